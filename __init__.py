@@ -1,0 +1,3 @@
+from .humangl_addon import register, unregister
+
+__all__ = ["register", "unregister"]

@@ -1,0 +1,46 @@
+"""HumanGL. Layers import only from those before them: core, scene, draw, operators, ui."""
+
+from typing import Any
+
+import bpy
+
+from .operators import figure, modal, rotate
+from .scene import properties
+from .ui import figure_panels, keymap, menus, preferences, rotate_panel, tools
+
+CLASSES: tuple[Any, ...] = (
+    properties.ObjectData,
+    properties.SessionData,
+    preferences.Preferences,
+    figure.HUMANGL_OT_add_figure,
+    figure.HUMANGL_OT_delete_figure,
+    figure.HUMANGL_OT_select_figure,
+    figure.HUMANGL_OT_copy_figure,
+    figure.HUMANGL_OT_move_figure,
+    figure.HUMANGL_OT_duplicate_figure,
+    figure.HUMANGL_OT_select_joint,
+    figure.HUMANGL_OT_reset_part,
+    rotate.HUMANGL_OT_rotate,
+    menus.HUMANGL_MT_add,
+    menus.HUMANGL_MT_rotate,
+    figure_panels.HUMANGL_PT_figure,
+    rotate_panel.HUMANGL_PT_rotate,
+    figure_panels.HUMANGL_PT_part,
+)
+MODULES: tuple[Any, ...] = (properties, menus, tools, keymap)
+
+
+def register() -> None:
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    figure.define_macros()
+    for module in MODULES:
+        module.register()
+
+
+def unregister() -> None:
+    modal.close_all()
+    for module in reversed(MODULES):
+        module.unregister()
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,1 @@
+"""Maths and data that need neither bpy nor gpu."""

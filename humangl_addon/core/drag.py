@@ -1,0 +1,87 @@
+"""The three ways to turn a drag into a rotation. docs/rotate.md derives them.
+
+Turns are passed on as rotation vectors, because a quaternion cannot tell 400° from 40°.
+"""
+
+from dataclasses import dataclass
+from math import copysign, cos, pi, sin
+
+from mathutils import Quaternion, Vector
+
+SENSITIVITY = 0.01
+FRONT_VIEW = Quaternion((1, 0, 0), pi / 2)
+AXES = {"X": Vector((1, 0, 0)), "Y": Vector((0, 1, 0)), "Z": Vector((0, 0, 1))}
+# An axis that looks shorter than this on screen gives no direction to drag across.
+END_ON = 0.25
+
+
+@dataclass(frozen=True)
+class Drag:
+    """Pixels from where the button went down, y up, and how to read them."""
+
+    method: str
+    dx: float
+    dy: float
+    sensitivity: float = SENSITIVITY
+    invert: bool = False
+    # FREE, X, Y, Z or ROLL.
+    axis: str = "FREE"
+    local: bool = False
+    level: bool = False
+
+    @property
+    def radians(self) -> Vector:
+        return Vector((self.dx, self.dy)) * (-self.sensitivity if self.invert else self.sensitivity)
+
+    @property
+    def uses_own_axes(self) -> bool:
+        return self.local if self.axis in AXES else self.method == "FIXED" and self.axis == "FREE"
+
+
+def exp(turn: Vector) -> Quaternion:
+    """Unlike `Quaternion(axis, angle)`, this keeps its sign past 180°."""
+    half = turn.length / 2
+    return Quaternion((cos(half), *(turn.normalized() * sin(half))[:]))
+
+
+def held_axis(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
+    """In the world. `axes` is the orientation that a local axis belongs to."""
+    if drag.axis == "ROLL":
+        return view @ Vector((0, 0, -1))
+    return axes @ AXES[drag.axis] if drag.local else AXES[drag.axis]
+
+
+def pull_direction(axis: Vector, view: Quaternion) -> Vector:
+    """The way to drag for a positive turn about `axis`: across it, or rightwards for clockwise."""
+    seen = view.conjugated() @ axis
+    across = Vector((seen.y, -seen.x))
+    return across.normalized() if across.length > END_ON else Vector((copysign(1, -seen.z), 0))
+
+
+def object_turn(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
+    """The turn of FIXED or VIEW: in the object's own axes if `drag.uses_own_axes`, else in the world."""
+    if drag.axis != "FREE":
+        axis = held_axis(drag, view, axes)
+        angle = drag.radians.dot(pull_direction(axis, view))
+        return (AXES[drag.axis] if drag.uses_own_axes else axis) * angle
+    across, up = drag.radians[:]
+    return Vector((-up, 0, across)) if drag.method == "FIXED" else view @ Vector((-up, across, 0))
+
+
+def orbit_turn(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
+    """The eye's turn in the world: the opposite of the turn that VIEW would give the scene."""
+    if drag.level and drag.axis == "FREE":
+        return _level_orbit(drag, view)
+    turn = object_turn(drag, view, axes)
+    return -(axes @ turn if drag.uses_own_axes else turn)
+
+
+def _level_orbit(drag: Drag, view: Quaternion) -> Vector:
+    across, up = drag.radians[:]
+    right, screen_up = view @ AXES["X"], view @ AXES["Y"]
+    level_right = Vector((right.x, right.y, 0))
+    pitch = exp((level_right.normalized() if level_right.length > 1e-3 else right) * up)
+    # Upside down, the same turn about Z would run against the cursor.
+    yaw = exp(AXES["Z"] * (across if screen_up.z < -1e-4 else -across))
+    axis, angle = (yaw @ pitch).to_axis_angle()
+    return axis * angle

@@ -1,0 +1,63 @@
+"""Leaves the GPU as Blender had it, and reaches the viewports that need drawing again."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import blf
+import bpy
+import gpu
+from gpu_extras.batch import batch_for_shader
+
+
+@contextmanager
+def state(depth_test: Any, depth_write: bool = False) -> Iterator[None]:
+    before = gpu.state.blend_get(), gpu.state.depth_test_get(), gpu.state.depth_mask_get()
+    _set("ALPHA", depth_test, depth_write)
+    try:
+        yield
+    finally:
+        _set(*before)
+
+
+def _set(blend: Any, depth_test: Any, depth_write: bool) -> None:
+    gpu.state.blend_set(blend)
+    gpu.state.depth_test_set(depth_test)
+    gpu.state.depth_mask_set(depth_write)
+
+
+def lines(kind: Any, points: Any, color: Sequence[float], width: float) -> None:
+    shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("lineWidth", width * ui_scale())
+    shader.uniform_float("color", color)
+    batch_for_shader(shader, kind, {"pos": points}).draw(shader)
+
+
+def triangles(points: Any, color: Sequence[float]) -> None:
+    shader = gpu.shader.from_builtin("UNIFORM_COLOR")
+    shader.uniform_float("color", color)
+    batch_for_shader(shader, "TRIS", {"pos": points}).draw(shader)
+
+
+def text(words: str, x: float, y: float, color: Sequence[float] = (1, 1, 1, 1)) -> None:
+    """Centred on x."""
+    blf.size(0, 13 * ui_scale())
+    blf.color(0, *color)
+    blf.enable(0, blf.SHADOW)
+    blf.shadow(0, 6, 0, 0, 0, 1)
+    blf.shadow_offset(0, 0, 0)
+    blf.position(0, round(x - blf.dimensions(0, words)[0] / 2), round(y), 0)
+    blf.draw(0, words)
+    blf.disable(0, blf.SHADOW)
+
+
+def ui_scale() -> float:
+    return bpy.context.preferences.system.ui_scale
+
+
+def redraw_viewports() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()

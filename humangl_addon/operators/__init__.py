@@ -1,0 +1,1 @@
+"""Operators: events and properties in, one call down, a report out."""

@@ -1,0 +1,48 @@
+"""What our operators share: errors become reports, and a disabled button says why."""
+
+from typing import Any
+
+from bpy.types import Context, Operator
+
+from ..core.errors import HumanGLError
+from ..scene import figures
+
+# The stubs want a set of their own literal types here.
+Status = set[Any]
+
+
+class SceneOperator(Operator):
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        """Why the operator cannot run now."""
+        return None if context.mode == "OBJECT" else "Switch to Object Mode first"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if reason := cls.obstacle(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def run(self, context: Context) -> Status | None:
+        """Does the work. It must raise HumanGLError before it changes anything, or not at all."""
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> Status:
+        try:
+            return self.run(context) or {"FINISHED"}
+        except HumanGLError as error:
+            return self.refuse(error)
+
+    def refuse(self, error: Exception) -> Status:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class FigureOperator(SceneOperator):
+    """Acts on each figure that has an object selected."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or (None if figures.any_selected(context) else "Select a figure first")

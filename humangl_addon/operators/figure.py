@@ -1,0 +1,139 @@
+"""Adding, selecting, copying and deleting figures."""
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty
+from bpy.types import Context, Macro
+
+from ..core.bodies import BODIES
+from ..core.errors import HumanGLError
+from ..core.layout import Shape
+from ..scene import building, figures, lifecycle, shaping
+from ..scene.properties import PIVOTS, PRESETS
+from .base import FigureOperator, SceneOperator
+
+
+class HUMANGL_OT_add_figure(SceneOperator):
+    bl_idname = "humangl.add_figure"
+    bl_label = "Add Figure"
+    bl_description = "Add a box human at the 3D cursor"
+
+    preset: EnumProperty(name="Body", items=PRESETS, options={"SKIP_SAVE"})
+    pivots: EnumProperty(name="Pivots", items=PIVOTS, options={"SKIP_SAVE"})
+    height: FloatProperty(
+        name="Height", unit="LENGTH", default=1.75, min=0.01, max=1000, soft_min=0.5, soft_max=3, options={"SKIP_SAVE"}
+    )
+    preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        body = BODIES[self.preset]
+        # In the redo panel, the height follows the preset until the user changes it.
+        if not self.properties.is_property_set("height") or self.height == self.preset_height:
+            self.height = self.preset_height = body.height
+        if not context.collection.is_editable or context.collection.override_library:
+            raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
+        colors = body.colors(body.palette)
+        figure = building.build(context.collection, self.preset, self.pivots, Shape(self.height), colors)
+        figure.root.location = context.scene.cursor.location
+        if getattr(context.space_data, "local_view", None):
+            context.view_layer.update()
+            for member in figure.members:
+                member.local_view_set(context.space_data, True)
+        figures.select_only(context, [figure.root], figure.root)
+
+
+class HUMANGL_OT_delete_figure(FigureOperator):
+    bl_idname = "humangl.delete_figure"
+    bl_label = "Delete Figure"
+    bl_description = "Delete the selected figures. Your own objects that are parented to them stay where they are"
+
+    def run(self, context: Context) -> None:
+        lifecycle.delete(figures.selected(context))
+
+
+class HUMANGL_OT_select_figure(FigureOperator):
+    bl_idname = "humangl.select_figure"
+    bl_label = "Select Figure"
+    bl_description = "Select every part of the figure, and make its root active"
+
+    root_only: BoolProperty(
+        name="Root Only", description="Select only the Empty that places the figure", options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: Context) -> None:
+        chosen = figures.selected(context)
+        for figure in chosen:
+            if not figure.root.visible_get() or figure.root.hide_select:
+                raise HumanGLError(f'The root, "{figure.root.name}", is hidden or cannot be selected')
+        objects = [obj for figure in chosen for obj in ([figure.root] if self.root_only else figure.members)]
+        figures.select_only(context, objects, chosen[0].root)
+
+
+class HUMANGL_OT_copy_figure(FigureOperator):
+    bl_idname = "humangl.copy_figure"
+    bl_label = "Duplicate Figure in Place"
+    bl_description = "Duplicate the selected figures with their keys"
+    bl_options = {"REGISTER", "UNDO", "INTERNAL"}
+
+    def run(self, context: Context) -> None:
+        roots = [lifecycle.duplicate(figure) for figure in figures.selected(context)]
+        figures.select_only(context, roots, roots[0])
+
+
+class HUMANGL_OT_move_figure(Macro):
+    bl_idname = "humangl.move_figure"
+    bl_label = "Move Figure"
+    bl_description = "Move the whole figure with the mouse"
+    bl_options = {"REGISTER", "UNDO"}
+
+
+class HUMANGL_OT_duplicate_figure(Macro):
+    bl_idname = "humangl.duplicate_figure"
+    bl_label = "Duplicate Figure"
+    bl_description = "Duplicate the whole figure with its keys, and move the copy with the mouse"
+    bl_options = {"REGISTER", "UNDO"}
+
+
+class PartOperator(SceneOperator):
+    """Acts on the joint of each selected box or joint."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        has_part = any(map(figures.joint_of, context.view_layer.objects.selected))
+        return super().obstacle(context) or (None if has_part else "Select a box or a joint of a figure first")
+
+    @staticmethod
+    def joints(context: Context) -> list[bpy.types.Object]:
+        return list(dict.fromkeys(filter(None, map(figures.joint_of, context.view_layer.objects.selected))))
+
+
+class HUMANGL_OT_select_joint(PartOperator):
+    bl_idname = "humangl.select_joint"
+    bl_label = "Select Joint"
+    bl_description = "Select the Empty that turns this box, for Blender's own G, R, S and I"
+
+    def run(self, context: Context) -> None:
+        joints = [joint for joint in self.joints(context) if joint.visible_get() and not joint.hide_select]
+        if not joints:
+            raise HumanGLError("The joint is hidden or cannot be selected")
+        active = figures.joint_of(context.view_layer.objects.active)
+        figures.select_only(context, joints, active if active in joints else joints[0])
+
+
+class HUMANGL_OT_reset_part(PartOperator):
+    bl_idname = "humangl.reset_part"
+    bl_label = "Reset Part"
+    bl_description = "Return the selected parts to their first translate, rotate, scale, size and color"
+
+    def run(self, context: Context) -> None:
+        for figure in figures.selected(context):
+            figure.require_editable()
+        for joint in self.joints(context):
+            shaping.reset_part(joint)
+
+
+def define_macros() -> None:
+    """A macro is one undo step, and it takes its first step's reason for being disabled."""
+    HUMANGL_OT_move_figure.define("HUMANGL_OT_select_figure").properties.root_only = True
+    HUMANGL_OT_duplicate_figure.define("HUMANGL_OT_copy_figure")
+    for macro in (HUMANGL_OT_move_figure, HUMANGL_OT_duplicate_figure):
+        macro.define("TRANSFORM_OT_translate")

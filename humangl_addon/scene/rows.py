@@ -1,0 +1,95 @@
+"""Reads and writes one property of many objects or bones as an array."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.channels import MODES, Channels
+from ..core.rotations import Array
+from ..core.turning import Locks
+
+# Bones have no deltas, so they read as these.
+NO_DELTAS = {
+    "delta_location": (0, 0, 0),
+    "delta_rotation_quaternion": (1, 0, 0, 0),
+    "delta_rotation_euler": (0, 0, 0),
+    "delta_scale": (1, 1, 1),
+}
+WIDTHS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
+
+
+class Rows:
+    """One Python call per item."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = items
+
+    def read(self, name: str, width: int, dtype: Any = np.float32) -> Array:
+        values = [getattr(item, name) for item in self.items]
+        if name == "rotation_mode":
+            values = [MODES[mode] for mode in values]
+        elif width == 16:
+            values = [matrix.transposed() for matrix in values]
+        return np.array(values, dtype).reshape(len(values), width)
+
+    def write(self, name: str, values: Array) -> None:
+        for item, value in zip(self.items, values.tolist()):
+            setattr(item, name, value)
+
+    def tag(self) -> None:
+        """Tells Blender about the writes, where it has not noticed them."""
+
+    def matrices(self, name: str) -> Array:
+        # Blender stores columns.
+        return self.read(name, 16).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
+
+    def channels(self) -> Channels:
+        count, has_deltas = len(self.items), hasattr(self.items[0], "delta_scale")
+        deltas = {
+            name: self.read(name, len(none)) if has_deltas else np.tile(np.array(none, np.float32), (count, 1))
+            for name, none in NO_DELTAS.items()
+        }
+        own = {name: self.read(name, width) for name, width in WIDTHS.items()}
+        return Channels(self.read("rotation_mode", 1, np.int32)[:, 0], **own, **deltas)
+
+    def locks(self) -> Locks:
+        rotation = np.hstack([self.read("lock_rotation_w", 1, bool), self.read("lock_rotation", 3, bool)])
+        return Locks(self.read("lock_location", 3, bool), rotation, self.read("lock_rotations_4d", 1, bool)[:, 0])
+
+
+class CollectionRows(Rows):
+    """One call for a whole collection of objects, of which `rows` are ours."""
+
+    def __init__(self, items: Sequence[Any], collection: Any, rows: Array) -> None:
+        super().__init__(items)
+        self._collection, self._rows = collection, rows
+        self._ids = self._current_ids()
+
+    def is_current(self) -> bool:
+        """False once objects have joined or left the collection, or changed places in it."""
+        return np.array_equal(self._current_ids(), self._ids)
+
+    def read(self, name: str, width: int, dtype: Any = np.float32) -> Array:
+        return np.asarray(self._read_all(name, width, dtype, len(self._ids))[self._rows])
+
+    def write(self, name: str, values: Array) -> None:
+        if not self.is_current():
+            super().write(name, values)
+            return
+        everything = self._read_all(name, values.shape[1], np.float32, len(self._ids))
+        everything[self._rows] = values
+        self._collection.foreach_set(name, everything.ravel())
+
+    def tag(self) -> None:
+        transform = {"OBJECT"}
+        for item in self.items:
+            item.update_tag(refresh=transform)
+
+    def _current_ids(self) -> Array:
+        return self._read_all("session_uid", 1, np.int32, len(self._collection))
+
+    def _read_all(self, name: str, width: int, dtype: Any, count: int) -> Array:
+        values = np.empty((count, width), dtype)
+        self._collection.foreach_get(name, values.ravel())
+        return values

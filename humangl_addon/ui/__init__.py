@@ -1,0 +1,1 @@
+"""Panels, tools, menus, the keymap and the preferences."""

@@ -1,0 +1,58 @@
+"""The panels that add a figure and edit its parts."""
+
+from bpy.types import Context
+
+from ..core.bodies import label
+from ..scene import actions, figures
+from ..scene.properties import PRESETS
+from .sidebar import SidebarPanel, active_member, note
+
+
+class HUMANGL_PT_figure(SidebarPanel):
+    bl_label = "Figure"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        for name, text, _ in PRESETS:
+            row.operator("humangl.add_figure", text=text, icon="ADD").preset = name
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        grid.operator("humangl.select_figure", text="Select", icon="RESTRICT_SELECT_OFF")
+        grid.operator("humangl.move_figure", text="Move", icon="OBJECT_ORIGIN")
+        grid.operator("humangl.duplicate_figure", text="Duplicate", icon="DUPLICATE")
+        grid.operator("humangl.delete_figure", text="Delete", icon="TRASH")
+        root = figures.root_of(active_member(context))
+        if root and figures.role(root) != figures.ROOT:
+            note(context, layout, "This piece is cut off: the joint or root above it is missing.", "ERROR")
+
+
+class HUMANGL_PT_part(SidebarPanel):
+    bl_label = "Part"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        joint = figures.joint_of(active_member(context))
+        if joint is None:
+            note(context, layout, "Click a figure's box or joint to edit that part.")
+            return
+        part = figures.data(joint)
+        row = layout.row(align=True)
+        row.label(text=label(part.part))
+        row.operator("humangl.select_joint", text="", icon="EMPTY_AXIS")
+        row.operator("humangl.reset_part", text="", icon="LOOP_BACK")
+        is_quaternion = joint.rotation_mode == "QUATERNION"
+        rotation = (part, "rotation") if is_quaternion else (joint, actions.rotation_channel(joint))
+        fields = {
+            "Translate": (joint, "location"),
+            "Rotate": rotation,
+            "Scale": (joint, "scale"),
+            "Size": (part, "size"),
+        }
+        column = layout.column(align=True)
+        for title, (owner, name) in fields.items():
+            column.label(text=title)
+            column.row(align=True).prop(owner, name, text="")
+        layout.row().prop(part, "color")
+        if part.part == "head":
+            layout.row().prop(part, "face_color")

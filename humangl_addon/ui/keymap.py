@@ -1,0 +1,38 @@
+"""The shortcut that starts a drag at once, as R does."""
+
+import bpy
+import rna_keymap_ui
+from bpy.types import Context, KeyMap, KeyMapItem, UILayout
+
+KEYMAPS = ("Object Mode", "Pose")
+OPERATOR = "humangl.rotate"
+
+_added: list[tuple[KeyMap, KeyMapItem]] = []
+
+
+def register() -> None:
+    config = bpy.context.window_manager.keyconfigs.addon
+    for name in KEYMAPS if config else ():
+        keymap = config.keymaps.new(name=name)
+        item = keymap.keymap_items.new(OPERATOR, "R", "PRESS", shift=True, alt=True)
+        item.properties.begin = "NOW"
+        _added.append((keymap, item))
+
+
+def unregister() -> None:
+    for keymap, item in _added:
+        keymap.keymap_items.remove(item)
+    _added.clear()
+
+
+def draw(context: Context, layout: UILayout) -> None:
+    """Edits the user's copy of each shortcut, which is the one that Blender saves."""
+    config = context.window_manager.keyconfigs.user
+    for name in KEYMAPS:
+        keymap = config.keymaps[name]
+        layout.label(text=f"Shortcut in {name}")
+        for item in keymap.keymap_items:
+            if item.idname == OPERATOR:
+                column = layout.column()
+                column.context_pointer_set("keymap", keymap)
+                rna_keymap_ui.draw_kmi([], config, keymap, item, column, 0)

@@ -1,0 +1,50 @@
+"""Our entries in Blender's own menus."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Menu
+
+from ..operators.rotate import METHODS
+from ..scene.properties import PRESETS
+
+
+class HUMANGL_MT_add(Menu):
+    bl_label = "HumanGL Figure"
+
+    def draw(self, context: Context) -> None:
+        for name, label, _ in PRESETS:
+            self.layout.operator("humangl.add_figure", text=label, icon="OUTLINER_OB_ARMATURE").preset = name
+
+
+class HUMANGL_MT_rotate(Menu):
+    bl_label = "Drag Rotate"
+
+    def draw(self, context: Context) -> None:
+        self.layout.operator_context = "INVOKE_REGION_WIN"
+        for name, label, _, icon, _ in METHODS:
+            self.layout.operator("humangl.rotate", text=label, icon=icon).method = name
+        camera = self.layout.operator("humangl.rotate", text="Orbit Camera", icon="CAMERA_DATA")
+        camera.method, camera.orbit = "ORBIT", "CAMERA"
+
+
+def _add_entry(menu: Any, _context: Context) -> None:
+    menu.layout.menu("HUMANGL_MT_add", icon="OUTLINER_OB_ARMATURE")
+
+
+def _rotate_entry(menu: Any, _context: Context) -> None:
+    menu.layout.separator()
+    menu.layout.menu("HUMANGL_MT_rotate")
+
+
+ENTRIES = (("VIEW3D_MT_add", _add_entry), ("VIEW3D_MT_object", _rotate_entry), ("VIEW3D_MT_pose", _rotate_entry))
+
+
+def register() -> None:
+    for menu, entry in ENTRIES:
+        getattr(bpy.types, menu).append(entry)
+
+
+def unregister() -> None:
+    for menu, entry in reversed(ENTRIES):
+        getattr(bpy.types, menu).remove(entry)

@@ -1,0 +1,28 @@
+"""What the panels of the HumanGL tab share."""
+
+import textwrap
+from typing import Any
+
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..scene import figures
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "HumanGL"
+
+
+def active_member(context: Context) -> Object | None:
+    obj = context.view_layer.objects.active
+    return obj if obj and obj.select_get() and figures.role(obj) else None
+
+
+def note(context: Context, layout: UILayout, text: str, icon: Any = "NONE") -> None:
+    """A label that wraps to the sidebar's width, where Blender would cut it short."""
+    width = context.region.width / context.preferences.system.ui_scale - (55 if icon == "NONE" else 80)
+    column = layout.column(align=True)
+    column.scale_y = 0.85
+    for number, line in enumerate(textwrap.wrap(text, max(int(width / 6), 10))):
+        column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1")

@@ -1,0 +1,57 @@
+"""The toolbar's tools."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Context, UILayout, WorkSpaceTool
+
+ICONS = Path(__file__).parent / "icons"
+
+
+class RotateTool(WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "OBJECT"
+    bl_idname = "humangl.rotate_tool"
+    bl_label = "Drag Rotate"
+    bl_description = "Press, drag and release to rotate the selection. Click to select"
+    bl_icon = str(ICONS / "rotate")
+    bl_keymap = (("humangl.rotate", {"type": "LEFTMOUSE", "value": "CLICK_DRAG"}, {"properties": [("begin", "HELD")]}),)
+
+    @staticmethod
+    def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
+        settings = tool.operator_properties("humangl.rotate")
+        layout.row().prop(settings, "method", expand=True)
+        if settings.method == "ORBIT":
+            layout.prop(settings, "orbit")
+            layout.prop(settings, "level")
+        layout.prop(settings, "invert")
+
+
+class BoneRotateTool(WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "POSE"
+    bl_idname = "humangl.rotate_bone_tool"
+    bl_label = RotateTool.bl_label
+    bl_description = RotateTool.bl_description
+    bl_icon = RotateTool.bl_icon
+    bl_keymap = RotateTool.bl_keymap
+    draw_settings = RotateTool.draw_settings
+
+
+TOOLS = (RotateTool, BoneRotateTool)
+
+
+def register() -> None:
+    for tool in TOOLS:
+        bpy.utils.register_tool(tool, separator=tool.bl_label == RotateTool.bl_label)
+
+
+def unregister() -> None:
+    # A workspace would go on naming a tool that is gone, and clicks would do nothing.
+    for workspace in bpy.data.workspaces:
+        for active in workspace.tools:
+            if active.idname.startswith("humangl."):
+                active.idname = "builtin.select_box"
+    for tool in reversed(TOOLS):
+        bpy.utils.unregister_tool(tool)

@@ -1,0 +1,1 @@
+"""Runs inside Blender, started by the scripts one folder up."""

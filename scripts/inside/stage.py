@@ -1,0 +1,62 @@
+"""Sets up scenes for the demo and the pictures."""
+
+from math import radians
+
+import bpy
+from mathutils import Euler, Quaternion, Vector
+
+THREE_QUARTERS = Euler((radians(80), 0, radians(25))).to_quaternion()
+
+
+def clear() -> None:
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.materials, *bpy.data.actions])
+
+
+def add(at: tuple[float, float, float] = (0, 0, 0), **options: object) -> bpy.types.Object:
+    bpy.ops.humangl.add_figure(**options)
+    root = bpy.context.view_layer.objects.active
+    root.location = at
+    return root
+
+
+def joints(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
+    return {obj.humangl.part: obj for obj in root.children_recursive if obj.type == "EMPTY"}
+
+
+def select(*objects: bpy.types.Object) -> None:
+    for obj in list(bpy.context.view_layer.objects.selected):
+        obj.select_set(False)
+    for obj in objects:
+        obj.select_set(True)
+    bpy.context.view_layer.objects.active = objects[0] if objects else None
+
+
+def bend(root: bpy.types.Object, **degrees: tuple[float, float, float]) -> None:
+    for name, angles in degrees.items():
+        joints(root)[name].rotation_quaternion = Euler([radians(angle) for angle in angles]).to_quaternion()
+
+
+def add_camera(rotation: Quaternion, at: tuple[float, float, float], distance: float) -> bpy.types.Object:
+    camera = bpy.data.objects.new("Camera", bpy.data.cameras.new("Camera"))
+    camera.data.display_size = 0.1
+    camera.location = Vector(at) + rotation @ Vector((0, 0, distance))
+    camera.rotation_euler = rotation.to_euler()
+    bpy.context.scene.collection.objects.link(camera)
+    bpy.context.scene.camera = camera
+    return camera
+
+
+def add_light() -> None:
+    sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy, sun.data.angle = 3.5, radians(20)
+    sun.location, sun.rotation_euler = (-3, -3, 5), (radians(50), 0, radians(-25))
+    bpy.context.scene.collection.objects.link(sun)
+    bpy.context.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.35, 0.38, 0.42, 1)
+
+
+def render(path: str, width: int, height: int, samples: int = 32) -> None:
+    """With Cycles, which needs no GPU."""
+    scene = bpy.context.scene
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", samples, False
+    scene.render.resolution_x, scene.render.resolution_y, scene.render.filepath = width, height, path
+    bpy.ops.render.render(write_still=True)

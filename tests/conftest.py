@@ -1,0 +1,56 @@
+"""These tests run inside Blender, against the installed zip. Start them with scripts/test.py."""
+
+import sys
+from pathlib import Path
+
+import bpy
+import pytest
+from hypothesis import HealthCheck, settings
+
+sys.path.insert(0, str(Path(__file__).parent))
+import support
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=30, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+TOOL_SETTINGS = (
+    "transform_pivot_point",
+    "use_transform_pivot_point_align",
+    "use_transform_skip_children",
+    "use_transform_data_origin",
+    "use_keyframe_insert_auto",
+    "auto_keying_mode",
+)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-window", help="why the window tests cannot run")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if (reason := config.getoption("--no-window")) and item.path.parent.name == "window":
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.fixture(scope="session")
+def factory_settings():
+    return {name: getattr(bpy.context.scene.tool_settings, name) for name in TOOL_SETTINGS}
+
+
+@pytest.fixture(autouse=True)
+def empty_scene(factory_settings):
+    with support.viewport():
+        if bpy.context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+    support.clear()
+    bpy.data.batch_remove([*bpy.data.armatures, *bpy.data.libraries, *bpy.data.curves, *bpy.data.cameras])
+    scene = bpy.context.scene
+    for name, value in factory_settings.items():
+        setattr(scene.tool_settings, name, value)
+    scene.cursor.location = (0, 0, 0)
+    scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = 24, 1, 1, 250
+    scene.frame_set(1)
+    support.look(support.FRONT)

@@ -1,0 +1,146 @@
+"""Helpers for the tests. They use Blender's own API and our public names, not our internals."""
+
+from math import pi
+
+import bpy
+import numpy as np
+from mathutils import Euler, Matrix, Quaternion, Vector
+
+from inside.stage import add, bend, clear, joints, select
+
+__all__ = ["add", "bend", "clear", "joints", "select"]
+
+ADDON = "bl_ext.user_default.humangl"
+FRONT = Quaternion((1, 0, 0), pi / 2)
+MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
+CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+CORNERS = np.array([(x, y, z, 1) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
+
+
+def box(joint):
+    return next(child for child in joint.children if child.type == "MESH")
+
+
+def boxes(root):
+    return {name: box(joint) for name, joint in joints(root).items()}
+
+
+def world(obj):
+    bpy.context.view_layer.update()
+    return np.array(obj.matrix_world)
+
+
+def corners(obj):
+    return (CORNERS @ world(obj).T)[:, :3]
+
+
+def extent(root):
+    points = np.concatenate([corners(each) for each in boxes(root).values()])
+    return points.min(0), points.max(0)
+
+
+def color(obj):
+    return tuple(obj.material_slots[0].material.diffuse_color[:3])
+
+
+def empty(name="Thing", parent=None, **channels):
+    obj = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(obj)
+    obj.parent = parent
+    for channel, value in channels.items():
+        setattr(obj, channel, value)
+    return obj
+
+
+def channels(owners):
+    return [[tuple(getattr(owner, name)) for name in CHANNELS] for owner in owners]
+
+
+def set_channels(owners, values):
+    for owner, row in zip(owners, values):
+        for name, value in zip(CHANNELS, row):
+            setattr(owner, name, value)
+
+
+def census():
+    kinds = ("objects", "meshes", "materials", "actions", "armatures", "collections")
+    return {kind: len(getattr(bpy.data, kind)) for kind in kinds}
+
+
+def orphans():
+    return [block.name for kind in census() for block in getattr(bpy.data, kind) if block.users == 0]
+
+
+def snapshot():
+    """Enough of the scene to notice that something has touched it."""
+    objects = sorted(bpy.data.objects, key=lambda obj: obj.name)
+    return census(), [(obj.name, obj.select_get()) for obj in objects], channels(objects)
+
+
+def viewport():
+    """A context with a 3D Viewport, which a Blender without a window has too."""
+    window = bpy.context.window_manager.windows[0]
+    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
+    region = [region for region in area.regions if region.type == "WINDOW"][-1]
+    return bpy.context.temp_override(window=window, area=area, region=region)
+
+
+def look(rotation, at=(0, 0, 0), distance=10.0, projection="PERSP"):
+    with viewport():
+        view = bpy.context.area.spaces.active.region_3d
+    view.view_rotation, view.view_location, view.view_distance = rotation, at, distance
+    view.view_perspective = projection
+    return view
+
+
+def eye(view):
+    return view.view_location + view.view_rotation @ Vector((0, 0, view.view_distance))
+
+
+def rotate(method, drag, **options):
+    with viewport():
+        return bpy.ops.humangl.rotate(method=method, drag=drag, **options)
+
+
+def trackball(drag, view):
+    """Blender's own, which is told the view because it has not been drawn."""
+    with viewport():
+        bpy.context.area.spaces.active.region_3d.view_matrix = view.to_matrix().to_4x4().inverted()
+        bpy.context.area.spaces.active.region_3d.update()
+        bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]))
+
+
+def random_rotation(random):
+    return Quaternion([random.gauss(0, 1) for _ in range(4)]).normalized()
+
+
+def random_vector(random, low, high):
+    return [random.uniform(low, high) for _ in range(3)]
+
+
+def turn_randomly(owner, random, mode=None):
+    owner.rotation_mode = mode or random.choice(MODES)
+    owner.rotation_quaternion = random_rotation(random)
+    owner.rotation_euler = random_vector(random, -3, 3)
+    owner.rotation_axis_angle = (random.uniform(-3, 3), *Vector(random_vector(random, -1, 1)).normalized())
+
+
+def angle_between(a, b):
+    a, b = (Matrix(np.array(m)[:3, :3].tolist()).to_quaternion() for m in (a, b))
+    return 4 * np.arcsin(min((a - b).magnitude, (a + b).magnitude) / 2)
+
+
+def euler(*degrees):
+    return Euler(np.radians(degrees)).to_quaternion()
+
+
+def keys(obj):
+    """{(data path, index): {frame: value}}, on any version of Blender."""
+    action = obj.animation_data and obj.animation_data.action
+    if not action:
+        return {}
+    if bpy.app.version < (4, 4):
+        curves = action.fcurves
+    else:
+        curves = [c for layer in action.layers for bag in layer.strips[0].channelbags for c in bag.fcurves]
+    return {(c.data_path, c.array_index): {p.co.x: p.co.y for p in c.keyframe_points} for c in curves}
