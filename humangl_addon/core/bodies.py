@@ -86,10 +86,12 @@ CLASSIC = Body("Classic", "Ten boxes, 3 m tall: the hierarchy at its plainest", 
 # In fractions of the height. Joint heights and limb lengths are Drillis and Contini's. Boxes reach a
 # little past their joints, so that a bend opens no gap, and the hands hang clear of the hips.
 _ARM, _LEG = ("build", "build", "arm_length"), ("build", "build", "leg_length")
+_HIPS, _CHEST = ("build hip_width", "build", ""), ("build shoulder_width", "build", "")
+_FOOT = ("build", "", "")
 ADULT = Body("Adult", "Seventeen boxes with human proportions", 1.75, 1.0, (
-    Part("hips", None, (0, 0, .555), (.184, .112, .094), (0, 0, .53), "bottom", ("build hip_width", "build", "")),
+    Part("hips", None, (0, 0, .555), (.184, .112, .094), (0, 0, .53), "bottom", _HIPS),
     Part("spine", "hips", (0, 0, .645), (.156, .098, .116), (0, 0, .602), "top", ("build", "build", "")),
-    Part("chest", "spine", (0, -.002, .765), (.184, .12, .15), (0, 0, .698), "top", ("build shoulder_width", "build", "")),
+    Part("chest", "spine", (0, -.002, .765), (.184, .12, .15), (0, 0, .698), "top", _CHEST),
     Part("neck", "chest", (0, .004, .856), (.048, .05, .056), (0, .004, .838), "skin", ("build", "build", "")),
     Part("head", "neck", (0, -.005, .935), (.096, .11, .13), (0, .004, .878), "hair", ("head_size",) * 3),
     Part("leftUpperArm", "chest", (.113, 0, .732), (.046, .056, .212), (.113, 0, .818), "top", _ARM, (.092, 0, .838)),
@@ -97,8 +99,8 @@ ADULT = Body("Adult", "Seventeen boxes with human proportions", 1.75, 1.0, (
     Part("leftHand", "leftLowerArm", (.113, 0, .435), (.022, .052, .114), (.113, 0, .486), "skin", _ARM),
     Part("leftUpperLeg", "hips", (.048, 0, .4055), (.08, .092, .265), (.048, 0, .53), "bottom", _LEG),
     Part("leftLowerLeg", "leftUpperLeg", (.048, 0, .167), (.06, .068, .26), (.048, 0, .285), "bottom", _LEG),
-    Part("leftFoot", "leftLowerLeg", (.048, -.038, .021), (.066, .152, .042), (.048, 0, .039), "shoes", ("build", "", "")),
-), {"top": (.9, .3, .07), "bottom": (.1, .24, .52), "skin": (.9, .63, .46), "face": (.9, .63, .46),
+    Part("leftFoot", "leftLowerLeg", (.048, -.038, .021), (.066, .152, .042), (.048, 0, .039), "shoes", _FOOT),
+), {"top": (.06, .55, .45), "bottom": (.12, .2, .45), "skin": (.9, .63, .46), "face": (.9, .63, .46),
     "hair": (.26, .12, .05), "shoes": (.88, .88, .85)})
 # fmt: on
 

@@ -29,6 +29,7 @@ def start(job: Callable[[], int | None]) -> None:
         try:
             bpy.context.preferences.view.smooth_view = 0
             bpy.context.preferences.view.show_tooltips = False
+            bpy.context.preferences.system.viewport_aa = "OFF"
             tick(3)
             status = job() or 0
         except Exception:

@@ -24,7 +24,7 @@ def joints(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
 
 
 def select(*objects: bpy.types.Object) -> None:
-    for obj in list(bpy.context.view_layer.objects.selected):
+    for obj in bpy.context.selected_objects:
         obj.select_set(False)
     for obj in objects:
         obj.select_set(True)
