@@ -19,7 +19,7 @@ def main() -> int:
     arguments, options = parser.parse_known_args()
     statuses = []
     with profile.installed(find.blender(arguments.blender)) as scratch:
-        scratch.add_test_tools()
+        scratch.add_tools()
         if shutil.which("git") and (PROJECT / ".git").exists():
             # What "Download ZIP" gives, which must install too.
             archive = ["archive", "--prefix=humangl-main/", "-o", str(scratch.folder / "archive.zip"), "HEAD"]

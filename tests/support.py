@@ -102,11 +102,14 @@ def rotate(method, drag, **options):
         return bpy.ops.humangl.rotate(method=method, drag=drag, **options)
 
 
-def trackball(drag, view):
-    """Blender's own, which is told the view because it has not been drawn."""
+def drawn_view():
+    """The view as it was last drawn, which is the one that Blender's trackball goes by."""
     with viewport():
-        bpy.context.area.spaces.active.region_3d.view_matrix = view.to_matrix().to_4x4().inverted()
-        bpy.context.area.spaces.active.region_3d.update()
+        return bpy.context.area.spaces.active.region_3d.view_matrix.to_quaternion().inverted()
+
+
+def trackball(drag):
+    with viewport():
         bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]))
 
 

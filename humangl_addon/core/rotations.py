@@ -7,9 +7,11 @@ points along the axis, and its length is the angle, which may exceed a full turn
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# Also takes the types of mathutils, which numpy reads as sequences.
+ArrayLike = Any
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 X, Y, Z = np.eye(3)
@@ -53,7 +55,7 @@ def multiply(first: Array, *others: Array) -> Array:
 
 
 def inverse(quaternions: Array) -> Array:
-    return quaternions * np.array([1.0, -1.0, -1.0, -1.0])
+    return np.asarray(quaternions * (1, -1, -1, -1))
 
 
 def rotate(quaternions: Array, vectors: ArrayLike) -> Array:

@@ -126,7 +126,7 @@ def _turned_eulers(
 ) -> Array:
     before, held = subjects.channels.rotation_euler[rows], subjects.locks.rotation[rows, 1:]
     start = rot.to_matrix(subjects.rotations[rows])
-    has_delta = subjects.channels.delta_rotation_euler[rows].any(-1)
+    has_delta = np.asarray(subjects.channels.delta_rotation_euler[rows].any(-1))
     undo_delta = rot.to_matrix(rot.inverse(deltas[has_delta]))
     eulers = before.astype(float)
     steps = min(max(ceil(angle / EULER_STEP), 1), MOST_STEPS)
@@ -137,7 +137,7 @@ def _turned_eulers(
             matrices[has_delta] = undo_delta @ square
         eulers = rot.to_euler(matrices, order, eulers)
     # With a lock, the two Euler solutions give different poses. Take Blender's, and keep our whole turns.
-    locked = held.any(-1)
+    locked = np.asarray(held.any(-1))
     if locked.any():
         near = np.where(has_delta[locked, None], 0, before[locked])
         eulers[locked] += rot.wrap(rot.to_euler(matrices[locked], order, near) - eulers[locked])

@@ -2,7 +2,7 @@
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
-from bpy.types import Context, Macro
+from bpy.types import Context, Macro, SpaceView3D
 
 from ..core.bodies import BODIES
 from ..core.errors import HumanGLError
@@ -34,7 +34,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
         colors = body.colors(body.palette)
         figure = building.build(context.collection, self.preset, self.pivots, Shape(self.height), colors)
         figure.root.location = context.scene.cursor.location
-        if getattr(context.space_data, "local_view", None):
+        if isinstance(context.space_data, SpaceView3D) and context.space_data.local_view:
             context.view_layer.update()
             for member in figure.members:
                 member.local_view_set(context.space_data, True)

@@ -1,6 +1,7 @@
 """The rotate operator."""
 
 from math import degrees, isfinite
+from typing import Any
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 from bpy.types import Context, Event, OperatorProperties
@@ -16,11 +17,17 @@ from ..scene.viewport import Pane
 from .base import Status
 from .modal import DragOperator, is_cancel, preferences
 
-METHODS = [
-    ("FIXED", "Fixed", "Turn the selection about its own axes, as if the camera never left Front view", "ORIENTATION_LOCAL", 0),
+METHODS: Any = [
+    (
+        "FIXED",
+        "Fixed",
+        "Turn the selection about its own axes, as if the camera never left Front view",
+        "ORIENTATION_LOCAL",
+        0,
+    ),
     ("ORBIT", "Orbit", "Carry the eye around the selection, which stays as it is", "ORIENTATION_GIMBAL", 1),
     ("VIEW", "View", "Turn the selection as the screen shows it, wherever the camera is", "ORIENTATION_VIEW", 2),
-]  # fmt: skip
+]
 HOLDS = [
     ("FREE", "Free", "Turn about any axis"),
     *((axis, axis, f"Turn about {axis} only") for axis in AXES),

@@ -1,5 +1,7 @@
 """The selected pose bones, made ready to turn."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Context, PoseBone
 from mathutils import Matrix
@@ -56,11 +58,11 @@ def _is_hinged(bone: PoseBone) -> bool:
 
 
 def _rotation_frame(bone: PoseBone) -> Matrix:
-    armature = bone.id_data.matrix_world.to_3x3()
+    armature: Matrix = bone.id_data.matrix_world.to_3x3()
     if has_space_constraint(bone):
         return armature @ bone.matrix.to_3x3() @ bone.matrix_basis.to_3x3().inverted_safe()
     parent = bone.parent
-    above = {"parent_matrix": parent.matrix, "parent_matrix_local": parent.bone.matrix_local} if parent else {}
+    above: Any = {"parent_matrix": parent.matrix, "parent_matrix_local": parent.bone.matrix_local} if parent else {}
     frame = bone.bone.convert_local_to_pose(Matrix.Identity(4), bone.bone.matrix_local, **above).to_3x3()
     # Aligned scale is applied after the bone's own rotation.
     return armature @ (frame.normalized() if parent and bone.bone.inherit_scale == "ALIGNED" else frame)

@@ -53,7 +53,7 @@ def _new_object(
 
 def _new_cube(name: str, has_face: bool) -> Mesh:
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(cube.CORNERS.tolist(), [], cube.FACES)
+    mesh.from_pydata(cube.CORNERS.tolist(), [], [list(face) for face in cube.FACES])
     mesh.materials.append(None)
     if has_face:
         mesh.materials.append(None)

@@ -65,7 +65,7 @@ def _release(prop: Object) -> None:
     prop.parent = None
     if not (prop.animation_data and (prop.animation_data.action or prop.animation_data.drivers)):
         prop.matrix_basis = frame @ basis
-        if np.allclose(prop.matrix_basis, frame @ basis, atol=1e-4):
+        if np.allclose(np.array(prop.matrix_basis), np.array(frame @ basis), atol=1e-4):
             return
         prop.matrix_basis = basis
     # Its own channels cannot hold a shear, and its keys would overwrite them: an Empty holds it instead.

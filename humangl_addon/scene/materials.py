@@ -36,7 +36,7 @@ class Paints:
 
 def is_ours(material: Material) -> bool:
     """Made by us and still the plain colour that we gave it."""
-    if MARK not in material or (socket := _base_color(material)) is None or socket.is_linked:
+    if not material.get(MARK) or (socket := _base_color(material)) is None or socket.is_linked:
         return False
     return _key(material[MARK]) == _key(material.diffuse_color) == _key(socket.default_value)
 
@@ -46,7 +46,7 @@ def used_by(objects: Iterable[Object]) -> set[Material]:
 
 
 def remove_unused(materials: Iterable[Material]) -> None:
-    if unused := [material for material in materials if material.users == 0 and MARK in material]:
+    if unused := [material for material in materials if material.users == 0 and material.get(MARK)]:
         bpy.data.batch_remove(unused)
 
 
@@ -55,7 +55,7 @@ def _key(color: Any) -> tuple[int, ...]:
 
 
 def _base_color(material: Material) -> Any:
-    nodes = material.node_tree.nodes if material.node_tree else ()
+    nodes: Any = material.node_tree.nodes if material.node_tree else ()
     return next((node.inputs["Base Color"] for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
 
 

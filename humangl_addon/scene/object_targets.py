@@ -67,10 +67,10 @@ def _from_rows(rows: Rows, active: Object | None, chosen: set[Object]) -> Target
     everything = np.ones(len(objects), bool)
     if active is None:
         return Targets(rows, subjects, everything, constrained=constrained)
-    row = objects.index(active) if active in chosen and active in objects else None
+    active_row = objects.index(active) if active in chosen and active in objects else None
     world = np.array(active.matrix_world)
     axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
-    return Targets(rows, subjects, everything, row, world[:3, 3], axes, constrained)
+    return Targets(rows, subjects, everything, active_row, world[:3, 3], axes, constrained)
 
 
 def parent_frame(obj: Object) -> Matrix:

@@ -30,7 +30,7 @@ COLOR: dict[str, Any] = {"subtype": "COLOR", "min": 0.0, "max": 1.0, "options": 
 def _get_rotation(self: Any) -> Euler:
     """The angles as they were typed, for as long as they describe the joint's quaternion."""
     typed, quaternion = Euler(self.typed_rotation), self.id_data.rotation_quaternion.normalized()
-    difference = min((typed.to_quaternion() - q).magnitude for q in (quaternion, -quaternion))
+    difference = min((typed.to_quaternion() - quaternion * sign).magnitude for sign in (1, -1))
     return typed if difference < 1e-6 else quaternion.to_euler()
 
 
@@ -38,7 +38,8 @@ def _set_rotation(self: Any, angles: tuple[float, float, float]) -> None:
     joint = self.id_data
     self.typed_rotation = angles
     quaternion = Euler(angles).to_quaternion()
-    joint.rotation_quaternion = -quaternion if quaternion.dot(joint.rotation_quaternion) < 0 else quaternion
+    quaternion.make_compatible(joint.rotation_quaternion.normalized())
+    joint.rotation_quaternion = quaternion
     autokey.key_changes(bpy.context, [(joint, False, True)])
 
 
@@ -105,14 +106,14 @@ class SessionData(PropertyGroup):
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
 
 
-OWNERS = ((bpy.types.Object, ObjectData), (bpy.types.WindowManager, SessionData))
+OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.WindowManager, SessionData))
 
 
 def register() -> None:
     for owner, group in OWNERS:
-        setattr(owner, "humangl", PointerProperty(type=group))  # noqa: B010
+        owner.humangl = PointerProperty(type=group)
 
 
 def unregister() -> None:
     for owner, _ in OWNERS:
-        delattr(owner, "humangl")
+        del owner.humangl

@@ -13,7 +13,7 @@ from . import materials
 from .figures import BOX, Figure, data, figure_of, role
 
 ROOT_MARKER = 0.16  # of the height
-JOINT_MARKER = 0.58  # of the box's thickness, so that it just shows
+JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
 
 
 def shape_of(root: Object) -> Shape:
@@ -29,12 +29,10 @@ def lay_out(figure: Figure) -> None:
     figure.root.empty_display_size = ROOT_MARKER * shape.height
     for name, place in places_for(figure.body, sizes, data(figure.root).pivots).items():
         if joint := figure.joints.get(name):
-            joint.delta_location = place.joint
-            joint.empty_display_size = JOINT_MARKER * min(
-                np.median(sizes[name]), sizes[name][:2].min() * 1.5, 0.06 * shape.height
-            )
+            joint.delta_location = place.joint.tolist()
+            joint.empty_display_size = JOINT_MARKER * float(sizes[name][:2].min())
         if box := figure.boxes.get(name):
-            box.delta_location, box.delta_scale = place.offset, sizes[name]
+            box.delta_location, box.delta_scale = place.offset.tolist(), sizes[name].tolist()
 
 
 def set_size(joint: Object, size: Sequence[float]) -> None:
@@ -42,7 +40,9 @@ def set_size(joint: Object, size: Sequence[float]) -> None:
     figure = figure_of(joint)
     # A cut-off or duplicated limb has no place in the body's table, but its own box still follows.
     for box in _boxes_of(figure, joint):
-        box.delta_location = np.multiply(box.delta_location, size) / np.maximum(box.delta_scale, 1e-9)
+        box.delta_location = [
+            at * new / (old or 1) for at, new, old in zip(box.delta_location[:], size, box.delta_scale[:])
+        ]
         box.delta_scale = size
     if figure.has_root:
         lay_out(figure)

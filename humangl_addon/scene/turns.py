@@ -40,7 +40,7 @@ class TargetTurn:
 
     def __init__(self, targets: Targets, view: Quaternion, pivot: Vector) -> None:
         self.targets, self.view, self.pivot = targets, view, pivot
-        self.axes = Quaternion(targets.axes())
+        self.axes = Quaternion(targets.axes().tolist())
         self.is_individual = self.only_locations = False
         self.held: HeldChildren | None = None
         self._written = targets.subjects.channels
@@ -161,7 +161,7 @@ def begin(context: Context, method: str, orbit: str, pane: Pane | None, view: Qu
     targets, settings = _selection(context), context.scene.tool_settings
     if view is None:
         view = pane.rotation if pane else FRONT_VIEW
-    turn = TargetTurn(targets, view, Vector(targets.pivot(context)))
+    turn = TargetTurn(targets, view, Vector(targets.pivot(context).tolist()))
     turn.is_individual = uses_individual_origins(context)
     turn.only_locations = settings.use_transform_pivot_point_align
     if settings.use_transform_skip_children and context.mode == "OBJECT":
@@ -170,7 +170,7 @@ def begin(context: Context, method: str, orbit: str, pane: Pane | None, view: Qu
 
 
 def _selection(context: Context) -> Targets:
-    return (bone_targets if context.mode == "POSE" else object_targets).from_selection(context)
+    return bone_targets.from_selection(context) if context.mode == "POSE" else object_targets.from_selection(context)
 
 
 def _begin_orbit(context: Context, orbit: str, pane: Pane | None) -> Turn:
@@ -199,5 +199,5 @@ def _orbit_centre(context: Context, pane: Pane | None, camera: Object | None) ->
         active = context.view_layer.objects.active
         targets = object_targets.of(context, others, None if active == camera else active) if others else None
     if targets:
-        return Vector(targets.pivot(context)), Quaternion(targets.axes())
-    return pane.centre if pane else Vector(context.scene.cursor.location), Quaternion()
+        return Vector(targets.pivot(context).tolist()), Quaternion(targets.axes().tolist())
+    return pane.centre if pane else context.scene.cursor.location.copy(), Quaternion()

@@ -26,7 +26,8 @@ class Pane:
     @property
     def camera(self) -> Object | None:
         """The camera that this view is looking through."""
-        return self.space.camera if self.view.view_perspective == "CAMERA" else None
+        camera: Object | None = self.space.camera
+        return camera if self.view.view_perspective == "CAMERA" else None
 
     @property
     def rotation(self) -> Quaternion:
@@ -52,7 +53,7 @@ def current(context: Context) -> Pane | None:
     else:
         area = max(_viewports(context), key=lambda a: a.width * a.height, default=None)
     # The last of four panes is the one that can orbit.
-    return area and Pane(area, [r for r in area.regions if r.type == "WINDOW"][-1])
+    return Pane(area, [r for r in area.regions if r.type == "WINDOW"][-1]) if area else None
 
 
 def under(context: Context, x: int, y: int) -> Pane | None:

@@ -64,6 +64,7 @@ def wheel(version: str) -> Blender:
     launcher = CACHE / f"bpy-{version}.sh"
     launcher.write_text(
         "#!/bin/sh\nunset PYTHONDONTWRITEBYTECODE\n"
+        '[ "$1" = -I ] && shift  # isolated, Python would not see the variables below\n'
         f'export PYTHONHOME="{root}/usr" PYTHONEXECUTABLE="{launcher}" PYTHONPATH="{site}"\n'
         f'exec {emulator} "{loader}" --library-path "{libraries}" "{root}/usr/bin/python{python}" "$@"\n'
     )

@@ -42,9 +42,9 @@ class Profile:
             return "there is no display, and xvfb-run is not installed"
         return None
 
-    def add_test_tools(self) -> None:
-        """Puts pytest and its companions, as pyproject.toml pins them, on Blender's import path."""
-        pins = re.findall(r'"(.+?)"', re.findall(r"^test = .*", (PROJECT / "pyproject.toml").read_text(), re.M)[0])
+    def add_tools(self, group: str = "test") -> None:
+        """Puts a group of packages from pyproject.toml on Blender's import path."""
+        pins = re.findall(r'"(.+?)"', re.findall(rf"^{group} = .*", (PROJECT / "pyproject.toml").read_text(), re.M)[0])
         options = ["--python-version", (self.folder / "python-version").read_text(), *self.blender.pip_options]
         self.tools = CACHE / f"tools-{hashlib.sha256(repr((pins, options)).encode()).hexdigest()[:12]}"
         pip_install(self.tools, pins, options)

@@ -11,9 +11,9 @@ PACKAGE = "bl_ext.user_default.humangl."
 
 name, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 sys.path[:0] = filter(None, [str(Path(__file__).resolve().parents[1]), os.environ["HUMANGL_TOOLS"]])
-if not bpy.app.binary_path:
+if not bpy.app.binary_path and name != "install":
     # The wheel starts from factory settings, whatever the profile holds.
-    bpy.ops.wm.read_userpref()
+    bpy.ops.preferences.addon_enable(module=PACKAGE.rstrip("."))
 # Lets tests and scripts write `humangl_addon` and get the installed copy.
 sys.modules.update(
     {key.removeprefix(PACKAGE): module for key, module in sys.modules.items() if key.startswith(PACKAGE)}

@@ -106,14 +106,14 @@ def test_orbit_passes_over_the_pole():
         assert eye(view)[:] == approx((1, 2 - 10 * np.cos(angle), 3 + 10 * np.sin(angle)), abs=1e-4)
 
 
-@given(drags, rotations, rotations, modes)
-def test_view_equals_blender_s_trackball(drag, view, start, mode):
+@given(drags, rotations, modes)
+def test_view_equals_blender_s_trackball(drag, start, mode):
     obj = thing(start, mode=mode)
-    look(view)
+    look(support.drawn_view())
     rotate("VIEW", drag)
     ours = world(obj)
     obj = thing(start, mode=mode)
-    trackball(drag, view)
+    trackball(drag)
     assert ours == approx(world(obj), abs=1e-3)
 
 

@@ -1,0 +1,59 @@
+"""Takes pictures of the viewport, labels them and lays them out."""
+
+from pathlib import Path
+
+import bpy
+from PIL import Image, ImageDraw, ImageFont
+
+from . import driver, stage
+
+IMAGES = Path(__file__).resolve().parents[2] / "docs" / "images"
+
+
+def studio(overlays: bool = False) -> None:
+    """An empty, evenly lit viewport with no interface on it."""
+    stage.clear()
+    space = driver.area().spaces.active
+    space.show_region_ui = space.show_region_toolbar = space.show_gizmo = False
+    overlay, shading = space.overlay, space.shading
+    overlay.show_overlays = overlays
+    for name in ("floor", "axis_x", "axis_y", "ortho_grid", "cursor", "text", "extras", "relationship_lines"):
+        setattr(overlay, f"show_{name}", False)
+    shading.background_type, shading.background_color = "VIEWPORT", (0.16, 0.17, 0.19)
+    shading.show_object_outline, shading.studio_light = True, "paint.sl"
+    bpy.context.preferences.system.viewport_aa = "8"
+    driver.move((5, 5))
+
+
+def add_floor(size: float = 1.2) -> None:
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_cube_add(location=(0, 0, -0.01), scale=(size, size, 0.01))
+    paint = bpy.data.materials.new("Floor")
+    paint.diffuse_color = (0.3, 0.31, 0.33, 1)
+    bpy.context.view_layer.objects.active.data.materials.append(paint)
+    stage.select()
+
+
+def window() -> Image.Image:
+    return Image.fromarray(driver.screenshot()[::-1].copy())
+
+
+def shot(width: int, height: int, caption: str = "", shrink: int = 2) -> Image.Image:
+    """The middle of the viewport."""
+    whole = Image.fromarray(driver.screenshot(driver.region())[::-1].copy())
+    left, top = (whole.width - width * shrink) // 2, (whole.height - height * shrink) // 2
+    picture = whole.crop((left, top, left + width * shrink, top + height * shrink)).reduce(shrink)
+    ImageDraw.Draw(picture).text((8, 6), caption, font=ImageFont.load_default(15), fill="white")
+    return picture
+
+
+def sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
+    width, height = pictures[0].width + 2, pictures[0].height + 2
+    whole = Image.new("RGB", (width * columns - 2, height * -(-len(pictures) // columns) - 2), (40, 40, 40))
+    for number, picture in enumerate(pictures):
+        whole.paste(picture, (number % columns * width, number // columns * height))
+    return whole
+
+
+def save(picture: Image.Image, name: str) -> None:
+    picture.save(IMAGES / f"{name}.png", optimize=True)

@@ -1,0 +1,71 @@
+"""One function for each picture in the docs."""
+
+from math import pi
+
+import bpy
+from mathutils import Euler
+
+from . import darkroom, demo, driver, stage
+
+
+def screenshot() -> None:
+    with driver.in_viewport():
+        demo.build()
+    bpy.context.preferences.system.viewport_aa = "8"
+    driver.show_sidebar()
+    driver.use_tool("humangl.rotate_tool")
+    driver.move((driver.middle()[0] - 330, driver.middle()[1]))
+    driver.press()
+    driver.move_by(-10, 5)
+    driver.move_by(-25, 25)
+    darkroom.save(darkroom.window(), "screenshot")
+    driver.release()
+
+
+def methods() -> None:
+    pictures = []
+    for roll in (0, pi):
+        for method in (None, "FIXED", "ORBIT", "VIEW"):
+            darkroom.studio()
+            darkroom.add_floor()
+            root = stage.add((0, 0, 1.9 if roll else 0))
+            root.rotation_euler.y = roll
+            stage.bend(root, leftUpperArm=(0, -70, 0), leftLowerArm=(0, -70, 0))
+            bpy.context.scene.cursor.location = (0, 0, 0.95)
+            bpy.context.scene.tool_settings.transform_pivot_point = "CURSOR"
+            driver.look(Euler((1.5, 0, 0)).to_quaternion(), (0, 0, 0.95), 3.6)
+            if method:
+                with driver.in_viewport():
+                    bpy.ops.humangl.rotate(method=method, drag=(70, -20))
+            pictures.append(darkroom.shot(240, 320, method or "Before"))
+    bpy.context.scene.cursor.location = (0, 0, 0)
+    darkroom.save(darkroom.sheet(pictures, 4), "methods")
+
+
+def scale_and_size() -> None:
+    pictures = []
+    for caption in ("At rest", "Upper arm's scale x 1.6", "Upper arm's size x 1.6"):
+        darkroom.studio()
+        root = stage.add()
+        arm = stage.joints(root)["leftUpperArm"]
+        stage.bend(root, leftUpperArm=(0, -25, 0))
+        if "scale" in caption:
+            arm.scale = (1.6, 1.6, 1.6)
+        elif "size" in caption:
+            arm.humangl.size = [1.6 * side for side in arm.humangl.size]
+        driver.look(stage.THREE_QUARTERS, (0.15, 0, 0.95), 3.2)
+        pictures.append(darkroom.shot(280, 330, caption))
+    darkroom.save(darkroom.sheet(pictures, 3), "scale_and_size")
+
+
+PICTURES = (screenshot, methods, scale_and_size)
+
+
+def main(names: list[str]) -> int:
+    def take() -> None:
+        for picture in PICTURES:
+            if not names or picture.__name__ in names:
+                picture()
+
+    driver.start(take)
+    return 0
