@@ -110,6 +110,9 @@ def drawn_view():
 
 def trackball(drag):
     with viewport():
+        if bpy.app.background:
+            # Without a window, old versions crash here until a change of layout has set the regions up.
+            bpy.context.space_data.show_region_ui = not bpy.context.space_data.show_region_ui
         bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]))
 
 

@@ -68,7 +68,7 @@ class Profile:
         command = self._command([*options, *(["--gpu-backend", backend] if backend else [])], script, arguments)
         if not shutil.which("xvfb-run"):
             return self._run(command)
-        screen = f"-screen 0 {size[0]}x{size[1]}x24 -fbdir {self.folder}"
+        screen = f"-screen 0 {size[0]}x{size[1]}x24 -nocursor -fbdir {self.folder}"
         virtual = {"HUMANGL_SCREEN": str(self.folder / "Xvfb_screen0"), "WAYLAND_DISPLAY": ""}
         return self._run(["xvfb-run", "-a", "-s", screen, *command], virtual)
 

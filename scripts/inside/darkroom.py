@@ -19,7 +19,7 @@ def studio(overlays: bool = False) -> None:
     overlay.show_overlays = overlays
     for name in ("floor", "axis_x", "axis_y", "ortho_grid", "cursor", "text", "extras", "relationship_lines"):
         setattr(overlay, f"show_{name}", False)
-    shading.background_type, shading.background_color = "VIEWPORT", (0.16, 0.17, 0.19)
+    shading.background_type, shading.background_color = "VIEWPORT", (0.045, 0.05, 0.06)
     shading.show_object_outline, shading.studio_light = True, "paint.sl"
     bpy.context.preferences.system.viewport_aa = "8"
     driver.move((5, 5))
@@ -29,7 +29,7 @@ def add_floor(size: float = 1.2) -> None:
     with driver.in_viewport():
         bpy.ops.mesh.primitive_cube_add(location=(0, 0, -0.01), scale=(size, size, 0.01))
     paint = bpy.data.materials.new("Floor")
-    paint.diffuse_color = (0.3, 0.31, 0.33, 1)
+    paint.diffuse_color = (0.16, 0.17, 0.19, 1)
     bpy.context.view_layer.objects.active.data.materials.append(paint)
     stage.select()
 

@@ -11,7 +11,7 @@ def build() -> None:
     stage.clear()
     root = stage.add()
     stage.bend(root, rightUpperArm=(-10, 75, 0), rightLowerArm=(0, 80, 0), leftUpperArm=(0, -8, 0), head=(0, -6, 10))
-    stage.add_camera(stage.THREE_QUARTERS, LOOK_AT, 3.6)
+    stage.add_camera(stage.THREE_QUARTERS, LOOK_AT, 3.35)
     stage.add_light()
     stage.select(stage.joints(root)["rightLowerArm"].children[-1])
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):

@@ -48,15 +48,16 @@ def add_camera(rotation: Quaternion, at: tuple[float, float, float], distance: f
 
 def add_light() -> None:
     sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
-    sun.data.energy, sun.data.angle = 3.5, radians(20)
+    sun.data.energy, sun.data.angle = 2.6, radians(20)
     sun.location, sun.rotation_euler = (-3, -3, 5), (radians(50), 0, radians(-25))
     bpy.context.scene.collection.objects.link(sun)
-    bpy.context.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.35, 0.38, 0.42, 1)
+    bpy.context.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.2, 0.22, 0.26, 1)
 
 
 def render(path: str, width: int, height: int, samples: int = 32) -> None:
     """With Cycles, which needs no GPU."""
     scene = bpy.context.scene
     scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", samples, False
+    scene.view_settings.view_transform = "Standard"
     scene.render.resolution_x, scene.render.resolution_y, scene.render.filepath = width, height, path
     bpy.ops.render.render(write_still=True)
