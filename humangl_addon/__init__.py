@@ -4,12 +4,14 @@ from typing import Any
 
 import bpy
 
-from .operators import figure, modal, rotate
-from .scene import properties
-from .ui import figure_panels, keymap, menus, preferences, rotate_panel, tools
+from .draw import gl_path
+from .operators import figure, gl, modal, rotate
+from .scene import properties, watch
+from .ui import figure_panels, gl_panels, keymap, menus, preferences, rotate_panel, tools
 
 CLASSES: tuple[Any, ...] = (
     properties.ObjectData,
+    properties.SceneData,
     properties.SessionData,
     preferences.Preferences,
     figure.HUMANGL_OT_add_figure,
@@ -21,13 +23,17 @@ CLASSES: tuple[Any, ...] = (
     figure.HUMANGL_OT_select_joint,
     figure.HUMANGL_OT_reset_part,
     rotate.HUMANGL_OT_rotate,
+    gl.HUMANGL_OT_compare,
+    gl.HUMANGL_OT_add_demonstration,
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,
     figure_panels.HUMANGL_PT_figure,
     rotate_panel.HUMANGL_PT_rotate,
     figure_panels.HUMANGL_PT_part,
+    gl_panels.HUMANGL_PT_gl,
+    gl_panels.HUMANGL_PT_chain,
 )
-MODULES: tuple[Any, ...] = (properties, menus, tools, keymap)
+MODULES: tuple[Any, ...] = (properties, watch, gl_path, menus, tools, keymap)
 
 
 def register() -> None:

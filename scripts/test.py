@@ -16,6 +16,7 @@ NO_TEST_MATCHED = 5
 def main() -> int:
     parser = find.parser(__doc__)
     parser.add_argument("--only", choices=("headless", "window"), help="run one half of the tests")
+    parser.add_argument("--gpu-backend", choices=("opengl", "vulkan", "metal"), help="for the window tests")
     arguments, options = parser.parse_known_args()
     statuses = []
     with profile.installed(find.blender(arguments.blender)) as scratch:
@@ -32,7 +33,7 @@ def main() -> int:
             if arguments.only != "window":
                 statuses.append(scratch.headless("run_tests", "headless", *options))
             if arguments.only != "headless":
-                statuses.append(scratch.driven_window("run_tests", "window", *options))
+                statuses.append(scratch.driven_window("run_tests", "window", *options, backend=arguments.gpu_backend))
     ran = [status for status in statuses if status != NO_TEST_MATCHED]
     return 1 if any(ran) or not ran else 0
 

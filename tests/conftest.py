@@ -50,6 +50,7 @@ def empty_scene(factory_settings):
     scene = bpy.context.scene
     for name, value in factory_settings.items():
         setattr(scene.tool_settings, name, value)
+    scene.property_unset("humangl")
     scene.cursor.location = (0, 0, 0)
     scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = 24, 1, 1, 250
     scene.frame_set(1)

@@ -150,3 +150,17 @@ def keys(obj):
     else:
         curves = [c for layer in action.layers for bag in layer.strips[0].channelbags for c in bag.fcurves]
     return {(c.data_path, c.array_index): {p.co.x: p.co.y for p in c.keyframe_points} for c in curves}
+
+
+def scramble(root, random, negative=False):
+    """Every channel that the GL path must read."""
+    for obj in (root, *joints(root).values()):
+        turn_randomly(obj, random)
+        obj.location = random_vector(random, -0.2, 0.2)
+        obj.scale = [s * (random.choice((1, -1)) if negative else 1) for s in random_vector(random, 0.7, 1.3)]
+        if random.random() < 0.3:
+            obj.delta_rotation_euler, obj.delta_scale = random_vector(random, -1, 1), random_vector(random, 0.8, 1.2)
+            obj.delta_rotation_quaternion = random_rotation(random)
+        if obj.parent and random.random() < 0.3:
+            scale = random_vector(random, 0.8, 1.2)
+            obj.matrix_parent_inverse = Matrix.LocRotScale((0, 0.1, 0), random_rotation(random), scale)

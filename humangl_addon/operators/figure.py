@@ -12,6 +12,20 @@ from ..scene.properties import PIVOTS, PRESETS
 from .base import FigureOperator, SceneOperator
 
 
+def add_at_cursor(context: Context, preset: str, pivots: str, height: float) -> list[figures.Figure]:
+    if not context.collection.is_editable or context.collection.override_library:
+        raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
+    body = BODIES[preset]
+    figure = building.build(context.collection, preset, pivots, Shape(height), body.colors(body.palette))
+    figure.root.location = context.scene.cursor.location
+    context.view_layer.update()
+    if isinstance(context.space_data, SpaceView3D) and context.space_data.local_view:
+        for member in figure.members:
+            member.local_view_set(context.space_data, True)
+    figures.select_only(context, [figure.root], figure.root)
+    return [figure]
+
+
 class HUMANGL_OT_add_figure(SceneOperator):
     bl_idname = "humangl.add_figure"
     bl_label = "Add Figure"
@@ -29,16 +43,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
         # In the redo panel, the height follows the preset until the user changes it.
         if not self.properties.is_property_set("height") or self.height == self.preset_height:
             self.height = self.preset_height = body.height
-        if not context.collection.is_editable or context.collection.override_library:
-            raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
-        colors = body.colors(body.palette)
-        figure = building.build(context.collection, self.preset, self.pivots, Shape(self.height), colors)
-        figure.root.location = context.scene.cursor.location
-        if isinstance(context.space_data, SpaceView3D) and context.space_data.local_view:
-            context.view_layer.update()
-            for member in figure.members:
-                member.local_view_set(context.space_data, True)
-        figures.select_only(context, [figure.root], figure.root)
+        add_at_cursor(context, self.preset, self.pivots, self.height)
 
 
 class HUMANGL_OT_delete_figure(FigureOperator):

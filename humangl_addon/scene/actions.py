@@ -28,3 +28,19 @@ def curves_for(owner: Object | PoseBone, channel: str) -> list[FCurve]:
 def rotation_channel(owner: Object | PoseBone) -> str:
     names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return names.get(owner.rotation_mode, "rotation_euler")
+
+
+def own_action(obj: Object) -> None:
+    """Gives the object an action that nothing else uses."""
+    animation = obj.animation_data or obj.animation_data_create()
+    if animation.action is None:
+        animation.action = bpy.data.actions.new(f"{obj.name}Action")
+    elif animation.action.users - animation.action.use_fake_user > 1 or not animation.action.is_editable:
+        animation.action = animation.action.copy()
+
+
+def ensure_curve(obj: Object, path: str, index: int) -> Any:
+    action: Any = obj.animation_data.action
+    if HAS_SLOTS:
+        return action.fcurve_ensure_for_datablock(obj, path, index=index)
+    return action.fcurves.find(path, index=index) or action.fcurves.new(path, index=index)

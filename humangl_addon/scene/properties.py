@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
 from mathutils import Euler
 
@@ -22,6 +22,19 @@ PIVOTS = [
 ORBITS = [
     ("VIEWPORT", "Orbit Viewport", "Orbit moves the view"),
     ("CAMERA", "Orbit Camera", "Orbit moves the scene's camera"),
+]
+GL_VIEWS = [
+    ("OFF", "Off", "Do not draw the GL path"),
+    ("BESIDE", "Beside", "Draw a twin from HumanGL's own matrices next to each figure"),
+    ("OVERLAY", "Overlay", "Draw HumanGL's boxes over Blender's, so that any difference shows"),
+]
+GL_FORMULAS = [
+    ("NESTED", "Nested", "The right formula: (T·R·S)·(T·R·S)… down the chain"),
+    ("FLAT", "Flat", "The tempting wrong formula: (T·T…)·(R·R…)·(S·S…)"),
+]
+GL_FORMS = [
+    ("BATCHED", "Batched", "Compute all the figures at once, and draw them in one call"),
+    ("REFERENCE", "Reference", "Use the short recursion that is written to be read. It draws the same, more slowly"),
 ]
 STORED = {"HIDDEN"}
 COLOR: dict[str, Any] = {"subtype": "COLOR", "min": 0.0, "max": 1.0, "options": set()}
@@ -99,14 +112,21 @@ class ObjectData(PropertyGroup):
     )
 
 
+class SceneData(PropertyGroup):
+    gl_view: EnumProperty(name="GL View", items=GL_VIEWS, options=set())
+    gl_formula: EnumProperty(name="Formula", items=GL_FORMULAS, options=set())
+    gl_form: EnumProperty(name="Code", items=GL_FORMS, options=set())
+
+
 class SessionData(PropertyGroup):
     """On the window manager, so that it is no part of undo."""
 
+    gl_error: FloatProperty(name="GL Error", description="What Compare last found", unit="LENGTH", options=set())
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
 
 
-OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.WindowManager, SessionData))
+OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))
 
 
 def register() -> None:

@@ -132,7 +132,8 @@ class ViewportOrbit:
 
     def restore(self) -> None:
         for name, value in self._saved.items():
-            setattr(self._view, name, value)
+            if getattr(self._view, name) != value:
+                setattr(self._view, name, value)
 
     def commit(self, context: Context) -> bool:
         return False

@@ -63,7 +63,7 @@ def wheel(version: str) -> Blender:
     # A file, because Blender starts sys.executable again to install an extension.
     launcher = CACHE / f"bpy-{version}.sh"
     launcher.write_text(
-        "#!/bin/sh\nunset PYTHONDONTWRITEBYTECODE\n"
+        "#!/bin/sh\nulimit -c 0\nunset PYTHONDONTWRITEBYTECODE\n"
         '[ "$1" = -I ] && shift  # isolated, Python would not see the variables below\n'
         f'export PYTHONHOME="{root}/usr" PYTHONEXECUTABLE="{launcher}" PYTHONPATH="{site}"\n'
         f'exec {emulator} "{loader}" --library-path "{libraries}" "{root}/usr/bin/python{python}" "$@"\n'

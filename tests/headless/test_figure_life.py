@@ -18,7 +18,6 @@ from support import (
     keys,
     orphans,
     select,
-    viewport,
     world,
 )
 
@@ -151,8 +150,7 @@ def test_one_click_from_a_box():
     select(boxes(root)["leftHand"])
     bpy.ops.humangl.select_joint()
     assert bpy.context.selected_objects == [joints(root)["leftHand"]]
-    with viewport():
-        bpy.ops.humangl.move_figure(TRANSFORM_OT_translate={"value": (1, 0, 0)})
+    bpy.ops.humangl.move_figure(TRANSFORM_OT_translate={"value": (1, 0, 0)})
     assert (bpy.context.selected_objects, tuple(root.location)) == ([root], (1, 0, 0))
 
 

@@ -1,0 +1,122 @@
+"""Draws every figure from our own matrices, beside or over Blender's."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object, SpaceView3D
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from mathutils import Matrix
+
+from ..core.rotations import Array
+from ..scene import comparison, figures, watch
+from ..scene.forest import Forest
+from . import box_shader, gpu_state, reference
+
+TWIN_DISTANCE = 1.15  # of the height, along the figure's own X
+GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (1.0, 0.02, 0.45, 0.25)
+MOST_LABELS = 12
+
+_handles: list[Any] = []
+
+
+def shifts(forest: Forest, view: str) -> Array:
+    """From each figure to where we draw it."""
+    return forest.placements()[:, :3, 0] * forest.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
+
+
+def colors(forest: Forest, view: str, differs: Array) -> Array:
+    if view == "OVERLAY":
+        return np.repeat(np.where(differs[:, None, None], DIFFERENT, GHOST), 2, axis=1)
+    shown = np.where(differs[:, None, None], 0.2 * forest.colors + 0.8 * np.array(DIFFERENT), forest.colors)
+    shown[..., 3] = 1
+    return shown
+
+
+def draw_batched(context: Context, view: str, visible: Array) -> None:
+    """One draw call. Its texture is kept until something moves."""
+
+    def upload() -> Any:
+        result = comparison.current(context.scene)
+        matrices = result.matrices.astype(np.float32)
+        matrices[:, :3, 3] += shifts(result.forest, view)[result.forest.root_of_box]
+        return box_shader.texture_of(matrices[visible], colors(result.forest, view, result.differs)[visible])
+
+    key = (view, figures.data(context.scene).gl_formula, visible.tobytes())
+    texture = watch.of(context.scene).until_moved(key, upload)
+    box_shader.Painter(instanced=True).many(texture, int(visible.sum()))
+
+
+def draw_reference(context: Context, view: str, visible: Array, differs: Array) -> None:
+    forest, painter = watch.of(context.scene).forest, box_shader.Painter(instanced=False)
+    paints = {
+        box: paint for box, paint, shown in zip(forest.boxes, colors(forest, view, differs).tolist(), visible) if shown
+    }
+
+    def draw_box(box: Object, matrix: Matrix) -> None:
+        if box in paints:
+            painter.one(shift @ matrix, *paints[box])
+
+    for root, offset in zip(forest.roots, shifts(forest, view).tolist()):
+        shift = Matrix.Translation(offset)
+        reference.draw_figure(root, forest.children, figures.data(context.scene).gl_formula, draw_box)
+
+
+def _visible(context: Context) -> Array | None:
+    """The boxes to draw in this viewport, if there are any."""
+    is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
+    if not (is_on and context.space_data.overlay.show_overlays):
+        return None
+    visible = watch.of(context.scene).visible(context, context.space_data)
+    return visible if visible.any() else None
+
+
+def _draw_boxes() -> None:
+    context = bpy.context
+    if (visible := _visible(context)) is None:
+        return
+    settings = figures.data(context.scene)
+    is_solid = settings.gl_view == "BESIDE"
+    with gpu_state.state("LESS_EQUAL" if is_solid else "NONE", depth_write=is_solid):
+        if settings.gl_form == "BATCHED":
+            draw_batched(context, settings.gl_view, visible)
+        else:
+            draw_reference(context, settings.gl_view, visible, comparison.current(context.scene).differs)
+
+
+def _draw_labels() -> None:
+    context = bpy.context
+    if (visible := _visible(context)) is None:
+        return
+    result, settings = comparison.current(context.scene), figures.data(context.scene)
+    forest, view = result.forest, context.region_data
+    # Over the top part, which travels, and not over the root, which stays behind.
+    roots, first_boxes = np.unique(forest.root_of_box[visible], return_index=True)
+    anchors = result.matrices[visible][first_boxes, :3, 3] + shifts(forest, settings.gl_view)[roots]
+    anchors[:, 2] += 0.52 * (forest.heights * np.linalg.norm(forest.placements()[:, :3, 2], axis=-1))[roots]
+    for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MOST_LABELS]:
+        if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
+            verdict = result.verdict(forest.root_of_box == roots[row])
+            outcome = f"off by {verdict.distance:.2g} m" if verdict.differs else "matches"
+            tint = (1.0, 0.55, 0.75, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
+            gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
+    # Playback leaves the sidebar alone, and the readout is in it.
+    watch.of(context.scene).until_moved(("sidebar", context.area.as_pointer()), _redraw_sidebar)
+
+
+def _redraw_sidebar() -> None:
+    for region in bpy.context.area.regions:
+        if region.type == "UI":
+            region.tag_redraw()
+
+
+def register() -> None:
+    _handles.append(SpaceView3D.draw_handler_add(_draw_boxes, (), "WINDOW", "POST_VIEW"))
+    _handles.append(SpaceView3D.draw_handler_add(_draw_labels, (), "WINDOW", "POST_PIXEL"))
+
+
+def unregister() -> None:
+    while _handles:
+        SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    box_shader.release()
+    gpu_state.redraw_viewports()

@@ -1,0 +1,69 @@
+"""How far the GL path's boxes are from Blender's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ..core import hierarchy
+from ..core.bodies import label
+from ..core.rotations import Array
+from . import figures, watch
+from .forest import Forest
+from .targets import live_constraints
+
+
+@dataclass(frozen=True)
+class Verdict:
+    distance: float
+    part: str
+    differs: bool
+    cause: str
+
+    def __str__(self) -> str:
+        if not self.differs:
+            return f"Matches Blender, to {self.distance:.1e} m at the {self.part}"
+        return f"Differs by {self.distance:.3g} m at the {self.part}{self.cause and f', because of {self.cause}'}"
+
+
+class Comparison:
+    def __init__(self, forest: Forest, formula: str) -> None:
+        self.forest, self.formula = forest, formula
+        self.matrices = forest.our_matrices(formula)
+        self.distances, self.differs = hierarchy.differences(self.matrices, forest.blender_matrices())
+
+    def verdict(self, among: Array) -> Verdict:
+        """`among` marks the boxes to look at."""
+        # A real difference outranks the rounding of a figure that is far away.
+        counted = among & self.differs if (among & self.differs).any() else among
+        worst = int(np.where(counted, self.distances, -1).argmax())
+        box = self.forest.boxes[worst]
+        joint = figures.joint_of(box)
+        part = label(figures.data(joint).part) if joint else box.name
+        cause = "the Flat formula" if self.formula == "FLAT" else _constraint_above(box)
+        return Verdict(float(self.distances[worst]), part, bool(self.differs[worst]), cause)
+
+
+def current(scene: Scene) -> Comparison | None:
+    watched, formula = watch.of(scene), figures.data(scene).gl_formula
+    return watched.until_moved(formula, lambda: Comparison(watched.forest, formula)) if watched.forest.boxes else None
+
+
+def verdict(context: Context) -> Verdict | None:
+    """On the selected figures, or on all of them if none is selected."""
+    comparison = current(context.scene)
+    if comparison is None:
+        return None
+    forest = comparison.forest
+    nodes = [forest.index[obj] for obj in context.view_layer.objects.selected if obj in forest.index]
+    among = np.isin(forest.root_of_box, forest.tree.roots[nodes])
+    return comparison.verdict(among if among.any() else ~among)
+
+
+def _constraint_above(box: Object) -> str:
+    for obj in (box, *figures.ancestors(box)):
+        if figures.role(obj) == figures.ROOT:
+            break
+        for constraint in live_constraints(obj):
+            return f'the constraint "{constraint.name}" on "{obj.name}"'
+    return ""

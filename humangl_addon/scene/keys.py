@@ -1,0 +1,91 @@
+"""The one place where joint transforms become keyframes."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..core import clips
+from ..core import rotations as rot
+from ..core.clips import Clip
+from ..core.rotations import Array
+from . import actions
+from .figures import Figure
+from .rows import Rows
+
+LINEAR = 1
+# All that a keyframe holds: the width and type of each property.
+KEY_FIELDS: dict[str, tuple[int, Any]] = {
+    **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
+    **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
+    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), (1, np.int32)),
+}
+
+
+def frame_rate(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
+
+
+def key_clip(figure: Figure, clip: Clip, first_frame: int) -> int:
+    """Keys outside the clip's frames stay. Returns how many inside them were replaced."""
+    frames, replaced = first_frame + np.arange(len(clip)), 0
+    for name, joint in figure.joints.items():
+        channels = {"location": clip.locations.get(name), "scale": clip.scales.get(name)}
+        if name in clip.rotations:
+            path = actions.rotation_channel(joint)
+            before = value_at(joint, path, first_frame - 1)
+            channels[path] = rotation_values(joint, clip.rotations[name], before)
+        for path, values in channels.items():
+            if values is not None:
+                replaced += key_channel(joint, path, frames, values)
+    return replaced
+
+
+def key_channel(obj: Object, path: str, frames: Array, values: Array) -> int:
+    actions.own_action(obj)
+    replaced = sum(_write(actions.ensure_curve(obj, path, i), frames, column) for i, column in enumerate(values.T))
+    obj.animation_data.action.update_tag()
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+    return replaced
+
+
+def rotation_values(joint: Object, quaternions: Array, near: Array) -> Array:
+    """What the joint's rotation channel must hold to give these rotations, whatever its mode and delta."""
+    delta = Rows([joint]).channels().delta_rotation()[0]
+    return clips.in_mode(rot.multiply(rot.inverse(delta), quaternions), joint.rotation_mode, near)
+
+
+def value_at(obj: Object, path: str, frame: float) -> Array:
+    values = np.array(getattr(obj, path), float)
+    for curve in actions.curves_for(obj, path):
+        if len(curve.keyframe_points):
+            values[curve.array_index] = curve.evaluate(frame)
+    return values
+
+
+def _write(curve: Any, frames: Array, values: Array) -> int:
+    points = curve.keyframe_points
+    old = {name: _read(points, name) for name in KEY_FIELDS} if len(points) else {}
+    times = old["co"][:, 0] if old else np.zeros(0)
+    before, after = times < frames[0] - 1e-3, times > frames[-1] + 1e-3
+    start, kept = int(before.sum()), int(before.sum() + after.sum())
+    points.clear()
+    points.add(kept + len(frames))
+    position = np.stack([frames, values], axis=-1)
+    ours = {"co": position, "handle_left": position, "handle_right": position, "interpolation": LINEAR}
+    for name in KEY_FIELDS if kept else ("co", "interpolation"):
+        column = _read(points, name)
+        if kept:
+            column[:start], column[start + len(frames) :] = old[name][before], old[name][after]
+        if name in ours:
+            column[start : start + len(frames)] = ours[name]
+        points.foreach_set(name, column.ravel())
+    curve.update()
+    return len(times) - kept
+
+
+def _read(points: Any, name: str) -> Array:
+    width, dtype = KEY_FIELDS[name]
+    column = np.empty((len(points), width), dtype)
+    points.foreach_get(name, column.ravel())
+    return column

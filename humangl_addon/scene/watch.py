@@ -1,0 +1,100 @@
+"""Keeps what was worked out about a scene's figures for as long as it stays true."""
+
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import bpy
+import numpy as np
+from bpy.app import handlers
+from bpy.types import Collection, Context, Depsgraph, Material, Object, Scene
+
+from ..core.rotations import Array
+from . import figures
+from .forest import Forest
+
+T = TypeVar("T")
+
+
+class Watched:
+    def __init__(self, scene: Scene) -> None:
+        self.forest = Forest(scene)
+        self.posed: dict[Hashable, Any] = {}
+        self.visibility: dict[Hashable, Array] = {}
+
+    def until_moved(self, key: Hashable, compute: Callable[[], T]) -> T:
+        if key not in self.posed:
+            self.posed[key] = compute()
+        result: T = self.posed[key]
+        return result
+
+    def visible(self, context: Context, space: Any) -> Array:
+        """Which boxes this viewport shows."""
+        # Hiding can be animated, which sends no update.
+        keyed = self.until_moved("hidden", lambda: self.forest.box_rows.read("hide_viewport", 1, bool).tobytes())
+        view = (space.as_pointer(), bool(space.local_view), space.use_local_collections)
+        key = (*view, space.show_object_viewport_mesh, context.view_layer.name, keyed)
+        if key not in self.visibility:
+            self.visibility = dict(list(self.visibility.items())[-8:])
+            self.visibility[key] = np.array([box.visible_get(viewport=space) for box in self.forest.boxes], bool)
+        return self.visibility[key]
+
+
+_by_scene: dict[int, Watched] = {}
+
+
+def of(scene: Scene) -> Watched:
+    watched = _by_scene.get(scene.session_uid)
+    # A script can remove or rename objects and draw again before Blender reports it.
+    if watched is None or not watched.forest.node_rows.is_current():
+        watched = _by_scene[scene.session_uid] = Watched(scene)
+    return watched
+
+
+def forget(*_: Any) -> None:
+    _by_scene.clear()
+
+
+def _after_frame_change(*_: Any) -> None:
+    for watched in _by_scene.values():
+        watched.posed = {}
+
+
+def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
+    if not _by_scene:
+        return
+    _after_frame_change()
+    for update in depsgraph.updates:
+        changed = update.id.original
+        if isinstance(changed, Scene):
+            for watched in _by_scene.values():
+                watched.visibility = {}
+        elif isinstance(changed, Collection | Material) or (
+            isinstance(changed, Object) and _changes_structure(changed, update.is_updated_geometry)
+        ):
+            forget()
+            return
+
+
+def _changes_structure(obj: Object, has_new_geometry: bool) -> bool:
+    forests = [watched.forest for watched in _by_scene.values() if obj in watched.forest.index]
+    if not forests:
+        return figures.role(obj) is not None
+    return has_new_geometry or not all(forest.has_same_parent(obj) for forest in forests)
+
+
+HANDLERS: Any = [
+    (handlers.depsgraph_update_post, _after_update),
+    (handlers.frame_change_post, _after_frame_change),
+    *((events, forget) for events in (handlers.load_pre, handlers.undo_post, handlers.redo_post)),
+]
+
+
+def register() -> None:
+    for events, handler in HANDLERS:
+        events.append(bpy.app.handlers.persistent(handler))
+
+
+def unregister() -> None:
+    for events, handler in HANDLERS:
+        events.remove(handler)
+    forget()

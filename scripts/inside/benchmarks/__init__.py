@@ -1,0 +1,21 @@
+"""What the benchmarks share."""
+
+from collections.abc import Callable
+from statistics import median
+from time import perf_counter
+
+
+def milliseconds(action: Callable[[], object], repeats: int = 5, before: Callable[[], object] | None = None) -> float:
+    """The median time. `before` runs ahead of each repeat, off the clock."""
+    times = []
+    for _ in range(repeats):
+        if before:
+            before()
+        start = perf_counter()
+        action()
+        times.append(perf_counter() - start)
+    return 1000 * median(times)
+
+
+def target(claim: str, is_met: bool) -> None:
+    print(f"{'met' if is_met else 'MISSED'}: {claim}", flush=True)

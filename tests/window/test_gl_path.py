@@ -1,0 +1,186 @@
+"""The GL path, in pixels. Blender's own boxes are painted black on black when only ours should show."""
+
+import addon_utils
+import bpy
+import gpu
+import numpy as np
+import pytest
+
+from inside import driver, stage
+from support import ADDON, add, bend, boxes, joints, select, snapshot
+
+LOOK_AT = (0, 0, 0.9)
+TWIN = 1.15 * 1.75
+
+
+def shade(grey):
+    shading = driver.area().spaces.active.shading
+    shading.light, shading.color_type, shading.single_color = "FLAT", "SINGLE", (grey,) * 3
+
+
+def show(view, formula="NESTED", form="BATCHED"):
+    settings = bpy.context.scene.humangl
+    settings.gl_view, settings.gl_formula, settings.gl_form = view, formula, form
+
+
+@pytest.fixture
+def picture(screen):
+    """The middle of a black viewport that holds one bent figure, below its label."""
+    space = driver.area().spaces.active
+    changes = [(space.shading, "background_type", "VIEWPORT"), (space.shading, "background_color", (0, 0, 0))]
+    changes += [(space.shading, "show_object_outline", False), (space, "show_region_ui", False)]
+    changes += [
+        (space.overlay, f"show_{name}", False) for name in ("cursor", "extras", "relationship_lines", "object_origins")
+    ]
+    before = [getattr(owner, name) for owner, name, _ in changes]
+    for owner, name, value in changes:
+        setattr(owner, name, value)
+    bend(
+        add(),
+        leftUpperArm=(-40, -50, 0),
+        leftLowerArm=(-70, 0, 0),
+        rightUpperLeg=(-60, 15, 0),
+        rightLowerLeg=(70, 0, 0),
+        spine=(15, 0, 20),
+    )
+    select()
+    shade(0)
+    driver.look(stage.THREE_QUARTERS, LOOK_AT, 2.9)
+
+    def take():
+        pixels = screen()
+        top = driver.on_screen((0, 0, 1.79))[1] - driver.region().y
+        return pixels[40:top, pixels.shape[1] // 2 - 220 : pixels.shape[1] // 2 + 220]
+
+    yield take
+    space = driver.area().spaces.active
+    for (_, name, _), value in zip(changes, before):
+        if name.startswith("background"):
+            setattr(space.shading, name, value if name == "background_type" else (0.05,) * 3)
+    space.shading.light, space.shading.color_type = "STUDIO", "MATERIAL"
+
+
+def silhouette(pixels):
+    return pixels.max(-1) > 20
+
+
+def overlap(a, b):
+    return (a & b).sum() / (a | b).sum()
+
+
+@pytest.mark.parametrize("view", ["BESIDE", "OVERLAY"])
+def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view, record_property):
+    shade(1)
+    blenders = silhouette(picture())
+    assert blenders.sum() > 20000
+    shade(0)
+    driver.look(stage.THREE_QUARTERS, (TWIN * (view == "BESIDE"), *LOOK_AT[1:]), 2.9)
+    show(view)
+    ours = picture()
+    record_property("overlap", overlap(blenders, silhouette(ours)))
+    assert overlap(blenders, silhouette(ours)) >= 0.99
+    show(view, form="REFERENCE")
+    assert (np.abs(picture().astype(int) - ours).max(-1) > 3).sum() < 0.002 * blenders.sum()
+    show(view, "FLAT")
+    assert overlap(blenders, silhouette(picture())) < 0.9
+
+
+def test_differing_parts_are_highlighted(picture):
+    def pink_pixels():
+        pixels = picture().astype(int)
+        return (pixels[..., 0] > pixels[..., 1] + 60).sum()
+
+    show("OVERLAY")
+    assert pink_pixels() == 0
+    joints(bpy.data.objects["Adult"])["leftHand"].constraints.new("LIMIT_ROTATION").use_limit_x = True
+    assert pink_pixels() > 200
+
+
+def test_the_twin_is_depth_tested(picture):
+    driver.look(stage.THREE_QUARTERS, (TWIN, *LOOK_AT[1:]), 2.9)
+    show("BESIDE")
+    assert silhouette(picture()).any()
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_cube_add(location=(TWIN, -0.8, 1), scale=(3, 0.01, 3))
+    select()
+    assert not silhouette(picture()).any()
+
+
+def test_it_follows_edits_undo_and_playback_and_changes_nothing(picture, undo_point):
+    show("OVERLAY")
+    undo_point()
+    before, first = snapshot(), picture()
+    assert snapshot() == before
+    arm = joints(bpy.data.objects["Adult"])["rightUpperArm"]
+    arm.keyframe_insert("rotation_quaternion", frame=1)
+    arm.rotation_quaternion = (1, 0, 0.5, 0)
+    arm.keyframe_insert("rotation_quaternion", frame=9)
+    bpy.context.scene.frame_set(9)
+    raised = picture()
+    bpy.context.scene.frame_set(1)
+    assert (raised != first).any() and (picture() == first).all()
+    arm.humangl.size = (0.3, 0.3, 0.3)
+    undo_point()
+    assert (picture() != first).any()
+    driver.tap("Z", ctrl=True)
+    assert (picture() == first).all()
+
+
+@pytest.mark.parametrize("how", ["hide", "overlays", "local view", "delete", "disable"])
+def test_nothing_stale_is_drawn(picture, how):
+    show("OVERLAY")
+    root, space = bpy.data.objects["Adult"], driver.area().spaces.active
+    assert silhouette(picture()).any()
+    with driver.in_viewport():
+        if how == "hide":
+            for each in boxes(root).values():
+                each.hide_set(True)
+        elif how == "overlays":
+            space.overlay.show_overlays = False
+        elif how == "local view":
+            select(joints(root)["head"])
+            bpy.ops.view3d.localview(frame_selected=False)
+        elif how == "delete":
+            select(root)
+            bpy.ops.humangl.delete_figure()
+        else:
+            addon_utils.disable(ADDON, default_set=True)
+    left = silhouette(picture()).sum()
+    space.overlay.show_overlays = True
+    addon_utils.enable(ADDON, default_set=True) if how == "disable" else None
+    if space.local_view:
+        with driver.in_viewport():
+            bpy.ops.view3d.localview(frame_selected=False)
+    assert left == 0
+
+
+def test_a_saved_file_reopens_with_the_view_on(picture, tmp_path):
+    show("OVERLAY")
+    before = silhouette(picture())
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "on.blend"))
+    show("OFF")
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "on.blend"), load_ui=False)
+    driver.tick(3)
+    assert overlap(before, silhouette(picture())) == 1
+
+
+def test_gpu_state_is_restored(picture):
+    states = []
+
+    def note_state():
+        states.append((gpu.state.blend_get(), gpu.state.depth_test_get(), gpu.state.depth_mask_get()))
+
+    from humangl_addon.draw import gl_path
+
+    def around_ours():
+        gpu.state.blend_set("ADDITIVE")
+        note_state()
+        gl_path._draw_boxes()
+        note_state()
+        gpu.state.blend_set("NONE")
+
+    show("BESIDE")
+    handle = bpy.types.SpaceView3D.draw_handler_add(around_ours, (), "WINDOW", "POST_VIEW")
+    picture()
+    bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
+    assert states and states[0] == states[1]
