@@ -1,6 +1,8 @@
 """These tests run inside Blender, against the installed zip. Start them with scripts/test.py."""
 
 import sys
+from contextlib import ExitStack
+from copy import copy
 from pathlib import Path
 
 import bpy
@@ -55,3 +57,22 @@ def empty_scene(factory_settings):
     scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = 24, 1, 1, 250
     scene.frame_set(1)
     support.look(support.FRONT)
+
+
+@pytest.fixture
+def set_for_test():
+    """Like monkeypatch.setattr, which cannot undo a change to a Blender property."""
+    with ExitStack() as stack:
+
+        def change(owner, name, value):
+            stack.callback(setattr, owner, name, copy(getattr(owner, name)))
+            setattr(owner, name, value)
+
+        yield change
+
+
+@pytest.fixture
+def keys_everything(set_for_test):
+    """Auto-keying on, for channels with no keys too."""
+    set_for_test(bpy.context.preferences.edit, "use_keyframe_insert_available", False)
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True

@@ -1,5 +1,6 @@
 """Helpers for the tests. They use Blender's own API and our public names, not our internals."""
 
+from functools import cache
 from math import pi
 
 import bpy
@@ -102,10 +103,16 @@ def rotate(method, drag, **options):
         return bpy.ops.humangl.rotate(method=method, drag=drag, **options)
 
 
+@cache
 def drawn_view():
-    """The view as it was last drawn, which is the one that Blender's trackball goes by."""
-    with viewport():
-        return bpy.context.area.spaces.active.region_3d.view_matrix.to_quaternion().inverted()
+    """The view that Blender's trackball goes by with no window, found by trying it. It clears the scene."""
+    axes = []
+    for drag in ((0, -100), (100, 0)):
+        clear()
+        select(probe := empty(rotation_mode="QUATERNION"))
+        trackball(drag)
+        axes.append(probe.rotation_quaternion.axis)
+    return Matrix([*axes, axes[0].cross(axes[1])]).transposed().to_quaternion()
 
 
 def trackball(drag):
@@ -164,3 +171,28 @@ def scramble(root, random, negative=False):
         if obj.parent and random.random() < 0.3:
             scale = random_vector(random, 0.8, 1.2)
             obj.matrix_parent_inverse = Matrix.LocRotScale((0, 0.1, 0), random_rotation(random), scale)
+
+
+def new_armature():
+    rig = bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig"))
+    bpy.context.scene.collection.objects.link(rig)
+    select(rig)
+    return rig
+
+
+def select_bones(rig, *chosen):
+    for bone in rig.pose.bones:
+        (bone if hasattr(bone, "select") else bone.bone).select = bone in chosen
+    rig.data.bones.active = chosen[0].bone
+
+
+def linked(obj, folder):
+    """The object and its children, linked back in from a file of their own."""
+    family, name, path = [obj, *obj.children_recursive], obj.name, str(folder / "library.blend")
+    bpy.data.libraries.write(path, set(family))
+    bpy.data.batch_remove(family)
+    with bpy.data.libraries.load(path, link=True) as (source, loaded):
+        loaded.objects = source.objects
+    for each in loaded.objects:
+        bpy.context.scene.collection.objects.link(each)
+    return bpy.data.objects[name]

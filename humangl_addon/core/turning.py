@@ -102,7 +102,8 @@ def turned(subjects: Subjects, spin: Spin) -> Channels:
         before = start[rows].own_rotation()
         short_way = rot.multiply(rot.from_matrix(local_turn(rows) @ rot.to_matrix(deltas[rows])), before)
         short_way = rot.multiply(rot.inverse(deltas[rows]), short_way)
-        after = rot.align(short_way, _sign_guide(subjects, spin, rows, deltas[rows], before))
+        local = _local_vectors(subjects, spin, rows, deltas[rows])
+        after = rot.align(short_way, rot.multiply(rot.exp(local), before))
         held = locks.rotation[rows]
         is_4d = locks.is_4d[rows] & held.any(-1)
         as_euler = ~is_4d & held[:, 1:].any(-1)
@@ -113,7 +114,8 @@ def turned(subjects: Subjects, spin: Spin) -> Channels:
         is_quaternion = start.rotation_mode[rows, None] == QUATERNION
         sizes = np.where(is_4d, rot.length(quaternions[rows]), 1)[:, None]
         quaternions[rows] = np.where(is_quaternion & ~held, after * sizes, quaternions[rows])
-        axis_angles[rows] = np.where(~is_quaternion & ~held, rot.to_axis_angle(after), axis_angles[rows])
+        wound = np.where(is_4d[:, None], rot.to_axis_angle(after), _wound(after, axis_angles[rows], local))
+        axis_angles[rows] = np.where(~is_quaternion & ~held, wound, axis_angles[rows])
     return replace(start, rotation_quaternion=quaternions, rotation_euler=eulers, rotation_axis_angle=axis_angles)
 
 
@@ -144,12 +146,20 @@ def _turned_eulers(
     return np.where(held, before, eulers)
 
 
-def _sign_guide(subjects: Subjects, spin: Spin, rows: Array, deltas: Array, before: Array) -> Array:
-    """Roughly where a quaternion ends when it follows the turn all the way."""
+def _local_vectors(subjects: Subjects, spin: Spin, rows: Array, deltas: Array) -> Array:
+    """The turn in the channel's space. Under shear it is rough, but good for signs and whole turns."""
     world = spin.world if spin.world.ndim == 1 else spin.world[rows]
     mirroring = np.sign(np.linalg.det(subjects.frames[rows]))[:, None]
     axes = rot.rotate(rot.inverse(deltas), rot.transform(subjects.from_world[rows], world) * mirroring)
-    return rot.multiply(rot.about(axes, rot.length(world)), before)
+    return np.asarray(rot.unit(axes) * rot.length(world)[..., None])
+
+
+def _wound(after: Array, before: Array, turn: Array) -> Array:
+    """As (angle, axis), with the whole turns and the side of the axis that follow from `before`."""
+    values = rot.to_axis_angle(after)
+    expected = rot.dot(before[:, :1] * rot.unit(before[:, 1:]) + turn, values[:, 1:])
+    values[:, 0] = expected + rot.wrap(values[:, 0] - expected)
+    return np.where(rot.dot(values[:, 1:], before[:, 1:])[:, None] < 0, -values, values)
 
 
 def _lock_as_euler(after: Array, before: Array, held: Array) -> Array:

@@ -43,7 +43,12 @@ void main() {
   float light = 0.16 + 0.5 * max(dot(normal, vec3(-0.35, 0.5, 0.79)), 0.0);
 
   paint = outwards.y < -0.5 ? front : sides;
-  if (paint.a > 0.99) { paint.rgb *= light; }
+  if (paint.a > 0.99) {
+    paint.rgb *= light;
+    /* Drop faces that look away. Culling by winding would turn a mirrored box inside out. */
+    vec3 sight = camera.projection[3][3] > 0.5 ? vec3(0.0, 0.0, -1.0) : (to_eye * vec4(0.5 * outwards, 1.0)).xyz;
+    if (dot(normal, sight) > 0.0) { gl_Position = vec4(2.0, 2.0, 2.0, 1.0); }
+  }
   on_face = vec2(dot(corner, outwards.yzx), dot(corner, outwards.zxy));
 }
 """

@@ -22,7 +22,8 @@ _handles: list[Any] = []
 
 def shifts(forest: Forest, view: str) -> Array:
     """From each figure to where we draw it."""
-    return forest.placements()[:, :3, 0] * forest.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
+    distances = forest.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
+    return np.asarray(forest.placements()[:, :3, 0] * distances)
 
 
 def colors(forest: Forest, view: str, differs: Array) -> Array:
@@ -65,9 +66,10 @@ def draw_reference(context: Context, view: str, visible: Array, differs: Array) 
 def _visible(context: Context) -> Array | None:
     """The boxes to draw in this viewport, if there are any."""
     is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
-    if not (is_on and context.space_data.overlay.show_overlays):
+    space: Any = context.space_data
+    if not (is_on and space.overlay.show_overlays):
         return None
-    visible = watch.of(context.scene).visible(context, context.space_data)
+    visible = watch.of(context.scene).visible(context, space)
     return visible if visible.any() else None
 
 

@@ -12,7 +12,7 @@ from ..core.hierarchy import Hierarchy
 from ..core.rotations import Array
 from . import figures
 from .figures import BOX, ROOT
-from .rows import CollectionRows
+from .rows import CollectionRows, Rows
 
 NO_MATERIAL = (0.8, 0.8, 0.8, 1.0)
 
@@ -48,7 +48,7 @@ class Forest:
         rows = np.array([places[obj] for obj in self.nodes], int)
         self.node_rows = CollectionRows(self.nodes, bpy.data.objects, rows)
         self.box_rows = CollectionRows(self.boxes, bpy.data.objects, rows[self.tree.boxes])
-        self.root_rows = CollectionRows(self.roots, bpy.data.objects, rows[: len(self.roots)])
+        self.root_rows = Rows(self.roots)
 
     def our_matrices(self, formula: str) -> Array:
         """Each box's, from channels alone. Only the roots' placement comes from Blender."""

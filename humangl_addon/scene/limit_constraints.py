@@ -27,7 +27,8 @@ def clamp(targets: Targets, channels: Channels) -> None:
 
 def _clamp_rotation(constraint: Any, frame: Array, channels: Channels, row: int) -> None:
     own_order = EULER_ORDERS.get(channels.rotation_mode[row])
-    order = (own_order or "XYZ") if constraint.euler_order == "AUTO" else constraint.euler_order
+    # Blender's transforms take the default order for XYZ, whatever the owner's is.
+    order = "XYZ" if constraint.euler_order == "AUTO" else constraint.euler_order
     before = channels[np.array([row])].own_rotation()[0]
     angles = rot.to_euler(rot.to_matrix(rot.nearest_rotation(frame @ rot.to_matrix(before))), order)
     clamped = np.array([_clamp_angle(constraint, axis, angle) for axis, angle in zip("xyz", angles)])

@@ -70,7 +70,8 @@ def _from_rows(rows: Rows, active: Object | None, chosen: set[Object]) -> Target
     active_row = objects.index(active) if active in chosen and active in objects else None
     world = np.array(active.matrix_world)
     axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
-    return Targets(rows, subjects, everything, active_row, world[:3, 3], axes, constrained)
+    origin = world[:3, 3] if active_row is None else origins[active_row]
+    return Targets(rows, subjects, everything, active_row, origin, axes, constrained)
 
 
 def parent_frame(obj: Object) -> Matrix:

@@ -5,18 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from ..core.channels import MODES, Channels
+from ..core.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
 from ..core.rotations import Array
 from ..core.turning import Locks
 
-# Bones have no deltas, so they read as these.
-NO_DELTAS = {
+# What a channel reads as where it is missing, as a bone's deltas are.
+NEUTRAL = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
     "delta_location": (0, 0, 0),
     "delta_rotation_quaternion": (1, 0, 0, 0),
     "delta_rotation_euler": (0, 0, 0),
     "delta_scale": (1, 1, 1),
 }
-WIDTHS = {"location": 3, "rotation_quaternion": 4, "rotation_euler": 3, "rotation_axis_angle": 4, "scale": 3}
 
 
 class Rows:
@@ -45,13 +49,18 @@ class Rows:
         return self.read(name, 16).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
 
     def channels(self) -> Channels:
-        count, has_deltas = len(self.items), hasattr(self.items[0], "delta_scale")
-        deltas = {
-            name: self.read(name, len(none)) if has_deltas else np.tile(np.array(none, np.float32), (count, 1))
-            for name, none in NO_DELTAS.items()
-        }
-        own = {name: self.read(name, width) for name, width in WIDTHS.items()}
-        return Channels(self.read("rotation_mode", 1, np.int32)[:, 0], **own, **deltas)
+        modes = self.read("rotation_mode", 1, np.int32)[:, 0]
+        # Each read is a pass over the objects, so leave out the rotations that no mode uses.
+        in_use = {"quaternion": modes == QUATERNION, "euler": modes > 0, "angle": modes == AXIS_ANGLE}
+        return Channels(
+            modes,
+            **{
+                name: self.read(name, len(neutral))
+                if hasattr(self.items[0], name) and np.any(in_use.get(name.split("_")[-1], True))
+                else np.tile(np.array(neutral, np.float32), (len(modes), 1))
+                for name, neutral in NEUTRAL.items()
+            },
+        )
 
     def locks(self) -> Locks:
         rotation = np.hstack([self.read("lock_rotation_w", 1, bool), self.read("lock_rotation", 3, bool)])

@@ -3,7 +3,7 @@
 from bpy.types import Context
 
 from ..draw import reference
-from ..scene import comparison, figures, watch
+from ..scene import comparison, figures, viewport, watch
 from .sidebar import SidebarPanel, active_member, note
 
 
@@ -17,7 +17,7 @@ class HUMANGL_PT_gl(SidebarPanel):
         layout.row().prop(settings, "gl_formula", expand=True)
         layout.row().prop(settings, "gl_form", expand=True)
         if settings.gl_view != "OFF":
-            if not context.space_data.overlay.show_overlays:
+            if not viewport.current(context).space.overlay.show_overlays:
                 note(context, layout, "This viewport's overlays are off.", "INFO")
             if verdict := comparison.verdict(context):
                 note(context, layout, str(verdict), "ERROR" if verdict.differs else "CHECKMARK")

@@ -58,7 +58,22 @@ def scale_and_size() -> None:
     darkroom.save(darkroom.sheet(pictures, 3), "scale_and_size")
 
 
-PICTURES = (screenshot, methods, scale_and_size)
+def formulas() -> None:
+    darkroom.studio(overlays=True)
+    with driver.in_viewport():
+        bpy.ops.humangl.add_demonstration()
+    stage.select()
+    bpy.context.scene.frame_set(44)
+    settings, pictures = bpy.context.scene.humangl, []
+    for settings.gl_view in ("BESIDE", "OVERLAY"):
+        driver.look(stage.THREE_QUARTERS, (1.9 * (settings.gl_view == "BESIDE"), 0, 1.7), 8.2)
+        for settings.gl_formula in ("NESTED", "FLAT"):
+            pictures.append(darkroom.shot(1000, 640, shrink=1))
+    settings.gl_view = "OFF"
+    darkroom.save(darkroom.sheet(pictures, 2), "formulas")
+
+
+PICTURES = (screenshot, methods, scale_and_size, formulas)
 
 
 def main(names: list[str]) -> int:

@@ -108,8 +108,8 @@ def test_orbit_passes_over_the_pole():
 
 @given(drags, rotations, modes)
 def test_view_equals_blender_s_trackball(drag, start, mode):
-    obj = thing(start, mode=mode)
     look(support.drawn_view())
+    obj = thing(start, mode=mode)
     rotate("VIEW", drag)
     ours = world(obj)
     obj = thing(start, mode=mode)

@@ -55,7 +55,7 @@ def test_nested_equals_blender(form, seed):
     ours = form("NESTED")
     assert len(ours) == 27
     for each, matrix in ours.items():
-        assert matrix == approx(world(each), abs=1e-5 * max(1, np.abs(matrix).max()))
+        assert matrix == approx(world(each), abs=1e-5 * max(1, float(np.abs(matrix).max())))
     assert not compare()[1].differs
 
 

@@ -6,6 +6,7 @@ import gpu
 import numpy as np
 import pytest
 
+from humangl_addon.draw import gl_path
 from inside import driver, stage
 from support import ADDON, add, bend, boxes, joints, select, snapshot
 
@@ -14,8 +15,7 @@ TWIN = 1.15 * 1.75
 
 
 def shade(grey):
-    shading = driver.area().spaces.active.shading
-    shading.light, shading.color_type, shading.single_color = "FLAT", "SINGLE", (grey,) * 3
+    driver.area().spaces.active.shading.single_color = (grey,) * 3
 
 
 def show(view, formula="NESTED", form="BATCHED"):
@@ -24,7 +24,7 @@ def show(view, formula="NESTED", form="BATCHED"):
 
 
 @pytest.fixture
-def picture(screen):
+def picture(screen, set_for_test):
     """The middle of a black viewport that holds one bent figure, below its label."""
     space = driver.area().spaces.active
     changes = [(space.shading, "background_type", "VIEWPORT"), (space.shading, "background_color", (0, 0, 0))]
@@ -32,9 +32,9 @@ def picture(screen):
     changes += [
         (space.overlay, f"show_{name}", False) for name in ("cursor", "extras", "relationship_lines", "object_origins")
     ]
-    before = [getattr(owner, name) for owner, name, _ in changes]
+    changes += [(space.shading, "light", "FLAT"), (space.shading, "color_type", "SINGLE")]
     for owner, name, value in changes:
-        setattr(owner, name, value)
+        set_for_test(owner, name, value)
     bend(
         add(),
         leftUpperArm=(-40, -50, 0),
@@ -47,17 +47,13 @@ def picture(screen):
     shade(0)
     driver.look(stage.THREE_QUARTERS, LOOK_AT, 2.9)
 
+    top = driver.on_screen((0, 0, 1.79))[1] - driver.region().y
+
     def take():
         pixels = screen()
-        top = driver.on_screen((0, 0, 1.79))[1] - driver.region().y
         return pixels[40:top, pixels.shape[1] // 2 - 220 : pixels.shape[1] // 2 + 220]
 
-    yield take
-    space = driver.area().spaces.active
-    for (_, name, _), value in zip(changes, before):
-        if name.startswith("background"):
-            setattr(space.shading, name, value if name == "background_type" else (0.05,) * 3)
-    space.shading.light, space.shading.color_type = "STUDIO", "MATERIAL"
+    return take
 
 
 def silhouette(pixels):
@@ -69,7 +65,7 @@ def overlap(a, b):
 
 
 @pytest.mark.parametrize("view", ["BESIDE", "OVERLAY"])
-def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view, record_property):
+def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view):
     shade(1)
     blenders = silhouette(picture())
     assert blenders.sum() > 20000
@@ -77,7 +73,6 @@ def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view, record_pro
     driver.look(stage.THREE_QUARTERS, (TWIN * (view == "BESIDE"), *LOOK_AT[1:]), 2.9)
     show(view)
     ours = picture()
-    record_property("overlap", overlap(blenders, silhouette(ours)))
     assert overlap(blenders, silhouette(ours)) >= 0.99
     show(view, form="REFERENCE")
     assert (np.abs(picture().astype(int) - ours).max(-1) > 3).sum() < 0.002 * blenders.sum()
@@ -147,7 +142,8 @@ def test_nothing_stale_is_drawn(picture, how):
             addon_utils.disable(ADDON, default_set=True)
     left = silhouette(picture()).sum()
     space.overlay.show_overlays = True
-    addon_utils.enable(ADDON, default_set=True) if how == "disable" else None
+    if how == "disable":
+        addon_utils.enable(ADDON, default_set=True)
     if space.local_view:
         with driver.in_viewport():
             bpy.ops.view3d.localview(frame_selected=False)
@@ -169,8 +165,6 @@ def test_gpu_state_is_restored(picture):
 
     def note_state():
         states.append((gpu.state.blend_get(), gpu.state.depth_test_get(), gpu.state.depth_mask_get()))
-
-    from humangl_addon.draw import gl_path
 
     def around_ours():
         gpu.state.blend_set("ADDITIVE")
