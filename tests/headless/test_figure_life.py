@@ -85,7 +85,7 @@ def test_appending_into_a_file_that_has_a_figure(tmp_path):
 def test_saving_and_reopening(tmp_path):
     add(), add()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "two.blend"))
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "two.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "two.blend"), load_ui=False)
     assert_independent(*roots())
 
 

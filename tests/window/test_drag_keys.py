@@ -264,8 +264,8 @@ def test_ctrl_z_in_mid_drag_never_reaches_undo(undo_point):
 @pytest.mark.parametrize("interruption", ["load", "disable", "exception"])
 def test_an_interrupted_drag_leaves_nothing_behind(interruption, tmp_path, monkeypatch, capfd, screen):
     def whole_area():
-        """Less the toolbar, whose buttons come and go with the add-on."""
-        return driver.screenshot(driver.area())[:, driver.region("TOOLS").width :].astype(int)
+        """Less the toolbar and the redo panel, which come and go with the add-on."""
+        return driver.screenshot(driver.area())[50:, driver.region("TOOLS").width :].astype(int)
 
     driver.area().spaces.active.show_region_ui = False
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "calm.blend"))
