@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from .draw import gl_path
-from .operators import figure, gl, modal, rotate
+from .draw import gl_path, hover
+from .operators import figure, gl, grab, modal, pose, rotate, shape
 from .scene import properties, watch
-from .ui import figure_panels, gl_panels, keymap, menus, preferences, rotate_panel, tools
+from .ui import figure_panels, gl_panels, keymap, menus, pose_gallery, pose_panels, preferences, rotate_panel, tools
 
 CLASSES: tuple[Any, ...] = (
     properties.ObjectData,
@@ -23,17 +23,35 @@ CLASSES: tuple[Any, ...] = (
     figure.HUMANGL_OT_select_joint,
     figure.HUMANGL_OT_reset_part,
     rotate.HUMANGL_OT_rotate,
+    grab.HUMANGL_OT_hover,
+    grab.HUMANGL_OT_grab,
+    pose.HUMANGL_OT_reach,
+    pose.HUMANGL_OT_apply_pose,
+    pose.HUMANGL_OT_save_pose,
+    pose.HUMANGL_OT_delete_pose,
+    pose.HUMANGL_OT_copy_pose,
+    pose.HUMANGL_OT_paste_pose,
+    pose.HUMANGL_OT_look_at,
+    pose.HUMANGL_OT_mirror_pose,
+    pose.HUMANGL_OT_flip_pose,
+    pose.HUMANGL_OT_reset_pose,
+    pose.HUMANGL_OT_drop_to_floor,
+    pose.HUMANGL_OT_key_pose,
+    shape.HUMANGL_OT_set_shape,
+    shape.HUMANGL_OT_set_colors,
     gl.HUMANGL_OT_compare,
     gl.HUMANGL_OT_add_demonstration,
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,
     figure_panels.HUMANGL_PT_figure,
     rotate_panel.HUMANGL_PT_rotate,
+    pose_panels.HUMANGL_PT_pose,
+    pose_panels.HUMANGL_PT_shape,
     figure_panels.HUMANGL_PT_part,
     gl_panels.HUMANGL_PT_gl,
     gl_panels.HUMANGL_PT_chain,
 )
-MODULES: tuple[Any, ...] = (properties, watch, gl_path, menus, tools, keymap)
+MODULES: tuple[Any, ...] = (properties, watch, gl_path, hover, pose_gallery, menus, tools, keymap)
 
 
 def register() -> None:

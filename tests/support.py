@@ -1,5 +1,6 @@
-"""Helpers for the tests. They use Blender's own API and our public names, not our internals."""
+"""Helpers for the tests. They measure with Blender's own API wherever it can."""
 
+import os
 from functools import cache
 from math import pi
 
@@ -7,6 +8,8 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Quaternion, Vector
 
+from humangl_addon.core.bodies import BODIES
+from humangl_addon.core.limits import limit_of
 from inside.stage import add, bend, clear, joints, select
 
 __all__ = ["add", "bend", "clear", "joints", "select"]
@@ -16,6 +19,11 @@ FRONT = Quaternion((1, 0, 0), pi / 2)
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 CORNERS = np.array([(x, y, z, 1) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
+
+
+def seeds(count):
+    """An emulated Blender is some twenty times slower, so it takes the first tenth of a long series."""
+    return range(-(-count // 10) if os.environ.get("HUMANGL_EMULATED") else count)
 
 
 def box(joint):
@@ -196,3 +204,21 @@ def linked(obj, folder):
     for each in loaded.objects:
         bpy.context.scene.collection.objects.link(each)
     return bpy.data.objects[name]
+
+
+def limit_excess(root):
+    """The furthest that any joint is past its limit, in degrees."""
+    body = BODIES[root.humangl.preset]
+    rotations = {name: np.array(joint.matrix_basis.to_quaternion()) for name, joint in joints(root).items()}
+    return max(np.degrees(limit.excess(q)) for name, q in rotations.items() if (limit := limit_of(body, name)))
+
+
+def shaped(preset="ADULT", **sliders):
+    root = add(preset=preset)
+    for name, value in sliders.items():
+        setattr(root.humangl, name, value)
+    return root
+
+
+CHILD = {"height": 1.1, "head_size": 1.32, "leg_length": 0.85, "arm_length": 0.9}
+LONG_LEGGED = {"height": 2.0, "leg_length": 1.35, "build": 0.8}

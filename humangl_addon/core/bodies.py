@@ -40,6 +40,11 @@ class Body:
         right = (_mirrored(part) for part in self.table if part.name.startswith("left"))
         return {part.name: part for part in (*self.table, *right)}
 
+    @property
+    def top(self) -> str:
+        """The part that all the others hang from."""
+        return self.table[0].name
+
     def colors(self, palette: dict[str, Triple]) -> dict[str, Triple]:
         """By part, and under FACE for the front of the head."""
         return {name: palette[part.paint] for name, part in self.parts.items()} | {FACE: palette[FACE]}
@@ -72,15 +77,16 @@ def _mirrored(part: Part) -> Part:
 
 
 SKIN = (0.767, 0.634, 0.591)
+_STOUT = ("build", "build", "")
 
 # fmt: off
 CLASSIC = Body("Classic", "Ten boxes, 3 m tall: the hierarchy at its plainest", 3.0, 3.0, (
-    Part("torso", None, (0, 0, 2), (1, .3, 1), (0, 0, 1.5), "top"),
+    Part("torso", None, (0, 0, 2), (1, .3, 1), (0, 0, 1.5), "top", _STOUT),
     Part("head", "torso", (0, 0, 2.75), (.5, .3, .5), (0, 0, 2.5), "skin"),
-    Part("leftUpperArm", "torso", (.65, 0, 2.15), (.3, .3, .7), (.65, 0, 2.35), "top", contact=(.5, 0, 2.5)),
-    Part("leftLowerArm", "leftUpperArm", (.65, 0, 1.45), (.3, .3, .7), (.65, 0, 1.8), "skin"),
-    Part("leftUpperLeg", "torso", (.25, 0, 1.125), (.45, .3, .75), (.25, 0, 1.5), "bottom"),
-    Part("leftLowerLeg", "leftUpperLeg", (.25, 0, .375), (.45, .3, .75), (.25, 0, .75), "skin"),
+    Part("leftUpperArm", "torso", (.65, 0, 2.15), (.3, .3, .7), (.65, 0, 2.35), "top", _STOUT, (.5, 0, 2.5)),
+    Part("leftLowerArm", "leftUpperArm", (.65, 0, 1.45), (.3, .3, .7), (.65, 0, 1.8), "skin", _STOUT),
+    Part("leftUpperLeg", "torso", (.25, 0, 1.125), (.45, .3, .75), (.25, 0, 1.5), "bottom", _STOUT),
+    Part("leftLowerLeg", "leftUpperLeg", (.25, 0, .375), (.45, .3, .75), (.25, 0, .75), "skin", _STOUT),
 ), {"top": (1, 0, 0), "bottom": (0, 0, 1), "skin": SKIN, "face": (.42, .24, .19)})
 
 # In fractions of the height. Joint heights and limb lengths are Drillis and Contini's. Boxes reach a
@@ -90,9 +96,9 @@ _HIPS, _CHEST = ("build hip_width", "build", ""), ("build shoulder_width", "buil
 _FOOT = ("build", "", "")
 ADULT = Body("Adult", "Seventeen boxes with human proportions", 1.75, 1.0, (
     Part("hips", None, (0, 0, .555), (.184, .112, .094), (0, 0, .53), "bottom", _HIPS),
-    Part("spine", "hips", (0, 0, .645), (.156, .098, .116), (0, 0, .602), "top", ("build", "build", "")),
+    Part("spine", "hips", (0, 0, .645), (.156, .098, .116), (0, 0, .602), "top", _STOUT),
     Part("chest", "spine", (0, -.002, .765), (.184, .12, .15), (0, 0, .698), "top", _CHEST),
-    Part("neck", "chest", (0, .004, .856), (.048, .05, .056), (0, .004, .838), "skin", ("build", "build", "")),
+    Part("neck", "chest", (0, .004, .856), (.048, .05, .056), (0, .004, .838), "skin", _STOUT),
     Part("head", "neck", (0, -.005, .935), (.096, .11, .13), (0, .004, .878), "hair", ("head_size",) * 3),
     Part("leftUpperArm", "chest", (.113, 0, .732), (.046, .056, .212), (.113, 0, .818), "top", _ARM, (.092, 0, .838)),
     Part("leftLowerArm", "leftUpperArm", (.113, 0, .565), (.038, .046, .158), (.113, 0, .632), "skin", _ARM),

@@ -69,7 +69,7 @@ class Channels:
 
 
 def compose(translations: Array, quaternions: Array, scales: Array) -> Array:
-    matrices = np.zeros((*quaternions.shape[:-1], 4, 4))
+    matrices = np.zeros((*np.broadcast_shapes(quaternions.shape[:-1], translations.shape[:-1]), 4, 4))
     matrices[..., :3, :3] = rot.to_matrix(quaternions) * scales[..., None, :]
     matrices[..., :3, 3] = translations
     matrices[..., 3, 3] = 1

@@ -171,3 +171,37 @@ def to_axis_angle(quaternions: Array) -> Array:
     vectors = log(quaternions)
     angles = length(vectors)[..., None]
     return np.concatenate([angles, np.where(angles > 1e-9, unit(vectors), Y)], axis=-1)
+
+
+def between(start: ArrayLike, end: ArrayLike) -> Array:
+    """The shortest turns from one direction to another. Opposite directions turn about X if they can."""
+    start, end = np.broadcast_arrays(unit(start), unit(end))
+    axis, cosine = np.cross(start, end), dot(start, end)
+    spare = np.cross(np.cross(start, np.where(np.abs(start[..., :1]) < 0.9, X, Y)), start)
+    return about(np.where(length(axis)[..., None] > 1e-9, axis, spare), np.arctan2(length(axis), cosine))
+
+
+def scaled(quaternions: Array, fraction: ArrayLike) -> Array:
+    """That much of each turn, the short way round."""
+    return exp(log(align(quaternions, IDENTITY)) * np.asarray(fraction)[..., None])
+
+
+def slerp(start: Array, end: Array, fraction: ArrayLike) -> Array:
+    return multiply(start, scaled(multiply(inverse(start), end), fraction))
+
+
+def mirrored(quaternions: Array) -> Array:
+    """Left for right."""
+    return np.asarray(quaternions * (1, 1, -1, -1))
+
+
+def swing_and_twist(quaternions: Array) -> Array:
+    """(x, y, twist): a twist about Z, followed by the turn whose rotation vector is (x, y, 0)."""
+    twist = wrap(2 * np.arctan2(quaternions[..., 3], quaternions[..., 0]))
+    angles = log(align(multiply(quaternions, about(Z, -twist)), IDENTITY))
+    angles[..., 2] = twist
+    return angles
+
+
+def from_swing_and_twist(angles: Array) -> Array:
+    return multiply(exp(angles * (1, 1, 0)), about(Z, angles[..., 2]))

@@ -1,5 +1,7 @@
 """What our operators share: errors become reports, and a disabled button says why."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from bpy.types import Context, Operator
@@ -9,6 +11,16 @@ from ..scene import figures
 
 # The stubs want a set of their own literal types here.
 Status = set[Any]
+
+
+@contextmanager
+def progress(context: Context, total: float) -> Iterator[Callable[[float], None]]:
+    """Shows a percentage at the cursor."""
+    context.window_manager.progress_begin(0, total)
+    try:
+        yield context.window_manager.progress_update
+    finally:
+        context.window_manager.progress_end()
 
 
 class SceneOperator(Operator):

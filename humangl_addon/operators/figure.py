@@ -1,29 +1,35 @@
 """Adding, selecting, copying and deleting figures."""
 
-import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty
-from bpy.types import Context, Macro, SpaceView3D
+from math import isfinite
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+from bpy.types import Context, Macro, Object, SpaceView3D
 
 from ..core.bodies import BODIES
 from ..core.errors import HumanGLError
-from ..core.layout import Shape
-from ..scene import building, figures, lifecycle, shaping
-from ..scene.properties import PIVOTS, PRESETS
-from .base import FigureOperator, SceneOperator
+from ..scene import crowds, figures, lifecycle, shaping
+from ..scene.properties import HEIGHT, PIVOTS, PRESETS
+from .base import FigureOperator, SceneOperator, progress
 
 
-def add_at_cursor(context: Context, preset: str, pivots: str, height: float) -> list[figures.Figure]:
+def add_at_cursor(
+    context: Context, preset: str, pivots: str, height: float, count: int = 1, seed: int = 0
+) -> list[Object]:
+    """Returns the roots, which it leaves selected."""
     if not context.collection.is_editable or context.collection.override_library:
         raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
-    body = BODIES[preset]
-    figure = building.build(context.collection, preset, pivots, Shape(height), body.colors(body.palette))
-    figure.root.location = context.scene.cursor.location
+    if not context.view_layer.active_layer_collection.is_visible:
+        raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden')
+    with progress(context, count) as report:
+        roots = crowds.add(context.collection, preset, pivots, height, count, seed, report)
+    for root in roots:
+        root.location += context.scene.cursor.location
     context.view_layer.update()
     if isinstance(context.space_data, SpaceView3D) and context.space_data.local_view:
-        for member in figure.members:
+        for member in (member for figure in figures.figures_of(roots) for member in figure.members):
             member.local_view_set(context.space_data, True)
-    figures.select_only(context, [figure.root], figure.root)
-    return [figure]
+    figures.select_only(context, roots, roots[0])
+    return roots
 
 
 class HUMANGL_OT_add_figure(SceneOperator):
@@ -33,17 +39,28 @@ class HUMANGL_OT_add_figure(SceneOperator):
 
     preset: EnumProperty(name="Body", items=PRESETS, options={"SKIP_SAVE"})
     pivots: EnumProperty(name="Pivots", items=PIVOTS, options={"SKIP_SAVE"})
-    height: FloatProperty(
-        name="Height", unit="LENGTH", default=1.75, min=0.01, max=1000, soft_min=0.5, soft_max=3, options={"SKIP_SAVE"}
+    height: FloatProperty(name="Height", options={"SKIP_SAVE"}, **HEIGHT)
+    count: IntProperty(
+        name="Count",
+        description=f"More than one makes a varied crowd, of up to {crowds.MOST_FIGURES:,}",
+        default=1,
+        min=1,
+        soft_max=100,
+        options={"SKIP_SAVE"},
     )
+    seed: IntProperty(name="Seed", description="Chooses the crowd's builds and colors", min=0, options={"SKIP_SAVE"})
     preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
+        if self.count > crowds.MOST_FIGURES:
+            raise HumanGLError(f"A crowd has at most {crowds.MOST_FIGURES:,} figures, not {self.count:,}")
+        if not isfinite(self.height):
+            raise HumanGLError("The height must be a number")
         body = BODIES[self.preset]
         # In the redo panel, the height follows the preset until the user changes it.
         if not self.properties.is_property_set("height") or self.height == self.preset_height:
             self.height = self.preset_height = body.height
-        add_at_cursor(context, self.preset, self.pivots, self.height)
+        add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed)
 
 
 class HUMANGL_OT_delete_figure(FigureOperator):
@@ -52,7 +69,7 @@ class HUMANGL_OT_delete_figure(FigureOperator):
     bl_description = "Delete the selected figures. Your own objects that are parented to them stay where they are"
 
     def run(self, context: Context) -> None:
-        lifecycle.delete(figures.selected(context))
+        lifecycle.delete(figures.selected(context), context.scene)
 
 
 class HUMANGL_OT_select_figure(FigureOperator):
@@ -80,7 +97,10 @@ class HUMANGL_OT_copy_figure(FigureOperator):
     bl_options = {"REGISTER", "UNDO", "INTERNAL"}
 
     def run(self, context: Context) -> None:
-        roots = [lifecycle.duplicate(figure) for figure in figures.selected(context)]
+        selected = figures.selected(context)
+        for figure in selected:
+            figure.require_local()
+        roots = [lifecycle.duplicate(figure, context.scene) for figure in selected]
         figures.select_only(context, roots, roots[0])
 
 
@@ -107,7 +127,7 @@ class PartOperator(SceneOperator):
         return super().obstacle(context) or (None if has_part else "Select a box or a joint of a figure first")
 
     @staticmethod
-    def joints(context: Context) -> list[bpy.types.Object]:
+    def joints(context: Context) -> list[Object]:
         return list(dict.fromkeys(filter(None, map(figures.joint_of, context.view_layer.objects.selected))))
 
 
@@ -131,7 +151,7 @@ class HUMANGL_OT_reset_part(PartOperator):
 
     def run(self, context: Context) -> None:
         for figure in figures.selected(context):
-            figure.require_editable()
+            figure.require_local()
         for joint in self.joints(context):
             shaping.reset_part(joint)
 

@@ -40,7 +40,7 @@ class HUMANGL_OT_add_demonstration(SceneOperator):
 
     def run(self, context: Context) -> None:
         scene = context.scene
-        (figure,) = add_at_cursor(context, "CLASSIC", "JOINT", CLASSIC.height)
+        (figure,) = figures.figures_of(add_at_cursor(context, "CLASSIC", "JOINT", CLASSIC.height))
         frame_count = min(scene.frame_end - scene.frame_start + 1, MOST_DEMO_FRAMES)
         keys.key_clip(figure, wriggle(CLASSIC, frame_count, keys.frame_rate(scene)), scene.frame_start)
         if figures.data(scene).gl_view == "OFF":

@@ -115,6 +115,7 @@ class HUMANGL_OT_rotate(DragOperator):
             layout.prop(self, "level")
         else:
             row = layout.row(align=True)
+            row.use_property_split = False
             for method in ("FIXED", "VIEW"):
                 row.prop_enum(self, "method", method)
         layout.prop(self, "drag")
@@ -182,10 +183,7 @@ class HUMANGL_OT_rotate(DragOperator):
     def _wait(self, context: Context, event: Event) -> Status | None:
         if event.type == "LEFTMOUSE" and event.value == "PRESS":
             mouse = event.mouse_x, event.mouse_y
-            pane, home = viewport.under(context, *mouse), viewport.current(context)
-            # A cursor that has wrapped around the area reports a place outside it.
-            if pane is None and home and not viewport.contains(home.area, *mouse):
-                pane = home if context.preferences.inputs.use_mouse_continuous else None
+            pane = viewport.under(context, *mouse)
             if pane is None:
                 return {"CANCELLED", "PASS_THROUGH"}
             self._press(context, pane, mouse)
@@ -206,6 +204,8 @@ class HUMANGL_OT_rotate(DragOperator):
             self.turn.restore()
         self.turn = turns.begin(context, method, self.orbit, self.pane)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
+        if isinstance(self.turn, turns.CameraOrbit):
+            self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")
         level = [("EVENT_L", "Level")] if method == "ORBIT" else []
         self.session.show_keys([confirm, *KEYS, *level, ("NONE", "0-9 Angle")])

@@ -13,13 +13,14 @@ from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
 
 
-def build(collection: Collection, preset: str, pivots: str, shape: Shape, colors: Mapping[str, Triple]) -> Figure:
+def build(
+    collection: Collection, preset: str, pivots: str, shape: Shape, colors: Mapping[str, Triple], paints: Paints
+) -> Figure:
     body = BODIES[preset]
     root = _new_object(collection, body.label, ROOT, None)
     data(root).preset, data(root).pivots, data(root).shape = preset, pivots, shape
     figure = Figure(root, [root])
     plain, with_face = _new_cube("HumanGL Box", has_face=False), _new_cube("HumanGL Head", has_face=True)
-    paints = Paints()
     for name, size in sizes_for(body, shape).items():
         parent = body.parts[name].parent
         joint = _new_object(collection, name, JOINT, figure.joints[parent] if parent else root)

@@ -27,10 +27,11 @@ class Verdict:
 
 
 class Comparison:
-    def __init__(self, forest: Forest, formula: str) -> None:
+    def __init__(self, forest: Forest, formula: str, counted: Array) -> None:
         self.forest, self.formula = forest, formula
         self.matrices = forest.our_matrices(formula)
-        self.distances, self.differs = hierarchy.differences(self.matrices, forest.blender_matrices())
+        distances, differs = hierarchy.differences(self.matrices, forest.blender_matrices())
+        self.distances, self.differs = distances * counted, differs & counted
 
     def verdict(self, among: Array) -> Verdict:
         """`among` marks the boxes to look at."""
@@ -46,7 +47,9 @@ class Comparison:
 
 def current(scene: Scene) -> Comparison | None:
     watched, formula = watch.of(scene), figures.data(scene).gl_formula
-    return watched.until_moved(formula, lambda: Comparison(watched.forest, formula)) if watched.forest.boxes else None
+    if not watched.forest.boxes:
+        return None
+    return watched.until_moved(formula, lambda: Comparison(watched.forest, formula, watched.evaluated()))
 
 
 def verdict(context: Context) -> Verdict | None:

@@ -82,6 +82,11 @@ class Figure:
 
     def require_editable(self) -> None:
         if not all(member.is_editable for member in self.members):
+            raise HumanGLError(f'"{self.root.name}" is linked from another file: make it local or override it first')
+
+    def require_local(self) -> None:
+        """An override can be posed, but keeps no other change when its file is opened again."""
+        if any(member.library or member.override_library for member in self.members):
             raise HumanGLError(f'"{self.root.name}" is linked from another file: make it local first')
 
 
@@ -105,7 +110,9 @@ def figure_of(obj: Object) -> Figure:
 
 
 def any_selected(context: Context) -> bool:
-    return any(role(obj) for obj in context.view_layer.objects.selected)
+    objects = context.view_layer.objects
+    # Every button asks this on every redraw, and the second test walks the whole scene.
+    return bool(role(objects.active) and objects.active.select_get()) or any(map(role, objects.selected))
 
 
 def selected(context: Context) -> list[Figure]:

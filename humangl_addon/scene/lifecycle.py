@@ -1,21 +1,27 @@
 """Copies and removes whole figures."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain, takewhile
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, Object
+from bpy.types import ID, Action, Collection, Object, Scene
+from mathutils import Matrix
 
 from . import materials
-from .figures import Figure
+from .figures import Figure, ancestors
+from .object_targets import parent_frame
 
 
-def duplicate(figure: Figure) -> Object:
+def duplicate(figure: Figure, scene: Scene) -> Object:
     """Returns the copy's root. Unlike Shift+D, it takes hidden parts along."""
-    copies = {member: member.copy() for member in figure.members}
-    actions = {action: action.copy() for action in _actions_of(figure.members)}
+    # The user's own objects come too, where the chain runs through them.
+    links = (takewhile(lambda obj: obj != figure.root, ancestors(member)) for member in figure.members[1:])
+    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *links))}
+    actions = {action: action.copy() for action in _actions_of(copies)}
+    here = _collections_of(scene)
     for member, copy in copies.items():
-        for collection in member.users_collection:
+        for collection in here.intersection(member.users_collection) or [scene.collection]:
             collection.objects.link(copy)
         if member.parent in copies:
             # Setting a parent clears the parent inverse.
@@ -29,18 +35,30 @@ def duplicate(figure: Figure) -> Object:
     return copies[figure.root]
 
 
-def delete(figures: Sequence[Figure]) -> None:
-    members = {member for figure in figures for member in figure.members}
+def delete(figures: Sequence[Figure], scene: Scene) -> None:
+    """A figure that another scene has too only leaves this one."""
     for figure in figures:
-        figure.require_editable()
-    for figure in figures:
-        for prop in set(figure.props) - members:
-            _release(prop)
+        figure.require_local()
+    here = _collections_of(scene)
+    elsewhere = {c for other in bpy.data.scenes if other != scene for c in _collections_of(other)} - here
+    shared = [figure for figure in figures if elsewhere and elsewhere.intersection(figure.root.users_collection)]
+    for member in (member for figure in shared for member in figure.members):
+        for collection in here.intersection(member.users_collection):
+            collection.objects.unlink(member)
+    doomed = [figure for figure in figures if figure not in shared]
+    members = {member for figure in doomed for member in figure.members}
+    props = {prop: _frame_of(prop) for figure in doomed for prop in figure.props if prop not in members}
+    for prop, frame in props.items():
+        _release(prop, frame)
     paints = materials.used_by(members)
     owned: set[ID] = {member.data for member in members if member.data} | _actions_of(members)
     bpy.data.batch_remove(list(members))
     bpy.data.batch_remove([block for block in owned if block.users == 0])
     materials.remove_unused(paints)
+
+
+def _collections_of(scene: Scene) -> set[Collection]:
+    return {scene.collection, *scene.collection.children_recursive}
 
 
 def _actions_of(objects: Iterable[Object]) -> set[Action]:
@@ -57,10 +75,17 @@ def _point_at_copies(copy: Object, copies: dict[Object, Object]) -> None:
                 driver_target.id = copies[driver_target.id]
 
 
-def _release(prop: Object) -> None:
+def _frame_of(obj: Object) -> Matrix:
+    """Blender leaves the world matrix of a disabled or excluded object stale."""
+    parent = obj.parent
+    if parent is None or (parent.visible_get() and obj.visible_get()):
+        return parent_frame(obj)
+    above = parent.matrix_world if parent.visible_get() else _frame_of(parent) @ parent.matrix_basis
+    return above @ obj.matrix_parent_inverse
+
+
+def _release(prop: Object, frame: Matrix) -> None:
     """Unparents a prop where it stands."""
-    assert prop.parent
-    frame = prop.parent.matrix_world @ prop.matrix_parent_inverse
     basis = prop.matrix_basis.copy()
     prop.parent = None
     if not (prop.animation_data and (prop.animation_data.action or prop.animation_data.drivers)):
@@ -73,4 +98,4 @@ def _release(prop: Object) -> None:
     holder.empty_display_size = 0.1
     for collection in prop.users_collection:
         collection.objects.link(holder)
-    prop.parent, prop.matrix_parent_inverse = holder, frame
+    prop.parent, prop.parent_type, prop.matrix_parent_inverse = holder, "OBJECT", frame

@@ -1,5 +1,6 @@
 """A box's colour is a material that is swapped, never changed: Shift+D shares materials."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -12,14 +13,10 @@ FACE_SLOT = 1
 
 
 class Paints:
-    """Hands out one material per colour, reusing ours that the user has not changed."""
+    """Hands out one material per colour, starting with those of `boxes` that the user has not worked on."""
 
-    def __init__(self) -> None:
-        self._by_color = {
-            _key(material[MARK]): material
-            for material in bpy.data.materials
-            if is_ours(material) and not material.library
-        }
+    def __init__(self, boxes: Iterable[Object] = ()) -> None:
+        self._by_color = {_key(material.diffuse_color): material for material in filter(is_untouched, used_by(boxes))}
 
     def apply(self, box: Object, color: Sequence[float], slot_index: int = 0) -> None:
         for slot in box.material_slots[slot_index : slot_index + 1]:
@@ -34,11 +31,9 @@ class Paints:
         return self._by_color[key]
 
 
-def is_ours(material: Material) -> bool:
-    """Made by us and still the plain colour that we gave it."""
-    if not material.get(MARK) or (socket := _base_color(material)) is None or socket.is_linked:
-        return False
-    return _key(material[MARK]) == _key(material.diffuse_color) == _key(socket.default_value)
+def is_untouched(material: Material) -> bool:
+    """Made by us, and still as we made it."""
+    return material.get(MARK) is not None and material[MARK] == _fingerprint(material)
 
 
 def used_by(objects: Iterable[Object]) -> set[Material]:
@@ -46,7 +41,7 @@ def used_by(objects: Iterable[Object]) -> set[Material]:
 
 
 def remove_unused(materials: Iterable[Material]) -> None:
-    if unused := [material for material in materials if material.users == 0 and material.get(MARK)]:
+    if unused := [material for material in materials if material.users == 0 and is_untouched(material)]:
         bpy.data.batch_remove(unused)
 
 
@@ -54,9 +49,20 @@ def _key(color: Any) -> tuple[int, ...]:
     return tuple(round(channel * 1e5) for channel in list(color)[:3])
 
 
-def _base_color(material: Material) -> Any:
+def _fingerprint(material: Material) -> str:
+    """Of the settings that every version of Blender has, so that it outlasts an upgrade."""
+    shader = _shader(material)
+    if shader is None:
+        return ""
+    settings = [shader.inputs[name].default_value for name in ("Metallic", "Roughness", "Alpha", "Emission Strength")]
+    settings += [*shader.inputs["Base Color"].default_value, *material.diffuse_color[:], material.metallic]
+    settings += [len(material.node_tree.nodes), material.name.startswith("HumanGL ")]
+    return f"{zlib.crc32(repr([round(value, 5) for value in settings]).encode()):08x}"
+
+
+def _shader(material: Material) -> Any:
     nodes: Any = material.node_tree.nodes if material.node_tree else ()
-    return next((node.inputs["Base Color"] for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
+    return next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
 
 
 def _new_material(color: Sequence[float]) -> Material:
@@ -64,7 +70,7 @@ def _new_material(color: Sequence[float]) -> Material:
     material = bpy.data.materials.new(f"HumanGL {code}")
     if material.node_tree is None:  # before Blender 5.0
         material.use_nodes = True
-    material.diffuse_color = _base_color(material).default_value = (*color[:3], 1.0)
+    material.diffuse_color = _shader(material).inputs["Base Color"].default_value = (*color[:3], 1.0)
     material.roughness = 0.5
-    material[MARK] = material.diffuse_color[:3]
+    material[MARK] = _fingerprint(material)
     return material

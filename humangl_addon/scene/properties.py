@@ -3,14 +3,19 @@
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
 from bpy.types import PropertyGroup
-from mathutils import Euler
+from mathutils import Euler, Quaternion
 
+from ..core import rotations as rot
 from ..core.bodies import BODIES
+from ..core.clips import in_mode
 from ..core.layout import Shape
-from . import autokey, shaping
-from .figures import BOX, JOINT, ROOT
+from . import actions, autokey, shaping
+from .figures import BOX, JOINT, ROOT, data, figure_of
+from .materials import FACE_SLOT
+from .rows import Rows
 
 # Files store an item's position, so new items go last.
 ROLES = [(name, name.title(), "") for name in ("NONE", ROOT, JOINT, BOX)]
@@ -36,24 +41,61 @@ GL_FORMS = [
     ("BATCHED", "Batched", "Compute all the figures at once, and draw them in one call"),
     ("REFERENCE", "Reference", "Use the short recursion that is written to be read. It draws the same, more slowly"),
 ]
+HEIGHT: dict[str, Any] = {
+    "unit": "LENGTH",
+    "default": 1.75,
+    "precision": 3,
+    "min": 0.01,
+    "max": 1000,
+    "soft_min": 0.5,
+    "soft_max": 3,
+}
 STORED = {"HIDDEN"}
 COLOR: dict[str, Any] = {"subtype": "COLOR", "min": 0.0, "max": 1.0, "options": set()}
 
 
 def _get_rotation(self: Any) -> Euler:
-    """The angles as they were typed, for as long as they describe the joint's quaternion."""
-    typed, quaternion = Euler(self.typed_rotation), self.id_data.rotation_quaternion.normalized()
+    """The angles as they were typed, for as long as they describe the joint's rotation."""
+    typed, quaternion = (
+        Euler(self.typed_rotation),
+        Quaternion(Rows([self.id_data]).channels().own_rotation()[0].tolist()),
+    )
     difference = min((typed.to_quaternion() - quaternion * sign).magnitude for sign in (1, -1))
-    return typed if difference < 1e-6 else quaternion.to_euler()
+    return typed if difference < 1e-6 else Euler([round(angle, 6) for angle in quaternion.to_euler()[:]])
 
 
 def _set_rotation(self: Any, angles: tuple[float, float, float]) -> None:
-    joint = self.id_data
-    self.typed_rotation = angles
-    quaternion = Euler(angles).to_quaternion()
-    quaternion.make_compatible(joint.rotation_quaternion.normalized())
-    joint.rotation_quaternion = quaternion
-    autokey.key_changes(bpy.context, [(joint, False, True)])
+    joints = shaping.with_twin(self.id_data)
+    for joint, side in zip(joints, (1, -1)):
+        data(joint).typed_rotation = angles[0], angles[1] * side, angles[2] * side
+        path, rotation = actions.rotation_channel(joint), rot.from_euler(data(joint).typed_rotation)
+        setattr(joint, path, in_mode(rotation[None], joint.rotation_mode, np.array(getattr(joint, path)))[0])
+    autokey.key_changes(bpy.context, [(joint, False, True) for joint in joints])
+
+
+def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
+    """Stands in for one of Blender's own fields while both sides are being edited."""
+
+    def set_both(self: Any, values: Any) -> None:
+        for joint, sign in zip(shaping.with_twin(self.id_data), (1, x_sign)):
+            setattr(joint, channel, (values[0] * sign, *values[1:]))
+
+    return FloatVectorProperty(options=set(), get=lambda self: getattr(self.id_data, channel), set=set_both, **options)
+
+
+def _slider(field: str, description: str, **options: Any) -> Any:
+    def set_value(self: Any, value: float) -> None:
+        if self.role == ROOT:
+            shaping.set_shape(figure_of(self.id_data), shaping.shape_of(self.id_data)._replace(**{field: value}))
+
+    return FloatProperty(
+        name=field.replace("_", " ").title(),
+        description=description,
+        options=set(),
+        get=lambda self: self.shape[Shape._fields.index(field)],
+        set=set_value,
+        **(options or {"default": 1, "min": 0.25, "max": 3, "soft_min": 0.6, "soft_max": 1.6}),
+    )
 
 
 class ObjectData(PropertyGroup):
@@ -63,6 +105,22 @@ class ObjectData(PropertyGroup):
     preset: EnumProperty(items=PRESETS, options=STORED)
     pivots: EnumProperty(items=PIVOTS, options=STORED)
     shape: FloatVectorProperty(size=len(Shape._fields), default=Shape(1.75), options=STORED)
+    use_limits: BoolProperty(
+        name="Joint Limits",
+        description="Keep to what a human body can do, when posing with the Pose tool, Reach and Look At",
+        default=True,
+        options=set(),
+    )
+    symmetric: BoolProperty(
+        name="Symmetric", description="Make each edit of a part on the other side too", options=set()
+    )
+    height: _slider("height", "From the soles to the top of the head, standing", **HEIGHT)
+    build: _slider("build", "Thickness of the trunk and the limbs")
+    shoulder_width: _slider("shoulder_width", "Width of the chest")
+    hip_width: _slider("hip_width", "Width of the hips")
+    head_size: _slider("head_size", "Size of the head, within the same height")
+    arm_length: _slider("arm_length", "Length of the arms and hands")
+    leg_length: _slider("leg_length", "Length of the legs, within the same height")
 
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
@@ -97,9 +155,11 @@ class ObjectData(PropertyGroup):
         name="Face",
         description="Color of the front of the head",
         get=lambda self: self.box_face_color,
-        set=lambda self, color: shaping.set_face_color(self.id_data, color),
+        set=lambda self, color: shaping.set_color(self.id_data, color, FACE_SLOT),
         **COLOR,
     )
+    translate: _mirrored_channel("location", -1, name="Translate", subtype="TRANSLATION", step=1, precision=3)
+    scale: _mirrored_channel("scale", 1, name="Scale", subtype="XYZ", default=(1, 1, 1), step=1, precision=3)
     rotation: FloatVectorProperty(
         name="Rotate",
         description="The joint's quaternion as XYZ angles. The parts below inherit it",

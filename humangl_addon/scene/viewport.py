@@ -59,14 +59,14 @@ def current(context: Context) -> Pane | None:
 def under(context: Context, x: int, y: int) -> Pane | None:
     """None over a sidebar, toolbar or header, which lie on top of the view."""
     for area in _viewports(context):
-        regions = [r for r in area.regions if contains(r, x, y) and r.width > 1 and r.height > 1]
+        regions = [r for r in area.regions if _contains(r, x, y) and r.width > 1 and r.height > 1]
         if regions and all(r.type in ("WINDOW", "HUD") for r in regions):
             return next((Pane(area, r) for r in regions if r.type == "WINDOW"), None)
     return None
 
 
-def contains(rectangle: Area | Region, x: int, y: int) -> bool:
-    return 0 <= x - rectangle.x < rectangle.width and 0 <= y - rectangle.y < rectangle.height
+def _contains(region: Region, x: int, y: int) -> bool:
+    return 0 <= x - region.x < region.width and 0 <= y - region.y < region.height
 
 
 def _viewports(context: Context) -> Iterator[Area]:

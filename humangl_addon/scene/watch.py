@@ -29,13 +29,24 @@ class Watched:
 
     def visible(self, context: Context, space: Any) -> Array:
         """Which boxes this viewport shows."""
+        view = (
+            space.as_pointer(),
+            bool(space.local_view),
+            space.use_local_collections,
+            space.show_object_viewport_mesh,
+        )
+        return self._mask((*view, context.view_layer.name), lambda box: box.visible_get(viewport=space))
+
+    def evaluated(self) -> Array:
+        """The boxes whose world matrix Blender keeps up: not those that are disabled or excluded."""
+        return self._mask("evaluated", lambda box: box.visible_get() or (box.hide_get() and not box.hide_viewport))
+
+    def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Array:
         # Hiding can be animated, which sends no update.
-        keyed = self.until_moved("hidden", lambda: self.forest.box_rows.read("hide_viewport", 1, bool).tobytes())
-        view = (space.as_pointer(), bool(space.local_view), space.use_local_collections)
-        key = (*view, space.show_object_viewport_mesh, context.view_layer.name, keyed)
+        key = name, self.until_moved("hidden", lambda: self.forest.box_rows.read("hide_viewport", 1, bool).tobytes())
         if key not in self.visibility:
             self.visibility = dict(list(self.visibility.items())[-8:])
-            self.visibility[key] = np.array([box.visible_get(viewport=space) for box in self.forest.boxes], bool)
+            self.visibility[key] = np.array([test(box) for box in self.forest.boxes], bool)
         return self.visibility[key]
 
 

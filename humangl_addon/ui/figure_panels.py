@@ -22,9 +22,6 @@ class HUMANGL_PT_figure(SidebarPanel):
         grid.operator("humangl.move_figure", text="Move", icon="OBJECT_ORIGIN")
         grid.operator("humangl.duplicate_figure", text="Duplicate", icon="DUPLICATE")
         grid.operator("humangl.delete_figure", text="Delete", icon="TRASH")
-        root = figures.root_of(active_member(context))
-        if root and figures.role(root) != figures.ROOT:
-            note(context, layout, "This piece is cut off: the joint or root above it is missing.", "ERROR")
 
 
 class HUMANGL_PT_part(SidebarPanel):
@@ -39,9 +36,12 @@ class HUMANGL_PT_part(SidebarPanel):
         part = figures.data(joint)
         row = layout.row(align=True)
         row.label(text=label(part.part))
+        settings = figures.data(figures.root_of(joint))
+        row.prop(settings, "symmetric", text="", icon="MOD_MIRROR")
         row.operator("humangl.select_joint", text="", icon="EMPTY_AXIS")
         row.operator("humangl.reset_part", text="", icon="LOOP_BACK")
-        is_quaternion = joint.rotation_mode == "QUATERNION"
+        # On an override, only Blender's own fields can be edited.
+        is_quaternion = joint.rotation_mode == "QUATERNION" and not joint.override_library
         rotation = (part, "rotation") if is_quaternion else (joint, actions.rotation_channel(joint))
         fields = {
             "Translate": (joint, "location"),
@@ -49,6 +49,8 @@ class HUMANGL_PT_part(SidebarPanel):
             "Scale": (joint, "scale"),
             "Size": (part, "size"),
         }
+        if settings.symmetric:
+            fields |= {"Translate": (part, "translate"), "Rotate": (part, "rotation"), "Scale": (part, "scale")}
         column = layout.column(align=True)
         for title, (owner, name) in fields.items():
             column.label(text=title)

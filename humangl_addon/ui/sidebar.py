@@ -26,3 +26,14 @@ def note(context: Context, layout: UILayout, text: str, icon: Any = "NONE") -> N
     column.scale_y = 0.85
     for number, line in enumerate(textwrap.wrap(text, max(int(width / 6), 10))):
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1")
+
+
+def active_root(context: Context, layout: UILayout) -> Object | None:
+    """The root of the figure that the panels show. Without one, it says so in `layout`."""
+    root = figures.root_of(active_member(context))
+    if figures.role(root) == figures.ROOT:
+        return root
+    note(
+        context, layout, "This piece is cut off: the joint or root above it is missing." if root else "Select a figure."
+    )
+    return None

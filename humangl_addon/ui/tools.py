@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout, WorkSpaceTool
 
+from ..draw import hover
+
 ICONS = Path(__file__).parent / "icons"
 
 
@@ -39,7 +41,29 @@ class BoneRotateTool(WorkSpaceTool):
     draw_settings = RotateTool.draw_settings
 
 
-TOOLS = (RotateTool, BoneRotateTool)
+class PoseTool(WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "OBJECT"
+    bl_idname = hover.TOOL
+    bl_label = "Pose Figure"
+    bl_description = "Drag a figure's hand, foot or hips to move it, or any other box to turn it"
+    bl_icon = str(ICONS / "pose")
+    bl_keymap = (
+        ("humangl.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
+        ("humangl.grab", {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "shift": -1}, None),
+        (
+            "humangl.grab",
+            {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "ctrl": True},
+            {"properties": [("trackball", True)]},
+        ),
+    )
+
+    @staticmethod
+    def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
+        layout.prop(tool.operator_properties("humangl.grab"), "trackball")
+
+
+TOOLS = (RotateTool, PoseTool, BoneRotateTool)
 
 
 def register() -> None:

@@ -69,7 +69,12 @@ def wheel(version: str) -> Blender:
         f'exec {emulator} "{loader}" --library-path "{libraries}" "{root}/usr/bin/python{python}" "$@"\n'
     )
     launcher.chmod(0o755)
-    return Blender([str(launcher)], is_module=True, pip_options=WHEEL_PLATFORM)
+    return Blender(
+        [str(launcher)],
+        is_module=True,
+        environment={"HUMANGL_EMULATED": "1"} if emulator else {},
+        pip_options=WHEEL_PLATFORM,
+    )
 
 
 def _install_tools(packages_by_command: dict[str, str]) -> None:

@@ -10,7 +10,7 @@ LOOK_AT = (0, 0, 0.98)
 def build() -> None:
     stage.clear()
     root = stage.add()
-    stage.bend(root, rightUpperArm=(-10, 75, 0), rightLowerArm=(0, 80, 0), leftUpperArm=(0, -8, 0), head=(0, -6, 10))
+    bpy.ops.humangl.apply_pose(pose="WAVE")
     stage.add_camera(stage.THREE_QUARTERS, LOOK_AT, 3.35)
     stage.add_light()
     stage.select(stage.joints(root)["rightLowerArm"].children[-1])

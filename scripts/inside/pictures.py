@@ -5,6 +5,8 @@ from math import pi
 import bpy
 from mathutils import Euler
 
+from humangl_addon.core.pose_library import LIBRARY
+
 from . import darkroom, demo, driver, stage
 
 
@@ -73,7 +75,38 @@ def formulas() -> None:
     darkroom.save(darkroom.sheet(pictures, 2), "formulas")
 
 
-PICTURES = (screenshot, methods, scale_and_size, formulas)
+def poses() -> None:
+    pictures = []
+    for key, pose in LIBRARY.items():
+        darkroom.studio()
+        darkroom.add_floor(1.05)
+        stage.add()
+        bpy.ops.humangl.apply_pose(pose=key)
+        stage.select()
+        driver.look(Euler((1.33, 0, 0.75)).to_quaternion(), (0, 0, 0.8), 3.6)
+        pictures.append(darkroom.shot(290, 330, pose.name))
+    darkroom.save(darkroom.sheet(pictures, 4), "poses")
+
+
+def shapes() -> None:
+    darkroom.studio()
+    looks = [("MAN", "DEFAULT"), ("WOMAN", "WOOD"), ("CHILD", "SIDES"), ("DEFAULT", "CLAY")]
+    for number, (shape, scheme) in enumerate(looks):
+        stage.add((number * 0.85, 0, 0))
+        bpy.ops.humangl.set_shape(shape=shape)
+        bpy.ops.humangl.set_colors(scheme=scheme)
+        bpy.ops.humangl.apply_pose(pose="STAND")
+    driver.look(stage.THREE_QUARTERS, (1.35, 0, 0.9), 4.2)
+    pictures = [darkroom.shot(520, 320, "Man, Woman, Child and Default, in the four schemes")]
+    darkroom.studio()
+    bpy.ops.humangl.add_figure(count=30)
+    bpy.ops.humangl.apply_pose(pose="STAND")
+    driver.look(Euler((1.25, 0, 0.3)).to_quaternion(), (0, -0.8, 0.7), 11)
+    pictures.append(darkroom.shot(520, 320, "A crowd of 30"))
+    darkroom.save(darkroom.sheet(pictures, 2), "shapes")
+
+
+PICTURES = (screenshot, methods, scale_and_size, formulas, poses, shapes)
 
 
 def main(names: list[str]) -> int:

@@ -16,8 +16,10 @@ from support import (
     euler,
     joints,
     keys,
+    linked,
     orphans,
     select,
+    snapshot,
     world,
 )
 
@@ -161,3 +163,55 @@ def test_a_disabled_button_says_why_and_the_user_s_objects_get_no_data():
         with pytest.raises(RuntimeError, match="Select a figure first"):
             operator()
     assert not thing.is_property_set("humangl")
+
+
+def test_a_material_that_the_user_worked_on_is_never_deleted_or_handed_on():
+    first = add()
+    hair = boxes(first)["head"].material_slots[0].material
+    hair.node_tree.nodes.new("ShaderNodeTexNoise")
+    second = add()
+    assert boxes(second)["chest"].material_slots[0].material != boxes(first)["chest"].material_slots[0].material
+    select(boxes(first)["head"])
+    bpy.ops.humangl.reset_part()
+    assert orphans() == [hair.name]
+
+
+@pytest.mark.parametrize("operator", ["copy_figure", "delete_figure", "set_colors", "flip_pose"])
+def test_a_linked_figure_is_refused(operator, tmp_path):
+    select(linked(add(), tmp_path))
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="linked from another file"):
+        getattr(bpy.ops.humangl, operator)()
+    assert snapshot() == before
+
+
+def test_delete_leaves_disabled_and_vertex_parented_props_where_they_are():
+    root = add()
+    hand = joints(root)["leftHand"]
+    disabled, on_vertex = empty(parent=hand), empty(parent=boxes(root)["head"], parent_type="VERTEX")
+    expected = [world(prop)[:3] + np.c_[np.zeros((3, 3)), (3, 0, 0)] for prop in (disabled, on_vertex)]
+    disabled.hide_viewport = hand.hide_viewport = box(hand).hide_viewport = True
+    root.location.x = 3
+    bpy.ops.humangl.delete_figure()
+    assert np.array([prop.matrix_basis for prop in (disabled, on_vertex)])[:, :3] == approx(
+        np.array(expected), abs=1e-5
+    )
+
+
+def test_another_scene_keeps_its_figure():
+    root, other = add(), bpy.data.scenes.new("Other")
+    for obj in bpy.data.objects:
+        other.collection.objects.link(obj)
+    bpy.ops.humangl.copy_figure()
+    select(root)
+    bpy.ops.humangl.delete_figure()
+    counts = len(other.objects), len(bpy.context.scene.objects), root.name in bpy.context.scene.objects
+    bpy.data.scenes.remove(other)
+    assert counts == (35, 35, False)
+
+
+def test_duplicate_follows_a_chain_through_the_user_s_own_object():
+    parts = joints(add())
+    parts["neck"].parent = empty(parent=parts["chest"])
+    bpy.ops.humangl.copy_figure()
+    assert [len(root.children_recursive) for root in roots()] == [35, 35]

@@ -161,3 +161,10 @@ def test_the_demonstration_changes_every_joint_on_every_frame():
         for formula in ("NESTED", "FLAT"):
             scene.humangl.gl_formula = formula
             assert compare()[1].differs == (formula == "FLAT")
+
+
+def test_a_disabled_box_is_no_difference():
+    root = add()
+    boxes(root)["leftHand"].hide_viewport = True
+    root.location.x = 3
+    assert compare()[0] < 1e-5

@@ -22,6 +22,7 @@ from support import (
     linked,
     look,
     rotate,
+    seeds,
     select,
     select_bones,
     snapshot,
@@ -128,7 +129,7 @@ def test_eulers_stay_continuous_through_gimbal_lock():
 def test_quaternions_are_still_unit_after_1000_drags():
     rng, thing = random.Random(0), empty(rotation_mode="QUATERNION")
     select(thing)
-    for _ in range(1000):
+    for _ in seeds(1000):
         bpy.ops.humangl.rotate(method=rng.choice(["FIXED", "VIEW"]), drag=(rng.uniform(-99, 99), rng.uniform(-99, 99)))
     assert thing.rotation_quaternion.magnitude == approx(1, abs=1e-6)
 
@@ -230,6 +231,8 @@ def test_affect_only_parents_turns_a_joint_with_its_own_box():
     rotate("VIEW", (0, 80))
     assert angle_between(world(upper), before[0]) == approx(0.8, abs=1e-4)
     assert world(lower) == approx(before[1], abs=1e-5)
+    bpy.ops.humangl.reset_part()
+    assert np.array([world(upper), world(lower)]) == approx(np.array(before), abs=1e-5)
 
 
 @pytest.mark.parametrize(

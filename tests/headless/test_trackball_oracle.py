@@ -106,11 +106,11 @@ def misses(make_scene, seeds):
 
 
 def test_1000_scenes_of_objects():
-    assert misses(random_objects, range(1000)) == {}
+    assert misses(random_objects, support.seeds(1000)) == {}
 
 
 def test_200_scenes_of_bones():
-    assert misses(random_bones, range(200)) == {}
+    assert misses(random_bones, support.seeds(200)) == {}
 
 
 def plain_objects(rng, count):
@@ -126,7 +126,7 @@ def plain_objects(rng, count):
 
 def test_affect_only_parents():
     bpy.context.scene.tool_settings.use_transform_skip_children = True
-    assert misses(lambda rng: plain_objects(rng, 5), range(60)) == {}
+    assert misses(lambda rng: plain_objects(rng, 5), support.seeds(60)) == {}
 
 
 @pytest.mark.parametrize("kind", ["LIMIT_ROTATION", "LIMIT_LOCATION", "COPY_LOCATION", "DAMPED_TRACK", "CHILD_OF"])
@@ -148,4 +148,4 @@ def test_constraints(kind):
             constraint.target = support.empty(location=(3, 1, 2), rotation_euler=(1, 2, 3))
         return objects
 
-    assert misses(make_scene, range(25)) == {}
+    assert misses(make_scene, support.seeds(25)) == {}

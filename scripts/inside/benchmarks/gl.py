@@ -20,7 +20,7 @@ def measure(count: int) -> dict[str, float]:
         figure = figures.figure_of(stage.add())
     side = int(np.ceil(count**0.5))
     for number in range(1, count):
-        lifecycle.duplicate(figure).location = (number % side * 2, number // side * 2, 0)
+        lifecycle.duplicate(figure, bpy.context.scene).location = (number % side * 2, number // side * 2, 0)
     spines = [obj for obj in bpy.data.objects if obj.type == "EMPTY" and obj.humangl.part == "spine"]
     driver.look(Euler((1.1, 0, 0)).to_quaternion(), (side - 1, side - 1, 1), 3 * side + 2)
     context, view, target_image = bpy.context, driver.region().data, gpu.types.GPUOffScreen(WIDTH, HEIGHT)

@@ -1,0 +1,88 @@
+"""What pulling on a figure does: moving its hips, aiming a limb and turning its head."""
+
+import numpy as np
+
+from . import limits
+from . import rotations as rot
+from .limbs import legs
+from .rotations import Array
+from .skeleton import Pose, Skeleton
+
+SLACK = 1e-4
+
+
+def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
+    """The feet stay planted, so the body goes only as far as the legs allow.
+
+    Where the ankles cannot bend enough for it to go straight down, it sits back.
+    """
+    both = legs(skeleton)
+    ankles = [leg.position(pose) for leg in both]
+    tilts = [skeleton.orientation(pose, leg.last) for leg in both]
+    frame = skeleton.joints(pose, [skeleton.body.top])[skeleton.body.top][:3, :3]
+    backwards = rot.unit(frame[:, 1] * (1, 1, 0)) * float(np.abs(frame).max()) * both[0].length
+
+    def planted(moves: Array) -> tuple[Pose, Array]:
+        """The pose for each move, and how badly it fails."""
+        for _ in range(8):
+            for leg, ankle in zip(both, ankles):
+                gap = leg.local(pose.moved(moves), ankle)
+                moves = moves + rot.transform(
+                    frame, rot.unit(gap) * np.maximum(rot.length(gap) - leg.length, 0)[..., None]
+                )
+        result, strain = pose.moved(moves), np.zeros(moves.shape[:-1])
+        for leg, ankle, tilt in zip(both, ankles, tilts):
+            result = result.changed(leg.solve(pose.moved(moves), ankle, limited=limited))
+            if leg.has_end:
+                result = result.changed({leg.end: leg.keeping(result, tilt)})
+            strain = strain + rot.length(leg.position(result) - ankle)
+            for name in (leg.upper, leg.last) if limited else ():
+                strain = strain + leg.limit(name).excess(result.rotations[name])
+        return result, strain
+
+    tolerated = planted(np.zeros(3))[1] + SLACK
+    # First the largest share of the move that can be made, then the least sitting back that allows it.
+    share, back, step = 1.0, 0.0, 1 / 16
+    for _ in range(3):
+        shares = np.clip(share + step * np.arange(16, -17, -1), 0, 1)
+        backs = np.clip(back + step * np.arange(-16, 17), 0, 1 if limited and by[2] < 0 else 0)
+        shares, backs = np.unique(shares)[::-1], np.unique(backs)
+        works = planted(shares[:, None, None] * by + backs[:, None] * backwards)[1] <= tolerated
+        row, column = np.unravel_index(np.argmax(works), works.shape)
+        share, back, step = shares[row], backs[column], step / 16
+    return planted(share * by + back * backwards)[0]
+
+
+def aim(joint: Array, grabbed: Array, eye: Array, sight: Array) -> Array:
+    """The rotation vector that swings a grabbed point about its joint, onto the line of sight or towards it."""
+    arm = grabbed - joint
+    nearest = eye + sight * rot.dot(joint - eye, sight) - joint
+    depth = np.sqrt(max(float(rot.dot(arm, arm) - rot.dot(nearest, nearest)), 0))
+    return rot.log(rot.between(arm, nearest + sight * depth * (1 if rot.dot(arm, sight) > 0 else -1)))
+
+
+def aim_hinge(joint: Array, axis: Array, angles: Array, grabbed: Array, eye: Array, sight: Array) -> Array:
+    """As `aim`, for a joint that can only turn by one of `angles` about `axis`."""
+    points = joint + rot.rotate(rot.about(axis, angles), grabbed - joint)
+    # Seen edge-on, two bends look the same: take the smaller.
+    costs = rot.length(np.cross(points - eye, sight)) + 0.01 * rot.length(grabbed - joint) * np.abs(angles)
+    return np.asarray(rot.unit(axis) * angles[costs.argmin()])
+
+
+def look_at(skeleton: Skeleton, pose: Pose, target: Array, limited: bool) -> Pose:
+    """The neck takes its share of the turn."""
+    has_neck = "neck" in skeleton.body.parts
+    trunk = skeleton.body.parts["neck" if has_neck else "head"].parent
+    assert trunk
+    # The eyes move as the head turns, so it takes a few rounds.
+    for _ in range(5):
+        joints = skeleton.joints(pose, ["head"])
+        x, y, z = np.linalg.pinv(joints[trunk][:3, :3]) @ (target - (joints["head"] @ skeleton.boxes["head"])[:3, 3])
+        angles = np.array([np.arctan2(-z, np.hypot(x, y)), 0, np.arctan2(x, -y)])
+        if limited:
+            angles = np.clip(angles, -np.radians((45, 0, 80)), np.radians((45, 0, 80)))
+        turn = rot.from_euler(angles)
+        neck = rot.scaled(turn, 0.44)
+        rotations = {"neck": neck, "head": rot.multiply(rot.inverse(neck), turn)} if has_neck else {"head": turn}
+        pose = pose.changed(limits.clamp(skeleton.body, rotations) if limited else rotations)
+    return pose

@@ -1,0 +1,95 @@
+"""Poses that fit any figure: rotations under Adult's part names, and rules for resting on the floor."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from . import limits
+from . import rotations as rot
+from .bodies import ADULT, Body, opposite
+from .rotations import Array
+from .skeleton import Pose, Skeleton
+
+SETTLING_RANGE = np.radians(45)
+
+
+@dataclass(frozen=True)
+class Contact:
+    """Swing `joint` forwards or back until `part` is on the floor, keeping the tilt of `level`."""
+
+    joint: str
+    part: str
+    level: str | None = None
+
+
+@dataclass(frozen=True)
+class StoredPose:
+    name: str
+    rotations: dict[str, Array]
+    # How far above the floor the lowest point is, in heights.
+    lift: float = 0.0
+    # The part that the body's weight is on, and the others that must come down to it.
+    support: str | None = None
+    contacts: tuple[Contact, ...] = field(default=())
+
+
+def for_body(body: Body, rotations: dict[str, Array]) -> dict[str, Array]:
+    """From Adult's names. A one-piece trunk takes the chest's orientation, and the legs stay where they were."""
+    full = dict.fromkeys(ADULT.parts, rot.IDENTITY) | rotations
+    if "torso" in body.parts:
+        bend = rot.multiply(full["spine"], full["chest"])
+        full["torso"], full["head"] = rot.multiply(full["hips"], bend), rot.multiply(full["neck"], full["head"])
+        for leg in ("leftUpperLeg", "rightUpperLeg"):
+            full[leg] = rot.multiply(rot.inverse(bend), full[leg])
+    return {name: full[name] for name in body.parts}
+
+
+def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
+    rotations = dict(pose.rotations)
+    if "torso" in rotations:
+        rotations["hips"] = rotations.pop("torso")
+        rotations["neck"] = rot.scaled(rotations["head"], 0.44)
+        rotations["head"] = rot.multiply(rot.inverse(rotations["neck"]), rotations["head"])
+    return StoredPose(name, rotations, float(skeleton.lowest(pose)) / skeleton.height())
+
+
+def fit(stored: StoredPose, skeleton: Skeleton, shift: Array) -> Pose:
+    """The figure stays over the same spot."""
+    pose = Pose(for_body(skeleton.body, stored.rotations), shift)
+    if stored.support:
+        pose = Pose(limits.clamp(skeleton.body, pose.rotations), shift)
+        for contact in stored.contacts * 2:
+            pose = _settle(skeleton, pose, _nearest_part(skeleton.body, stored.support), contact)
+    return skeleton.dropped(pose).moved(rot.Z * stored.lift * skeleton.height())
+
+
+def flipped(pose: Pose) -> Pose:
+    return Pose({opposite(name): rot.mirrored(q) for name, q in pose.rotations.items()}, pose.shift * (-1, 1, 1))
+
+
+def mirrored(pose: Pose, source: str) -> Pose:
+    """`source` is `left` or `right`."""
+    return pose.changed(
+        {opposite(name): rot.mirrored(q) for name, q in pose.rotations.items() if name.startswith(source)}
+    )
+
+
+def _nearest_part(body: Body, name: str) -> str:
+    while name not in body.parts:
+        name = ADULT.parts[name].parent or body.top
+    return name
+
+
+def _settle(skeleton: Skeleton, pose: Pose, support: str, contact: Contact) -> Pose:
+    def swung(angles: Array) -> Pose:
+        rotations = {contact.joint: rot.multiply(rot.about(rot.X, angles), pose.rotations[contact.joint])}
+        if contact.level in pose.rotations:
+            rotations[contact.level] = rot.multiply(rot.about(rot.X, -angles), pose.rotations[contact.level])
+        return pose.changed(limits.clamp(skeleton.body, rotations))
+
+    best, part = 0.0, _nearest_part(skeleton.body, contact.part)
+    for reach in (SETTLING_RANGE, SETTLING_RANGE / 40):
+        angles = best + np.linspace(-reach, reach, 81)
+        gaps = skeleton.lowest(swung(angles), [part]) - skeleton.lowest(swung(angles), [support])
+        best = angles[np.argmin(np.abs(gaps) / skeleton.height() + 0.01 * np.abs(angles))]
+    return swung(np.array(best))

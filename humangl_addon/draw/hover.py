@@ -1,0 +1,45 @@
+"""Lights up the box that the Pose tool would grab."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object, Region, SpaceView3D
+
+from ..scene import watch
+from . import box_shader, gpu_state
+
+TOOL = "humangl.pose_tool"
+GLOW = (1.0, 0.85, 0.35, 0.2)
+
+_handles: list[Any] = []
+# Numbers, since an undo would leave an object behind that is no longer safe to touch.
+_lit = {"region": 0, "box": 0, "node": 0}
+
+
+def show(region: Region, box: Object | None) -> None:
+    now = {"region": region.as_pointer(), "box": box.session_uid if box else 0}
+    now["node"] = watch.of(bpy.context.scene).forest.index.get(box, 0) if box else 0
+    if now != _lit:
+        _lit.update(now)
+        gpu_state.redraw_viewports()
+
+
+def _draw() -> None:
+    context = bpy.context
+    if not _lit["box"] or _lit["region"] != context.region.as_pointer() or context.mode != "OBJECT":
+        return
+    if getattr(context.workspace.tools.from_space_view3d_mode("OBJECT"), "idname", "") != TOOL:
+        return
+    for box in watch.of(context.scene).forest.nodes[_lit["node"] : _lit["node"] + 1]:
+        if box.session_uid == _lit["box"] and box.visible_get():
+            with gpu_state.state("NONE"):
+                box_shader.Painter(instanced=False).one(box.matrix_world, GLOW, GLOW)
+
+
+def register() -> None:
+    _handles.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    _lit["box"] = 0

@@ -1,0 +1,75 @@
+"""The Pose tool's two operators: one follows the cursor, the other drags what is under it."""
+
+from bpy.props import BoolProperty
+from bpy.types import Context, Event, Operator
+from mathutils import Vector
+
+from ..core.bodies import label
+from ..core.gesture import Gesture
+from ..draw import hover
+from ..scene import figures, grabs, viewport
+from .base import Status
+from .modal import DragOperator, is_cancel, preferences
+
+DOING = {"TURN": "Turning", "SWING": "Swinging", "REACH": "Placing", "MOVE": "Moving"}
+
+
+class HUMANGL_OT_hover(Operator):
+    bl_idname = "humangl.hover"
+    bl_label = "Highlight Part"
+    bl_options = {"INTERNAL"}
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if pane := viewport.current(context):
+            hit = grabs.pick(context, pane, Vector((event.mouse_region_x, event.mouse_region_y)))
+            hover.show(pane.region, hit.box if hit else None)
+        return {"PASS_THROUGH"}
+
+
+class HUMANGL_OT_grab(DragOperator):
+    bl_idname = "humangl.grab"
+    bl_label = "Pose"
+    bl_description = "Drag a figure's box to pose it"
+    bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
+
+    trackball: BoolProperty(
+        name="Trackball",
+        description="Turn any box as Drag Rotate does, to twist a limb or tilt a hand, foot or hips. Also Ctrl+drag",
+        options={"SKIP_SAVE"},
+    )
+
+    def start(self, context: Context, event: Event) -> Status | None:
+        pane = viewport.current(context)
+        press = event.mouse_prev_press_x, event.mouse_prev_press_y
+        mouse = Vector((press[0] - pane.region.x, press[1] - pane.region.y))
+        hit = grabs.pick(context, pane, mouse)
+        if hit is None:
+            return {"CANCELLED", "PASS_THROUGH"}
+        self.grab = grabs.Grab(hit, pane, mouse, self.trackball)
+        self.gesture = Gesture(press, preferences().sensitivity)
+        self.session.undo = self.grab.poser.restore
+        hover.show(pane.region, hit.box)
+        self.session.show_header(pane.area, f"{DOING[self.grab.kind]} the {label(self.grab.part)}")
+        self.session.show_keys(
+            [("MOUSE_LMB", "Release to Confirm"), ("EVENT_ESC", "Cancel"), ("EVENT_SHIFT", "Precision")]
+        )
+        self._follow(event)
+        return None
+
+    def step(self, context: Context, event: Event) -> Status | None:
+        if is_cancel(event):
+            return {"CANCELLED"}
+        if event.type == "MOUSEMOVE":
+            self._follow(event)
+        elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            if not self.grab.poser.commit(context):
+                return {"CANCELLED"}
+            # The panels then show the figure that was just posed.
+            figures.select_only(context, [self.grab.hit.box], self.grab.hit.box)
+            return {"FINISHED"}
+        return None
+
+    def _follow(self, event: Event) -> None:
+        self.gesture.slow = event.shift
+        self.gesture.move((event.mouse_x, event.mouse_y))
+        self.grab.pull(self.gesture.pixels(), self.gesture.sensitivity)

@@ -1,0 +1,206 @@
+"""Operators that set a whole pose, or a part of one."""
+
+from collections.abc import Callable
+
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
+from bpy.types import Context, Event
+
+from ..core import handling, poses
+from ..core.errors import HumanGLError
+from ..core.limbs import ENDS, Limb, end_for
+from ..core.poses import StoredPose
+from ..core.skeleton import Pose
+from ..scene import figures, saved_poses
+from ..scene.posing import Poser
+from .base import FigureOperator, SceneOperator, Status
+
+# It outlives the file, so that a pose can be pasted into another.
+_clipboard: list[StoredPose] = []
+
+
+def posers(context: Context) -> list[Poser]:
+    return [Poser(figure) for figure in figures.selected(context)]
+
+
+def repose(context: Context, pose_for: Callable[[Poser], Pose]) -> None:
+    """Works out every figure's pose before it changes any."""
+    for poser, pose in [(poser, pose_for(poser)) for poser in posers(context)]:
+        poser.write(pose)
+        poser.commit(context)
+
+
+def current_pose(context: Context, name: str) -> StoredPose:
+    """Of the active figure, if it is among the selected."""
+    selected = figures.selected(context)
+    active = figures.root_of(context.view_layer.objects.active)
+    poser = Poser(next((figure for figure in selected if figure.root == active), selected[0]))
+    return poses.store(name, poser.skeleton, poser.start)
+
+
+class HUMANGL_OT_reach(FigureOperator):
+    bl_idname = "humangl.reach"
+    bl_label = "Reach"
+    bl_description = "Turn a limb's joints to bring its hand or foot to a point"
+
+    part: StringProperty(name="Part", description=", ".join(ENDS), default="rightHand")
+    target: FloatVectorProperty(
+        name="Target",
+        description="A point in the world. The 3D cursor, if unset",
+        subtype="TRANSLATION",
+        options={"SKIP_SAVE"},
+    )
+
+    def run(self, context: Context) -> None:
+        if not self.properties.is_property_set("target"):
+            self.target = context.scene.cursor.location
+        if not np.all(np.abs(self.target) < 1e12):
+            raise HumanGLError("The target must be three finite numbers")
+
+        def reached(poser: Poser) -> Pose:
+            end = end_for(poser.skeleton, self.part)
+            if end is None:
+                raise HumanGLError(f'"{self.part}" is not the end of a limb: use one of {", ".join(ENDS)}')
+            limb = Limb(poser.skeleton, end)
+            poser.require_unlocked(limb.upper, limb.lower, limb.last)
+            return limb.reach(poser.start, poser.from_world(self.target), poser.limited)
+
+        repose(context, reached)
+
+
+class HUMANGL_OT_apply_pose(FigureOperator):
+    bl_idname = "humangl.apply_pose"
+    bl_label = "Apply Pose"
+    bl_description = "Put the selected figures in this pose. Their keys stay"
+
+    pose: StringProperty(name="Pose", default="STAND", options={"HIDDEN"})
+
+    def run(self, context: Context) -> None:
+        stored = saved_poses.find(self.pose)
+        repose(context, lambda poser: poses.fit(stored, poser.skeleton, poser.start.shift))
+
+
+class HUMANGL_OT_save_pose(FigureOperator):
+    bl_idname = "humangl.save_pose"
+    bl_label = "Save Pose"
+    bl_description = "Add the figure's pose to your library, for use in any file"
+    bl_options = set()
+
+    name: StringProperty(name="Name", default="My Pose")
+    overwrite: BoolProperty(name="Overwrite", description="Replace your pose of the same name", options={"SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def run(self, context: Context) -> None:
+        saved_poses.save(current_pose(context, self.name.strip()), self.overwrite)
+        self.report({"INFO"}, f'Saved the pose "{self.name.strip()}"')
+
+
+class HUMANGL_OT_delete_pose(SceneOperator):
+    bl_idname = "humangl.delete_pose"
+    bl_label = "Delete Saved Pose"
+    bl_description = "Remove this pose from your library. This cannot be undone"
+    bl_options = set()
+
+    pose: StringProperty(options={"HIDDEN", "SKIP_SAVE"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        return set(context.window_manager.invoke_confirm(self, event))
+
+    def run(self, context: Context) -> None:
+        saved_poses.remove(self.pose)
+
+
+class HUMANGL_OT_copy_pose(FigureOperator):
+    bl_idname = "humangl.copy_pose"
+    bl_label = "Copy Pose"
+    bl_description = "Remember the figure's pose, to paste on any other"
+    bl_options = set()
+
+    def run(self, context: Context) -> None:
+        _clipboard[:] = [current_pose(context, "Copied")]
+        self.report({"INFO"}, "Copied the pose")
+
+
+class HUMANGL_OT_paste_pose(FigureOperator):
+    bl_idname = "humangl.paste_pose"
+    bl_label = "Paste Pose"
+    bl_description = "Put the selected figures in the copied pose"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or (None if _clipboard else "Copy a pose first")
+
+    def run(self, context: Context) -> None:
+        repose(context, lambda poser: poses.fit(_clipboard[0], poser.skeleton, poser.start.shift))
+
+
+class HUMANGL_OT_look_at(FigureOperator):
+    bl_idname = "humangl.look_at"
+    bl_label = "Look At"
+    bl_description = "Turn the head towards the 3D cursor or the camera"
+
+    target: EnumProperty(name="Target", items=[("CURSOR", "3D Cursor", ""), ("CAMERA", "Camera", "")])
+
+    def run(self, context: Context) -> None:
+        scene = context.scene
+        if self.target == "CAMERA" and scene.camera is None:
+            raise HumanGLError("The scene has no camera to look at")
+        point = scene.camera.matrix_world.translation if self.target == "CAMERA" else scene.cursor.location
+        repose(
+            context, lambda poser: handling.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited)
+        )
+
+
+class HUMANGL_OT_mirror_pose(FigureOperator):
+    bl_idname = "humangl.mirror_pose"
+    bl_label = "Mirror Pose"
+    bl_description = "Give one side's arm and leg the pose of the other's. The clicked side is the one that is copied"
+
+    source: EnumProperty(
+        name="Copy", items=[("LEFT", "Left to Right", ""), ("RIGHT", "Right to Left", "")], options={"SKIP_SAVE"}
+    )
+
+    def run(self, context: Context) -> None:
+        joint = figures.joint_of(context.view_layer.objects.active)
+        if not self.properties.is_property_set("source") and joint and figures.data(joint).part.startswith("right"):
+            self.source = "RIGHT"
+        repose(context, lambda poser: poses.mirrored(poser.start, self.source.lower()))
+
+
+class HUMANGL_OT_flip_pose(FigureOperator):
+    bl_idname = "humangl.flip_pose"
+    bl_label = "Flip Pose"
+    bl_description = "Swap left and right"
+
+    def run(self, context: Context) -> None:
+        repose(context, lambda poser: poses.flipped(poser.start))
+
+
+class HUMANGL_OT_reset_pose(FigureOperator):
+    bl_idname = "humangl.reset_pose"
+    bl_label = "Reset Pose"
+    bl_description = "Stand on the root with the arms down. Sizes, scales and keys stay"
+
+    def run(self, context: Context) -> None:
+        repose(context, lambda poser: poser.skeleton.rest())
+
+
+class HUMANGL_OT_drop_to_floor(FigureOperator):
+    bl_idname = "humangl.drop_to_floor"
+    bl_label = "Drop to Floor"
+    bl_description = "Raise or lower the body until it touches the floor that its root stands on"
+
+    def run(self, context: Context) -> None:
+        repose(context, lambda poser: poser.skeleton.dropped(poser.start))
+
+
+class HUMANGL_OT_key_pose(FigureOperator):
+    bl_idname = "humangl.key_pose"
+    bl_label = "Key Pose"
+    bl_description = "Key every joint on the current frame"
+
+    def run(self, context: Context) -> None:
+        for poser in posers(context):
+            poser.key()

@@ -1,0 +1,107 @@
+"""Finds the box under the cursor, and poses its figure as the cursor pulls on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Context, Object
+from bpy_extras.view3d_utils import region_2d_to_location_3d, region_2d_to_origin_3d, region_2d_to_vector_3d
+from mathutils import Quaternion, Vector
+
+from ..core import cube, handling, limits, turning
+from ..core import rotations as rot
+from ..core.bodies import label
+from ..core.drag import Drag, object_turn
+from ..core.errors import HumanGLError
+from ..core.limbs import Limb, end_for
+from ..core.rotations import Array
+from ..core.skeleton import Pose
+from . import figures, object_targets, watch
+from .posing import Poser
+from .viewport import Pane
+
+
+@dataclass(frozen=True)
+class Hit:
+    box: Object
+    point: Array
+
+
+def ray(pane: Pane, mouse: Vector) -> tuple[Array, Array]:
+    """`mouse` is in the pane's own pixels."""
+    eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
+    return np.array(eye, float), rot.unit(np.array(region_2d_to_vector_3d(pane.region, pane.view, mouse), float))
+
+
+def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
+    """From cached arrays, where Scene.ray_cast would walk the whole scene."""
+    watched = watch.of(context.scene)
+    forest = watched.forest
+    if not forest.boxes:
+        return None
+    matrices = watched.until_moved("world", lambda: np.ascontiguousarray(forest.blender_matrices()))
+    locked = watched.until_moved("unselectable", lambda: forest.box_rows.read("hide_select", 1, bool)[:, 0])
+    eye, sight = ray(pane, mouse)
+    found = cube.first_hit(matrices, watched.visible(context, pane.space) & ~locked, eye, sight)
+    return Hit(forest.boxes[found[0]], eye + sight * found[1]) if found else None
+
+
+class Grab:
+    def __init__(self, hit: Hit, pane: Pane, mouse: Vector, trackball: bool) -> None:
+        joint = figures.joint_of(hit.box)
+        if joint is None:
+            raise HumanGLError(f'"{hit.box.name}" has lost its joint')
+        self.poser, self.part = Poser(figures.figure_of(joint)), figures.data(joint).part
+        self.hit, self.pane, self.mouse = hit, pane, mouse
+        skeleton = self.poser.skeleton
+        if self.poser.joints.get(self.part) != joint:
+            raise HumanGLError(f"This is a second {label(self.part)}: turn it with Drag Rotate")
+        self._subjects = object_targets.from_objects([joint]).subjects
+        self._limit = limits.limit_of(skeleton.body, self.part) if self.poser.limited else None
+        end = end_for(skeleton, self.part)
+        self._limb = Limb(skeleton, end) if end else None
+        # The trunk and the head have no tip to pull, and turn best as a ball does.
+        self.kind = "TURN"
+        if not trackball and self._limb:
+            self.kind = "REACH"
+            self.poser.require_unlocked(self._limb.upper, self._limb.lower, self._limb.last)
+        elif not trackball and self.part == skeleton.body.top:
+            self.kind = "MOVE"
+            self.poser.require_unlocked(*(name for name in skeleton.body.parts if name.endswith(("Leg", "Foot"))))
+        elif not trackball and self.part.endswith(("Arm", "Leg")):
+            self.kind = "SWING"
+
+    def pull(self, pixels: Vector, sensitivity: float) -> None:
+        poser = self.poser
+        if not any(pixels[:]):
+            poser.restore()
+        elif self.kind == "TURN":
+            drag = Drag("VIEW", pixels.x, pixels.y, sensitivity)
+            poser.write(self._turned(np.array(object_turn(drag, self.pane.rotation, Quaternion()))))
+        elif self.kind == "SWING":
+            poser.write(self._turned(self._swing(*ray(self.pane, self.mouse + pixels))))
+        else:
+            at = region_2d_to_location_3d(
+                self.pane.region, self.pane.view, self.mouse + pixels, self.hit.point.tolist()
+            )
+            by = poser.from_world(at) - poser.from_world(self.hit.point)
+            if self._limb:
+                poser.write(self._limb.reach(poser.start, self._limb.position(poser.start) + by, poser.limited))
+            else:
+                by[self._subjects.locks.location[0]] = 0
+                poser.write(handling.move_hips(poser.skeleton, poser.start, by, poser.limited))
+
+    def _swing(self, eye: Array, sight: Array) -> Array:
+        joint = self._subjects.origins[0]
+        if not (self._limit and self._limit.is_hinge):
+            return handling.aim(joint, self.hit.point, eye, sight)
+        bend = self._limit.angles(self.poser.start.rotations[self.part])[0]
+        frame = self._subjects.frames[0]
+        axis = frame[:, 0] * np.sign(np.linalg.det(frame))
+        return handling.aim_hinge(
+            joint, axis, np.radians(np.linspace(*self._limit.x, 601)) - bend, self.hit.point, eye, sight
+        )
+
+    def _turned(self, turn: Array) -> Pose:
+        """By the rotate tool's own code, then held to the joint's limit."""
+        rotation = turning.turned(self._subjects, turning.Spin(turn, np.zeros(1, bool), turn)).rotation()[0]
+        return self.poser.start.changed({self.part: self._limit.clamp(rotation) if self._limit else rotation})

@@ -1,0 +1,66 @@
+"""The panels that pose and shape a figure."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from ..core import looks
+from ..core.layout import Shape
+from ..core.pose_library import LIBRARY
+from ..draw.hover import TOOL
+from ..scene import figures
+from .sidebar import SidebarPanel, active_root
+
+
+class HUMANGL_PT_pose(SidebarPanel):
+    bl_label = "Pose"
+
+    def draw(self, context: Context) -> None:
+        layout, root = self.layout, active_root(context, self.layout)
+        if root is None:
+            return
+        manager: Any = context.window_manager
+        row = layout.row()
+        row.template_icon_view(manager, "humangl_pose", show_labels=True, scale=4.3, scale_popup=5)
+        column = row.column(align=True)
+        is_in_use = getattr(context.workspace.tools.from_space_view3d_mode("OBJECT"), "idname", "") == TOOL
+        column.operator("wm.tool_set_by_id", text="Pose Tool", icon="VIEW_PAN", depress=is_in_use).name = TOOL
+        column.prop(figures.data(root), "use_limits")
+        column.separator()
+        column.operator("humangl.apply_pose", text="Apply").pose = manager.humangl_pose
+        saving = column.row(align=True)
+        saving.operator("humangl.save_pose", text="Save")
+        if manager.humangl_pose not in LIBRARY:
+            saving.operator("humangl.delete_pose", text="", icon="TRASH").pose = manager.humangl_pose
+
+        column = layout.column(align=True)
+        for buttons in (
+            {"mirror_pose": "Mirror", "flip_pose": "Flip", "reset_pose": "Reset"},
+            {"copy_pose": "Copy", "paste_pose": "Paste", "key_pose": "Key"},
+        ):
+            row = column.row(align=True)
+            for operator, text in buttons.items():
+                row.operator(f"humangl.{operator}", text=text)
+        row = column.row(align=True)
+        row.operator("humangl.drop_to_floor", text="To Floor")
+        row.operator_menu_enum("humangl.look_at", "target")
+
+
+class HUMANGL_PT_shape(SidebarPanel):
+    bl_label = "Shape"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, root = self.layout, active_root(context, self.layout)
+        if root is None:
+            return
+        settings = figures.data(root)
+        is_adult = settings.preset == "ADULT"
+        if is_adult:
+            grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+            for name in looks.SHAPES:
+                grid.operator("humangl.set_shape", text=name.title()).shape = name
+        column = layout.column(align=True)
+        for name in Shape._fields if is_adult else ("height", "build"):
+            column.prop(settings, name, slider=True)
+        layout.operator_menu_enum("humangl.set_colors", "scheme", text="Color Scheme", icon="COLOR")

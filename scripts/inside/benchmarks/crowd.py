@@ -1,0 +1,87 @@
+"""Adding a crowd, and using the sidebar and the Pose tool within one."""
+
+from time import perf_counter
+
+import bpy
+from mathutils import Euler, Vector
+
+import humangl_addon
+from humangl_addon.scene import grabs, viewport
+
+from .. import driver, stage
+from . import milliseconds, target
+
+
+def bare_loop(count: int) -> None:
+    mesh, link = bpy.data.meshes.new("Box"), bpy.context.collection.objects.link
+    for _ in range(count):
+        link(parent := bpy.data.objects.new("Root", None))
+        for part in range(17):
+            joint, box = bpy.data.objects.new(f"Joint {part}", None), bpy.data.objects.new(f"Box {part}", mesh)
+            joint.parent, box.parent, parent = parent, joint, joint
+            link(joint)
+            link(box)
+    bpy.context.view_layer.update()
+
+
+def sidebar_time() -> float:
+    """Every panel's own drawing code, with all of them open."""
+    spent: dict[str, list[float]] = {}
+    for panel in (cls for cls in humangl_addon.CLASSES if issubclass(cls, bpy.types.Panel)):
+
+        def timed(draw: object, name: str) -> object:
+            def timed_draw(self: bpy.types.Panel, context: bpy.types.Context) -> None:
+                start = perf_counter()
+                draw(self, context)
+                spent.setdefault(name, []).append(1000 * (perf_counter() - start))
+
+            return timed_draw
+
+        panel.draw = timed(panel.draw, panel.__name__)
+    driver.open_only(
+        *(
+            cls.__name__.removeprefix("HUMANGL_PT_")
+            for cls in humangl_addon.CLASSES
+            if "_PT_" in cls.__name__ and "chain" not in cls.__name__
+        )
+    )
+    for _ in range(5):
+        driver.region("UI").tag_redraw()
+        driver.tick(2)
+    return sum(sorted(times)[len(times) // 2] for times in spent.values())
+
+
+def run() -> None:
+    for count in (300, 1000):
+        with driver.in_viewport():
+            bare = milliseconds(lambda count=count: bare_loop(count), 3, stage.clear)
+            ours = milliseconds(lambda count=count: bpy.ops.humangl.add_figure(count=count), 3, stage.clear)
+        target(
+            f"{count} figures: {ours:.0f} ms, {ours / bare:.2f}x a bare loop's {bare:.0f} ms (2x or less)",
+            ours <= 2 * bare,
+        )
+
+    root = bpy.context.view_layer.objects.active
+    stage.select(stage.joints(root)["head"].children[0])
+    driver.look(Euler((1.2, 0, 0)).to_quaternion(), (0, 0, 1), 12)
+    panel = sidebar_time()
+    with driver.in_viewport():
+        context, mouse = bpy.context, Vector((driver.region().width / 2, driver.region().height / 2))
+        pane = viewport.current(context)
+        first = milliseconds(lambda: grabs.pick(context, pane, mouse), 1)
+        hover = milliseconds(lambda: grabs.pick(context, pane, mouse), 11)
+        ray = milliseconds(
+            lambda: context.scene.ray_cast(context.evaluated_depsgraph_get(), *grabs.ray(pane, mouse)), 11
+        )
+        children = milliseconds(lambda: root.children, 11)
+    print(f"among 1,000: panels {panel:.1f} ms, hover {hover:.1f} ms (the first: {first:.0f} ms)")
+    print(f"Scene.ray_cast {ray:.1f} ms, Object.children {children:.1f} ms")
+    target(
+        "panels and a hover cost less than those two, and fit a 60 Hz frame",
+        panel + hover < min(ray + children, 1000 / 60),
+    )
+
+
+def main(_arguments: list[str]) -> int:
+    driver.start(run)
+    return 0

@@ -1,0 +1,129 @@
+"""Posing a figure by mouse alone."""
+
+import random
+
+import bpy
+import numpy as np
+import pytest
+from mathutils import Vector
+from pytest import approx
+
+from inside import driver, stage
+from support import FRONT, add, boxes, channels, euler, joints, keys, limit_excess, select, world
+
+SIDE = euler(90, 0, 90)
+
+
+def root():
+    return bpy.data.objects["Adult"]
+
+
+def centre(part):
+    return Vector(world(boxes(root())[part])[:3, 3])
+
+
+def pull(part, by):
+    driver.drag(driver.on_screen(centre(part)), driver.on_screen(centre(part) + Vector(by)))
+
+
+def bend_of(part):
+    return np.degrees(joints(root())[part].rotation_quaternion.to_euler().x)
+
+
+@pytest.fixture(autouse=True)
+def figure_and_tool(quiet_window):
+    add()
+    select()
+    driver.use_tool("humangl.pose_tool")
+    driver.look(FRONT, (0, 0, 1), 3.5, "ORTHO")
+
+
+def test_the_box_under_the_cursor_lights_up(screen):
+    def brightness(part):
+        x, y = driver.on_screen(centre(part))
+        return int(screen()[y - driver.region().y + 5, x - driver.region().x + 5].sum())
+
+    driver.move(driver.on_screen((0.8, 0, 1)))
+    chest, thigh = brightness("chest"), brightness("leftUpperLeg")
+    driver.move(driver.on_screen(centre("chest")))
+    assert (brightness("chest") > chest + 40, brightness("leftUpperLeg")) == (True, thigh)
+    driver.move(driver.on_screen((0.8, 0, 1)))
+    assert brightness("chest") == chest
+
+
+def test_sitting_and_pointing_by_mouse_alone(undo_point):
+    undo_point()
+    feet, wrist = centre("leftFoot"), world(joints(root())["rightHand"])[:3, 3]
+    pull("rightHand", (-0.4, 0, 0.6))
+    assert world(joints(root())["rightHand"])[:3, 3] == approx(wrist + np.array((-0.4, 0, 0.6)), abs=0.01)
+    pull("hips", (0, 0, -0.42))
+    assert centre("leftFoot")[:] == approx(feet[:], abs=1e-3)
+    assert bend_of("leftLowerLeg") > 80 and bend_of("leftUpperLeg") < -60
+    driver.drag(
+        driver.on_screen(centre("head")),
+        (driver.on_screen(centre("head"))[0] - 40, driver.on_screen(centre("head"))[1]),
+    )
+    assert joints(root())["head"].rotation_quaternion[:] == approx(euler(0, 0, np.degrees(-0.4))[:], abs=1e-4)
+    assert len(bpy.data.objects) == 35
+    for _ in range(3):
+        assert joints(root())["rightUpperArm"].rotation_quaternion.w < 1
+        driver.tap("Z", ctrl=True)
+    assert all(joint.rotation_quaternion.w == 1 for joint in joints(root()).values())
+
+
+def test_a_limb_follows_the_cursor_and_a_knee_never_bends_backwards():
+    pull("leftUpperArm", (0.5, 0, 0.15))
+    assert centre("leftHand").x > 0.7
+    driver.look(SIDE, (0, 0, 1), 3.5, "ORTHO")
+    pull("leftLowerLeg", (0, -0.3, 0))
+    assert bend_of("leftLowerLeg") == approx(0, abs=0.01)
+    pull("leftLowerLeg", (0, 0.22, 0.22))
+    assert bend_of("leftLowerLeg") == approx(90, abs=5)
+
+
+def test_ctrl_drag_turns_a_hand_instead_of_moving_it():
+    driver.move(driver.on_screen(centre("leftHand")))
+    driver.send("LEFTMOUSE", "PRESS", ctrl=True)
+    driver.move_by(0, 20, ctrl=True)
+    driver.move_by(0, 20, ctrl=True)
+    driver.release()
+    assert (bend_of("leftHand"), bend_of("leftLowerArm")) == approx((np.degrees(-0.4), 0), abs=0.01)
+
+
+def test_esc_restores_and_a_finished_drag_is_auto_keyed(keys_everything):
+    before = channels(joints(root()).values())
+    driver.move(driver.on_screen(centre("leftFoot")))
+    driver.press()
+    driver.move_by(10, 40)
+    driver.move_by(10, 40)
+    assert bend_of("leftLowerLeg") > 30
+    driver.tap("ESC")
+    driver.release()
+    assert channels(joints(root()).values()) == before and not bpy.data.actions
+    pull("leftFoot", (0.1, 0, 0.3))
+    assert keys(joints(root())["leftLowerLeg"])
+
+
+def test_random_drags_never_pass_a_limit():
+    rng = random.Random(5)
+    driver.look(stage.THREE_QUARTERS, (0, 0, 1), 4.5)
+    for part in [*joints(root())] * 2:
+        x, y = driver.on_screen(centre(part))
+        driver.drag((x, y), (x + rng.randint(-200, 200), y + rng.randint(-200, 200)))
+        assert limit_excess(root()) < 0.05, part
+    assert sum(joint.rotation_quaternion.w < 0.999 for joint in joints(root()).values()) > 10
+
+
+def test_picking_a_thumbnail_applies_the_pose_as_one_undo_step(undo_point):
+    select(root())
+    undo_point()
+    driver.show_sidebar()
+    x, y = driver.find_button("apply_pose", across=0.7)
+    driver.click((x - driver.region("UI").width // 2, y))
+    driver.move_by(0, -20)
+    driver.tap("DOWN_ARROW")
+    driver.tap("RET")
+    assert any(joint.rotation_quaternion.w < 1 for joint in joints(root()).values())
+    driver.move(driver.middle())
+    driver.tap("Z", ctrl=True)
+    assert all(joint.rotation_quaternion.w == 1 for joint in joints(root()).values())
