@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from math import prod
 from typing import NamedTuple
 
@@ -69,6 +70,7 @@ def _standing_centres(body: Body, sizes: Mapping[str, Array]) -> dict[str, Array
     return {name: centre - floor for name, centre in centres.items()}
 
 
+@cache
 def _fraction(part: Part, point: tuple[float, float, float]) -> Array:
     """The point in the coordinates of the part's unit cube."""
     return np.array([(at - centre) / size for at, centre, size in zip(point, part.centre, part.size)])

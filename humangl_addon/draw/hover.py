@@ -18,7 +18,7 @@ _lit = {"region": 0, "box": 0, "node": 0}
 
 def show(region: Region, box: Object | None) -> None:
     now = {"region": region.as_pointer(), "box": box.session_uid if box else 0}
-    now["node"] = watch.of(bpy.context.scene).forest.index.get(box, 0) if box else 0
+    now["node"] = watch.of(bpy.context.scene, "world").forest.index.get(box, 0) if box else 0
     if now != _lit:
         _lit.update(now)
         gpu_state.redraw_viewports()

@@ -7,7 +7,7 @@ from bpy.types import Context, Macro, Object, SpaceView3D
 
 from ..core.bodies import BODIES
 from ..core.errors import HumanGLError
-from ..scene import crowds, figures, lifecycle, shaping
+from ..scene import building, figures, lifecycle, shaping
 from ..scene.properties import HEIGHT, PIVOTS, PRESETS
 from .base import FigureOperator, SceneOperator, progress
 
@@ -20,8 +20,9 @@ def add_at_cursor(
         raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
     if not context.view_layer.active_layer_collection.is_visible:
         raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden')
+    builder = building.Builder(context.collection, preset, pivots)
     with progress(context, count) as report:
-        roots = crowds.add(context.collection, preset, pivots, height, count, seed, report)
+        roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, report)
     for root in roots:
         root.location += context.scene.cursor.location
     context.view_layer.update()
@@ -42,7 +43,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
     height: FloatProperty(name="Height", options={"SKIP_SAVE"}, **HEIGHT)
     count: IntProperty(
         name="Count",
-        description=f"More than one makes a varied crowd, of up to {crowds.MOST_FIGURES:,}",
+        description=f"More than one makes a varied crowd, of up to {building.MOST_FIGURES:,}",
         default=1,
         min=1,
         soft_max=100,
@@ -52,8 +53,8 @@ class HUMANGL_OT_add_figure(SceneOperator):
     preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        if self.count > crowds.MOST_FIGURES:
-            raise HumanGLError(f"A crowd has at most {crowds.MOST_FIGURES:,} figures, not {self.count:,}")
+        if self.count > building.MOST_FIGURES:
+            raise HumanGLError(f"A crowd has at most {building.MOST_FIGURES:,} figures, not {self.count:,}")
         if not isfinite(self.height):
             raise HumanGLError("The height must be a number")
         body = BODIES[self.preset]
@@ -123,7 +124,7 @@ class PartOperator(SceneOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        has_part = any(map(figures.joint_of, context.view_layer.objects.selected))
+        has_part = figures.any_selected(context, figures.joint_of)
         return super().obstacle(context) or (None if has_part else "Select a box or a joint of a figure first")
 
     @staticmethod

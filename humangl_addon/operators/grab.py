@@ -45,7 +45,7 @@ class HUMANGL_OT_grab(DragOperator):
         hit = grabs.pick(context, pane, mouse)
         if hit is None:
             return {"CANCELLED", "PASS_THROUGH"}
-        self.grab = grabs.Grab(hit, pane, mouse, self.trackball)
+        self.grab = grabs.Grab(hit, pane, mouse, self.trackball or event.ctrl)
         self.gesture = Gesture(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore
         hover.show(pane.region, hit.box)

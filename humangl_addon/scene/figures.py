@@ -1,7 +1,7 @@
 """Finds figures by the data on their objects and by parenting, never by name."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -109,10 +109,10 @@ def figure_of(obj: Object) -> Figure:
     return figures_of([obj])[0]
 
 
-def any_selected(context: Context) -> bool:
+def any_selected(context: Context, test: Callable[[Object], object] = role) -> bool:
     objects = context.view_layer.objects
     # Every button asks this on every redraw, and the second test walks the whole scene.
-    return bool(role(objects.active) and objects.active.select_get()) or any(map(role, objects.selected))
+    return bool(test(objects.active) and objects.active.select_get()) or any(map(test, objects.selected))
 
 
 def selected(context: Context) -> list[Figure]:

@@ -34,7 +34,7 @@ def ray(pane: Pane, mouse: Vector) -> tuple[Array, Array]:
 
 def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
     """From cached arrays, where Scene.ray_cast would walk the whole scene."""
-    watched = watch.of(context.scene)
+    watched = watch.of(context.scene, "world", "unselectable", "hidden")
     forest = watched.forest
     if not forest.boxes:
         return None

@@ -53,8 +53,11 @@ class Watched:
 _by_scene: dict[int, Watched] = {}
 
 
-def of(scene: Scene) -> Watched:
+def of(scene: Scene, *wanted: Hashable) -> Watched:
+    """Naming the only results that are wanted saves a pass over the objects, if they are all at hand."""
     watched = _by_scene.get(scene.session_uid)
+    if watched and wanted and all(key in watched.posed for key in wanted):
+        return watched
     # A script can remove or rename objects and draw again before Blender reports it.
     if watched is None or not watched.forest.node_rows.is_current():
         watched = _by_scene[scene.session_uid] = Watched(scene)

@@ -50,12 +50,7 @@ class PoseTool(WorkSpaceTool):
     bl_icon = str(ICONS / "pose")
     bl_keymap = (
         ("humangl.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
-        ("humangl.grab", {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "shift": -1}, None),
-        (
-            "humangl.grab",
-            {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "ctrl": True},
-            {"properties": [("trackball", True)]},
-        ),
+        ("humangl.grab", {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "shift": -1, "ctrl": -1}, None),
     )
 
     @staticmethod

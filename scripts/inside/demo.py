@@ -11,7 +11,7 @@ def build() -> None:
     stage.clear()
     root = stage.add()
     bpy.ops.humangl.apply_pose(pose="WAVE")
-    stage.add_camera(stage.THREE_QUARTERS, LOOK_AT, 3.35)
+    stage.add_camera(stage.THREE_QUARTERS, LOOK_AT, 3.35).hide_set(True)
     stage.add_light()
     stage.select(stage.joints(root)["rightLowerArm"].children[-1])
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):

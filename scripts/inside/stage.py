@@ -20,7 +20,11 @@ def add(at: tuple[float, float, float] = (0, 0, 0), **options: object) -> bpy.ty
 
 
 def joints(root: bpy.types.Object) -> dict[str, bpy.types.Object]:
-    return {obj.humangl.part: obj for obj in root.children_recursive if obj.type == "EMPTY"}
+    return {
+        obj.humangl.part: obj
+        for obj in root.children_recursive
+        if obj.type == "EMPTY" and obj.is_property_set("humangl")
+    }
 
 
 def select(*objects: bpy.types.Object) -> None:

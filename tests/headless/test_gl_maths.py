@@ -110,7 +110,7 @@ def test_a_constraint_is_a_true_difference_and_is_named():
     before = snapshot()
     error, verdict = compare()
     assert error > 0.1 and verdict.part == "Left Hand"
-    assert 'constraint "Damped Track" on "leftLowerArm"' in str(verdict)
+    assert 'constraint "Damped Track" on "Adult leftLowerArm"' in str(verdict)
     assert snapshot() == before
     select(straight)
     assert not compare()[1].differs

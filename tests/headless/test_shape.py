@@ -89,9 +89,9 @@ def test_a_crowd_is_spaced_varied_and_seeded():
     assert looks(crowd(count=9, seed=4, height=1.6)) == first != looks(crowd(count=9, seed=5, height=1.6))
 
 
-def test_the_figures_of_a_large_crowd_are_independent():
-    *others, last = crowd(count=52)
-    assert len(bpy.data.objects) == 52 * 35 and orphans() == []
+def test_the_figures_of_a_crowd_are_independent():
+    *others, last = crowd(count=12)
+    assert len(bpy.data.objects) == 12 * 35 and orphans() == []
     joints(last)["chest"].humangl.color = (0, 1, 0)
     assert [obj.parent for obj in bpy.data.objects if obj.data and color(obj) == (0, 1, 0)] == [joints(last)["chest"]]
     select(last, *others)

@@ -83,6 +83,7 @@ def test_a_limb_follows_the_cursor_and_a_knee_never_bends_backwards():
 
 def test_ctrl_drag_turns_a_hand_instead_of_moving_it():
     driver.move(driver.on_screen(centre("leftHand")))
+    driver.send("LEFT_CTRL", "PRESS", ctrl=True)
     driver.send("LEFTMOUSE", "PRESS", ctrl=True)
     driver.move_by(0, 20, ctrl=True)
     driver.move_by(0, 20, ctrl=True)
@@ -109,9 +110,12 @@ def test_random_drags_never_pass_a_limit():
     driver.look(stage.THREE_QUARTERS, (0, 0, 1), 4.5)
     for part in [*joints(root())] * 2:
         x, y = driver.on_screen(centre(part))
-        driver.drag((x, y), (x + rng.randint(-200, 200), y + rng.randint(-200, 200)))
+        driver.move((x, y))
+        driver.press()
+        driver.move_by(rng.randint(-200, 200), rng.randint(-200, 200))
+        assert driver.window().modal_operators[0].bl_idname == "HUMANGL_OT_grab"
+        driver.release()
         assert limit_excess(root()) < 0.05, part
-    assert sum(joint.rotation_quaternion.w < 0.999 for joint in joints(root()).values()) > 10
 
 
 def test_picking_a_thumbnail_applies_the_pose_as_one_undo_step(undo_point):

@@ -13,11 +13,15 @@ from . import milliseconds, target
 
 
 def bare_loop(count: int) -> None:
+    """With names in ascending order, which is Blender's fastest case."""
     mesh, link = bpy.data.meshes.new("Box"), bpy.context.collection.objects.link
-    for _ in range(count):
-        link(parent := bpy.data.objects.new("Root", None))
+    for n in range(count):
+        link(parent := bpy.data.objects.new(f"{n:04}", None))
         for part in range(17):
-            joint, box = bpy.data.objects.new(f"Joint {part}", None), bpy.data.objects.new(f"Box {part}", mesh)
+            joint, box = (
+                bpy.data.objects.new(f"{n:04} {part:02}", None),
+                bpy.data.objects.new(f"{n:04} {part:02} Box", mesh),
+            )
             joint.parent, box.parent, parent = parent, joint, joint
             link(joint)
             link(box)
