@@ -5,9 +5,20 @@ from typing import Any
 import bpy
 
 from .draw import gl_path, hover
-from .operators import figure, gl, grab, modal, pose, rotate, shape
+from .operators import export, figure, gl, grab, modal, motion, pose, rotate, shape
 from .scene import properties, watch
-from .ui import figure_panels, gl_panels, keymap, menus, pose_gallery, pose_panels, preferences, rotate_panel, tools
+from .ui import (
+    figure_panels,
+    gl_panels,
+    keymap,
+    menus,
+    motion_panels,
+    pose_gallery,
+    pose_panels,
+    preferences,
+    rotate_panel,
+    tools,
+)
 
 CLASSES: tuple[Any, ...] = (
     properties.ObjectData,
@@ -39,6 +50,10 @@ CLASSES: tuple[Any, ...] = (
     pose.HUMANGL_OT_key_pose,
     shape.HUMANGL_OT_set_shape,
     shape.HUMANGL_OT_set_colors,
+    motion.HUMANGL_OT_animate,
+    motion.HUMANGL_OT_clear_animation,
+    export.HUMANGL_OT_make_armature,
+    export.HUMANGL_OT_export_figure,
     gl.HUMANGL_OT_compare,
     gl.HUMANGL_OT_add_demonstration,
     menus.HUMANGL_MT_add,
@@ -48,6 +63,8 @@ CLASSES: tuple[Any, ...] = (
     pose_panels.HUMANGL_PT_pose,
     pose_panels.HUMANGL_PT_shape,
     figure_panels.HUMANGL_PT_part,
+    motion_panels.HUMANGL_PT_motion,
+    motion_panels.HUMANGL_PT_export,
     gl_panels.HUMANGL_PT_gl,
     gl_panels.HUMANGL_PT_chain,
 )

@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 
-from host import find, profile
+from host import find, gltf, profile
 from host.blender import PROJECT
 
 NO_TEST_MATCHED = 5
@@ -34,8 +34,9 @@ def main() -> int:
                 statuses.append(scratch.headless("run_tests", "headless", *options))
             if arguments.only != "headless":
                 statuses.append(scratch.driven_window("run_tests", "window", *options, backend=arguments.gpu_backend))
+        invalid = gltf.validate(sorted(scratch.folder.glob("*.glb")))
     ran = [status for status in statuses if status != NO_TEST_MATCHED]
-    return 1 if any(ran) or not ran else 0
+    return 1 if invalid or any(ran) or not ran else 0
 
 
 if __name__ == "__main__":

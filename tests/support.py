@@ -222,3 +222,30 @@ def shaped(preset="ADULT", **sliders):
 
 CHILD = {"height": 1.1, "head_size": 1.32, "leg_length": 0.85, "arm_length": 0.9}
 LONG_LEGGED = {"height": 2.0, "leg_length": 1.35, "build": 0.8}
+
+
+def film(root, frames, parts=None):
+    """{part: (frames, 8, 3)} corners in the world, as Blender plays them."""
+    chosen = {name: each for name, each in boxes(root).items() if parts is None or name in parts}
+    matrices = []
+    for frame in frames:
+        bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
+        matrices.append([np.array(each.matrix_world) for each in chosen.values()])
+    return dict(zip(chosen, (CORNERS @ np.array(matrices, float).swapaxes(-1, -2))[..., :3].swapaxes(0, 1)))
+
+
+def curves(joint, path="rotation_quaternion"):
+    """(frames, width) keyed values."""
+    return np.array([list(points.values()) for (name, _), points in sorted(keys(joint).items()) if name == path]).T
+
+
+def slide(corners):
+    """The furthest that a corner moves between two frames on which it is within 1 mm of the floor."""
+    down = corners[..., 2] < 1e-3
+    return np.linalg.norm(np.diff(corners, axis=0), axis=-1)[down[1:] & down[:-1]].max(initial=0)
+
+
+def largest_turn(root):
+    """In degrees, between two keys of any joint. Above 180, the frames between them spin."""
+    steps = [(q[1:] * q[:-1]).sum(-1).min() for q in map(curves, joints(root).values())]
+    return np.degrees(2 * np.arccos(np.clip(min(steps), -1, 1)))

@@ -19,6 +19,11 @@ class Clip:
     def __len__(self) -> int:
         return len(next(iter(self.rotations.values())))
 
+    def after(self, frame_count: int) -> "Clip":
+        """Without its first frames."""
+        channels = (self.rotations, self.locations, self.scales)
+        return Clip(*({name: values[frame_count:] for name, values in channel.items()} for channel in channels))
+
 
 def continuous(quaternions: Array, start: Array) -> Array:
     """Signs chosen so that no two neighbours interpolate the long way round."""

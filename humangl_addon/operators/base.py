@@ -23,6 +23,14 @@ def progress(context: Context, total: float) -> Iterator[Callable[[float], None]
         context.window_manager.progress_end()
 
 
+def require_open_collection(context: Context) -> None:
+    """New objects go into the active collection."""
+    if not context.collection.is_editable or context.collection.override_library:
+        raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
+    if not context.view_layer.active_layer_collection.is_visible:
+        raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden')
+
+
 class SceneOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
 

@@ -9,17 +9,14 @@ from ..core.bodies import BODIES
 from ..core.errors import HumanGLError
 from ..scene import building, figures, lifecycle, shaping
 from ..scene.properties import HEIGHT, PIVOTS, PRESETS
-from .base import FigureOperator, SceneOperator, progress
+from .base import FigureOperator, SceneOperator, progress, require_open_collection
 
 
 def add_at_cursor(
     context: Context, preset: str, pivots: str, height: float, count: int = 1, seed: int = 0
 ) -> list[Object]:
     """Returns the roots, which it leaves selected."""
-    if not context.collection.is_editable or context.collection.override_library:
-        raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
-    if not context.view_layer.active_layer_collection.is_visible:
-        raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden')
+    require_open_collection(context)
     builder = building.Builder(context.collection, preset, pivots)
     with progress(context, count) as report:
         roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, report)

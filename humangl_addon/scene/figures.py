@@ -122,7 +122,8 @@ def selected(context: Context) -> list[Figure]:
 def select_only(context: Context, objects: Iterable[Object], active: Object | None) -> None:
     """Leaves out what Blender cannot select."""
     layer = context.view_layer
-    for obj in list(layer.objects.selected):
+    # An object that has just been removed is still listed, as None.
+    for obj in list(filter(None, layer.objects.selected)):
         obj.select_set(False)
     for obj in objects:
         if obj.visible_get():

@@ -43,7 +43,7 @@ class Poser:
         self._saved: dict[tuple[Object, str], tuple[float, ...]] = {}
 
     def from_world(self, point: rot.ArrayLike) -> Array:
-        return np.asarray(np.linalg.pinv(self.to_world[:3, :3]) @ (np.array(point) - self.to_world[:3, 3]))
+        return rot.transform(np.linalg.pinv(self.to_world[:3, :3]), np.array(point) - self.to_world[:3, 3])
 
     def require_unlocked(self, *names: str) -> None:
         for name in names:

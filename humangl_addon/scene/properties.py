@@ -41,6 +41,12 @@ GL_FORMS = [
     ("BATCHED", "Batched", "Compute all the figures at once, and draw them in one call"),
     ("REFERENCE", "Reference", "Use the short recursion that is written to be read. It draws the same, more slowly"),
 ]
+MOTIONS = [
+    ("IDLE", "Idle", "Stand, breathe and look about"),
+    ("WALK", "Walk", "Walk at an easy pace"),
+    ("RUN", "Run", "Run at a jog"),
+    ("JUMP", "Jump", "Jump from a stand, as many times as fit"),
+]
 HEIGHT: dict[str, Any] = {
     "unit": "LENGTH",
     "default": 1.75,
@@ -178,12 +184,36 @@ class SceneData(PropertyGroup):
     gl_form: EnumProperty(name="Code", items=GL_FORMS, options=set())
 
 
+def motion_factor(name: str, options: set[Any]) -> Any:
+    description, low, high = {
+        "speed": ("Relative to what is natural for this body", 0.25, 2),
+        "stride": ("The length of a step or a jump, at the same speed", 0.5, 1.3),
+        "arm_swing": ("How far the arms swing", 0, 2),
+    }[name]
+    return FloatProperty(
+        name=name.replace("_", " ").title(), description=description, default=1, min=low, max=high, options=options
+    )
+
+
+def _curve_names(_self: Any, context: Any, _typed: str) -> list[str]:
+    return [obj.name for obj in context.scene.objects if obj.type == "CURVE"]
+
+
 class SessionData(PropertyGroup):
     """On the window manager, so that it is no part of undo."""
 
     gl_error: FloatProperty(name="GL Error", description="What Compare last found", unit="LENGTH", options=set())
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
+    speed: motion_factor("speed", set())
+    stride: motion_factor("stride", set())
+    arm_swing: motion_factor("arm_swing", set())
+    in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop")
+    from_playhead: BoolProperty(
+        name="From Here", description="Start at the current frame, going on from the motion before it"
+    )
+    # By name, since a pointer would keep a deleted curve alive.
+    curve: StringProperty(name="Curve", description="A curve to follow along the floor", search=_curve_names)
 
 
 OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))

@@ -57,3 +57,9 @@ def sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
 
 def save(picture: Image.Image, name: str) -> None:
     picture.save(IMAGES / f"{name}.png", optimize=True)
+
+
+def save_animation(frames: list[Image.Image], name: str, fps: int) -> None:
+    palette = frames[0].quantize(96)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(IMAGES / f"{name}.gif", save_all=True, append_images=rest, duration=1000 // fps, loop=0)

@@ -106,7 +106,24 @@ def shapes() -> None:
     darkroom.save(darkroom.sheet(pictures, 2), "shapes")
 
 
-PICTURES = (screenshot, methods, scale_and_size, formulas, poses, shapes)
+def motions() -> None:
+    """An animated picture of all four, looping in place."""
+    darkroom.studio()
+    bpy.context.preferences.system.viewport_aa = "5"
+    scene, frames = bpy.context.scene, []
+    scene.render.fps = 25
+    for number, motion in enumerate(("IDLE", "WALK", "RUN", "JUMP")):
+        stage.add((1.15 * number, 0, 0)).rotation_euler.z = 0.9
+        bpy.ops.humangl.animate(motion=motion, frame_start=1, frame_end=54, in_place=True)
+    stage.select()
+    driver.look(Euler((1.48, 0, 0)).to_quaternion(), (1.8, 0, 1.15), 4.2, "ORTHO")
+    for frame in range(1, 55):
+        scene.frame_set(frame)
+        frames.append(darkroom.shot(560, 330))
+    darkroom.save_animation(frames, "motions", 25)
+
+
+PICTURES = (screenshot, motions, methods, scale_and_size, formulas, poses, shapes)
 
 
 def main(names: list[str]) -> int:

@@ -1,0 +1,1 @@
+"""Idle, walk, run and jump, computed from a figure's own proportions."""

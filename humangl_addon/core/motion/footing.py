@@ -1,0 +1,155 @@
+"""From where the hips and the feet go to the turns of the legs.
+
+A foot is described by the print that it would leave, and by how it is tipped on its heel or its toe
+above that print. While the print stays put and the lift is zero, the foot cannot slide.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from .. import cube, limits
+from .. import rotations as rot
+from ..limbs import Limb, legs
+from ..rotations import Array
+from ..skeleton import Pose, Skeleton
+
+# A leg is never quite straight, where the knee would snap.
+STRETCH, PEG_STRETCH = 0.997, 0.975
+
+
+@dataclass(frozen=True)
+class Foot:
+    """`print` is on the floor, under the ankle of the flat foot. A positive pitch raises the heel."""
+
+    print: Array
+    heading: Array
+    pitch: Array
+    lift: Array
+
+    def last(self) -> "Foot":
+        """On the last of its frames."""
+        return Foot(self.print[-1], self.heading[-1], self.pitch[-1], self.lift[-1])
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A motion before its legs are solved. The pose has the hips' shift and the upper body."""
+
+    pose: Pose
+    feet: tuple[Foot, Foot]
+
+
+@dataclass(frozen=True)
+class Leg:
+    limb: Limb
+
+    @cached_property
+    def _rest(self) -> tuple[Array, Array]:
+        skeleton, last = self.limb.skeleton, self.limb.last
+        corners = cube.corners_of(skeleton.joints(skeleton.rest(), [last])[last] @ skeleton.boxes[last])
+        ankle = self.limb.position(skeleton.rest())
+        return ankle, corners - ankle
+
+    @property
+    def rest_ankle(self) -> Array:
+        return self._rest[0]
+
+    @property
+    def corners(self) -> Array:
+        """Of the foot's box, from the ankle."""
+        return self._rest[1]
+
+    @cached_property
+    def length(self) -> float:
+        return float(rot.length(self.hip(self.limb.skeleton.rest()) - self.rest_ankle))
+
+    def hip(self, pose: Pose) -> Array:
+        return self.limb.skeleton.joints(pose, [self.limb.upper])[self.limb.upper][..., :3, 3]
+
+    def ankle(self, foot: Foot) -> Array:
+        edge = np.where(foot.pitch > 0, self.corners[:, 1].min(), self.corners[:, 1].max())
+        height, sine, cosine = -self.corners[:, 2].min(), np.sin(foot.pitch), np.cos(foot.pitch)
+        back, up = edge - edge * cosine - height * sine, height * cosine - edge * sine
+        offset = np.broadcast_arrays(-back * np.sin(foot.heading), back * np.cos(foot.heading), up + foot.lift)
+        return np.asarray(foot.print + np.stack(offset, axis=-1))
+
+    def read(self, pose: Pose) -> Foot:
+        """The foot of any pose. Its roll is lost."""
+        matrix = rot.to_matrix(self.limb.skeleton.orientation(pose, self.limb.last))
+        heading = np.arctan2(matrix[..., 1, 0], matrix[..., 0, 0])
+        pitch = np.arctan2(matrix[..., 2, 1], matrix[..., 2, 2])
+        gap = self.limb.position(pose) - self.ankle(Foot(np.zeros(3), heading, pitch, np.zeros(())))
+        return Foot(gap * (1, 1, 0), heading, pitch, gap[..., 2])
+
+    def headroom(self, pose: Pose, foot: Foot) -> Array:
+        """How much higher the hips could be before this leg no longer reaches its foot."""
+        hip = self.hip(pose)
+        stretch = STRETCH
+        if not self.limb.has_end:
+            x, y, z = np.moveaxis(foot.print - hip, -1, 0)
+            slant = np.arctan2(y * np.cos(foot.heading) - x * np.sin(foot.heading), -z)
+            foot, stretch = replace(foot, pitch=slant + np.arccos(PEG_STRETCH)), PEG_STRETCH
+        gap = self.ankle(foot) - hip
+        level = np.minimum(rot.length(gap[..., :2]), 0.8 * self.length)
+        return np.asarray(gap[..., 2] + np.sqrt((stretch * self.length) ** 2 - level**2))
+
+    def solve(self, pose: Pose, foot: Foot) -> dict[str, Array]:
+        limb = self.limb
+        pelvis = rot.to_matrix(pose.rotations[limb.skeleton.body.top])
+        swivel = np.clip(rot.wrap(foot.heading - np.arctan2(pelvis[..., 1, 0], pelvis[..., 0, 0])), -0.6, 0.6)
+        if not limb.has_end:
+            return self._solve_peg(pose, foot, swivel)
+        low, high = np.radians(limb.limit(limb.end).x) * 0.95
+        # Where the ankle cannot bend that far, the foot tips further on its edge.
+        for _ in range(8):
+            rotations = limb.solve(pose, self.ankle(foot), swivel)
+            tilt = rot.multiply(rot.about(rot.Z, foot.heading), rot.about(rot.X, foot.pitch))
+            rotations[limb.end] = limb.keeping(pose.changed(rotations), tilt)
+            bend = rot.swing_and_twist(rotations[limb.end])[..., 0]
+            if np.abs(np.clip(bend, low, high) - bend).max() < 0.02:
+                break
+            foot = replace(foot, pitch=foot.pitch + np.clip(bend, low, high) - bend)
+        return rotations
+
+    def _solve_peg(self, pose: Pose, foot: Foot, swivel: Array) -> dict[str, Array]:
+        """With no foot, the shin is the foot, so find the pitch at which the two agree."""
+        pitch, step = np.full_like(foot.lift, 0.3), 0.6
+        for _ in range(16):
+            rotations = self.limb.solve(pose, self.ankle(replace(foot, pitch=pitch)), swivel)
+            shin = rot.to_matrix(self.limb.skeleton.orientation(pose.changed(rotations), self.limb.lower))
+            pitch, step = pitch + step * np.sign(np.arctan2(shin[..., 2, 1], shin[..., 2, 2]) - pitch), step / 2
+        return rotations
+
+
+def legs_of(skeleton: Skeleton) -> tuple[Leg, Leg]:
+    left, right = legs(skeleton)
+    return Leg(left), Leg(right)
+
+
+def headroom(both: tuple[Leg, Leg], plan: Plan) -> Array:
+    """A foot that is well off the floor does not hold the hips down."""
+    return np.asarray(
+        np.minimum(*(leg.headroom(plan.pose, foot) + 4 * foot.lift for leg, foot in zip(both, plan.feet)))
+    )
+
+
+def solve(both: tuple[Leg, Leg], plan: Plan) -> Pose:
+    """Within the joints' limits, with the hips lowered where a planted foot would be out of reach."""
+    pose = plan.pose.moved(np.minimum(headroom(both, plan), 0)[..., None] * rot.Z)
+    rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
+    solved = {n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(pose.changed(rest), foot).items()}
+    return pose.changed(limits.clamp(both[0].limb.skeleton.body, pose.rotations | solved))
+
+
+def slip(both: tuple[Leg, Leg], pose: Pose) -> float:
+    """The furthest that a corner of a foot sinks, or slides along the floor between two frames."""
+    worst = 0.0
+    for leg in both:
+        skeleton, last = leg.limb.skeleton, leg.limb.last
+        corners = cube.corners_of(skeleton.joints(pose, [last])[last] @ skeleton.boxes[last])
+        down = corners[..., 2] < 1e-3 * leg.length
+        slides = rot.length(np.diff(corners, axis=0))[down[1:] & down[:-1]]
+        worst = max(worst, -corners[..., 2].min(), slides.max(initial=0))
+    return worst

@@ -1,0 +1,183 @@
+"""Walking and running. The left heel strikes at phase 0."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import sqrt, tau
+
+import numpy as np
+
+from .. import rotations as rot
+from ..rotations import Array, ArrayLike
+from . import footing
+from .curves import arch, ease, spline
+from .footing import Foot, Plan
+from .styles import SIDES, Mover
+from .track import Track
+
+SAMPLES = np.arange(96) / 96
+FOR_EVER = 1e6  # seconds
+
+
+@dataclass(frozen=True)
+class Gait:
+    """For a height of 1.75 m. Lengths are in legs, angles in degrees and times in cycles."""
+
+    steps_per_minute: float
+    step: float
+    stance: float
+    # The share of a stance's travel that the foot lands ahead of the hips.
+    lead: float
+    # The foot's pitch over a cycle: (time, degrees, slope).
+    pitch: tuple[tuple[float, ...], ...]
+    # The swinging foot's height: all through the swing, and more just after it leaves.
+    clearance: float
+    kick: float
+    width: float
+    # Half the pelvis's rise and fall, and when it is highest: over the foot in a walk, in flight in a run.
+    bounce: float
+    crest: float
+    sway: float
+    lean: float
+    pelvis_turn: float
+    # The middle of the range and half its width.
+    shoulder: tuple[float, float]
+    elbow: tuple[float, float]
+
+
+# fmt: off
+GAITS = {
+    "WALK": Gait(
+        steps_per_minute=113, step=0.835, stance=0.6, lead=0.4,
+        pitch=((0, -17), (0.1, 0), (0.35, 0), (0.6, 42, 330), (0.68, 54), (0.86, 2, -290), (1, -17)),
+        clearance=0.018, kick=0.012, width=0.85, bounce=0.025, crest=0.26, sway=0.022,
+        lean=3, pelvis_turn=6, shoulder=(3, 17), elbow=(20, 11),
+    ),
+    "RUN": Gait(
+        steps_per_minute=166, step=1.22, stance=0.37, lead=0.3,
+        pitch=((0, -8), (0.06, 0), (0.15, 0), (0.37, 46, 330), (0.55, 84), (0.84, 12, -260), (1, -8)),
+        clearance=0.11, kick=0.11, width=0.65, bounce=0.04, crest=0.435, sway=0.01,
+        lean=11, pelvis_turn=7, shoulder=(12, 32), elbow=(88, 14),
+    ),
+}
+# fmt: on
+
+
+@dataclass(frozen=True)
+class Pace:
+    """How phase and distance go with time. Before and after the samples, both run on steadily."""
+
+    times: Array
+    phases: Array
+    distances: Array
+
+    @classmethod
+    def changing(cls, duration: float, speeds: tuple[float, float], rates: tuple[float, float]) -> "Pace":
+        """From one speed and rate of cycles to another, starting at time, phase and distance 0."""
+        times = np.concatenate([[-FOR_EVER], np.linspace(0, duration, 200), [FOR_EVER]])
+        u = np.clip(times / duration, 0, 1)
+        gained = duration * (u**3 - u**4 / 2) + np.maximum(times - duration, 0)
+        return cls(times, *(first * times + (last - first) * gained for first, last in (rates, speeds)))
+
+    def starting_at(self, phase: float, distance: float) -> "Pace":
+        return Pace(self.times, self.phases + phase, self.distances + distance)
+
+    def phase(self, times: Array) -> Array:
+        return np.asarray(np.interp(times, self.times, self.phases))
+
+    def distance(self, phases: Array) -> Array:
+        return np.asarray(np.interp(phases, self.phases, self.distances))
+
+
+@dataclass(frozen=True)
+class Cycle:
+    """A gait fitted to one body."""
+
+    mover: Mover
+    gait: Gait
+    period: float
+    stride: float
+    # The hips go as high as the legs allow.
+    rise: float = 0.0
+
+    @classmethod
+    def fitted(cls, mover: Mover) -> "Cycle":
+        settings = mover.settings
+        gait = GAITS[settings.motion]
+        # With no ankles, steps are shorter.
+        gait = gait if mover.supple else replace(gait, step=gait.step * 0.72, lead=gait.lead + 0.08)
+        speed = settings.speed * gait.step * mover.leg * gait.steps_per_minute / 60 * mover.tempo
+        # People go faster by lengthening and quickening their steps about equally.
+        wanted = 2 * gait.step * mover.leg * min(sqrt(settings.speed) * settings.stride, 1.3)
+        # Where the joints cannot make that stride, quicker steps keep the speed.
+        for stride in wanted * np.linspace(1, 0.7, 7):
+            cycle = cls(mover, gait, mover.looped(stride / speed) if settings.in_place else stride / speed, stride)
+            cycle = replace(cycle, rise=float(footing.headroom(mover.legs, cycle._sampled(cycle.pace())).min()))
+            if footing.slip(mover.legs, footing.solve(mover.legs, cycle._sampled(cycle.pace()))) < 1e-3 * mover.leg:
+                break
+        return cycle
+
+    def pace(self, first_speed: float | None = None) -> Pace:
+        """It gathers or loses speed over about two steps."""
+        speed, rate = self.stride / self.period, 1 / self.period
+        first = speed if first_speed is None else first_speed
+        return Pace.changing(1 / self.mover.tempo, (first, speed), (max(rate, first / self.stride), rate))
+
+    def plan(self, phase: Array, track: Track, pace: Pace) -> Plan:
+        gait, mover = self.gait, self.mover
+        effort = (pace.distance(phase + 0.25) - pace.distance(phase - 0.25)) * 2 / self.stride
+        vigour = effort * self.stride / (2 * gait.step * mover.leg)
+        # +1 when the left leg is forwards, and when the weight is on it.
+        forward, loaded = np.cos(tau * (phase + 0.03)), np.cos(tau * (phase - gait.stance / 2))
+        turn, drop = gait.pelvis_turn * vigour * forward, 3 * effort * np.cos(tau * (phase - 0.15))
+        bob, nod = (np.cos(2 * tau * (phase - gait.crest - lag)) for lag in (0, 0.04))
+        arms: dict[str, tuple[ArrayLike, ...]] = {}
+        for side, sign in SIDES:
+            swing = sign * vigour * mover.settings.arm_swing
+            # The forearm trails the upper arm, and the hand trails the forearm.
+            upper, lower, hand = (swing * np.cos(tau * (phase - lag)) for lag in (0, 0.05, 0.12))
+            arms[f"{side}UpperArm"] = (gait.shoulder[0] + gait.shoulder[1] * upper, -7 - gait.elbow[0] / 20, -12)
+            arms[f"{side}LowerArm"] = (gait.elbow[1] * lower - gait.elbow[0], 0, 0)
+            arms[f"{side}Hand"] = (5 * hand - 3, 6, 0)
+        pose = mover.pose(
+            track,
+            pace.distance(phase),
+            gait.sway * mover.leg * loaded,
+            self.rise * (0.3 + 0.7 * effort**2) + gait.bounce * mover.leg * np.abs(vigour) ** 1.5 * bob,
+            hips=(0.6 * gait.lean, -drop, -turn),
+            spine=(0.3 * gait.lean - 0.8 * nod, 0.7 * drop, 0.9 * turn),
+            chest=(0.1 * gait.lean, 0.5 * drop, 0.9 * turn),
+            neck=(-0.3 * gait.lean, -0.2 * drop, -0.4 * turn),
+            head=(0.8 * nod - 0.4 * gait.lean, 0, -0.4 * turn),
+            **arms,
+        )
+        return Plan(pose, (self._foot(0, phase, track, pace, vigour), self._foot(1, phase, track, pace, vigour)))
+
+    def phase_like(self, hips: Array, feet: Sequence[Foot], heading: float, speed: float) -> float:
+        """The phase at which the feet stand most as these do, at that speed."""
+        rate = max(1 / self.period, speed / self.stride)
+        plan, cost = self._sampled(Pace.changing(1, (speed, speed), (rate, rate)), heading), np.zeros(len(SAMPLES))
+        for ours, theirs in zip(plan.feet, feet):
+            apart = ours.print - theirs.print - (plan.pose.shift - hips) * (1, 1, 0)
+            cost += (rot.length(apart) / self.mover.leg) ** 2 + 0.05 * (ours.pitch - theirs.pitch) ** 2
+            cost += (
+                0.05 * ((ours.lift > 1e-3) != (theirs.lift > 1e-3)) + ((ours.lift - theirs.lift) / self.mover.leg) ** 2
+            )
+        return float(SAMPLES[np.argmin(cost)])
+
+    def _sampled(self, pace: Pace, heading: float = 0.0) -> Plan:
+        return self.plan(SAMPLES, Track.straight(np.zeros(3), heading), pace)
+
+    def _foot(self, side: int, phase: Array, track: Track, pace: Pace, vigour: Array) -> Foot:
+        gait, mover = self.gait, self.mover
+        count, within = np.divmod(phase - side / 2, 1)
+        swing = np.clip((within - gait.stance) / (1 - gait.stance), 0, 1)
+        last, following = (pace.distance(count + step + side / 2 + gait.lead * gait.stance) for step in (0, 1))
+        size = np.clip(vigour, 0, 1.1)
+        pitch = np.radians(spline(within, gait.pitch)) * size**0.7
+        kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
+        lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
+        # In the air, round off the moment when the foot's lowest edge changes from toe to heel.
+        sole = np.ptp(mover.legs[side].corners[:, 1]) * mover.supple
+        lift = lift + sole / 2 * (np.hypot(pitch, 0.2 * arch(swing)) - np.abs(pitch))
+        distance = last + (following - last) * ease(swing)
+        return mover.foot(side, track, distance, pitch, lift * (2 - mover.supple), gait.width)

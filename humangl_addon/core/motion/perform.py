@@ -1,0 +1,84 @@
+"""Puts a motion together: where it starts, what it does, and how it joins what came before."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations as rot
+from ..clips import Clip
+from ..rotations import Array
+from ..skeleton import Pose
+from . import footing, standing, transition
+from .footing import Plan
+from .gaits import GAITS, Cycle
+from .styles import Mover
+from .track import Track
+
+# In legs. A figure that is further than this from its curve does not walk over to it.
+NEAR_THE_TRACK = 0.7
+QUEUE_GAP = 1.6
+# Ways to join two motions, tried until no foot slips: a nudge to the phase that fits best, and how
+# much of one foot's step the other waits for.
+JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15, 0.0))
+
+
+@dataclass(frozen=True)
+class Performance:
+    clip: Clip
+    # How far a foot slides or sinks at worst, in the root's units.
+    slip: float
+    leaves_the_track: bool
+
+
+def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None, number: int) -> Performance:
+    """`before` is the last two frames of what came before, and `number` the figure's place in a crowd."""
+    entry = transition.Entry.after(mover, before, times[1]) if before else None
+    track, start = Track.straight(entry.hips, entry.heading) if entry else Track.straight(np.zeros(3), 0), 0.0
+    if curve:
+        track, start = curve, curve.nearest(entry.hips) if entry else -QUEUE_GAP * mover.leg * number
+        if entry and rot.length((curve.at(np.array(start))[0] - entry.hips)[:2]) > NEAR_THE_TRACK * mover.leg:
+            entry, start = None, 0.0
+
+    results = []
+    for nudge, patience in JOINS if entry else JOINS[:1]:
+        # The golden ratio spreads any number of phases evenly.
+        plan = _plan(mover, times, track, start, entry, nudge if entry else number * 0.618034 % 1)
+        pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience) if entry else plan)
+        pose = Pose({name: np.broadcast_to(q, (len(times), 4)) for name, q in pose.rotations.items()}, pose.shift)
+        pose = transition.match(mover, entry, pose, times) if entry else pose
+        results.append((0.0 if mover.settings.in_place else footing.slip(mover.legs, pose), pose))
+        if results[-1][0] * mover.scale < 0.0018:
+            break
+    slip, pose = min(results, key=lambda result: result[0])
+    travelled = rot.length(np.diff(pose.shift[:, :2], axis=0)).sum()
+    leaves = bool(curve and not curve.is_closed and start + travelled > 1.05 * curve.distances[-1])
+    return Performance(Clip(pose.rotations, {mover.skeleton.body.top: pose.shift}), slip, leaves)
+
+
+def _plan(
+    mover: Mover, times: Array, track: Track, start: float, entry: transition.Entry | None, offset: float
+) -> Plan:
+    settings = mover.settings
+    if settings.motion not in GAITS:
+        settling = transition.BODY_TIME / mover.tempo if entry else 0.0
+        # It takes some room to stop.
+        start += entry.speed * settling / 2.6 if entry else 0.0
+        if settings.motion == "IDLE":
+            return standing.idle(mover, times, offset, track, start)
+        return standing.jump(mover, times, 0.0 if entry else offset, track, start, 0.8 * settling)
+
+    cycle, first_speed = Cycle.fitted(mover), None
+    if entry:
+        # In place, a gait goes on at its own pace.
+        first_speed = cycle.stride / cycle.period if settings.in_place else entry.speed
+        offset += cycle.phase_like(entry.hips, [foot.last() for foot in entry.feet], entry.heading, first_speed)
+    pace = cycle.pace(first_speed).starting_at(offset, start)
+    plan = cycle.plan(pace.phase(times), track, pace)
+    points = track.at(pace.distance(pace.phase(times)))[0]
+    return _held(plan, points - points[0]) if settings.in_place else plan
+
+
+def _held(plan: Plan, travel: Array) -> Plan:
+    """As on a treadmill."""
+    left, right = (footing.Foot(foot.print - travel, foot.heading, foot.pitch, foot.lift) for foot in plan.feet)
+    return Plan(plan.pose.moved(-travel), (left, right))

@@ -1,0 +1,78 @@
+"""The line on the floor that a figure travels along."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations as rot
+from ..errors import HumanGLError
+from ..rotations import Array, ArrayLike
+
+
+def forwards(heading: ArrayLike) -> Array:
+    return np.stack([np.sin(heading), -np.cos(heading), np.zeros_like(heading)], axis=-1)
+
+
+def leftwards(heading: ArrayLike) -> Array:
+    return forwards(np.asarray(heading) + np.pi / 2)
+
+
+@dataclass(frozen=True)
+class Track:
+    """Samples by distance. Past its ends it runs straight on, or round again if it is closed."""
+
+    distances: Array
+    points: Array
+    headings: Array
+    is_closed: bool = False
+
+    @classmethod
+    def straight(cls, start: Array, heading: float) -> "Track":
+        return cls(np.zeros(1), start[None] * (1, 1, 0), np.full(1, heading))
+
+    @classmethod
+    def along(cls, points: Array, is_closed: bool, rounding: float) -> "Track":
+        """Corners are rounded over about `rounding`, since nobody turns on the spot in mid-stride."""
+        points = (np.concatenate([points, points[:1]]) if is_closed else points) * (1, 1, 0)
+        distances = _distances(points)
+        if not distances[-1] > rounding / 10:
+            raise HumanGLError("The curve has no length along the floor")
+        count = int(np.clip(8 * distances[-1] / rounding, 16, 200_000))
+        even = _interpolate(np.linspace(0, distances[-1], count + 1), distances, points)
+        margin = min(8, count // 4)
+        if is_closed:
+            padded = np.pad(even[:-1], ((margin + 1, margin + 2), (0, 0)), "wrap")
+        else:
+            padded = np.pad(even, ((margin + 1,) * 2, (0, 0)), "reflect", reflect_type="odd")
+        smooth = np.stack([_smoothed(column, margin) for column in padded.T], axis=-1)
+        tangents = smooth[2:] - smooth[:-2]
+        headings = np.unwrap(np.arctan2(tangents[:, 0], -tangents[:, 1]))
+        # The body turns more gradually still, so that a planted foot is not twisted.
+        headings = _smoothed(np.pad(headings, 3 * margin, "reflect", reflect_type="odd"), 3 * margin)
+        return cls(_distances(smooth[1:-1]), smooth[1:-1], headings, is_closed)
+
+    def at(self, distance: Array) -> tuple[Array, Array]:
+        """Points and headings."""
+        total = self.distances[-1]
+        laps = np.floor(distance / total) if self.is_closed else 0
+        distance = distance - laps * total
+        headings = np.interp(distance, self.distances, self.headings) + laps * (self.headings[-1] - self.headings[0])
+        beyond = distance - np.clip(distance, 0, total)
+        return _interpolate(distance, self.distances, self.points) + beyond[..., None] * forwards(headings), headings
+
+    def nearest(self, point: Array) -> float:
+        return float(self.distances[rot.length((self.points - point)[:, :2]).argmin()])
+
+
+def _smoothed(values: Array, margin: int) -> Array:
+    """Shorter by `margin` at each end."""
+    window = np.hanning(2 * margin + 1)
+    return np.convolve(values, window / window.sum(), "valid")
+
+
+def _distances(points: Array) -> Array:
+    return np.concatenate([[0], np.cumsum(rot.length(np.diff(points, axis=0)))])
+
+
+def _interpolate(at: Array, distances: Array, points: Array) -> Array:
+    return np.stack([np.interp(at, distances, column) for column in points.T], axis=-1)

@@ -1,0 +1,113 @@
+"""Starts a motion from wherever the one before it ended.
+
+The difference between the two, and its speed, fades out. A planted foot keeps its print until it
+next leaves the floor, and is given a step of its own if that would take too long.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import limits
+from .. import rotations as rot
+from ..rotations import Array
+from ..skeleton import Pose
+from .curves import arch, ease
+from .footing import Foot, Plan
+from .styles import Mover
+from .track import forwards
+
+# Seconds, for an adult.
+BODY_TIME, STEP_TIME = 0.5, 0.26
+
+
+@dataclass(frozen=True)
+class Entry:
+    """The last two frames of the motion before. The second is at time 0."""
+
+    pose: Pose
+    feet: list[Foot]
+    hips: Array
+    # From the feet, since the hips swing from side to side.
+    heading: float
+    speed: float
+
+    @classmethod
+    def after(cls, mover: Mover, pose: Pose, frame_time: float) -> "Entry":
+        feet = [leg.read(pose) for leg in mover.legs]
+        heading = float(np.angle(sum(np.exp(1j * foot.heading[1]) for foot in feet)))
+        speed = float((pose.shift[1] - pose.shift[0]) @ forwards(heading)) / frame_time
+        return cls(pose, feet, pose.shift[1], heading, max(speed, 0))
+
+
+def fade(times: Array, duration: float, gap: Array, speed: Array | float = 0.0) -> Array:
+    """Starts at `gap` with that speed, and comes to rest at zero."""
+    u = np.clip(times / duration, 0, 1).reshape(-1, *[1] * np.ndim(gap))
+    return np.asarray(gap * (1 - ease(u)) + speed * duration * u * (1 - u) ** 2)
+
+
+def join(mover: Mover, entry: Entry, plan: Plan, times: Array, patience: float) -> Plan:
+    before, old = entry.pose, entry.feet
+    step, duration = times[1], BODY_TIME / mover.tempo
+    shifts = plan.pose.shift
+    speed = (before.shift[1] - before.shift[0] - shifts[1] + shifts[0]) / step
+    # A landing's speed, carried on for long, would go through the floor.
+    falling = fade(times, duration / 2, before.shift[1, 2] - shifts[0, 2], speed[2])
+    shifts = shifts + fade(times, duration, before.shift[1] - shifts[0], speed) * (1, 1, 0) + falling[:, None] * rot.Z
+    rotations = {name: _turned(before.rotations[name], q, times, duration) for name, q in plan.pose.rotations.items()}
+
+    # The foot that is in the air, or else the one that is further from its place, goes first.
+    claims = [(bool(a.lift[1] > 1e-3), float(rot.length(a.print[1] - b.print[0]))) for a, b in zip(old, plan.feet)]
+    first = claims.index(max(claims))
+    delays = [0.0 if side == first else STEP_TIME * patience / mover.tempo for side in (0, 1)]
+    left, right = (_stepped(mover, old[side], plan.feet[side], times, delays[side]) for side in (0, 1))
+    return Plan(Pose(rotations, shifts), (left, right))
+
+
+def match(mover: Mover, entry: Entry, pose: Pose, times: Array) -> Pose:
+    """Takes up what a plan cannot hold, such as a knee that pointed outwards."""
+    before, duration = entry.pose, STEP_TIME / mover.tempo
+    gaps = {name: _gap(before.rotations[name][1], q[0]) for name, q in pose.rotations.items()}
+    rotations = {
+        name: rot.multiply(rot.exp(fade(times, duration, gaps[name])), q) for name, q in pose.rotations.items()
+    }
+    shift = pose.shift + fade(times, duration, before.shift[1] - pose.shift[0])
+    return Pose(limits.clamp(mover.skeleton.body, rotations), shift)
+
+
+def _gap(old: Array, new: Array) -> Array:
+    return rot.log(rot.align(rot.multiply(old, rot.inverse(new)), rot.IDENTITY))
+
+
+def _turned(old: Array, new: Array, times: Array, duration: float) -> Array:
+    new = np.broadcast_to(new, (len(times), 4))
+    speed = (_gap(old[1], old[0]) - _gap(new[1], new[0])) / times[1]
+    return rot.multiply(
+        rot.exp(fade(times, duration, _gap(old[1], new[0])) + fade(times, duration / 2, 0 * speed, speed)), new
+    )
+
+
+def _stepped(mover: Mover, old: Foot, new: Foot, times: Array, delay: float) -> Foot:
+    step = STEP_TIME / mover.tempo
+    gap, is_up = old.print[1] - new.print[0], old.lift[1] > 1e-3
+    airborne = (new.lift > 1e-3) & (times < 2.5 * step)
+    height, speed = 0.0, np.zeros(3)
+    if airborne.any() and (airborne[0] or not is_up):
+        start = times[max(int(airborne.argmax()) - 1, 0)]
+        landed = (new.lift <= 1e-3) & (times > times[airborne.argmax()])
+        end = times[landed.argmax() - 1] if landed.any() else start + step
+        if end < start + step / 2:
+            end, height = start + step, 0.04
+    else:
+        start = 0.0 if is_up else delay
+        end, height = start + step, min(0.05, 2 * float(rot.length(gap)) / mover.leg + 0.01)
+    if is_up:
+        speed = (old.print[1] - old.print[0] - new.print[1] + new.print[0]) / times[1]
+    since, span = times - start, end - start
+    lift = new.lift + height * mover.leg * arch(times, start, end) + fade(times, end, old.lift[1] - new.lift[0])
+    return Foot(
+        new.print + fade(since, span, gap, speed),
+        new.heading + fade(since, span, rot.wrap(old.heading[1] - new.heading[0])),
+        new.pitch + fade(times, end, old.pitch[1] - new.pitch[0]),
+        np.maximum(lift, new.lift / 2 * np.minimum(times / step, 1)),
+    )

@@ -1,0 +1,59 @@
+"""Taking a figure out of HumanGL."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+from bpy.types import Context, Event
+
+from ..scene import armatures, exporting, figures
+from .base import FigureOperator, Status, require_open_collection
+
+
+class HUMANGL_OT_make_armature(FigureOperator):
+    bl_idname = "humangl.make_armature"
+    bl_label = "Make Armature"
+    bl_description = "Make a skinned copy of the figure, with its pose and its animation. The figure is kept"
+
+    def run(self, context: Context) -> None:
+        require_open_collection(context)
+        recordings = [armatures.record(context, figure) for figure in figures.selected(context)]
+        copies = [armatures.build(context, recording) for recording in recordings]
+        figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
+        for warning in (warning for recording in recordings for warning in recording.warnings):
+            self.report({"WARNING"}, warning)
+
+
+class HUMANGL_OT_export_figure(FigureOperator):
+    bl_idname = "humangl.export_figure"
+    bl_label = "Export Figure"
+    bl_description = "Write the figure, skinned and animated, as .glb or .fbx for a game engine"
+    bl_options = set()
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
+    check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
+    ending: EnumProperty(name="Format", items=[(".glb", "glTF (.glb)", ""), (".fbx", "FBX (.fbx)", "")])
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if not self.filepath:
+            self.filepath = bpy.path.clean_name(figures.selected(context)[0].root.name) + self.ending
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, context: Context) -> bool:
+        """Keeps the name and the format in step, so that the browser's overwrite warning is about the right file."""
+        before, typed = self.filepath, Path(self.filepath).suffix.lower()
+        if typed in exporting.EXPORTERS and self.ending == getattr(self, "shown_ending", self.ending):
+            self.ending = typed
+        self.shown_ending = self.ending
+        self.filepath = (before[: -len(typed)] if typed in exporting.EXPORTERS else before) + self.ending
+        return bool(self.filepath != before)
+
+    def run(self, context: Context) -> None:
+        require_open_collection(context)
+        path = Path(bpy.path.abspath(self.filepath))
+        warnings = exporting.export(context, figures.selected(context), path)
+        self.report({"INFO"}, f'Exported "{path.name}"')
+        for warning in warnings:
+            self.report({"WARNING"}, warning)

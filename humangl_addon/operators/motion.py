@@ -1,0 +1,69 @@
+"""Baking and clearing motion."""
+
+from math import isfinite
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Operator
+
+from ..core.errors import HumanGLError
+from ..core.motion.styles import Settings
+from ..scene import animating, figures
+from ..scene.properties import MOTIONS, motion_factor
+from .base import FigureOperator, progress
+
+EACH_TIME = {"SKIP_SAVE"}
+
+
+def report_outcome(operator: Operator, done: str, outcome: animating.Outcome) -> None:
+    replaced = f", replacing {outcome.replaced:,} keys" if outcome.replaced else ""
+    operator.report({"WARNING" if replaced else "INFO"}, done + replaced)
+    for warning in list(dict.fromkeys(outcome.warnings))[:3]:
+        operator.report({"WARNING"}, warning)
+
+
+class HUMANGL_OT_animate(FigureOperator):
+    bl_idname = "humangl.animate"
+    bl_label = "Animate"
+    bl_description = "Key this motion on the selected figures, going on from any keys before it"
+
+    motion: EnumProperty(name="Motion", items=MOTIONS, default="WALK", options=EACH_TIME)
+    frame_start: IntProperty(name="Start", description="The scene's first frame, if unset", options=EACH_TIME)
+    frame_end: IntProperty(name="End", description="The scene's last frame, if unset", options=EACH_TIME)
+    in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop", options=EACH_TIME)
+    speed: motion_factor("speed", EACH_TIME)
+    stride: motion_factor("stride", EACH_TIME)
+    arm_swing: motion_factor("arm_swing", EACH_TIME)
+    curve: StringProperty(name="Curve", description="The name of a curve to follow", options={"HIDDEN", "SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.scene, name))
+        if self.frame_end <= self.frame_start:
+            raise HumanGLError(f"The last frame, {self.frame_end}, must come after the first, {self.frame_start}")
+        if not isfinite(self.speed + self.stride + self.arm_swing):
+            raise HumanGLError("Speed, stride and arm swing must be numbers")
+        curve: bpy.types.Object | None = None
+        if self.curve and not self.in_place:
+            curve = bpy.data.objects.get(self.curve)
+            if curve is None:
+                raise HumanGLError(f'There is no curve called "{self.curve}"')
+        settings = Settings(self.motion, self.in_place, self.speed, self.stride, self.arm_swing)
+        selected, frames = figures.selected(context), range(self.frame_start, self.frame_end + 1)
+        with progress(context, len(selected)) as report:
+            outcome = animating.animate(context, selected, settings, frames, curve, report)
+        report_outcome(self, f"Keyed frames {self.frame_start} to {self.frame_end}", outcome)
+
+
+class HUMANGL_OT_clear_animation(FigureOperator):
+    bl_idname = "humangl.clear_animation"
+    bl_label = "Clear Animation"
+    bl_description = "Remove all the keys of the figure's joints. The pose and the root's keys stay"
+
+    def run(self, context: Context) -> None:
+        selected = figures.selected(context)
+        for figure in selected:
+            figure.require_editable()
+        for figure in selected:
+            animating.clear(figure)

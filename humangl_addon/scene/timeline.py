@@ -1,0 +1,54 @@
+"""Steps through frames and leaves the scene as it was."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from math import ceil, floor
+from typing import Any
+
+from bpy.types import Context, Object, Scene
+
+from . import actions, figures
+from .rows import NEUTRAL
+
+
+@contextmanager
+def preserved(context: Context) -> Iterator[None]:
+    """A change of frame throws away whatever has been posed but not keyed, so that is put back too."""
+    scene = context.scene
+    frame, subframe, ends = scene.frame_current, scene.frame_subframe, (scene.frame_start, scene.frame_end)
+    animated = [obj for obj in scene.objects if obj.animation_data and obj.is_editable]
+    owners: list[Any] = [*animated, *(bone for obj in animated if obj.pose for bone in obj.pose.bones)]
+    saved = [(owner, name, getattr(owner, name)[:]) for owner in owners for name in NEUTRAL if hasattr(owner, name)]
+    try:
+        yield
+    finally:
+        if (scene.frame_start, scene.frame_end) != ends:
+            scene.frame_start, scene.frame_end = ends
+        scene.frame_set(frame, subframe=subframe)
+        for owner, name, values in saved:
+            if getattr(owner, name)[:] != values:
+                setattr(owner, name, values)
+        context.view_layer.update()
+
+
+def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
+    """The frames over which these objects, their parents or their constraints' targets move."""
+    ends: list[float] = []
+    queue, seen = list(objects), set()
+    for obj in queue:
+        if obj in seen:
+            continue
+        seen.add(obj)
+        holders: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
+        targets = (getattr(constraint, "target", None) for holder in holders for constraint in holder.constraints)
+        queue.extend([*figures.ancestors(obj), *filter(None, targets)])
+        for curve in actions.curves_of(obj):
+            if len(curve.keyframe_points):
+                ends.extend(curve.range()[:])
+            if len(curve.modifiers):
+                ends += [scene.frame_start, scene.frame_end]
+        if animation := obj.animation_data:
+            strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips]
+            ends += [end for strip in strips for end in (strip.frame_start, strip.frame_end)]
+            ends += [scene.frame_start, scene.frame_end] if len(animation.drivers) else []
+    return range(floor(min(ends) + 1e-3), ceil(max(ends) - 1e-3) + 1) if ends else range(0)

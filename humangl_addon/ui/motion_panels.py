@@ -1,0 +1,55 @@
+"""The panels that set a figure moving and take it to a game engine."""
+
+from bpy.types import Context
+
+from ..scene import figures
+from ..scene.properties import MOTIONS
+from .sidebar import SidebarPanel, active_root, note
+
+
+class HUMANGL_PT_motion(SidebarPanel):
+    bl_label = "Motion"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, root = self.layout, active_root(context, self.layout)
+        if root is None:
+            return
+        if figures.data(root).pivots == "CENTER":
+            note(
+                context,
+                layout,
+                "With Center pivots, limbs come apart as they swing. Add a figure with Joint pivots.",
+                "INFO",
+            )
+            return
+        settings = figures.data(context.window_manager)
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        for name, text, _ in MOTIONS:
+            button = row.operator("humangl.animate", text=text)
+            button.motion = name
+            for option in ("in_place", "speed", "stride", "arm_swing", "curve"):
+                setattr(button, option, getattr(settings, option))
+            if settings.from_playhead:
+                button.frame_start = context.scene.frame_current
+        column = layout.column(align=True)
+        for factor in ("speed", "stride", "arm_swing"):
+            column.prop(settings, factor, slider=True)
+        row = layout.row()
+        row.prop(settings, "in_place")
+        row.prop(settings, "from_playhead")
+        row = layout.row()
+        row.active = not settings.in_place
+        row.prop(settings, "curve", text="", icon="CURVE_DATA", placeholder="Follow a Curve")
+        layout.operator("humangl.clear_animation", icon="X")
+
+
+class HUMANGL_PT_export(SidebarPanel):
+    bl_label = "Export"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        column = self.layout.column(align=True)
+        column.operator("humangl.make_armature", icon="ARMATURE_DATA")
+        column.operator("humangl.export_figure", text="Export .glb or .fbx", icon="EXPORT")
