@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .draw import gl_path, hover
-from .operators import export, figure, gl, grab, modal, motion, pose, rotate, shape
+from .operators import export, figure, gl, grab, mocap, modal, motion, pose, rotate, shape
 from .scene import properties, watch
 from .ui import (
     figure_panels,
@@ -52,12 +52,17 @@ CLASSES: tuple[Any, ...] = (
     shape.HUMANGL_OT_set_colors,
     motion.HUMANGL_OT_animate,
     motion.HUMANGL_OT_clear_animation,
+    mocap.JointMatch,
+    mocap.HUMANGL_OT_import_bvh,
+    mocap.HUMANGL_OT_retarget,
+    mocap.HUMANGL_FH_bvh,
     export.HUMANGL_OT_make_armature,
     export.HUMANGL_OT_export_figure,
     gl.HUMANGL_OT_compare,
     gl.HUMANGL_OT_add_demonstration,
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,
+    menus.HUMANGL_MT_retarget,
     figure_panels.HUMANGL_PT_figure,
     rotate_panel.HUMANGL_PT_rotate,
     pose_panels.HUMANGL_PT_pose,

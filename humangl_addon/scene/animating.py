@@ -64,7 +64,7 @@ def animate(
         scale = float(rot.length(poser.to_world[:3, 2]))
         mover = Mover(poser.skeleton, settings, len(frames) / fps, scale)
         track = Track.along(poser.from_world(line[0]), line[1], 0.8 * mover.leg) if line else None
-        anchor = _anchor(poser, frames.start)
+        anchor = anchor_frame(poser, frames.start)
         skipped = 0 if anchor is None else frames.start - anchor
         before = None if anchor is None else pose_at(poser, (anchor - 1, anchor))
         result = perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
@@ -101,7 +101,7 @@ def pose_at(poser: Poser, frames: Sequence[float]) -> Pose:
     return Pose(rotations, np.array([keys.value_at(top, "location", frame) for frame in frames]))
 
 
-def _anchor(poser: Poser, first: int) -> int | None:
+def anchor_frame(poser: Poser, first: int) -> int | None:
     """The frame whose pose a motion goes on from, if there are keys before it."""
     ranges = [
         curve.range()

@@ -28,6 +28,22 @@ class HUMANGL_MT_rotate(Menu):
         camera.method, camera.orbit = "ORBIT", "CAMERA"
 
 
+class HUMANGL_MT_retarget(Menu):
+    bl_label = "Retarget from Armature"
+    bl_description = "Play an armature's animation on the selected figure, or on a new one"
+
+    def draw(self, context: Context) -> None:
+        armatures = [obj for obj in context.scene.objects if obj.type == "ARMATURE"]
+        for armature in armatures:
+            self.layout.operator("humangl.retarget", text=armature.name, icon="ARMATURE_DATA").source = armature.name
+        if not armatures:
+            self.layout.label(text="The scene has no armature: import an FBX or glTF file first")
+
+
+def _import_entry(menu: Any, _context: Context) -> None:
+    menu.layout.operator("humangl.import_bvh", text="Motion Capture on HumanGL Figure (.bvh)")
+
+
 def _add_entry(menu: Any, _context: Context) -> None:
     menu.layout.menu("HUMANGL_MT_add", icon="OUTLINER_OB_ARMATURE")
 
@@ -37,7 +53,12 @@ def _rotate_entry(menu: Any, _context: Context) -> None:
     menu.layout.menu("HUMANGL_MT_rotate")
 
 
-ENTRIES = (("VIEW3D_MT_add", _add_entry), ("VIEW3D_MT_object", _rotate_entry), ("VIEW3D_MT_pose", _rotate_entry))
+ENTRIES = (
+    ("TOPBAR_MT_file_import", _import_entry),
+    ("VIEW3D_MT_add", _add_entry),
+    ("VIEW3D_MT_object", _rotate_entry),
+    ("VIEW3D_MT_pose", _rotate_entry),
+)
 
 
 def register() -> None:

@@ -1,4 +1,4 @@
-"""The panels that set a figure moving and take it to a game engine."""
+"""The panels that set a figure moving and take motion in and out."""
 
 from bpy.types import Context
 
@@ -46,10 +46,13 @@ class HUMANGL_PT_motion(SidebarPanel):
 
 
 class HUMANGL_PT_export(SidebarPanel):
-    bl_label = "Export"
+    bl_label = "Import and Export"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
+        column = self.layout.column(align=True)
+        column.operator("humangl.import_bvh", text="Import .bvh", icon="IMPORT")
+        column.menu("HUMANGL_MT_retarget", icon="ARMATURE_DATA")
         column = self.layout.column(align=True)
         column.operator("humangl.make_armature", icon="ARMATURE_DATA")
         column.operator("humangl.export_figure", text="Export .glb or .fbx", icon="EXPORT")

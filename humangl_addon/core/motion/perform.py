@@ -17,8 +17,9 @@ from .track import Track
 # In legs. A figure that is further than this from its curve does not walk over to it.
 NEAR_THE_TRACK = 0.7
 QUEUE_GAP = 1.6
-# Ways to join two motions, tried until no foot slips: a nudge to the phase that fits best, and how
-# much of one foot's step the other waits for.
+# Ways to join two motions, tried until one is firm and smooth: a nudge to the phase that fits best,
+# and how much of one foot's step the other waits for.
+FIRM, SMOOTH = 0.0018, 18.0  # metres of slip, and radians a second of any joint
 JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15, 0.0))
 
 
@@ -46,13 +47,22 @@ def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None
         pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience) if entry else plan)
         pose = Pose({name: np.broadcast_to(q, (len(times), 4)) for name, q in pose.rotations.items()}, pose.shift)
         pose = transition.match(mover, entry, pose, times) if entry else pose
-        results.append((0.0 if mover.settings.in_place else footing.slip(mover.legs, pose), pose))
-        if results[-1][0] * mover.scale < 0.0018:
+        slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose)
+        results.append(
+            (max(slip * mover.scale, FIRM), max(_quickest_turn(pose, times) / mover.tempo, SMOOTH), slip, pose)
+        )
+        if results[-1][:2] == (FIRM, SMOOTH):
             break
-    slip, pose = min(results, key=lambda result: result[0])
+    *_, slip, pose = min(results, key=lambda result: result[:2])
     travelled = rot.length(np.diff(pose.shift[:, :2], axis=0)).sum()
     leaves = bool(curve and not curve.is_closed and start + travelled > 1.05 * curve.distances[-1])
     return Performance(Clip(pose.rotations, {mover.skeleton.body.top: pose.shift}), slip, leaves)
+
+
+def _quickest_turn(pose: Pose, times: Array) -> float:
+    """In radians a second, during the first second."""
+    opening = np.array([q[times <= max(1, times[1])] for q in pose.rotations.values()])
+    return float(2 * np.arccos(min(np.abs(rot.dot(opening[:, 1:], opening[:, :-1])).min(), 1)) / times[1])
 
 
 def _plan(

@@ -91,7 +91,7 @@ def _stepped(mover: Mover, old: Foot, new: Foot, times: Array, delay: float) -> 
     step = STEP_TIME / mover.tempo
     gap, is_up = old.print[1] - new.print[0], old.lift[1] > 1e-3
     airborne = (new.lift > 1e-3) & (times < 2.5 * step)
-    height, speed = 0.0, np.zeros(3)
+    height = 0.0
     if airborne.any() and (airborne[0] or not is_up):
         start = times[max(int(airborne.argmax()) - 1, 0)]
         landed = (new.lift <= 1e-3) & (times > times[airborne.argmax()])
@@ -100,14 +100,19 @@ def _stepped(mover: Mover, old: Foot, new: Foot, times: Array, delay: float) -> 
             end, height = start + step, 0.04
     else:
         start = 0.0 if is_up else delay
-        end, height = start + step, min(0.05, 2 * float(rot.length(gap)) / mover.leg + 0.01)
-    if is_up:
-        speed = (old.print[1] - old.print[0] - new.print[1] + new.print[0]) / times[1]
-    since, span = times - start, end - start
-    lift = new.lift + height * mover.leg * arch(times, start, end) + fade(times, end, old.lift[1] - new.lift[0])
+        distance = float(rot.length(gap)) / mover.leg
+        end, height = start + step * (1 + distance / 2), min(0.05, 2 * distance + 0.01) + 0.1 * distance
+    since, span, prints, pitches, lifts = times - start, end - start, new.print, new.pitch, new.lift
+    if is_up or airborne[0]:
+        # Either foot is on the move already, so their speeds must meet too.
+        prints, pitches, lifts = (
+            ours + fade(times, span, 0 * theirs[1], (theirs[1] - theirs[0] - ours[1] + ours[0]) / times[1])
+            for ours, theirs in ((prints, old.print), (pitches, old.pitch), (lifts, old.lift))
+        )
+    lifts = lifts + height * mover.leg * arch(times, start, end) + fade(times, end, old.lift[1] - new.lift[0])
     return Foot(
-        new.print + fade(since, span, gap, speed),
+        prints + fade(since, span, gap),
         new.heading + fade(since, span, rot.wrap(old.heading[1] - new.heading[0])),
-        new.pitch + fade(times, end, old.pitch[1] - new.pitch[0]),
-        np.maximum(lift, new.lift / 2 * np.minimum(times / step, 1)),
+        pitches + fade(times, end, old.pitch[1] - new.pitch[0]),
+        np.maximum(lifts, (new.lift + height * mover.leg * arch(times, start, end)) / 2 * np.minimum(times / step, 1)),
     )

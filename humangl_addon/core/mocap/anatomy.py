@@ -1,0 +1,224 @@
+"""Finds the hips, chest, head and limbs of a skeleton from its shape. Names only tip the balance."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import combinations, pairwise, zip_longest
+
+import numpy as np
+
+from .. import rotations as rot
+from ..bodies import label
+from ..errors import HumanGLError
+from .capture import Capture
+
+LIMB_PARTS = {"Arm": ("UpperArm", "LowerArm", "Hand"), "Leg": ("UpperLeg", "LowerLeg", "Foot")}
+PARTS = (
+    "hips",
+    "chest",
+    "head",
+    *(side + part for side in ("left", "right") for parts in LIMB_PARTS.values() for part in parts),
+)
+# What the second and third joints of a limb tend to be called. The first has too many meanings.
+HINTS = {
+    "Arm": ("elbow|fore.?arm|low(er)?.?arm", "wrist|hand(?!.*(end|index|middle|ring|pinky|thumb))"),
+    "Leg": ("knee|shin|calf|low(er)?.?leg", "ankle|foot"),
+}
+NOT_A_JOINT = "twist|roll"
+# Of a limb's lower segment to its upper one, and of an arm to a leg.
+LOWER_TO_UPPER, ARM_TO_LEG = {"Arm": 0.87, "Leg": 1.0}, 0.63
+LONGEST_LIMB_CHAIN = 14
+
+
+@dataclass(frozen=True)
+class _Pair:
+    """Two branches that mirror each other, each as its longest chain of joints."""
+
+    fork: int
+    chains: tuple[list[int], list[int]]
+
+
+def match(capture: Capture, corrections: Mapping[str, str]) -> dict[str, int]:
+    """The joint for each of PARTS. `corrections` names some or all of them."""
+    names, chosen = joint_names(capture), {}
+    for part, name in corrections.items():
+        if part not in PARTS:
+            raise HumanGLError(f'"{part}" cannot be matched: use one of {", ".join(PARTS)}')
+        if name not in names:
+            raise HumanGLError(f'There is no joint called "{name}" for the {label(part)}')
+        chosen[part] = names.index(name)
+    shape = _Shape(capture)
+    joints = chosen if len(chosen) == len(PARTS) else shape.find() | chosen
+    spans = [("leftUpperLeg", "rightUpperLeg"), ("leftUpperArm", "rightUpperArm"), ("leftUpperLeg", "leftUpperArm")]
+    spans += [(s + a, s + b) for s in ("left", "right") for parts in LIMB_PARTS.values() for a, b in pairwise(parts)]
+    for a, b in spans:
+        if not shape.distance(joints[a], joints[b]) > 1e-4 * shape.size:
+            raise HumanGLError(f'The {label(a)} and the {label(b)} are both at "{names[joints[b]]}"')
+    return {part: joints[part] for part in PARTS}
+
+
+def joint_names(capture: Capture) -> list[str]:
+    """Made distinct."""
+    return [name if name and capture.names.index(name) == i else f"{name} #{i}" for i, name in enumerate(capture.names)]
+
+
+def toe_of(capture: Capture, foot: int) -> int | None:
+    """A joint if there is one, since tips are often guessed by whatever wrote the file."""
+    children = [joint for joint, parent in enumerate(capture.parents) if parent == foot]
+    lengths = rot.length(capture.rest.positions[0] - capture.rest.positions[0, foot])
+    return max((c for c in children if lengths[c] > 0), key=lambda c: (not capture.is_tip[c], lengths[c]), default=None)
+
+
+class _Shape:
+    def __init__(self, capture: Capture) -> None:
+        self.capture, self.positions = capture, capture.overview().positions
+        self.children: list[list[int]] = [[] for _ in capture.names]
+        self.lengths = [
+            self.distance(joint, parent) if parent >= 0 else 0.0 for joint, parent in enumerate(capture.parents)
+        ]
+        # From each joint's parent: the longest way down through it, and the length of all its bones.
+        self.reach, self.bulk = list(self.lengths), list(self.lengths)
+        for joint, parent in reversed(list(enumerate(capture.parents))):
+            if parent >= 0:
+                self.children[parent].insert(0, joint)
+                self.reach[parent] = max(self.reach[parent], self.lengths[parent] + self.reach[joint])
+                self.bulk[parent] += self.bulk[joint]
+        self.size = float(np.median(rot.length(np.ptp(self.positions, axis=1))))
+
+    def distance(self, a: int, b: int) -> float:
+        return float(np.median(rot.length(self.positions[:, a] - self.positions[:, b])))
+
+    def find(self) -> dict[str, int]:
+        legs, arms = self._legs_and_arms()
+        found = {"Leg": [self._limb(chain, "Leg", None)[1] for chain in legs.chains]}
+        leg_length = self._span(found["Leg"][0])
+        found["Arm"] = [self._limb(chain, "Arm", ARM_TO_LEG * leg_length)[1] for chain in arms.chains]
+        if not 0.25 < self._span(found["Arm"][0]) / leg_length < 2.5:
+            raise HumanGLError("The skeleton is not a humanoid: its arms and legs are out of all proportion")
+        self._put_left_first(found["Leg"], found["Arm"])
+        joints = {
+            side + part: joint
+            for kind, limbs in found.items()
+            for side, limb in zip(("left", "right"), limbs)
+            for part, joint in zip(LIMB_PARTS[kind], limb)
+        }
+        # Some rigs hang the collar bones from the neck.
+        chest = (
+            self.capture.parents[arms.fork]
+            if self._is_named(arms.fork, "neck") and arms.fork != legs.fork
+            else arms.fork
+        )
+        return joints | {"hips": legs.fork, "chest": max(chest, 0), "head": self._head(legs, arms, joints)}
+
+    def _is_named(self, joint: int, pattern: str) -> bool:
+        return not self.capture.is_tip[joint] and bool(
+            re.search(pattern, self.capture.names[joint][-60:], re.IGNORECASE)
+        )
+
+    def _span(self, limb: tuple[int, ...]) -> float:
+        return self.distance(limb[0], limb[1]) + self.distance(limb[1], limb[2])
+
+    def _chain(self, joint: int) -> list[int]:
+        """Real joints outrank tips, and a twist bone that hangs off the limb never leads further."""
+        chain = [joint]
+        while children := self.children[chain[-1]]:
+            chain.append(max(children, key=lambda child: (bool(self.children[child]), self.reach[child])))
+        return chain
+
+    def _mirrors(self, a: int, b: int) -> bool:
+        shapes = [sorted((self.lengths[joint] for joint in self._chain(top)), reverse=True) for top in (a, b)]
+        difference = sum(abs(x - y) for x, y in zip_longest(*shapes, fillvalue=0))
+        return difference < 0.3 * self.reach[a] and 0.6 < self.bulk[a] / self.bulk[b] < 1.67
+
+    def _legs_and_arms(self) -> tuple[_Pair, _Pair]:
+        scored = []
+        for fork, children in enumerate(self.children):
+            long = [c for c in children if self.reach[c] > 0.15 * self.size and len(self._chain(c)) >= 3]
+            for a, b in combinations(sorted(long, key=lambda c: -self.reach[c])[:10], 2):
+                if self._mirrors(a, b):
+                    pair = _Pair(fork, (self._chain(a), self._chain(b)))
+                    limbs = [self._limb(chain, "Leg", None) for chain in pair.chains]
+                    if min(score for score, _ in limbs) > -np.inf:
+                        hints = "|".join(hint for pair_of_hints in HINTS.values() for hint in pair_of_hints)
+                        is_named = any(self._is_named(joint, hints) for joint in pair.chains[0])
+                        scored.append((min(self._span(limb) for _, limb in limbs) * (1.5 if is_named else 1), pair))
+        pairs: list[_Pair] = []
+        for _, pair in sorted(scored, key=lambda item: -item[0]):
+            above = {joint for chain in pair.chains for joint in self.capture.lineage(chain[0])}
+            if all(above.isdisjoint(chain) for other in pairs for chain in other.chains):
+                pairs.append(pair)
+        if len(pairs) < 2:
+            found = "one matching pair" if pairs else "no matching pair"
+            raise HumanGLError(
+                f"The skeleton is not a humanoid: it needs two legs and two arms, and has {found} of limbs"
+            )
+        longer, shorter = pairs[:2]
+        is_upside_down = shorter.fork in self.capture.lineage(longer.fork)[1:]
+        return (shorter, longer) if is_upside_down else (longer, shorter)
+
+    def _limb(self, chain: list[int], kind: str, expected: float | None) -> tuple[float, tuple[int, ...]]:
+        """The three joints with two straight segments of about equal length between them, and their score."""
+        chain = chain[:LONGEST_LIMB_CHAIN]
+        along = np.cumsum([self.lengths[joint] for joint in chain])
+        points = self.positions[:, chain]
+        # How much shorter the straight line is than the way along the bones: next to nothing past a twist bone.
+        bent = 1 - rot.length(points[:, :, None] - points[:, None]).mean(0) / np.maximum(
+            np.abs(along[:, None] - along), rot.TINY
+        )
+        best: tuple[float, tuple[int, ...]] = (-np.inf, ())
+        for a, b, c in combinations(range(len(chain)), 3):
+            upper, lower = along[b] - along[a], along[c] - along[b]
+            if min(upper, lower) <= max(0.4 * max(upper, lower), 0.03 * self.size):
+                continue
+            score = -1.5 * abs(np.log(lower / upper / LOWER_TO_UPPER[kind])) + 0.3 * min(bent[a, c] / 0.01, 1)
+            score -= sum(np.sqrt(60 * max(abs(bent[i, j]) - 1e-4, 0)) for i, j in ((a, b), (b, c)))
+            score += -2.5 * abs(np.log((upper + lower) / expected)) if expected else 4 * (upper + lower) / along[-1]
+            score += 0.4 * sum(self._is_named(chain[i], hint) for i, hint in zip((b, c), HINTS[kind]))
+            score -= 0.5 * (
+                self.capture.is_tip[chain[c]] + sum(self._is_named(chain[i], NOT_A_JOINT) for i in (a, b, c))
+            )
+            # Of joints in one place, the last starts a limb and the first ends it.
+            score += 1e-4 * (a - b - c)
+            best = max(best, (float(score), (chain[a], chain[b], chain[c])))
+        return best
+
+    def _put_left_first(self, legs: list[tuple[int, ...]], arms: list[tuple[int, ...]]) -> None:
+        """Knees and toes point forwards."""
+        at = self.positions
+        across = rot.unit(at[:, legs[0][0]] - at[:, legs[1][0]])
+        up = at[:, arms[0][0]] + at[:, arms[1][0]] - at[:, legs[0][0]] - at[:, legs[1][0]]
+        evidence = 0.0
+        for hip, knee, ankle in legs:
+            shin = rot.unit(at[:, ankle] - at[:, knee])
+            evidence += rot.dot(np.cross(rot.unit(at[:, knee] - at[:, hip]), shin), across).mean()
+            if (toe := toe_of(self.capture, ankle)) is not None:
+                evidence += 0.5 * rot.dot(np.cross(rot.unit(at[:, toe] - at[:, ankle]), shin), across).mean()
+        for limb, sign in zip(legs, (1, -1)):
+            for pattern, side in (
+                (r"left|(^|[\W_])l([\W_]|$)|^l(?-i:[A-Z])", 1),
+                (r"right|(^|[\W_])r([\W_]|$)|^r(?-i:[A-Z])", -1),
+            ):
+                evidence += 0.15 * sign * side * self._is_named(limb[1], pattern)
+        if evidence < 0:
+            legs.reverse()
+        if not rot.length(up).mean() > 0.05 * self.size:
+            raise HumanGLError("The skeleton is not a humanoid: it has no trunk between its arms and its legs")
+        if rot.dot(at[:, arms[0][0]] - at[:, arms[1][0]], at[:, legs[0][0]] - at[:, legs[1][0]]).mean() < 0:
+            arms.reverse()
+
+    def _head(self, legs: _Pair, arms: _Pair, joints: dict[str, int]) -> int:
+        at = self.positions
+        shoulders = (at[:, joints["leftUpperArm"]] + at[:, joints["rightUpperArm"]]) / 2
+        up = rot.unit(shoulders - (at[:, joints["leftUpperLeg"]] + at[:, joints["rightUpperLeg"]]) / 2)
+        limbs = {chain[0] for pair in (legs, arms) for chain in pair.chains}
+        heights = rot.dot(at - shoulders[:, None], up[:, None]).mean(0)
+        free = [j for j in range(len(heights)) if limbs.isdisjoint(self.capture.lineage(j)) and heights[j] > 0]
+        trunk = self.capture.lineage(arms.fork)
+        free = [j for j in free if j not in trunk and {arms.fork, *trunk[1:2]} & set(self.capture.lineage(j))]
+        if not free:
+            return arms.fork
+        chain = [j for j in self.capture.lineage(max(free, key=lambda j: heights[j]))[::-1] if j not in trunk]
+        named = [j for j in chain if self._is_named(j, "head")]
+        # Eyes, jaws and hair branch from the head.
+        forks = [j for j in chain if len(self.children[j]) > 1]
+        return (named or forks or [j for j in chain[::-1] if not self.capture.is_tip[j]] or [arms.fork])[0]

@@ -1,0 +1,207 @@
+"""Reads Biovision Hierarchy files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from .. import rotations as rot
+from ..errors import HumanGLError
+from ..rotations import Array
+from .capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
+
+MOST_BYTES = 250_000_000
+LARGEST_NUMBER = 1e9
+CHANNELS = {f"{axis}{kind}": (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation")}
+_WORD = re.compile(r"[{}]|[^\s{}]+")
+
+
+@dataclass
+class _Joint:
+    name: str
+    parent: int
+    is_tip: bool
+    offset: list[float] | None = None
+    # The kind, the axis and the column of each.
+    channels: list[tuple[str, int, int]] = field(default_factory=list)
+
+
+def read(path: Path) -> tuple[Capture, list[str]]:
+    """Also returns warnings."""
+    try:
+        if not path.is_file():
+            raise HumanGLError("there is no such file")
+        if path.stat().st_size > MOST_BYTES:
+            raise HumanGLError(f"it is larger than the limit of {MOST_BYTES // 1_000_000} MB")
+        return parse(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except (HumanGLError, OSError) as error:
+        raise HumanGLError(f'Cannot read "{path.name}": {error}') from None
+
+
+def parse(text: str) -> tuple[Capture, list[str]]:
+    if "\0" in text[:100]:
+        raise HumanGLError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8")
+    lines = text.split("\n")
+    words = _Words(lines)
+    joints = _hierarchy(words)
+    words.expect("frames")
+    declared = words.number()
+    words.expect("frame")
+    words.expect("time")
+    frame_time = words.number()
+    if not 1e-4 <= frame_time <= 10:
+        words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 10")
+    values = _rows(lines, words.line, sum(len(joint.channels) for joint in joints))
+    warnings = [] if declared == len(values) else [f"The file declares {declared:.0f} frames but holds {len(values)}"]
+
+    def sample(frames: Array, wanted: Sequence[int]) -> Frames:
+        return _posed(joints, values, frames, wanted)
+
+    unposed = [_Joint(joint.name, joint.parent, joint.is_tip, joint.offset) for joint in joints]
+    # Where position channels replace an OFFSET, they have the bone's true length.
+    for still, joint in zip(unposed, joints):
+        still.channels = [channel for channel in joint.channels if channel[0] == "position"]
+    rest = _posed(unposed, values, np.zeros(1), range(len(joints)))
+    names, parents, tips = ([getattr(joint, name) for joint in joints] for name in ("name", "parent", "is_tip"))
+    return Capture(names, parents, tips, frame_time, len(values), rest, sample), warnings
+
+
+class _Words:
+    """The header's words, which may be laid out on its lines in any way."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.line = 0
+        self._words: Iterator[tuple[int, str]] = (
+            (number, word[0]) for number, line in enumerate(lines, 1) for word in _WORD.finditer(line)
+        )
+        self._rest_of_word = ""
+
+    def next(self) -> str:
+        if self._rest_of_word:
+            word, self._rest_of_word = self._rest_of_word, ""
+            return word
+        try:
+            self.line, word = next(self._words)
+        except StopIteration:
+            raise HumanGLError(
+                f"it ends at line {self.line}, before its frames" if self.line else "it is empty"
+            ) from None
+        return word
+
+    def expect(self, keyword: str) -> None:
+        word, _, self._rest_of_word = self.next().partition(":")
+        if word.lower() != keyword:
+            self.fail(f'expected "{keyword.upper()}" but found "{word[:40]}"')
+
+    def number(self) -> float:
+        word = self.next().removeprefix(":") or self.next()
+        if problem := _problem_with(word):
+            self.fail(problem)
+        return float(word)
+
+    def name(self) -> str:
+        """Up to the opening brace."""
+        words = [self.next()]
+        line = self.line
+        while words[-1] != "{":
+            words.append(self.next())
+            if (words[-1] != "{" and self.line != line) or len(words) > 50:
+                self.fail('expected "{" after the name')
+        return " ".join(words[:-1])
+
+    def fail(self, problem: str) -> NoReturn:
+        raise HumanGLError(f"line {self.line}: {problem}")
+
+
+def _hierarchy(words: _Words) -> list[_Joint]:
+    words.expect("hierarchy")
+    joints: list[_Joint] = []
+    inside: list[int] = []
+    columns = 0
+    while (word := words.next()).lower() != "motion" or inside or not joints:
+        keyword, joint = word.lower(), joints[inside[-1]] if inside else None
+        if keyword in (("joint", "end", "endsite") if joint else ("root",)):
+            name, is_tip = words.name(), keyword.startswith("end")
+            joints.append(
+                _Joint(f"{joint.name} End" if joint and is_tip else name, inside[-1] if inside else -1, is_tip)
+            )
+            inside.append(len(joints) - 1)
+            if len(joints) > MOST_JOINTS:
+                words.fail(f"there are more joints than the limit of {MOST_JOINTS:,}")
+            if len(inside) > MOST_DEPTH:
+                words.fail(f"joints are nested deeper than the limit of {MOST_DEPTH}")
+        elif joint and keyword == "offset" and joint.offset is None:
+            joint.offset = [words.number() for _ in range(3)]
+        elif joint and keyword == "channels" and not joint.channels:
+            if (count := words.number()) not in range(7):
+                words.fail(f"a joint has 0 to 6 channels, not {count:g}")
+            for column in range(columns, columns := columns + int(count)):
+                if (channel := words.next()).lower() not in CHANNELS:
+                    words.fail(f'"{channel[:40]}" is not a channel')
+                joint.channels.append((*CHANNELS[channel.lower()], column))
+        elif joint and keyword == "}":
+            if joint.offset is None:
+                words.fail(f'"{joint.name}" has no OFFSET')
+            inside.pop()
+        else:
+            words.fail(f'"{word[:40]}" does not belong here' + (f', inside "{joint.name}"' if joint else ""))
+    if not columns:
+        words.fail("no joint has any channels")
+    return joints
+
+
+def _rows(lines: list[str], first: int, width: int) -> Array:
+    rows = [line for line in lines[first:] if line and not line.isspace()]
+    if not rows:
+        raise HumanGLError("it has no frames")
+    try:
+        values = np.loadtxt(rows, ndmin=2, comments=None)
+        if values.shape[1] == width and (np.abs(values) <= LARGEST_NUMBER).all():
+            return values
+    except ValueError:
+        pass
+    for number, line in enumerate(lines[first:], first + 1):
+        words = line.split()
+        if problem := next(filter(None, map(_problem_with, words)), None):
+            raise HumanGLError(f"line {number}: {problem}")
+        if words and len(words) != width:
+            cut = ", so the file is cut off" if len(words) < width and line is rows[-1] else ""
+            raise HumanGLError(f"line {number} has {len(words)} numbers instead of {width}{cut}")
+    raise HumanGLError("its frames are not plain numbers")
+
+
+def _problem_with(word: str) -> str | None:
+    if not re.fullmatch(r"[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?[0-9]{1,9})?", word):
+        return f'"{word[:40]}" is not a number' + (": decimals need a point" if "," in word else "")
+    return None if abs(float(word)) <= LARGEST_NUMBER else f"{word[:40]} is too large"
+
+
+def _posed(joints: list[_Joint], values: Array, frames: Array, wanted: Sequence[int]) -> Frames:
+    before, after, fraction = neighbours(frames, len(values))
+    placed = {-1: (np.zeros((len(frames), 3)), np.tile(rot.IDENTITY, (len(frames), 1)))}
+
+    def place(index: int) -> tuple[Array, Array]:
+        if index not in placed:
+            joint = joints[index]
+            offsets, turns = (
+                np.tile(np.array(joint.offset, float), (2, len(frames), 1)),
+                np.stack([rot.IDENTITY[None]] * 2),
+            )
+            for kind, axis, column in joint.channels:
+                both = values[np.array([before, after]), column]
+                if kind == "position":
+                    offsets[..., axis] = both
+                else:
+                    turns = rot.multiply(turns, rot.about(np.eye(3)[axis], np.radians(both)))
+            position, rotation = place(joint.parent)
+            offset = offsets[0] + (offsets[1] - offsets[0]) * fraction[:, None]
+            placed[index] = (
+                position + rot.rotate(rotation, offset),
+                rot.multiply(rotation, rot.slerp(turns[0], turns[1], fraction)),
+            )
+        return placed[index]
+
+    return Frames(*(np.stack(arrays, axis=1) for arrays in zip(*map(place, wanted))))

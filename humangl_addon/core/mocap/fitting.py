@@ -1,0 +1,124 @@
+"""Puts an actor's motion on one figure, with its feet on the floor and planted where the actor's were."""
+
+import numpy as np
+
+from .. import cube, poses
+from .. import rotations as rot
+from ..bodies import ADULT
+from ..clips import Clip
+from ..motion.curves import ease
+from ..motion.footing import Leg, legs_of
+from ..rotations import Array
+from ..skeleton import Pose, Skeleton
+from .neutral import SIDES
+from .signals import blurred, bridged, envelope, floor_under
+from .study import Study
+
+# In legs: how far a foot that is not planted stays off the floor, so that it does not scrape.
+CLEARANCE = 0.004
+# A planted foot that is tilted by less than the first lies flat. From the second it is as the actor's was.
+FLAT, TILTED = np.radians(5), np.radians(16)
+
+
+def fit(study: Study, skeleton: Skeleton, start: Array, heading: float, travels: bool) -> Clip:
+    legs = dict(zip(SIDES, legs_of(skeleton)))
+    world = dict(study.orientations)
+    for side in SIDES:
+        world[f"{side}Foot"] = _flattened(world[f"{side}Foot"], study.planted[side], study.fps)
+    local = {
+        n: rot.multiply(rot.inverse(world[p.parent]), world[n]) if p.parent else world[n]
+        for n, p in ADULT.parts.items()
+    }
+    pose = Pose(poses.for_body(skeleton.body, local), study.hips * np.mean([leg.length for leg in legs.values()]))
+
+    pose = _grounded(study, legs, pose)
+    ankles = {side: _planted_ankles(study, side, leg, pose) for side, leg in legs.items()}
+    pose = _within_reach(study, legs, pose, ankles)
+    for side, leg in legs.items():
+        pose = pose.changed(_bent_to(leg, pose, ankles[side]))
+
+    top, turn = skeleton.body.top, rot.about(rot.Z, heading)
+    moved = (pose.shift - pose.shift[0]) * (travels, travels, 0) + pose.shift * rot.Z
+    rotations = pose.rotations | {top: rot.multiply(turn, pose.rotations[top])}
+    return Clip(rotations, {top: rot.rotate(turn, moved) + start * (1, 1, 0)})
+
+
+def _flattened(feet: Array, planted: Array, fps: float) -> Array:
+    to_flat = rot.between(rot.rotate(feet, rot.Z), rot.Z)
+    share = (1 - ease(rot.length(rot.log(to_flat)), FLAT, TILTED)) * envelope(planted.astype(float), fps)
+    return rot.multiply(rot.scaled(to_flat, share), feet)
+
+
+def _corners(leg: Leg, pose: Pose) -> Array:
+    skeleton, last = leg.limb.skeleton, leg.limb.last
+    return cube.corners_of(skeleton.joints(pose, [last])[last] @ skeleton.boxes[last])
+
+
+def _grounded(study: Study, legs: dict[str, Leg], pose: Pose) -> Pose:
+    """Raised or lowered so that planted feet are on the floor, and nothing else is under it."""
+    skeleton = legs["left"].limb.skeleton
+    weights = np.array([study.planted[side] for side in legs])
+    soles = np.array([_corners(leg, pose)[..., 2].min(-1) for leg in legs.values()])
+    floor = blurred(floor_under(skeleton.lowest(pose), study.fps), study.fps)
+    gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), 1)
+    pose = pose.moved(-(floor + blurred(bridged(gaps, weights.sum(0) > 0, study.fps), study.fps))[:, None] * rot.Z)
+    upper = [name for name in skeleton.body.parts if not name.endswith(("Foot", "LowerLeg", "Hand"))]
+    return pose.moved(envelope(np.maximum(-skeleton.lowest(pose, upper), 0), study.fps)[:, None] * rot.Z)
+
+
+def _planted_ankles(study: Study, side: str, leg: Leg, pose: Pose) -> Array:
+    """Where the ankle must be for a planted foot to roll on the floor and never slide."""
+    planted, free, corners = study.planted[side], leg.limb.position(pose), _corners(leg, pose)
+    heights = corners[..., 2]
+    # The point that bears the weight: the lowest edge or, on a flat foot, wherever the actor turned.
+    frontness = (leg.corners[:, 1].max() - leg.corners[:, 1]) / max(float(np.ptp(leg.corners[:, 1])), rot.TINY)
+    toe = 0.25 + 0.6 * study.on_toe[side][:, None]
+    weights = np.exp((heights.min(-1, keepdims=True) - heights) / (0.002 * leg.length)) * (
+        frontness * toe + (1 - frontness) * (1 - toe) + 1e-6
+    )
+    weights = weights[1:] + weights[:-1]
+    slides = (np.diff(corners, axis=0) * weights[..., None]).sum(1) / weights.sum(1, keepdims=True)
+    offsets = -np.cumsum(np.concatenate([np.zeros((1, 3)), slides]), axis=0)
+    # Each step lands where it moves the foot least.
+    steps = np.cumsum(~planted)
+    counts = np.maximum(np.bincount(steps, planted), 1)
+    for axis in (0, 1):
+        offsets[:, axis] -= (np.bincount(steps, offsets[:, axis] * planted) / counts)[steps]
+    offsets[:, 2] = -heights.min(-1)
+    offsets = np.stack([bridged(column, planted, study.fps) for column in offsets.T], axis=-1)
+    offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~planted - heights.min(-1))
+    return np.asarray(free + offsets)
+
+
+def _within_reach(study: Study, legs: dict[str, Leg], pose: Pose, ankles: dict[str, Array]) -> Pose:
+    """The hips follow what both feet were moved by, and sink where a leg would be too short."""
+    shared = np.mean([ankles[side] - leg.limb.position(pose) for side, leg in legs.items()], axis=0)
+    pose = pose.moved(np.stack([blurred(column, study.fps) for column in (shared * (1, 1, 0)).T], axis=-1))
+    sinks = []
+    for side, leg in legs.items():
+        gap = leg.hip(pose) - ankles[side]
+        tallest = np.sqrt(np.maximum(leg.length**2 - rot.length(gap[:, :2]) ** 2, 0))
+        sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * leg.length) * study.planted[side])
+    return pose.moved(-envelope(np.max(sinks, axis=0), study.fps)[:, None] * rot.Z)
+
+
+def _bent_to(leg: Leg, pose: Pose, ankles: Array) -> dict[str, Array]:
+    """Unlike `Limb.solve`, this keeps whatever the actor's knee did out of its plane."""
+    limb, skeleton = leg.limb, leg.limb.skeleton
+    joints = skeleton.joints(pose, [limb.lower])
+    hip, knee, ankle = joints[limb.upper][:, :3, 3], joints[limb.lower][:, :3, 3], limb.position(pose)
+    upper, lower, last = (skeleton.orientation(pose, name) for name in (limb.upper, limb.lower, limb.last))
+    thigh, shin, line = rot.length(knee - hip), rot.length(ankle - knee), rot.unit(ankle - hip)
+    # A straight knee shows no side to bend to, so it goes forwards.
+    side = knee - hip + rot.rotate(upper, -rot.Y) * 0.03 * leg.length
+    side = rot.rotate(rot.between(line, ankles - hip), rot.unit(side - line * rot.dot(side, line)[:, None]))
+    distance = np.clip(rot.length(ankles - hip), np.abs(thigh - shin) + 1e-9, thigh + shin)
+    along = (thigh**2 - shin**2 + distance**2) / (2 * distance)
+    bent = hip + rot.unit(ankles - hip) * along[:, None] + side * np.sqrt(np.maximum(thigh**2 - along**2, 0))[:, None]
+    upper = rot.multiply(rot.between(knee - hip, bent - hip), upper)
+    lower = rot.multiply(rot.between(ankle - knee, ankles - bent), lower)
+    return {
+        limb.last: rot.multiply(rot.inverse(lower), last),
+        limb.upper: rot.multiply(rot.inverse(pose.rotations[skeleton.body.top]), upper),
+        limb.lower: rot.multiply(rot.inverse(upper), lower),
+    }

@@ -1,0 +1,189 @@
+"""Works out what the actor did, in terms that fit any figure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations as rot
+from ..rotations import Array
+from . import neutral
+from .anatomy import LIMB_PARTS, toe_of
+from .capture import Capture, Frames
+from .neutral import SIDES, Actor, frame_of, in_own_axes, on_average
+from .signals import floor_under
+
+# In legs a second. A foot is planted from when it is slower than the first, if it gets slower than the second.
+SLOW, STILL = 0.4, 0.25
+NEAR_THE_FLOOR = 0.14  # in legs
+
+
+@dataclass(frozen=True)
+class Study:
+    """Z is up, the actor starts over the origin facing −Y, and lengths are in legs."""
+
+    fps: float
+    # For each of Adult's parts, in the world.
+    orientations: dict[str, Array]
+    hips: Array
+    # For each side: the frames on which the foot is planted, and how much it is on its toe, not its heel.
+    planted: dict[str, Array]
+    on_toe: dict[str, Array]
+    skipped_calibration: bool
+
+
+def frame_count(capture: Capture, fps: float) -> int:
+    return round((capture.frame_count - 1) * capture.frame_time * fps) + 1
+
+
+def study(capture: Capture, matched: dict[str, int], fps: float) -> Study:
+    joints = dict(matched)
+    for side in SIDES:
+        toe = toe_of(capture, matched[f"{side}Foot"])
+        joints[f"{side}Toe"] = matched[f"{side}Foot"] if toe is None else toe
+        for kind in LIMB_PARTS:
+            # A twist bone may carry the turn that points the elbow or knee.
+            joints[f"{side}{kind}Twist"] = max(capture.parents[matched[f"{side}Lower{kind}"]], 0)
+
+    def named(frames: Frames) -> Actor:
+        return Actor(*(dict(zip(joints, values.swapaxes(0, 1))) for values in (frames.positions, frames.rotations)))
+
+    def sampled(frames: Array) -> Actor:
+        return named(capture.sample(frames, list(joints.values())))
+
+    has_calibration = _starts_with_a_jump(sampled(np.arange(min(capture.frame_count, 8), dtype=float)))
+    frames = np.arange(frame_count(capture, fps)) / (fps * capture.frame_time)
+    actor = sampled(np.maximum(frames, has_calibration))
+    rest = named(
+        Frames(*(values[:, list(joints.values())] for values in (capture.rest.positions, capture.rest.rotations)))
+    )
+    rest_up = neutral.nearest_axis(rest.trunk[0]) if neutral.standing(rest) else None
+    reference = (has_calibration and neutral.standing(sampled(np.zeros(1)))) or neutral.standing(rest)
+
+    up = neutral.up_axis(actor, rest_up)
+    across = actor.across("UpperLeg")[0]
+    # Lying on one side, the hips point up, and the body's length must do.
+    across = across if abs(across @ up) < 0.95 else np.cross(actor.trunk[0], up)
+    actor = actor.seen_from(frame_of(across, up), 1 / actor.leg)
+
+    orientations = _trunk(actor, reference)
+    planted, on_toe = _contacts(actor, fps)
+    for side in SIDES:
+        orientations |= _arm(actor, reference, side, orientations["chest"])
+        orientations |= _leg(actor, reference, side, orientations["hips"], planted[side], fps)
+    hips = actor.middle("UpperLeg")
+    return Study(fps, orientations, hips - hips[0] * (1, 1, 0), planted, on_toe, has_calibration)
+
+
+def _starts_with_a_jump(opening: Actor) -> bool:
+    steps = np.max([rot.length(np.diff(points, axis=0)) for points in opening.at.values()], axis=0) / opening.leg
+    return bool(len(steps) > 1 and steps[0] > max(0.15, 3 * steps[1:].max()))
+
+
+def _trunk(actor: Actor, reference: Actor | None) -> dict[str, Array]:
+    """The trunk is unbent as it is on the frames when the actor is most upright."""
+    trunk = rot.unit(actor.trunk)
+    weights = np.exp(30 * (trunk[:, 2] - trunk[:, 2].max()))
+    hips, chest = (
+        rot.multiply(turns, frame_of(in_own_axes(turns, actor.across(limb)), in_own_axes(turns, trunk, weights)))
+        for turns, limb in ((actor.turn["hips"], "UpperLeg"), (actor.turn["chest"], "UpperArm"))
+    )
+    turns = actor.turn["head"]
+    head = rot.multiply(turns, rot.inverse(reference.turn["head"]) if reference else on_average(turns, chest))
+    return {
+        "hips": hips,
+        "spine": rot.slerp(hips, chest, 0.5),
+        "chest": chest,
+        "neck": rot.slerp(chest, head, 0.5),
+        "head": head,
+    }
+
+
+def _hanging(pose: Actor, start: str, end: str, parent: Array = rot.IDENTITY) -> Array:
+    """A limb's orientation if it had swung straight there from hanging."""
+    return rot.multiply(rot.between(rot.rotate(parent, -rot.Z), pose.line(start, end)), parent)
+
+
+def _limb(actor: Actor, reference: Actor | None, side: str, kind: str, parent: Array) -> tuple[Array, Array]:
+    """Both segments point exactly where the actor's did, twisted so that the joint bends about X."""
+    upper, lower, end = (side + part for part in LIMB_PARTS[kind])
+    first, second, turns = (
+        rot.unit(actor.line(upper, lower)),
+        rot.unit(actor.line(lower, end)),
+        actor.turn[f"{side}{kind}Twist"],
+    )
+    bends = np.cross(first, second) * (1 if kind == "Leg" else -1)
+    hinge = in_own_axes(turns, bends, rot.length(bends) ** 2)
+    # A joint that never bends shows no hinge.
+    if rot.length(bends).max() < 0.25:
+        if reference:
+            hinge = in_own_axes(
+                reference.turn[f"{side}{kind}Twist"], rot.rotate(_hanging(reference, upper, lower), rot.X)
+            )
+        else:
+            hinge = in_own_axes(turns, rot.rotate(_hanging(actor, upper, lower, parent), rot.X))
+    above = frame_of(rot.rotate(turns, rot.unit(hinge)), -first)
+    return above, rot.multiply(rot.between(first, second), above)
+
+
+def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, limb: Array) -> Array:
+    if reference:
+        return np.asarray(rot.multiply(rot.inverse(reference.turn[end]), _hanging(reference, lower, end))[0])
+    return on_average(actor.turn[end], limb)
+
+
+def _arm(actor: Actor, reference: Actor | None, side: str, chest: Array) -> dict[str, Array]:
+    upper, lower = _limb(actor, reference, side, "Arm", chest)
+    hand = rot.multiply(
+        actor.turn[f"{side}Hand"], _end_neutral(actor, reference, f"{side}LowerArm", f"{side}Hand", lower)
+    )
+    # It is the forearm that turns the palm over.
+    twist = rot.swing_and_twist(rot.multiply(rot.inverse(lower), hand))[:, 2]
+    return {
+        f"{side}UpperArm": upper,
+        f"{side}LowerArm": rot.multiply(lower, rot.about(rot.Z, twist)),
+        f"{side}Hand": hand,
+    }
+
+
+def _leg(actor: Actor, reference: Actor | None, side: str, hips: Array, planted: Array, fps: float) -> dict[str, Array]:
+    upper, lower = _limb(actor, reference, side, "Leg", hips)
+    foot = f"{side}Foot"
+    turns, heights = actor.turn[foot], actor.at[foot][:, 2]
+    heights = heights - floor_under(heights, fps)
+    still = _end_neutral(actor, reference, f"{side}LowerLeg", foot, lower)
+    # The floor knows best what flat is: a planted foot under an upright shin, with its heel down.
+    flat = planted & (rot.rotate(lower, rot.Z)[:, 2] > 0.8)
+    if flat.any():
+        flat &= heights <= np.percentile(heights[flat], 30) + 0.01
+        up = in_own_axes(turns[flat], rot.Z)
+        toes = in_own_axes(turns, actor.line(foot, f"{side}Toe"))
+        sideways = np.cross(up, toes)
+        level = frame_of(sideways if rot.length(sideways) > 0.05 else rot.rotate(still, rot.X), up)
+        # Unless the rest pose shows that the actor was on tiptoe all along.
+        if not reference or rot.unit(up) @ rot.rotate(still, rot.Z) > np.cos(np.radians(22)):
+            still = level
+    return {f"{side}UpperLeg": upper, f"{side}LowerLeg": lower, foot: rot.multiply(turns, still)}
+
+
+def _contacts(actor: Actor, fps: float) -> tuple[dict[str, Array], dict[str, Array]]:
+    planted, on_toe = {}, {}
+    floor = floor_under(np.min([points[:, 2] for points in actor.at.values()], axis=0), fps)
+    for side in SIDES:
+        heel, toe = (_speeds(actor.at[side + part], fps) for part in ("Foot", "Toe"))
+        is_low = np.minimum(actor.at[f"{side}Foot"][:, 2], actor.at[f"{side}Toe"][:, 2]) < floor + NEAR_THE_FLOOR
+        slow = is_low & (np.minimum(heel, toe) < SLOW)
+        runs = np.cumsum(~slow)
+        planted[side] = slow & np.isin(runs, runs[slow & (np.minimum(heel, toe) < STILL)])
+        on_toe[side] = heel**2 / (heel**2 + toe**2 + 0.1**2)
+    return planted, on_toe
+
+
+def _speeds(points: Array, fps: float) -> Array:
+    """Over about a twentieth of a second, before or after each frame, whichever is the slower."""
+    gap, frames = max(round(fps / 20), 1), np.arange(len(points))
+    both = [np.clip(frames + step, 0, len(points) - 1) for step in (-gap, gap)]
+    speeds = [
+        np.where(o == frames, np.inf, rot.length(points[o] - points) * fps / np.maximum(abs(o - frames), 1))
+        for o in both
+    ]
+    return np.nan_to_num(np.minimum(*speeds), posinf=0)

@@ -1,0 +1,123 @@
+"""Motion capture from a file or from an armature. Both end in the same retargeting."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.types import Context, Event, FileHandler, PropertyGroup
+
+from ..core.bodies import ADULT, label
+from ..core.errors import HumanGLError
+from ..core.mocap import anatomy, bvh, study
+from ..core.mocap.capture import Capture
+from ..scene import animating, captures, figures, keys
+from .base import SceneOperator, Status, progress
+from .figure import add_at_cursor
+from .motion import report_outcome
+
+# For the redo panel's lists.
+_last_joint_names: list[str] = []
+
+
+class JointMatch(PropertyGroup):
+    """Its name is the part's."""
+
+    joint: StringProperty(
+        name="Joint",
+        description="The joint that moves this part. Clear it to match again",
+        search=lambda _self, _context, _typed: _last_joint_names,
+    )
+
+
+class CaptureOptions:
+    """A plain class, since Blender takes inherited properties only from those."""
+
+    travel: BoolProperty(
+        name="Travel", description="Move over the floor as the actor did", default=True, options={"SKIP_SAVE"}
+    )
+    matches: CollectionProperty(type=JointMatch, options={"SKIP_SAVE"})
+
+
+class CaptureOperator(SceneOperator):
+    def capture(self, context: Context, report: Callable[[float], None]) -> tuple[Capture, list[str]]:
+        raise NotImplementedError
+
+    def draw(self, context: Context) -> None:
+        options: Any = self
+        self.layout.use_property_split = True
+        self.layout.prop(self, "travel")
+        column = self.layout.column(align=True)
+        for match in options.matches:
+            column.prop(match, "joint", text=label(match.name))
+
+    def run(self, context: Context) -> None:
+        options: Any = self
+        posers = [animating.movable(figure) for figure in figures.selected(context)]
+        fps, first = keys.frame_rate(context.scene), context.scene.frame_current
+        with progress(context, 1) as report:
+            capture, warnings = self.capture(context, lambda share: report(share / 2))
+            report(0.5)
+            count = study.frame_count(capture, fps)
+            animating.require_size(count, len(posers))
+            matched = anatomy.match(capture, {match.name: match.joint for match in options.matches if match.joint})
+            motion = study.study(capture, matched, fps)
+            if not posers:
+                posers = [animating.movable(figures.figure_of(*add_at_cursor(context, "ADULT", "JOINT", ADULT.height)))]
+            outcome = animating.Outcome(warnings=warnings)
+            for number, poser in enumerate(posers):
+                report(0.7 + 0.3 * number / len(posers))
+                outcome.replaced += captures.key(motion, poser, first, options.travel)
+
+        _last_joint_names[:] = anatomy.joint_names(capture)
+        options.matches.clear()
+        for part, joint in matched.items():
+            match = options.matches.add()
+            match.name, match.joint = part, _last_joint_names[joint]
+        self.report({"INFO"}, "Matched " + ", ".join(f"{match.name} = {match.joint}" for match in options.matches))
+        skipped = ", without the calibration pose" if motion.skipped_calibration else ""
+        report_outcome(self, f"Keyed frames {first} to {first + count - 1}{skipped}", outcome)
+
+
+class HUMANGL_OT_import_bvh(CaptureOptions, CaptureOperator):
+    bl_idname = "humangl.import_bvh"
+    bl_label = "Import BVH on Figure"
+    bl_description = "Play a motion capture file on the selected figure, or on a new one, from the current frame"
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.bvh", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        if self.filepath:  # dropped on the viewport
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def capture(self, context: Context, report: Callable[[float], None]) -> tuple[Capture, list[str]]:
+        return bvh.read(Path(bpy.path.abspath(self.filepath)))
+
+
+class HUMANGL_OT_retarget(CaptureOptions, CaptureOperator):
+    bl_idname = "humangl.retarget"
+    bl_label = "Retarget to Figure"
+    bl_description = "Play this armature's animation on the selected figure, or on a new one, from the current frame"
+
+    source: StringProperty(name="Source", description="The armature's name", options={"HIDDEN", "SKIP_SAVE"})
+
+    def capture(self, context: Context, report: Callable[[float], None]) -> tuple[Capture, list[str]]:
+        armature: bpy.types.Object | None = bpy.data.objects.get(self.source)
+        if armature is None:
+            raise HumanGLError(f'There is no armature called "{self.source}"')
+        return captures.record(context, armature, report), []
+
+
+class HUMANGL_FH_bvh(FileHandler):
+    bl_idname = "HUMANGL_FH_bvh"
+    bl_label = "Motion Capture on a HumanGL Figure"
+    bl_import_operator = HUMANGL_OT_import_bvh.bl_idname
+    bl_file_extensions = ".bvh"
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return context.area is not None and context.area.type == "VIEW_3D"

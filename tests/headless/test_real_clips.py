@@ -1,0 +1,87 @@
+"""Four real captures. They are other people's, so they are not in the project: $HUMANGL_CLIPS names their folder."""
+
+import os
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from mocap_support import (
+    ENDS,
+    blender_import,
+    bone_paths,
+    direction_errors,
+    joint_matrices,
+    joint_paths,
+    keyed_frames,
+    step_faults,
+    through,
+    turn_between,
+)
+
+from support import CHILD, clear, film, largest_turn, select, shaped
+
+MIXAMO = ("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot")
+# The up axis, the frame time, the first real frame, and each side's limb joints.
+CLIPS = {
+    "cmu_cgspeed_walk": ("Y", 0.0083333, 2, MIXAMO),
+    "cmu_alt_jumping_jacks": ("Y", 0.03333, 1, ("Shoulder", "Elbow", "Wrist", "Hip", "Knee", "Ankle")),
+    "fair_zup_dab": ("Z", 0.0333333, 1, MIXAMO),
+    "rokoko_dance": ("Y", 0.01, 1, MIXAMO),
+}
+
+
+def path_of(name):
+    path = Path(os.environ.get("HUMANGL_CLIPS", ""), f"{name}.bvh")
+    if not path.is_file():
+        pytest.skip("$HUMANGL_CLIPS does not name a folder with the real clips")
+    return str(path)
+
+
+@pytest.mark.parametrize("name", CLIPS)
+def test_limbs_point_as_in_blender_s_importer_and_feet_stay_planted(name):
+    path, (up, frame_time, first, names) = path_of(name), CLIPS[name]
+    rig, actor = blender_import(path, up), None
+    for body in ({}, CHILD):
+        bpy.context.scene.frame_set(1)
+        root = shaped(**body)
+        bpy.ops.humangl.import_bvh(filepath=path)
+        frames = keyed_frames(root)
+        bones = dict(zip(ENDS, (side + bone for side in ("Left", "Right") for bone in names)))
+        actor = actor or bone_paths(rig, bones, np.maximum(1 + (frames - 1) / 24 / frame_time, first))
+        assert max(direction_errors(joint_paths(root, frames), actor).values()) < 5
+        drift, gap = step_faults(root, actor, frames, 24).max(0)
+        assert drift < 0.01 and gap < 0.002
+        assert largest_turn(root) < 90
+
+
+def test_the_walk_lasts_2_3_seconds_and_its_t_pose_causes_no_pop():
+    bpy.ops.humangl.import_bvh(filepath=path_of("cmu_cgspeed_walk"))
+    root = bpy.context.active_object
+    assert (len(keyed_frames(root)) - 1) / 24 == pytest.approx(2.3, abs=0.03)
+    steps = np.linalg.norm(np.diff(film(root, range(1, 9), ["leftHand"])["leftHand"].mean(1), axis=0), axis=-1)
+    assert steps[0] < 1.2 * steps[1:].max()
+
+
+def test_the_floating_dance_comes_down_to_the_floor():
+    bpy.ops.humangl.import_bvh(filepath=path_of("rokoko_dance"))
+    feet = film(bpy.context.active_object, range(1, 241), ["leftFoot", "rightFoot"])
+    soles = np.minimum(*(corners[..., 2].min(-1) for corners in feet.values()))
+    assert soles.min() > -0.002 and soles.reshape(-1, 24).min(-1).max() < 0.03
+
+
+@pytest.mark.parametrize("ending", ["fbx", "glb"])
+@pytest.mark.parametrize("name", ["cmu_cgspeed_walk", "fair_zup_dab"])
+def test_through_fbx_and_gltf(name, ending, tmp_path):
+    path, (up, frame_time, *_) = path_of(name), CLIPS[name]
+    bpy.context.scene.render.fps = round(1 / frame_time)
+    bpy.ops.humangl.import_bvh(filepath=path)
+    frames = keyed_frames(bpy.context.active_object)
+    expected = joint_matrices(bpy.context.active_object, frames[::4])
+    clear()
+    rig = through(ending, blender_import(path, up), tmp_path, len(frames))
+    select()
+    bpy.ops.humangl.retarget(source=rig.name)
+    ours = joint_matrices(bpy.context.active_object, frames[::4])
+    errors = {part: turn_between(ours[part], expected[part]).max().round(1) for part in ours}
+    assert max(errors.values()) < 2, errors
