@@ -90,15 +90,23 @@ def step_faults(root, actor, frames, fps):
     return np.array(faults)
 
 
-def through(ending, rig, folder, last_frame):
+def through(ending, rig, folder, last_frame, skinned=False):
     """The rig after Blender has exported it in that format and imported it again."""
     if ending == "bvh":
         return rig
     scene, path = bpy.context.scene, str(folder / f"rig.{ending}")
     scene.frame_end = last_frame
     scene.frame_set(1)
+    if skinned:
+        bpy.ops.mesh.primitive_cube_add()
+        skin = bpy.context.active_object
+        skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = rig, rig
+        for bone in rig.data.bones:
+            skin.vertex_groups.new(name=bone.name).add([0], 1, "REPLACE")
     if ending == "fbx":
-        bpy.ops.export_scene.fbx(filepath=path, bake_anim_simplify_factor=0, bake_anim_use_all_actions=False)
+        bpy.ops.export_scene.fbx(
+            filepath=path, bake_anim_simplify_factor=0, bake_anim_use_all_actions=False, bake_anim_use_nla_strips=False
+        )
     else:
         bpy.ops.export_scene.gltf(filepath=path)
     clear()
