@@ -38,20 +38,29 @@ def wrap(angles: ArrayLike) -> Array:
     return np.asarray((np.asarray(angles) + np.pi) % (2 * np.pi) - np.pi)
 
 
+def cross(a: ArrayLike, b: ArrayLike) -> Array:
+    """Several times as fast as numpy's own."""
+    a, b = np.asarray(a), np.asarray(b)
+    product = np.empty(np.broadcast(a, b).shape)
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        product[..., i] = a[..., j] * b[..., k] - a[..., k] * b[..., j]
+    return product
+
+
+def _as_complex(quaternions: Array) -> tuple[Array, Array]:
+    """A quaternion is (w + xi) + (y + zi)j, and numpy multiplies complex numbers in one pass."""
+    pairs = np.ascontiguousarray(quaternions, float).view(complex)
+    return pairs[..., 0], pairs[..., 1]
+
+
 def multiply(first: Array, *others: Array) -> Array:
+    a, b = _as_complex(first)
     for other in others:
-        aw, ax, ay, az = (first[..., i] for i in range(4))
-        bw, bx, by, bz = (other[..., i] for i in range(4))
-        first = np.stack(
-            [
-                aw * bw - ax * bx - ay * by - az * bz,
-                aw * bx + ax * bw + ay * bz - az * by,
-                aw * by - ax * bz + ay * bw + az * bx,
-                aw * bz + ax * by - ay * bx + az * bw,
-            ],
-            axis=-1,
-        )
-    return first
+        c, d = _as_complex(other)
+        a, b = a * c - b * d.conj(), a * d + b * c.conj()
+    product = np.empty((*a.shape, 2), complex)
+    product[..., 0], product[..., 1] = a, b
+    return product.view(float)
 
 
 def inverse(quaternions: Array) -> Array:
@@ -59,9 +68,16 @@ def inverse(quaternions: Array) -> Array:
 
 
 def rotate(quaternions: Array, vectors: ArrayLike) -> Array:
-    vectors = np.asarray(vectors, float)
-    twice_cross = 2 * np.cross(quaternions[..., 1:], vectors)
-    return np.asarray(vectors + quaternions[..., :1] * twice_cross + np.cross(quaternions[..., 1:], twice_cross))
+    """q·v·q⁻¹, multiplied out in the same complex pairs."""
+    (a, b), vectors = _as_complex(quaternions), np.asarray(vectors, float)
+    x, yz = vectors[..., 0], vectors[..., 1] + 1j * vectors[..., 2]
+    turned, xi = a * yz, 1j * x
+    first, second = a * xi - b * yz.conj(), turned - b * xi
+    result = np.empty((*first.shape, 3))
+    result[..., 0] = (first * a.conj() + second * b.conj()).imag
+    yz = second * a - first * b
+    result[..., 1], result[..., 2] = yz.real, yz.imag
+    return result
 
 
 def transform(matrices: Array, vectors: ArrayLike) -> Array:
@@ -70,8 +86,11 @@ def transform(matrices: Array, vectors: ArrayLike) -> Array:
 
 def exp(vectors: ArrayLike) -> Array:
     """The quaternions of rotation vectors."""
-    half = length(vectors)[..., None] / 2
-    return np.concatenate([np.cos(half), np.sin(half) * unit(vectors)], axis=-1)
+    angles = length(vectors)
+    quaternions = np.empty((*angles.shape, 4))
+    quaternions[..., 0] = np.cos(angles / 2)
+    quaternions[..., 1:] = vectors * (np.sin(angles / 2) / np.maximum(angles, TINY))[..., None]
+    return quaternions
 
 
 def log(quaternions: Array) -> Array:
@@ -86,20 +105,20 @@ def about(axis: ArrayLike, angles: ArrayLike) -> Array:
 
 def align(quaternions: Array, reference: Array) -> Array:
     """The same rotations, each with the sign that is nearer to `reference`."""
-    return np.where(dot(quaternions, reference)[..., None] < 0, -quaternions, quaternions)
+    return np.asarray(quaternions * np.where(dot(quaternions, reference) < 0, -1.0, 1.0)[..., None])
 
 
 def to_matrix(quaternions: Array) -> Array:
-    """Normalises, and takes a zero quaternion for Blender's half turn about X."""
-    q = unit(quaternions)
-    w, x, y, z = (q[..., i] for i in range(4))
-    x = np.where(dot(q, q) < 0.5, 1.0, x)
-    rows = [
-        1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y),
-        2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x),
-        2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y),
-    ]  # fmt: skip
-    return np.stack(rows, axis=-1).reshape(*q.shape[:-1], 3, 3)
+    x, y, z, w = (quaternions[..., i] for i in (1, 2, 3, 0))
+    matrices = np.empty((*quaternions.shape[:-1], 3, 3))
+    for i, j, k, a, b, c in ((0, 1, 2, x, y, z), (1, 2, 0, y, z, x), (2, 0, 1, z, x, y)):
+        both, along = 2 * a * b, 2 * w * c
+        matrices[..., j, i], matrices[..., i, j], matrices[..., k, k] = (
+            both + along,
+            both - along,
+            1 - 2 * (a * a + b * b),
+        )
+    return matrices
 
 
 def unit_columns(matrices: Array) -> Array:
@@ -175,10 +194,13 @@ def to_axis_angle(quaternions: Array) -> Array:
 
 def between(start: ArrayLike, end: ArrayLike) -> Array:
     """The shortest turns from one direction to another. Opposite directions turn about X if they can."""
-    start, end = np.broadcast_arrays(unit(start), unit(end))
-    axis, cosine = np.cross(start, end), dot(start, end)
-    spare = np.cross(np.cross(start, np.where(np.abs(start[..., :1]) < 0.9, X, Y)), start)
-    return about(np.where(length(axis)[..., None] > 1e-9, axis, spare), np.arctan2(length(axis), cosine))
+    start, end = unit(start), unit(end)
+    axis, cosine = cross(start, end), dot(start, end)
+    sine = length(axis)
+    if (cosine < -0.999).any():
+        spare = cross(cross(start, np.where(np.abs(start[..., :1]) < 0.9, X, Y)), start)
+        axis = np.where(sine[..., None] > 1e-9, axis, spare)
+    return about(axis, np.arctan2(sine, cosine))
 
 
 def scaled(quaternions: Array, fraction: ArrayLike) -> Array:
@@ -186,8 +208,9 @@ def scaled(quaternions: Array, fraction: ArrayLike) -> Array:
     return exp(log(align(quaternions, IDENTITY)) * np.asarray(fraction)[..., None])
 
 
-def slerp(start: Array, end: Array, fraction: ArrayLike) -> Array:
-    return multiply(start, scaled(multiply(inverse(start), end), fraction))
+def blend(start: Array, end: Array, fraction: ArrayLike) -> Array:
+    """Along the short way. It is even in angle where the two are close, and exact halfway."""
+    return unit(start + (align(end, start) - start) * np.asarray(fraction)[..., None])
 
 
 def mirrored(quaternions: Array) -> Array:

@@ -61,12 +61,16 @@ class Skeleton:
             matrix(name)
         return matrices
 
+    def depths(self, joints: Mapping[str, Array]) -> dict[str, Array]:
+        """The height of each box's lowest corner."""
+        rows = {name: matrix[..., 2, :] @ self.boxes[name] for name, matrix in joints.items()}
+        return {name: row[..., 3] - np.abs(row) @ (0.5, 0.5, 0.5, 0) for name, row in rows.items()}
+
     def lowest(self, pose: Pose, names: Iterable[str] | None = None) -> Array:
         """The height of the lowest corner of these boxes, or of all."""
         names = list(names or self.body.parts)
-        joints = self.joints(pose, names)
-        heights = [cube.corners_of(joints[name] @ self.boxes[name])[..., 2].min(-1) for name in names]
-        return np.asarray(np.min(np.broadcast_arrays(*heights), axis=0))
+        depths = self.depths(self.joints(pose, names))
+        return np.asarray(np.min(np.broadcast_arrays(*(depths[name] for name in names)), axis=0))
 
     def dropped(self, pose: Pose) -> Pose:
         """Raised or lowered until it touches the floor."""

@@ -51,8 +51,9 @@ def key_channel(obj: Object, path: str, frames: Array, values: Array) -> int:
 
 def rotation_values(joint: Object, quaternions: Array, near: Array) -> Array:
     """What the joint's rotation channel must hold to give these rotations, whatever its mode and delta."""
-    delta = Rows([joint]).channels().delta_rotation()[0]
-    return clips.in_mode(rot.multiply(rot.inverse(delta), quaternions), joint.rotation_mode, near)
+    if any(joint.delta_rotation_euler[:] + joint.delta_rotation_quaternion[1:]):
+        quaternions = rot.multiply(rot.inverse(Rows([joint]).channels().delta_rotation()[0]), quaternions)
+    return clips.in_mode(quaternions, joint.rotation_mode, near)
 
 
 def value_at(obj: Object, path: str, frame: float) -> Array:
@@ -68,17 +69,16 @@ def _write(curve: Any, frames: Array, values: Array) -> int:
     old = {name: _read(points, name) for name in KEY_FIELDS} if len(points) else {}
     times = old["co"][:, 0] if old else np.zeros(0)
     before, after = times < frames[0] - 1e-3, times > frames[-1] + 1e-3
-    start, kept = int(before.sum()), int(before.sum() + after.sum())
+    kept = int(before.sum() + after.sum())
     points.clear()
     points.add(kept + len(frames))
-    position = np.stack([frames, values], axis=-1)
-    ours = {"co": position, "handle_left": position, "handle_right": position, "interpolation": LINEAR}
-    for name in KEY_FIELDS if kept else ("co", "interpolation"):
-        column = _read(points, name)
+    position = np.stack([frames, values], axis=-1, dtype=np.float32)
+    ours = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.int32)}
+    for name in KEY_FIELDS if kept else ours:
+        column = ours.get(name)
         if kept:
-            column[:start], column[start + len(frames) :] = old[name][before], old[name][after]
-        if name in ours:
-            column[start : start + len(frames)] = ours[name]
+            new = _read(points, name)[: len(frames)] if column is None else column
+            column = np.concatenate([old[name][before], new, old[name][after]])
         points.foreach_set(name, column.ravel())
     curve.update()
     return len(times) - kept

@@ -22,7 +22,7 @@ def test_a_dropped_file_plays_and_the_redo_panel_corrects_a_match(tmp_path, undo
     assert head_movement() > 0.1
     bpy.context.window_manager.operators[-1].matches["head"].joint = "chest"
     with driver.in_viewport():
-        bpy.ops.ed.undo_redo()
+        bpy.ops.ed.undo_redo("EXEC_DEFAULT", True)
     driver.redraw()
     assert head_movement() < 1e-4 and len(bpy.data.objects) == 35
     driver.tap("Z", ctrl=True)

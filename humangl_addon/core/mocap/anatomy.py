@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import combinations, pairwise, zip_longest
+from math import log, sqrt
 
 import numpy as np
 
@@ -73,9 +74,8 @@ class _Shape:
     def __init__(self, capture: Capture) -> None:
         self.capture, self.positions = capture, capture.overview().positions
         self.children: list[list[int]] = [[] for _ in capture.names]
-        self.lengths = [
-            self.distance(joint, parent) if parent >= 0 else 0.0 for joint, parent in enumerate(capture.parents)
-        ]
+        parents = [joint if parent < 0 else parent for joint, parent in enumerate(capture.parents)]
+        self.lengths = np.median(rot.length(self.positions - self.positions[:, parents]), axis=0).tolist()
         # From each joint's parent: the longest way down through it, and the length of all its bones.
         self.reach, self.bulk = list(self.lengths), list(self.lengths)
         for joint, parent in reversed(list(enumerate(capture.parents))):
@@ -86,7 +86,7 @@ class _Shape:
         self.size = float(np.median(rot.length(np.ptp(self.positions, axis=1))))
 
     def distance(self, a: int, b: int) -> float:
-        return float(np.median(rot.length(self.positions[:, a] - self.positions[:, b])))
+        return float(rot.length(self.positions[:, a] - self.positions[:, b]).mean())
 
     def find(self) -> dict[str, int]:
         legs, arms = self._legs_and_arms()
@@ -170,9 +170,9 @@ class _Shape:
             upper, lower = along[b] - along[a], along[c] - along[b]
             if min(upper, lower) <= max(0.4 * max(upper, lower), 0.03 * self.size):
                 continue
-            score = -1.5 * abs(np.log(lower / upper / LOWER_TO_UPPER[kind])) + 0.3 * min(bent[a, c] / 0.01, 1)
-            score -= sum(np.sqrt(60 * max(abs(bent[i, j]) - 1e-4, 0)) for i, j in ((a, b), (b, c)))
-            score += -2.5 * abs(np.log((upper + lower) / expected)) if expected else 4 * (upper + lower) / along[-1]
+            score = -1.5 * abs(log(lower / upper / LOWER_TO_UPPER[kind])) + 0.3 * min(bent[a, c] / 0.01, 1)
+            score -= sum(sqrt(60 * max(abs(bent[i, j]) - 1e-4, 0)) for i, j in ((a, b), (b, c)))
+            score += -2.5 * abs(log((upper + lower) / expected)) if expected else 4 * (upper + lower) / along[-1]
             score += 0.4 * sum(self._is_named(chain[i], hint) for i, hint in zip((b, c), HINTS[kind]))
             score -= 0.5 * (
                 self.capture.is_tip[chain[c]] + sum(self._is_named(chain[i], NOT_A_JOINT) for i in (a, b, c))
@@ -190,9 +190,9 @@ class _Shape:
         evidence = 0.0
         for hip, knee, ankle in legs:
             shin = rot.unit(at[:, ankle] - at[:, knee])
-            evidence += rot.dot(np.cross(rot.unit(at[:, knee] - at[:, hip]), shin), across).mean()
+            evidence += rot.dot(rot.cross(rot.unit(at[:, knee] - at[:, hip]), shin), across).mean()
             if (toe := toe_of(self.capture, ankle)) is not None:
-                evidence += 0.5 * rot.dot(np.cross(rot.unit(at[:, toe] - at[:, ankle]), shin), across).mean()
+                evidence += 0.5 * rot.dot(rot.cross(rot.unit(at[:, toe] - at[:, ankle]), shin), across).mean()
         for limb, sign in zip(legs, (1, -1)):
             for pattern, side in (
                 (r"left|(^|[\W_])l([\W_]|$)|^l(?-i:[A-Z])", 1),

@@ -180,28 +180,39 @@ def _problem_with(word: str) -> str | None:
 
 
 def _posed(joints: list[_Joint], values: Array, frames: Array, wanted: Sequence[int]) -> Frames:
+    needed = set(wanted)
+    for index in reversed(range(len(joints))):
+        if index in needed:
+            needed.add(joints[index].parent)
+    chosen = sorted(needed - {-1})
     before, after, fraction = neighbours(frames, len(values))
-    placed = {-1: (np.zeros((len(frames), 3)), np.tile(rot.IDENTITY, (len(frames), 1)))}
+    offsets, turns = _local([joints[index] for index in chosen], values[before])
+    if fraction.any():
+        later_offsets, later_turns = _local([joints[index] for index in chosen], values[after])
+        offsets, turns = (
+            offsets + (later_offsets - offsets) * fraction[:, None],
+            rot.blend(turns, later_turns, fraction),
+        )
+    rows = {index: row for row, index in enumerate(chosen)}
+    for row, index in enumerate(chosen):
+        if (parent := rows.get(joints[index].parent)) is not None:
+            offsets[row] = offsets[parent] + rot.rotate(turns[parent], offsets[row])
+            turns[row] = rot.multiply(turns[parent], turns[row])
+    return Frames(*(array[[rows[index] for index in wanted]].swapaxes(0, 1) for array in (offsets, turns)))
 
-    def place(index: int) -> tuple[Array, Array]:
-        if index not in placed:
-            joint = joints[index]
-            offsets, turns = (
-                np.tile(np.array(joint.offset, float), (2, len(frames), 1)),
-                np.stack([rot.IDENTITY[None]] * 2),
-            )
-            for kind, axis, column in joint.channels:
-                both = values[np.array([before, after]), column]
-                if kind == "position":
-                    offsets[..., axis] = both
-                else:
-                    turns = rot.multiply(turns, rot.about(np.eye(3)[axis], np.radians(both)))
-            position, rotation = place(joint.parent)
-            offset = offsets[0] + (offsets[1] - offsets[0]) * fraction[:, None]
-            placed[index] = (
-                position + rot.rotate(rotation, offset),
-                rot.multiply(rotation, rot.slerp(turns[0], turns[1], fraction)),
-            )
-        return placed[index]
 
-    return Frames(*(np.stack(arrays, axis=1) for arrays in zip(*map(place, wanted))))
+def _local(joints: list[_Joint], values: Array) -> tuple[Array, Array]:
+    """Each joint's offset and rotation, by joint and then by frame."""
+    offsets = np.repeat(np.array([joint.offset for joint in joints], float)[:, None], len(values), axis=1)
+    turns = np.tile(rot.IDENTITY, (len(joints), len(values), 1))
+    for row, joint in enumerate(joints):
+        spins = [(axis, column) for kind, axis, column in joint.channels if kind == "rotation"]
+        for kind, axis, column in joint.channels:
+            if kind == "position":
+                offsets[row, :, axis] = values[:, column]
+        if spins:
+            axes, columns = np.array(spins).T
+            halves, steps = values[:, columns].T * (np.pi / 360), np.zeros((len(spins), len(values), 4))
+            steps[..., 0], steps[np.arange(len(spins)), :, axes + 1] = np.cos(halves), np.sin(halves)
+            turns[row] = rot.multiply(*steps)
+    return offsets, turns

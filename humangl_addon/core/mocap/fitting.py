@@ -1,5 +1,7 @@
 """Puts an actor's motion on one figure, with its feet on the floor and planted where the actor's were."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from .. import cube, poses
@@ -20,6 +22,32 @@ CLEARANCE = 0.004
 FLAT, TILTED = np.radians(5), np.radians(16)
 
 
+@dataclass(frozen=True)
+class _Chain:
+    """Where a leg's joints and the corners of its foot are."""
+
+    leg: Leg
+    hip: Array
+    knee: Array
+    ankle: Array
+    corners: Array
+
+    @classmethod
+    def of(cls, leg: Leg, joints: dict[str, Array]) -> "_Chain":
+        limb = leg.limb
+        corners = cube.corners_of(joints[limb.last] @ limb.skeleton.boxes[limb.last])
+        return cls(
+            leg,
+            joints[limb.upper][:, :3, 3],
+            joints[limb.lower][:, :3, 3],
+            joints[limb.lower][:, :3] @ (*limb.tip, 1),
+            corners,
+        )
+
+    def moved(self, by: Array) -> "_Chain":
+        return _Chain(self.leg, self.hip + by, self.knee + by, self.ankle + by, self.corners + by[:, None])
+
+
 def fit(study: Study, skeleton: Skeleton, start: Array, heading: float, travels: bool) -> Clip:
     legs = dict(zip(SIDES, legs_of(skeleton)))
     world = dict(study.orientations)
@@ -31,11 +59,15 @@ def fit(study: Study, skeleton: Skeleton, start: Array, heading: float, travels:
     }
     pose = Pose(poses.for_body(skeleton.body, local), study.hips * np.mean([leg.length for leg in legs.values()]))
 
-    pose = _grounded(study, legs, pose)
-    ankles = {side: _planted_ankles(study, side, leg, pose) for side, leg in legs.items()}
-    pose = _within_reach(study, legs, pose, ankles)
-    for side, leg in legs.items():
-        pose = pose.changed(_bent_to(leg, pose, ankles[side]))
+    # From here on the body only shifts, so its joints are placed once.
+    joints = skeleton.joints(pose)
+    shift = _grounding(study, skeleton.depths(joints), legs)[:, None] * rot.Z
+    chains = {side: _Chain.of(leg, joints).moved(shift) for side, leg in legs.items()}
+    ankles = {side: _planted_ankles(study, side, chain) for side, chain in chains.items()}
+    nudge = _nudge(study, chains, ankles)
+    pose = pose.moved(shift + nudge)
+    for side, chain in chains.items():
+        pose = pose.changed(_bent_to(chain.moved(nudge), pose, ankles[side]))
 
     top, turn = skeleton.body.top, rot.about(rot.Z, heading)
     moved = (pose.shift - pose.shift[0]) * (travels, travels, 0) + pose.shift * rot.Z
@@ -49,64 +81,58 @@ def _flattened(feet: Array, planted: Array, fps: float) -> Array:
     return rot.multiply(rot.scaled(to_flat, share), feet)
 
 
-def _corners(leg: Leg, pose: Pose) -> Array:
-    skeleton, last = leg.limb.skeleton, leg.limb.last
-    return cube.corners_of(skeleton.joints(pose, [last])[last] @ skeleton.boxes[last])
-
-
-def _grounded(study: Study, legs: dict[str, Leg], pose: Pose) -> Pose:
-    """Raised or lowered so that planted feet are on the floor, and nothing else is under it."""
-    skeleton = legs["left"].limb.skeleton
+def _grounding(study: Study, depths: dict[str, Array], legs: dict[str, Leg]) -> Array:
+    """The rise that puts planted feet on the floor, and nothing else under it."""
     weights = np.array([study.planted[side] for side in legs])
-    soles = np.array([_corners(leg, pose)[..., 2].min(-1) for leg in legs.values()])
-    floor = blurred(floor_under(skeleton.lowest(pose), study.fps), study.fps)
+    soles = np.array([depths[leg.limb.last] for leg in legs.values()])
+    floor = blurred(floor_under(np.min(list(depths.values()), axis=0), study.fps), study.fps)
     gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), 1)
-    pose = pose.moved(-(floor + blurred(bridged(gaps, weights.sum(0) > 0, study.fps), study.fps))[:, None] * rot.Z)
-    upper = [name for name in skeleton.body.parts if not name.endswith(("Foot", "LowerLeg", "Hand"))]
-    return pose.moved(envelope(np.maximum(-skeleton.lowest(pose, upper), 0), study.fps)[:, None] * rot.Z)
+    floor = floor + blurred(bridged(gaps, weights.sum(0) > 0, study.fps), study.fps)
+    upper = np.min([depth for name, depth in depths.items() if not name.endswith(("Foot", "LowerLeg", "Hand"))], axis=0)
+    return np.asarray(envelope(np.maximum(floor - upper, 0), study.fps) - floor)
 
 
-def _planted_ankles(study: Study, side: str, leg: Leg, pose: Pose) -> Array:
+def _planted_ankles(study: Study, side: str, chain: _Chain) -> Array:
     """Where the ankle must be for a planted foot to roll on the floor and never slide."""
-    planted, free, corners = study.planted[side], leg.limb.position(pose), _corners(leg, pose)
-    heights = corners[..., 2]
+    planted, leg, corners = study.planted[side], chain.leg, chain.corners
+    heights = np.asfortranarray(corners[..., 2])
+    sole = heights.min(axis=-1)
     # The point that bears the weight: the lowest edge or, on a flat foot, wherever the actor turned.
     frontness = (leg.corners[:, 1].max() - leg.corners[:, 1]) / max(float(np.ptp(leg.corners[:, 1])), rot.TINY)
     toe = 0.25 + 0.6 * study.on_toe[side][:, None]
-    weights = np.exp((heights.min(-1, keepdims=True) - heights) / (0.002 * leg.length)) * (
+    weights = np.exp((sole[:, None] - heights) / (0.002 * leg.length)) * (
         frontness * toe + (1 - frontness) * (1 - toe) + 1e-6
     )
     weights = weights[1:] + weights[:-1]
-    slides = (np.diff(corners, axis=0) * weights[..., None]).sum(1) / weights.sum(1, keepdims=True)
+    slides = (weights[:, None] @ np.diff(corners, axis=0))[:, 0] / weights.sum(1, keepdims=True)
     offsets = -np.cumsum(np.concatenate([np.zeros((1, 3)), slides]), axis=0)
     # Each step lands where it moves the foot least.
     steps = np.cumsum(~planted)
     counts = np.maximum(np.bincount(steps, planted), 1)
     for axis in (0, 1):
         offsets[:, axis] -= (np.bincount(steps, offsets[:, axis] * planted) / counts)[steps]
-    offsets[:, 2] = -heights.min(-1)
+    offsets[:, 2] = -sole
     offsets = np.stack([bridged(column, planted, study.fps) for column in offsets.T], axis=-1)
-    offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~planted - heights.min(-1))
-    return np.asarray(free + offsets)
+    offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~planted - sole)
+    return np.asarray(chain.ankle + offsets)
 
 
-def _within_reach(study: Study, legs: dict[str, Leg], pose: Pose, ankles: dict[str, Array]) -> Pose:
+def _nudge(study: Study, chains: dict[str, _Chain], ankles: dict[str, Array]) -> Array:
     """The hips follow what both feet were moved by, and sink where a leg would be too short."""
-    shared = np.mean([ankles[side] - leg.limb.position(pose) for side, leg in legs.items()], axis=0)
-    pose = pose.moved(np.stack([blurred(column, study.fps) for column in (shared * (1, 1, 0)).T], axis=-1))
+    shared = np.mean([ankles[side] - chain.ankle for side, chain in chains.items()], axis=0)
+    nudge = np.stack([blurred(column, study.fps) for column in (shared * (1, 1, 0)).T], axis=-1)
     sinks = []
-    for side, leg in legs.items():
-        gap = leg.hip(pose) - ankles[side]
-        tallest = np.sqrt(np.maximum(leg.length**2 - rot.length(gap[:, :2]) ** 2, 0))
-        sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * leg.length) * study.planted[side])
-    return pose.moved(-envelope(np.max(sinks, axis=0), study.fps)[:, None] * rot.Z)
+    for side, chain in chains.items():
+        gap, length = chain.hip + nudge - ankles[side], chain.leg.length
+        tallest = np.sqrt(np.maximum(length**2 - rot.length(gap[:, :2]) ** 2, 0))
+        sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * length) * study.planted[side])
+    return np.asarray(nudge - envelope(np.max(sinks, axis=0), study.fps)[:, None] * rot.Z)
 
 
-def _bent_to(leg: Leg, pose: Pose, ankles: Array) -> dict[str, Array]:
+def _bent_to(chain: _Chain, pose: Pose, ankles: Array) -> dict[str, Array]:
     """Unlike `Limb.solve`, this keeps whatever the actor's knee did out of its plane."""
+    leg, hip, knee, ankle = chain.leg, chain.hip, chain.knee, chain.ankle
     limb, skeleton = leg.limb, leg.limb.skeleton
-    joints = skeleton.joints(pose, [limb.lower])
-    hip, knee, ankle = joints[limb.upper][:, :3, 3], joints[limb.lower][:, :3, 3], limb.position(pose)
     upper, lower, last = (skeleton.orientation(pose, name) for name in (limb.upper, limb.lower, limb.last))
     thigh, shin, line = rot.length(knee - hip), rot.length(ankle - knee), rot.unit(ankle - hip)
     # A straight knee shows no side to bend to, so it goes forwards.

@@ -6,6 +6,7 @@ figure's part: X to the left, Y backwards and Z up, with the arms hanging.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,22 +36,23 @@ class Actor:
     def trunk(self) -> Array:
         return np.asarray(self.middle("UpperArm") - self.middle("UpperLeg"))
 
-    @property
+    @cached_property
     def leg(self) -> float:
         bones = (self.line(s + a, s + b) for s in SIDES for a, b in (("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")))
         return sum(float(np.median(rot.length(bone))) for bone in bones) / 2
 
     def seen_from(self, frame: Array, scale: float = 1.0) -> "Actor":
         back = rot.inverse(frame)
-        at = {name: rot.rotate(back, points) * scale for name, points in self.at.items()}
-        return Actor(at, {name: rot.multiply(back, turns) for name, turns in self.turn.items()})
+        at = np.array(list(self.at.values())) @ (rot.to_matrix(frame) * scale)
+        turns = np.array(list(self.turn.values())) @ rot.multiply(back, np.eye(4))
+        return Actor(dict(zip(self.at, at)), dict(zip(self.turn, turns)))
 
 
 def frame_of(x: Array, z: Array) -> Array:
     """The rotation whose Z is `z`, and whose X is as near to `x` as that allows."""
     z, x = np.broadcast_arrays(rot.unit(z), x)
-    y = rot.unit(np.cross(z, x))
-    return rot.from_matrix(np.stack([np.cross(y, z), y, z], axis=-1))
+    y = rot.unit(rot.cross(z, x))
+    return rot.from_matrix(np.stack([rot.cross(y, z), y, z], axis=-1))
 
 
 def in_own_axes(turns: Array, vectors: Array, weights: Array | float = 1.0) -> Array:

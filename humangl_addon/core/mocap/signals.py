@@ -13,18 +13,18 @@ LONGEST_FLIGHT = 1.3
 def blurred(values: Array, fps: float) -> Array:
     margin = _frames(SMOOTHING, fps)
     window = np.hanning(2 * margin + 3)[1:-1]
-    return np.convolve(np.pad(values, margin, "edge"), window / window.sum(), "valid")
+    return np.convolve(_padded(values, margin), window / window.sum(), "valid")
 
 
 def envelope(values: Array, fps: float) -> Array:
     """Smooth, and nowhere below `values`."""
-    return blurred(_windows(values, _frames(SMOOTHING, fps)).max(-1), fps)
+    return blurred(_highest(values, _frames(SMOOTHING, fps)), fps)
 
 
 def floor_under(lowest: Array, fps: float) -> Array:
     """It follows a capture that drifts up and down, and passes under its jumps."""
     margin = _frames(LONGEST_FLIGHT / 2, fps)
-    return np.asarray(_windows(_windows(lowest, margin).min(-1), margin).max(-1))
+    return _highest(-_highest(-lowest, margin), margin)
 
 
 def bridged(values: Array, known: Array, fps: float) -> Array:
@@ -40,5 +40,10 @@ def _frames(duration: float, fps: float) -> int:
     return max(round(duration * fps), 1)
 
 
-def _windows(values: Array, margin: int) -> Array:
-    return sliding_window_view(np.pad(values, margin, "edge"), 2 * margin + 1)
+def _padded(values: Array, margin: int) -> Array:
+    return np.concatenate([values[:1].repeat(margin), values, values[-1:].repeat(margin)])
+
+
+def _highest(values: Array, margin: int) -> Array:
+    """Within `margin` frames of each frame."""
+    return np.asarray(sliding_window_view(_padded(values, margin), len(values)).max(0))

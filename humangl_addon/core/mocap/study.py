@@ -51,18 +51,22 @@ def study(capture: Capture, matched: dict[str, int], fps: float) -> Study:
         return named(capture.sample(frames, list(joints.values())))
 
     has_calibration = _starts_with_a_jump(sampled(np.arange(min(capture.frame_count, 8), dtype=float)))
-    frames = np.arange(frame_count(capture, fps)) / (fps * capture.frame_time)
+    step = 1 / (fps * capture.frame_time)
+    # Files round their frame time, and 0.033333 means 30 frames a second.
+    frames = np.arange(frame_count(capture, fps)) * (round(step) if abs(step - round(step)) < 2e-5 * step else step)
     actor = sampled(np.maximum(frames, has_calibration))
     rest = named(
         Frames(*(values[:, list(joints.values())] for values in (capture.rest.positions, capture.rest.rotations)))
     )
-    rest_up = neutral.nearest_axis(rest.trunk[0]) if neutral.standing(rest) else None
-    reference = (has_calibration and neutral.standing(sampled(np.zeros(1)))) or neutral.standing(rest)
+    reference = neutral.standing(rest)
+    rest_up = neutral.nearest_axis(rest.trunk[0]) if reference else None
+    if has_calibration:
+        reference = neutral.standing(sampled(np.zeros(1))) or reference
 
     up = neutral.up_axis(actor, rest_up)
     across = actor.across("UpperLeg")[0]
     # Lying on one side, the hips point up, and the body's length must do.
-    across = across if abs(across @ up) < 0.95 else np.cross(actor.trunk[0], up)
+    across = across if abs(across @ up) < 0.95 else rot.cross(actor.trunk[0], up)
     actor = actor.seen_from(frame_of(across, up), 1 / actor.leg)
 
     orientations = _trunk(actor, reference)
@@ -91,9 +95,9 @@ def _trunk(actor: Actor, reference: Actor | None) -> dict[str, Array]:
     head = rot.multiply(turns, rot.inverse(reference.turn["head"]) if reference else on_average(turns, chest))
     return {
         "hips": hips,
-        "spine": rot.slerp(hips, chest, 0.5),
+        "spine": rot.blend(hips, chest, 0.5),
         "chest": chest,
-        "neck": rot.slerp(chest, head, 0.5),
+        "neck": rot.blend(chest, head, 0.5),
         "head": head,
     }
 
@@ -111,7 +115,7 @@ def _limb(actor: Actor, reference: Actor | None, side: str, kind: str, parent: A
         rot.unit(actor.line(lower, end)),
         actor.turn[f"{side}{kind}Twist"],
     )
-    bends = np.cross(first, second) * (1 if kind == "Leg" else -1)
+    bends = rot.cross(first, second) * (1 if kind == "Leg" else -1)
     hinge = in_own_axes(turns, bends, rot.length(bends) ** 2)
     # A joint that never bends shows no hinge.
     if rot.length(bends).max() < 0.25:
@@ -157,7 +161,7 @@ def _leg(actor: Actor, reference: Actor | None, side: str, hips: Array, planted:
         flat &= heights <= np.percentile(heights[flat], 30) + 0.01
         up = in_own_axes(turns[flat], rot.Z)
         toes = in_own_axes(turns, actor.line(foot, f"{side}Toe"))
-        sideways = np.cross(up, toes)
+        sideways = rot.cross(up, toes)
         level = frame_of(sideways if rot.length(sideways) > 0.05 else rot.rotate(still, rot.X), up)
         # Unless the rest pose shows that the actor was on tiptoe all along.
         if not reference or rot.unit(up) @ rot.rotate(still, rot.Z) > np.cos(np.radians(22)):

@@ -36,9 +36,7 @@ def main(_arguments: list[str]) -> int:
             ours()
             costs[count] = time, tracemalloc.get_traced_memory()[1] / 1e6
             tracemalloc.stop()
-        print(
-            f"{count:6} frames: {time:.0f} ms and {costs[count][1]:.0f} MB at the peak; Blender's importer {theirs:.0f} ms"
-        )
+        print(f"{count:6} frames: {time:.0f} ms, peak {costs[count][1]:.0f} MB; Blender's importer {theirs:.0f} ms")
         target(f"{theirs / time:.1f}x as fast (3x or more)", theirs >= 3 * time)
     time, memory = (large / small for large, small in zip(costs[30000], costs[3000]))
     target(
