@@ -75,7 +75,7 @@ class _Shape:
         self.capture, self.positions = capture, capture.overview().positions
         self.children: list[list[int]] = [[] for _ in capture.names]
         parents = [joint if parent < 0 else parent for joint, parent in enumerate(capture.parents)]
-        self.lengths = np.median(rot.length(self.positions - self.positions[:, parents]), axis=0).tolist()
+        self.lengths: list[float] = np.median(rot.length(self.positions - self.positions[:, parents]), axis=0).tolist()
         # From each joint's parent: the longest way down through it, and the length of all its bones.
         self.reach, self.bulk = list(self.lengths), list(self.lengths)
         for joint, parent in reversed(list(enumerate(capture.parents))):

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from statistics import median
 from time import perf_counter
 
+from .. import stage
+
 
 def milliseconds(action: Callable[[], object], repeats: int = 5, before: Callable[[], object] | None = None) -> float:
     """The median time. `before` runs ahead of each repeat, off the clock."""
@@ -15,6 +17,11 @@ def milliseconds(action: Callable[[], object], repeats: int = 5, before: Callabl
         action()
         times.append(perf_counter() - start)
     return 1000 * median(times)
+
+
+def fresh_figure() -> None:
+    stage.clear()
+    stage.add()
 
 
 def target(claim: str, is_met: bool) -> None:

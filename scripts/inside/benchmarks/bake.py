@@ -5,14 +5,9 @@ import bpy
 from humangl_addon.scene import actions
 
 from .. import stage
-from . import milliseconds, target
+from . import fresh_figure, milliseconds, target
 
 FRAMES = 1000
-
-
-def fresh_figure() -> None:
-    stage.clear()
-    stage.add()
 
 
 def main(_arguments: list[str]) -> int:

@@ -1,4 +1,4 @@
-"""Reading, retargeting and keying a BVH file, against Blender's importer alone."""
+"""Reading a BVH file, retargeting it and keying it on a figure, against Blender's importer alone."""
 
 import contextlib
 import io
@@ -11,7 +11,7 @@ from pathlib import Path
 import bpy
 
 from .. import stage
-from . import milliseconds, target
+from . import fresh_figure, milliseconds, target
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tests"))
 from bvh_writer import Family, text
@@ -30,7 +30,7 @@ def main(_arguments: list[str]) -> int:
     for count in (1000, 3000, 30000):
         path.write_text(f"{header}Frames: {count}\n{frame_time}\n{rows * (count // 1000)}")
         with contextlib.redirect_stdout(io.StringIO()):
-            time = milliseconds(ours, 5, stage.clear)
+            time = milliseconds(ours, 7, fresh_figure)
             theirs = milliseconds(lambda: bpy.ops.import_anim.bvh(filepath=str(path)), 3, stage.clear)
             tracemalloc.start()
             ours()
