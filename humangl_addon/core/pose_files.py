@@ -1,6 +1,7 @@
 """Saved poses as JSON. docs/pose.md describes the format."""
 
 import json
+import unicodedata
 
 import numpy as np
 
@@ -33,7 +34,7 @@ def from_bytes(content: bytes) -> StoredPose:
         raise HumanGLError(f'its "format" is {fields.get("format")!r}, and this version reads {FORMAT}')
     if unknown := fields.keys() - {"format", "name", "lift", "rotations"}:
         raise HumanGLError(f'"{unknown.pop()}" is not a field of a pose')
-    if not isinstance(fields.get("name"), str) or not fields["name"].strip().isprintable():
+    if not isinstance(fields.get("name"), str) or not is_name(fields["name"].strip()):
         raise HumanGLError('its "name" is not a line of text')
     if not _is_number(fields.get("lift", 0)):
         raise HumanGLError('its "lift" is not a number')
@@ -45,6 +46,10 @@ def from_bytes(content: bytes) -> StoredPose:
             raise HumanGLError(f'the rotation of "{name}" is not a quaternion of four numbers')
         rotations[_PARTS[name.strip().lower()]] = rot.unit(np.array(values, float))
     return StoredPose(fields["name"].strip(), rotations, fields.get("lift", 0))
+
+
+def is_name(text: str) -> bool:
+    return bool(text) and not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text)
 
 
 def _is_number(value: object) -> bool:

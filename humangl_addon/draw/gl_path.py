@@ -90,12 +90,19 @@ def _draw_labels() -> None:
     context = bpy.context
     if (visible := _visible(context)) is None:
         return
-    result, settings = comparison.current(context.scene), figures.data(context.scene)
+    result, settings, watched = comparison.current(context.scene), figures.data(context.scene), watch.of(context.scene)
     forest, view = result.forest, context.region_data
-    # Over the top part, which travels, and not over the root, which stays behind.
-    roots, first_boxes = np.unique(forest.root_of_box[visible], return_index=True)
-    anchors = result.matrices[visible][first_boxes, :3, 3] + shifts(forest, settings.gl_view)[roots]
-    anchors[:, 2] += 0.52 * (forest.heights * np.linalg.norm(forest.placements()[:, :3, 2], axis=-1))[roots]
+
+    def find_anchors() -> tuple[Array, Array]:
+        """Over the top part, which travels, and not over the root, which stays behind."""
+        roots, first_boxes = np.unique(forest.root_of_box[visible], return_index=True)
+        anchors = result.matrices[visible][first_boxes, :3, 3] + shifts(forest, settings.gl_view)[roots]
+        anchors[:, 2] += 0.52 * (forest.heights * np.linalg.norm(forest.placements()[:, :3, 2], axis=-1))[roots]
+        return roots, anchors
+
+    roots, anchors = watched.until_moved(
+        ("labels", settings.gl_view, settings.gl_formula, visible.tobytes()), find_anchors
+    )
     for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MOST_LABELS]:
         if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
             verdict = result.verdict(forest.root_of_box == roots[row])
@@ -103,7 +110,7 @@ def _draw_labels() -> None:
             tint = (1.0, 0.55, 0.75, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
             gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
     # Playback leaves the sidebar alone, and the readout is in it.
-    watch.of(context.scene).until_moved(("sidebar", context.area.as_pointer()), _redraw_sidebar)
+    watched.until_moved(("sidebar", context.area.as_pointer()), _redraw_sidebar)
 
 
 def _redraw_sidebar() -> None:

@@ -12,7 +12,8 @@ from .actions import curves_for, rotation_channel
 Change = tuple[Object | PoseBone, bool, bool]
 
 
-def key_changes(context: Context, changes: Iterable[Change]) -> None:
+def key_changes(context: Context, changes: Iterable[Change], even_unkeyed: bool = False) -> None:
+    """`even_unkeyed` overrides the Only Insert Available preference."""
     scene, edit = context.scene, context.preferences.edit
     settings = scene.tool_settings
     if not settings.use_keyframe_insert_auto:
@@ -24,7 +25,7 @@ def key_changes(context: Context, changes: Iterable[Change]) -> None:
         options.add("INSERTKEY_CYCLE_AWARE")
     if edit.use_visual_keying:
         options.add("INSERTKEY_VISUAL")
-    only_available = edit.use_keyframe_insert_available or "INSERTKEY_REPLACE" in options
+    only_available = (edit.use_keyframe_insert_available and not even_unkeyed) or "INSERTKEY_REPLACE" in options
     if only_available:
         options.add("INSERTKEY_AVAILABLE")
     if settings.use_keyframe_insert_keyingset and scene.keying_sets_all.active:

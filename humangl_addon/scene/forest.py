@@ -67,7 +67,7 @@ class Forest:
         """For each box, the colour of its sides and of its front."""
         return np.array([box_colors(box) for box in self.boxes], np.float32)
 
-    @cached_property
+    @property
     def heights(self) -> Array:
         return np.array([figures.data(root).shape[0] for root in self.roots])
 

@@ -77,7 +77,8 @@ class Poser:
     def commit(self, context: Context) -> bool:
         """Auto-keys what has changed, and returns whether anything has."""
         changes = [(joint, path == "location", path != "location") for joint, path in self._saved]
-        autokey.key_changes(context, changes)
+        # Whoever poses a figure does not see which of its Empties have keys already.
+        autokey.key_changes(context, changes, even_unkeyed=True)
         return bool(changes)
 
     def key(self) -> None:

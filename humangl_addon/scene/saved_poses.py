@@ -38,7 +38,7 @@ def find(name: str) -> StoredPose:
 
 
 def save(pose: StoredPose, overwrite: bool) -> None:
-    if not pose.name or len(pose.name) > LONGEST_NAME or not pose.name.isprintable():
+    if len(pose.name) > LONGEST_NAME or not pose_files.is_name(pose.name):
         raise HumanGLError(f"Give the pose a name of 1 to {LONGEST_NAME} characters")
     if _library_key(pose.name):
         raise HumanGLError(f'"{pose.name}" is one of the built-in poses: choose another name')

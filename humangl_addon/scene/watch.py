@@ -99,7 +99,7 @@ def _changes_structure(obj: Object, has_new_geometry: bool) -> bool:
 HANDLERS: Any = [
     (handlers.depsgraph_update_post, _after_update),
     (handlers.frame_change_post, _after_frame_change),
-    *((events, forget) for events in (handlers.load_pre, handlers.undo_post, handlers.redo_post)),
+    *((events, forget) for events in (handlers.load_pre, handlers.undo_pre, handlers.redo_pre)),
 ]
 
 

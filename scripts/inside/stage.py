@@ -55,6 +55,7 @@ def add_light() -> None:
     sun.data.energy, sun.data.angle = 2.6, radians(20)
     sun.location, sun.rotation_euler = (-3, -3, 5), (radians(50), 0, radians(-25))
     bpy.context.scene.collection.objects.link(sun)
+    sun.hide_set(True)
     bpy.context.scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (0.2, 0.22, 0.26, 1)
 
 

@@ -91,3 +91,19 @@ def test_imports_only_point_up_the_layers(layer):
             elif isinstance(node, ast.Import | ast.ImportFrom) and layer == "core":
                 names = [getattr(node, "module", None) or alias.name for alias in node.names]
                 assert not [name for name in names if name.startswith(("bpy", "gpu", "blf"))], path
+
+
+def test_the_stored_format_is_the_released_one():
+    """Saved files hold these names and numbers. Changing one needs a migration."""
+    stored = add().humangl.bl_rna.properties
+    numbers = {
+        name: [(item.identifier, item.value) for item in stored[name].enum_items]
+        for name in ("role", "preset", "pivots")
+    }
+    assert numbers == {
+        "role": [("NONE", 0), ("ROOT", 1), ("JOINT", 2), ("BOX", 3)],
+        "preset": [("ADULT", 0), ("CLASSIC", 1)],
+        "pivots": [("JOINT", 0), ("CENTER", 1)],
+    }
+    vectors = [f"{owner}_{what}" for owner in ("box", "base") for what in ("size", "color", "face_color")]
+    assert [stored[name].array_length for name in ("shape", *vectors)] == [7, 3, 3, 3, 3, 3, 3]

@@ -147,7 +147,8 @@ def test_keyed_poses_play_and_applying_a_pose_removes_no_key():
         assert world(boxes(root)["leftHand"]) == approx(expected, abs=1e-5)
 
 
-def test_posing_is_auto_keyed(keys_everything):
+def test_posing_is_auto_keyed():
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     root = add()
     bpy.ops.humangl.reach(part="leftHand", target=(0.3, -0.3, 1.3))
     assert {name for name, joint in joints(root).items() if keys(joint)} == {"leftUpperArm", "leftLowerArm"}
