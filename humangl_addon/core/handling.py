@@ -4,15 +4,17 @@ import numpy as np
 
 from . import limits
 from . import rotations as rot
-from .limbs import legs
+from .limbs import Limb, legs
 from .rotations import Array
 from .skeleton import Pose, Skeleton
 
 SLACK = 1e-4
+# The most that the hips go back: for each metre that they go down, and in all, in legs.
+SITTING_BACK, FURTHEST_BACK = 1.2, 0.33
 
 
 def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
-    """The feet stay planted, so the body goes only as far as the legs allow.
+    """The feet stay planted, so the body goes only as far as the legs and the floor allow.
 
     Where the ankles cannot bend enough for it to go straight down, it sits back.
     """
@@ -20,7 +22,9 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
     ankles = [leg.position(pose) for leg in both]
     tilts = [skeleton.orientation(pose, leg.last) for leg in both]
     frame = skeleton.joints(pose, [skeleton.body.top])[skeleton.body.top][:3, :3]
-    backwards = rot.unit(frame[:, 1] * (1, 1, 0)) * float(np.abs(frame).max()) * both[0].length
+    backwards = (
+        rot.unit(frame[:, 1] * (1, 1, 0)) * np.clip(-SITTING_BACK * by[2], 0, FURTHEST_BACK * both[0].length) * limited
+    )
 
     def planted(moves: Array) -> tuple[Pose, Array]:
         """The pose for each move, and how badly it fails."""
@@ -38,19 +42,38 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
             strain = strain + rot.length(leg.position(result) - ankle)
             for name in (leg.upper, leg.last) if limited else ():
                 strain = strain + leg.limit(name).excess(result.rotations[name])
-        return result, strain
+        sunk = -skeleton.lowest(
+            result, [skeleton.body.top, *(name for leg in both for name in (leg.upper, leg.lower) if name != leg.last)]
+        )
+        return result, strain + np.maximum(sunk, 0)
 
     tolerated = planted(np.zeros(3))[1] + SLACK
-    # First the largest share of the move that can be made, then the least sitting back that allows it.
-    share, back, step = 1.0, 0.0, 1 / 16
+    # How far the move gets before it is first stopped, then the least sitting back that allows that.
+    share, step, backs = 0.5, 1 / 16, np.linspace(0, 1, 17 if backwards.any() else 1)
     for _ in range(3):
-        shares = np.clip(share + step * np.arange(16, -17, -1), 0, 1)
-        backs = np.clip(back + step * np.arange(-16, 17), 0, 1 if limited and by[2] < 0 else 0)
-        shares, backs = np.unique(shares)[::-1], np.unique(backs)
-        works = planted(shares[:, None, None] * by + backs[:, None] * backwards)[1] <= tolerated
-        row, column = np.unravel_index(np.argmax(works), works.shape)
-        share, back, step = shares[row], backs[column], step / 16
-    return planted(share * by + back * backwards)[0]
+        shares = np.unique(np.clip(share + step * np.arange(-8, 9), 0, 1))
+        works = planted(shares[:, None, None] * (by + backs[:, None] * backwards))[1] <= tolerated
+        row = max(int(np.logical_and.accumulate(works.any(1)).sum()) - 1, 0)
+        reached, back = shares[row], backs[works[row].argmax()]
+        share, step = reached + step / 2, step / 16
+    backs = np.clip(back - np.linspace(1 / 16, 0, 33), 0, 1)
+    back = backs[np.argmax(planted(reached * (by + backs[:, None] * backwards))[1] <= tolerated)]
+    result = planted(reached * (by + back * backwards))[0]
+    return hands_off_the_floor(skeleton, result) if skeleton.lowest(pose) > -0.01 else result
+
+
+def hands_off_the_floor(skeleton: Skeleton, pose: Pose) -> Pose:
+    """Arms that are long enough to go through the floor are held out from the body."""
+    for arm, outwards in ((Limb(skeleton, "leftHand"), -rot.Y), (Limb(skeleton, "rightHand"), rot.Y)):
+        is_sunk = skeleton.lowest(pose, [arm.last]) < -SLACK
+        if is_sunk.any():
+            hanging, angle, step = pose.rotations[arm.upper], is_sunk * 0.75, 0.375
+            for _ in range(14):
+                pose = pose.changed(
+                    {arm.upper: arm.limit(arm.upper).clamp(rot.multiply(rot.about(outwards, angle), hanging))}
+                )
+                angle, step = angle - is_sunk * step * np.sign(skeleton.lowest(pose, [arm.last]) - SLACK), step / 2
+    return pose
 
 
 def aim(joint: Array, grabbed: Array, eye: Array, sight: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from . import limits
 from . import rotations as rot
 from .bodies import ADULT, Body, opposite
+from .handling import hands_off_the_floor
 from .rotations import Array
 from .skeleton import Pose, Skeleton
 
@@ -60,6 +61,8 @@ def fit(stored: StoredPose, skeleton: Skeleton, shift: Array) -> Pose:
         pose = Pose(limits.clamp(skeleton.body, pose.rotations), shift)
         for contact in stored.contacts * 2:
             pose = _settle(skeleton, pose, _nearest_part(skeleton.body, stored.support), contact)
+        body = [name for name in skeleton.body.parts if not name.endswith(("Arm", "Hand"))]
+        pose = hands_off_the_floor(skeleton, pose.moved(-skeleton.lowest(pose, body) * rot.Z))
     return skeleton.dropped(pose).moved(rot.Z * stored.lift * skeleton.height())
 
 

@@ -5,18 +5,20 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, PropertyGroup
 
 from ..core.bodies import ADULT, label
 from ..core.errors import HumanGLError
 from ..core.mocap import anatomy, bvh, study
 from ..core.mocap.capture import Capture
+from ..core.mocap.neutral import UP_AXES
 from ..scene import animating, captures, figures, keys
 from .base import SceneOperator, Status, progress
 from .figure import add_at_cursor
 from .motion import report_outcome
 
+UP_CHOICES = [("AUTO", "Automatic", "Work it out from the body"), *((name, name, "") for name in UP_AXES)]
 # For the redo panel's lists.
 _last_joint_names: list[str] = []
 
@@ -37,6 +39,7 @@ class CaptureOptions:
     travel: BoolProperty(
         name="Travel", description="Move over the floor as the actor did", default=True, options={"SKIP_SAVE"}
     )
+    up: EnumProperty(name="Up", description="The capture's up axis", items=UP_CHOICES, options={"SKIP_SAVE"})
     matches: CollectionProperty(type=JointMatch, options={"SKIP_SAVE"})
 
 
@@ -48,6 +51,7 @@ class CaptureOperator(SceneOperator):
         options: Any = self
         self.layout.use_property_split = True
         self.layout.prop(self, "travel")
+        self.layout.prop(self, "up")
         column = self.layout.column(align=True)
         for match in options.matches:
             column.prop(match, "joint", text=label(match.name))
@@ -62,7 +66,7 @@ class CaptureOperator(SceneOperator):
             count = study.frame_count(capture, fps)
             animating.require_size(count, len(posers))
             matched = anatomy.match(capture, {match.name: match.joint for match in options.matches if match.joint})
-            motion = study.study(capture, matched, fps)
+            motion = study.study(capture, matched, fps, None if options.up == "AUTO" else options.up)
             if not posers:
                 posers = [animating.movable(figures.figure_of(*add_at_cursor(context, "ADULT", "JOINT", ADULT.height)))]
             outcome = animating.Outcome(warnings=warnings)

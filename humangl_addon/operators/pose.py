@@ -23,11 +23,16 @@ def posers(context: Context) -> list[Poser]:
     return [Poser(figure) for figure in figures.selected(context)]
 
 
-def repose(context: Context, pose_for: Callable[[Poser], Pose]) -> None:
-    """Works out every figure's pose before it changes any."""
+def repose(context: Context, pose_for: Callable[[Poser], Pose], is_whole: bool = False) -> None:
+    """Works out every figure's pose before it changes any. A whole pose is auto-keyed on every joint."""
+    settings = context.scene.tool_settings
+    keys_all = is_whole and settings.use_keyframe_insert_auto and settings.auto_keying_mode != "REPLACE_KEYS"
     for poser, pose in [(poser, pose_for(poser)) for poser in posers(context)]:
         poser.write(pose)
-        poser.commit(context)
+        if keys_all:
+            poser.key()
+        else:
+            poser.commit(context)
 
 
 def current_pose(context: Context, name: str) -> StoredPose:
@@ -77,7 +82,7 @@ class HUMANGL_OT_apply_pose(FigureOperator):
 
     def run(self, context: Context) -> None:
         stored = saved_poses.find(self.pose)
-        repose(context, lambda poser: poses.fit(stored, poser.skeleton, poser.start.shift))
+        repose(context, lambda poser: poses.fit(stored, poser.skeleton, poser.start.shift), is_whole=True)
 
 
 class HUMANGL_OT_save_pose(FigureOperator):
@@ -133,7 +138,7 @@ class HUMANGL_OT_paste_pose(FigureOperator):
         return super().obstacle(context) or (None if _clipboard else "Copy a pose first")
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.fit(_clipboard[0], poser.skeleton, poser.start.shift))
+        repose(context, lambda poser: poses.fit(_clipboard[0], poser.skeleton, poser.start.shift), is_whole=True)
 
 
 class HUMANGL_OT_look_at(FigureOperator):
@@ -175,7 +180,7 @@ class HUMANGL_OT_flip_pose(FigureOperator):
     bl_description = "Swap left and right"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.flipped(poser.start))
+        repose(context, lambda poser: poses.flipped(poser.start), is_whole=True)
 
 
 class HUMANGL_OT_reset_pose(FigureOperator):
@@ -184,7 +189,7 @@ class HUMANGL_OT_reset_pose(FigureOperator):
     bl_description = "Stand on the root with the arms down. Sizes, scales and keys stay"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poser.skeleton.rest())
+        repose(context, lambda poser: poser.skeleton.rest(), is_whole=True)
 
 
 class HUMANGL_OT_drop_to_floor(FigureOperator):

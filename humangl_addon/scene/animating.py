@@ -20,7 +20,6 @@ from .posing import Poser
 from .rows import Rows
 
 MOST_FRAMES, MOST_FIGURE_FRAMES = 100_000, 500_000
-MOST_SLIP = 0.002  # metres
 
 
 @dataclass
@@ -69,12 +68,7 @@ def animate(
         before = None if anchor is None else pose_at(poser, (anchor - 1, anchor))
         result = perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
         clips.append(result.clip.after(skipped))
-        if result.slip * scale > MOST_SLIP and mover.supple:
-            outcome.warnings.append(
-                f'A foot of "{figure.root.name}" slips by up to {result.slip * scale * 1000:.0f} mm'
-            )
-        if result.leaves_the_track:
-            outcome.warnings.append("The curve ends before the last frame, so the figure goes straight on")
+        outcome.warnings += result.warnings
         progress(number)
     outcome.replaced = sum(keys.key_clip(figure, clip, frames.start) for figure, clip in zip(figures, clips))
     return outcome

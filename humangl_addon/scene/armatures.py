@@ -63,6 +63,7 @@ def record(context: Context, figure: Figure) -> Recording:
     skinned = set(figure.boxes.values())
     left_out = [member for member in figure.members if figures.role(member) == figures.BOX and member not in skinned]
     warnings += [f'"{box.name}" is a second copy of its part, and is left out' for box in left_out[:1]]
+    warnings += [f'"{prop.name}" is not part of the figure, and is left out' for prop in figure.props[:1]]
     return Recording(figure, frames, np.linalg.inv(placement) @ np.array(worlds), warnings)
 
 

@@ -36,22 +36,28 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
     if len(frames) * len(all_bones) > MOST_BONE_FRAMES:
         raise HumanGLError(f"Bones times frames may be at most {MOST_BONE_FRAMES:,}")
 
-    worlds = np.empty((len(frames), len(all_bones), 4, 4), np.float32)
+    worlds = np.tile(np.eye(4, dtype=np.float32), (len(frames), len(all_bones) + 1, 1, 1))
     with timeline.preserved(context):
         for number, frame in enumerate(frames):
             context.scene.frame_set(frame)
-            all_bones.foreach_get("matrix", worlds[number].ravel())
+            all_bones.foreach_get("matrix", worlds[number, :-1].ravel())
             worlds[number] = np.array(armature.matrix_world) @ worlds[number].swapaxes(1, 2)
             progress(number / len(frames))
     if not np.isfinite(worlds).all():
         raise HumanGLError(f'"{armature.name}" has a pose that is not finite')
 
-    # Each last bone gets a tip, as in a BVH file.
-    bones = sorted(all_bones, key=lambda bone: len(bone.parent_recursive))
+    # A control rig shows the body in its deforming bones, and in those that carry them.
+    deforming = [bone for bone in all_bones if bone.bone.use_deform]
+    kept = (
+        {each for bone in deforming for each in (bone, *bone.parent_recursive)} if len(deforming) >= 12 else all_bones
+    )
+    bones = sorted(kept, key=lambda bone: (len(bone.parent_recursive), bone.name))
+    # As in a BVH file, there is one root, which is the object, and each last bone has a tip.
     with_children = {bone.parent for bone in bones}
     last = [bone for bone in bones if bone not in with_children]
-    rows = np.array([all_bones.find(bone.name) for bone in bones + last])
-    points = np.array([(0, 0, 0, 1)] * len(bones) + [(0, bone.bone.length, 0, 1) for bone in last], float)
+    rows = np.array([-1] + [all_bones.find(bone.name) for bone in bones + last])
+    points = np.array([(0, 0, 0, 1)] * (1 + len(bones)) + [(0, bone.bone.length, 0, 1) for bone in last], float)
+    joints = {None: 0} | {bone: number for number, bone in enumerate(bones, 1)}
 
     def frames_of(matrices: Array, wanted: Array) -> Frames:
         chosen = matrices[:, rows[wanted]].astype(float)
@@ -61,11 +67,11 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
         # Each of the armature's frames is one of the scene's, so there is nothing between them to find.
         return frames_of(worlds[neighbours(at.round(), len(frames))[0]], np.array(wanted))
 
-    rest = np.array([[armature.matrix_world @ bone.bone.matrix_local for bone in all_bones]])
+    rest = np.array([[*(armature.matrix_world @ bone.bone.matrix_local for bone in all_bones), armature.matrix_world]])
     return Capture(
-        [bone.name for bone in bones] + [f"{bone.name} End" for bone in last],
-        [bones.index(bone.parent) if bone.parent else -1 for bone in bones] + [bones.index(bone) for bone in last],
-        [False] * len(bones) + [True] * len(last),
+        [f"{armature.name} (object)", *(bone.name for bone in bones), *(f"{bone.name} End" for bone in last)],
+        [-1, *(joints[bone.parent] for bone in bones), *(joints[bone] for bone in last)],
+        [False] * (1 + len(bones)) + [True] * len(last),
         1 / keys.frame_rate(context.scene),
         len(frames),
         frames_of(rest, np.arange(len(rows))),

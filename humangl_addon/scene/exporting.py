@@ -44,6 +44,10 @@ def export(context: Context, chosen: Sequence[Figure], path: Path) -> list[str]:
     if addon not in context.preferences.addons:
         raise HumanGLError(f"Turn on Blender's {operator.upper()} format add-on in the preferences first")
     recordings = [_as_clip(armatures.record(context, figure), context.scene.frame_current) for figure in chosen]
+    # An engine plays from time zero, and a scene cannot start below it.
+    first = min(recording.frames[0] for recording in recordings)
+    delay = 0 if first == 0 else first - 1
+    recordings = [replace(r, frames=range(r.frames.start - delay, r.frames.stop - delay)) for r in recordings]
     with timeline.preserved(context), ExitStack() as cleanup:
         cleanup.callback(figures.select_only, context, context.selected_objects, context.view_layer.objects.active)
         copies = []

@@ -19,9 +19,13 @@ def preserved(context: Context) -> Iterator[None]:
     animated = [obj for obj in scene.objects if obj.animation_data and obj.is_editable]
     owners: list[Any] = [*animated, *(bone for obj in animated if obj.pose for bone in obj.pose.bones)]
     saved = [(owner, name, getattr(owner, name)[:]) for owner in owners for name in NEUTRAL if hasattr(owner, name)]
+    stretch = scene.render.frame_map_new
     try:
+        # With Time Stretching, a frame of the scene would not be the frame of its keys.
+        scene.render.frame_map_new = scene.render.frame_map_old
         yield
     finally:
+        scene.render.frame_map_new = stretch
         if (scene.frame_start, scene.frame_end) != ends:
             scene.frame_start, scene.frame_end = ends
         scene.frame_set(frame, subframe=subframe)

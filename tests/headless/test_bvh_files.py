@@ -29,6 +29,7 @@ UNTIDY = {
     "byte-order mark": "\ufeff" + CLEAN,
     "tabs and trailing space": CLEAN.replace(" ", "\t ").replace("\n", " \t\n"),
     "blank lines": "\n" + CLEAN.replace("\n", "\n \n"),
+    "an end-of-file mark": CLEAN + "\x1a",
     "no last line end": CLEAN.rstrip(),
     "lower case": CLEAN.lower(),
     "upper case": CLEAN.upper(),
@@ -55,7 +56,7 @@ def test_a_frame_count_that_is_off_is_mentioned(declared, tmp_path, capfd):
 
 
 def test_a_single_frame_is_a_pose(tmp_path):
-    assert load(CLEAN.replace(ROWS, ROWS.split("\n")[0]), tmp_path).shape == (17, 1, 4)
+    assert load(CLEAN.replace(ROWS, ROWS.split("\n")[0] + "\n"), tmp_path).shape == (17, 1, 4)
 
 
 def chain(count, nested):
@@ -68,6 +69,7 @@ BROKEN = {
     f"line {LAST_LINE} has .* cut off": CLEAN[:-150],
     f'line {LAST_LINE}: "nan" is not a number': CLEAN.rsplit(" ", 1)[0] + " nan\n",
     f"line {LAST_LINE}: 1e300 is too large": CLEAN.rsplit(" ", 1)[0] + " 1e300\n",
+    "cut off in line .* after 13 of 99": CLEAN.replace("Frames: 13", "Frames: 99").rstrip(),
     "decimals need a point": CLEAN.replace(".", ","),
     "before its frames": HEADER[:500].rsplit("\n", 1)[0],
     "no frames": CLEAN.replace(ROWS, ""),

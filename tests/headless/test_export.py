@@ -118,3 +118,14 @@ def test_a_failed_export_leaves_the_scene_as_it_was(name, cause, tmp_path):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.humangl.export_figure(filepath=str(tmp_path / name))
     assert snapshot() == before
+
+
+def test_a_clip_on_negative_frames_is_exported_whole(tmp_path):
+    root = add()
+    bpy.ops.humangl.animate(motion="WALK", frame_start=-6, frame_end=5)
+    expected = all_corners(root, range(-6, 6))
+    bpy.ops.humangl.export_figure(filepath=str(tmp_path / "early.fbx"))
+    clear()
+    bpy.ops.import_scene.fbx(filepath=str(tmp_path / "early.fbx"), anim_offset=0)
+    (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
+    assert furthest_apart(skin_points(mesh, range(1, 13)), expected) < 1e-3

@@ -237,6 +237,42 @@ def test_a_crowd_is_out_of_step():
     )
 
 
+@pytest.mark.parametrize("motion", MOTIONS)
+def test_a_crowd_sets_off_from_a_keyed_stand_firmly_and_out_of_step(motion):
+    bpy.ops.humangl.add_figure(count=3, height=1.9)
+    roots = bpy.context.selected_objects
+    bpy.ops.humangl.key_pose()
+    animate(motion, 2, 70)
+    for root in roots:
+        assert_sound(root, range(1, 71))
+    first, *others = (
+        np.hstack([curves(joints(root)[part])[30:] for part in ("head", "leftUpperArm")]) for root in roots
+    )
+    assert all(np.abs(first - other).max() > 0.01 for other in others)
+
+
+@pytest.mark.parametrize("motion", MOTIONS)
+@pytest.mark.parametrize(("parts", "scale"), [(["hips"], 0.7), (["leftUpperLeg", "rightUpperLeg"], 1.5)])
+def test_evenly_scaled_legs_stay_planted(motion, parts, scale):
+    root = add()
+    for part in parts:
+        joints(root)[part].scale = (scale,) * 3
+    assert_sound(root, animate(motion, last=100, fps=40), walking=motion == "WALK")
+
+
+@pytest.mark.parametrize("motion", ["WALK", "JUMP"])
+def test_very_long_arms_stay_above_the_floor(motion):
+    root = shaped(arm_length=1.6, leg_length=0.7)
+    assert film(root, animate(motion, last=50), ["leftHand"])["leftHand"][..., 2].min() > -0.002
+
+
+def test_a_short_range_gets_a_whole_small_hop():
+    root = add()
+    animate("JUMP", last=24, in_place=True)
+    heights = hips_path(root)[:, 2]
+    assert heights.max() > 0.05 and heights[-1] == approx(heights[0], abs=0.005)
+
+
 def test_a_saved_walk_plays_without_the_add_on(tmp_path):
     root = add()
     frames = animate("WALK", last=12)
@@ -258,6 +294,7 @@ def test_a_saved_walk_plays_without_the_add_on(tmp_path):
     [
         ({}, "Center pivots"),
         ({"last": 1}, "must come after"),
+        ({"last": 5, "motion": "JUMP"}, "needs at least"),
         ({"last": 900_000}, "the most is"),
         ({"curve": "Nothing"}, "no curve called"),
         ({"curve": "Thing"}, "not a curve"),
@@ -268,5 +305,5 @@ def test_what_cannot_be_animated_says_why(options, cause):
     select(add(), add(pivots="JOINT" if options else "CENTER"))
     before = snapshot()
     with pytest.raises(RuntimeError, match=cause):
-        animate("WALK", **options)
+        animate(**{"motion": "WALK", **options})
     assert snapshot() == before

@@ -52,7 +52,9 @@ def rotations(root):
 
 
 @pytest.mark.parametrize(
-    "body", [{}, CHILD, LONG_LEGGED, {"preset": "CLASSIC"}], ids=["adult", "child", "long-legged", "classic"]
+    "body",
+    [{}, CHILD, LONG_LEGGED, {"arm_length": 1.5}, {"preset": "CLASSIC"}],
+    ids=["adult", "child", "long-legged", "long-armed", "classic"],
 )
 def test_every_library_pose_is_within_the_limits_and_rests_on_the_floor(body):
     root = shaped(**body)
@@ -205,3 +207,14 @@ def test_a_damaged_pose_file_names_the_cause(content, cause):
     with pytest.raises(RuntimeError, match=rf"bad\.json.*{cause}"):
         bpy.ops.humangl.apply_pose(pose="bad.json")
     assert snapshot() == before
+
+
+def test_auto_keyed_poses_do_not_alter_each_other():
+    root = add()
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.ops.humangl.apply_pose(pose="T")
+    standing = world(boxes(root)["leftFoot"])
+    bpy.context.scene.frame_set(20)
+    bpy.ops.humangl.apply_pose(pose="SIT")
+    bpy.context.scene.frame_set(1)
+    assert world(boxes(root)["leftFoot"]) == approx(standing, abs=1e-6)

@@ -151,3 +151,16 @@ def test_reach_says_what_is_wrong(cause):
             part="head" if "end" in cause else "leftHand", target=(np.nan if cause == "finite" else 0, 0, 1)
         )
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("pose", ["STAND", "CROUCH", "KNEEL"])
+def test_hips_that_are_pulled_down_never_jump_or_go_through_the_floor(pose):
+    root = add()
+    bpy.ops.humangl.apply_pose(pose=pose)
+    poser = Poser(figure_of(root))
+    moved = [
+        handling.move_hips(poser.skeleton, poser.start, np.array((0, 0, -drop)), True)
+        for drop in np.arange(0, 0.9, 0.04)
+    ]
+    assert np.linalg.norm(np.diff([each.shift for each in moved], axis=0), axis=1).max() < 0.12
+    assert min(poser.skeleton.lowest(each) for each in moved) > -0.02

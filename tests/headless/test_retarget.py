@@ -165,3 +165,64 @@ def test_retarget_says_what_is_wrong(cause):
     with pytest.raises(RuntimeError, match=cause):
         bpy.ops.humangl.retarget(source=source)
     assert snapshot() == before
+
+
+def lying(content):
+    """The same file with the actor on their back, by a turn of the still root."""
+    header, rows = content.split("Frame Time: 0.0333333\n")
+    channels = re.search(r"CHANNELS 3 (.*)", header)[1].split()
+    turn = " ".join("-90" if channel == "Xrotation" else "0" for channel in channels)
+    return header + "Frame Time: 0.0333333\n" + re.sub(r"(?m)^(\S+ ){3}", turn + " ", rows)
+
+
+def test_a_clip_that_lies_down_throughout_goes_by_its_rest_pose_unless_told(tmp_path):
+    family = Family(motion="IDLE", extras={"root", "toes"}, floats_by=-1)
+    (tmp_path / "lying.bvh").write_text(lying(text(family, random.Random(0))))
+    for up, head_height in (("AUTO", 0.1), ("-Z", 1.55)):
+        select()
+        bpy.ops.humangl.import_bvh(filepath=str(tmp_path / "lying.bvh"), up=up)
+        assert joint_paths(bpy.context.active_object, [1])["head"][0, 2] == approx(head_height, abs=0.1)
+
+
+def test_a_rig_with_control_bones_and_a_flat_hierarchy(tmp_path):
+    family = Family()
+    rig = blender_import(written(family, tmp_path), global_scale=0.01)
+    copy = rig.copy()
+    copy.data = rig.data.copy()
+    copy.animation_data_clear()
+    bpy.context.scene.collection.objects.link(copy)
+    select(copy)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones, followers = copy.data.edit_bones, [bone.name for bone in rig.data.bones]
+    for side in ("Left", "Right"):
+        bones[f"{side}UpLeg"].parent = bones[f"{side}Shoulder"].parent = control = None
+        for name in (f"{side}UpLeg", f"{side}Leg", f"{side}Foot"):
+            parent, control = control, bones.new(f"{name} control")
+            control.head, control.tail, control.parent, control.use_deform = (
+                bones[name].head * 1.2,
+                bones[name].tail * 1.2,
+                parent,
+                False,
+            )
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for name in followers:
+        constraint = copy.pose.bones[name].constraints.new("COPY_TRANSFORMS")
+        constraint.target, constraint.subtarget = rig, name
+    bpy.ops.humangl.retarget(source=copy.name)
+    root, expected = bpy.context.active_object, truth(family)
+    ours = joint_matrices(root, keyed_frames(root))
+    assert max(turn_between(ours[part], expected[part]).mean() for part in ("hips", "chest", "head", *ENDS)) < 12
+
+
+def test_a_dog_is_no_humanoid(tmp_path):
+    def limb(x):
+        return (
+            "".join(f"JOINT a {{ OFFSET {o} CHANNELS 1 Xrotation " for o in (f"{x} 0 0", "0 -3 0", "0 -3 0")) + "} } } "
+        )
+
+    front = f"JOINT b {{ OFFSET 0 0 8 CHANNELS 1 Xrotation {limb(1)} {limb(-1)} }}"
+    (tmp_path / "dog.bvh").write_text(
+        f"HIERARCHY ROOT c {{ OFFSET 0 6 0 {limb(1)} {limb(-1)} {front} }} MOTION Frames: 1 Frame Time: 0.1\n{'5 ' * 13}\n"
+    )
+    with pytest.raises(RuntimeError, match="four legs"):
+        bpy.ops.humangl.import_bvh(filepath=str(tmp_path / "dog.bvh"))

@@ -37,6 +37,8 @@ class _Pair:
 
     fork: int
     chains: tuple[list[int], list[int]]
+    # The three joints of the first, if it is a limb.
+    limb: tuple[int, ...]
 
 
 def match(capture: Capture, corrections: Mapping[str, str]) -> dict[str, int]:
@@ -72,12 +74,14 @@ def toe_of(capture: Capture, foot: int) -> int | None:
 
 class _Shape:
     def __init__(self, capture: Capture) -> None:
-        self.capture, self.positions = capture, capture.overview().positions
+        overview = capture.overview()
+        self.capture, self.positions, self.rotations = capture, overview.positions, overview.rotations
         self.children: list[list[int]] = [[] for _ in capture.names]
         parents = [joint if parent < 0 else parent for joint, parent in enumerate(capture.parents)]
         self.lengths: list[float] = np.median(rot.length(self.positions - self.positions[:, parents]), axis=0).tolist()
         # From each joint's parent: the longest way down through it, and the length of all its bones.
-        self.reach, self.bulk = list(self.lengths), list(self.lengths)
+        self.reach: list[float] = list(self.lengths)
+        self.bulk: list[float] = list(self.lengths)
         for joint, parent in reversed(list(enumerate(capture.parents))):
             if parent >= 0:
                 self.children[parent].insert(0, joint)
@@ -108,7 +112,34 @@ class _Shape:
             if self._is_named(arms.fork, "neck") and arms.fork != legs.fork
             else arms.fork
         )
-        return joints | {"hips": legs.fork, "chest": max(chest, 0), "head": self._head(legs, arms, joints)}
+        self._refuse_four_legs(joints)
+        limbs = {chain[0] for pair in (legs, arms) for chain in pair.chains}
+        trunk = [joint for joint in range(len(self.lengths)) if limbs.isdisjoint(self.capture.lineage(joint))]
+        joints["hips"] = self._carrier(legs.fork, trunk, joints["leftUpperLeg"], joints["rightUpperLeg"])
+        joints["chest"] = self._carrier(max(chest, 0), trunk, joints["leftUpperArm"], joints["rightUpperArm"])
+        return joints | {"head": self._head(trunk, joints)}
+
+    def _carrier(self, fork: int, trunk: list[int], left: int, right: int) -> int:
+        """The joint that two limbs ride on. In a flattened rig they hang from its root instead."""
+        width = self.distance(left, right)
+        if self.distance(fork, left) < 3 * width or self.capture.parents[fork] >= 0:
+            return fork
+        joints = [joint for joint in trunk if not self.capture.is_tip[joint]]
+        middle = (self.positions[:, [left]] + self.positions[:, [right]]) / 2
+        seen = rot.rotate(rot.inverse(self.rotations[:, joints]), middle - self.positions[:, joints])
+        return joints[int(np.argmin(rot.length(seen.std(0)) + 0.1 * rot.length(seen).mean(0)))]
+
+    def _refuse_four_legs(self, joints: dict[str, int]) -> None:
+        """A person may crawl all through a clip, but does not rest like that too."""
+        at = np.concatenate([self.capture.rest.positions, self.positions])
+
+        def line(start: str, end: str) -> rot.Array:
+            return rot.unit(sum(at[:, joints[side + end]] - at[:, joints[side + start]] for side in ("left", "right")))
+
+        leg, arm, trunk = line("UpperLeg", "Foot"), line("UpperArm", "Hand"), line("UpperLeg", "UpperArm")
+        is_on_all_fours = (np.abs(rot.dot(leg, trunk)) < 0.55) & (rot.dot(leg, arm) > 0.7)
+        if is_on_all_fours[0] and is_on_all_fours.mean() > 0.7:
+            raise HumanGLError("The skeleton is not a humanoid: it stands on four legs")
 
     def _is_named(self, joint: int, pattern: str) -> bool:
         return not self.capture.is_tip[joint] and bool(
@@ -130,23 +161,33 @@ class _Shape:
         difference = sum(abs(x - y) for x, y in zip_longest(*shapes, fillvalue=0))
         return difference < 0.3 * self.reach[a] and 0.6 < self.bulk[a] / self.bulk[b] < 1.67
 
+    def _apart(self, a: _Pair, b: _Pair) -> float:
+        return min(self.distance(a.limb[1], other) for chain in b.chains for other in chain[-LONGEST_LIMB_CHAIN:])
+
     def _legs_and_arms(self) -> tuple[_Pair, _Pair]:
         scored = []
         for fork, children in enumerate(self.children):
             long = [c for c in children if self.reach[c] > 0.15 * self.size and len(self._chain(c)) >= 3]
             for a, b in combinations(sorted(long, key=lambda c: -self.reach[c])[:10], 2):
                 if self._mirrors(a, b):
-                    pair = _Pair(fork, (self._chain(a), self._chain(b)))
-                    limbs = [self._limb(chain, "Leg", None) for chain in pair.chains]
+                    chains = self._chain(a), self._chain(b)
+                    limbs = [self._limb(chain, "Leg", None) for chain in chains]
+                    pair = _Pair(fork, chains, limbs[0][1])
                     if min(score for score, _ in limbs) > -np.inf:
                         hints = "|".join(hint for pair_of_hints in HINTS.values() for hint in pair_of_hints)
                         is_named = any(self._is_named(joint, hints) for joint in pair.chains[0])
                         scored.append((min(self._span(limb) for _, limb in limbs) * (1.5 if is_named else 1), pair))
         pairs: list[_Pair] = []
-        for _, pair in sorted(scored, key=lambda item: -item[0]):
+        spans = []
+        for span, pair in sorted(scored, key=lambda item: -item[0]):
             above = {joint for chain in pair.chains for joint in self.capture.lineage(chain[0])}
-            if all(above.isdisjoint(chain) for other in pairs for chain in other.chains):
+            # A control rig has several copies of each limb, in one place.
+            is_apart = all(self._apart(pair, other) > 0.15 * span for other in pairs)
+            if is_apart and all(above.isdisjoint(chain) for other in pairs for chain in other.chains):
                 pairs.append(pair)
+                spans.append(span)
+        if len(pairs) > 3 and spans[3] > 0.75 * spans[1]:
+            raise HumanGLError(f"The skeleton is not a humanoid: it has {len(pairs)} pairs of limbs")
         if len(pairs) < 2:
             found = "one matching pair" if pairs else "no matching pair"
             raise HumanGLError(
@@ -172,8 +213,10 @@ class _Shape:
                 continue
             score = -1.5 * abs(log(lower / upper / LOWER_TO_UPPER[kind])) + 0.3 * min(bent[a, c] / 0.01, 1)
             score -= sum(sqrt(60 * max(abs(bent[i, j]) - 1e-4, 0)) for i, j in ((a, b), (b, c)))
-            score += -2.5 * abs(log((upper + lower) / expected)) if expected else 4 * (upper + lower) / along[-1]
-            score += 0.4 * sum(self._is_named(chain[i], hint) for i, hint in zip((b, c), HINTS[kind]))
+            score += (
+                -min(2.5 * abs(log((upper + lower) / expected)), 1) if expected else 4 * (upper + lower) / along[-1]
+            )
+            score += 0.6 * sum(self._is_named(chain[i], hint) for i, hint in zip((b, c), HINTS[kind]))
             score -= 0.5 * (
                 self.capture.is_tip[chain[c]] + sum(self._is_named(chain[i], NOT_A_JOINT) for i in (a, b, c))
             )
@@ -199,6 +242,9 @@ class _Shape:
                 (r"right|(^|[\W_])r([\W_]|$)|^r(?-i:[A-Z])", -1),
             ):
                 evidence += 0.15 * sign * side * self._is_named(limb[1], pattern)
+        # Failing all that, people mostly go forwards.
+        travel = rot.unit(at[-1, legs[0][0]] - at[0, legs[0][0]])
+        evidence += 0.03 * rot.dot(rot.cross(across, rot.unit(up)), travel).mean()
         if evidence < 0:
             legs.reverse()
         if not rot.length(up).mean() > 0.05 * self.size:
@@ -206,19 +252,20 @@ class _Shape:
         if rot.dot(at[:, arms[0][0]] - at[:, arms[1][0]], at[:, legs[0][0]] - at[:, legs[1][0]]).mean() < 0:
             arms.reverse()
 
-    def _head(self, legs: _Pair, arms: _Pair, joints: dict[str, int]) -> int:
-        at = self.positions
+    def _head(self, trunk: list[int], joints: dict[str, int]) -> int:
+        at, chest = self.positions, joints["chest"]
         shoulders = (at[:, joints["leftUpperArm"]] + at[:, joints["rightUpperArm"]]) / 2
-        up = rot.unit(shoulders - (at[:, joints["leftUpperLeg"]] + at[:, joints["rightUpperLeg"]]) / 2)
-        limbs = {chain[0] for pair in (legs, arms) for chain in pair.chains}
-        heights = rot.dot(at - shoulders[:, None], up[:, None]).mean(0)
-        free = [j for j in range(len(heights)) if limbs.isdisjoint(self.capture.lineage(j)) and heights[j] > 0]
-        trunk = self.capture.lineage(arms.fork)
-        free = [j for j in free if j not in trunk and {arms.fork, *trunk[1:2]} & set(self.capture.lineage(j))]
+        up = shoulders - (at[:, joints["leftUpperLeg"]] + at[:, joints["rightUpperLeg"]]) / 2
+        heights = rot.dot(at - shoulders[:, None], rot.unit(up)[:, None]).mean(0)
+        below = self.capture.lineage(chest)
+        above = [j for j in trunk if j not in below and heights[j] > 0]
+        # The neck need not hang from the chest, but a prop that is far off is no head.
+        near = rot.length(at - shoulders[:, None]).max(0) < 1.2 * rot.length(up).mean()
+        free = [j for j in above if chest in self.capture.lineage(j)] or [j for j in above if near[j]]
         if not free:
-            return arms.fork
-        chain = [j for j in self.capture.lineage(max(free, key=lambda j: heights[j]))[::-1] if j not in trunk]
-        named = [j for j in chain if self._is_named(j, "head")]
+            return chest
+        chain = [j for j in self.capture.lineage(max(free, key=lambda j: heights[j]))[::-1] if j in above]
+        named = [j for j in chain if self._is_named(j, "(?<!fore)head")]
         # Eyes, jaws and hair branch from the head.
-        forks = [j for j in chain if len(self.children[j]) > 1]
-        return (named or forks or [j for j in chain[::-1] if not self.capture.is_tip[j]] or [arms.fork])[0]
+        forks = [j for j in chain if len(self.children[j]) > 1 and all(child in above for child in self.children[j])]
+        return (named or forks or [j for j in chain[::-1] if not self.capture.is_tip[j]] or [chest])[0]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
@@ -15,6 +16,7 @@ from .capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 
 MOST_BYTES = 250_000_000
 LARGEST_NUMBER = 1e9
+A_FEW_FRAMES = 10
 CHANNELS = {f"{axis}{kind}": (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation")}
 _WORD = re.compile(r"[{}]|[^\s{}]+")
 
@@ -44,7 +46,7 @@ def read(path: Path) -> tuple[Capture, list[str]]:
 def parse(text: str) -> tuple[Capture, list[str]]:
     if "\0" in text[:100]:
         raise HumanGLError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8")
-    lines = text.split("\n")
+    lines = text.rstrip("\0\x1a").split("\n")
     words = _Words(lines)
     joints = _hierarchy(words)
     words.expect("frames")
@@ -55,6 +57,8 @@ def parse(text: str) -> tuple[Capture, list[str]]:
     if not 1e-4 <= frame_time <= 10:
         words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 10")
     values = _rows(lines, words.line, sum(len(joint.channels) for joint in joints))
+    if lines[-1].strip() and declared - len(values) > A_FEW_FRAMES:
+        raise HumanGLError(f"it is cut off in line {len(lines)}, after {len(values)} of {declared:.0f} frames")
     warnings = [] if declared == len(values) else [f"The file declares {declared:.0f} frames but holds {len(values)}"]
 
     def sample(frames: Array, wanted: Sequence[int]) -> Frames:
@@ -154,23 +158,27 @@ def _hierarchy(words: _Words) -> list[_Joint]:
 
 
 def _rows(lines: list[str], first: int, width: int) -> Array:
-    rows = [line for line in lines[first:] if line and not line.isspace()]
+    rows = [(number, line) for number, line in enumerate(lines[first:], first + 1) if line and not line.isspace()]
     if not rows:
         raise HumanGLError("it has no frames")
-    try:
-        values = np.loadtxt(rows, ndmin=2, comments=None)
+    # In blocks, so that the slow search for a fault covers only the block that has it.
+    blocks = range(0, len(rows), 1000)
+    return np.concatenate([_block(rows[start : start + 1000], width, rows[-1][0]) for start in blocks])
+
+
+def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Array:
+    with suppress(ValueError):
+        values = np.loadtxt([line for _, line in rows], ndmin=2, comments=None)
         if values.shape[1] == width and (np.abs(values) <= LARGEST_NUMBER).all():
             return values
-    except ValueError:
-        pass
-    for number, line in enumerate(lines[first:], first + 1):
+    for number, line in rows:
         words = line.split()
         if problem := next(filter(None, map(_problem_with, words)), None):
             raise HumanGLError(f"line {number}: {problem}")
-        if words and len(words) != width:
-            cut = ", so the file is cut off" if len(words) < width and line is rows[-1] else ""
+        if len(words) != width:
+            cut = ", so the file is cut off" if len(words) < width and number == last_line else ""
             raise HumanGLError(f"line {number} has {len(words)} numbers instead of {width}{cut}")
-    raise HumanGLError("its frames are not plain numbers")
+    raise HumanGLError(f"the frames from line {rows[0][0]} are not plain numbers")
 
 
 def _problem_with(word: str) -> str | None:

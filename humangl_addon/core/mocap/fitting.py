@@ -8,6 +8,7 @@ from .. import cube, poses
 from .. import rotations as rot
 from ..bodies import ADULT
 from ..clips import Clip
+from ..limbs import Limb
 from ..motion.curves import ease
 from ..motion.footing import Leg, legs_of
 from ..rotations import Array
@@ -18,13 +19,15 @@ from .study import Study
 
 # In legs: how far a foot that is not planted stays off the floor, so that it does not scrape.
 CLEARANCE = 0.004
+# In legs: how far a foot may be moved to pin it, and the heights between which it stops being pulled down.
+FURTHEST_PIN, HOVER = 0.15, (0.03, 0.06)
 # A planted foot that is tilted by less than the first lies flat. From the second it is as the actor's was.
 FLAT, TILTED = np.radians(5), np.radians(16)
 
 
 @dataclass(frozen=True)
 class _Chain:
-    """Where a leg's joints and the corners of its foot are."""
+    """Where a leg's joints and the corners of its foot are. An arm fits it too."""
 
     leg: Leg
     hip: Array
@@ -61,13 +64,21 @@ def fit(study: Study, skeleton: Skeleton, start: Array, heading: float, travels:
 
     # From here on the body only shifts, so its joints are placed once.
     joints = skeleton.joints(pose)
-    shift = _grounding(study, skeleton.depths(joints), legs)[:, None] * rot.Z
+    depths = skeleton.depths(joints)
+    shift = _grounding(study, depths, legs)[:, None] * rot.Z
     chains = {side: _Chain.of(leg, joints).moved(shift) for side, leg in legs.items()}
     ankles = {side: _planted_ankles(study, side, chain) for side, chain in chains.items()}
     nudge = _nudge(study, chains, ankles)
     pose = pose.moved(shift + nudge)
     for side, chain in chains.items():
         pose = pose.changed(_bent_to(chain.moved(nudge), pose, ankles[side]))
+
+    # A hand that would go through the floor is lifted by bending the elbow.
+    for arm in (Limb(skeleton, f"{side}Hand") for side in SIDES):
+        sunk = np.maximum(-depths[arm.last] - (shift + nudge)[:, 2], 0)
+        if sunk.any():
+            chain = _Chain.of(Leg(arm), joints).moved(shift + nudge)
+            pose = pose.changed(_bent_to(chain, pose, chain.ankle + sunk[:, None] * rot.Z))
 
     top, turn = skeleton.body.top, rot.about(rot.Z, heading)
     moved = (pose.shift - pose.shift[0]) * (travels, travels, 0) + pose.shift * rot.Z
@@ -86,7 +97,9 @@ def _grounding(study: Study, depths: dict[str, Array], legs: dict[str, Leg]) -> 
     weights = np.array([study.planted[side] for side in legs])
     soles = np.array([depths[leg.limb.last] for leg in legs.values()])
     floor = blurred(floor_under(np.min(list(depths.values()), axis=0), study.fps), study.fps)
-    gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), 1)
+    lower = np.where(weights, soles, soles.max(0)).min(0)
+    weights = weights * (1 - ease((soles - lower) / legs["left"].length, *HOVER))
+    gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), rot.TINY)
     floor = floor + blurred(bridged(gaps, weights.sum(0) > 0, study.fps), study.fps)
     upper = np.min([depth for name, depth in depths.items() if not name.endswith(("Foot", "LowerLeg", "Hand"))], axis=0)
     return np.asarray(envelope(np.maximum(floor - upper, 0), study.fps) - floor)
@@ -111,7 +124,10 @@ def _planted_ankles(study: Study, side: str, chain: _Chain) -> Array:
     counts = np.maximum(np.bincount(steps, planted), 1)
     for axis in (0, 1):
         offsets[:, axis] -= (np.bincount(steps, offsets[:, axis] * planted) / counts)[steps]
-    offsets[:, 2] = -sole
+    # However slowly the actor glides, the figure must go along in the end.
+    offsets *= np.minimum(FURTHEST_PIN * leg.length / np.maximum(rot.length(offsets[:, :2]), rot.TINY), 1)[:, None]
+    # A foot that is held still above the floor stays there.
+    offsets[:, 2] = -sole * (1 - ease(sole / leg.length, *HOVER))
     offsets = np.stack([bridged(column, planted, study.fps) for column in offsets.T], axis=-1)
     offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~planted - sole)
     return np.asarray(chain.ankle + offsets)
@@ -135,8 +151,8 @@ def _bent_to(chain: _Chain, pose: Pose, ankles: Array) -> dict[str, Array]:
     limb, skeleton = leg.limb, leg.limb.skeleton
     upper, lower, last = (skeleton.orientation(pose, name) for name in (limb.upper, limb.lower, limb.last))
     thigh, shin, line = rot.length(knee - hip), rot.length(ankle - knee), rot.unit(ankle - hip)
-    # A straight knee shows no side to bend to, so it goes forwards.
-    side = knee - hip + rot.rotate(upper, -rot.Y) * 0.03 * leg.length
+    # A straight limb shows no side to bend to: a knee goes forwards, and an elbow back.
+    side = knee - hip + rot.rotate(upper, rot.Y if limb.end.endswith("Hand") else -rot.Y) * 0.03 * leg.length
     side = rot.rotate(rot.between(line, ankles - hip), rot.unit(side - line * rot.dot(side, line)[:, None]))
     distance = np.clip(rot.length(ankles - hip), np.abs(thigh - shin) + 1e-9, thigh + shin)
     along = (thigh**2 - shin**2 + distance**2) / (2 * distance)
@@ -145,6 +161,8 @@ def _bent_to(chain: _Chain, pose: Pose, ankles: Array) -> dict[str, Array]:
     lower = rot.multiply(rot.between(ankle - knee, ankles - bent), lower)
     return {
         limb.last: rot.multiply(rot.inverse(lower), last),
-        limb.upper: rot.multiply(rot.inverse(pose.rotations[skeleton.body.top]), upper),
+        limb.upper: rot.multiply(
+            rot.inverse(skeleton.orientation(pose, skeleton.body.parts[limb.upper].parent)), upper
+        ),
         limb.lower: rot.multiply(rot.inverse(upper), lower),
     }

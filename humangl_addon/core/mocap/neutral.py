@@ -14,6 +14,9 @@ from .. import rotations as rot
 from ..rotations import Array
 
 SIDES = ("left", "right")
+UP_AXES = {sign + name: axis * factor for sign, factor in (("", 1), ("-", -1)) for name, axis in zip("XYZ", np.eye(3))}
+# How likely each of them is before anything is known.
+USUAL_UP = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
 
 
 @dataclass(frozen=True)
@@ -88,14 +91,16 @@ def standing(pose: Actor) -> Actor | None:
 
 
 def up_axis(actor: Actor, rest_up: Array | None) -> Array:
-    """Mostly the way that the body stands. A body that lies all through the clip goes by its rest pose."""
-    body = rot.unit(actor.middle("UpperArm") - actor.middle("Foot"))
-    up = nearest_axis(body.mean(0))
-    if rest_up is None or (rest_up == up).all():
-        return up
-    points = np.stack([actor.at[name] for name in ("head", "leftFoot", "rightFoot", "leftUpperLeg")])
-    # The floor is level: along the true up, the lowest point keeps still, and is usually near zero.
-    lowest = [(points @ axis).min(0) / actor.leg for axis in (up, rest_up)]
-    doubts = [float(np.std(low) + 0.2 * min(abs(np.median(low)), 1)) for low in lowest]
-    ever_stands = (body @ rest_up).max() > 0.9
-    return rest_up if ever_stands or doubts[1] < doubts[0] else up
+    """By the rest pose if there is one to trust, by the way that the body stands, and by where the floor is."""
+    axes = np.array(list(UP_AXES.values()))
+    uprightness = (rot.unit(actor.middle("UpperArm") - actor.middle("Foot")) @ axes.T).max(0)
+    # The floor is level and usually at zero, so along the true up the lowest point keeps still, near there.
+    lowest = (np.array(list(actor.at.values())) @ axes.T).min(0) / actor.leg
+    wander, offset = lowest.std(0), np.abs(lowest.mean(0))
+    best = int(np.argmax(uprightness - 2 * wander - np.minimum(offset, 0.6) + USUAL_UP))
+    if rest_up is None:
+        return np.asarray(axes[best])
+    # Some files rest along one axis and perform along another.
+    rest = int(np.argmax(axes @ rest_up))
+    is_on_a_floor = (offset[best] < 0.2 and USUAL_UP[best] > 0) or wander[rest] > 0.3 + 3 * wander[best]
+    return np.asarray(axes[best if is_on_a_floor and uprightness[best] > 0.9 > uprightness[rest] else rest])

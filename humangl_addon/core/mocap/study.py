@@ -14,6 +14,9 @@ from .signals import floor_under
 
 # In legs a second. A foot is planted from when it is slower than the first, if it gets slower than the second.
 SLOW, STILL = 0.4, 0.25
+# A foot that creeps further than this, in legs, is moving slowly: there it is planted only below CREEP.
+WANDER, CREEP = 0.09, 0.07
+STOOP = np.radians(12)
 NEAR_THE_FLOOR = 0.14  # in legs
 
 
@@ -35,7 +38,7 @@ def frame_count(capture: Capture, fps: float) -> int:
     return round((capture.frame_count - 1) * capture.frame_time * fps) + 1
 
 
-def study(capture: Capture, matched: dict[str, int], fps: float) -> Study:
+def study(capture: Capture, matched: dict[str, int], fps: float, up_name: str | None = None) -> Study:
     joints = dict(matched)
     for side in SIDES:
         toe = toe_of(capture, matched[f"{side}Foot"])
@@ -50,20 +53,21 @@ def study(capture: Capture, matched: dict[str, int], fps: float) -> Study:
     def sampled(frames: Array) -> Actor:
         return named(capture.sample(frames, list(joints.values())))
 
-    has_calibration = _starts_with_a_jump(sampled(np.arange(min(capture.frame_count, 8), dtype=float)))
+    calibration = _calibration_frames(sampled(np.arange(min(capture.frame_count, 16), dtype=float)))
     step = 1 / (fps * capture.frame_time)
     # Files round their frame time, and 0.033333 means 30 frames a second.
     frames = np.arange(frame_count(capture, fps)) * (round(step) if abs(step - round(step)) < 2e-5 * step else step)
-    actor = sampled(np.maximum(frames, has_calibration))
+    actor = sampled(np.maximum(frames, calibration))
     rest = named(
         Frames(*(values[:, list(joints.values())] for values in (capture.rest.positions, capture.rest.rotations)))
     )
-    reference = neutral.standing(rest)
-    rest_up = neutral.nearest_axis(rest.trunk[0]) if reference else None
-    if has_calibration:
-        reference = neutral.standing(sampled(np.zeros(1))) or reference
+    candidates = [sampled(np.zeros(1)), rest] if calibration else [rest]
+    reference, rest_up = next(
+        ((turned, neutral.nearest_axis(pose.trunk[0])) for pose in candidates if (turned := neutral.standing(pose))),
+        (None, None),
+    )
 
-    up = neutral.up_axis(actor, rest_up)
+    up = neutral.UP_AXES[up_name] if up_name else neutral.up_axis(actor, rest_up)
     across = actor.across("UpperLeg")[0]
     # Lying on one side, the hips point up, and the body's length must do.
     across = across if abs(across @ up) < 0.95 else rot.cross(actor.trunk[0], up)
@@ -75,21 +79,27 @@ def study(capture: Capture, matched: dict[str, int], fps: float) -> Study:
         orientations |= _arm(actor, reference, side, orientations["chest"])
         orientations |= _leg(actor, reference, side, orientations["hips"], planted[side], fps)
     hips = actor.middle("UpperLeg")
-    return Study(fps, orientations, hips - hips[0] * (1, 1, 0), planted, on_toe, has_calibration)
+    return Study(fps, orientations, hips - hips[0] * (1, 1, 0), planted, on_toe, calibration > 0)
 
 
-def _starts_with_a_jump(opening: Actor) -> bool:
+def _calibration_frames(opening: Actor) -> int:
+    """How many frames at the start hold one pose, from which the actor then jumps as nobody can."""
     steps = np.max([rot.length(np.diff(points, axis=0)) for points in opening.at.values()], axis=0) / opening.leg
-    return bool(len(steps) > 1 and steps[0] > max(0.15, 3 * steps[1:].max()))
+    jump = int(np.argmax(steps > 1e-3)) if len(steps) else 0
+    return jump + 1 if len(steps) > jump + 1 and steps[jump] > max(0.15, 3 * steps[jump + 1 : jump + 7].max()) else 0
 
 
 def _trunk(actor: Actor, reference: Actor | None) -> dict[str, Array]:
-    """The trunk is unbent as it is on the frames when the actor is most upright."""
+    """The trunk is unbent as it is when the actor is most upright, unless the rest pose shows that to be a stoop."""
     trunk = rot.unit(actor.trunk)
     weights = np.exp(30 * (trunk[:, 2] - trunk[:, 2].max()))
+    ups = {part: rot.unit(in_own_axes(actor.turn[part], trunk, weights)) for part in ("hips", "chest")}
+    if reference:
+        at_rest = {part: rot.unit(in_own_axes(reference.turn[part], reference.trunk)) for part in ups}
+        ups = at_rest if min(ups[part] @ at_rest[part] for part in ups) < np.cos(STOOP) else ups
     hips, chest = (
-        rot.multiply(turns, frame_of(in_own_axes(turns, actor.across(limb)), in_own_axes(turns, trunk, weights)))
-        for turns, limb in ((actor.turn["hips"], "UpperLeg"), (actor.turn["chest"], "UpperArm"))
+        rot.multiply(actor.turn[part], frame_of(in_own_axes(actor.turn[part], actor.across(limb)), ups[part]))
+        for part, limb in (("hips", "UpperLeg"), ("chest", "UpperArm"))
     )
     turns = actor.turn["head"]
     head = rot.multiply(turns, rot.inverse(reference.turn["head"]) if reference else on_average(turns, chest))
@@ -178,6 +188,10 @@ def _contacts(actor: Actor, fps: float) -> tuple[dict[str, Array], dict[str, Arr
         slow = is_low & (np.minimum(heel, toe) < SLOW)
         runs = np.cumsum(~slow)
         planted[side] = slow & np.isin(runs, runs[slow & (np.minimum(heel, toe) < STILL)])
+        moves = [np.diff(actor.at[side + part], axis=0, prepend=actor.at[side + part][:1]) for part in ("Foot", "Toe")]
+        creep = np.where((heel < toe)[:, None], *moves) * (slow & np.roll(slow, 1))[:, None]
+        wanders = rot.length(np.stack([np.bincount(runs, column) for column in creep.T], axis=-1)) > WANDER
+        planted[side] &= ~wanders[runs] | (np.minimum(heel, toe) < CREEP)
         on_toe[side] = heel**2 / (heel**2 + toe**2 + 0.1**2)
     return planted, on_toe
 

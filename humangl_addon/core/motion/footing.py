@@ -135,21 +135,25 @@ def headroom(both: tuple[Leg, Leg], plan: Plan) -> Array:
     )
 
 
-def solve(both: tuple[Leg, Leg], plan: Plan) -> Pose:
-    """Within the joints' limits, with the hips lowered where a planted foot would be out of reach."""
-    pose = plan.pose.moved(np.minimum(headroom(both, plan), 0)[..., None] * rot.Z)
+def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Array | float = 0.0) -> Pose:
+    """Within the joints' limits, with the hips lowered where a planted foot would be out of reach.
+
+    `as_it_was` fades from 1 where the first frame is given, and may have a straighter leg than we would.
+    """
+    room = headroom(both, plan)
+    pose = plan.pose.moved(np.minimum(room - as_it_was * min(room[0], 0), 0)[..., None] * rot.Z)
     rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
     solved = {n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(pose.changed(rest), foot).items()}
     return pose.changed(limits.clamp(both[0].limb.skeleton.body, pose.rotations | solved))
 
 
-def slip(both: tuple[Leg, Leg], pose: Pose) -> float:
-    """The furthest that a corner of a foot sinks, or slides along the floor between two frames."""
+def slip(both: tuple[Leg, Leg], pose: Pose, scale: float) -> float:
+    """In metres, the furthest that a corner of a foot sinks, or slides along the floor between two frames."""
     worst = 0.0
     for leg in both:
         skeleton, last = leg.limb.skeleton, leg.limb.last
-        corners = cube.corners_of(skeleton.joints(pose, [last])[last] @ skeleton.boxes[last])
-        down = corners[..., 2] < 1e-3 * leg.length
+        corners = scale * cube.corners_of(skeleton.joints(pose, [last])[last] @ skeleton.boxes[last])
+        down = corners[..., 2] < 1e-3
         slides = rot.length(np.diff(corners, axis=0))[down[1:] & down[:-1]]
         worst = max(worst, -corners[..., 2].min(), slides.max(initial=0))
     return worst

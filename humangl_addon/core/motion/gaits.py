@@ -112,15 +112,17 @@ class Cycle:
         for stride in wanted * np.linspace(1, 0.7, 7):
             cycle = cls(mover, gait, mover.looped(stride / speed) if settings.in_place else stride / speed, stride)
             cycle = replace(cycle, rise=float(footing.headroom(mover.legs, cycle._sampled(cycle.pace())).min()))
-            if footing.slip(mover.legs, footing.solve(mover.legs, cycle._sampled(cycle.pace()))) < 1e-3 * mover.leg:
+            if footing.slip(mover.legs, footing.solve(mover.legs, cycle._sampled(cycle.pace())), 1 / mover.leg) < 1e-3:
                 break
         return cycle
 
-    def pace(self, first_speed: float | None = None) -> Pace:
-        """It gathers or loses speed over about two steps."""
+    def pace(self, first_speed: float | None = None, dawdle: float = 0.0) -> Pace:
+        """It gathers or loses speed over about two steps, the first of which `dawdle` slows down."""
         speed, rate = self.stride / self.period, 1 / self.period
         first = speed if first_speed is None else first_speed
-        return Pace.changing(1 / self.mover.tempo, (first, speed), (max(rate, first / self.stride), rate))
+        return Pace.changing(
+            1 / self.mover.tempo, (first, speed), (max(rate * (1 - dawdle), first / self.stride), rate)
+        )
 
     def plan(self, phase: Array, track: Track, pace: Pace) -> Plan:
         gait, mover = self.gait, self.mover

@@ -6,6 +6,7 @@ import numpy as np
 
 from .. import rotations as rot
 from ..clips import Clip
+from ..handling import hands_off_the_floor
 from ..rotations import Array
 from ..skeleton import Pose
 from . import footing, standing, transition
@@ -17,6 +18,7 @@ from .track import Track
 # In legs. A figure that is further than this from its curve does not walk over to it.
 NEAR_THE_TRACK = 0.7
 QUEUE_GAP = 1.6
+MOST_SLIP = 0.002  # metres
 # Ways to join two motions, tried until one is firm and smooth: a nudge to the phase that fits best,
 # and how much of one foot's step the other waits for.
 FIRM, SMOOTH = 0.0018, 18.0  # metres of slip, and radians a second of any joint
@@ -26,37 +28,49 @@ JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15
 @dataclass(frozen=True)
 class Performance:
     clip: Clip
-    # How far a foot slides or sinks at worst, in the root's units.
-    slip: float
-    leaves_the_track: bool
+    warnings: list[str]
 
 
 def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None, number: int) -> Performance:
     """`before` is the last two frames of what came before, and `number` the figure's place in a crowd."""
     entry = transition.Entry.after(mover, before, times[1]) if before else None
     track, start = Track.straight(entry.hips, entry.heading) if entry else Track.straight(np.zeros(3), 0), 0.0
+    warnings = []
     if curve:
         track, start = curve, curve.nearest(entry.hips) if entry else -QUEUE_GAP * mover.leg * number
         if entry and rot.length((curve.at(np.array(start))[0] - entry.hips)[:2]) > NEAR_THE_TRACK * mover.leg:
             entry, start = None, 0.0
+            warnings.append("Earlier keys leave the figure far from the curve, so it jumps to the curve's start")
 
-    results = []
+    # The golden ratio spreads any number of phases evenly.
+    offset, results = number * 0.618034 % 1, []
     for nudge, patience in JOINS if entry else JOINS[:1]:
-        # The golden ratio spreads any number of phases evenly.
-        plan = _plan(mover, times, track, start, entry, nudge if entry else number * 0.618034 % 1)
-        pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience) if entry else plan)
+        plan = _plan(mover, times, track, start, entry, offset, nudge)
+        if entry:
+            as_it_was = transition.fade(times, transition.STEP_TIME, np.ones(()))
+            pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience), as_it_was)
+        else:
+            pose = footing.solve(mover.legs, plan)
         pose = Pose({name: np.broadcast_to(q, (len(times), 4)) for name, q in pose.rotations.items()}, pose.shift)
+        pose = hands_off_the_floor(mover.skeleton, pose)
         pose = transition.match(mover, entry, pose, times) if entry else pose
-        slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose)
-        results.append(
-            (max(slip * mover.scale, FIRM), max(_quickest_turn(pose, times) / mover.tempo, SMOOTH), slip, pose)
-        )
+        slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose, mover.scale)
+        results.append((max(slip, FIRM), max(_quickest_turn(pose, times) / mover.tempo, SMOOTH), pose))
         if results[-1][:2] == (FIRM, SMOOTH):
             break
-    *_, slip, pose = min(results, key=lambda result: result[:2])
-    travelled = rot.length(np.diff(pose.shift[:, :2], axis=0)).sum()
-    leaves = bool(curve and not curve.is_closed and start + travelled > 1.05 * curve.distances[-1])
-    return Performance(Clip(pose.rotations, {mover.skeleton.body.top: pose.shift}), slip, leaves)
+    slip, _, pose = min(results, key=lambda result: result[:2])
+
+    if slip > MOST_SLIP and mover.supple:
+        warnings.append(f"A foot slips by up to {slip * 1000:.0f} mm")
+    if entry and mover.settings.in_place:
+        warnings.append("The motion goes on from earlier keys, so it does not loop")
+    if (
+        curve
+        and not curve.is_closed
+        and start + rot.length(np.diff(pose.shift[:, :2], axis=0)).sum() > 1.05 * curve.distances[-1]
+    ):
+        warnings.append("The curve ends before the last frame, so the figure goes straight on")
+    return Performance(Clip(pose.rotations, {mover.skeleton.body.top: pose.shift}), warnings)
 
 
 def _quickest_turn(pose: Pose, times: Array) -> float:
@@ -66,7 +80,7 @@ def _quickest_turn(pose: Pose, times: Array) -> float:
 
 
 def _plan(
-    mover: Mover, times: Array, track: Track, start: float, entry: transition.Entry | None, offset: float
+    mover: Mover, times: Array, track: Track, start: float, entry: transition.Entry | None, offset: float, nudge: float
 ) -> Plan:
     settings = mover.settings
     if settings.motion not in GAITS:
@@ -75,14 +89,17 @@ def _plan(
         start += entry.speed * settling / 2.6 if entry else 0.0
         if settings.motion == "IDLE":
             return standing.idle(mover, times, offset, track, start)
-        return standing.jump(mover, times, 0.0 if entry else offset, track, start, 0.8 * settling)
+        return standing.jump(mover, times, 0.0 if entry else offset, track, start, (0.8 + offset) * settling)
 
-    cycle, first_speed = Cycle.fitted(mover), None
+    cycle, first_speed, dawdle = Cycle.fitted(mover), None, 0.0
     if entry:
         # In place, a gait goes on at its own pace.
         first_speed = cycle.stride / cycle.period if settings.in_place else entry.speed
-        offset += cycle.phase_like(entry.hips, [foot.last() for foot in entry.feet], entry.heading, first_speed)
-    pace = cycle.pace(first_speed).starting_at(offset, start)
+        # A crowd that sets off from a stand does so on either foot, and each at their own pace.
+        other_foot, dawdle = divmod(2 * offset, 1) if first_speed < 0.2 * mover.leg else (0, 0.0)
+        offset = cycle.phase_like(entry.hips, [foot.last() for foot in entry.feet], entry.heading, first_speed)
+        offset += nudge + other_foot / 2
+    pace = cycle.pace(first_speed, 0.7 * dawdle).starting_at(offset, start)
     plan = cycle.plan(pace.phase(times), track, pace)
     points = track.at(pace.distance(pace.phase(times)))[0]
     return _held(plan, points - points[0]) if settings.in_place else plan

@@ -4,6 +4,7 @@ from math import floor, sqrt, tau
 
 import numpy as np
 
+from ..errors import HumanGLError
 from ..rotations import Array, ArrayLike
 from . import footing
 from .curves import arch, ease, spline
@@ -49,36 +50,36 @@ def idle(mover: Mover, times: Array, offset: float, track: Track, start: float) 
 
 
 def jump(mover: Mover, times: Array, offset: float, track: Track, start: float, wait: float) -> Plan:
-    """As many whole jumps as fit after `wait` seconds, with a rest after each."""
+    """As many whole jumps as fit after `wait` seconds, with a rest after each, or one small hop."""
     leg, settings = mover.leg, mover.settings
-    gravity, height = GRAVITY / mover.scale, FLIGHT * leg
-    launch = sqrt(2 * gravity * height)
-    reach = 0.0 if settings.in_place else DISTANCE * leg * min(settings.stride, 1.3)
-    stand, low = -0.009 * leg, -CROUCH * leg
-    # The hips are ahead of the feet as they leave, and as far behind them as they land.
-    lead = 0.2 * reach
-    top, down = _flight_ends(mover, lead)
-    impact = sqrt(max(launch**2 + 2 * gravity * (top - down), 0.1 * launch**2))
-    flight = (launch + impact) / gravity
-    push, absorb, onwards = (
-        2 * (top - low) / launch,
-        2 * max(down - 0.9 * low, 0.05 * leg) / impact,
-        (reach - 2 * lead) / flight,
-    )
-    dip, recover, rest = np.array([0.5, 0.55, 0.3]) / (mover.tempo * settings.speed)
-    # Gravity cannot be hurried to fit the range, but the rest can.
-    fixed, free = push + flight + absorb, dip + recover + rest
-    count = max(floor((mover.duration - wait) / (fixed + 0.7 * free)), 1)
-    squeeze = np.clip(((mover.duration - wait) / count - fixed) / free, 0.4, 1)
+    gravity, stand, room = GRAVITY / mover.scale, -0.009 * leg, mover.duration - wait
+    for size in np.linspace(1, 0.4, 13):
+        height, low = FLIGHT * leg * size**2, -CROUCH * leg * size**2
+        reach = 0.0 if settings.in_place else DISTANCE * leg * min(settings.stride, 1.3) * size**2
+        # The hips are ahead of the feet as they leave, and as far behind them as they land.
+        lead, launch = 0.2 * reach, sqrt(2 * gravity * height)
+        top, down = _flight_ends(mover, lead, size)
+        impact = sqrt(max(launch**2 + 2 * gravity * (top - down), 0.1 * launch**2))
+        flight = (launch + impact) / gravity
+        push, absorb = 2 * (top - low) / launch, 2 * max(down - 0.9 * low, 0.05 * leg) / impact
+        dip, recover, rest = np.array([0.5, 0.55, 0.3]) * size / (mover.tempo * settings.speed)
+        # Gravity cannot be hurried to fit the range, but the rest can.
+        fixed, free = push + flight + absorb, dip + recover + rest
+        if fixed + 0.45 * free <= room:
+            break
+    else:
+        raise HumanGLError(f"A jump needs at least {wait + fixed + 0.45 * free:.1f} seconds: lengthen the frame range")
+    count, onwards = max(floor(room / (fixed + 0.7 * free)), 1), (reach - 2 * lead) / flight
+    period = room / count
+    squeeze = min((period - fixed) / free, 1)
     t1, t2, t3, t4, t5 = np.cumsum([dip * squeeze, push, flight, absorb, recover * squeeze])
-    period = max((mover.duration - wait) / count, t5)
     done, time = np.divmod(np.maximum(times - wait + offset * period, 0), period)
 
     def keyed(*values: float) -> Array:
         """At the stand, the crouch, take-off, the top, touch-down and the landing's lowest point."""
         return spline(time, list(zip((0, t1, t2, (t2 + t3) / 2, t3, t4, t5), (*values, values[0]))))
 
-    sit = 0.13 * leg
+    sit, toe_off, touch_down = 0.13 * leg * size**2, TOE_OFF * size, TOUCH_DOWN * size
     rise = spline(time, [(0, stand), (t1, low), (t2, top, launch), (t3, down, -impact), (t4, 0.9 * low), (t5, stand)])
     ahead = [
         (0, 0),
@@ -88,7 +89,7 @@ def jump(mover: Mover, times: Array, offset: float, track: Track, start: float, 
         (t4, reach - sit * 0.8),
         (t5, reach),
     ]
-    lean, swing = keyed(1, 40, 8 + 10 * reach / leg, 8, 14, 34), settings.arm_swing
+    lean, swing = size**2 * keyed(1, 40, 8 + 10 * reach / leg, 8, 14, 34), size**2 * settings.arm_swing
     arms: dict[str, tuple[ArrayLike, ...]] = {}
     for side, _ in SIDES:
         arms[f"{side}UpperArm"] = (
@@ -114,15 +115,18 @@ def jump(mover: Mover, times: Array, offset: float, track: Track, start: float, 
         time,
         [
             (t1 + 0.45 * push, 0),
-            (t2, TOE_OFF, 2),
-            (t2 + 0.3 * flight, TOE_OFF * 1.1),
-            (t3, TOUCH_DOWN, -2),
+            (t2, toe_off, 2),
+            (t2 + 0.3 * flight, toe_off * 1.1),
+            (t3, touch_down, -2),
             (t3 + 0.35 * absorb, 0),
         ],
     )
     air = arch(time, t2, t3)
     return Plan(
-        pose, _side_by_side(mover, track, base + reach * ease(time, t2, t3), pitch, height * air + 0.16 * leg * air**2)
+        pose,
+        _side_by_side(
+            mover, track, base + reach * ease(time, t2, t3), pitch, height * air + 0.16 * leg * (size * air) ** 2
+        ),
     )
 
 
@@ -134,9 +138,9 @@ def _side_by_side(
     )
 
 
-def _flight_ends(mover: Mover, lead: float) -> Array:
+def _flight_ends(mover: Mover, lead: float, size: float) -> Array:
     """The hips' height at take-off and at touch-down: all that the legs reach, less a little bend."""
     track, zeros = Track.straight(np.zeros(3), 0), np.zeros(2)
     pose = mover.pose(track, np.array([lead, -lead]), 0, zeros, hips=(8, 0, 0))
-    feet = _side_by_side(mover, track, zeros, np.array([TOE_OFF, TOUCH_DOWN]), zeros)
+    feet = _side_by_side(mover, track, zeros, size * np.array([TOE_OFF, TOUCH_DOWN]), zeros)
     return footing.headroom(mover.legs, Plan(pose, feet)) - 0.012 * mover.leg

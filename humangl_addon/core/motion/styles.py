@@ -46,6 +46,11 @@ class Mover:
         return min(leg.length for leg in self.legs)
 
     @property
+    def upright(self) -> float:
+        """The hips' rise at which both soles reach the floor: zero, unless the legs have been scaled or moved."""
+        return -max(float(leg.rest_ankle[2] + leg.corners[:, 2].min()) for leg in self.legs)
+
+    @property
     def tempo(self) -> float:
         """Legs swing as pendulums do: shorter ones are quicker."""
         return float(np.sqrt(STANDARD_LEG / (self.leg * self.scale)))
@@ -83,6 +88,8 @@ class Mover:
             rotations[name] = rot.mirrored(rotation) if name.startswith("right") else rotation
         rotations["hips"] = rot.multiply(rot.about(rot.Z, headings), rotations["hips"])
         shift = (
-            points + (sway * self.supple * np.ones_like(rise))[:, None] * leftwards(headings) + rise[:, None] * rot.Z
+            points
+            + (sway * self.supple * np.ones_like(rise))[:, None] * leftwards(headings)
+            + (self.upright + rise)[:, None] * rot.Z
         )
         return Pose(poses.for_body(self.skeleton.body, rotations), shift)
