@@ -22,9 +22,11 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
     ankles = [leg.position(pose) for leg in both]
     tilts = [skeleton.orientation(pose, leg.last) for leg in both]
     frame = skeleton.joints(pose, [skeleton.body.top])[skeleton.body.top][:3, :3]
-    backwards = (
-        rot.unit(frame[:, 1] * (1, 1, 0)) * np.clip(-SITTING_BACK * by[2], 0, FURTHEST_BACK * both[0].length) * limited
-    )
+    backwards = rot.unit(frame[:, 1] * (1, 1, 0)) * (limited and by[2] < 0)
+
+    def partly(share: Array, back: Array) -> Array:
+        furthest = np.minimum(-SITTING_BACK * share * by[2], FURTHEST_BACK * both[0].length)
+        return np.asarray(share[..., None] * by + (back * furthest)[..., None] * backwards)
 
     def planted(moves: Array) -> tuple[Pose, Array]:
         """The pose for each move, and how badly it fails."""
@@ -52,13 +54,13 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
     share, step, backs = 0.5, 1 / 16, np.linspace(0, 1, 17 if backwards.any() else 1)
     for _ in range(3):
         shares = np.unique(np.clip(share + step * np.arange(-8, 9), 0, 1))
-        works = planted(shares[:, None, None] * (by + backs[:, None] * backwards))[1] <= tolerated
+        works = planted(partly(shares[:, None], backs))[1] <= tolerated
         row = max(int(np.logical_and.accumulate(works.any(1)).sum()) - 1, 0)
         reached, back = shares[row], backs[works[row].argmax()]
         share, step = reached + step / 2, step / 16
     backs = np.clip(back - np.linspace(1 / 16, 0, 33), 0, 1)
-    back = backs[np.argmax(planted(reached * (by + backs[:, None] * backwards))[1] <= tolerated)]
-    result = planted(reached * (by + back * backwards))[0]
+    back = backs[np.argmax(planted(partly(reached, backs))[1] <= tolerated)]
+    result = planted(partly(reached, back))[0]
     return hands_off_the_floor(skeleton, result) if skeleton.lowest(pose) > -0.01 else result
 
 

@@ -221,8 +221,7 @@ def test_a_dog_is_no_humanoid(tmp_path):
         )
 
     front = f"JOINT b {{ OFFSET 0 0 8 CHANNELS 1 Xrotation {limb(1)} {limb(-1)} }}"
-    (tmp_path / "dog.bvh").write_text(
-        f"HIERARCHY ROOT c {{ OFFSET 0 6 0 {limb(1)} {limb(-1)} {front} }} MOTION Frames: 1 Frame Time: 0.1\n{'5 ' * 13}\n"
-    )
+    hierarchy = f"HIERARCHY ROOT c {{ OFFSET 0 6 0 {limb(1)} {limb(-1)} {front} }}"
+    (tmp_path / "dog.bvh").write_text(f"{hierarchy} MOTION Frames: 1 Frame Time: 0.1\n{'5 ' * 13}\n")
     with pytest.raises(RuntimeError, match="four legs"):
         bpy.ops.humangl.import_bvh(filepath=str(tmp_path / "dog.bvh"))
