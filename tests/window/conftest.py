@@ -9,6 +9,8 @@ from inside import driver
 def quiet_window(empty_scene, capfd):
     """Blender prints errors in modals, panels and draw handlers, and carries on. Here they fail the test."""
     driver.use_tool("builtin.select_box")
+    # Blender starts no drag whose first move lands on a sidebar that an earlier test left open.
+    driver.area().spaces.active.show_region_ui = False
     # The grid is most of a software renderer's work.
     overlay = driver.area().spaces.active.overlay
     overlay.show_floor = overlay.show_axis_x = overlay.show_axis_y = overlay.show_ortho_grid = False
