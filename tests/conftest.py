@@ -1,8 +1,10 @@
 """These tests run inside Blender, against the installed zip. Start them with scripts/test.py."""
 
 import sys
+from collections import defaultdict
 from contextlib import ExitStack
 from copy import copy
+from itertools import count
 from pathlib import Path
 
 import bpy
@@ -31,8 +33,15 @@ def pytest_addoption(parser):
     parser.addoption("--no-window", help="why the window tests cannot run")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sweep: many slow cases of maths that is the same in every Blender")
+
+
 def pytest_collection_modifyitems(config, items):
+    case_numbers = defaultdict(count)
     for item in items:
+        if support.IS_EMULATED and item.get_closest_marker("sweep") and next(case_numbers[item.function]) % 5:
+            item.add_marker(pytest.mark.skip(reason="an emulated Blender runs every fifth case of a sweep"))
         if (reason := config.getoption("--no-window")) and item.path.parent.name == "window":
             item.add_marker(pytest.mark.skip(reason=reason))
 

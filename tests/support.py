@@ -15,6 +15,7 @@ from inside.stage import add, bend, clear, joints, select
 __all__ = ["add", "bend", "clear", "joints", "select"]
 
 ADDON = "bl_ext.user_default.humangl"
+IS_EMULATED = "HUMANGL_EMULATED" in os.environ
 FRONT = Quaternion((1, 0, 0), pi / 2)
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -23,7 +24,7 @@ CORNERS = np.array([(x, y, z, 1) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z
 
 def seeds(count):
     """An emulated Blender is some twenty times slower, so it takes the first tenth of a long series."""
-    return range(-(-count // 10) if os.environ.get("HUMANGL_EMULATED") else count)
+    return range(-(-count // 10) if IS_EMULATED else count)
 
 
 def box(joint):

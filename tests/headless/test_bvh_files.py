@@ -42,6 +42,7 @@ UNTIDY = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("variant", UNTIDY)
 def test_an_untidy_file_gives_the_same_result(variant, tmp_path):
     expected = load(CLEAN, tmp_path)

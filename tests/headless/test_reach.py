@@ -66,6 +66,7 @@ def test_reach_lands_on_any_target_within_the_limits(preset, end):
     assert parts[lower].rotation_mode == "ZXY"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("end", "path"),
     [
@@ -153,6 +154,7 @@ def test_reach_says_what_is_wrong(cause):
     assert snapshot() == before
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("pose", ["STAND", "CROUCH", "KNEEL"])
 def test_hips_that_are_pulled_down_never_jump_or_go_through_the_floor(pose):
     root = add()
