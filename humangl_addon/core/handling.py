@@ -22,6 +22,7 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
     ankles = [leg.position(pose) for leg in both]
     tilts = [skeleton.orientation(pose, leg.last) for leg in both]
     frame = skeleton.joints(pose, [skeleton.body.top])[skeleton.body.top][:3, :3]
+    into_frame, spans = np.linalg.pinv(frame), [leg.local(pose, ankle) for leg, ankle in zip(both, ankles)]
     backwards = rot.unit(frame[:, 1] * (1, 1, 0)) * (limited and by[2] < 0)
 
     def partly(share: Array, back: Array) -> Array:
@@ -31,14 +32,14 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
     def planted(moves: Array) -> tuple[Pose, Array]:
         """The pose for each move, and how badly it fails."""
         for _ in range(8):
-            for leg, ankle in zip(both, ankles):
-                gap = leg.local(pose.moved(moves), ankle)
+            for leg, span in zip(both, spans):
+                gap = span - moves @ into_frame.T
                 moves = moves + rot.transform(
                     frame, rot.unit(gap) * np.maximum(rot.length(gap) - leg.length, 0)[..., None]
                 )
         result, strain = pose.moved(moves), np.zeros(moves.shape[:-1])
         for leg, ankle, tilt in zip(both, ankles, tilts):
-            result = result.changed(leg.solve(pose.moved(moves), ankle, limited=limited))
+            result = result.changed(leg.solve(pose, ankle - moves, limited=limited))
             if leg.has_end:
                 result = result.changed({leg.end: leg.keeping(result, tilt)})
             strain = strain + rot.length(leg.position(result) - ankle)

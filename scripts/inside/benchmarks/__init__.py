@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 from collections.abc import Callable
+from contextlib import redirect_stdout
+from io import StringIO
 from statistics import median
 from time import perf_counter
 
@@ -13,9 +15,11 @@ def milliseconds(action: Callable[[], object], repeats: int = 5, before: Callabl
     for _ in range(repeats):
         if before:
             before()
-        start = perf_counter()
-        action()
-        times.append(perf_counter() - start)
+        # An operator prints its reports.
+        with redirect_stdout(StringIO()):
+            start = perf_counter()
+            action()
+            times.append(perf_counter() - start)
     return 1000 * median(times)
 
 

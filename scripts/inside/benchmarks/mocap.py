@@ -1,7 +1,5 @@
 """Reading a BVH file, retargeting it and keying it on a figure, against Blender's importer alone."""
 
-import contextlib
-import io
 import os
 import random
 import sys
@@ -29,13 +27,12 @@ def main(_arguments: list[str]) -> int:
     costs = {}
     for count in (1000, 3000, 30000):
         path.write_text(f"{header}Frames: {count}\n{frame_time}\n{rows * (count // 1000)}")
-        with contextlib.redirect_stdout(io.StringIO()):
-            time = milliseconds(ours, 7, fresh_figure)
-            theirs = milliseconds(lambda: bpy.ops.import_anim.bvh(filepath=str(path)), 3, stage.clear)
-            tracemalloc.start()
-            ours()
-            costs[count] = time, tracemalloc.get_traced_memory()[1] / 1e6
-            tracemalloc.stop()
+        time = milliseconds(ours, 7, fresh_figure)
+        theirs = milliseconds(lambda: bpy.ops.import_anim.bvh(filepath=str(path)), 3, stage.clear)
+        tracemalloc.start()
+        milliseconds(ours, 1)
+        costs[count] = time, tracemalloc.get_traced_memory()[1] / 1e6
+        tracemalloc.stop()
         print(f"{count:6} frames: {time:.0f} ms, peak {costs[count][1]:.0f} MB; Blender's importer {theirs:.0f} ms")
         target(f"{theirs / time:.1f}x as fast (3x or more)", theirs >= 3 * time)
     time, memory = (large / small for large, small in zip(costs[30000], costs[3000]))
