@@ -65,12 +65,20 @@ def formulas() -> None:
     with driver.in_viewport():
         bpy.ops.humangl.add_demonstration()
     stage.select()
-    bpy.context.scene.frame_set(44)
     settings, pictures = bpy.context.scene.humangl, []
+
+    def error_on(frame: int) -> float:
+        bpy.context.scene.frame_set(frame)
+        bpy.ops.humangl.compare()
+        return bpy.context.window_manager.humangl.gl_error
+
+    settings.gl_formula = "FLAT"
+    bpy.context.scene.frame_set(max(range(1, 97, 4), key=error_on))
     for settings.gl_view in ("BESIDE", "OVERLAY"):
-        driver.look(stage.THREE_QUARTERS, (1.9 * (settings.gl_view == "BESIDE"), 0, 1.7), 8.2)
+        beside = 1.5 * (settings.gl_view == "BESIDE")
+        driver.look(Euler((1.45, 0, 0.2)).to_quaternion(), (beside, 0, 1.8), 9.6, "ORTHO")
         for settings.gl_formula in ("NESTED", "FLAT"):
-            pictures.append(darkroom.shot(1000, 640, shrink=1))
+            pictures.append(darkroom.shot(680, 440, shrink=1))
     settings.gl_view = "OFF"
     darkroom.save(darkroom.sheet(pictures, 2), "formulas")
 
@@ -96,12 +104,12 @@ def shapes() -> None:
         bpy.ops.humangl.set_shape(shape=shape)
         bpy.ops.humangl.set_colors(scheme=scheme)
         bpy.ops.humangl.apply_pose(pose="STAND")
-    driver.look(stage.THREE_QUARTERS, (1.35, 0, 0.9), 4.2)
+    driver.look(Euler((1.48, 0, 0.4)).to_quaternion(), (1.3, 0, 1), 3.3, "ORTHO")
     pictures = [darkroom.shot(520, 320, "Man, Woman, Child and Default, in the four schemes")]
     darkroom.studio()
     bpy.ops.humangl.add_figure(count=30)
     bpy.ops.humangl.apply_pose(pose="STAND")
-    driver.look(Euler((1.25, 0, 0.3)).to_quaternion(), (0, -0.8, 0.7), 11)
+    driver.look(Euler((1.25, 0, 0.3)).to_quaternion(), (0, -0.8, 0.7), 9)
     pictures.append(darkroom.shot(520, 320, "A crowd of 30"))
     darkroom.save(darkroom.sheet(pictures, 2), "shapes")
 
