@@ -120,7 +120,7 @@ def test_classic_plays_it_too(tmp_path):
     for part in ("leftUpperArm", "rightLowerArm", "leftUpperLeg", "rightLowerLeg"):
         assert np.degrees(np.arccos((ours[part][:, :3, 2] * expected[part][:, :3, 2]).sum(-1))).mean() < 12, part
     soles = np.minimum(*(c[..., 2].min(-1) for c in film(root, frames, ["leftLowerLeg", "rightLowerLeg"]).values()))
-    assert np.abs(soles).max() < 0.03
+    assert soles.min() > -1e-4 and soles.max() < 0.03
 
 
 def test_the_user_can_correct_a_match(tmp_path):
@@ -225,3 +225,13 @@ def test_a_dog_is_no_humanoid(tmp_path):
     (tmp_path / "dog.bvh").write_text(f"{hierarchy} MOTION Frames: 1 Frame Time: 0.1\n{'5 ' * 13}\n")
     with pytest.raises(RuntimeError, match="four legs"):
         bpy.ops.humangl.import_bvh(filepath=str(tmp_path / "dog.bvh"))
+
+
+def test_a_straight_run_far_from_a_still_root_is_found_and_stays_straight():
+    source = add()
+    bpy.ops.humangl.animate(motion="RUN", frame_start=1, frame_end=130, speed=2)
+    bpy.ops.humangl.make_armature()
+    rig, root = bpy.context.active_object, add()
+    bpy.ops.humangl.retarget(source=rig.name)
+    ours, theirs = (curves(joints(each)["hips"], "location")[-1] for each in (root, source))
+    assert theirs[1] < -25 and ours[1] == approx(theirs[1], rel=0.01) and abs(ours[0]) < 0.02 * abs(ours[1])

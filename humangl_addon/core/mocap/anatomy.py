@@ -72,13 +72,22 @@ def toe_of(capture: Capture, foot: int) -> int | None:
     return max((c for c in children if lengths[c] > 0), key=lambda c: (not capture.is_tip[c], lengths[c]), default=None)
 
 
+def _body_size(positions: rot.Array) -> float:
+    """Without the joints that the body leaves behind, such as a still root."""
+    distances = np.median(rot.length(positions - np.median(positions, axis=1, keepdims=True)), axis=0)
+    is_near = distances <= 3 * np.percentile(distances, 85)
+    return float(np.median(rot.length(np.ptp(positions[:, is_near], axis=1))))
+
+
 class _Shape:
     def __init__(self, capture: Capture) -> None:
         overview = capture.overview()
         self.capture, self.positions, self.rotations = capture, overview.positions, overview.rotations
         self.children: list[list[int]] = [[] for _ in capture.names]
         parents = [joint if parent < 0 else parent for joint, parent in enumerate(capture.parents)]
-        self.lengths: list[float] = np.median(rot.length(self.positions - self.positions[:, parents]), axis=0).tolist()
+        self.size = _body_size(self.positions)
+        lengths = np.median(rot.length(self.positions - self.positions[:, parents]), axis=0)
+        self.lengths: list[float] = np.minimum(lengths, self.size).tolist()
         # From each joint's parent: the longest way down through it, and the length of all its bones.
         self.reach: list[float] = list(self.lengths)
         self.bulk: list[float] = list(self.lengths)
@@ -87,7 +96,6 @@ class _Shape:
                 self.children[parent].insert(0, joint)
                 self.reach[parent] = max(self.reach[parent], self.lengths[parent] + self.reach[joint])
                 self.bulk[parent] += self.bulk[joint]
-        self.size = float(np.median(rot.length(np.ptp(self.positions, axis=1))))
 
     def distance(self, a: int, b: int) -> float:
         return float(rot.length(self.positions[:, a] - self.positions[:, b]).mean())

@@ -72,6 +72,10 @@ def fit(study: Study, skeleton: Skeleton, start: Array, heading: float, travels:
     pose = pose.moved(shift + nudge)
     for side, chain in chains.items():
         pose = pose.changed(_bent_to(chain.moved(nudge), pose, ankles[side]))
+    # With no foot to keep level, a shin tips as its knee bends, and its edge would dig in.
+    if shins := [leg.limb.last for leg in legs.values() if not leg.limb.has_end]:
+        lift = np.maximum(-skeleton.lowest(pose, shins), 0)[:, None] * rot.Z
+        pose, nudge = pose.moved(lift), nudge + lift
 
     # A hand that would go through the floor is lifted by bending the elbow.
     for arm in (Limb(skeleton, f"{side}Hand") for side in SIDES):

@@ -16,7 +16,7 @@ from .signals import floor_under
 SLOW, STILL = 0.4, 0.25
 # A foot that creeps further than this, in legs, is moving slowly: there it is planted only below CREEP.
 WANDER, CREEP = 0.09, 0.07
-STOOP = np.radians(12)
+STOOP, HIP_SWING = np.radians(12), np.radians(10)
 NEAR_THE_FLOOR = 0.14  # in legs
 
 
@@ -68,10 +68,7 @@ def study(capture: Capture, matched: dict[str, int], fps: float, up_name: str | 
     )
 
     up = neutral.UP_AXES[up_name] if up_name else neutral.up_axis(actor, rest_up)
-    across = actor.across("UpperLeg")[0]
-    # Lying on one side, the hips point up, and the body's length must do.
-    across = across if abs(across @ up) < 0.95 else rot.cross(actor.trunk[0], up)
-    actor = actor.seen_from(frame_of(across, up), 1 / actor.leg)
+    actor = actor.seen_from(_starting_frame(actor, up, fps), 1 / actor.leg)
 
     orientations = _trunk(actor, reference)
     planted, on_toe = _contacts(actor, fps)
@@ -80,6 +77,17 @@ def study(capture: Capture, matched: dict[str, int], fps: float, up_name: str | 
         orientations |= _leg(actor, reference, side, orientations["hips"], planted[side], fps)
     hips = actor.middle("UpperLeg")
     return Study(fps, orientations, hips - hips[0] * (1, 1, 0), planted, on_toe, calibration > 0)
+
+
+def _starting_frame(actor: Actor, up: Array, fps: float) -> Array:
+    """The hips swing with each step, so their first second shows the heading better than their first frame."""
+    across = actor.across("UpperLeg")[: max(round(fps), 1)]
+    # Lying on one side, the hips point up, and the body's length must do.
+    if abs(across[0] @ up) > 0.95:
+        return frame_of(rot.cross(actor.trunk[0], up), up)
+    first = frame_of(across[0], up)
+    x, y, _ = rot.rotate(rot.inverse(first), across.mean(0))
+    return rot.multiply(first, rot.about(rot.Z, np.clip(np.arctan2(y, x), -HIP_SWING, HIP_SWING)))
 
 
 def _calibration_frames(opening: Actor) -> int:
