@@ -8,6 +8,7 @@ from . import limits
 from . import rotations as rot
 from .bodies import ADULT, Body, opposite
 from .handling import hands_off_the_floor
+from .limbs import legs
 from .rotations import Array
 from .skeleton import Pose, Skeleton
 
@@ -46,7 +47,7 @@ def for_body(body: Body, rotations: dict[str, Array]) -> dict[str, Array]:
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
-    rotations = dict(pose.rotations)
+    rotations = dict((_facing(skeleton, pose, 0) if _has_travelled(skeleton, pose) else pose).rotations)
     if "torso" in rotations:
         rotations["hips"] = rotations.pop("torso")
         rotations["neck"] = rot.scaled(rotations["head"], 0.44)
@@ -54,20 +55,26 @@ def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
     return StoredPose(name, rotations, float(skeleton.lowest(pose)) / skeleton.height())
 
 
-def fit(stored: StoredPose, skeleton: Skeleton, shift: Array) -> Pose:
-    """The figure stays over the same spot."""
-    pose = Pose(for_body(skeleton.body, stored.rotations), shift)
+def fit(stored: StoredPose, skeleton: Skeleton, before: Pose) -> Pose:
+    """The figure stays over the same spot. Away from its root it keeps its heading too."""
+    pose = Pose(for_body(skeleton.body, stored.rotations), before.shift)
     if stored.support:
-        pose = Pose(limits.clamp(skeleton.body, pose.rotations), shift)
+        pose = pose.changed(limits.clamp(skeleton.body, pose.rotations))
         for contact in stored.contacts * 2:
             pose = _settle(skeleton, pose, _nearest_part(skeleton.body, stored.support), contact)
         body = [name for name in skeleton.body.parts if not name.endswith(("Arm", "Hand"))]
         pose = hands_off_the_floor(skeleton, pose.moved(-skeleton.lowest(pose, body) * rot.Z))
+    if _has_travelled(skeleton, before):
+        pose = _facing(skeleton, pose, _heading(skeleton, before))
     return skeleton.dropped(pose).moved(rot.Z * stored.lift * skeleton.height())
 
 
-def flipped(pose: Pose) -> Pose:
-    return Pose({opposite(name): rot.mirrored(q) for name, q in pose.rotations.items()}, pose.shift * (-1, 1, 1))
+def flipped(skeleton: Skeleton, pose: Pose) -> Pose:
+    """About the root or, away from it, about the body's own middle."""
+    rotations = {opposite(name): rot.mirrored(q) for name, q in pose.rotations.items()}
+    if _has_travelled(skeleton, pose):
+        return _facing(skeleton, Pose(rotations, pose.shift), _heading(skeleton, pose))
+    return Pose(rotations, pose.shift * (-1, 1, 1))
 
 
 def mirrored(pose: Pose, source: str) -> Pose:
@@ -75,6 +82,21 @@ def mirrored(pose: Pose, source: str) -> Pose:
     return pose.changed(
         {opposite(name): rot.mirrored(q) for name, q in pose.rotations.items() if name.startswith(source)}
     )
+
+
+def _has_travelled(skeleton: Skeleton, pose: Pose) -> bool:
+    return bool(rot.length(pose.shift[:2]) > legs(skeleton)[0].length / 2)
+
+
+def _heading(skeleton: Skeleton, pose: Pose) -> float:
+    """From the sides of the feet, which stay level whether the body stands, kneels or lies."""
+    x, y, _ = np.sum([rot.rotate(skeleton.orientation(pose, leg.last), rot.X) for leg in legs(skeleton)], axis=0)
+    return float(np.arctan2(y, x))
+
+
+def _facing(skeleton: Skeleton, pose: Pose, heading: float) -> Pose:
+    top, turn = skeleton.body.top, rot.about(rot.Z, heading - _heading(skeleton, pose))
+    return pose.changed({top: rot.multiply(turn, pose.rotations[top])})
 
 
 def _nearest_part(body: Body, name: str) -> str:

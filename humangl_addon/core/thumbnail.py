@@ -17,7 +17,7 @@ _LIGHT = rot.unit(_BACK + 0.7 * _UP - 0.6 * _RIGHT)
 def render(stored: StoredPose, size: int) -> Array:
     """RGBA rows from the bottom up, in display colours."""
     skeleton = Skeleton.of_shape(ADULT, Shape(1))
-    joints = skeleton.joints(poses.fit(stored, skeleton, np.zeros(3)))
+    joints = skeleton.joints(poses.fit(stored, skeleton, skeleton.rest()))
     boxes = {name: joint @ skeleton.boxes[name] for name, joint in joints.items()}
     flat = {name: cube.corners_of(box) @ np.array([_RIGHT, _UP]).T for name, box in boxes.items()}
     points = np.concatenate(list(flat.values()))

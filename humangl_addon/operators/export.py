@@ -18,7 +18,7 @@ class HUMANGL_OT_make_armature(FigureOperator):
     def run(self, context: Context) -> None:
         require_open_collection(context)
         recordings = [armatures.record(context, figure) for figure in figures.selected(context)]
-        copies = [armatures.build(context, recording) for recording in recordings]
+        copies = [armatures.build(context, recording, context.collection) for recording in recordings]
         figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
         for warning in (warning for recording in recordings for warning in recording.warnings):
             self.report({"WARNING"}, warning)
@@ -51,7 +51,6 @@ class HUMANGL_OT_export_figure(FigureOperator):
         return bool(self.filepath != before)
 
     def run(self, context: Context) -> None:
-        require_open_collection(context)
         path = Path(bpy.path.abspath(self.filepath))
         warnings = exporting.export(context, figures.selected(context), path)
         self.report({"INFO"}, f'Exported "{path.name}"')

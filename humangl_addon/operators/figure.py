@@ -7,7 +7,7 @@ from bpy.types import Context, Macro, Object, SpaceView3D
 
 from ..core.bodies import BODIES
 from ..core.errors import HumanGLError
-from ..scene import building, figures, lifecycle, shaping
+from ..scene import animating, autokey, building, figures, lifecycle, shaping, timeline
 from ..scene.properties import HEIGHT, PIVOTS, PRESETS
 from .base import FigureOperator, SceneOperator, progress, require_open_collection
 
@@ -98,7 +98,9 @@ class HUMANGL_OT_copy_figure(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_local()
+            animating.require_untweaked(figure)
         roots = [lifecycle.duplicate(figure, context.scene) for figure in selected]
+        timeline.keep_unkeyed_poses(context)
         figures.select_only(context, roots, roots[0])
 
 
@@ -152,6 +154,7 @@ class HUMANGL_OT_reset_part(PartOperator):
             figure.require_local()
         for joint in self.joints(context):
             shaping.reset_part(joint)
+            autokey.key_changes(context, [(each, True, True) for each in shaping.with_twin(joint)], scaled=True)
 
 
 def define_macros() -> None:

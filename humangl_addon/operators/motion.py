@@ -65,5 +65,8 @@ class HUMANGL_OT_clear_animation(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_editable()
+            animating.require_untweaked(figure)
         for figure in selected:
             animating.clear(figure)
+        if any(map(animating.has_strips, selected)):
+            self.report({"WARNING"}, "The NLA strips stay, and still play: remove them in the NLA editor")

@@ -82,7 +82,7 @@ class HUMANGL_OT_apply_pose(FigureOperator):
 
     def run(self, context: Context) -> None:
         stored = saved_poses.find(self.pose)
-        repose(context, lambda poser: poses.fit(stored, poser.skeleton, poser.start.shift), is_whole=True)
+        repose(context, lambda poser: poses.fit(stored, poser.skeleton, poser.start), is_whole=True)
 
 
 class HUMANGL_OT_save_pose(FigureOperator):
@@ -138,7 +138,7 @@ class HUMANGL_OT_paste_pose(FigureOperator):
         return super().obstacle(context) or (None if _clipboard else "Copy a pose first")
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.fit(_clipboard[0], poser.skeleton, poser.start.shift), is_whole=True)
+        repose(context, lambda poser: poses.fit(_clipboard[0], poser.skeleton, poser.start), is_whole=True)
 
 
 class HUMANGL_OT_look_at(FigureOperator):
@@ -180,7 +180,7 @@ class HUMANGL_OT_flip_pose(FigureOperator):
     bl_description = "Swap left and right"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.flipped(poser.start), is_whole=True)
+        repose(context, lambda poser: poses.flipped(poser.skeleton, poser.start), is_whole=True)
 
 
 class HUMANGL_OT_reset_pose(FigureOperator):

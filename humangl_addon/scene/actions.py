@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.types import ID, FCurve, Object, PoseBone
+from bpy.types import ID, FCurve, NlaStrip, Object, PoseBone
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 
@@ -25,6 +25,12 @@ def curves_for(owner: Object | PoseBone, channel: str) -> list[FCurve]:
     return [curve for curve in curves_of(owner.id_data) if curve.data_path == path]
 
 
+def strips_of(obj: Object) -> list[NlaStrip]:
+    """The NLA strips that play."""
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    return [strip for track in tracks if not track.mute for strip in track.strips]
+
+
 def rotation_channel(owner: Object | PoseBone) -> str:
     names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return names.get(owner.rotation_mode, "rotation_euler")
@@ -35,6 +41,11 @@ def own_action(obj: Object) -> None:
     animation = obj.animation_data or obj.animation_data_create()
     if animation.action is None:
         animation.action = bpy.data.actions.new(f"{obj.name}Action")
+        # Otherwise its first key would cover the strips that come before it.
+        if strips_of(obj) and animation.action_extrapolation == "HOLD":
+            animation.action_extrapolation = "HOLD_FORWARD"
+    elif animation.use_tweak_mode:
+        return
     elif animation.action.users - animation.action.use_fake_user > 1 or not animation.action.is_editable:
         animation.action = animation.action.copy()
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import bpy
 import numpy as np
@@ -14,7 +15,7 @@ from ..core.motion.styles import Mover, Settings
 from ..core.motion.track import Track
 from ..core.rotations import Array
 from ..core.skeleton import Pose
-from . import actions, keys
+from . import actions, keys, timeline
 from .figures import Figure, data
 from .posing import Poser
 from .rows import Rows
@@ -30,6 +31,7 @@ class Outcome:
 
 def movable(figure: Figure) -> Poser:
     poser = Poser(figure)
+    require_untweaked(figure)
     if data(figure.root).pivots == "CENTER":
         raise HumanGLError(
             f'"{figure.root.name}" has Center pivots, so its limbs would come apart as they swing: '
@@ -38,6 +40,11 @@ def movable(figure: Figure) -> Poser:
     if abs(np.linalg.det(poser.to_world)) < 1e-12 or not all(scale.all() for scale in poser.skeleton.scales.values()):
         raise HumanGLError(f'"{figure.root.name}" has a scale of zero')
     return poser
+
+
+def require_untweaked(figure: Figure) -> None:
+    if any(joint.animation_data and joint.animation_data.use_tweak_mode for joint in figure.joints.values()):
+        raise HumanGLError(f'An NLA strip of "{figure.root.name}" is being edited: leave Tweak Mode first')
 
 
 def require_size(frame_count: int, figure_count: int) -> None:
@@ -84,8 +91,10 @@ def clear(figure: Figure) -> None:
                 bpy.data.actions.remove(action)
 
 
-def pose_at(poser: Poser, frames: Sequence[float]) -> Pose:
-    """From the curves, so that the scene stays on its frame."""
+def pose_at(poser: Poser, frames: Sequence[int]) -> Pose:
+    """From the curves where that is enough, since a change of frame plays the whole scene."""
+    if has_strips(poser.figure):
+        return _played_pose(poser.figure, frames)
     rotations = {}
     for name, joint in poser.joints.items():
         path, channels = actions.rotation_channel(joint), Rows([joint] * len(frames)).channels()
@@ -95,14 +104,29 @@ def pose_at(poser: Poser, frames: Sequence[float]) -> Pose:
     return Pose(rotations, np.array([keys.value_at(top, "location", frame) for frame in frames]))
 
 
+def has_strips(figure: Figure) -> bool:
+    return any(map(actions.strips_of, figure.joints.values()))
+
+
+def _played_pose(figure: Figure, frames: Sequence[int]) -> Pose:
+    played = []
+    with timeline.preserved(bpy.context):
+        for frame in frames:
+            bpy.context.scene.frame_set(frame)
+            played.append(Poser(figure).start)
+    rotations = {name: np.array([pose.rotations[name] for pose in played]) for name in figure.body.parts}
+    return Pose(rotations, np.array([pose.shift for pose in played]))
+
+
 def anchor_frame(poser: Poser, first: int) -> int | None:
     """The frame whose pose a motion goes on from, if there are keys before it."""
-    ranges = [
+    ranges: list[Any] = [
         curve.range()
         for joint in poser.joints.values()
         for curve in actions.curves_of(joint)
         if len(curve.keyframe_points)
     ]
+    ranges += [(s.frame_start, s.frame_end) for joint in poser.joints.values() for s in actions.strips_of(joint)]
     earlier = [end for start, end in ranges if start < first]
     if not earlier:
         return None

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Collection, Context, Object
 from mathutils import Matrix
 
 from ..core import clips
@@ -67,14 +67,14 @@ def record(context: Context, figure: Figure) -> Recording:
     return Recording(figure, frames, np.linalg.inv(placement) @ np.array(worlds), warnings)
 
 
-def build(context: Context, recording: Recording) -> Skinned:
+def build(context: Context, recording: Recording, collection: Collection) -> Skinned:
     figure = recording.figure
     body, rest = figure.body, _t_pose(figure)
     armature = bpy.data.objects.new(f"{figure.root.name} Rig", bpy.data.armatures.new(f"{figure.root.name} Rig"))
-    context.collection.objects.link(armature)
+    collection.objects.link(armature)
     armature.matrix_world, armature.show_in_front = figure.root.matrix_world, True
     _add_bones(context, armature, figure, rest)
-    mesh = _skin(context, armature, figure, rest)
+    mesh = _skin(collection, armature, figure, rest)
 
     placed = dict(zip(body.parts, recording.matrices.swapaxes(0, 1)))
     bones = {name: np.array(armature.pose.bones[name].bone.matrix_local, float) for name in body.parts}
@@ -138,7 +138,7 @@ def _add_bones(context: Context, armature: Object, figure: Figure, rest: dict[st
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _skin(context: Context, armature: Object, figure: Figure, rest: dict[str, Array]) -> Object:
+def _skin(collection: Collection, armature: Object, figure: Figure, rest: dict[str, Array]) -> Object:
     points: list[Any] = []
     faces, paints, groups = [], [], {}
     for name, box in figure.boxes.items():
@@ -156,7 +156,7 @@ def _skin(context: Context, armature: Object, figure: Figure, rest: dict[str, Ar
         mesh.materials.append(material)
     mesh.polygons.foreach_set("material_index", [materials.index(paint) for paint in paints])
     skin = bpy.data.objects.new(mesh.name, mesh)
-    context.collection.objects.link(skin)
+    collection.objects.link(skin)
     skin.parent = armature
     for name, indices in groups.items():
         skin.vertex_groups.new(name=name).add(indices, 1, "REPLACE")

@@ -12,7 +12,7 @@ from .actions import curves_for, rotation_channel
 Change = tuple[Object | PoseBone, bool, bool]
 
 
-def key_changes(context: Context, changes: Iterable[Change], even_unkeyed: bool = False) -> None:
+def key_changes(context: Context, changes: Iterable[Change], even_unkeyed: bool = False, scaled: bool = False) -> None:
     """`even_unkeyed` overrides the Only Insert Available preference."""
     scene, edit = context.scene, context.preferences.edit
     settings = scene.tool_settings
@@ -32,7 +32,7 @@ def key_changes(context: Context, changes: Iterable[Change], even_unkeyed: bool 
         bpy.ops.anim.keyframe_insert_by_name(type=scene.keying_sets_all.active.bl_idname)
         return
     for owner, moved, turned in changes:
-        changed = {"location": moved, rotation_channel(owner): turned, "scale": False}
+        changed = {"location": moved, rotation_channel(owner): turned, "scale": scaled}
         group = owner.name if isinstance(owner, PoseBone) else "Object Transforms"
         for channel, has_changed in changed.items():
             is_wanted = has_changed or "INSERTKEY_NEEDED" not in options

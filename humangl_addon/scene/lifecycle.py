@@ -52,6 +52,8 @@ def delete(figures: Sequence[Figure], scene: Scene) -> None:
         _release(prop, frame)
     paints = materials.used_by(members)
     owned: set[ID] = {member.data for member in members if member.data} | _actions_of(members)
+    tracks = [track for member in members if member.animation_data for track in member.animation_data.nla_tracks]
+    owned |= {strip.action for track in tracks for strip in track.strips if strip.action}
     bpy.data.batch_remove(list(members))
     bpy.data.batch_remove([block for block in owned if block.users == 0])
     materials.remove_unused(paints)

@@ -10,6 +10,11 @@ from mathutils import Color
 
 MARK = "humangl"
 FACE_SLOT = 1
+# The shader's other inputs do nothing until one of these is changed.
+SHADER_INPUTS = (
+    *("Metallic", "Roughness", "IOR", "Alpha", "Specular IOR Level", "Anisotropic", "Emission Strength"),
+    *("Subsurface Weight", "Transmission Weight", "Coat Weight", "Sheen Weight", "Thin Film Thickness"),
+)
 
 
 class Paints:
@@ -54,9 +59,13 @@ def _fingerprint(material: Material) -> str:
     shader = _shader(material)
     if shader is None:
         return ""
-    settings = [shader.inputs[name].default_value for name in ("Metallic", "Roughness", "Alpha", "Emission Strength")]
-    settings += [*shader.inputs["Base Color"].default_value, *material.diffuse_color[:], material.metallic]
-    settings += [len(material.node_tree.nodes), material.name.startswith("HumanGL ")]
+    inputs, tree = shader.inputs, material.node_tree
+    settings = [inputs[name].default_value for name in SHADER_INPUTS]
+    settings += [*inputs["Base Color"].default_value, *inputs["Specular Tint"].default_value]
+    settings += [getattr(inputs.get("Diffuse Roughness"), "default_value", 0.0)]  # from Blender 4.3
+    settings += [*material.diffuse_color[:], material.metallic, material.roughness, material.pass_index]
+    settings += [material.use_backface_culling, bool(material.animation_data or tree.animation_data)]
+    settings += [len(tree.nodes), len(tree.links), material.name.startswith("HumanGL ")]
     return f"{zlib.crc32(repr([round(value, 5) for value in settings]).encode()):08x}"
 
 

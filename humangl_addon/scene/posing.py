@@ -29,7 +29,8 @@ class Poser:
         channels = rows.channels()
         for name, inverse in zip(body.parts, rows.matrices("matrix_parent_inverse")):
             if not np.allclose(inverse, np.eye(4), atol=1e-6):
-                raise HumanGLError(f"The {label(name)} has a parent inverse: clear it with Reset Part or Alt+P")
+                remedy = "select it and use Object > Apply > Parent Inverse"
+                raise HumanGLError(f'The joint "{self.joints[name].name}" has a parent inverse: {remedy}')
         offsets = dict(zip(body.parts, channels.translation()))
         offsets[body.top] = np.array(self.joints[body.top].delta_location)
         # A missing box counts as a point at its joint.

@@ -83,8 +83,11 @@ def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
     """Stands in for one of Blender's own fields while both sides are being edited."""
 
     def set_both(self: Any, values: Any) -> None:
-        for joint, sign in zip(shaping.with_twin(self.id_data), (1, x_sign)):
+        joints = shaping.with_twin(self.id_data)
+        for joint, sign in zip(joints, (1, x_sign)):
             setattr(joint, channel, (values[0] * sign, *values[1:]))
+        changes = [(joint, channel == "location", False) for joint in joints]
+        autokey.key_changes(bpy.context, changes, scaled=channel == "scale")
 
     return FloatVectorProperty(options=set(), get=lambda self: getattr(self.id_data, channel), set=set_both, **options)
 

@@ -10,16 +10,16 @@ from bpy.types import Context, Object, Scene
 from . import actions, figures
 from .rows import NEUTRAL
 
+# An object or bone, one of its channels, and that channel's values.
+Saved = list[tuple[Any, str, Any]]
+
 
 @contextmanager
 def preserved(context: Context) -> Iterator[None]:
     """A change of frame throws away whatever has been posed but not keyed, so that is put back too."""
     scene = context.scene
     frame, subframe, ends = scene.frame_current, scene.frame_subframe, (scene.frame_start, scene.frame_end)
-    animated = [obj for obj in scene.objects if obj.animation_data and obj.is_editable]
-    owners: list[Any] = [*animated, *(bone for obj in animated if obj.pose for bone in obj.pose.bones)]
-    saved = [(owner, name, getattr(owner, name)[:]) for owner in owners for name in NEUTRAL if hasattr(owner, name)]
-    stretch = scene.render.frame_map_new
+    saved, stretch = _animated_channels(scene), scene.render.frame_map_new
     try:
         # With Time Stretching, a frame of the scene would not be the frame of its keys.
         scene.render.frame_map_new = scene.render.frame_map_old
@@ -29,10 +29,14 @@ def preserved(context: Context) -> Iterator[None]:
         if (scene.frame_start, scene.frame_end) != ends:
             scene.frame_start, scene.frame_end = ends
         scene.frame_set(frame, subframe=subframe)
-        for owner, name, values in saved:
-            if getattr(owner, name)[:] != values:
-                setattr(owner, name, values)
-        context.view_layer.update()
+        _restore(context, saved)
+
+
+def keep_unkeyed_poses(context: Context) -> None:
+    """Blender plays the keys of a new copy once, over whatever pose it was copied in."""
+    saved = _animated_channels(context.scene)
+    context.view_layer.update()
+    _restore(context, saved)
 
 
 def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
@@ -51,8 +55,20 @@ def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
                 ends.extend(curve.range()[:])
             if len(curve.modifiers):
                 ends += [scene.frame_start, scene.frame_end]
-        if animation := obj.animation_data:
-            strips = [strip for track in animation.nla_tracks if not track.mute for strip in track.strips]
-            ends += [end for strip in strips for end in (strip.frame_start, strip.frame_end)]
-            ends += [scene.frame_start, scene.frame_end] if len(animation.drivers) else []
+        ends += [end for strip in actions.strips_of(obj) for end in (strip.frame_start, strip.frame_end)]
+        if obj.animation_data and len(obj.animation_data.drivers):
+            ends += [scene.frame_start, scene.frame_end]
     return range(floor(min(ends) + 1e-3), ceil(max(ends) - 1e-3) + 1) if ends else range(0)
+
+
+def _animated_channels(scene: Scene) -> Saved:
+    animated = [obj for obj in scene.objects if obj.animation_data and obj.is_editable]
+    owners: list[Any] = [*animated, *(bone for obj in animated if obj.pose for bone in obj.pose.bones)]
+    return [(owner, name, getattr(owner, name)[:]) for owner in owners for name in NEUTRAL if hasattr(owner, name)]
+
+
+def _restore(context: Context, saved: Saved) -> None:
+    for owner, name, values in saved:
+        if getattr(owner, name)[:] != values:
+            setattr(owner, name, values)
+    context.view_layer.update()

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import add, bend, boxes, clear, color, film, joints, select, snapshot, world
+from support import add, bend, boxes, clear, color, film, joints, select, snapshot, viewport, world
 
 FRAMES = range(1, 25)
 
@@ -30,6 +30,21 @@ def furthest_apart(ours, theirs):
     """Between each point and the nearest of the other set, both ways, over all frames."""
     distances = np.linalg.norm(ours[:, :, None] - theirs[:, None], axis=-1)
     return max(distances.min(1).max(), distances.min(2).max())
+
+
+def document_of(path):
+    content = path.read_bytes()
+    return json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
+
+
+def contents(path):
+    return tuple(len(document_of(path).get(kind, ())) for kind in ("skins", "animations", "meshes"))
+
+
+def clip_seconds(path):
+    document = document_of(path)
+    times = [document["accessors"][sampler["input"]] for sampler in document["animations"][0]["samplers"]]
+    return min(each["min"][0] for each in times), max(each["max"][0] for each in times)
 
 
 def runner(preset="ADULT"):
@@ -98,9 +113,7 @@ def test_an_export_matches_when_imported_again(ending, is_moving):
     assert (snapshot(), scene.frame_current, scene.frame_end, bpy.context.active_object.name) == before
     clear()
     if ending == "glb":
-        content = path.read_bytes()
-        document = json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
-        assert (len(document["skins"]), len(document["animations"]), len(document["meshes"])) == (1, 1, 1)
+        assert contents(path) == (1, 1, 1)
         bpy.ops.import_scene.gltf(filepath=str(path))
     else:
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
@@ -129,3 +142,38 @@ def test_a_clip_on_negative_frames_is_exported_whole(tmp_path):
     bpy.ops.import_scene.fbx(filepath=str(tmp_path / "early.fbx"), anim_offset=0)
     (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
     assert furthest_apart(skin_points(mesh, range(1, 13)), expected) < 1e-3
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_an_export_does_not_depend_on_what_can_be_selected(ending, tmp_path, set_for_test):
+    root, locked = add(), bpy.data.collections.new("Locked")
+    expected = all_corners(root, [1])
+    bpy.context.scene.collection.children.link(locked)
+    locked.hide_select = True
+    layer, path = bpy.context.view_layer, tmp_path / f"figure.{ending}"
+    layer.active_layer_collection = layer.layer_collection.children["Locked"]
+    with viewport():
+        set_for_test(bpy.context.space_data, "show_object_viewport_armature", False)
+        bpy.ops.humangl.export_figure(filepath=str(path))
+    bpy.data.collections.remove(locked)
+    clear()
+    (bpy.ops.import_scene.gltf if ending == "glb" else bpy.ops.import_scene.fbx)(filepath=str(path))
+    (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
+    assert furthest_apart(skin_points(mesh, [1]), expected) < 1e-3
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_loop_is_closed_and_a_still_figure_does_not_lengthen_it(first, tmp_path):
+    still, looping, path = add((2, 0, 0)), add(), tmp_path / "loop.glb"
+    bpy.ops.humangl.animate(motion="RUN", frame_start=first, frame_end=first + 16, in_place=True)
+    expected = all_corners(looping, [first + 16 if first else 0] * 2)
+    bpy.context.scene.frame_set(200)
+    select(still, looping)
+    bpy.ops.humangl.export_figure(filepath=str(path))
+    assert clip_seconds(path) == approx((0, 17 / 24))
+    select(looping)
+    bpy.ops.humangl.export_figure(filepath=str(path))
+    clear()
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
+    assert furthest_apart(skin_points(mesh, [0, 17]), expected) < 1e-3

@@ -215,3 +215,21 @@ def test_duplicate_follows_a_chain_through_the_user_s_own_object():
     parts["neck"].parent = empty(parent=parts["chest"])
     bpy.ops.humangl.copy_figure()
     assert [len(root.children_recursive) for root in roots()] == [35, 35]
+
+
+@pytest.mark.parametrize("setting", ["Transmission Weight", "Coat Weight", "IOR"])
+def test_a_material_with_one_changed_setting_outlasts_a_colour_scheme(setting):
+    hair = boxes(add())["head"].material_slots[0].material
+    hair.node_tree.nodes["Principled BSDF"].inputs[setting].default_value = 1
+    bpy.ops.humangl.set_colors(scheme="WOOD")
+    assert orphans() == [hair.name]
+
+
+def test_a_duplicate_shows_a_pose_that_is_not_keyed_yet():
+    original = add()
+    bpy.ops.humangl.key_pose()
+    bpy.ops.humangl.apply_pose(pose="SIT")
+    sitting = world(boxes(original)["leftHand"])
+    bpy.ops.humangl.copy_figure()
+    for root in (original, bpy.context.active_object):
+        assert world(boxes(root)["leftHand"]) == approx(sitting, abs=1e-6)

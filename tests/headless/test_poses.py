@@ -21,6 +21,7 @@ from support import (
     boxes,
     channels,
     corners,
+    euler,
     extent,
     joints,
     keys,
@@ -219,3 +220,54 @@ def test_auto_keyed_poses_do_not_alter_each_other():
     bpy.ops.humangl.apply_pose(pose="SIT")
     bpy.context.scene.frame_set(1)
     assert world(boxes(root)["leftFoot"]) == approx(standing, abs=1e-6)
+
+
+def test_away_from_its_root_a_figure_keeps_its_place_and_heading():
+    root = add()
+    hips = joints(root)["hips"]
+    bpy.ops.humangl.apply_pose(pose="WAVE")
+    hips.location, hips.rotation_quaternion = (3, 2, 0), euler(0, 0, 125)
+    waving = rotations(root)
+    bpy.ops.humangl.copy_pose()
+    for pose in ("GUARD", "LIE", "SIT", "WAVE"):
+        bpy.ops.humangl.apply_pose(pose=pose)
+    assert rotations(root) == approx(waving, abs=1e-5)
+    bpy.ops.humangl.flip_pose()
+    assert (*hips.location.xy, *hips.rotation_quaternion) == approx((3, 2, *euler(0, 0, 125)), abs=1e-5)
+    assert world(joints(root)["leftHand"])[2, 3] > 1.5
+    bpy.ops.humangl.flip_pose()
+    assert rotations(root) == approx(waving, abs=1e-5)
+    other = add()
+    bpy.ops.humangl.paste_pose()
+    assert joints(other)["hips"].rotation_quaternion[:] == approx((1, 0, 0, 0), abs=1e-5)
+
+
+def test_the_remedy_for_an_applied_scale_keeps_the_figure_s_size_and_place():
+    root = add((2, 1, 0))
+    root.scale = (1.2, 1.2, 1.2)
+    before = np.array(extent(root))
+    bpy.ops.object.transform_apply(location=False, rotation=False)
+    with pytest.raises(RuntimeError, match=r'"Adult hips".*Apply > Parent Inverse'):
+        bpy.ops.humangl.apply_pose(pose="SIT")
+    select(joints(root)["hips"])
+    bpy.ops.object.parent_inverse_apply()
+    bpy.ops.humangl.drop_to_floor()
+    assert np.array(extent(root)) == approx(before, abs=1e-5)
+
+
+def test_reset_part_and_symmetric_edits_are_auto_keyed():
+    root, scene = add(), bpy.context.scene
+    left, right = (joints(root)[f"{side}UpperArm"] for side in ("left", "right"))
+    bpy.ops.humangl.apply_pose(pose="T")
+    bpy.ops.humangl.key_pose()
+    for arm in (left, right):
+        arm.keyframe_insert("scale")
+    scene.tool_settings.use_keyframe_insert_auto = root.humangl.symmetric = True
+    scene.frame_set(10)
+    left.humangl.scale = (2, 2, 2)
+    scene.frame_set(20)
+    select(left)
+    bpy.ops.humangl.reset_part()
+    for arm in (left, right):
+        assert keys(arm)["scale", 0] == {1: 1, 10: 2, 20: 1}
+        assert keys(arm)["rotation_quaternion", 0][20] == 1

@@ -1,0 +1,53 @@
+"""A figure whose keys have been pushed down into NLA strips."""
+
+import bpy
+import pytest
+from pytest import approx
+
+from support import add, census, film, joints, select, snapshot
+
+
+def walker():
+    root = add()
+    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+    return root
+
+
+def push_down(root):
+    for joint in joints(root).values():
+        animation = joint.animation_data
+        track = animation.nla_tracks.new()
+        track.strips.new("Walk", 1, animation.action).select = True
+        animation.action, animation.nla_tracks.active = None, track
+    return root
+
+
+def test_a_motion_goes_on_from_strips_as_it_does_from_keys():
+    keyed, stripped = walker(), push_down(walker())
+    shots = []
+    for root in (keyed, stripped):
+        select(root)
+        bpy.ops.humangl.animate(motion="JUMP", frame_start=21, frame_end=70)
+        shots.append(film(root, range(1, 71, 3), ["leftFoot"])["leftFoot"])
+    assert shots[1] == approx(shots[0], abs=1e-4)
+
+
+def test_clearing_says_that_strips_stay_and_deleting_removes_their_actions(capfd):
+    before = census()
+    push_down(walker())
+    bpy.ops.humangl.clear_animation()
+    assert "NLA strips stay" in capfd.readouterr().out
+    bpy.ops.humangl.delete_figure()
+    assert census() == before
+
+
+@pytest.mark.parametrize("operator", ["animate", "clear_animation", "copy_figure"])
+def test_tweak_mode_is_refused(operator):
+    root = push_down(walker())
+    animation = joints(root)["hips"].animation_data
+    animation.use_tweak_mode = True
+    assert animation.use_tweak_mode
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="leave Tweak Mode"):
+        getattr(bpy.ops.humangl, operator)()
+    assert snapshot() == before
