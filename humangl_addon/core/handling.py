@@ -62,7 +62,9 @@ def move_hips(skeleton: Skeleton, pose: Pose, by: Array, limited: bool) -> Pose:
     backs = np.clip(back - np.linspace(1 / 16, 0, 33), 0, 1)
     back = backs[np.argmax(planted(partly(reached, backs))[1] <= tolerated)]
     result = planted(partly(reached, back))[0]
-    return hands_off_the_floor(skeleton, result) if skeleton.lowest(pose) > -0.01 else result
+    # Holding the arms out lifts the hands of an upright body only.
+    is_upright = rot.unit(frame[:, 2])[2] > 0.5
+    return hands_off_the_floor(skeleton, result) if is_upright and skeleton.lowest(pose) > -0.01 else result
 
 
 def hands_off_the_floor(skeleton: Skeleton, pose: Pose) -> Pose:

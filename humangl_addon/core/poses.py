@@ -69,6 +69,12 @@ def fit(stored: StoredPose, skeleton: Skeleton, before: Pose) -> Pose:
     return skeleton.dropped(pose).moved(rot.Z * stored.lift * skeleton.height())
 
 
+def standing(skeleton: Skeleton) -> Pose:
+    """At rest, with the soles on the floor even if the hips or the legs are scaled."""
+    height = float(skeleton.lowest(skeleton.rest(), [leg.last for leg in legs(skeleton)]))
+    return skeleton.rest().moved(-height * rot.Z) if abs(height) > 1e-5 * skeleton.height() else skeleton.rest()
+
+
 def flipped(skeleton: Skeleton, pose: Pose) -> Pose:
     """About the root or, away from it, about the body's own middle."""
     rotations = {opposite(name): rot.mirrored(q) for name, q in pose.rotations.items()}
@@ -89,9 +95,11 @@ def _has_travelled(skeleton: Skeleton, pose: Pose) -> bool:
 
 
 def _heading(skeleton: Skeleton, pose: Pose) -> float:
-    """From the sides of the feet, which stay level whether the body stands, kneels or lies."""
-    x, y, _ = np.sum([rot.rotate(skeleton.orientation(pose, leg.last), rot.X) for leg in legs(skeleton)], axis=0)
-    return float(np.arctan2(y, x))
+    """Where the hips face. A lying body heads towards its feet, or towards its head if it is face down."""
+    _, back, up = rot.to_matrix(pose.rotations[skeleton.body.top]).T
+    if abs(up[2]) < 0.5:
+        back = -up if back[2] > 0.5 else up
+    return float(np.arctan2(-back[0], back[1]))
 
 
 def _facing(skeleton: Skeleton, pose: Pose, heading: float) -> Pose:

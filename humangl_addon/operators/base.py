@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from bpy.types import Context, Operator
+from bpy.types import Context, LayerCollection, Operator
 
 from ..core.errors import HumanGLError
 from ..scene import figures
@@ -27,8 +27,16 @@ def require_open_collection(context: Context) -> None:
     """New objects go into the active collection."""
     if not context.collection.is_editable or context.collection.override_library:
         raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
-    if not context.view_layer.active_layer_collection.is_visible:
+    if context.view_layer.active_layer_collection not in _shown(context.view_layer.layer_collection):
         raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden')
+
+
+def _shown(top: LayerCollection) -> Iterator[LayerCollection]:
+    """By the stored switches, since in Blender 5.3 `is_visible` can be stale after a file load."""
+    yield top
+    for child in top.children:
+        if not (child.hide_viewport or child.collection.hide_viewport):
+            yield from _shown(child)
 
 
 class SceneOperator(Operator):

@@ -9,7 +9,7 @@ from ..core.gesture import Gesture
 from ..draw import hover
 from ..scene import figures, grabs, viewport
 from .base import Status
-from .modal import DragOperator, is_cancel, preferences
+from .modal import DragOperator, is_cancel, preferences, stop_playback
 
 DOING = {"TURN": "Turning", "SWING": "Swinging", "REACH": "Placing", "MOVE": "Moving"}
 
@@ -44,8 +44,10 @@ class HUMANGL_OT_grab(DragOperator):
         mouse = Vector((press[0] - pane.region.x, press[1] - pane.region.y))
         hit = grabs.pick(context, pane, mouse)
         if hit is None:
-            return {"CANCELLED", "PASS_THROUGH"}
+            # Passed on, a near miss would move the whole selection.
+            return {"CANCELLED"}
         self.grab = grabs.Grab(hit, pane, mouse, self.trackball or event.ctrl)
+        stop_playback(context, self.grab.poser.joints.values())
         self.gesture = Gesture(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore
         hover.show(pane.region, hit.box)

@@ -1,7 +1,7 @@
 """Modal plumbing that always cleans up: on confirm, cancel, error, file load and unregister."""
 
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -92,6 +92,12 @@ class DragOperator(SceneOperator):
 
 def is_cancel(event: Event) -> bool:
     return event.type in ("ESC", "RIGHTMOUSE") and event.value == "PRESS"
+
+
+def stop_playback(context: Context, dragged: Iterable[Any]) -> None:
+    """If these objects or bones have keys, which would overwrite the drag on every frame."""
+    if context.screen.is_animation_playing and any(each.id_data.animation_data for each in dragged):
+        bpy.ops.screen.animation_cancel(restore_frame=False)
 
 
 def preferences() -> Any:

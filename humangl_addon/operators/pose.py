@@ -189,7 +189,7 @@ class HUMANGL_OT_reset_pose(FigureOperator):
     bl_description = "Stand on the root with the arms down. Sizes, scales and keys stay"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poser.skeleton.rest(), is_whole=True)
+        repose(context, lambda poser: poses.standing(poser.skeleton), is_whole=True)
 
 
 class HUMANGL_OT_drop_to_floor(FigureOperator):

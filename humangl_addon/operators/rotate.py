@@ -15,7 +15,7 @@ from ..scene import turns, viewport
 from ..scene.properties import ORBITS
 from ..scene.viewport import Pane
 from .base import Status
-from .modal import DragOperator, is_cancel, preferences
+from .modal import DragOperator, is_cancel, preferences, stop_playback
 
 METHODS: Any = [
     (
@@ -204,6 +204,8 @@ class HUMANGL_OT_rotate(DragOperator):
             self.turn.restore()
         self.turn = turns.begin(context, method, self.orbit, self.pane)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
+        if isinstance(self.turn, turns.TargetTurn):
+            stop_playback(context, self.turn.targets.rows.items)
         if isinstance(self.turn, turns.CameraOrbit):
             self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")

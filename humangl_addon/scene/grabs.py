@@ -29,7 +29,11 @@ class Hit:
 def ray(pane: Pane, mouse: Vector) -> tuple[Array, Array]:
     """`mouse` is in the pane's own pixels."""
     eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
-    return np.array(eye, float), rot.unit(np.array(region_2d_to_vector_3d(pane.region, pane.view, mouse), float))
+    sight = region_2d_to_vector_3d(pane.region, pane.view, mouse)
+    # For an orthographic camera, Blender starts the ray halfway through the clipping range.
+    if pane.camera and not pane.view.is_perspective:
+        eye -= (eye - pane.camera.matrix_world.translation).project(sight)
+    return np.array(eye, float), rot.unit(np.array(sight, float))
 
 
 def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:

@@ -45,7 +45,11 @@ def of(context: Context, selected: Sequence[Object], active: Object | None) -> T
         places = {obj: row for row, obj in enumerate(selected)}
         if places.keys() >= chosen:
             rows = CollectionRows(objects, collection, np.array([places[obj] for obj in objects]))
-    return _from_rows(rows, active and stand_in(active), chosen)
+    targets = _from_rows(rows, active and stand_in(active), chosen)
+    # Like a connected bone, a limb that is turned by its box stays in its socket, whatever the pivot.
+    if in_sockets := {joint for joint in chosen.difference(selected) if figures.role(joint.parent) == figures.JOINT}:
+        targets.subjects.locks.location[[obj in in_sockets for obj in objects]] = True
+    return targets
 
 
 def from_objects(objects: Sequence[Object]) -> Targets:

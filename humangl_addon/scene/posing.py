@@ -29,7 +29,9 @@ class Poser:
         channels = rows.channels()
         for name, inverse in zip(body.parts, rows.matrices("matrix_parent_inverse")):
             if not np.allclose(inverse, np.eye(4), atol=1e-6):
-                remedy = "select it and use Object > Apply > Parent Inverse"
+                remedy = (
+                    "if Ctrl+A left it, undo that. Otherwise select the joint and use Object > Apply > Parent Inverse"
+                )
                 raise HumanGLError(f'The joint "{self.joints[name].name}" has a parent inverse: {remedy}')
         offsets = dict(zip(body.parts, channels.translation()))
         offsets[body.top] = np.array(self.joints[body.top].delta_location)
@@ -79,7 +81,7 @@ class Poser:
         """Auto-keys what has changed, and returns whether anything has."""
         changes = [(joint, path == "location", path != "location") for joint, path in self._saved]
         # Whoever poses a figure does not see which of its Empties have keys already.
-        autokey.key_changes(context, changes, even_unkeyed=True)
+        autokey.key_changes(context, changes, is_pose=True)
         return bool(changes)
 
     def key(self) -> None:

@@ -233,3 +233,19 @@ def test_a_duplicate_shows_a_pose_that_is_not_keyed_yet():
     bpy.ops.humangl.copy_figure()
     for root in (original, bpy.context.active_object):
         assert world(boxes(root)["leftHand"]) == approx(sitting, abs=1e-6)
+
+
+@pytest.mark.parametrize("hidden", ["by its eye", "by its screen"])
+def test_a_figure_is_not_added_where_it_would_be_hidden(hidden):
+    outer, inner, layer = bpy.data.collections.new("Outer"), bpy.data.collections.new("Inner"), bpy.context.view_layer
+    bpy.context.scene.collection.children.link(outer)
+    outer.children.link(inner)
+    layer.active_layer_collection = layer.layer_collection.children["Outer"].children["Inner"]
+    assert add().users_collection == (inner,)
+    (layer.layer_collection.children["Outer"] if "eye" in hidden else outer).hide_viewport = True
+    layer.active_layer_collection = layer.layer_collection.children["Outer"].children["Inner"]
+    try:
+        with pytest.raises(RuntimeError, match='"Inner", is hidden'):
+            add()
+    finally:
+        bpy.data.batch_remove([inner, outer])

@@ -51,3 +51,13 @@ def test_tweak_mode_is_refused(operator):
     with pytest.raises(RuntimeError, match="leave Tweak Mode"):
         getattr(bpy.ops.humangl, operator)()
     assert snapshot() == before
+
+
+def test_an_auto_keyed_pose_leaves_the_strips_before_it():
+    root = push_down(walker())
+    before = film(root, [5, 15], ["leftHand"])["leftHand"]
+    bpy.context.scene.frame_set(30)
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.ops.humangl.reach(part="leftHand", target=(0.5, -1.3, 1.6))
+    after = film(root, [5, 15, 30], ["leftHand"])["leftHand"]
+    assert after[:2] == approx(before, abs=1e-6) and after[2, :, 2].min() > 1.4

@@ -271,3 +271,33 @@ def test_reset_part_and_symmetric_edits_are_auto_keyed():
     for arm in (left, right):
         assert keys(arm)["scale", 0] == {1: 1, 10: 2, 20: 1}
         assert keys(arm)["rotation_quaternion", 0][20] == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_flipping_twice_is_the_identity_away_from_the_root_too(seed):
+    rng, root = random.Random(seed), add()
+    for joint in joints(root).values():
+        turn_randomly(joint, rng)
+    joints(root)["hips"].location = (3, -2, 0)
+    before = rotations(root)
+    bpy.ops.humangl.flip_pose()
+    assert rotations(root) != approx(before, abs=0.1)
+    bpy.ops.humangl.flip_pose()
+    assert rotations(root) == approx(before, abs=1e-4)
+
+
+def test_reset_stands_a_figure_with_scaled_hips_on_the_floor():
+    root = add()
+    joints(root)["hips"].scale = (1.5, 1.5, 1.5)
+    bpy.ops.humangl.reset_pose()
+    assert extent(root)[0][2] == approx(0, abs=1e-5)
+
+
+def test_flipping_a_figure_that_lies_on_its_side_leaves_its_head_where_it_is():
+    root = add()
+    hips = joints(root)["hips"]
+    hips.location, hips.rotation_quaternion = (3, 2, 0), euler(-90, 90, 30)
+    head, hand = (world(joints(root)[part])[:3, 3] for part in ("head", "leftHand"))
+    bpy.ops.humangl.flip_pose()
+    assert world(joints(root)["head"])[:3, 3] == approx(head, abs=1e-4)
+    assert world(joints(root)["rightHand"])[:3, 3] == approx(hand, abs=1e-4)

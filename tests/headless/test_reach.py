@@ -166,3 +166,12 @@ def test_hips_that_are_pulled_down_never_jump_or_go_through_the_floor(pose):
     ]
     assert np.linalg.norm(np.diff([each.shift for each in moved], axis=0), axis=1).max() < 0.12
     assert min(poser.skeleton.lowest(each) for each in moved) > -0.02
+
+
+def test_nudging_the_hips_of_a_lying_figure_leaves_its_arms():
+    root = add()
+    bpy.ops.humangl.apply_pose(pose="LIE")
+    poser = Poser(figure_of(root))
+    for by in ((0, 0, -0.02), (0.03, 0, 0)):
+        moved = handling.move_hips(poser.skeleton, poser.start, np.array(by), True)
+        assert (moved.rotations["leftUpperArm"] == poser.start.rotations["leftUpperArm"]).all()

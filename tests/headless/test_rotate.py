@@ -261,3 +261,15 @@ def test_linked_objects_in_a_mixed_selection_are_skipped(tmp_path):
     select(theirs, mine)
     rotate("VIEW", (50, 0))
     assert (theirs.rotation_euler.z, mine.rotation_euler.z) == (0, approx(0.5))
+
+
+def test_limbs_that_are_turned_by_their_boxes_stay_attached():
+    root = add()
+    arms = [joints(root)[f"{side}UpperArm"] for side in ("left", "right")]
+    select(*map(box, arms))
+    rotate("VIEW", (100, 0))
+    for arm in arms:
+        assert (arm.location[:], arm.rotation_quaternion.angle) == ((0, 0, 0), approx(1))
+    select(*arms)
+    rotate("VIEW", (100, 0))
+    assert all(arm.location.length > 0.1 for arm in arms)

@@ -131,3 +131,30 @@ def test_picking_a_thumbnail_applies_the_pose_as_one_undo_step(undo_point):
     driver.move(driver.middle())
     driver.tap("Z", ctrl=True)
     assert all(joint.rotation_quaternion.w == 1 for joint in joints(root()).values())
+
+
+def test_a_hand_follows_the_cursor_in_an_orthographic_camera_and_a_miss_moves_nothing():
+    camera = stage.add_camera(FRONT, (0, 0, 1), 6).data
+    camera.type, camera.ortho_scale = "ORTHO", 4
+    driver.region().data.view_perspective = "CAMERA"
+    driver.redraw()
+    wrist = world(joints(root())["leftHand"])[:3, 3]
+    pull("leftHand", (0.3, 0, 0.4))
+    assert world(joints(root())["leftHand"])[:3, 3] == approx(wrist + np.array((0.3, 0, 0.4)), abs=0.015)
+    select(root())
+    driver.drag(driver.on_screen((-1, 0, 1)), driver.on_screen((-1.3, 0, 1.3)))
+    assert root().location[:] == (0, 0, 0)
+
+
+@pytest.mark.parametrize("tool", ["humangl.pose_tool", "humangl.rotate_tool"])
+def test_a_drag_during_playback_stops_it_and_is_kept(tool):
+    select(boxes(root())["head"])
+    bpy.ops.humangl.key_pose()
+    driver.use_tool(tool)
+    with driver.in_viewport():
+        bpy.ops.screen.animation_play()
+    x, y = driver.on_screen(centre("head"))
+    driver.drag((x, y), (x, y + 40))
+    driver.tick(5)
+    assert not driver.window().screen.is_animation_playing
+    assert bend_of("head") == approx(np.degrees(-0.4), abs=0.01)
