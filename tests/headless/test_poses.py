@@ -293,11 +293,13 @@ def test_reset_stands_a_figure_with_scaled_hips_on_the_floor():
     assert extent(root)[0][2] == approx(0, abs=1e-5)
 
 
-def test_flipping_a_figure_that_lies_on_its_side_leaves_its_head_where_it_is():
+def test_a_figure_that_lies_on_its_side_is_flipped_across_its_length():
     root = add()
     hips = joints(root)["hips"]
     hips.location, hips.rotation_quaternion = (3, 2, 0), euler(-90, 90, 30)
-    head, hand = (world(joints(root)[part])[:3, 3] for part in ("head", "leftHand"))
+    centre, across = world(hips)[:3, 3], np.cross(world(hips)[:3, 2], (0, 0, 1))
+    points = np.array([world(joints(root)[part])[:3, 3] for part in ("head", "leftHand")])
+    reflected = points - 2 * np.outer((points - centre) @ across, across)
     bpy.ops.humangl.flip_pose()
-    assert world(joints(root)["head"])[:3, 3] == approx(head, abs=1e-4)
-    assert world(joints(root)["rightHand"])[:3, 3] == approx(hand, abs=1e-4)
+    flipped = np.array([world(joints(root)[part])[:3, 3] for part in ("head", "rightHand")])
+    assert flipped == approx(reflected, abs=1e-4)
