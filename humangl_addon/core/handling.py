@@ -9,6 +9,7 @@ from .rotations import Array
 from .skeleton import Pose, Skeleton
 
 SLACK = 1e-4
+NECK_SHARE = 0.44
 # The most that the hips go back: for each metre that they go down, and in all, in legs.
 SITTING_BACK, FURTHEST_BACK = 1.2, 0.33
 
@@ -97,6 +98,11 @@ def aim_hinge(joint: Array, axis: Array, angles: Array, grabbed: Array, eye: Arr
     return np.asarray(rot.unit(axis) * angles[costs.argmin()])
 
 
+def shared_with_neck(turn: Array) -> dict[str, Array]:
+    neck = rot.scaled(turn, NECK_SHARE)
+    return {"neck": neck, "head": rot.multiply(rot.inverse(neck), turn)}
+
+
 def look_at(skeleton: Skeleton, pose: Pose, target: Array, limited: bool) -> Pose:
     """The neck takes its share of the turn."""
     has_neck = "neck" in skeleton.body.parts
@@ -110,7 +116,6 @@ def look_at(skeleton: Skeleton, pose: Pose, target: Array, limited: bool) -> Pos
         if limited:
             angles = np.clip(angles, -np.radians((45, 0, 80)), np.radians((45, 0, 80)))
         turn = rot.from_euler(angles)
-        neck = rot.scaled(turn, 0.44)
-        rotations = {"neck": neck, "head": rot.multiply(rot.inverse(neck), turn)} if has_neck else {"head": turn}
+        rotations = shared_with_neck(turn) if has_neck else {"head": turn}
         pose = pose.changed(limits.clamp(skeleton.body, rotations) if limited else rotations)
     return pose

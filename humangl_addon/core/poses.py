@@ -7,7 +7,7 @@ import numpy as np
 from . import limits
 from . import rotations as rot
 from .bodies import ADULT, Body, opposite
-from .handling import hands_off_the_floor
+from .handling import hands_off_the_floor, shared_with_neck
 from .limbs import legs
 from .rotations import Array
 from .skeleton import Pose, Skeleton
@@ -50,8 +50,7 @@ def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
     rotations = dict((_facing(skeleton, pose, 0) if _has_travelled(skeleton, pose) else pose).rotations)
     if "torso" in rotations:
         rotations["hips"] = rotations.pop("torso")
-        rotations["neck"] = rot.scaled(rotations["head"], 0.44)
-        rotations["head"] = rot.multiply(rot.inverse(rotations["neck"]), rotations["head"])
+        rotations |= shared_with_neck(rotations["head"])
     return StoredPose(name, rotations, float(skeleton.lowest(pose)) / skeleton.height())
 
 
@@ -63,7 +62,7 @@ def fit(stored: StoredPose, skeleton: Skeleton, before: Pose) -> Pose:
         for contact in stored.contacts * 2:
             pose = _settle(skeleton, pose, _nearest_part(skeleton.body, stored.support), contact)
         body = [name for name in skeleton.body.parts if not name.endswith(("Arm", "Hand"))]
-        pose = hands_off_the_floor(skeleton, pose.moved(-skeleton.lowest(pose, body) * rot.Z))
+        pose = hands_off_the_floor(skeleton, skeleton.dropped(pose, body))
     if _has_travelled(skeleton, before):
         pose = _facing(skeleton, pose, _heading(skeleton, before))
     return skeleton.dropped(pose).moved(rot.Z * stored.lift * skeleton.height())

@@ -61,6 +61,9 @@ class Skeleton:
             matrix(name)
         return matrices
 
+    def corners(self, pose: Pose, name: str) -> Array:
+        return cube.corners_of(self.joints(pose, [name])[name] @ self.boxes[name])
+
     def depths(self, joints: Mapping[str, Array]) -> dict[str, Array]:
         """The height of each box's lowest corner."""
         rows = {name: matrix[..., 2, :] @ self.boxes[name] for name, matrix in joints.items()}
@@ -72,9 +75,9 @@ class Skeleton:
         depths = self.depths(self.joints(pose, names))
         return np.asarray(np.min(np.broadcast_arrays(*(depths[name] for name in names)), axis=0))
 
-    def dropped(self, pose: Pose) -> Pose:
-        """Raised or lowered until it touches the floor."""
-        return pose.moved(-self.lowest(pose)[..., None] * rot.Z)
+    def dropped(self, pose: Pose, names: Iterable[str] | None = None) -> Pose:
+        """Raised or lowered until the lowest of these boxes, or of all, touches the floor."""
+        return pose.moved(-self.lowest(pose, names)[..., None] * rot.Z)
 
     def orientation(self, pose: Pose, name: str | None) -> Array:
         if name is None:
@@ -82,5 +85,4 @@ class Skeleton:
         return rot.multiply(self.orientation(pose, self.body.parts[name].parent), pose.rotations[name])
 
     def height(self) -> float:
-        tops = cube.corners_of(self.joints(self.rest(), ["head"])["head"] @ self.boxes["head"])
-        return float(tops[:, 2].max())
+        return float(self.corners(self.rest(), "head")[:, 2].max())

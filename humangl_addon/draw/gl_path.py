@@ -11,6 +11,7 @@ from mathutils import Matrix
 from ..core.rotations import Array
 from ..scene import comparison, figures, watch
 from ..scene.forest import Forest
+from ..scene.watch import Watched
 from . import box_shader, gpu_state, reference
 
 TWIN_DISTANCE = 1.15  # of the height, along the figure's own X
@@ -34,22 +35,21 @@ def colors(forest: Forest, view: str, differs: Array) -> Array:
     return shown
 
 
-def draw_batched(context: Context, view: str, visible: Array) -> None:
+def draw_batched(watched: Watched, view: str, formula: str, visible: Array) -> None:
     """One draw call. Its texture is kept until something moves."""
 
     def upload() -> Any:
-        result = comparison.current(context.scene)
+        result = comparison.of(watched, formula)
         matrices = result.matrices.astype(np.float32)
         matrices[:, :3, 3] += shifts(result.forest, view)[result.forest.root_of_box]
         return box_shader.texture_of(matrices[visible], colors(result.forest, view, result.differs)[visible])
 
-    key = (view, figures.data(context.scene).gl_formula, visible.tobytes())
-    texture = watch.of(context.scene).until_moved(key, upload)
+    texture = watched.until_moved((view, formula, visible.tobytes()), upload)
     box_shader.Painter(instanced=True).many(texture, int(visible.sum()))
 
 
-def draw_reference(context: Context, view: str, visible: Array, differs: Array) -> None:
-    forest, painter = watch.of(context.scene).forest, box_shader.Painter(instanced=False)
+def draw_reference(watched: Watched, view: str, formula: str, visible: Array, differs: Array) -> None:
+    forest, painter = watched.forest, box_shader.Painter(instanced=False)
     paints = {
         box: paint for box, paint, shown in zip(forest.boxes, colors(forest, view, differs).tolist(), visible) if shown
     }
@@ -60,37 +60,40 @@ def draw_reference(context: Context, view: str, visible: Array, differs: Array) 
 
     for root, offset in zip(forest.roots, shifts(forest, view).tolist()):
         shift = Matrix.Translation(offset)
-        reference.draw_figure(root, forest.children, figures.data(context.scene).gl_formula, draw_box)
+        reference.draw_figure(root, forest.children, formula, draw_box)
 
 
-def _visible(context: Context) -> Array | None:
-    """The boxes to draw in this viewport, if there are any."""
+def _to_draw(context: Context) -> tuple[Watched, Array] | None:
+    """The figures, and which boxes this viewport shows, if any. Each `watch.of` is a pass over all objects."""
     is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
     space: Any = context.space_data
     if not (is_on and space.overlay.show_overlays):
         return None
-    visible = watch.of(context.scene).visible(context, space)
-    return visible if visible.any() else None
+    watched = watch.of(context.scene)
+    visible = watched.visible(context, space)
+    return (watched, visible) if visible.any() else None
 
 
 def _draw_boxes() -> None:
     context = bpy.context
-    if (visible := _visible(context)) is None:
+    if (found := _to_draw(context)) is None:
         return
-    settings = figures.data(context.scene)
-    is_solid = settings.gl_view == "BESIDE"
+    (watched, visible), settings = found, figures.data(context.scene)
+    view, formula = settings.gl_view, settings.gl_formula
+    is_solid = view == "BESIDE"
     with gpu_state.state("LESS_EQUAL" if is_solid else "NONE", depth_write=is_solid):
         if settings.gl_form == "BATCHED":
-            draw_batched(context, settings.gl_view, visible)
+            draw_batched(watched, view, formula, visible)
         else:
-            draw_reference(context, settings.gl_view, visible, comparison.current(context.scene).differs)
+            draw_reference(watched, view, formula, visible, comparison.of(watched, formula).differs)
 
 
 def _draw_labels() -> None:
     context = bpy.context
-    if (visible := _visible(context)) is None:
+    if (found := _to_draw(context)) is None:
         return
-    result, settings, watched = comparison.current(context.scene), figures.data(context.scene), watch.of(context.scene)
+    (watched, visible), settings = found, figures.data(context.scene)
+    result = comparison.of(watched, settings.gl_formula)
     forest, view = result.forest, context.region_data
 
     def find_anchors() -> tuple[Array, Array]:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.types import Object, Region, SpaceView3D
+from bpy.types import Context, Object, Region, SpaceView3D
 
 from ..scene import watch
 from . import box_shader, gpu_state
@@ -14,6 +14,10 @@ GLOW = (1.0, 0.85, 0.35, 0.2)
 _handles: list[Any] = []
 # Numbers, since an undo would leave an object behind that is no longer safe to touch.
 _lit = {"region": 0, "box": 0, "node": 0}
+
+
+def is_tool_in_use(context: Context) -> bool:
+    return getattr(context.workspace.tools.from_space_view3d_mode("OBJECT"), "idname", "") == TOOL
 
 
 def show(region: Region, box: Object | None) -> None:
@@ -28,7 +32,7 @@ def _draw() -> None:
     context = bpy.context
     if not _lit["box"] or _lit["region"] != context.region.as_pointer() or context.mode != "OBJECT":
         return
-    if getattr(context.workspace.tools.from_space_view3d_mode("OBJECT"), "idname", "") != TOOL:
+    if not is_tool_in_use(context):
         return
     for box in watch.of(context.scene).forest.nodes[_lit["node"] : _lit["node"] + 1]:
         if box.session_uid == _lit["box"] and box.visible_get():

@@ -11,6 +11,7 @@ from ..scene import figures
 
 # The stubs want a set of their own literal types here.
 Status = set[Any]
+EACH_TIME = {"SKIP_SAVE"}
 
 
 @contextmanager

@@ -153,8 +153,8 @@ class HUMANGL_OT_reset_part(PartOperator):
         for figure in figures.selected(context):
             figure.require_local()
         for joint in self.joints(context):
-            shaping.reset_part(joint)
-            autokey.key_changes(context, [(each, True, True) for each in shaping.with_twin(joint)], scaled=True)
+            reset = shaping.reset_part(joint)
+            autokey.key_changes(context, [(each, True, True) for each in reset], scaled=True)
 
 
 def define_macros() -> None:

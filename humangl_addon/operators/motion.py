@@ -10,9 +10,7 @@ from ..core.errors import HumanGLError
 from ..core.motion.styles import Settings
 from ..scene import animating, figures
 from ..scene.properties import MOTIONS, motion_factor
-from .base import FigureOperator, progress
-
-EACH_TIME = {"SKIP_SAVE"}
+from .base import EACH_TIME, FigureOperator, progress
 
 
 def report_outcome(operator: Operator, done: str, outcome: animating.Outcome) -> None:

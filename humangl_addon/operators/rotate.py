@@ -14,7 +14,7 @@ from ..draw.drag_overlay import DragOverlay
 from ..scene import turns, viewport
 from ..scene.properties import ORBITS
 from ..scene.viewport import Pane
-from .base import Status
+from .base import EACH_TIME, Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 
 METHODS: Any = [
@@ -53,7 +53,6 @@ KEYS = (
     ("EVENT_O", "Orbit"),
     ("EVENT_V", "View"),
 )
-EACH_TIME = {"SKIP_SAVE"}
 
 
 class HUMANGL_OT_rotate(DragOperator):

@@ -31,6 +31,12 @@ def strips_of(obj: Object) -> list[NlaStrip]:
     return [strip for track in tracks if not track.mute for strip in track.strips]
 
 
+def keyed_ranges(obj: Object) -> list[tuple[float, ...]]:
+    """The first and last frame of each curve and each strip."""
+    ranges = [tuple(curve.range()) for curve in curves_of(obj) if len(curve.keyframe_points)]
+    return ranges + [(strip.frame_start, strip.frame_end) for strip in strips_of(obj)]
+
+
 def rotation_channel(owner: Object | PoseBone) -> str:
     names = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return names.get(owner.rotation_mode, "rotation_euler")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import bpy
 import numpy as np
@@ -64,7 +63,7 @@ def animate(
 ) -> Outcome:
     require_size(len(frames), len(figures))
     fps, outcome, clips = keys.frame_rate(context.scene), Outcome(), []
-    line = _points_of(context, curve) if curve else None
+    line = _points_of(curve) if curve else None
     for number, figure in enumerate(figures):
         poser = movable(figure)
         scale = float(rot.length(poser.to_world[:3, 2]))
@@ -120,20 +119,13 @@ def _played_pose(figure: Figure, frames: Sequence[int]) -> Pose:
 
 def anchor_frame(poser: Poser, first: int) -> int | None:
     """The frame whose pose a motion goes on from, if there are keys before it."""
-    ranges: list[Any] = [
-        curve.range()
-        for joint in poser.joints.values()
-        for curve in actions.curves_of(joint)
-        if len(curve.keyframe_points)
-    ]
-    ranges += [(s.frame_start, s.frame_end) for joint in poser.joints.values() for s in actions.strips_of(joint)]
-    earlier = [end for start, end in ranges if start < first]
+    earlier = [end for joint in poser.joints.values() for start, end in actions.keyed_ranges(joint) if start < first]
     if not earlier:
         return None
     return first if max(earlier) >= first else first - 1
 
 
-def _points_of(context: Context, curve: Object) -> tuple[Array, bool]:
+def _points_of(curve: Object) -> tuple[Array, bool]:
     """The first spline in the world, and whether it is closed. From a bare copy, since a bevel would make it a tube."""
     if curve.type != "CURVE":
         raise HumanGLError(f'"{curve.name}" is not a curve')

@@ -15,6 +15,7 @@ from ..core.channels import compose
 from ..core.errors import HumanGLError
 from ..core.pose_library import LIBRARY
 from ..core.rotations import Array
+from ..core.skeleton import Skeleton
 from . import figures, keys, timeline
 from .animating import require_size
 from .figures import Figure
@@ -107,12 +108,10 @@ def _shear_warning(figure: Figure, name: str) -> str:
 
 
 def _t_pose(figure: Figure) -> dict[str, Array]:
-    rest: dict[str, Array] = {}
-    for name, part in figure.body.parts.items():
-        turn = LIBRARY["T"].rotations.get(name, rot.IDENTITY)
-        local = compose(np.array(figure.joints[name].delta_location), turn, np.ones(3))
-        rest[name] = rest[part.parent] @ local if part.parent else local
-    return rest
+    """Without the user's own moves and scales, which the bones' channels carry."""
+    offsets = {name: np.array(figure.joints[name].delta_location) for name in figure.body.parts}
+    skeleton = Skeleton(figure.body, offsets, dict.fromkeys(offsets, np.ones(3)), boxes={})
+    return skeleton.joints(skeleton.rest().changed(LIBRARY["T"].rotations))
 
 
 def _direction(body: Body, name: str) -> Array:

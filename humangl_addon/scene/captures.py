@@ -10,10 +10,10 @@ from ..core.errors import HumanGLError
 from ..core.mocap.capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 from ..core.mocap.fitting import fit
 from ..core.mocap.study import Study
-from ..core.motion.styles import Mover, Settings
+from ..core.motion.footing import legs_of
 from ..core.motion.transition import Entry
 from ..core.rotations import Array
-from . import animating, keys, timeline
+from . import animating, figures, keys, timeline
 from .posing import Poser
 
 MOST_BONE_FRAMES = 10_000_000
@@ -25,7 +25,7 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
         raise HumanGLError(f'"{armature.name}" is not an armature')
     if getattr(armature.data, "pose_position", "") == "REST":
         raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
-    if not (armature.visible_get() or (armature.hide_get() and not armature.hide_viewport)):
+    if not figures.is_evaluated(armature):
         raise HumanGLError(f'"{armature.name}" is disabled or not in this scene, so Blender does not play it')
     frames, all_bones = timeline.animated_frames(context.scene, [armature]), armature.pose.bones
     if not frames:
@@ -83,7 +83,6 @@ def key(study: Study, poser: Poser, first_frame: int, travels: bool) -> int:
     """From the root, or from where earlier keys left the figure. Returns how many keys were replaced."""
     start, heading = np.zeros(3), 0.0
     if (anchor := animating.anchor_frame(poser, first_frame)) is not None:
-        mover = Mover(poser.skeleton, Settings("IDLE"), 1)
-        entry = Entry.after(mover, animating.pose_at(poser, (anchor - 1, anchor)), 1)
+        entry = Entry.after(legs_of(poser.skeleton), animating.pose_at(poser, (anchor - 1, anchor)), 1)
         start, heading = entry.hips, entry.heading
     return keys.key_clip(poser.figure, fit(study, poser.skeleton, start, heading, travels), first_frame)

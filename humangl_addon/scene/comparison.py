@@ -11,6 +11,7 @@ from ..core.rotations import Array
 from . import figures, watch
 from .forest import Forest
 from .targets import live_constraints
+from .watch import Watched
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,10 @@ class Comparison:
 
 
 def current(scene: Scene) -> Comparison | None:
-    watched, formula = watch.of(scene), figures.data(scene).gl_formula
+    return of(watch.of(scene), figures.data(scene).gl_formula)
+
+
+def of(watched: Watched, formula: str) -> Comparison | None:
     if not watched.forest.boxes:
         return None
     return watched.until_moved(formula, lambda: Comparison(watched.forest, formula, watched.evaluated()))

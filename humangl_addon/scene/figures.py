@@ -33,6 +33,11 @@ def ancestors(obj: Object) -> Iterator[Object]:
         yield obj
 
 
+def is_evaluated(obj: Object) -> bool:
+    """Whether Blender keeps its world matrix up, which it does not for one that is disabled or excluded."""
+    return obj.visible_get() or (obj.hide_get() and not obj.hide_viewport)
+
+
 def joint_of(obj: Object | None) -> Object | None:
     """The joint that a clicked box or joint stands for."""
     if obj and role(obj) == BOX:

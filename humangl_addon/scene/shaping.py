@@ -78,19 +78,22 @@ def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
     _paint(strokes)
 
 
-def reset_part(joint: Object) -> None:
-    for each in with_twin(joint):
+def reset_part(joint: Object) -> list[Object]:
+    """Returns the joints that it has reset."""
+    figure = figure_of(joint)
+    joints = with_twin(joint, figure)
+    for each in joints:
         each.location = each.rotation_euler = (0, 0, 0)
         each.rotation_quaternion, each.rotation_axis_angle = (1, 0, 0, 0), (0, 0, 1, 0)
         each.scale = (1, 1, 1)
-    figure = figure_of(joint)
     # Affect Only Parents leaves parent inverses on the joints below.
     for each in figure.joints.values():
-        if not {each, each.parent}.isdisjoint(with_twin(joint, figure)):
+        if not {each, each.parent}.isdisjoint(joints):
             each.matrix_parent_inverse = Matrix()
     set_size(joint, data(joint).base_size)
-    strokes: list[Stroke] = [(figure, each, data(each).base_color, 0) for each in with_twin(joint, figure)]
+    strokes: list[Stroke] = [(figure, each, data(each).base_color, 0) for each in joints]
     _paint([*strokes, (figure, joint, data(joint).base_face_color, materials.FACE_SLOT)])
+    return joints
 
 
 def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:

@@ -50,13 +50,9 @@ def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
         holders: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
         targets = (getattr(constraint, "target", None) for holder in holders for constraint in holder.constraints)
         queue.extend([*figures.ancestors(obj), *filter(None, targets)])
-        for curve in actions.curves_of(obj):
-            if len(curve.keyframe_points):
-                ends.extend(curve.range()[:])
-            if len(curve.modifiers):
-                ends += [scene.frame_start, scene.frame_end]
-        ends += [end for strip in actions.strips_of(obj) for end in (strip.frame_start, strip.frame_end)]
-        if obj.animation_data and len(obj.animation_data.drivers):
+        ends += [end for keyed in actions.keyed_ranges(obj) for end in keyed]
+        has_drivers = obj.animation_data and len(obj.animation_data.drivers)
+        if has_drivers or any(len(curve.modifiers) for curve in actions.curves_of(obj)):
             ends += [scene.frame_start, scene.frame_end]
     return range(floor(min(ends) + 1e-3), ceil(max(ends) - 1e-3) + 1) if ends else range(0)
 

@@ -38,8 +38,7 @@ class Watched:
         return self._mask((*view, context.view_layer.name), lambda box: box.visible_get(viewport=space))
 
     def evaluated(self) -> Array:
-        """The boxes whose world matrix Blender keeps up: not those that are disabled or excluded."""
-        return self._mask("evaluated", lambda box: box.visible_get() or (box.hide_get() and not box.hide_viewport))
+        return self._mask("evaluated", figures.is_evaluated)
 
     def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Array:
         # Hiding can be animated, which sends no update.

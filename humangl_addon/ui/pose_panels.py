@@ -7,7 +7,7 @@ from bpy.types import Context
 from ..core import looks
 from ..core.layout import Shape
 from ..core.pose_library import LIBRARY
-from ..draw.hover import TOOL
+from ..draw.hover import TOOL, is_tool_in_use
 from ..scene import figures
 from .sidebar import SidebarPanel, active_root
 
@@ -23,7 +23,7 @@ class HUMANGL_PT_pose(SidebarPanel):
         row = layout.row()
         row.template_icon_view(manager, "humangl_pose", show_labels=True, scale=4.3, scale_popup=5)
         column = row.column(align=True)
-        is_in_use = getattr(context.workspace.tools.from_space_view3d_mode("OBJECT"), "idname", "") == TOOL
+        is_in_use = is_tool_in_use(context)
         column.operator("wm.tool_set_by_id", text="Pose Tool", icon="VIEW_PAN", depress=is_in_use).name = TOOL
         column.prop(figures.data(root), "use_limits")
         column.separator()

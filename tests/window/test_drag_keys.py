@@ -267,7 +267,6 @@ def test_an_interrupted_drag_leaves_nothing_behind(interruption, tmp_path, monke
         """Less the toolbar and the redo panel, which come and go with the add-on."""
         return driver.screenshot(driver.area())[50:, driver.region("TOOLS").width :].astype(int)
 
-    driver.area().spaces.active.show_region_ui = False
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "calm.blend"))
     calm = whole_area()
     begin()

@@ -28,7 +28,7 @@ def picture(screen, set_for_test):
     """The middle of a black viewport that holds one bent figure, below its label."""
     space = driver.area().spaces.active
     changes = [(space.shading, "background_type", "VIEWPORT"), (space.shading, "background_color", (0, 0, 0))]
-    changes += [(space.shading, "show_object_outline", False), (space, "show_region_ui", False)]
+    changes += [(space.shading, "show_object_outline", False)]
     changes += [
         (space.overlay, f"show_{name}", False) for name in ("cursor", "extras", "relationship_lines", "object_origins")
     ]

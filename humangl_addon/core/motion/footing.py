@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import cube, limits
+from .. import limits
 from .. import rotations as rot
 from ..limbs import Limb, legs
 from ..rotations import Array
@@ -47,8 +47,8 @@ class Leg:
 
     @cached_property
     def _rest(self) -> tuple[Array, Array]:
-        skeleton, last = self.limb.skeleton, self.limb.last
-        corners = cube.corners_of(skeleton.joints(skeleton.rest(), [last])[last] @ skeleton.boxes[last])
+        skeleton = self.limb.skeleton
+        corners = skeleton.corners(skeleton.rest(), self.limb.last)
         ankle = self.limb.position(skeleton.rest())
         return ankle, corners - ankle
 
@@ -151,8 +151,7 @@ def slip(both: tuple[Leg, Leg], pose: Pose, scale: float) -> float:
     """In metres, the furthest that a corner of a foot sinks, or slides along the floor between two frames."""
     worst = 0.0
     for leg in both:
-        skeleton, last = leg.limb.skeleton, leg.limb.last
-        corners = scale * cube.corners_of(skeleton.joints(pose, [last])[last] @ skeleton.boxes[last])
+        corners = scale * leg.limb.skeleton.corners(pose, leg.limb.last)
         down = corners[..., 2] < 1e-3
         slides = rot.length(np.diff(corners, axis=0))[down[1:] & down[:-1]]
         worst = max(worst, -corners[..., 2].min(), slides.max(initial=0))

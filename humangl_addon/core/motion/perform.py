@@ -14,6 +14,7 @@ from .footing import Plan
 from .gaits import GAITS, Cycle
 from .styles import Mover
 from .track import Track
+from .transition import Entry
 
 # In legs. A figure that is further than this from its curve does not walk over to it.
 NEAR_THE_TRACK = 0.7
@@ -33,7 +34,7 @@ class Performance:
 
 def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None, number: int) -> Performance:
     """`before` is the last two frames of what came before, and `number` the figure's place in a crowd."""
-    entry = transition.Entry.after(mover, before, times[1]) if before else None
+    entry = Entry.after(mover.legs, before, times[1]) if before else None
     track, start = Track.straight(entry.hips, entry.heading) if entry else Track.straight(np.zeros(3), 0), 0.0
     warnings = []
     if curve:
@@ -44,8 +45,12 @@ def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None
 
     # The golden ratio spreads any number of phases evenly.
     offset, results = number * 0.618034 % 1, []
+    cycle = Cycle.fitted(mover) if mover.settings.motion in GAITS else None
     for nudge, patience in JOINS if entry else JOINS[:1]:
-        plan = _plan(mover, times, track, start, entry, offset, nudge)
+        if cycle:
+            plan = _gait_plan(cycle, times, track, start, entry, offset, nudge)
+        else:
+            plan = _standing_plan(mover, times, track, start, entry, offset)
         if entry:
             as_it_was = transition.fade(times, transition.STEP_TIME, np.ones(()))
             pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience), as_it_was)
@@ -79,19 +84,20 @@ def _quickest_turn(pose: Pose, times: Array) -> float:
     return float(2 * np.arccos(min(np.abs(rot.dot(opening[:, 1:], opening[:, :-1])).min(), 1)) / times[1])
 
 
-def _plan(
-    mover: Mover, times: Array, track: Track, start: float, entry: transition.Entry | None, offset: float, nudge: float
-) -> Plan:
-    settings = mover.settings
-    if settings.motion not in GAITS:
-        settling = transition.BODY_TIME / mover.tempo if entry else 0.0
-        # It takes some room to stop.
-        start += entry.speed * settling / 2.6 if entry else 0.0
-        if settings.motion == "IDLE":
-            return standing.idle(mover, times, offset, track, start)
-        return standing.jump(mover, times, 0.0 if entry else offset, track, start, (0.8 + offset) * settling)
+def _standing_plan(mover: Mover, times: Array, track: Track, start: float, entry: Entry | None, offset: float) -> Plan:
+    settling = transition.BODY_TIME / mover.tempo if entry else 0.0
+    # It takes some room to stop.
+    start += entry.speed * settling / 2.6 if entry else 0.0
+    if mover.settings.motion == "IDLE":
+        return standing.idle(mover, times, offset, track, start)
+    return standing.jump(mover, times, 0.0 if entry else offset, track, start, (0.8 + offset) * settling)
 
-    cycle, first_speed, dawdle = Cycle.fitted(mover), None, 0.0
+
+def _gait_plan(
+    cycle: Cycle, times: Array, track: Track, start: float, entry: Entry | None, offset: float, nudge: float
+) -> Plan:
+    mover, settings = cycle.mover, cycle.mover.settings
+    first_speed, dawdle = None, 0.0
     if entry:
         # In place, a gait goes on at its own pace.
         first_speed = cycle.stride / cycle.period if settings.in_place else entry.speed
@@ -100,9 +106,12 @@ def _plan(
         offset = cycle.phase_like(entry.hips, [foot.last() for foot in entry.feet], entry.heading, first_speed)
         offset += nudge + other_foot / 2
     pace = cycle.pace(first_speed, 0.7 * dawdle).starting_at(offset, start)
-    plan = cycle.plan(pace.phase(times), track, pace)
-    points = track.at(pace.distance(pace.phase(times)))[0]
-    return _held(plan, points - points[0]) if settings.in_place else plan
+    phases = pace.phase(times)
+    plan = cycle.plan(phases, track, pace)
+    if not settings.in_place:
+        return plan
+    points = track.at(pace.distance(phases))[0]
+    return _held(plan, points - points[0])
 
 
 def _held(plan: Plan, travel: Array) -> Plan:

@@ -13,7 +13,7 @@ from .. import rotations as rot
 from ..rotations import Array
 from ..skeleton import Pose
 from .curves import arch, ease
-from .footing import Foot, Plan
+from .footing import Foot, Leg, Plan
 from .styles import Mover
 from .track import forwards
 
@@ -33,8 +33,8 @@ class Entry:
     speed: float
 
     @classmethod
-    def after(cls, mover: Mover, pose: Pose, frame_time: float) -> "Entry":
-        feet = [leg.read(pose) for leg in mover.legs]
+    def after(cls, legs: tuple[Leg, Leg], pose: Pose, frame_time: float) -> "Entry":
+        feet = [leg.read(pose) for leg in legs]
         heading = float(np.angle(sum(np.exp(1j * foot.heading[1]) for foot in feet)))
         speed = float((pose.shift[1] - pose.shift[0]) @ forwards(heading)) / frame_time
         return cls(pose, feet, pose.shift[1], heading, max(speed, 0))

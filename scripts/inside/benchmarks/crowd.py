@@ -1,5 +1,6 @@
 """Adding a crowd, and using the sidebar and the Pose tool within one."""
 
+from statistics import median
 from time import perf_counter
 
 import bpy
@@ -52,7 +53,7 @@ def sidebar_time() -> float:
     for _ in range(5):
         driver.region("UI").tag_redraw()
         driver.tick(2)
-    return sum(sorted(times)[len(times) // 2] for times in spent.values())
+    return sum(map(median, spent.values()))
 
 
 def run() -> None:

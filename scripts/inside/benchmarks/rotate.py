@@ -1,6 +1,7 @@
 """A whole operation and one mouse move, against Blender's trackball. The scene's update is included."""
 
 import random
+from statistics import median
 from time import perf_counter
 
 import bpy
@@ -42,7 +43,7 @@ def measure(count: int) -> tuple[float, float, float]:
             turn.apply(context, Drag("VIEW", rng.uniform(0, 70), rng.uniform(0, 70)))
             context.view_layer.update()
 
-        ours, theirs = (sorted(times)[5] for times in zip(*pairs))
+        ours, theirs = map(median, zip(*pairs))
         return ours, theirs, milliseconds(move, 11)
 
 
