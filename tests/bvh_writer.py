@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 from mathutils import Matrix
 
-from humangl_addon.core import rotations as rot
-from humangl_addon.core.bodies import ADULT
-from humangl_addon.core.layout import Shape
+from humangl_addon.core.body.bodies import ADULT
+from humangl_addon.core.body.proportions import Shape
+from humangl_addon.core.math import rotations as rot
+from humangl_addon.core.motion.mover import Mover, Settings
 from humangl_addon.core.motion.perform import perform
-from humangl_addon.core.motion.styles import Mover, Settings
-from humangl_addon.core.skeleton import Pose, Skeleton
+from humangl_addon.core.pose.skeleton import Pose, Skeleton
 
 ACTOR = Skeleton.of_shape(ADULT, Shape(1.85, shoulder_width=0.9, arm_length=1.05, leg_length=1.04))
 Y_UP = rot.about(rot.X, -np.pi / 2)

@@ -42,7 +42,7 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if support.IS_EMULATED and item.get_closest_marker("sweep") and next(case_numbers[item.function]) % 5:
             item.add_marker(pytest.mark.skip(reason="an emulated Blender runs every fifth case of a sweep"))
-        if (reason := config.getoption("--no-window")) and item.path.parent.name == "window":
+        if (reason := config.getoption("--no-window")) and item.path.is_relative_to(Path(__file__).parent / "window"):
             item.add_marker(pytest.mark.skip(reason=reason))
 
 

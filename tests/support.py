@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-from humangl_addon.core.bodies import BODIES
-from humangl_addon.core.limits import limit_of
+from humangl_addon.core.body.bodies import BODIES
+from humangl_addon.core.body.limits import limit_of
 from inside.stage import add, bend, clear, joints, select
 
 __all__ = ["add", "bend", "clear", "joints", "select"]

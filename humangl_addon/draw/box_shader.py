@@ -8,8 +8,8 @@ import numpy as np
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
-from ..core import cube
-from ..core.rotations import Array
+from ..core.math import cube
+from ..core.math.arrays import Array
 
 # A box in the texture: three rows of its matrix, the colour of its sides and that of its front.
 TEXELS_PER_BOX, BOXES_PER_ROW = 5, 256

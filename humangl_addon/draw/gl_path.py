@@ -8,10 +8,11 @@ from bpy.types import Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
-from ..core.rotations import Array
-from ..scene import comparison, figures, watch
-from ..scene.forest import Forest
-from ..scene.watch import Watched
+from ..core.math.arrays import Array
+from ..scene.figure import figures, scene_cache
+from ..scene.figure.figure_arrays import FigureArrays
+from ..scene.figure.scene_cache import SceneCache
+from ..scene.gl import comparison
 from . import box_shader, gpu_state, reference
 
 TWIN_DISTANCE = 1.15  # of the height, along the figure's own X
@@ -21,99 +22,99 @@ MOST_LABELS = 12
 _handles: list[Any] = []
 
 
-def shifts(forest: Forest, view: str) -> Array:
+def shifts(arrays: FigureArrays, view: str) -> Array:
     """From each figure to where we draw it."""
-    distances = forest.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
-    return np.asarray(forest.placements()[:, :3, 0] * distances)
+    distances = arrays.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
+    return np.asarray(arrays.placements()[:, :3, 0] * distances)
 
 
-def colors(forest: Forest, view: str, differs: Array) -> Array:
+def colors(arrays: FigureArrays, view: str, differs: Array) -> Array:
     if view == "OVERLAY":
         return np.repeat(np.where(differs[:, None, None], DIFFERENT, GHOST), 2, axis=1)
-    shown = np.where(differs[:, None, None], 0.2 * forest.colors + 0.8 * np.array(DIFFERENT), forest.colors)
+    shown = np.where(differs[:, None, None], 0.2 * arrays.colors + 0.8 * np.array(DIFFERENT), arrays.colors)
     shown[..., 3] = 1
     return shown
 
 
-def draw_batched(watched: Watched, view: str, formula: str, visible: Array) -> None:
+def draw_batched(cache: SceneCache, view: str, formula: str, visible: Array) -> None:
     """One draw call. Its texture is kept until something moves."""
 
     def upload() -> Any:
-        result = comparison.of(watched, formula)
+        result = comparison.of(cache, formula)
         matrices = result.matrices.astype(np.float32)
-        matrices[:, :3, 3] += shifts(result.forest, view)[result.forest.root_of_box]
-        return box_shader.texture_of(matrices[visible], colors(result.forest, view, result.differs)[visible])
+        matrices[:, :3, 3] += shifts(result.arrays, view)[result.arrays.root_of_box]
+        return box_shader.texture_of(matrices[visible], colors(result.arrays, view, result.differs)[visible])
 
-    texture = watched.until_moved((view, formula, visible.tobytes()), upload)
+    texture = cache.until_moved((view, formula, visible.tobytes()), upload)
     box_shader.Painter(instanced=True).many(texture, int(visible.sum()))
 
 
-def draw_reference(watched: Watched, view: str, formula: str, visible: Array, differs: Array) -> None:
-    forest, painter = watched.forest, box_shader.Painter(instanced=False)
+def draw_reference(cache: SceneCache, view: str, formula: str, visible: Array, differs: Array) -> None:
+    arrays, painter = cache.arrays, box_shader.Painter(instanced=False)
     paints = {
-        box: paint for box, paint, shown in zip(forest.boxes, colors(forest, view, differs).tolist(), visible) if shown
+        box: paint for box, paint, shown in zip(arrays.boxes, colors(arrays, view, differs).tolist(), visible) if shown
     }
 
     def draw_box(box: Object, matrix: Matrix) -> None:
         if box in paints:
             painter.one(shift @ matrix, *paints[box])
 
-    for root, offset in zip(forest.roots, shifts(forest, view).tolist()):
+    for root, offset in zip(arrays.roots, shifts(arrays, view).tolist()):
         shift = Matrix.Translation(offset)
-        reference.draw_figure(root, forest.children, formula, draw_box)
+        reference.draw_figure(root, arrays.children, formula, draw_box)
 
 
-def _to_draw(context: Context) -> tuple[Watched, Array] | None:
-    """The figures, and which boxes this viewport shows, if any. Each `watch.of` is a pass over all objects."""
+def _to_draw(context: Context) -> tuple[SceneCache, Array] | None:
+    """The figures, and which boxes this viewport shows, if any. Each `scene_cache.of` is a pass over all objects."""
     is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
     space: Any = context.space_data
     if not (is_on and space.overlay.show_overlays):
         return None
-    watched = watch.of(context.scene)
-    visible = watched.visible(context, space)
-    return (watched, visible) if visible.any() else None
+    cache = scene_cache.of(context.scene)
+    visible = cache.visible(context, space)
+    return (cache, visible) if visible.any() else None
 
 
 def _draw_boxes() -> None:
     context = bpy.context
     if (found := _to_draw(context)) is None:
         return
-    (watched, visible), settings = found, figures.data(context.scene)
+    (cache, visible), settings = found, figures.data(context.scene)
     view, formula = settings.gl_view, settings.gl_formula
     is_solid = view == "BESIDE"
     with gpu_state.state("LESS_EQUAL" if is_solid else "NONE", depth_write=is_solid):
         if settings.gl_form == "BATCHED":
-            draw_batched(watched, view, formula, visible)
+            draw_batched(cache, view, formula, visible)
         else:
-            draw_reference(watched, view, formula, visible, comparison.of(watched, formula).differs)
+            draw_reference(cache, view, formula, visible, comparison.of(cache, formula).differs)
 
 
 def _draw_labels() -> None:
     context = bpy.context
     if (found := _to_draw(context)) is None:
         return
-    (watched, visible), settings = found, figures.data(context.scene)
-    result = comparison.of(watched, settings.gl_formula)
-    forest, view = result.forest, context.region_data
+    (cache, visible), settings = found, figures.data(context.scene)
+    result = comparison.of(cache, settings.gl_formula)
+    arrays, view = result.arrays, context.region_data
 
     def find_anchors() -> tuple[Array, Array]:
         """Over the top part, which travels, and not over the root, which stays behind."""
-        roots, first_boxes = np.unique(forest.root_of_box[visible], return_index=True)
-        anchors = result.matrices[visible][first_boxes, :3, 3] + shifts(forest, settings.gl_view)[roots]
-        anchors[:, 2] += 0.52 * (forest.heights * np.linalg.norm(forest.placements()[:, :3, 2], axis=-1))[roots]
+        roots, first_boxes = np.unique(arrays.root_of_box[visible], return_index=True)
+        anchors = result.matrices[visible][first_boxes, :3, 3] + shifts(arrays, settings.gl_view)[roots]
+        anchors[:, 2] += 0.52 * (arrays.heights * np.linalg.norm(arrays.placements()[:, :3, 2], axis=-1))[roots]
         return roots, anchors
 
-    roots, anchors = watched.until_moved(
+    roots, anchors = cache.until_moved(
         ("labels", settings.gl_view, settings.gl_formula, visible.tobytes()), find_anchors
     )
     for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MOST_LABELS]:
         if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
-            verdict = result.verdict(forest.root_of_box == roots[row])
+            verdict = result.verdict(arrays.root_of_box == roots[row])
             outcome = f"off by {verdict.distance:.2g} m" if verdict.differs else "matches"
             tint = (1.0, 0.55, 0.75, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
             gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
     # Playback leaves the sidebar alone, and the readout is in it.
-    watched.until_moved(("sidebar", context.area.as_pointer()), _redraw_sidebar)
+    cache.until_moved(("sidebar", context.area.as_pointer()), _redraw_sidebar)
 
 
 def _redraw_sidebar() -> None:

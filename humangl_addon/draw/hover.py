@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object, Region, SpaceView3D
 
-from ..scene import watch
+from ..scene.figure import scene_cache
 from . import box_shader, gpu_state
 
 TOOL = "humangl.pose_tool"
@@ -22,7 +22,7 @@ def is_tool_in_use(context: Context) -> bool:
 
 def show(region: Region, box: Object | None) -> None:
     now = {"region": region.as_pointer(), "box": box.session_uid if box else 0}
-    now["node"] = watch.of(bpy.context.scene, "world").forest.index.get(box, 0) if box else 0
+    now["node"] = scene_cache.of(bpy.context.scene, "world").arrays.index.get(box, 0) if box else 0
     if now != _lit:
         _lit.update(now)
         gpu_state.redraw_viewports()
@@ -34,7 +34,7 @@ def _draw() -> None:
         return
     if not is_tool_in_use(context):
         return
-    for box in watch.of(context.scene).forest.nodes[_lit["node"] : _lit["node"] + 1]:
+    for box in scene_cache.of(context.scene).arrays.nodes[_lit["node"] : _lit["node"] + 1]:
         if box.session_uid == _lit["box"] and box.visible_get():
             with gpu_state.state("NONE"):
                 box_shader.Painter(instanced=False).one(box.matrix_world, GLOW, GLOW)

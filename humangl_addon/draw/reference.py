@@ -1,6 +1,6 @@
 """The GL path as a student would write it: a recursion, a matrix stack and one draw for each part.
 
-`core/hierarchy.py` gives the same picture faster.
+`core/gl/hierarchy.py` gives the same picture faster.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from bpy.types import Object
 from mathutils import Euler, Matrix, Quaternion
 
-from ..scene.figures import BOX, ROOT, role
+from ..scene.figure.figures import BOX, ROOT, role
 
 
 class Step(NamedTuple):

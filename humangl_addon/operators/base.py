@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Context, LayerCollection, Operator
 
 from ..core.errors import HumanGLError
-from ..scene import figures
+from ..scene.figure import figures
 
 # The stubs want a set of their own literal types here.
 Status = set[Any]

@@ -6,7 +6,8 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..scene import armatures, exporting, figures
+from ..scene.figure import figures
+from ..scene.rigs import armatures, exporting
 from .base import FigureOperator, Status, require_open_collection
 
 

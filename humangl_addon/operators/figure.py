@@ -5,9 +5,10 @@ from math import isfinite
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Macro, Object, SpaceView3D
 
-from ..core.bodies import BODIES
+from ..core.body.bodies import BODIES
 from ..core.errors import HumanGLError
-from ..scene import animating, autokey, building, figures, lifecycle, shaping, timeline
+from ..scene.animation import animating, autokey, timeline
+from ..scene.figure import building, figures, lifecycle, shaping
 from ..scene.properties import HEIGHT, PIVOTS, PRESETS
 from .base import FigureOperator, SceneOperator, progress, require_open_collection
 

@@ -3,10 +3,12 @@
 import bpy
 from bpy.types import Context
 
-from ..core.bodies import CLASSIC
-from ..core.demonstration import wriggle
+from ..core.body.bodies import CLASSIC
 from ..core.errors import HumanGLError
-from ..scene import comparison, figures, keys, watch
+from ..core.gl.demonstration import wriggle
+from ..scene.animation import keys
+from ..scene.figure import figures, scene_cache
+from ..scene.gl import comparison
 from .base import SceneOperator
 from .figure import add_at_cursor
 
@@ -25,7 +27,7 @@ class HUMANGL_OT_compare(SceneOperator):
 
     def run(self, context: Context) -> None:
         context.view_layer.update()
-        watch.forget()
+        scene_cache.forget()
         verdict = comparison.verdict(context)
         if verdict is None:
             raise HumanGLError("There is no figure in the scene to compare")

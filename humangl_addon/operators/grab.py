@@ -4,10 +4,12 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Operator
 from mathutils import Vector
 
-from ..core.bodies import label
-from ..core.gesture import Gesture
+from ..core.body.bodies import label
+from ..core.rotate.drag_input import DragInput
 from ..draw import hover
-from ..scene import figures, grabs, viewport
+from ..scene import viewport
+from ..scene.figure import figures
+from ..scene.pose import grabs
 from .base import Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 
@@ -48,7 +50,7 @@ class HUMANGL_OT_grab(DragOperator):
             return {"CANCELLED"}
         self.grab = grabs.Grab(hit, pane, mouse, self.trackball or event.ctrl)
         stop_playback(context, self.grab.poser.joints.values())
-        self.gesture = Gesture(press, preferences().sensitivity)
+        self.input = DragInput(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore
         hover.show(pane.region, hit.box)
         self.session.show_header(pane.area, f"{DOING[self.grab.kind]} the {label(self.grab.part)}")
@@ -72,6 +74,6 @@ class HUMANGL_OT_grab(DragOperator):
         return None
 
     def _follow(self, event: Event) -> None:
-        self.gesture.slow = event.shift
-        self.gesture.move((event.mouse_x, event.mouse_y))
-        self.grab.pull(self.gesture.pixels(), self.gesture.sensitivity)
+        self.input.slow = event.shift
+        self.input.move((event.mouse_x, event.mouse_y))
+        self.grab.pull(self.input.pixels(), self.input.sensitivity)

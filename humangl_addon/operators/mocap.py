@@ -8,12 +8,14 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, PropertyGroup
 
-from ..core.bodies import ADULT, label
+from ..core.body.bodies import ADULT, label
 from ..core.errors import HumanGLError
-from ..core.mocap import anatomy, bvh, study
-from ..core.mocap.capture import Capture
-from ..core.mocap.neutral import UP_AXES
-from ..scene import animating, captures, figures, keys
+from ..core.rigs import actor_motion, bvh, matching
+from ..core.rigs.capture import Capture
+from ..core.rigs.neutral import UP_AXES
+from ..scene.animation import animating, keys
+from ..scene.figure import figures
+from ..scene.rigs import captures
 from .base import SceneOperator, Status, progress
 from .figure import add_at_cursor
 from .motion import report_outcome
@@ -63,10 +65,10 @@ class CaptureOperator(SceneOperator):
         with progress(context, 1) as report:
             capture, warnings = self.capture(context, lambda share: report(share / 2))
             report(0.5)
-            count = study.frame_count(capture, fps)
+            count = actor_motion.frame_count(capture, fps)
             animating.require_size(count, len(posers))
-            matched = anatomy.match(capture, {match.name: match.joint for match in options.matches if match.joint})
-            motion = study.study(capture, matched, fps, None if options.up == "AUTO" else options.up)
+            matched = matching.match(capture, {match.name: match.joint for match in options.matches if match.joint})
+            motion = actor_motion.study(capture, matched, fps, None if options.up == "AUTO" else options.up)
             if not posers:
                 posers = [animating.movable(figures.figure_of(*add_at_cursor(context, "ADULT", "JOINT", ADULT.height)))]
             outcome = animating.Outcome(warnings=warnings)
@@ -74,7 +76,7 @@ class CaptureOperator(SceneOperator):
                 report(0.7 + 0.3 * number / len(posers))
                 outcome.replaced += captures.key(motion, poser, first, options.travel)
 
-        _last_joint_names[:] = anatomy.joint_names(capture)
+        _last_joint_names[:] = matching.joint_names(capture)
         options.matches.clear()
         for part, joint in matched.items():
             match = options.matches.add()

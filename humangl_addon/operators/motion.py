@@ -7,8 +7,9 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator
 
 from ..core.errors import HumanGLError
-from ..core.motion.styles import Settings
-from ..scene import animating, figures
+from ..core.motion.mover import Settings
+from ..scene.animation import animating
+from ..scene.figure import figures
 from ..scene.properties import MOTIONS, motion_factor
 from .base import EACH_TIME, FigureOperator, progress
 

@@ -6,13 +6,14 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 from bpy.types import Context, Event
 
-from ..core import handling, poses
 from ..core.errors import HumanGLError
-from ..core.limbs import ENDS, Limb, end_for
-from ..core.poses import StoredPose
-from ..core.skeleton import Pose
-from ..scene import figures, saved_poses
-from ..scene.posing import Poser
+from ..core.pose import moving_hips, stored_poses
+from ..core.pose.skeleton import Pose
+from ..core.pose.stored_poses import StoredPose
+from ..core.pose.two_bone_ik import ENDS, Limb, end_for
+from ..scene.figure import figures
+from ..scene.pose import saved_poses
+from ..scene.pose.posing import Poser
 from .base import FigureOperator, SceneOperator, Status
 
 # It outlives the file, so that a pose can be pasted into another.
@@ -40,7 +41,7 @@ def current_pose(context: Context, name: str) -> StoredPose:
     selected = figures.selected(context)
     active = figures.root_of(context.view_layer.objects.active)
     poser = Poser(next((figure for figure in selected if figure.root == active), selected[0]))
-    return poses.store(name, poser.skeleton, poser.start)
+    return stored_poses.store(name, poser.skeleton, poser.start)
 
 
 class HUMANGL_OT_reach(FigureOperator):
@@ -82,7 +83,7 @@ class HUMANGL_OT_apply_pose(FigureOperator):
 
     def run(self, context: Context) -> None:
         stored = saved_poses.find(self.pose)
-        repose(context, lambda poser: poses.fit(stored, poser.skeleton, poser.start), is_whole=True)
+        repose(context, lambda poser: stored_poses.fit(stored, poser.skeleton, poser.start), is_whole=True)
 
 
 class HUMANGL_OT_save_pose(FigureOperator):
@@ -138,7 +139,7 @@ class HUMANGL_OT_paste_pose(FigureOperator):
         return super().obstacle(context) or (None if _clipboard else "Copy a pose first")
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.fit(_clipboard[0], poser.skeleton, poser.start), is_whole=True)
+        repose(context, lambda poser: stored_poses.fit(_clipboard[0], poser.skeleton, poser.start), is_whole=True)
 
 
 class HUMANGL_OT_look_at(FigureOperator):
@@ -154,7 +155,8 @@ class HUMANGL_OT_look_at(FigureOperator):
             raise HumanGLError("The scene has no camera to look at")
         point = scene.camera.matrix_world.translation if self.target == "CAMERA" else scene.cursor.location
         repose(
-            context, lambda poser: handling.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited)
+            context,
+            lambda poser: moving_hips.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited),
         )
 
 
@@ -171,7 +173,7 @@ class HUMANGL_OT_mirror_pose(FigureOperator):
         joint = figures.joint_of(context.view_layer.objects.active)
         if not self.properties.is_property_set("source") and joint and figures.data(joint).part.startswith("right"):
             self.source = "RIGHT"
-        repose(context, lambda poser: poses.mirrored(poser.start, self.source.lower()))
+        repose(context, lambda poser: stored_poses.mirrored(poser.start, self.source.lower()))
 
 
 class HUMANGL_OT_flip_pose(FigureOperator):
@@ -180,7 +182,7 @@ class HUMANGL_OT_flip_pose(FigureOperator):
     bl_description = "Swap left and right"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.flipped(poser.skeleton, poser.start), is_whole=True)
+        repose(context, lambda poser: stored_poses.flipped(poser.skeleton, poser.start), is_whole=True)
 
 
 class HUMANGL_OT_reset_pose(FigureOperator):
@@ -189,7 +191,7 @@ class HUMANGL_OT_reset_pose(FigureOperator):
     bl_description = "Stand on the root with the arms down. Sizes, scales and keys stay"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poses.standing(poser.skeleton), is_whole=True)
+        repose(context, lambda poser: stored_poses.standing(poser.skeleton), is_whole=True)
 
 
 class HUMANGL_OT_drop_to_floor(FigureOperator):

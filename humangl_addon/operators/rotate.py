@@ -7,12 +7,13 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from bpy.types import Context, Event, OperatorProperties
 from mathutils import Quaternion, Vector
 
-from ..core.drag import AXES, SENSITIVITY, Drag, held_axis, pull_direction
 from ..core.errors import HumanGLError
-from ..core.gesture import Gesture
+from ..core.rotate.drag import AXES, SENSITIVITY, Drag, held_axis, pull_direction
+from ..core.rotate.drag_input import DragInput
 from ..draw.drag_overlay import DragOverlay
-from ..scene import turns, viewport
+from ..scene import viewport
 from ..scene.properties import ORBITS
+from ..scene.rotate import turns
 from ..scene.viewport import Pane
 from .base import EACH_TIME, Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
@@ -163,7 +164,7 @@ class HUMANGL_OT_rotate(DragOperator):
         is_press = event.value == "PRESS"
         is_click = event.type == "LEFTMOUSE" and event.value == ("PRESS" if self.begin == "NOW" else "RELEASE")
         if is_click or (is_press and event.type in ("RET", "NUMPAD_ENTER", "SPACE")):
-            self.gesture.move((event.mouse_x, event.mouse_y))
+            self.input.move((event.mouse_x, event.mouse_y))
             self._show(context)
             # A moved view stays, and spends no undo step.
             is_step = self.turn.commit(context)
@@ -192,7 +193,7 @@ class HUMANGL_OT_rotate(DragOperator):
         self.pane = pane
         self._use(context, self.method)
         signs = (-1 if preferences().invert_x else 1, -1 if preferences().invert_y else 1)
-        self.gesture = Gesture(mouse, self.sensitivity, signs)
+        self.input = DragInput(mouse, self.sensitivity, signs)
         self.overlay = DragOverlay(pane.region)
         self.session.cleanup.callback(self.overlay.remove)
         context.window.cursor_modal_set("SCROLL_XY")
@@ -204,7 +205,7 @@ class HUMANGL_OT_rotate(DragOperator):
         self.turn = turns.begin(context, method, self.orbit, self.pane)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
         if isinstance(self.turn, turns.TargetTurn):
-            stop_playback(context, self.turn.targets.rows.items)
+            stop_playback(context, self.turn.targets.access.items)
         if isinstance(self.turn, turns.CameraOrbit):
             self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")
@@ -230,11 +231,11 @@ class HUMANGL_OT_rotate(DragOperator):
         elif event.type == "L":
             self.level = not self.level
         elif event.type != "TAB" or self.axis == "FREE":
-            self.gesture.type(EDITING_KEYS.get(event.type, event.unicode))
+            self.input.type(EDITING_KEYS.get(event.type, event.unicode))
 
     def _follow(self, context: Context, event: Event) -> None:
-        self.gesture.slow, self.gesture.snap = event.shift, event.ctrl
-        self.gesture.move((event.mouse_x, event.mouse_y))
+        self.input.slow, self.input.snap = event.shift, event.ctrl
+        self.input.move((event.mouse_x, event.mouse_y))
         self._show(context)
 
     def _show(self, context: Context) -> None:
@@ -242,8 +243,8 @@ class HUMANGL_OT_rotate(DragOperator):
         assert turn
         is_held = self.axis != "FREE"
         pull = pull_direction(held_axis(self._drag(), turn.view, turn.axes), turn.view) if is_held else None
-        self.drag = self.gesture.pixels(pull)
+        self.drag = self.input.pixels(pull)
         drag = self._drag()
         self.overlay.turn = turn.apply(context, drag)
         self.overlay.pivot, self.overlay.axis = turn.pivot, self.axis
-        self.session.show_header(self.pane.area, self.gesture.readout(drag, pull))
+        self.session.show_header(self.pane.area, self.input.readout(drag, pull))

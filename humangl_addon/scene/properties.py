@@ -8,14 +8,15 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from bpy.types import PropertyGroup
 from mathutils import Euler, Quaternion
 
-from ..core import rotations as rot
-from ..core.bodies import BODIES
-from ..core.clips import in_mode
-from ..core.layout import Shape
-from . import actions, autokey, shaping
-from .figures import BOX, JOINT, ROOT, data, figure_of
-from .materials import FACE_SLOT
-from .rows import Rows
+from ..core.body.bodies import BODIES
+from ..core.body.proportions import Shape
+from ..core.math import rotations as rot
+from ..core.math.continuity import in_mode
+from .animation import actions, autokey
+from .bulk_access import BulkAccess
+from .figure import shaping
+from .figure.figures import BOX, JOINT, ROOT, data, figure_of
+from .figure.materials import FACE_SLOT
 
 # Files store an item's position, so new items go last.
 ROLES = [(name, name.title(), "") for name in ("NONE", ROOT, JOINT, BOX)]
@@ -64,7 +65,7 @@ def _get_rotation(self: Any) -> Euler:
     """The angles as they were typed, for as long as they describe the joint's rotation."""
     typed, quaternion = (
         Euler(self.typed_rotation),
-        Quaternion(Rows([self.id_data]).channels().own_rotation()[0].tolist()),
+        Quaternion(BulkAccess([self.id_data]).channels().own_rotation()[0].tolist()),
     )
     difference = min((typed.to_quaternion() - quaternion * sign).magnitude for sign in (1, -1))
     return typed if difference < 1e-6 else Euler([round(angle, 6) for angle in quaternion.to_euler()[:]])

@@ -2,8 +2,9 @@
 
 from bpy.types import Context
 
-from ..core.bodies import label
-from ..scene import actions, figures
+from ..core.body.bodies import label
+from ..scene.animation import actions
+from ..scene.figure import figures
 from ..scene.properties import PRESETS
 from .sidebar import SidebarPanel, active_member, note
 

@@ -3,7 +3,9 @@
 from bpy.types import Context
 
 from ..draw import reference
-from ..scene import comparison, figures, viewport, watch
+from ..scene import viewport
+from ..scene.figure import figures, scene_cache
+from ..scene.gl import comparison
 from .sidebar import SidebarPanel, active_member, note
 
 
@@ -33,9 +35,9 @@ class HUMANGL_PT_chain(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout, joint = self.layout, figures.joint_of(active_member(context))
-        forest = watch.of(context.scene).forest
-        boxes = [child for child in forest.children.get(joint, ()) if figures.role(child) == figures.BOX]
-        if not boxes or joint not in forest.index:
+        arrays = scene_cache.of(context.scene).arrays
+        boxes = [child for child in arrays.children.get(joint, ()) if figures.role(child) == figures.BOX]
+        if not boxes or joint not in arrays.index:
             note(context, layout, "Click a figure's box to see how its matrix is made.")
             return
         for title, matrix in reference.chain_of(boxes[0]).items():

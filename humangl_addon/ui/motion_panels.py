@@ -2,7 +2,7 @@
 
 from bpy.types import Context
 
-from ..scene import figures
+from ..scene.figure import figures
 from ..scene.properties import MOTIONS
 from .sidebar import SidebarPanel, active_root, note
 

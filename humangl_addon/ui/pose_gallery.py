@@ -7,11 +7,11 @@ import bpy.utils.previews
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ..core import thumbnail
 from ..core.errors import HumanGLError
-from ..core.pose_library import LIBRARY
-from ..core.poses import StoredPose
-from ..scene import saved_poses
+from ..core.pose import thumbnail
+from ..core.pose.library import LIBRARY
+from ..core.pose.stored_poses import StoredPose
+from ..scene.pose import saved_poses
 
 SIZE, SMALL_SIZE = 128, 32
 

@@ -4,11 +4,11 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..core import looks
-from ..core.layout import Shape
-from ..core.pose_library import LIBRARY
+from ..core.body import color_schemes
+from ..core.body.proportions import Shape
+from ..core.pose.library import LIBRARY
 from ..draw.hover import TOOL, is_tool_in_use
-from ..scene import figures
+from ..scene.figure import figures
 from .sidebar import SidebarPanel, active_root
 
 
@@ -58,7 +58,7 @@ class HUMANGL_PT_shape(SidebarPanel):
         is_adult = settings.preset == "ADULT"
         if is_adult:
             grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-            for name in looks.SHAPES:
+            for name in color_schemes.SHAPES:
                 grid.operator("humangl.set_shape", text=name.title()).shape = name
         column = layout.column(align=True)
         for name in Shape._fields if is_adult else ("height", "build"):

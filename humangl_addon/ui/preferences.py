@@ -1,7 +1,7 @@
 from bpy.props import BoolProperty, FloatProperty
 from bpy.types import AddonPreferences, Context
 
-from ..core.drag import SENSITIVITY
+from ..core.rotate.drag import SENSITIVITY
 from ..operators.modal import ADDON
 from . import keymap
 

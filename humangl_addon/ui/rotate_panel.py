@@ -1,7 +1,8 @@
 from bpy.types import Context
 
 from ..operators.rotate import METHODS
-from ..scene import figures, turns
+from ..scene.figure import figures
+from ..scene.rotate import turns
 from .sidebar import SidebarPanel, note
 
 

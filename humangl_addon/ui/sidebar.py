@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..scene import figures
+from ..scene.figure import figures
 
 
 class SidebarPanel(Panel):

@@ -5,7 +5,7 @@ from math import pi
 import bpy
 from mathutils import Euler
 
-from humangl_addon.core.pose_library import LIBRARY
+from humangl_addon.core.pose.library import LIBRARY
 
 from . import darkroom, demo, driver, stage
 

@@ -9,11 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import limits
-from .. import rotations as rot
-from ..limbs import Limb, legs
-from ..rotations import Array
-from ..skeleton import Pose, Skeleton
+from ..body import limits
+from ..math import rotations as rot
+from ..math.arrays import Array
+from ..pose.skeleton import Pose, Skeleton
+from ..pose.two_bone_ik import Limb, legs
 
 # A leg is never quite straight, where the knee would snap.
 STRETCH, PEG_STRETCH = 0.997, 0.975

@@ -6,12 +6,12 @@ from math import sqrt, tau
 
 import numpy as np
 
-from .. import rotations as rot
-from ..rotations import Array, ArrayLike
+from ..math import rotations as rot
+from ..math.arrays import Array, ArrayLike
+from ..math.easing import arch, ease, spline
 from . import footing
-from .curves import arch, ease, spline
 from .footing import Foot, Plan
-from .styles import SIDES, Mover
+from .mover import SIDES, Mover
 from .track import Track
 
 SAMPLES = np.arange(96) / 96

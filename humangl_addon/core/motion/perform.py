@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations as rot
-from ..clips import Clip
-from ..handling import hands_off_the_floor
-from ..rotations import Array
-from ..skeleton import Pose
+from ..math import rotations as rot
+from ..math.arrays import Array
+from ..math.continuity import Clip
+from ..pose.moving_hips import hands_off_the_floor
+from ..pose.skeleton import Pose
 from . import footing, standing, transition
 from .footing import Plan
 from .gaits import GAITS, Cycle
-from .styles import Mover
+from .mover import Mover
 from .track import Track
 from .transition import Entry
 

@@ -5,11 +5,11 @@ from math import floor, sqrt, tau
 import numpy as np
 
 from ..errors import HumanGLError
-from ..rotations import Array, ArrayLike
+from ..math.arrays import Array, ArrayLike
+from ..math.easing import arch, ease, spline
 from . import footing
-from .curves import arch, ease, spline
 from .footing import Plan
-from .styles import GRAVITY, SIDES, Mover
+from .mover import GRAVITY, SIDES, Mover
 from .track import Track
 
 IDLE_PERIOD = 7.0  # seconds

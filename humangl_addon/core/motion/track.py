@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations as rot
 from ..errors import HumanGLError
-from ..rotations import Array, ArrayLike
+from ..math import rotations as rot
+from ..math.arrays import Array, ArrayLike
 
 
 def forwards(heading: ArrayLike) -> Array:

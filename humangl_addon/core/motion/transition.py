@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import limits
-from .. import rotations as rot
-from ..rotations import Array
-from ..skeleton import Pose
-from .curves import arch, ease
+from ..body import limits
+from ..math import rotations as rot
+from ..math.arrays import Array
+from ..math.easing import arch, ease
+from ..pose.skeleton import Pose
 from .footing import Foot, Leg, Plan
-from .styles import Mover
+from .mover import Mover
 from .track import forwards
 
 # Seconds, for an adult.

@@ -2,7 +2,7 @@
 
 import bpy
 
-from humangl_addon.scene import actions
+from humangl_addon.scene.animation import actions
 
 from .. import stage
 from . import fresh_figure, milliseconds, target

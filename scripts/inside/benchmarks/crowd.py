@@ -7,7 +7,8 @@ import bpy
 from mathutils import Euler, Vector
 
 import humangl_addon
-from humangl_addon.scene import grabs, viewport
+from humangl_addon.scene import viewport
+from humangl_addon.scene.pose import grabs
 
 from .. import driver, stage
 from . import milliseconds, target

@@ -6,7 +6,7 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from humangl_addon.draw import gl_path, gpu_state
-from humangl_addon.scene import figures, lifecycle, watch
+from humangl_addon.scene.figure import figures, lifecycle, scene_cache
 
 from .. import driver, stage
 from . import milliseconds, target
@@ -40,8 +40,8 @@ def measure(count: int) -> dict[str, float]:
             gpu.state.active_framebuffer_get().clear(color=(0, 0, 0, 1), depth=1)
             gpu.matrix.load_matrix(view.view_matrix @ Matrix.Translation((-2, 0, 0)))
             gpu.matrix.load_projection_matrix(view.window_matrix)
-            watched = watch.of(context.scene)
-            draw(watched, "BESIDE", "NESTED", watched.visible(context, context.space_data), *more)
+            cache = scene_cache.of(context.scene)
+            draw(cache, "BESIDE", "NESTED", cache.visible(context, context.space_data), *more)
             # Reading a pixel waits for the drawing to finish.
             gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")
 

@@ -6,8 +6,8 @@ from time import perf_counter
 
 import bpy
 
-from humangl_addon.core.drag import Drag
-from humangl_addon.scene import turns
+from humangl_addon.core.rotate.drag import Drag
+from humangl_addon.scene.rotate import turns
 
 from .. import driver, stage
 from . import milliseconds, target

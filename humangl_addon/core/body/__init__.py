@@ -1,0 +1,1 @@
+"""What a body is made of: its parts, their proportions, limits and colours."""

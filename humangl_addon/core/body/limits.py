@@ -1,0 +1,89 @@
+"""How far each joint may turn.
+
+A rotation is split into a twist about the limb and a swing of it. The swing is measured from the
+middle of the joint's range, so that the one direction where the split breaks down, straight
+opposite, is out of reach. That is why a shoulder passes overhead with no flip.
+"""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..math import rotations as rot
+from ..math.arrays import Array
+from .bodies import Body
+
+# The swing's outline is between an ellipse (2) and a rectangle (infinite).
+SQUARENESS = 6
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Limit:
+    """Degrees, for the left side. For a hanging limb, −x is forwards, −y outwards and +twist outwards."""
+
+    x: Range
+    y: Range
+    twist: Range
+    middle: Array = field(default_factory=lambda: rot.IDENTITY)
+    is_right: bool = False
+
+    @property
+    def is_hinge(self) -> bool:
+        return self.y == (0, 0)
+
+    def angles(self, rotations: Array) -> Array:
+        left = rot.mirrored(rotations) if self.is_right else rotations
+        angles = rot.swing_and_twist(rot.multiply(rot.inverse(self.middle), left))
+        centre = np.radians(np.mean(self.twist))
+        angles[..., 2] = centre + rot.wrap(angles[..., 2] - centre)
+        return angles
+
+    def rotations(self, angles: Array) -> Array:
+        left = rot.multiply(self.middle, rot.from_swing_and_twist(angles))
+        return rot.align(rot.mirrored(left) if self.is_right else left, rot.IDENTITY)
+
+    def clamp(self, rotations: Array) -> Array:
+        return self.rotations(self._inside(self.angles(rotations)))
+
+    def excess(self, rotations: Array) -> Array:
+        """In radians. Zero within the limit."""
+        angles = self.angles(rotations)
+        return rot.length(angles - self._inside(angles))
+
+    def _inside(self, angles: Array) -> Array:
+        low, high = np.radians([self.x, self.y, self.twist]).T
+        inside = np.clip(angles, low, high)
+        used = inside[..., :2] / np.where(inside < 0, np.minimum(low, -rot.TINY), np.maximum(high, rot.TINY))[..., :2]
+        inside[..., :2] /= np.maximum((used**SQUARENESS).sum(-1, keepdims=True) ** (1 / SQUARENESS), 1)
+        return np.asarray(inside)
+
+
+# The middle of a shoulder's range is level, halfway between forwards and outwards. From there the
+# arm hangs at x = 90 with a twist of −45.
+_HALF_OUT = rot.from_euler(np.radians((-90, 0, 45)))
+_LIMITS = {
+    "spine": Limit((-15, 45), (-20, 20), (-22, 22)),
+    "chest": Limit((-10, 35), (-15, 15), (-23, 23)),
+    "neck": Limit((-22, 22), (-22, 22), (-35, 35)),
+    "head": Limit((-23, 23), (-23, 23), (-45, 45)),
+    "UpperArm": Limit((-100, 97), (-110, 100), (-155, 60), _HALF_OUT),
+    "LowerArm": Limit((-150, 0), (0, 0), (-80, 80)),
+    "Hand": Limit((-30, 30), (-70, 80), (-15, 15)),
+    "UpperLeg": Limit((-125, 35), (-50, 30), (-45, 45)),
+    "LowerLeg": Limit((0, 135), (0, 0), (0, 0)),
+    "Foot": Limit((-40, 50), (-25, 25), (-25, 25)),
+}
+_HEAD_WITHOUT_NECK = Limit((-45, 45), (-45, 45), (-80, 80))
+
+
+def limit_of(body: Body, name: str) -> Limit | None:
+    """The top part has none."""
+    if name == "head" and "neck" not in body.parts:
+        return _HEAD_WITHOUT_NECK
+    limit = _LIMITS.get(name.removeprefix("left").removeprefix("right"))
+    return limit and Limit(limit.x, limit.y, limit.twist, limit.middle, name.startswith("right"))
+
+
+def clamp(body: Body, rotations: dict[str, Array]) -> dict[str, Array]:
+    return {name: limit.clamp(q) if (limit := limit_of(body, name)) else q for name, q in rotations.items()}

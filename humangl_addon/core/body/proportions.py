@@ -1,0 +1,76 @@
+"""Where the joints and boxes of a body go, for any proportions and sizes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from ..math.arrays import Array
+from .bodies import Body, Part
+
+
+class Shape(NamedTuple):
+    """The height in metres, and factors on the preset's proportions."""
+
+    height: float
+    build: float = 1.0
+    shoulder_width: float = 1.0
+    hip_width: float = 1.0
+    head_size: float = 1.0
+    arm_length: float = 1.0
+    leg_length: float = 1.0
+
+
+@dataclass(frozen=True)
+class Place:
+    """A part at rest: its joint from the parent's joint, and its box's centre from its own joint."""
+
+    joint: Array
+    offset: Array
+
+
+def sizes_for(body: Body, shape: Shape) -> dict[str, Array]:
+    """Box sizes in metres. Longer legs or a larger head do not make the body taller than `height`."""
+    sizes = {
+        name: np.array([prod(getattr(shape, s) for s in names.split()) for names in part.sliders]) * part.size
+        for name, part in body.parts.items()
+    }
+    centres = _standing_centres(body, sizes)
+    height = max(centres[name][2] + size[2] / 2 for name, size in sizes.items())
+    return {name: size * (shape.height / height) for name, size in sizes.items()}
+
+
+def places_for(body: Body, sizes: Mapping[str, Array], pivots: str) -> dict[str, Place]:
+    centres = _standing_centres(body, sizes)
+    joints = {
+        name: centres[name] + (_fraction(part, part.joint) * sizes[name] if pivots == "JOINT" else 0)
+        for name, part in body.parts.items()
+    }
+    return {
+        name: Place(joints[name] - (joints[part.parent] if part.parent else 0), centres[name] - joints[name])
+        for name, part in body.parts.items()
+    }
+
+
+def _standing_centres(body: Body, sizes: Mapping[str, Array]) -> dict[str, Array]:
+    """Each box touches its parent where it does in the table, and the lower sole is on the floor."""
+    centres: dict[str, Array] = {}
+    for name, part in body.parts.items():
+        if part.parent is None:
+            centres[name] = np.zeros(3)
+        else:
+            contact = part.contact or part.joint
+            on_parent = centres[part.parent] + _fraction(body.parts[part.parent], contact) * sizes[part.parent]
+            centres[name] = on_parent - _fraction(part, contact) * sizes[name]
+    soles = (name for name, part in body.parts.items() if part.centre[2] - part.size[2] / 2 < 1e-9)
+    floor = np.array([0, 0, min(centres[name][2] - sizes[name][2] / 2 for name in soles)])
+    return {name: centre - floor for name, centre in centres.items()}
+
+
+@cache
+def _fraction(part: Part, point: tuple[float, float, float]) -> Array:
+    """The point in the coordinates of the part's unit cube."""
+    return np.array([(at - centre) / size for at, centre, size in zip(point, part.centre, part.size)])

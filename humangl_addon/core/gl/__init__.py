@@ -1,0 +1,1 @@
+"""The GL path's own matrices."""

@@ -1,0 +1,58 @@
+"""The matrices of many hierarchies at once, by the right formula and by the tempting wrong one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math import cube
+from ..math import rotations as rot
+from ..math.arrays import Array
+from ..math.channels import Channels
+
+# Blender computes in single precision, so it is only this exact, relative to the coordinates' size.
+TOLERANCE = 1e-5
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Nodes are sorted by depth, so each level is a slice. Level 0 is the roots."""
+
+    parents: Array
+    levels: list[slice]
+    # The index of each node's root, and the nodes that are boxes.
+    roots: Array
+    boxes: Array
+
+    def chain(self, placements: Array, steps: Array) -> Array:
+        """Each node's product: its root's placement, then every step down to its own."""
+        products = np.empty_like(steps)
+        products[self.levels[0]] = placements
+        for level in self.levels[1:]:
+            np.matmul(products[self.parents[level]], steps[level], out=products[level])
+        return products
+
+
+def nested(tree: Hierarchy, placements: Array, channels: Channels, parent_inverses: Array) -> Array:
+    """box = root · (T1·R1·S1) · (T2·R2·S2)… · offset · Size"""
+    return np.asarray(tree.chain(placements, parent_inverses @ channels.matrices())[tree.boxes])
+
+
+def flat(tree: Hierarchy, placements: Array, channels: Channels, parent_inverses: Array) -> Array:
+    """box = root · (T1·T2…) · (R1·R2…) · (S1·S2…) · offset · Size"""
+    moves, turns, scales = np.tile(np.eye(4), (3, len(tree.parents), 1, 1))
+    moves[:, :3, 3] = channels.translation()
+    turns[:, :3, :3] = rot.to_matrix(channels.rotation())
+    scales[:, :3, :3] *= channels.scaling()[:, None, :]
+    moves = parent_inverses @ moves
+    joints, boxes = tree.parents[tree.boxes], tree.boxes
+    gathered = tree.chain(placements, moves)[joints]
+    for steps in (turns, scales):
+        gathered = gathered @ tree.chain(np.eye(4), steps)[joints]
+    return np.asarray(gathered @ moves[boxes] @ turns[boxes] @ scales[boxes])
+
+
+def differences(ours: Array, blenders: Array) -> tuple[Array, Array]:
+    """For each box, its largest corner distance, and whether that is more than rounding."""
+    distances = rot.length(cube.corners_of(ours - blenders)).max(-1)
+    sizes = np.maximum(np.abs(blenders[:, :3]).sum(-1).max(-1), 1)
+    return distances, distances > TOLERANCE * sizes

@@ -1,0 +1,1 @@
+"""Rotations, matrices and filters, for any number of things at once."""

@@ -1,0 +1,48 @@
+"""Names for numpy arrays that say their shape and their space. Signatures use these, never a bare `Array`.
+
+`...` stands for any leading axes, such as frames, joints or objects. The spaces are:
+
+    local   a joint's own, as its parent sees it
+    model   a figure's root's: X to the left, Y backwards, Z up, and the floor at zero
+    world   Blender's, or a capture's own
+
+A name with no space in it is for maths that holds in any, or has a comment that names another.
+"""
+
+from typing import Annotated, Any
+
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+# Also takes numbers and the types of mathutils, which numpy reads as sequences.
+ArrayLike = Any
+
+Scalars = Annotated[Array, "(...)"]
+Angles = Annotated[Array, "(...) radians"]
+Seconds = Annotated[Array, "(frames,)"]
+Signal = Annotated[Array, "(frames,): one number for each"]
+Mask = Annotated[Array, "(...) booleans"]
+Indices = Annotated[Array, "(...) integers"]
+Table = Annotated[Array, "(items, width): one row of a property's numbers for each"]
+Colors = Annotated[Array, "(..., 4) RGBA"]
+
+Vectors = Annotated[Array, "(..., 3) points or directions"]
+LocalVectors = Annotated[Vectors, "local"]
+ModelVectors = Annotated[Vectors, "model"]
+WorldVectors = Annotated[Vectors, "world"]
+Scales = Annotated[Array, "(..., 3) factors or sizes along a thing's own axes"]
+
+Quaternions = Annotated[Array, "(..., 4) w, x, y, z"]
+LocalRotations = Annotated[Quaternions, "local"]
+ModelRotations = Annotated[Quaternions, "model"]
+WorldRotations = Annotated[Quaternions, "world"]
+RotationVectors = Annotated[Array, "(..., 3) along the axis, and as long as the angle"]
+EulerAngles = Annotated[Array, "(..., 3) radians about x, y and z"]
+AxisAngles = Annotated[Array, "(..., 4) angle, x, y, z"]
+SwingTwists = Annotated[Array, "(..., 3) radians: swing about x and y, and twist about z"]
+
+Bases = Annotated[Array, "(..., 3, 3), with the axes in the columns"]
+Matrices = Annotated[Array, "(..., 4, 4), acting on column vectors"]
+LocalMatrices = Annotated[Matrices, "local"]
+ModelMatrices = Annotated[Matrices, "model"]
+WorldMatrices = Annotated[Matrices, "world"]

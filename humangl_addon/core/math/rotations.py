@@ -1,0 +1,225 @@
+"""Rotations as numpy arrays, any number at once.
+
+Quaternions are (w, x, y, z) on the last axis. Matrices act on column vectors. A rotation vector
+points along the axis, and its length is the angle, which may exceed a full turn.
+"""
+
+import numpy as np
+
+from .arrays import Array, ArrayLike
+
+IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
+X, Y, Z = np.eye(3)
+TINY = 1e-12
+# Below this cosine of the middle angle, Blender treats Euler angles as gimbal-locked.
+GIMBAL = 3.75e-5
+
+
+def length(vectors: ArrayLike) -> Array:
+    return np.asarray(np.sqrt(dot(vectors, vectors)))
+
+
+def dot(a: ArrayLike, b: ArrayLike) -> Array:
+    return np.asarray(np.einsum("...i,...i->...", a, b))
+
+
+def unit(vectors: ArrayLike) -> Array:
+    """Zero stays zero."""
+    return np.asarray(vectors / np.maximum(length(vectors), TINY)[..., None])
+
+
+def wrap(angles: ArrayLike) -> Array:
+    """The same angles within half a turn of zero."""
+    return np.asarray((np.asarray(angles) + np.pi) % (2 * np.pi) - np.pi)
+
+
+def cross(a: ArrayLike, b: ArrayLike) -> Array:
+    """Several times as fast as numpy's own."""
+    a, b = np.asarray(a), np.asarray(b)
+    product = np.empty(np.broadcast(a, b).shape)
+    for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
+        product[..., i] = a[..., j] * b[..., k] - a[..., k] * b[..., j]
+    return product
+
+
+def _as_complex(quaternions: Array) -> tuple[Array, Array]:
+    """A quaternion is (w + xi) + (y + zi)j, and numpy multiplies complex numbers in one pass."""
+    pairs = np.ascontiguousarray(quaternions, float).view(complex)
+    return pairs[..., 0], pairs[..., 1]
+
+
+def multiply(first: Array, *others: Array) -> Array:
+    a, b = _as_complex(first)
+    for other in others:
+        c, d = _as_complex(other)
+        a, b = a * c - b * d.conj(), a * d + b * c.conj()
+    product = np.empty((*a.shape, 2), complex)
+    product[..., 0], product[..., 1] = a, b
+    return product.view(float)
+
+
+def inverse(quaternions: Array) -> Array:
+    return np.asarray(quaternions * (1, -1, -1, -1))
+
+
+def rotate(quaternions: Array, vectors: ArrayLike) -> Array:
+    """q·v·q⁻¹, multiplied out in the same complex pairs."""
+    (a, b), vectors = _as_complex(quaternions), np.asarray(vectors, float)
+    x, yz = vectors[..., 0], vectors[..., 1] + 1j * vectors[..., 2]
+    turned, xi = a * yz, 1j * x
+    first, second = a * xi - b * yz.conj(), turned - b * xi
+    result = np.empty((*first.shape, 3))
+    result[..., 0] = (first * a.conj() + second * b.conj()).imag
+    yz = second * a - first * b
+    result[..., 1], result[..., 2] = yz.real, yz.imag
+    return result
+
+
+def transform(matrices: Array, vectors: ArrayLike) -> Array:
+    return np.asarray(np.einsum("...ij,...j->...i", matrices, vectors))
+
+
+def exp(vectors: ArrayLike) -> Array:
+    """The quaternions of rotation vectors."""
+    angles = length(vectors)
+    quaternions = np.empty((*angles.shape, 4))
+    quaternions[..., 0] = np.cos(angles / 2)
+    quaternions[..., 1:] = vectors * (np.sin(angles / 2) / np.maximum(angles, TINY))[..., None]
+    return quaternions
+
+
+def log(quaternions: Array) -> Array:
+    """The rotation vectors of quaternions, of up to a full turn."""
+    angle = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
+    return np.asarray(unit(quaternions[..., 1:]) * angle[..., None])
+
+
+def about(axis: ArrayLike, angles: ArrayLike) -> Array:
+    return exp(np.asarray(angles, float)[..., None] * unit(axis))
+
+
+def align(quaternions: Array, reference: Array) -> Array:
+    """The same rotations, each with the sign that is nearer to `reference`."""
+    return np.asarray(quaternions * np.where(dot(quaternions, reference) < 0, -1.0, 1.0)[..., None])
+
+
+def to_matrix(quaternions: Array) -> Array:
+    x, y, z, w = (quaternions[..., i] for i in (1, 2, 3, 0))
+    matrices = np.empty((*quaternions.shape[:-1], 3, 3))
+    for i, j, k, a, b, c in ((0, 1, 2, x, y, z), (1, 2, 0, y, z, x), (2, 0, 1, z, x, y)):
+        both, along = 2 * a * b, 2 * w * c
+        matrices[..., j, i], matrices[..., i, j], matrices[..., k, k] = (
+            both + along,
+            both - along,
+            1 - 2 * (a * a + b * b),
+        )
+    return matrices
+
+
+def unit_columns(matrices: Array) -> Array:
+    return unit(matrices.swapaxes(-1, -2)).swapaxes(-1, -2)
+
+
+def from_matrix(matrices: Array) -> Array:
+    """By Mike Day's choice of the largest component, so that skewed matrices read as in Blender."""
+    m = unit_columns(matrices)
+    xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
+    wx, wy, wz = m[..., 2, 1] - m[..., 1, 2], m[..., 0, 2] - m[..., 2, 0], m[..., 1, 0] - m[..., 0, 1]
+    xy, xz, yz = m[..., 0, 1] + m[..., 1, 0], m[..., 0, 2] + m[..., 2, 0], m[..., 1, 2] + m[..., 2, 1]
+    candidates = [
+        (1 + xx + yy + zz, wx, wy, wz),
+        (wx, 1 + xx - yy - zz, xy, xz),
+        (wy, xy, 1 - xx + yy - zz, yz),
+        (wz, xz, yz, 1 - xx - yy + zz),
+    ]
+    largest = np.where(zz < 0, np.where(xx > yy, 1, 2), np.where(xx < -yy, 3, 0))
+    return align(unit(np.stack([np.choose(largest, column) for column in candidates], axis=-1)), IDENTITY)
+
+
+def nearest_rotation(matrices: Array) -> Array:
+    """The quaternions that are left when scale, mirroring and shear are taken out."""
+    left, _, right = np.linalg.svd(matrices)
+    orthogonal = left @ right
+    return from_matrix(orthogonal * np.sign(np.linalg.det(orthogonal))[..., None, None])
+
+
+def from_euler(angles: ArrayLike, order: str = "XYZ") -> Array:
+    """`angles` are always (x, y, z). As in Blender, the order's first axis turns first."""
+    half = np.asarray(angles, float) / 2
+    turns = np.zeros((3, *half.shape[:-1], 4))
+    for axis in range(3):
+        turns[axis, ..., 0], turns[axis, ..., axis + 1] = np.cos(half[..., axis]), np.sin(half[..., axis])
+    return multiply(*(turns["XYZ".index(letter)] for letter in reversed(order)))
+
+
+def euler_solutions(matrices: Array, order: str = "XYZ") -> tuple[Array, Array]:
+    """Both sets of Euler angles that give each matrix."""
+    m = unit_columns(matrices)
+    i, j, k = ("XYZ".index(letter) for letter in order)
+    cosine = np.hypot(m[..., i, i], m[..., j, i])
+    locked = cosine <= GIMBAL
+    first = np.empty(m.shape[:-1])
+    first[..., i] = np.where(locked, np.arctan2(-m[..., j, k], m[..., j, j]), np.arctan2(m[..., k, j], m[..., k, k]))
+    first[..., j] = np.arctan2(-m[..., k, i], cosine)
+    first[..., k] = np.where(locked, 0, np.arctan2(m[..., j, i], m[..., i, i]))
+    second = first + np.pi
+    second[..., j] = np.pi - first[..., j]
+    second = np.where(locked[..., None], first, wrap(second))
+    handedness = 1 if order in "XYZXY" else -1
+    return first * handedness, second * handedness
+
+
+def to_euler(matrices: Array, order: str = "XYZ", near: ArrayLike = 0.0) -> Array:
+    """The Euler angles that are closest to `near`, whole turns included."""
+    first, second = (wrap(solution - near) for solution in euler_solutions(matrices, order))
+    use_second = np.abs(first).sum(-1) > np.abs(second).sum(-1)
+    return np.asarray(near + np.where(use_second[..., None], second, first))
+
+
+def from_axis_angle(values: Array) -> Array:
+    """From Blender's (angle, x, y, z), where a zero axis means no turn."""
+    return about(values[..., 1:], values[..., 0])
+
+
+def to_axis_angle(quaternions: Array) -> Array:
+    vectors = log(quaternions)
+    angles = length(vectors)[..., None]
+    return np.concatenate([angles, np.where(angles > 1e-9, unit(vectors), Y)], axis=-1)
+
+
+def between(start: ArrayLike, end: ArrayLike) -> Array:
+    """The shortest turns from one direction to another. Opposite directions turn about X if they can."""
+    start, end = unit(start), unit(end)
+    axis, cosine = cross(start, end), dot(start, end)
+    sine = length(axis)
+    if (cosine < -0.999).any():
+        spare = cross(cross(start, np.where(np.abs(start[..., :1]) < 0.9, X, Y)), start)
+        axis = np.where(sine[..., None] > 1e-9, axis, spare)
+    return about(axis, np.arctan2(sine, cosine))
+
+
+def scaled(quaternions: Array, fraction: ArrayLike) -> Array:
+    """That much of each turn, the short way round."""
+    return exp(log(align(quaternions, IDENTITY)) * np.asarray(fraction)[..., None])
+
+
+def blend(start: Array, end: Array, fraction: ArrayLike) -> Array:
+    """Along the short way. It is even in angle where the two are close, and exact halfway."""
+    return unit(start + (align(end, start) - start) * np.asarray(fraction)[..., None])
+
+
+def mirrored(quaternions: Array) -> Array:
+    """Left for right."""
+    return np.asarray(quaternions * (1, 1, -1, -1))
+
+
+def swing_and_twist(quaternions: Array) -> Array:
+    """(x, y, twist): a twist about Z, followed by the turn whose rotation vector is (x, y, 0)."""
+    twist = wrap(2 * np.arctan2(quaternions[..., 3], quaternions[..., 0]))
+    angles = log(align(multiply(quaternions, about(Z, -twist)), IDENTITY))
+    angles[..., 2] = twist
+    return angles
+
+
+def from_swing_and_twist(angles: Array) -> Array:
+    return multiply(exp(angles * (1, 1, 0)), about(Z, angles[..., 2]))

@@ -1,0 +1,1 @@
+"""Other people's skeletons: reading them, matching them and taking their motion."""

@@ -1,0 +1,215 @@
+"""Works out what the actor did, in terms that fit any figure."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math import rotations as rot
+from ..math.arrays import Array
+from ..math.signals import floor_under
+from . import neutral
+from .capture import Capture, Frames
+from .matching import LIMB_PARTS, toe_of
+from .neutral import SIDES, Actor, frame_of, in_own_axes, on_average
+
+# In legs a second. A foot is planted from when it is slower than the first, if it gets slower than the second.
+SLOW, STILL = 0.4, 0.25
+# A foot that creeps further than this, in legs, is moving slowly: there it is planted only below CREEP.
+WANDER, CREEP = 0.09, 0.07
+STOOP, HIP_SWING = np.radians(12), np.radians(10)
+NEAR_THE_FLOOR = 0.14  # in legs
+
+
+@dataclass(frozen=True)
+class ActorMotion:
+    """Z is up, the actor starts over the origin facing −Y, and lengths are in legs."""
+
+    fps: float
+    # For each of Adult's parts, in the world.
+    orientations: dict[str, Array]
+    hips: Array
+    # For each side: the frames on which the foot is planted, and how much it is on its toe, not its heel.
+    planted: dict[str, Array]
+    on_toe: dict[str, Array]
+    skipped_calibration: bool
+
+
+def frame_count(capture: Capture, fps: float) -> int:
+    return round((capture.frame_count - 1) * capture.frame_time * fps) + 1
+
+
+def study(capture: Capture, matched: dict[str, int], fps: float, up_name: str | None = None) -> ActorMotion:
+    joints = dict(matched)
+    for side in SIDES:
+        toe = toe_of(capture, matched[f"{side}Foot"])
+        joints[f"{side}Toe"] = matched[f"{side}Foot"] if toe is None else toe
+        for kind in LIMB_PARTS:
+            # A twist bone may carry the turn that points the elbow or knee.
+            joints[f"{side}{kind}Twist"] = max(capture.parents[matched[f"{side}Lower{kind}"]], 0)
+
+    def named(frames: Frames) -> Actor:
+        return Actor(*(dict(zip(joints, values.swapaxes(0, 1))) for values in (frames.positions, frames.rotations)))
+
+    def sampled(frames: Array) -> Actor:
+        return named(capture.sample(frames, list(joints.values())))
+
+    calibration = _calibration_frames(sampled(np.arange(min(capture.frame_count, 16), dtype=float)))
+    step = 1 / (fps * capture.frame_time)
+    # Files round their frame time, and 0.033333 means 30 frames a second.
+    frames = np.arange(frame_count(capture, fps)) * (round(step) if abs(step - round(step)) < 2e-5 * step else step)
+    actor = sampled(np.maximum(frames, calibration))
+    rest = named(
+        Frames(*(values[:, list(joints.values())] for values in (capture.rest.positions, capture.rest.rotations)))
+    )
+    candidates = [sampled(np.zeros(1)), rest] if calibration else [rest]
+    reference, rest_up = next(
+        ((turned, neutral.nearest_axis(pose.trunk[0])) for pose in candidates if (turned := neutral.standing(pose))),
+        (None, None),
+    )
+
+    up = neutral.UP_AXES[up_name] if up_name else neutral.up_axis(actor, rest_up)
+    actor = actor.seen_from(_starting_frame(actor, up, fps), 1 / actor.leg)
+
+    orientations = _trunk(actor, reference)
+    planted, on_toe = _contacts(actor, fps)
+    for side in SIDES:
+        orientations |= _arm(actor, reference, side, orientations["chest"])
+        orientations |= _leg(actor, reference, side, orientations["hips"], planted[side], fps)
+    hips = actor.middle("UpperLeg")
+    return ActorMotion(fps, orientations, hips - hips[0] * (1, 1, 0), planted, on_toe, calibration > 0)
+
+
+def _starting_frame(actor: Actor, up: Array, fps: float) -> Array:
+    """The hips swing with each step, so their first second shows the heading better than their first frame."""
+    across = actor.across("UpperLeg")[: max(round(fps), 1)]
+    # Lying on one side, the hips point up, and the body's length must do.
+    if abs(across[0] @ up) > 0.95:
+        return frame_of(rot.cross(actor.trunk[0], up), up)
+    first = frame_of(across[0], up)
+    x, y, _ = rot.rotate(rot.inverse(first), across.mean(0))
+    return rot.multiply(first, rot.about(rot.Z, np.clip(np.arctan2(y, x), -HIP_SWING, HIP_SWING)))
+
+
+def _calibration_frames(opening: Actor) -> int:
+    """How many frames at the start hold one pose, from which the actor then jumps as nobody can."""
+    steps = np.max([rot.length(np.diff(points, axis=0)) for points in opening.at.values()], axis=0) / opening.leg
+    jump = int(np.argmax(steps > 1e-3)) if len(steps) else 0
+    return jump + 1 if len(steps) > jump + 1 and steps[jump] > max(0.15, 3 * steps[jump + 1 : jump + 7].max()) else 0
+
+
+def _trunk(actor: Actor, reference: Actor | None) -> dict[str, Array]:
+    """The trunk is unbent as it is when the actor is most upright, unless the rest pose shows that to be a stoop."""
+    trunk = rot.unit(actor.trunk)
+    weights = np.exp(30 * (trunk[:, 2] - trunk[:, 2].max()))
+    ups = {part: rot.unit(in_own_axes(actor.turn[part], trunk, weights)) for part in ("hips", "chest")}
+    if reference:
+        at_rest = {part: rot.unit(in_own_axes(reference.turn[part], reference.trunk)) for part in ups}
+        ups = at_rest if min(ups[part] @ at_rest[part] for part in ups) < np.cos(STOOP) else ups
+    hips, chest = (
+        rot.multiply(actor.turn[part], frame_of(in_own_axes(actor.turn[part], actor.across(limb)), ups[part]))
+        for part, limb in (("hips", "UpperLeg"), ("chest", "UpperArm"))
+    )
+    turns = actor.turn["head"]
+    head = rot.multiply(turns, rot.inverse(reference.turn["head"]) if reference else on_average(turns, chest))
+    return {
+        "hips": hips,
+        "spine": rot.blend(hips, chest, 0.5),
+        "chest": chest,
+        "neck": rot.blend(chest, head, 0.5),
+        "head": head,
+    }
+
+
+def _hanging(pose: Actor, start: str, end: str, parent: Array = rot.IDENTITY) -> Array:
+    """A limb's orientation if it had swung straight there from hanging."""
+    return rot.multiply(rot.between(rot.rotate(parent, -rot.Z), pose.line(start, end)), parent)
+
+
+def _limb(actor: Actor, reference: Actor | None, side: str, kind: str, parent: Array) -> tuple[Array, Array]:
+    """Both segments point exactly where the actor's did, twisted so that the joint bends about X."""
+    upper, lower, end = (side + part for part in LIMB_PARTS[kind])
+    first, second, turns = (
+        rot.unit(actor.line(upper, lower)),
+        rot.unit(actor.line(lower, end)),
+        actor.turn[f"{side}{kind}Twist"],
+    )
+    bends = rot.cross(first, second) * (1 if kind == "Leg" else -1)
+    hinge = in_own_axes(turns, bends, rot.length(bends) ** 2)
+    # A joint that never bends shows no hinge.
+    if rot.length(bends).max() < 0.25:
+        if reference:
+            hinge = in_own_axes(
+                reference.turn[f"{side}{kind}Twist"], rot.rotate(_hanging(reference, upper, lower), rot.X)
+            )
+        else:
+            hinge = in_own_axes(turns, rot.rotate(_hanging(actor, upper, lower, parent), rot.X))
+    above = frame_of(rot.rotate(turns, rot.unit(hinge)), -first)
+    return above, rot.multiply(rot.between(first, second), above)
+
+
+def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, limb: Array) -> Array:
+    if reference:
+        return np.asarray(rot.multiply(rot.inverse(reference.turn[end]), _hanging(reference, lower, end))[0])
+    return on_average(actor.turn[end], limb)
+
+
+def _arm(actor: Actor, reference: Actor | None, side: str, chest: Array) -> dict[str, Array]:
+    upper, lower = _limb(actor, reference, side, "Arm", chest)
+    hand = rot.multiply(
+        actor.turn[f"{side}Hand"], _end_neutral(actor, reference, f"{side}LowerArm", f"{side}Hand", lower)
+    )
+    # It is the forearm that turns the palm over.
+    twist = rot.swing_and_twist(rot.multiply(rot.inverse(lower), hand))[:, 2]
+    return {
+        f"{side}UpperArm": upper,
+        f"{side}LowerArm": rot.multiply(lower, rot.about(rot.Z, twist)),
+        f"{side}Hand": hand,
+    }
+
+
+def _leg(actor: Actor, reference: Actor | None, side: str, hips: Array, planted: Array, fps: float) -> dict[str, Array]:
+    upper, lower = _limb(actor, reference, side, "Leg", hips)
+    foot = f"{side}Foot"
+    turns, heights = actor.turn[foot], actor.at[foot][:, 2]
+    heights = heights - floor_under(heights, fps)
+    still = _end_neutral(actor, reference, f"{side}LowerLeg", foot, lower)
+    # The floor knows best what flat is: a planted foot under an upright shin, with its heel down.
+    flat = planted & (rot.rotate(lower, rot.Z)[:, 2] > 0.8)
+    if flat.any():
+        flat &= heights <= np.percentile(heights[flat], 30) + 0.01
+        up = in_own_axes(turns[flat], rot.Z)
+        toes = in_own_axes(turns, actor.line(foot, f"{side}Toe"))
+        sideways = rot.cross(up, toes)
+        level = frame_of(sideways if rot.length(sideways) > 0.05 else rot.rotate(still, rot.X), up)
+        # Unless the rest pose shows that the actor was on tiptoe all along.
+        if not reference or rot.unit(up) @ rot.rotate(still, rot.Z) > np.cos(np.radians(22)):
+            still = level
+    return {f"{side}UpperLeg": upper, f"{side}LowerLeg": lower, foot: rot.multiply(turns, still)}
+
+
+def _contacts(actor: Actor, fps: float) -> tuple[dict[str, Array], dict[str, Array]]:
+    planted, on_toe = {}, {}
+    floor = floor_under(np.min([points[:, 2] for points in actor.at.values()], axis=0), fps)
+    for side in SIDES:
+        heel, toe = (_speeds(actor.at[side + part], fps) for part in ("Foot", "Toe"))
+        is_low = np.minimum(actor.at[f"{side}Foot"][:, 2], actor.at[f"{side}Toe"][:, 2]) < floor + NEAR_THE_FLOOR
+        slow = is_low & (np.minimum(heel, toe) < SLOW)
+        runs = np.cumsum(~slow)
+        planted[side] = slow & np.isin(runs, runs[slow & (np.minimum(heel, toe) < STILL)])
+        moves = [np.diff(actor.at[side + part], axis=0, prepend=actor.at[side + part][:1]) for part in ("Foot", "Toe")]
+        creep = np.where((heel < toe)[:, None], *moves) * (slow & np.roll(slow, 1))[:, None]
+        wanders = rot.length(np.stack([np.bincount(runs, column) for column in creep.T], axis=-1)) > WANDER
+        planted[side] &= ~wanders[runs] | (np.minimum(heel, toe) < CREEP)
+        on_toe[side] = heel**2 / (heel**2 + toe**2 + 0.1**2)
+    return planted, on_toe
+
+
+def _speeds(points: Array, fps: float) -> Array:
+    """Over about a twentieth of a second, before or after each frame, whichever is the slower."""
+    gap, frames = max(round(fps / 20), 1), np.arange(len(points))
+    both = [np.clip(frames + step, 0, len(points) - 1) for step in (-gap, gap)]
+    speeds = [
+        np.where(o == frames, np.inf, rot.length(points[o] - points) * fps / np.maximum(abs(o - frames), 1))
+        for o in both
+    ]
+    return np.nan_to_num(np.minimum(*speeds), posinf=0)

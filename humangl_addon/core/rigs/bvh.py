@@ -1,0 +1,226 @@
+"""Reads Biovision Hierarchy files."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from ..errors import HumanGLError
+from ..math import rotations as rot
+from ..math.arrays import Array
+from .capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
+
+MOST_BYTES = 250_000_000
+LARGEST_NUMBER = 1e9
+A_FEW_FRAMES = 10
+CHANNELS = {f"{axis}{kind}": (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation")}
+_WORD = re.compile(r"[{}]|[^\s{}]+")
+
+
+@dataclass
+class _Joint:
+    name: str
+    parent: int
+    is_tip: bool
+    offset: list[float] | None = None
+    # The kind, the axis and the column of each.
+    channels: list[tuple[str, int, int]] = field(default_factory=list)
+
+
+def read(path: Path) -> tuple[Capture, list[str]]:
+    """Also returns warnings."""
+    try:
+        if not path.is_file():
+            raise HumanGLError("there is no such file")
+        if path.stat().st_size > MOST_BYTES:
+            raise HumanGLError(f"it is larger than the limit of {MOST_BYTES // 1_000_000} MB")
+        return parse(path.read_text(encoding="utf-8-sig", errors="replace"))
+    except (HumanGLError, OSError) as error:
+        raise HumanGLError(f'Cannot read "{path.name}": {error}') from None
+
+
+def parse(text: str) -> tuple[Capture, list[str]]:
+    if "\0" in text[:100]:
+        raise HumanGLError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8")
+    lines = text.rstrip("\0\x1a").split("\n")
+    words = _Words(lines)
+    joints = _hierarchy(words)
+    words.expect("frames")
+    declared = words.number()
+    words.expect("frame")
+    words.expect("time")
+    frame_time = words.number()
+    if not 1e-4 <= frame_time <= 10:
+        words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 10")
+    values = _rows(lines, words.line, sum(len(joint.channels) for joint in joints))
+    if lines[-1].strip() and declared - len(values) > A_FEW_FRAMES:
+        raise HumanGLError(f"it is cut off in line {len(lines)}, after {len(values)} of {declared:.0f} frames")
+    warnings = [] if declared == len(values) else [f"The file declares {declared:.0f} frames but holds {len(values)}"]
+
+    def sample(frames: Array, wanted: Sequence[int]) -> Frames:
+        return _posed(joints, values, frames, wanted)
+
+    unposed = [_Joint(joint.name, joint.parent, joint.is_tip, joint.offset) for joint in joints]
+    # Where position channels replace an OFFSET, they have the bone's true length.
+    for still, joint in zip(unposed, joints):
+        still.channels = [channel for channel in joint.channels if channel[0] == "position"]
+    rest = _posed(unposed, values, np.zeros(1), range(len(joints)))
+    names, parents, tips = ([getattr(joint, name) for joint in joints] for name in ("name", "parent", "is_tip"))
+    return Capture(names, parents, tips, frame_time, len(values), rest, sample), warnings
+
+
+class _Words:
+    """The header's words, which may be laid out on its lines in any way."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.line = 0
+        self._words: Iterator[tuple[int, str]] = (
+            (number, word[0]) for number, line in enumerate(lines, 1) for word in _WORD.finditer(line)
+        )
+        self._rest_of_word = ""
+
+    def next(self) -> str:
+        if self._rest_of_word:
+            word, self._rest_of_word = self._rest_of_word, ""
+            return word
+        try:
+            self.line, word = next(self._words)
+        except StopIteration:
+            raise HumanGLError(
+                f"it ends at line {self.line}, before its frames" if self.line else "it is empty"
+            ) from None
+        return word
+
+    def expect(self, keyword: str) -> None:
+        word, _, self._rest_of_word = self.next().partition(":")
+        if word.lower() != keyword:
+            self.fail(f'expected "{keyword.upper()}" but found "{word[:40]}"')
+
+    def number(self) -> float:
+        word = self.next().removeprefix(":") or self.next()
+        if problem := _problem_with(word):
+            self.fail(problem)
+        return float(word)
+
+    def name(self) -> str:
+        """Up to the opening brace."""
+        words = [self.next()]
+        line = self.line
+        while words[-1] != "{":
+            words.append(self.next())
+            if (words[-1] != "{" and self.line != line) or len(words) > 50:
+                self.fail('expected "{" after the name')
+        return " ".join(words[:-1])
+
+    def fail(self, problem: str) -> NoReturn:
+        raise HumanGLError(f"line {self.line}: {problem}")
+
+
+def _hierarchy(words: _Words) -> list[_Joint]:
+    words.expect("hierarchy")
+    joints: list[_Joint] = []
+    inside: list[int] = []
+    columns = 0
+    while (word := words.next()).lower() != "motion" or inside or not joints:
+        keyword, joint = word.lower(), joints[inside[-1]] if inside else None
+        if keyword in (("joint", "end", "endsite") if joint else ("root",)):
+            name, is_tip = words.name(), keyword.startswith("end")
+            joints.append(
+                _Joint(f"{joint.name} End" if joint and is_tip else name, inside[-1] if inside else -1, is_tip)
+            )
+            inside.append(len(joints) - 1)
+            if len(joints) > MOST_JOINTS:
+                words.fail(f"there are more joints than the limit of {MOST_JOINTS:,}")
+            if len(inside) > MOST_DEPTH:
+                words.fail(f"joints are nested deeper than the limit of {MOST_DEPTH}")
+        elif joint and keyword == "offset" and joint.offset is None:
+            joint.offset = [words.number() for _ in range(3)]
+        elif joint and keyword == "channels" and not joint.channels:
+            if (count := words.number()) not in range(7):
+                words.fail(f"a joint has 0 to 6 channels, not {count:g}")
+            for column in range(columns, columns := columns + int(count)):
+                if (channel := words.next()).lower() not in CHANNELS:
+                    words.fail(f'"{channel[:40]}" is not a channel')
+                joint.channels.append((*CHANNELS[channel.lower()], column))
+        elif joint and keyword == "}":
+            if joint.offset is None:
+                words.fail(f'"{joint.name}" has no OFFSET')
+            inside.pop()
+        else:
+            words.fail(f'"{word[:40]}" does not belong here' + (f', inside "{joint.name}"' if joint else ""))
+    if not columns:
+        words.fail("no joint has any channels")
+    return joints
+
+
+def _rows(lines: list[str], first: int, width: int) -> Array:
+    rows = [(number, line) for number, line in enumerate(lines[first:], first + 1) if line and not line.isspace()]
+    if not rows:
+        raise HumanGLError("it has no frames")
+    # In blocks, so that the slow search for a fault covers only the block that has it.
+    blocks = range(0, len(rows), 1000)
+    return np.concatenate([_block(rows[start : start + 1000], width, rows[-1][0]) for start in blocks])
+
+
+def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Array:
+    with suppress(ValueError):
+        values = np.loadtxt([line for _, line in rows], ndmin=2, comments=None)
+        if values.shape[1] == width and (np.abs(values) <= LARGEST_NUMBER).all():
+            return values
+    for number, line in rows:
+        words = line.split()
+        if problem := next(filter(None, map(_problem_with, words)), None):
+            raise HumanGLError(f"line {number}: {problem}")
+        if len(words) != width:
+            cut = ", so the file is cut off" if len(words) < width and number == last_line else ""
+            raise HumanGLError(f"line {number} has {len(words)} numbers instead of {width}{cut}")
+    raise HumanGLError(f"the frames from line {rows[0][0]} are not plain numbers")
+
+
+def _problem_with(word: str) -> str | None:
+    if not re.fullmatch(r"[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?[0-9]{1,9})?", word):
+        return f'"{word[:40]}" is not a number' + (": decimals need a point" if "," in word else "")
+    return None if abs(float(word)) <= LARGEST_NUMBER else f"{word[:40]} is too large"
+
+
+def _posed(joints: list[_Joint], values: Array, frames: Array, wanted: Sequence[int]) -> Frames:
+    needed = set(wanted)
+    for index in reversed(range(len(joints))):
+        if index in needed:
+            needed.add(joints[index].parent)
+    chosen = sorted(needed - {-1})
+    before, after, fraction = neighbours(frames, len(values))
+    offsets, turns = _local([joints[index] for index in chosen], values[before])
+    if fraction.any():
+        later_offsets, later_turns = _local([joints[index] for index in chosen], values[after])
+        offsets, turns = (
+            offsets + (later_offsets - offsets) * fraction[:, None],
+            rot.blend(turns, later_turns, fraction),
+        )
+    rows = {index: row for row, index in enumerate(chosen)}
+    for row, index in enumerate(chosen):
+        if (parent := rows.get(joints[index].parent)) is not None:
+            offsets[row] = offsets[parent] + rot.rotate(turns[parent], offsets[row])
+            turns[row] = rot.multiply(turns[parent], turns[row])
+    return Frames(*(array[[rows[index] for index in wanted]].swapaxes(0, 1) for array in (offsets, turns)))
+
+
+def _local(joints: list[_Joint], values: Array) -> tuple[Array, Array]:
+    """Each joint's offset and rotation, by joint and then by frame."""
+    offsets = np.repeat(np.array([joint.offset for joint in joints], float)[:, None], len(values), axis=1)
+    turns = np.tile(rot.IDENTITY, (len(joints), len(values), 1))
+    for row, joint in enumerate(joints):
+        spins = [(axis, column) for kind, axis, column in joint.channels if kind == "rotation"]
+        for kind, axis, column in joint.channels:
+            if kind == "position":
+                offsets[row, :, axis] = values[:, column]
+        if spins:
+            axes, columns = np.array(spins).T
+            halves, steps = values[:, columns].T * (np.pi / 360), np.zeros((len(spins), len(values), 4))
+            steps[..., 0], steps[np.arange(len(spins)), :, axes + 1] = np.cos(halves), np.sin(halves)
+            turns[row] = rot.multiply(*steps)
+    return offsets, turns

@@ -1,0 +1,106 @@
+"""Which way is up in a capture, and what counts as unturned for each of its joints.
+
+A joint's own axes are arbitrary. Its neutral is the constant turn that takes them to the axes of our
+figure's part: X to the left, Y backwards and Z up, with the arms hanging.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..math import rotations as rot
+from ..math.arrays import Array
+
+SIDES = ("left", "right")
+UP_AXES = {sign + name: axis * factor for sign, factor in (("", 1), ("-", -1)) for name, axis in zip("XYZ", np.eye(3))}
+# How likely each of them is before anything is known.
+USUAL_UP = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
+
+
+@dataclass(frozen=True)
+class Actor:
+    """Positions and rotations by our part names, with frames on the first axis."""
+
+    at: Mapping[str, Array]
+    turn: Mapping[str, Array]
+
+    def middle(self, part: str) -> Array:
+        return np.asarray((self.at[f"left{part}"] + self.at[f"right{part}"]) / 2)
+
+    def across(self, part: str) -> Array:
+        return rot.unit(self.at[f"left{part}"] - self.at[f"right{part}"])
+
+    def line(self, start: str, end: str) -> Array:
+        return np.asarray(self.at[end] - self.at[start])
+
+    @property
+    def trunk(self) -> Array:
+        return np.asarray(self.middle("UpperArm") - self.middle("UpperLeg"))
+
+    @cached_property
+    def leg(self) -> float:
+        bones = (self.line(s + a, s + b) for s in SIDES for a, b in (("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")))
+        return sum(float(np.median(rot.length(bone))) for bone in bones) / 2
+
+    def seen_from(self, frame: Array, scale: float = 1.0) -> "Actor":
+        back = rot.inverse(frame)
+        at = np.array(list(self.at.values())) @ (rot.to_matrix(frame) * scale)
+        turns = np.array(list(self.turn.values())) @ rot.multiply(back, np.eye(4))
+        return Actor(dict(zip(self.at, at)), dict(zip(self.turn, turns)))
+
+
+def frame_of(x: Array, z: Array) -> Array:
+    """The rotation whose Z is `z`, and whose X is as near to `x` as that allows."""
+    z, x = np.broadcast_arrays(rot.unit(z), x)
+    y = rot.unit(rot.cross(z, x))
+    return rot.from_matrix(np.stack([rot.cross(y, z), y, z], axis=-1))
+
+
+def in_own_axes(turns: Array, vectors: Array, weights: Array | float = 1.0) -> Array:
+    """The average of world vectors as a joint sees them."""
+    return np.asarray((rot.rotate(rot.inverse(turns), vectors) * np.asarray(weights)[..., None]).mean(0))
+
+
+def on_average(turns: Array, orientations: Array) -> Array:
+    """The neutral by which a joint has these orientations on average."""
+    return rot.nearest_rotation(rot.to_matrix(rot.multiply(rot.inverse(turns), orientations)).mean(0))
+
+
+def nearest_axis(direction: Array) -> Array:
+    axis = int(np.abs(direction).argmax())
+    return np.asarray(np.eye(3)[axis] * (1 if direction[axis] >= 0 else -1))
+
+
+def standing(pose: Actor) -> Actor | None:
+    """One frame, turned to face −Y, if it is a T-pose, an A-pose or the like. Otherwise it is no neutral."""
+    up = rot.unit(pose.middle("UpperArm") - pose.middle("Foot"))[0]
+    if nearest_axis(up) @ up > np.cos(np.radians(15)):
+        up = nearest_axis(up)
+    pose = pose.seen_from(frame_of(pose.across("UpperLeg")[0], up), 1 / max(pose.leg, rot.TINY))
+    centre = pose.middle("UpperLeg")[0]
+    for part in ("UpperArm", "LowerArm", "Hand", "LowerLeg", "Foot"):
+        left, right = (pose.at[side + part][0] - centre for side in SIDES)
+        if rot.length(left - right * (-1, 1, 1)) > 0.09 or left[0] <= 0:
+            return None
+    bones = [pose.trunk, pose.line("leftLowerLeg", "leftUpperLeg"), pose.line("leftFoot", "leftLowerLeg")]
+    is_upright = all(rot.unit(bone)[0, 2] > 0.88 and abs(rot.unit(bone)[0, 1]) < 0.2 for bone in bones)
+    has_head_up = pose.at["head"][0, 2] >= pose.at["chest"][0, 2] and abs(pose.line("chest", "head")[0, 0]) < 0.05
+    return pose if is_upright and has_head_up else None
+
+
+def up_axis(actor: Actor, rest_up: Array | None) -> Array:
+    """By the rest pose if there is one to trust, by the way that the body stands, and by where the floor is."""
+    axes = np.array(list(UP_AXES.values()))
+    uprightness = (rot.unit(actor.middle("UpperArm") - actor.middle("Foot")) @ axes.T).max(0)
+    # The floor is level and usually at zero, so along the true up the lowest point keeps still, near there.
+    lowest = (np.array(list(actor.at.values())) @ axes.T).min(0) / actor.leg
+    wander, offset = lowest.std(0), np.abs(lowest.mean(0))
+    best = int(np.argmax(uprightness - 2 * wander - np.minimum(offset, 0.6) + USUAL_UP))
+    if rest_up is None:
+        return np.asarray(axes[best])
+    # Some files rest along one axis and perform along another.
+    rest = int(np.argmax(axes @ rest_up))
+    is_on_a_floor = (offset[best] < 0.2 and USUAL_UP[best] > 0) or wander[rest] > 0.3 + 3 * wander[best]
+    return np.asarray(axes[best if is_on_a_floor and uprightness[best] > 0.9 > uprightness[rest] else rest])

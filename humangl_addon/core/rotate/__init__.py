@@ -1,0 +1,1 @@
+"""From a drag to new channel values."""

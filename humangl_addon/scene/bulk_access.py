@@ -1,0 +1,104 @@
+"""Reads and writes one property of many objects or bones as an array."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.math.arrays import Array
+from ..core.math.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
+from ..core.rotate.turning import Locks
+
+# What a channel reads as where it is missing, as a bone's deltas are.
+NEUTRAL = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+    "delta_location": (0, 0, 0),
+    "delta_rotation_quaternion": (1, 0, 0, 0),
+    "delta_rotation_euler": (0, 0, 0),
+    "delta_scale": (1, 1, 1),
+}
+
+
+class BulkAccess:
+    """One Python call per item."""
+
+    def __init__(self, items: Sequence[Any]) -> None:
+        self.items = items
+
+    def read(self, name: str, width: int, dtype: Any = np.float32) -> Array:
+        values = [getattr(item, name) for item in self.items]
+        if name == "rotation_mode":
+            values = [MODES[mode] for mode in values]
+        elif width == 16:
+            values = [matrix.transposed() for matrix in values]
+        return np.array(values, dtype).reshape(len(values), width)
+
+    def write(self, name: str, values: Array) -> None:
+        for item, value in zip(self.items, values.tolist()):
+            setattr(item, name, value)
+
+    def tag(self) -> None:
+        """Tells Blender about the writes, where it has not noticed them."""
+
+    def matrices(self, name: str) -> Array:
+        # Blender stores columns.
+        return self.read(name, 16).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
+
+    def channels(self) -> Channels:
+        modes = self.read("rotation_mode", 1, np.int32)[:, 0]
+        # Each read is a pass over the objects, so leave out the rotations that no mode uses.
+        in_use = {"quaternion": modes == QUATERNION, "euler": modes > 0, "angle": modes == AXIS_ANGLE}
+        return Channels(
+            modes,
+            **{
+                name: self.read(name, len(neutral))
+                if hasattr(self.items[0], name) and np.any(in_use.get(name.split("_")[-1], True))
+                else np.tile(np.array(neutral, np.float32), (len(modes), 1))
+                for name, neutral in NEUTRAL.items()
+            },
+        )
+
+    def locks(self) -> Locks:
+        rotation = np.hstack([self.read("lock_rotation_w", 1, bool), self.read("lock_rotation", 3, bool)])
+        return Locks(self.read("lock_location", 3, bool), rotation, self.read("lock_rotations_4d", 1, bool)[:, 0])
+
+
+class CollectionAccess(BulkAccess):
+    """One call for a whole collection of objects, of which `rows` are ours."""
+
+    def __init__(self, items: Sequence[Any], collection: Any, rows: Array) -> None:
+        super().__init__(items)
+        self._collection, self._rows = collection, rows
+        self._ids = self._current_ids()
+
+    def is_current(self) -> bool:
+        """False once objects have joined or left the collection, or changed places in it."""
+        return np.array_equal(self._current_ids(), self._ids)
+
+    def read(self, name: str, width: int, dtype: Any = np.float32) -> Array:
+        return np.asarray(self._read_all(name, width, dtype, len(self._ids))[self._rows])
+
+    def write(self, name: str, values: Array) -> None:
+        if not self.is_current():
+            super().write(name, values)
+            return
+        everything = self._read_all(name, values.shape[1], np.float32, len(self._ids))
+        everything[self._rows] = values
+        self._collection.foreach_set(name, everything.ravel())
+
+    def tag(self) -> None:
+        transform = {"OBJECT"}
+        for item in self.items:
+            item.update_tag(refresh=transform)
+
+    def _current_ids(self) -> Array:
+        return self._read_all("session_uid", 1, np.int32, len(self._collection))
+
+    def _read_all(self, name: str, width: int, dtype: Any, count: int) -> Array:
+        values = np.empty((count, width), dtype)
+        self._collection.foreach_get(name, values.ravel())
+        return values

@@ -1,0 +1,1 @@
+"""A figure's objects: finding, building, shaping, copying and migrating them."""

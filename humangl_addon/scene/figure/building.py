@@ -1,0 +1,88 @@
+"""Makes the objects of new figures: one, or a crowd that is spaced out and varied."""
+
+from collections.abc import Callable, Mapping
+from math import ceil, sqrt
+from random import Random
+
+import bpy
+from bpy.types import Collection, Mesh, Object
+
+from ...core.body import color_schemes
+from ...core.body.bodies import BODIES, FACE, Triple
+from ...core.body.proportions import Shape, sizes_for
+from ...core.math import cube
+from . import shaping
+from .figures import BOX, JOINT, ROOT, Figure, data
+from .materials import FACE_SLOT, Paints
+
+MOST_FIGURES = 2000
+SPACING = 0.8  # of the height
+
+
+class Builder:
+    """The figures that it makes share their meshes and materials."""
+
+    def __init__(self, collection: Collection, preset: str, pivots: str) -> None:
+        self._collection, self._preset, self._pivots, self._body = collection, preset, pivots, BODIES[preset]
+        self._plain, self._with_face = _new_cube("HumanGL Box", False), _new_cube("HumanGL Head", True)
+        self._paints = Paints()
+
+    def one(self, height: float) -> Object:
+        return self._build(self._body.label, Shape(height), self._body.colors(self._body.palette))
+
+    def crowd(self, height: float, count: int, seed: int, progress: Callable[[int], None]) -> list[Object]:
+        """Returns the roots, in rows around the origin."""
+        random, columns, gap, roots = Random(seed), ceil(sqrt(count)), SPACING * height, []
+        # Blender keeps objects sorted by name, and adds them many times faster at the end of that list.
+        numbers = (obj.name.removeprefix(f"{self._body.label} ") for obj in bpy.data.objects)
+        first = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
+        for number in range(count):
+            root = self._build(
+                f"{self._body.label} {first + number:04}", *color_schemes.stranger(self._body, height, random)
+            )
+            row, column = divmod(number, columns)
+            x, y = column - (columns - 1) / 2, row - (ceil(count / columns) - 1) / 2
+            root.location = ((x + random.uniform(-0.1, 0.1)) * gap, (y + random.uniform(-0.1, 0.1)) * gap, 0)
+            roots.append(root)
+            progress(number)
+        return roots
+
+    def _build(self, title: str, shape: Shape, colors: Mapping[str, Triple]) -> Object:
+        root = self._new_object(title, ROOT, None)
+        data(root).preset, data(root).pivots, data(root).shape = self._preset, self._pivots, shape
+        figure = Figure(root)
+        for name, size in sizes_for(self._body, shape).items():
+            parent = self._body.parts[name].parent
+            joint = self._new_object(f"{root.name} {name}", JOINT, figure.joints[parent] if parent else root)
+            joint.rotation_mode, joint.empty_display_type = "QUATERNION", "SPHERE"
+            stored = data(joint)
+            stored.part = name
+            stored.box_size = stored.base_size = size.tolist()
+            stored.box_color = stored.base_color = colors[name]
+
+            box = self._new_object(f"{joint.name} Box", BOX, joint, self._with_face if name == "head" else self._plain)
+            box.lock_location = box.lock_rotation = box.lock_scale = (True, True, True)
+            self._paints.apply(box, colors[name])
+            figure.joints[name], figure.boxes[name] = joint, box
+        head = data(figure.joints["head"])
+        head.box_face_color = head.base_face_color = colors[FACE]
+        self._paints.apply(figure.boxes["head"], colors[FACE], FACE_SLOT)
+        shaping.lay_out(figure)
+        return root
+
+    def _new_object(self, name: str, role: str, parent: Object | None, mesh: Mesh | None = None) -> Object:
+        obj = bpy.data.objects.new(name, mesh)
+        data(obj).role = role
+        obj.parent = parent
+        self._collection.objects.link(obj)
+        return obj
+
+
+def _new_cube(name: str, has_face: bool) -> Mesh:
+    mesh = bpy.data.meshes.new(name)
+    mesh.from_pydata(cube.CORNERS.tolist(), [], [list(face) for face in cube.FACES])
+    mesh.materials.append(None)
+    if has_face:
+        mesh.materials.append(None)
+        mesh.polygons[cube.FRONT_FACE].material_index = FACE_SLOT
+    return mesh

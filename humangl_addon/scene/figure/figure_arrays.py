@@ -1,0 +1,81 @@
+"""All the figures of a scene as arrays, for work on many at once."""
+
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...core.gl import hierarchy
+from ...core.gl.hierarchy import Hierarchy
+from ...core.math.arrays import Array
+from ..bulk_access import BulkAccess, CollectionAccess
+from . import figures
+from .figures import BOX, ROOT
+
+NO_MATERIAL = (0.8, 0.8, 0.8, 1.0)
+
+
+class FigureArrays:
+    """It holds objects, so it must not outlive an undo or a file load. `watch` sees to that."""
+
+    def __init__(self, scene: Scene) -> None:
+        self.children = figures.children_by_parent()
+        self.roots = [obj for obj in scene.objects if figures.role(obj) == ROOT]
+        self.nodes = list(self.roots)
+        parents, roots, boxes, levels = [-1] * len(self.roots), list(range(len(self.roots))), [], []
+        start = 0
+        while start < len(self.nodes):
+            levels.append(slice(start, len(self.nodes)))
+            for parent in range(start, start := len(self.nodes)):
+                for child in self.children.get(self.nodes[parent], ()):
+                    kind = figures.role(child)
+                    # The user's own objects count only as links in a chain.
+                    if kind == ROOT or (kind is None and child not in self.children):
+                        continue
+                    if kind == BOX:
+                        boxes.append(len(self.nodes))
+                    self.nodes.append(child)
+                    parents.append(parent)
+                    roots.append(roots[parent])
+        self.tree = Hierarchy(np.array(parents, int), levels, np.array(roots, int), np.array(boxes, int))
+        self.boxes = [self.nodes[node] for node in boxes]
+        self.index = {obj: node for node, obj in enumerate(self.nodes)}
+        self.root_of_box = self.tree.roots[self.tree.boxes]
+
+        places = {obj: row for row, obj in enumerate(bpy.data.objects)}
+        rows = np.array([places[obj] for obj in self.nodes], int)
+        self.node_access = CollectionAccess(self.nodes, bpy.data.objects, rows)
+        self.box_access = CollectionAccess(self.boxes, bpy.data.objects, rows[self.tree.boxes])
+        self.root_access = BulkAccess(self.roots)
+
+    def our_matrices(self, formula: str) -> Array:
+        """Each box's, from channels alone. Only the roots' placement comes from Blender."""
+        compute = hierarchy.flat if formula == "FLAT" else hierarchy.nested
+        inverses = self.node_access.matrices("matrix_parent_inverse")
+        return compute(self.tree, self.placements(), self.node_access.channels(), inverses)
+
+    def placements(self) -> Array:
+        return self.root_access.matrices("matrix_world")
+
+    def blender_matrices(self) -> Array:
+        return self.box_access.matrices("matrix_world")
+
+    @cached_property
+    def colors(self) -> Array:
+        """For each box, the colour of its sides and of its front."""
+        return np.array([box_colors(box) for box in self.boxes], np.float32)
+
+    @property
+    def heights(self) -> Array:
+        return np.array([figures.data(root).shape[0] for root in self.roots])
+
+    def has_same_parent(self, obj: Object) -> bool:
+        parent = self.tree.parents[self.index[obj]]
+        return bool(parent < 0 or self.nodes[parent] == obj.parent)
+
+
+def box_colors(box: Object) -> tuple[Any, Any]:
+    colors = [slot.material.diffuse_color[:] if slot.material else NO_MATERIAL for slot in box.material_slots]
+    return (colors[0], colors[:2][-1]) if colors else (NO_MATERIAL, NO_MATERIAL)

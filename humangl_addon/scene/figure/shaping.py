@@ -1,0 +1,118 @@
+"""Changes the sizes and colours of a figure that exists.
+
+Proportions live in the delta channels. The ordinary channels belong to the user and their keys.
+"""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...core.body.bodies import FACE, Triple, opposite
+from ...core.body.proportions import Shape, places_for, sizes_for
+from . import materials
+from .figures import BOX, Figure, data, figure_of, role, root_of
+
+# A joint of a figure, its new colour, and the material slot that takes it.
+Stroke = tuple[Figure, Object, Sequence[float], int]
+ROOT_MARKER = 0.16  # of the height
+JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
+
+
+def shape_of(root: Object) -> Shape:
+    return Shape(*data(root).shape)
+
+
+def lay_out(figure: Figure) -> None:
+    """Puts every joint and box where the parts' sizes say. A missing part counts at its usual size."""
+    shape = shape_of(figure.root)
+    sizes = {name: np.array(data(joint).box_size) for name, joint in figure.joints.items()}
+    if not sizes.keys() >= figure.body.parts.keys():
+        sizes = sizes_for(figure.body, shape) | sizes
+    figure.root.empty_display_size = ROOT_MARKER * shape.height
+    for name, place in places_for(figure.body, sizes, data(figure.root).pivots).items():
+        if joint := figure.joints.get(name):
+            joint.delta_location = place.joint.tolist()
+            joint.empty_display_size = JOINT_MARKER * float(sizes[name][:2].min())
+        if box := figure.boxes.get(name):
+            box.delta_location, box.delta_scale = place.offset.tolist(), sizes[name].tolist()
+
+
+def set_shape(figure: Figure, shape: Shape) -> None:
+    """A part that the user has resized keeps its ratio to the size that the shape gives it."""
+    data(figure.root).shape = shape
+    for name, size in sizes_for(figure.body, shape).items():
+        if name in figure.joints:
+            stored = data(figure.joints[name])
+            stored.box_size, stored.base_size = np.divide(stored.box_size, stored.base_size) * size, size
+    lay_out(figure)
+
+
+def set_size(joint: Object, size: Sequence[float]) -> None:
+    figure = figure_of(joint)
+    for each in with_twin(joint, figure):
+        data(each).box_size = size
+        # A cut-off or duplicated limb has no place in the body's table, but its own box still follows.
+        for box in _boxes_of(figure, each):
+            scales = zip(box.delta_location[:], size, box.delta_scale[:])
+            box.delta_location, box.delta_scale = [at * new / (old or 1) for at, new, old in scales], size
+    if figure.has_root:
+        lay_out(figure)
+
+
+def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> None:
+    figure = figure_of(joint)
+    _paint([(figure, each, color, slot_index) for each in with_twin(joint, figure)])
+
+
+def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
+    strokes: list[Stroke] = []
+    for figure, colors in schemes:
+        for name, joint in figure.joints.items():
+            data(joint).base_color = colors[name]
+            strokes.append((figure, joint, colors[name], 0))
+            if name == "head":
+                data(joint).base_face_color = colors[FACE]
+                strokes.append((figure, joint, colors[FACE], materials.FACE_SLOT))
+    _paint(strokes)
+
+
+def reset_part(joint: Object) -> list[Object]:
+    """Returns the joints that it has reset."""
+    figure = figure_of(joint)
+    joints = with_twin(joint, figure)
+    for each in joints:
+        each.location = each.rotation_euler = (0, 0, 0)
+        each.rotation_quaternion, each.rotation_axis_angle = (1, 0, 0, 0), (0, 0, 1, 0)
+        each.scale = (1, 1, 1)
+    # Affect Only Parents leaves parent inverses on the joints below.
+    for each in figure.joints.values():
+        if not {each, each.parent}.isdisjoint(joints):
+            each.matrix_parent_inverse = Matrix()
+    set_size(joint, data(joint).base_size)
+    strokes: list[Stroke] = [(figure, each, data(each).base_color, 0) for each in joints]
+    _paint([*strokes, (figure, joint, data(joint).base_face_color, materials.FACE_SLOT)])
+    return joints
+
+
+def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
+    """The joint and, if the figure is being edited symmetrically, the same one on the other side."""
+    if not data(root_of(joint)).symmetric:
+        return [joint]
+    twin = (figure or figure_of(joint)).joints.get(opposite(data(joint).part))
+    return [joint] if twin in (None, joint) else [joint, twin]
+
+
+def _paint(strokes: Sequence[Stroke]) -> None:
+    before, paints = set(), materials.Paints({box for figure, *_ in strokes for box in figure.boxes.values()})
+    for figure, joint, color, slot_index in strokes:
+        setattr(data(joint), "box_face_color" if slot_index else "box_color", color)
+        for box in _boxes_of(figure, joint):
+            before |= materials.used_by([box])
+            paints.apply(box, color, slot_index)
+    materials.remove_unused(before)
+
+
+def _boxes_of(figure: Figure, joint: Object) -> list[Object]:
+    return [member for member in figure.members if member.parent == joint and role(member) == BOX]

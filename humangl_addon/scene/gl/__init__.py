@@ -1,0 +1,1 @@
+"""The GL path against Blender."""

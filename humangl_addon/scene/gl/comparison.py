@@ -1,0 +1,76 @@
+"""How far the GL path's boxes are from Blender's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ...core.body.bodies import label
+from ...core.gl import hierarchy
+from ...core.math.arrays import Array
+from ..figure import figures, scene_cache
+from ..figure.figure_arrays import FigureArrays
+from ..figure.scene_cache import SceneCache
+from ..rotate.targets import live_constraints
+
+
+@dataclass(frozen=True)
+class Verdict:
+    distance: float
+    part: str
+    differs: bool
+    cause: str
+
+    def __str__(self) -> str:
+        if not self.differs:
+            return f"Matches Blender, to {self.distance:.1e} m at the {self.part}"
+        return f"Differs by {self.distance:.3g} m at the {self.part}{self.cause and f', because of {self.cause}'}"
+
+
+class Comparison:
+    def __init__(self, arrays: FigureArrays, formula: str, counted: Array) -> None:
+        self.arrays, self.formula = arrays, formula
+        self.matrices = arrays.our_matrices(formula)
+        distances, differs = hierarchy.differences(self.matrices, arrays.blender_matrices())
+        self.distances, self.differs = distances * counted, differs & counted
+
+    def verdict(self, among: Array) -> Verdict:
+        """`among` marks the boxes to look at."""
+        # A real difference outranks the rounding of a figure that is far away.
+        counted = among & self.differs if (among & self.differs).any() else among
+        worst = int(np.where(counted, self.distances, -1).argmax())
+        box = self.arrays.boxes[worst]
+        joint = figures.joint_of(box)
+        part = label(figures.data(joint).part) if joint else box.name
+        cause = "the Flat formula" if self.formula == "FLAT" else _constraint_above(box)
+        return Verdict(float(self.distances[worst]), part, bool(self.differs[worst]), cause)
+
+
+def current(scene: Scene) -> Comparison | None:
+    return of(scene_cache.of(scene), figures.data(scene).gl_formula)
+
+
+def of(cache: SceneCache, formula: str) -> Comparison | None:
+    if not cache.arrays.boxes:
+        return None
+    return cache.until_moved(formula, lambda: Comparison(cache.arrays, formula, cache.evaluated()))
+
+
+def verdict(context: Context) -> Verdict | None:
+    """On the selected figures, or on all of them if none is selected."""
+    comparison = current(context.scene)
+    if comparison is None:
+        return None
+    arrays = comparison.arrays
+    nodes = [arrays.index[obj] for obj in context.view_layer.objects.selected if obj in arrays.index]
+    among = np.isin(arrays.root_of_box, arrays.tree.roots[nodes])
+    return comparison.verdict(among if among.any() else ~among)
+
+
+def _constraint_above(box: Object) -> str:
+    for obj in (box, *figures.ancestors(box)):
+        if figures.role(obj) == figures.ROOT:
+            break
+        for constraint in live_constraints(obj):
+            return f'the constraint "{constraint.name}" on "{obj.name}"'
+    return ""

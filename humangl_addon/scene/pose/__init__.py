@@ -1,0 +1,1 @@
+"""Posing a figure's joints."""

@@ -1,0 +1,93 @@
+"""The user's own poses. They are kept with Blender's presets, which outlive the extension and its updates."""
+
+import hashlib
+import re
+from pathlib import Path
+
+import bpy
+
+from ...core.errors import HumanGLError
+from ...core.pose import pose_files
+from ...core.pose.library import LIBRARY
+from ...core.pose.stored_poses import StoredPose
+
+LONGEST_NAME = 60
+
+
+def folder() -> Path:
+    return Path(bpy.utils.user_resource("SCRIPTS", path="presets/humangl/poses"))
+
+
+def files() -> list[Path]:
+    return sorted(path for path in folder().glob("*") if path.suffix.lower() == ".json")
+
+
+def read(path: Path) -> StoredPose:
+    try:
+        with path.open("rb") as file:
+            return pose_files.from_bytes(file.read(pose_files.MOST_BYTES + 1))
+    except (HumanGLError, OSError) as error:
+        raise HumanGLError(f'Cannot read the pose in "{path.name}": {error}') from None
+
+
+def find(name: str) -> StoredPose:
+    """By a library pose's identifier or name, or a saved pose's name or file name."""
+    if key := _library_key(name):
+        return LIBRARY[key]
+    return read(_require_file(name))
+
+
+def save(pose: StoredPose, overwrite: bool) -> None:
+    if len(pose.name) > LONGEST_NAME or not pose_files.is_name(pose.name):
+        raise HumanGLError(f"Give the pose a name of 1 to {LONGEST_NAME} characters")
+    if _library_key(pose.name):
+        raise HumanGLError(f'"{pose.name}" is one of the built-in poses: choose another name')
+    path = _file_of(pose.name)
+    if path and not overwrite:
+        raise HumanGLError(f'You have a pose called "{pose.name}" already: choose another name, or tick Overwrite')
+    # Any name makes a safe and distinct file name.
+    stem = re.sub(r"\W+", "_", pose.name, flags=re.ASCII) + "-" + hashlib.sha256(pose.name.encode()).hexdigest()[:8]
+    path = path or folder() / f"{stem}.json"
+    try:
+        folder().mkdir(parents=True, exist_ok=True)
+        # Through a second file, so that a full disk does not cost the old pose.
+        draft = path.with_suffix(".draft")
+        draft.write_text(pose_files.to_text(pose), encoding="utf-8")
+        draft.replace(path)
+    except OSError as error:
+        raise HumanGLError(f"Cannot save the pose: {error}") from None
+
+
+def remove(name: str) -> None:
+    if _library_key(name):
+        raise HumanGLError("The built-in poses cannot be deleted")
+    try:
+        _require_file(name).unlink()
+    except OSError as error:
+        raise HumanGLError(f"Cannot delete the pose: {error}") from None
+
+
+def _library_key(name: str) -> str | None:
+    key = name.strip().upper().replace(" ", "_")
+    return key if key in LIBRARY else None
+
+
+def _require_file(name: str) -> Path:
+    if path := _file_of(name):
+        return path
+    raise HumanGLError(f'There is no pose called "{name}"')
+
+
+def _file_of(name: str) -> Path | None:
+    for path in files():
+        if path.name == name or name_in(path).casefold() == name.strip().casefold():
+            return path
+    return None
+
+
+def name_in(path: Path) -> str:
+    """A damaged file goes by its own name, so that the user can pick it and be told what is wrong."""
+    try:
+        return read(path).name
+    except HumanGLError:
+        return path.name

@@ -1,0 +1,1 @@
+"""Armatures, in and out."""

@@ -1,0 +1,68 @@
+"""The selected pose bones, made ready to turn."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, PoseBone
+from mathutils import Matrix
+
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ...core.rotate.turning import Subjects, invert
+from ..bulk_access import BulkAccess
+from .targets import Targets, has_space_constraint, uses_individual_origins
+
+
+def from_selection(context: Context) -> Targets:
+    selected = list(context.selected_pose_bones or ())
+    if not selected:
+        raise HumanGLError("Select a bone to rotate")
+    chosen = set(selected)
+    is_child = {bone: not chosen.isdisjoint(bone.parent_recursive) for bone in selected}
+    bones = [b for b in selected if not is_child[b] or uses_individual_origins(context) or _is_hinged(b)]
+
+    frames = np.array([_rotation_frame(bone) for bone in bones])
+    to_location = invert(frames)
+    for row, bone in enumerate(bones):
+        if not bone.bone.use_local_location:
+            armature = np.array(bone.id_data.matrix_world.to_3x3())[None]
+            to_location[row] = np.array(bone.bone.matrix) @ to_location[row] if bone.parent else invert(armature)[0]
+    rows = BulkAccess(bones)
+    origins = np.array([bone.id_data.matrix_world @ bone.head for bone in bones])
+    subjects = Subjects(rows.channels(), rows.locks(), origins, frames, to_location)
+    in_centre = np.array([not is_child[bone] for bone in bones])
+    constrained = [row for row, bone in enumerate(bones) if bone.constraints]
+    active = context.active_pose_bone
+    if active is None:
+        return Targets(rows, subjects, in_centre, constrained=constrained)
+    world = np.array(active.id_data.matrix_world @ active.matrix)
+    axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
+    row_of_active = bones.index(active) if active in bones else None
+    return Targets(rows, subjects, in_centre, row_of_active, world[:3, 3], axes, constrained)
+
+
+def obstacle(context: Context) -> str | None:
+    for armature in {bone.id_data for bone in context.selected_pose_bones or ()}:
+        if armature.data.pose_position == "REST":
+            return f'"{armature.name}" is in Rest Position: switch it to Pose Position'
+        if not armature.is_editable:
+            return f'"{armature.name}" is linked from another file: override it first'
+        if armature.pose.use_mirror_x:
+            return "X-Axis Mirror is not supported: turn it off in Pose Options"
+    return None
+
+
+def _is_hinged(bone: PoseBone) -> bool:
+    """Such a bone does not turn with its selected parent, so it needs a turn of its own."""
+    return bone.bone.use_connect and not bone.bone.use_inherit_rotation
+
+
+def _rotation_frame(bone: PoseBone) -> Matrix:
+    armature: Matrix = bone.id_data.matrix_world.to_3x3()
+    if has_space_constraint(bone):
+        return armature @ bone.matrix.to_3x3() @ bone.matrix_basis.to_3x3().inverted_safe()
+    parent = bone.parent
+    above: Any = {"parent_matrix": parent.matrix, "parent_matrix_local": parent.bone.matrix_local} if parent else {}
+    frame = bone.bone.convert_local_to_pose(Matrix.Identity(4), bone.bone.matrix_local, **above).to_3x3()
+    # Aligned scale is applied after the bone's own rotation.
+    return armature @ (frame.normalized() if parent and bone.bone.inherit_scale == "ALIGNED" else frame)

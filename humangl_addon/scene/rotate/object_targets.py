@@ -1,0 +1,93 @@
+"""The selected objects, made ready to turn."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ...core.rotate.turning import Subjects, invert
+from ..bulk_access import BulkAccess, CollectionAccess
+from ..figure import figures
+from .targets import Targets, has_space_constraint, uses_individual_origins
+
+
+def stand_in(obj: Object) -> Object:
+    """A figure's box stands for its joint."""
+    return figures.joint_of(obj) or obj
+
+
+def is_movable(obj: Object) -> bool:
+    return obj.is_editable and not (obj.override_library and obj.override_library.is_system_override)
+
+
+def from_selection(context: Context) -> Targets:
+    selected = context.selected_objects
+    if not selected:
+        raise HumanGLError("Select something to rotate")
+    movable = [obj for obj in selected if is_movable(obj)]
+    if not movable:
+        raise HumanGLError("The selection is linked from another file: make it local or override it first")
+    return of(context, movable, context.view_layer.objects.active)
+
+
+def of(context: Context, selected: Sequence[Object], active: Object | None) -> Targets:
+    """`selected` is the selection, or some of it, in Blender's order."""
+    objects = list(dict.fromkeys(stand_in(obj) if obj.parent else obj for obj in selected))
+    chosen = set(objects)
+    if not uses_individual_origins(context):
+        objects = [obj for obj in objects if not obj.parent or chosen.isdisjoint(figures.ancestors(obj))]
+
+    rows, collection = BulkAccess(objects), context.view_layer.objects.selected
+    if len(selected) == len(collection):
+        places = {obj: row for row, obj in enumerate(selected)}
+        if places.keys() >= chosen:
+            rows = CollectionAccess(objects, collection, np.array([places[obj] for obj in objects]))
+    targets = _from_rows(rows, active and stand_in(active), chosen)
+    # Like a connected bone, a limb that is turned by its box stays in its socket, whatever the pivot.
+    if in_sockets := {joint for joint in chosen.difference(selected) if figures.role(joint.parent) == figures.JOINT}:
+        targets.subjects.locks.location[[obj in in_sockets for obj in objects]] = True
+    return targets
+
+
+def from_objects(objects: Sequence[Object]) -> Targets:
+    return _from_rows(BulkAccess(objects), objects[0], set(objects))
+
+
+def _from_rows(rows: BulkAccess, active: Object | None, chosen: set[Object]) -> Targets:
+    objects, channels = rows.items, rows.channels()
+    origins, frames = rows.matrices("matrix_world")[:, :3, 3], np.tile(np.eye(3), (len(objects), 1, 1))
+    constrained = [row for row, obj in enumerate(objects) if obj.constraints]
+    framed = sorted({*constrained, *(row for row, obj in enumerate(objects) if obj.parent)})
+    if framed:
+        parents = np.array([parent_frame(objects[row]) for row in framed])
+        frames[framed] = parents[:, :3, :3]
+        for row in constrained:
+            parent = parents[np.searchsorted(framed, row)]
+            origins[row] = parent[:3, :3] @ channels[np.array([row])].translation()[0] + parent[:3, 3]
+    subjects = Subjects(channels, rows.locks(), origins, frames, invert(frames))
+    everything = np.ones(len(objects), bool)
+    if active is None:
+        return Targets(rows, subjects, everything, constrained=constrained)
+    active_row = objects.index(active) if active in chosen and active in objects else None
+    world = np.array(active.matrix_world)
+    axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
+    origin = world[:3, 3] if active_row is None else origins[active_row]
+    return Targets(rows, subjects, everything, active_row, origin, axes, constrained)
+
+
+def parent_frame(obj: Object) -> Matrix:
+    """The matrix that takes the object's channels to the world."""
+    parent = obj.parent
+    if not (obj.constraints and has_space_constraint(obj)):
+        if parent is None:
+            return Matrix.Identity(4)
+        if obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE") and parent.type != "CURVE":
+            return parent.matrix_world @ obj.matrix_parent_inverse
+        bone = parent.pose.bones.get(obj.parent_bone) if obj.parent_type == "BONE" and parent.pose else None
+        if bone and obj.constraints:
+            tail = bone.matrix @ Matrix.Translation((0, bone.bone.length, 0))
+            return parent.matrix_world @ tail @ obj.matrix_parent_inverse
+    return obj.matrix_world @ obj.matrix_basis.inverted_safe()

@@ -1,0 +1,61 @@
+"""What a turn acts on, whether objects or bones, and the point that it goes around."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from bpy.types import Context
+
+from ...core.math.arrays import Array
+from ...core.rotate.turning import Subjects
+from ..bulk_access import BulkAccess
+
+# These change what a channel means, so Blender transforms through them. It looks past all others.
+_SPACE_CONSTRAINTS = {"CHILD_OF", "FOLLOW_PATH", "CLAMP_TO", "OBJECT_SOLVER", "FOLLOW_TRACK", "TRANSFORM"}
+_BEFORE = {"BEFORE", "BEFORE_FULL", "BEFORE_SPLIT"}
+
+
+@dataclass(frozen=True)
+class Targets:
+    access: BulkAccess
+    subjects: Subjects
+    # The rows whose origins make the median and the bounding box.
+    in_centre: Array
+    # The active object or bone: its row if it is a target, and its origin and orientation either way.
+    active_row: int | None = None
+    active_origin: Array | None = None
+    active_axes: Array | None = None
+    constrained: list[int] = field(default_factory=list)
+
+    def axes(self) -> Array:
+        """The orientation that FIXED and local axes go by."""
+        if self.active_row is None and self.active_axes is not None:
+            return self.active_axes
+        return np.asarray(self.subjects.orientations[self.active_row or 0])
+
+    def pivot(self, context: Context) -> Array:
+        kind = context.scene.tool_settings.transform_pivot_point
+        origins = self.subjects.origins[self.in_centre]
+        if kind == "CURSOR":
+            return np.array(context.scene.cursor.location)
+        if kind == "ACTIVE_ELEMENT" and self.active_origin is not None:
+            return self.active_origin
+        if kind == "BOUNDING_BOX_CENTER":
+            return np.asarray((origins.min(0) + origins.max(0)) / 2)
+        return np.asarray(origins.mean(0))
+
+
+def uses_individual_origins(context: Context) -> bool:
+    return context.scene.tool_settings.transform_pivot_point == "INDIVIDUAL_ORIGINS"
+
+
+def live_constraints(owner: Any) -> list[Any]:
+    return [c for c in owner.constraints if c.enabled and c.is_valid and c.influence > 0]
+
+
+def has_space_constraint(owner: Any) -> bool:
+    return any(
+        c.type in _SPACE_CONSTRAINTS
+        or (c.type in ("COPY_ROTATION", "COPY_TRANSFORMS", "ACTION") and c.mix_mode in _BEFORE)
+        for c in live_constraints(owner)
+    )
