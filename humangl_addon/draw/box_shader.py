@@ -9,7 +9,7 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix
 
 from ..core.math import cube
-from ..core.math.arrays import Array
+from ..core.math.arrays import Colors, WorldMatrices
 
 # A box in the texture: three rows of its matrix, the colour of its sides and that of its front.
 TEXELS_PER_BOX, BOXES_PER_ROW = 5, 256
@@ -116,7 +116,7 @@ class Painter:
         self._cube.draw_instanced(self._shader, instance_start=0, instance_count=count)
 
 
-def texture_of(matrices: Array, colors: Array) -> Any:
+def texture_of(matrices: WorldMatrices, colors: Colors) -> Any:
     rows = -(-len(matrices) // BOXES_PER_ROW)
     texels = np.zeros((rows * BOXES_PER_ROW, TEXELS_PER_BOX, 4), np.float32)
     texels[: len(matrices), :3], texels[: len(matrices), 3:] = matrices[:, :3], colors

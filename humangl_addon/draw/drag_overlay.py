@@ -9,7 +9,7 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ..core.math import rotations as rot
-from ..core.math.arrays import Array
+from ..core.math.arrays import Vectors
 from . import gpu_state
 
 RADIUS = 70  # pixels
@@ -38,7 +38,8 @@ class DragOverlay:
         tint = getattr(theme, f"axis_{self.axis.lower()}")[:] if self.axis in ("X", "Y", "Z") else (1.0, 0.75, 0.3)
         radius = RADIUS * gpu_state.ui_scale()
 
-        def pixels(points: Array) -> list[list[float]]:
+        def pixels(points: Vectors) -> list[list[float]]:
+            """From the view's axes, in radii from the pivot."""
             flat: list[list[float]] = (points * (radius, radius, 0) + (*centre[:], 0)).tolist()
             return flat
 

@@ -8,7 +8,7 @@ from bpy.types import Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
-from ..core.math.arrays import Array
+from ..core.math.arrays import Colors, Indices, Mask, WorldVectors
 from ..scene.figure import figures, scene_cache
 from ..scene.figure.figure_arrays import FigureArrays
 from ..scene.figure.scene_cache import SceneCache
@@ -22,13 +22,13 @@ MOST_LABELS = 12
 _handles: list[Any] = []
 
 
-def shifts(arrays: FigureArrays, view: str) -> Array:
+def shifts(arrays: FigureArrays, view: str) -> WorldVectors:
     """From each figure to where we draw it."""
     distances = arrays.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
     return np.asarray(arrays.placements()[:, :3, 0] * distances)
 
 
-def colors(arrays: FigureArrays, view: str, differs: Array) -> Array:
+def colors(arrays: FigureArrays, view: str, differs: Mask) -> Colors:
     if view == "OVERLAY":
         return np.repeat(np.where(differs[:, None, None], DIFFERENT, GHOST), 2, axis=1)
     shown = np.where(differs[:, None, None], 0.2 * arrays.colors + 0.8 * np.array(DIFFERENT), arrays.colors)
@@ -36,7 +36,7 @@ def colors(arrays: FigureArrays, view: str, differs: Array) -> Array:
     return shown
 
 
-def draw_batched(cache: SceneCache, view: str, formula: str, visible: Array) -> None:
+def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask) -> None:
     """One draw call. Its texture is kept until something moves."""
 
     def upload() -> Any:
@@ -49,7 +49,7 @@ def draw_batched(cache: SceneCache, view: str, formula: str, visible: Array) -> 
     box_shader.Painter(instanced=True).many(texture, int(visible.sum()))
 
 
-def draw_reference(cache: SceneCache, view: str, formula: str, visible: Array, differs: Array) -> None:
+def draw_reference(cache: SceneCache, view: str, formula: str, visible: Mask, differs: Mask) -> None:
     arrays, painter = cache.arrays, box_shader.Painter(instanced=False)
     paints = {
         box: paint for box, paint, shown in zip(arrays.boxes, colors(arrays, view, differs).tolist(), visible) if shown
@@ -64,7 +64,7 @@ def draw_reference(cache: SceneCache, view: str, formula: str, visible: Array, d
         reference.draw_figure(root, arrays.children, formula, draw_box)
 
 
-def _to_draw(context: Context) -> tuple[SceneCache, Array] | None:
+def _to_draw(context: Context) -> tuple[SceneCache, Mask] | None:
     """The figures, and which boxes this viewport shows, if any. Each `scene_cache.of` is a pass over all objects."""
     is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
     space: Any = context.space_data
@@ -97,7 +97,7 @@ def _draw_labels() -> None:
     result = comparison.of(cache, settings.gl_formula)
     arrays, view = result.arrays, context.region_data
 
-    def find_anchors() -> tuple[Array, Array]:
+    def find_anchors() -> tuple[Indices, WorldVectors]:
         """Over the top part, which travels, and not over the root, which stays behind."""
         roots, first_boxes = np.unique(arrays.root_of_box[visible], return_index=True)
         anchors = result.matrices[visible][first_boxes, :3, 3] + shifts(arrays, settings.gl_view)[roots]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core.math.arrays import Array
+from ..core.math.arrays import Indices, Matrices, Table
 from ..core.math.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
 from ..core.rotate.turning import Locks
 
@@ -29,7 +29,7 @@ class BulkAccess:
     def __init__(self, items: Sequence[Any]) -> None:
         self.items = items
 
-    def read(self, name: str, width: int, dtype: Any = np.float32) -> Array:
+    def read(self, name: str, width: int, dtype: Any = np.float32) -> Table:
         values = [getattr(item, name) for item in self.items]
         if name == "rotation_mode":
             values = [MODES[mode] for mode in values]
@@ -37,14 +37,14 @@ class BulkAccess:
             values = [matrix.transposed() for matrix in values]
         return np.array(values, dtype).reshape(len(values), width)
 
-    def write(self, name: str, values: Array) -> None:
+    def write(self, name: str, values: Table) -> None:
         for item, value in zip(self.items, values.tolist()):
             setattr(item, name, value)
 
     def tag(self) -> None:
         """Tells Blender about the writes, where it has not noticed them."""
 
-    def matrices(self, name: str) -> Array:
+    def matrices(self, name: str) -> Matrices:
         # Blender stores columns.
         return self.read(name, 16).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
 
@@ -70,7 +70,7 @@ class BulkAccess:
 class CollectionAccess(BulkAccess):
     """One call for a whole collection of objects, of which `rows` are ours."""
 
-    def __init__(self, items: Sequence[Any], collection: Any, rows: Array) -> None:
+    def __init__(self, items: Sequence[Any], collection: Any, rows: Indices) -> None:
         super().__init__(items)
         self._collection, self._rows = collection, rows
         self._ids = self._current_ids()
@@ -79,10 +79,10 @@ class CollectionAccess(BulkAccess):
         """False once objects have joined or left the collection, or changed places in it."""
         return np.array_equal(self._current_ids(), self._ids)
 
-    def read(self, name: str, width: int, dtype: Any = np.float32) -> Array:
+    def read(self, name: str, width: int, dtype: Any = np.float32) -> Table:
         return np.asarray(self._read_all(name, width, dtype, len(self._ids))[self._rows])
 
-    def write(self, name: str, values: Array) -> None:
+    def write(self, name: str, values: Table) -> None:
         if not self.is_current():
             super().write(name, values)
             return
@@ -95,10 +95,10 @@ class CollectionAccess(BulkAccess):
         for item in self.items:
             item.update_tag(refresh=transform)
 
-    def _current_ids(self) -> Array:
+    def _current_ids(self) -> Table:
         return self._read_all("session_uid", 1, np.int32, len(self._collection))
 
-    def _read_all(self, name: str, width: int, dtype: Any, count: int) -> Array:
+    def _read_all(self, name: str, width: int, dtype: Any, count: int) -> Table:
         values = np.empty((count, width), dtype)
         self._collection.foreach_get(name, values.ravel())
         return values

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..math import cube
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import Indices, LocalMatrices, Mask, Matrices, Scalars, WorldMatrices
 from ..math.channels import Channels
 
 # Blender computes in single precision, so it is only this exact, relative to the coordinates' size.
@@ -17,13 +17,13 @@ TOLERANCE = 1e-5
 class Hierarchy:
     """Nodes are sorted by depth, so each level is a slice. Level 0 is the roots."""
 
-    parents: Array
+    parents: Indices
     levels: list[slice]
     # The index of each node's root, and the nodes that are boxes.
-    roots: Array
-    boxes: Array
+    roots: Indices
+    boxes: Indices
 
-    def chain(self, placements: Array, steps: Array) -> Array:
+    def chain(self, placements: Matrices, steps: LocalMatrices) -> Matrices:
         """Each node's product: its root's placement, then every step down to its own."""
         products = np.empty_like(steps)
         products[self.levels[0]] = placements
@@ -32,12 +32,16 @@ class Hierarchy:
         return products
 
 
-def nested(tree: Hierarchy, placements: Array, channels: Channels, parent_inverses: Array) -> Array:
+def nested(
+    tree: Hierarchy, placements: WorldMatrices, channels: Channels, parent_inverses: LocalMatrices
+) -> WorldMatrices:
     """box = root · (T1·R1·S1) · (T2·R2·S2)… · offset · Size"""
     return np.asarray(tree.chain(placements, parent_inverses @ channels.matrices())[tree.boxes])
 
 
-def flat(tree: Hierarchy, placements: Array, channels: Channels, parent_inverses: Array) -> Array:
+def flat(
+    tree: Hierarchy, placements: WorldMatrices, channels: Channels, parent_inverses: LocalMatrices
+) -> WorldMatrices:
     """box = root · (T1·T2…) · (R1·R2…) · (S1·S2…) · offset · Size"""
     moves, turns, scales = np.tile(np.eye(4), (3, len(tree.parents), 1, 1))
     moves[:, :3, 3] = channels.translation()
@@ -51,7 +55,7 @@ def flat(tree: Hierarchy, placements: Array, channels: Channels, parent_inverses
     return np.asarray(gathered @ moves[boxes] @ turns[boxes] @ scales[boxes])
 
 
-def differences(ours: Array, blenders: Array) -> tuple[Array, Array]:
+def differences(ours: WorldMatrices, blenders: WorldMatrices) -> tuple[Scalars, Mask]:
     """For each box, its largest corner distance, and whether that is more than rounding."""
     distances = rot.length(cube.corners_of(ours - blenders)).max(-1)
     sizes = np.maximum(np.abs(blenders[:, :3]).sum(-1).max(-1), 1)

@@ -6,7 +6,19 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from . import rotations as rot
-from .arrays import Array
+from .arrays import (
+    AxisAngles,
+    EulerAngles,
+    Indices,
+    LocalMatrices,
+    LocalRotations,
+    LocalVectors,
+    Mask,
+    Matrices,
+    Quaternions,
+    Scales,
+    Vectors,
+)
 
 # Blender's numbers for its rotation modes.
 QUATERNION, AXIS_ANGLE = 0, -1
@@ -18,35 +30,35 @@ MODES = {"QUATERNION": QUATERNION, "AXIS_ANGLE": AXIS_ANGLE} | {name: n for n, n
 class Channels:
     """One row per owner. The fields have Blender's property names."""
 
-    rotation_mode: Array
-    location: Array
-    rotation_quaternion: Array
-    rotation_euler: Array
-    rotation_axis_angle: Array
-    scale: Array
-    delta_location: Array
-    delta_rotation_quaternion: Array
-    delta_rotation_euler: Array
-    delta_scale: Array
+    rotation_mode: Indices
+    location: LocalVectors
+    rotation_quaternion: LocalRotations
+    rotation_euler: EulerAngles
+    rotation_axis_angle: AxisAngles
+    scale: Scales
+    delta_location: LocalVectors
+    delta_rotation_quaternion: LocalRotations
+    delta_rotation_euler: EulerAngles
+    delta_scale: Scales
 
-    def __getitem__(self, rows: Array) -> "Channels":
+    def __getitem__(self, rows: Indices | Mask) -> "Channels":
         return Channels(*(getattr(self, field.name)[rows] for field in fields(self)))
 
-    def euler_groups(self) -> Iterator[tuple[str, Array]]:
+    def euler_groups(self) -> Iterator[tuple[str, Indices]]:
         for number, order in EULER_ORDERS.items():
             rows = np.flatnonzero(self.rotation_mode == number)
             if len(rows):
                 yield order, rows
 
-    def own_rotation(self) -> Array:
+    def own_rotation(self) -> LocalRotations:
         quaternions = np.array(self.rotation_quaternion, float)
-        rows = self.rotation_mode == AXIS_ANGLE
-        quaternions[rows] = rot.from_axis_angle(self.rotation_axis_angle[rows])
+        is_axis_angle = self.rotation_mode == AXIS_ANGLE
+        quaternions[is_axis_angle] = rot.from_axis_angle(self.rotation_axis_angle[is_axis_angle])
         for order, rows in self.euler_groups():
             quaternions[rows] = rot.from_euler(self.rotation_euler[rows], order)
         return _usable(quaternions)
 
-    def delta_rotation(self) -> Array:
+    def delta_rotation(self) -> LocalRotations:
         quaternions = np.array(self.delta_rotation_quaternion, float)
         quaternions[self.rotation_mode != QUATERNION] = rot.IDENTITY
         if self.delta_rotation_euler.any():
@@ -54,21 +66,21 @@ class Channels:
                 quaternions[rows] = rot.from_euler(self.delta_rotation_euler[rows], order)
         return _usable(quaternions)
 
-    def rotation(self) -> Array:
+    def rotation(self) -> LocalRotations:
         return rot.multiply(self.delta_rotation(), self.own_rotation())
 
-    def translation(self) -> Array:
+    def translation(self) -> LocalVectors:
         return np.add(self.location, self.delta_location, dtype=float)
 
-    def scaling(self) -> Array:
+    def scaling(self) -> Scales:
         return np.multiply(self.scale, self.delta_scale, dtype=float)
 
-    def matrices(self) -> Array:
+    def matrices(self) -> LocalMatrices:
         """T·R·S."""
         return compose(self.translation(), self.rotation(), self.scaling())
 
 
-def compose(translations: Array, quaternions: Array, scales: Array) -> Array:
+def compose(translations: Vectors, quaternions: Quaternions, scales: Scales) -> Matrices:
     matrices = np.zeros((*np.broadcast_shapes(quaternions.shape[:-1], translations.shape[:-1]), 4, 4))
     matrices[..., :3, :3] = rot.to_matrix(quaternions) * scales[..., None, :]
     matrices[..., :3, 3] = translations
@@ -76,7 +88,7 @@ def compose(translations: Array, quaternions: Array, scales: Array) -> Array:
     return matrices
 
 
-def _usable(quaternions: Array) -> Array:
+def _usable(quaternions: Quaternions) -> Quaternions:
     """Unit length. Blender reads an all-zero quaternion as a half turn about X."""
     quaternions[rot.dot(quaternions, quaternions) == 0, 1] = 1
     return rot.unit(quaternions)

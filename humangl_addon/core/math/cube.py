@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 
 from . import rotations as rot
-from .arrays import Array
+from .arrays import Indices, Mask, Matrices, Scalars, Vectors
 
 CORNERS = np.array(list(product((-0.5, 0.5), repeat=3)))
 # Counter-clockwise from outside: −X, +X, −Y, +Y, −Z, +Z.
@@ -13,12 +13,12 @@ FACES = ((0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (
 FRONT_FACE = 2
 
 
-def corners_of(matrices: Array) -> Array:
+def corners_of(matrices: Matrices) -> Vectors:
     """(..., 8, 3) points for (..., 4, 4) box matrices."""
     return np.asarray(CORNERS @ matrices[..., :3, :3].swapaxes(-1, -2) + matrices[..., None, :3, 3])
 
 
-def hits(matrices: Array, origins: Array, directions: Array) -> tuple[Array, Array]:
+def hits(matrices: Matrices, origins: Vectors, directions: Vectors) -> tuple[Scalars, Indices]:
     """How far along each ray it enters each box, infinite for a miss, and the axis of that face."""
     inverses = np.linalg.pinv(matrices[..., :3, :3])
     start = rot.transform(inverses, origins - matrices[..., :3, 3])
@@ -29,7 +29,7 @@ def hits(matrices: Array, origins: Array, directions: Array) -> tuple[Array, Arr
     return np.where((entry <= far.min(-1)) & (entry > 0), entry, np.inf), near.argmax(-1)
 
 
-def first_hit(matrices: Array, allowed: Array, origin: Array, direction: Array) -> tuple[int, float] | None:
+def first_hit(matrices: Matrices, allowed: Mask, origin: Vectors, direction: Vectors) -> tuple[int, float] | None:
     """The nearest box on a ray of unit direction, and its distance."""
     centres = matrices[:, :3, 3] - origin
     # A sphere that holds any box, however sheared, spares most of them the exact test.

@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Array, ArrayLike
+from .arrays import ArrayLike, Scalars
 
 
-def ease(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Array:
+def ease(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Scalars:
     """From 0 to 1 between those times, at rest at both."""
     u = np.clip((time - start) / (end - start), 0, 1)
     return np.asarray(u * u * (3 - 2 * u))
 
 
-def arch(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Array:
+def arch(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Scalars:
     """Up to 1 and down again between those times. It leaves 0 at full speed, as a foot must leave the floor."""
     u = np.clip((time - start) / (end - start), 0, 1)
     return np.asarray(4 * u * (1 - u))
 
 
-def spline(time: Array, knots: Sequence[tuple[float, ...]]) -> Array:
+def spline(time: Scalars, knots: Sequence[tuple[float, ...]]) -> Scalars:
     """Through (time, value) or (time, value, slope) knots, holding its ends."""
     times, values, slopes = np.array([(*knot, 0)[:3] for knot in knots], float).T
     i = np.clip(np.searchsorted(times, time) - 1, 0, len(times) - 2)

@@ -6,7 +6,19 @@ points along the axis, and its length is the angle, which may exceed a full turn
 
 import numpy as np
 
-from .arrays import Array, ArrayLike
+from .arrays import (
+    Angles,
+    ArrayLike,
+    AxisAngles,
+    Bases,
+    Complexes,
+    EulerAngles,
+    Quaternions,
+    RotationVectors,
+    Scalars,
+    SwingTwists,
+    Vectors,
+)
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 X, Y, Z = np.eye(3)
@@ -15,25 +27,25 @@ TINY = 1e-12
 GIMBAL = 3.75e-5
 
 
-def length(vectors: ArrayLike) -> Array:
+def length(vectors: ArrayLike) -> Scalars:
     return np.asarray(np.sqrt(dot(vectors, vectors)))
 
 
-def dot(a: ArrayLike, b: ArrayLike) -> Array:
+def dot(a: ArrayLike, b: ArrayLike) -> Scalars:
     return np.asarray(np.einsum("...i,...i->...", a, b))
 
 
-def unit(vectors: ArrayLike) -> Array:
+def unit(vectors: ArrayLike) -> Vectors:
     """Zero stays zero."""
     return np.asarray(vectors / np.maximum(length(vectors), TINY)[..., None])
 
 
-def wrap(angles: ArrayLike) -> Array:
+def wrap(angles: ArrayLike) -> Angles:
     """The same angles within half a turn of zero."""
     return np.asarray((np.asarray(angles) + np.pi) % (2 * np.pi) - np.pi)
 
 
-def cross(a: ArrayLike, b: ArrayLike) -> Array:
+def cross(a: ArrayLike, b: ArrayLike) -> Vectors:
     """Several times as fast as numpy's own."""
     a, b = np.asarray(a), np.asarray(b)
     product = np.empty(np.broadcast(a, b).shape)
@@ -42,13 +54,13 @@ def cross(a: ArrayLike, b: ArrayLike) -> Array:
     return product
 
 
-def _as_complex(quaternions: Array) -> tuple[Array, Array]:
+def _as_complex(quaternions: Quaternions) -> tuple[Complexes, Complexes]:
     """A quaternion is (w + xi) + (y + zi)j, and numpy multiplies complex numbers in one pass."""
     pairs = np.ascontiguousarray(quaternions, float).view(complex)
     return pairs[..., 0], pairs[..., 1]
 
 
-def multiply(first: Array, *others: Array) -> Array:
+def multiply(first: Quaternions, *others: Quaternions) -> Quaternions:
     a, b = _as_complex(first)
     for other in others:
         c, d = _as_complex(other)
@@ -58,11 +70,11 @@ def multiply(first: Array, *others: Array) -> Array:
     return product.view(float)
 
 
-def inverse(quaternions: Array) -> Array:
+def inverse(quaternions: Quaternions) -> Quaternions:
     return np.asarray(quaternions * (1, -1, -1, -1))
 
 
-def rotate(quaternions: Array, vectors: ArrayLike) -> Array:
+def rotate(quaternions: Quaternions, vectors: ArrayLike) -> Vectors:
     """q·v·q⁻¹, multiplied out in the same complex pairs."""
     (a, b), vectors = _as_complex(quaternions), np.asarray(vectors, float)
     x, yz = vectors[..., 0], vectors[..., 1] + 1j * vectors[..., 2]
@@ -75,11 +87,11 @@ def rotate(quaternions: Array, vectors: ArrayLike) -> Array:
     return result
 
 
-def transform(matrices: Array, vectors: ArrayLike) -> Array:
+def transform(matrices: Bases, vectors: ArrayLike) -> Vectors:
     return np.asarray(np.einsum("...ij,...j->...i", matrices, vectors))
 
 
-def exp(vectors: ArrayLike) -> Array:
+def exp(vectors: ArrayLike) -> Quaternions:
     """The quaternions of rotation vectors."""
     angles = length(vectors)
     quaternions = np.empty((*angles.shape, 4))
@@ -88,22 +100,22 @@ def exp(vectors: ArrayLike) -> Array:
     return quaternions
 
 
-def log(quaternions: Array) -> Array:
+def log(quaternions: Quaternions) -> RotationVectors:
     """The rotation vectors of quaternions, of up to a full turn."""
     angle = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
     return np.asarray(unit(quaternions[..., 1:]) * angle[..., None])
 
 
-def about(axis: ArrayLike, angles: ArrayLike) -> Array:
+def about(axis: ArrayLike, angles: ArrayLike) -> Quaternions:
     return exp(np.asarray(angles, float)[..., None] * unit(axis))
 
 
-def align(quaternions: Array, reference: Array) -> Array:
+def align(quaternions: Quaternions, reference: Quaternions) -> Quaternions:
     """The same rotations, each with the sign that is nearer to `reference`."""
     return np.asarray(quaternions * np.where(dot(quaternions, reference) < 0, -1.0, 1.0)[..., None])
 
 
-def to_matrix(quaternions: Array) -> Array:
+def to_matrix(quaternions: Quaternions) -> Bases:
     x, y, z, w = (quaternions[..., i] for i in (1, 2, 3, 0))
     matrices = np.empty((*quaternions.shape[:-1], 3, 3))
     for i, j, k, a, b, c in ((0, 1, 2, x, y, z), (1, 2, 0, y, z, x), (2, 0, 1, z, x, y)):
@@ -116,11 +128,11 @@ def to_matrix(quaternions: Array) -> Array:
     return matrices
 
 
-def unit_columns(matrices: Array) -> Array:
+def unit_columns(matrices: Bases) -> Bases:
     return unit(matrices.swapaxes(-1, -2)).swapaxes(-1, -2)
 
 
-def from_matrix(matrices: Array) -> Array:
+def from_matrix(matrices: Bases) -> Quaternions:
     """By Mike Day's choice of the largest component, so that skewed matrices read as in Blender."""
     m = unit_columns(matrices)
     xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
@@ -136,14 +148,14 @@ def from_matrix(matrices: Array) -> Array:
     return align(unit(np.stack([np.choose(largest, column) for column in candidates], axis=-1)), IDENTITY)
 
 
-def nearest_rotation(matrices: Array) -> Array:
+def nearest_rotation(matrices: Bases) -> Quaternions:
     """The quaternions that are left when scale, mirroring and shear are taken out."""
     left, _, right = np.linalg.svd(matrices)
     orthogonal = left @ right
     return from_matrix(orthogonal * np.sign(np.linalg.det(orthogonal))[..., None, None])
 
 
-def from_euler(angles: ArrayLike, order: str = "XYZ") -> Array:
+def from_euler(angles: ArrayLike, order: str = "XYZ") -> Quaternions:
     """`angles` are always (x, y, z). As in Blender, the order's first axis turns first."""
     half = np.asarray(angles, float) / 2
     turns = np.zeros((3, *half.shape[:-1], 4))
@@ -152,7 +164,7 @@ def from_euler(angles: ArrayLike, order: str = "XYZ") -> Array:
     return multiply(*(turns["XYZ".index(letter)] for letter in reversed(order)))
 
 
-def euler_solutions(matrices: Array, order: str = "XYZ") -> tuple[Array, Array]:
+def euler_solutions(matrices: Bases, order: str = "XYZ") -> tuple[EulerAngles, EulerAngles]:
     """Both sets of Euler angles that give each matrix."""
     m = unit_columns(matrices)
     i, j, k = ("XYZ".index(letter) for letter in order)
@@ -169,25 +181,25 @@ def euler_solutions(matrices: Array, order: str = "XYZ") -> tuple[Array, Array]:
     return first * handedness, second * handedness
 
 
-def to_euler(matrices: Array, order: str = "XYZ", near: ArrayLike = 0.0) -> Array:
+def to_euler(matrices: Bases, order: str = "XYZ", near: ArrayLike = 0.0) -> EulerAngles:
     """The Euler angles that are closest to `near`, whole turns included."""
     first, second = (wrap(solution - near) for solution in euler_solutions(matrices, order))
     use_second = np.abs(first).sum(-1) > np.abs(second).sum(-1)
     return np.asarray(near + np.where(use_second[..., None], second, first))
 
 
-def from_axis_angle(values: Array) -> Array:
+def from_axis_angle(values: AxisAngles) -> Quaternions:
     """From Blender's (angle, x, y, z), where a zero axis means no turn."""
     return about(values[..., 1:], values[..., 0])
 
 
-def to_axis_angle(quaternions: Array) -> Array:
+def to_axis_angle(quaternions: Quaternions) -> AxisAngles:
     vectors = log(quaternions)
     angles = length(vectors)[..., None]
     return np.concatenate([angles, np.where(angles > 1e-9, unit(vectors), Y)], axis=-1)
 
 
-def between(start: ArrayLike, end: ArrayLike) -> Array:
+def between(start: ArrayLike, end: ArrayLike) -> Quaternions:
     """The shortest turns from one direction to another. Opposite directions turn about X if they can."""
     start, end = unit(start), unit(end)
     axis, cosine = cross(start, end), dot(start, end)
@@ -198,22 +210,22 @@ def between(start: ArrayLike, end: ArrayLike) -> Array:
     return about(axis, np.arctan2(sine, cosine))
 
 
-def scaled(quaternions: Array, fraction: ArrayLike) -> Array:
+def scaled(quaternions: Quaternions, fraction: ArrayLike) -> Quaternions:
     """That much of each turn, the short way round."""
     return exp(log(align(quaternions, IDENTITY)) * np.asarray(fraction)[..., None])
 
 
-def blend(start: Array, end: Array, fraction: ArrayLike) -> Array:
+def blend(start: Quaternions, end: Quaternions, fraction: ArrayLike) -> Quaternions:
     """Along the short way. It is even in angle where the two are close, and exact halfway."""
     return unit(start + (align(end, start) - start) * np.asarray(fraction)[..., None])
 
 
-def mirrored(quaternions: Array) -> Array:
+def mirrored(quaternions: Quaternions) -> Quaternions:
     """Left for right."""
     return np.asarray(quaternions * (1, 1, -1, -1))
 
 
-def swing_and_twist(quaternions: Array) -> Array:
+def swing_and_twist(quaternions: Quaternions) -> SwingTwists:
     """(x, y, twist): a twist about Z, followed by the turn whose rotation vector is (x, y, 0)."""
     twist = wrap(2 * np.arctan2(quaternions[..., 3], quaternions[..., 0]))
     angles = log(align(multiply(quaternions, about(Z, -twist)), IDENTITY))
@@ -221,5 +233,5 @@ def swing_and_twist(quaternions: Array) -> Array:
     return angles
 
 
-def from_swing_and_twist(angles: Array) -> Array:
+def from_swing_and_twist(angles: SwingTwists) -> Quaternions:
     return multiply(exp(angles * (1, 1, 0)), about(Z, angles[..., 2]))

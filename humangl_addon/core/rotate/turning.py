@@ -8,7 +8,19 @@ from math import ceil, pi
 import numpy as np
 
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import (
+    AxisAngles,
+    Bases,
+    EulerAngles,
+    Indices,
+    LocalRotations,
+    LocalTurns,
+    LocalVectors,
+    Mask,
+    WorldRotations,
+    WorldTurns,
+    WorldVectors,
+)
 from ..math.channels import AXIS_ANGLE, QUATERNION, Channels
 
 # Euler angles are followed along the turn in steps of this size, to count their whole turns.
@@ -17,11 +29,11 @@ EULER_STEP, MOST_STEPS = pi / 3, 600
 
 @dataclass(frozen=True)
 class Locks:
-    location: Array
+    location: Mask
     # (w, x, y, z)
-    rotation: Array
+    rotation: Mask
     # Whether the rotation locks hold the four stored numbers, not Euler angles.
-    is_4d: Array
+    is_4d: Mask
 
 
 @dataclass(frozen=True)
@@ -30,21 +42,21 @@ class Subjects:
 
     channels: Channels
     locks: Locks
-    origins: Array
+    origins: WorldVectors
     # From the space of the rotation channel to the world, and from the world to that of the location.
-    frames: Array
-    to_location: Array
+    frames: Bases
+    to_location: Bases
 
     @cached_property
-    def from_world(self) -> Array:
+    def from_world(self) -> Bases:
         return invert(self.frames)
 
     @cached_property
-    def rotations(self) -> Array:
+    def rotations(self) -> LocalRotations:
         return self.channels.rotation()
 
     @cached_property
-    def orientations(self) -> Array:
+    def orientations(self) -> WorldRotations:
         """In the world, with any scale or shear of the parents taken out."""
         orientations, rows = self.rotations.copy(), _not_identity(self.frames)
         orientations[rows] = rot.multiply(rot.nearest_rotation(self.frames[rows]), orientations[rows])
@@ -55,13 +67,13 @@ class Subjects:
 class Spin:
     """A rotation vector in the world, for all subjects or for each."""
 
-    world: Array
+    world: WorldTurns
     # These rows turn by `own` in their own axes, which is exact even under a sheared parent.
-    own_rows: Array
-    own: Array
+    own_rows: Mask
+    own: LocalTurns
 
 
-def invert(frames: Array) -> Array:
+def invert(frames: Bases) -> Bases:
     """A frame that a zero scale has flattened counts as its rotation alone."""
     inverses, rows = frames.copy(), _not_identity(frames)
     solid = frames[rows]
@@ -71,7 +83,7 @@ def invert(frames: Array) -> Array:
     return inverses
 
 
-def moved(subjects: Subjects, spin: Spin, pivot: Array) -> Array:
+def moved(subjects: Subjects, spin: Spin, pivot: WorldVectors) -> LocalVectors:
     """The location channels after a turn about `pivot`."""
     arms = subjects.origins - pivot
     shift = rot.transform(subjects.to_location, rot.transform(rot.to_matrix(rot.exp(spin.world)), arms) - arms)
@@ -85,7 +97,7 @@ def turned(subjects: Subjects, spin: Spin) -> Channels:
     axis_angles = start.rotation_axis_angle.copy()
     deltas = start.delta_rotation()
 
-    def local_turn(rows: Array, fraction: float = 1.0) -> Array:
+    def local_turn(rows: Indices, fraction: float = 1.0) -> Bases:
         world = spin.world if spin.world.ndim == 1 else spin.world[rows]
         matrices = subjects.from_world[rows] @ rot.to_matrix(rot.exp(world * fraction)) @ subjects.frames[rows]
         own = spin.own_rows[rows]
@@ -119,13 +131,18 @@ def turned(subjects: Subjects, spin: Spin) -> Channels:
     return replace(start, rotation_quaternion=quaternions, rotation_euler=eulers, rotation_axis_angle=axis_angles)
 
 
-def _not_identity(frames: Array) -> Array:
+def _not_identity(frames: Bases) -> Indices:
     return np.flatnonzero((frames != np.eye(3)).any(axis=(1, 2)))
 
 
 def _turned_eulers(
-    subjects: Subjects, rows: Array, order: str, deltas: Array, local_turn: Callable[..., Array], angle: float
-) -> Array:
+    subjects: Subjects,
+    rows: Indices,
+    order: str,
+    deltas: LocalRotations,
+    local_turn: Callable[..., Bases],
+    angle: float,
+) -> EulerAngles:
     before, held = subjects.channels.rotation_euler[rows], subjects.locks.rotation[rows, 1:]
     start = rot.to_matrix(subjects.rotations[rows])
     has_delta = np.asarray(subjects.channels.delta_rotation_euler[rows].any(-1))
@@ -146,7 +163,7 @@ def _turned_eulers(
     return np.where(held, before, eulers)
 
 
-def _local_vectors(subjects: Subjects, spin: Spin, rows: Array, deltas: Array) -> Array:
+def _local_vectors(subjects: Subjects, spin: Spin, rows: Indices, deltas: LocalRotations) -> LocalTurns:
     """The turn in the channel's space. Under shear it is rough, but good for signs and whole turns."""
     world = spin.world if spin.world.ndim == 1 else spin.world[rows]
     mirroring = np.sign(np.linalg.det(subjects.frames[rows]))[:, None]
@@ -154,7 +171,7 @@ def _local_vectors(subjects: Subjects, spin: Spin, rows: Array, deltas: Array) -
     return np.asarray(rot.unit(axes) * rot.length(world)[..., None])
 
 
-def _wound(after: Array, before: Array, turn: Array) -> Array:
+def _wound(after: LocalRotations, before: AxisAngles, turn: LocalTurns) -> AxisAngles:
     """As (angle, axis), with the whole turns and the side of the axis that follow from `before`."""
     values = rot.to_axis_angle(after)
     expected = rot.dot(before[:, :1] * rot.unit(before[:, 1:]) + turn, values[:, 1:])
@@ -162,6 +179,6 @@ def _wound(after: Array, before: Array, turn: Array) -> Array:
     return np.where(rot.dot(values[:, 1:], before[:, 1:])[:, None] < 0, -values, values)
 
 
-def _lock_as_euler(after: Array, before: Array, held: Array) -> Array:
+def _lock_as_euler(after: LocalRotations, before: LocalRotations, held: Mask) -> LocalRotations:
     eulers = np.where(held, rot.to_euler(rot.to_matrix(before)), rot.to_euler(rot.to_matrix(after)))
     return np.where(held.all(-1, keepdims=True), before, rot.align(rot.from_euler(eulers), after))

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ...core.gl import hierarchy
 from ...core.gl.hierarchy import Hierarchy
-from ...core.math.arrays import Array
+from ...core.math.arrays import Colors, Scalars, WorldMatrices
 from ..bulk_access import BulkAccess, CollectionAccess
 from . import figures
 from .figures import BOX, ROOT
@@ -50,25 +50,25 @@ class FigureArrays:
         self.box_access = CollectionAccess(self.boxes, bpy.data.objects, rows[self.tree.boxes])
         self.root_access = BulkAccess(self.roots)
 
-    def our_matrices(self, formula: str) -> Array:
+    def our_matrices(self, formula: str) -> WorldMatrices:
         """Each box's, from channels alone. Only the roots' placement comes from Blender."""
         compute = hierarchy.flat if formula == "FLAT" else hierarchy.nested
         inverses = self.node_access.matrices("matrix_parent_inverse")
         return compute(self.tree, self.placements(), self.node_access.channels(), inverses)
 
-    def placements(self) -> Array:
+    def placements(self) -> WorldMatrices:
         return self.root_access.matrices("matrix_world")
 
-    def blender_matrices(self) -> Array:
+    def blender_matrices(self) -> WorldMatrices:
         return self.box_access.matrices("matrix_world")
 
     @cached_property
-    def colors(self) -> Array:
+    def colors(self) -> Colors:
         """For each box, the colour of its sides and of its front."""
         return np.array([box_colors(box) for box in self.boxes], np.float32)
 
     @property
-    def heights(self) -> Array:
+    def heights(self) -> Scalars:
         return np.array([figures.data(root).shape[0] for root in self.roots])
 
     def has_same_parent(self, obj: Object) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.app import handlers
 from bpy.types import Collection, Context, Depsgraph, Material, Object, Scene
 
-from ...core.math.arrays import Array
+from ...core.math.arrays import Mask
 from . import figures
 from .figure_arrays import FigureArrays
 
@@ -19,7 +19,7 @@ class SceneCache:
     def __init__(self, scene: Scene) -> None:
         self.arrays = FigureArrays(scene)
         self.posed: dict[Hashable, Any] = {}
-        self.visibility: dict[Hashable, Array] = {}
+        self.visibility: dict[Hashable, Mask] = {}
 
     def until_moved(self, key: Hashable, compute: Callable[[], T]) -> T:
         if key not in self.posed:
@@ -27,7 +27,7 @@ class SceneCache:
         result: T = self.posed[key]
         return result
 
-    def visible(self, context: Context, space: Any) -> Array:
+    def visible(self, context: Context, space: Any) -> Mask:
         """Which boxes this viewport shows."""
         view = (
             space.as_pointer(),
@@ -37,10 +37,10 @@ class SceneCache:
         )
         return self._mask((*view, context.view_layer.name), lambda box: box.visible_get(viewport=space))
 
-    def evaluated(self) -> Array:
+    def evaluated(self) -> Mask:
         return self._mask("evaluated", figures.is_evaluated)
 
-    def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Array:
+    def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Mask:
         # Hiding can be animated, which sends no update.
         key = name, self.until_moved("hidden", lambda: self.arrays.box_access.read("hide_viewport", 1, bool).tobytes())
         if key not in self.visibility:

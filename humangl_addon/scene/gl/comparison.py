@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Scene
 
 from ...core.body.bodies import label
 from ...core.gl import hierarchy
-from ...core.math.arrays import Array
+from ...core.math.arrays import Mask
 from ..figure import figures, scene_cache
 from ..figure.figure_arrays import FigureArrays
 from ..figure.scene_cache import SceneCache
@@ -28,13 +28,13 @@ class Verdict:
 
 
 class Comparison:
-    def __init__(self, arrays: FigureArrays, formula: str, counted: Array) -> None:
+    def __init__(self, arrays: FigureArrays, formula: str, counted: Mask) -> None:
         self.arrays, self.formula = arrays, formula
         self.matrices = arrays.our_matrices(formula)
         distances, differs = hierarchy.differences(self.matrices, arrays.blender_matrices())
         self.distances, self.differs = distances * counted, differs & counted
 
-    def verdict(self, among: Array) -> Verdict:
+    def verdict(self, among: Mask) -> Verdict:
         """`among` marks the boxes to look at."""
         # A real difference outranks the rounding of a figure that is far away.
         counted = among & self.differs if (among & self.differs).any() else among

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import PoseBone
 
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array
+from ...core.math.arrays import Bases
 from ...core.math.channels import EULER_ORDERS, QUATERNION, Channels
 from .targets import Targets, live_constraints
 
@@ -25,7 +25,7 @@ def clamp(targets: Targets, channels: Channels) -> None:
                     _clamp_location(constraint, owner, targets, channels, row)
 
 
-def _clamp_rotation(constraint: Any, frame: Array, channels: Channels, row: int) -> None:
+def _clamp_rotation(constraint: Any, frame: Bases, channels: Channels, row: int) -> None:
     own_order = EULER_ORDERS.get(channels.rotation_mode[row])
     # Blender's transforms take the default order for XYZ, whatever the owner's is.
     order = "XYZ" if constraint.euler_order == "AUTO" else constraint.euler_order

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Context
 
-from ...core.math.arrays import Array
+from ...core.math.arrays import Mask, WorldRotations, WorldVectors
 from ...core.rotate.turning import Subjects
 from ..bulk_access import BulkAccess
 
@@ -20,20 +20,20 @@ class Targets:
     access: BulkAccess
     subjects: Subjects
     # The rows whose origins make the median and the bounding box.
-    in_centre: Array
+    in_centre: Mask
     # The active object or bone: its row if it is a target, and its origin and orientation either way.
     active_row: int | None = None
-    active_origin: Array | None = None
-    active_axes: Array | None = None
+    active_origin: WorldVectors | None = None
+    active_axes: WorldRotations | None = None
     constrained: list[int] = field(default_factory=list)
 
-    def axes(self) -> Array:
+    def axes(self) -> WorldRotations:
         """The orientation that FIXED and local axes go by."""
         if self.active_row is None and self.active_axes is not None:
             return self.active_axes
         return np.asarray(self.subjects.orientations[self.active_row or 0])
 
-    def pivot(self, context: Context) -> Array:
+    def pivot(self, context: Context) -> WorldVectors:
         kind = context.scene.tool_settings.transform_pivot_point
         origins = self.subjects.origins[self.in_centre]
         if kind == "CURSOR":
