@@ -22,7 +22,7 @@ def is_tool_in_use(context: Context) -> bool:
 
 def show(region: Region, box: Object | None) -> None:
     now = {"region": region.as_pointer(), "box": box.session_uid if box else 0}
-    now["node"] = scene_cache.of(bpy.context.scene, "world").arrays.index.get(box, 0) if box else 0
+    now["node"] = scene_cache.for_picking(bpy.context.scene).figure_arrays.index.get(box, 0) if box else 0
     if now != _lit:
         _lit.update(now)
         gpu_state.redraw_viewports()
@@ -34,7 +34,7 @@ def _draw() -> None:
         return
     if not is_tool_in_use(context):
         return
-    for box in scene_cache.of(context.scene).arrays.nodes[_lit["node"] : _lit["node"] + 1]:
+    for box in scene_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]:
         if box.session_uid == _lit["box"] and box.visible_get():
             with gpu_state.state("NONE"):
                 box_shader.Painter(instanced=False).one(box.matrix_world, GLOW, GLOW)

@@ -68,11 +68,11 @@ class BulkAccess:
 
 
 class CollectionAccess(BulkAccess):
-    """One call for a whole collection of objects, of which `rows` are ours."""
+    """One call for a whole collection of objects, in which `items` are at `indices`."""
 
-    def __init__(self, items: Sequence[Any], collection: Any, rows: Indices) -> None:
+    def __init__(self, items: Sequence[Any], collection: Any, indices: Indices) -> None:
         super().__init__(items)
-        self._collection, self._rows = collection, rows
+        self._collection, self._indices = collection, indices
         self._ids = self._current_ids()
 
     def is_current(self) -> bool:
@@ -80,14 +80,14 @@ class CollectionAccess(BulkAccess):
         return np.array_equal(self._current_ids(), self._ids)
 
     def read(self, name: str, width: int, dtype: Any = np.float32) -> Table:
-        return np.asarray(self._read_all(name, width, dtype, len(self._ids))[self._rows])
+        return np.asarray(self._read_all(name, width, dtype, len(self._ids))[self._indices])
 
     def write(self, name: str, values: Table) -> None:
         if not self.is_current():
             super().write(name, values)
             return
         everything = self._read_all(name, values.shape[1], np.float32, len(self._ids))
-        everything[self._rows] = values
+        everything[self._indices] = values
         self._collection.foreach_set(name, everything.ravel())
 
     def tag(self) -> None:

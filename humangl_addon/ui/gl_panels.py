@@ -35,9 +35,9 @@ class HUMANGL_PT_chain(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout, joint = self.layout, figures.joint_of(active_member(context))
-        arrays = scene_cache.of(context.scene).arrays
-        boxes = [child for child in arrays.children.get(joint, ()) if figures.role(child) == figures.BOX]
-        if not boxes or joint not in arrays.index:
+        figure_arrays = scene_cache.for_scene(context.scene).figure_arrays
+        boxes = [child for child in figure_arrays.children.get(joint, ()) if figures.role(child) == figures.BOX]
+        if not boxes or joint not in figure_arrays.index:
             note(context, layout, "Click a figure's box to see how its matrix is made.")
             return
         for title, matrix in reference.chain_of(boxes[0]).items():

@@ -18,7 +18,7 @@ NO_MATERIAL = (0.8, 0.8, 0.8, 1.0)
 
 
 class FigureArrays:
-    """It holds objects, so it must not outlive an undo or a file load. `watch` sees to that."""
+    """It holds objects, so it must not outlive an undo or a file load. `scene_cache` sees to that."""
 
     def __init__(self, scene: Scene) -> None:
         self.children = figures.children_by_parent()
@@ -45,9 +45,9 @@ class FigureArrays:
         self.root_of_box = self.tree.roots[self.tree.boxes]
 
         places = {obj: row for row, obj in enumerate(bpy.data.objects)}
-        rows = np.array([places[obj] for obj in self.nodes], int)
-        self.node_access = CollectionAccess(self.nodes, bpy.data.objects, rows)
-        self.box_access = CollectionAccess(self.boxes, bpy.data.objects, rows[self.tree.boxes])
+        indices = np.array([places[obj] for obj in self.nodes], int)
+        self.node_access = CollectionAccess(self.nodes, bpy.data.objects, indices)
+        self.box_access = CollectionAccess(self.boxes, bpy.data.objects, indices[self.tree.boxes])
         self.root_access = BulkAccess(self.roots)
 
     def our_matrices(self, formula: str) -> WorldMatrices:

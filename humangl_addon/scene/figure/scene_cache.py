@@ -1,31 +1,59 @@
-"""Keeps what was worked out about a scene's figures for as long as it stays true."""
+"""Keeps what was worked out about a scene's figures for as long as it stays true.
+
+Blender calls the handlers here on its render thread too, where freeing a GPU object crashes it.
+So nothing here may own one: `draw/` keeps its own, and frees them when it next draws.
+"""
 
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
 from bpy.app import handlers
 from bpy.types import Collection, Context, Depsgraph, Material, Object, Scene
 
-from ...core.math.arrays import Mask
+from ...core.math.arrays import Mask, WorldMatrices
 from . import figures
 from .figure_arrays import FigureArrays
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from ..gl.comparison import Comparison
+
+MOST_OLDER_MASKS = 8
+
+
+@dataclass(frozen=True)
+class Pickable:
+    """One row for each box."""
+
+    matrices: WorldMatrices
+    selectable: Mask
+
+
+class Moment:
+    """What holds until anything moves, when a new one takes its place. Each member is filled in at its first use."""
+
+    def __init__(self) -> None:
+        # By formula.
+        self.comparisons: dict[str, Comparison] = {}
+        self.pickable: Pickable | None = None
+        # Each box's Disable in Viewports, as bytes so that it can be part of a key.
+        self.disabled: bytes | None = None
 
 
 class SceneCache:
     def __init__(self, scene: Scene) -> None:
-        self.arrays = FigureArrays(scene)
-        self.posed: dict[Hashable, Any] = {}
+        self.figure_arrays = FigureArrays(scene)
+        self.moment = Moment()
         self.visibility: dict[Hashable, Mask] = {}
 
-    def until_moved(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key not in self.posed:
-            self.posed[key] = compute()
-        result: T = self.posed[key]
-        return result
+    def pickable(self) -> Pickable:
+        moment, boxes = self.moment, self.figure_arrays
+        if moment.pickable is None:
+            locked = boxes.box_access.read("hide_select", 1, bool)[:, 0]
+            moment.pickable = Pickable(np.ascontiguousarray(boxes.blender_matrices()), ~locked)
+        return moment.pickable
 
     def visible(self, context: Context, space: Any) -> Mask:
         """Which boxes this viewport shows."""
@@ -42,40 +70,47 @@ class SceneCache:
 
     def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Mask:
         # Hiding can be animated, which sends no update.
-        key = name, self.until_moved("hidden", lambda: self.arrays.box_access.read("hide_viewport", 1, bool).tobytes())
+        moment = self.moment
+        if moment.disabled is None:
+            moment.disabled = self.figure_arrays.box_access.read("hide_viewport", 1, bool).tobytes()
+        key = name, moment.disabled
         if key not in self.visibility:
-            self.visibility = dict(list(self.visibility.items())[-8:])
-            self.visibility[key] = np.array([test(box) for box in self.arrays.boxes], bool)
+            self.visibility = dict(list(self.visibility.items())[-MOST_OLDER_MASKS:])
+            self.visibility[key] = np.array([test(box) for box in self.figure_arrays.boxes], bool)
         return self.visibility[key]
 
 
 _by_scene: dict[int, SceneCache] = {}
 
 
-def of(scene: Scene, *wanted: Hashable) -> SceneCache:
-    """Naming the only results that are wanted saves a pass over the objects, if they are all at hand."""
+def for_scene(scene: Scene) -> SceneCache:
+    """Each call is a pass over all objects."""
     cache = _by_scene.get(scene.session_uid)
-    if cache and wanted and all(key in cache.posed for key in wanted):
-        return cache
     # A script can remove or rename objects and draw again before Blender reports it.
-    if cache is None or not cache.arrays.node_access.is_current():
+    if cache is None or not cache.figure_arrays.node_access.is_current():
         cache = _by_scene[scene.session_uid] = SceneCache(scene)
     return cache
+
+
+def for_picking(scene: Scene) -> SceneCache:
+    """Saves that pass if nothing has moved since the last pick, as the next one then reads no channels."""
+    cache = _by_scene.get(scene.session_uid)
+    return cache if cache and cache.moment.pickable else for_scene(scene)
 
 
 def forget(*_: Any) -> None:
     _by_scene.clear()
 
 
-def _after_frame_change(*_: Any) -> None:
-    for cache in _by_scene.values():
-        cache.posed = {}
+def _after_move(*_: Any) -> None:
+    for cache in list(_by_scene.values()):
+        cache.moment = Moment()
 
 
 def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
     if not _by_scene:
         return
-    _after_frame_change()
+    _after_move()
     for update in depsgraph.updates:
         changed = update.id.original
         if isinstance(changed, Scene):
@@ -89,15 +124,15 @@ def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _changes_structure(obj: Object, has_new_geometry: bool) -> bool:
-    holders = [cache.arrays for cache in _by_scene.values() if obj in cache.arrays.index]
+    holders = [cache.figure_arrays for cache in _by_scene.values() if obj in cache.figure_arrays.index]
     if not holders:
         return figures.role(obj) is not None
-    return has_new_geometry or not all(arrays.has_same_parent(obj) for arrays in holders)
+    return has_new_geometry or not all(holder.has_same_parent(obj) for holder in holders)
 
 
 HANDLERS: Any = [
     (handlers.depsgraph_update_post, _after_update),
-    (handlers.frame_change_post, _after_frame_change),
+    (handlers.frame_change_post, _after_move),
     *((events, forget) for events in (handlers.load_pre, handlers.undo_pre, handlers.redo_pre)),
 ]
 

@@ -28,10 +28,10 @@ class Verdict:
 
 
 class Comparison:
-    def __init__(self, arrays: FigureArrays, formula: str, counted: Mask) -> None:
-        self.arrays, self.formula = arrays, formula
-        self.matrices = arrays.our_matrices(formula)
-        distances, differs = hierarchy.differences(self.matrices, arrays.blender_matrices())
+    def __init__(self, figure_arrays: FigureArrays, formula: str, counted: Mask) -> None:
+        self.figure_arrays, self.formula = figure_arrays, formula
+        self.matrices = figure_arrays.our_matrices(formula)
+        distances, differs = hierarchy.differences(self.matrices, figure_arrays.blender_matrices())
         self.distances, self.differs = distances * counted, differs & counted
 
     def verdict(self, among: Mask) -> Verdict:
@@ -39,7 +39,7 @@ class Comparison:
         # A real difference outranks the rounding of a figure that is far away.
         counted = among & self.differs if (among & self.differs).any() else among
         worst = int(np.where(counted, self.distances, -1).argmax())
-        box = self.arrays.boxes[worst]
+        box = self.figure_arrays.boxes[worst]
         joint = figures.joint_of(box)
         part = label(figures.data(joint).part) if joint else box.name
         cause = "the Flat formula" if self.formula == "FLAT" else _constraint_above(box)
@@ -47,13 +47,16 @@ class Comparison:
 
 
 def current(scene: Scene) -> Comparison | None:
-    return of(scene_cache.of(scene), figures.data(scene).gl_formula)
+    return by_formula(scene_cache.for_scene(scene), figures.data(scene).gl_formula)
 
 
-def of(cache: SceneCache, formula: str) -> Comparison | None:
-    if not cache.arrays.boxes:
+def by_formula(cache: SceneCache, formula: str) -> Comparison | None:
+    if not cache.figure_arrays.boxes:
         return None
-    return cache.until_moved(formula, lambda: Comparison(cache.arrays, formula, cache.evaluated()))
+    comparisons = cache.moment.comparisons
+    if formula not in comparisons:
+        comparisons[formula] = Comparison(cache.figure_arrays, formula, cache.evaluated())
+    return comparisons[formula]
 
 
 def verdict(context: Context) -> Verdict | None:
@@ -61,9 +64,9 @@ def verdict(context: Context) -> Verdict | None:
     comparison = current(context.scene)
     if comparison is None:
         return None
-    arrays = comparison.arrays
-    nodes = [arrays.index[obj] for obj in context.view_layer.objects.selected if obj in arrays.index]
-    among = np.isin(arrays.root_of_box, arrays.tree.roots[nodes])
+    figure_arrays = comparison.figure_arrays
+    nodes = [figure_arrays.index[obj] for obj in context.view_layer.objects.selected if obj in figure_arrays.index]
+    among = np.isin(figure_arrays.root_of_box, figure_arrays.tree.roots[nodes])
     return comparison.verdict(among if among.any() else ~among)
 
 

@@ -42,15 +42,14 @@ def ray(pane: Pane, mouse: Vector) -> tuple[Array, Array]:
 
 def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
     """From cached arrays, where Scene.ray_cast would walk the whole scene."""
-    cache = scene_cache.of(context.scene, "world", "unselectable", "hidden")
-    arrays = cache.arrays
-    if not arrays.boxes:
+    cache = scene_cache.for_picking(context.scene)
+    boxes = cache.figure_arrays.boxes
+    if not boxes:
         return None
-    matrices = cache.until_moved("world", lambda: np.ascontiguousarray(arrays.blender_matrices()))
-    locked = cache.until_moved("unselectable", lambda: arrays.box_access.read("hide_select", 1, bool)[:, 0])
+    pickable, visible = cache.pickable(), cache.visible(context, pane.space)
     eye, sight = ray(pane, mouse)
-    found = cube.first_hit(matrices, cache.visible(context, pane.space) & ~locked, eye, sight)
-    return Hit(arrays.boxes[found[0]], eye + sight * found[1]) if found else None
+    found = cube.first_hit(pickable.matrices, visible & pickable.selectable, eye, sight)
+    return Hit(boxes[found[0]], eye + sight * found[1]) if found else None
 
 
 class Grab:

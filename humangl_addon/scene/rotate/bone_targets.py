@@ -27,18 +27,18 @@ def from_selection(context: Context) -> Targets:
         if not bone.bone.use_local_location:
             armature = np.array(bone.id_data.matrix_world.to_3x3())[None]
             to_location[row] = np.array(bone.bone.matrix) @ to_location[row] if bone.parent else invert(armature)[0]
-    rows = BulkAccess(bones)
+    access = BulkAccess(bones)
     origins = np.array([bone.id_data.matrix_world @ bone.head for bone in bones])
-    subjects = Subjects(rows.channels(), rows.locks(), origins, frames, to_location)
+    subjects = Subjects(access.channels(), access.locks(), origins, frames, to_location)
     in_centre = np.array([not is_child[bone] for bone in bones])
     constrained = [row for row, bone in enumerate(bones) if bone.constraints]
     active = context.active_pose_bone
     if active is None:
-        return Targets(rows, subjects, in_centre, constrained=constrained)
+        return Targets(access, subjects, in_centre, constrained=constrained)
     world = np.array(active.id_data.matrix_world @ active.matrix)
     axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
     row_of_active = bones.index(active) if active in bones else None
-    return Targets(rows, subjects, in_centre, row_of_active, world[:3, 3], axes, constrained)
+    return Targets(access, subjects, in_centre, row_of_active, world[:3, 3], axes, constrained)
 
 
 def obstacle(context: Context) -> str | None:

@@ -30,22 +30,22 @@ def from_selection(context: Context) -> Targets:
     movable = [obj for obj in selected if is_movable(obj)]
     if not movable:
         raise HumanGLError("The selection is linked from another file: make it local or override it first")
-    return of(context, movable, context.view_layer.objects.active)
+    return from_subset(context, movable, context.view_layer.objects.active)
 
 
-def of(context: Context, selected: Sequence[Object], active: Object | None) -> Targets:
+def from_subset(context: Context, selected: Sequence[Object], active: Object | None) -> Targets:
     """`selected` is the selection, or some of it, in Blender's order."""
     objects = list(dict.fromkeys(stand_in(obj) if obj.parent else obj for obj in selected))
     chosen = set(objects)
     if not uses_individual_origins(context):
         objects = [obj for obj in objects if not obj.parent or chosen.isdisjoint(figures.ancestors(obj))]
 
-    rows, collection = BulkAccess(objects), context.view_layer.objects.selected
+    access, collection = BulkAccess(objects), context.view_layer.objects.selected
     if len(selected) == len(collection):
         places = {obj: row for row, obj in enumerate(selected)}
         if places.keys() >= chosen:
-            rows = CollectionAccess(objects, collection, np.array([places[obj] for obj in objects]))
-    targets = _from_rows(rows, active and stand_in(active), chosen)
+            access = CollectionAccess(objects, collection, np.array([places[obj] for obj in objects]))
+    targets = _from_access(access, active and stand_in(active), chosen)
     # Like a connected bone, a limb that is turned by its box stays in its socket, whatever the pivot.
     if in_sockets := {joint for joint in chosen.difference(selected) if figures.role(joint.parent) == figures.JOINT}:
         targets.subjects.locks.location[[obj in in_sockets for obj in objects]] = True
@@ -53,12 +53,12 @@ def of(context: Context, selected: Sequence[Object], active: Object | None) -> T
 
 
 def from_objects(objects: Sequence[Object]) -> Targets:
-    return _from_rows(BulkAccess(objects), objects[0], set(objects))
+    return _from_access(BulkAccess(objects), objects[0], set(objects))
 
 
-def _from_rows(rows: BulkAccess, active: Object | None, chosen: set[Object]) -> Targets:
-    objects, channels = rows.items, rows.channels()
-    origins, frames = rows.matrices("matrix_world")[:, :3, 3], np.tile(np.eye(3), (len(objects), 1, 1))
+def _from_access(access: BulkAccess, active: Object | None, chosen: set[Object]) -> Targets:
+    objects, channels = access.items, access.channels()
+    origins, frames = access.matrices("matrix_world")[:, :3, 3], np.tile(np.eye(3), (len(objects), 1, 1))
     constrained = [row for row, obj in enumerate(objects) if obj.constraints]
     framed = sorted({*constrained, *(row for row, obj in enumerate(objects) if obj.parent)})
     if framed:
@@ -67,15 +67,15 @@ def _from_rows(rows: BulkAccess, active: Object | None, chosen: set[Object]) -> 
         for row in constrained:
             parent = parents[np.searchsorted(framed, row)]
             origins[row] = parent[:3, :3] @ channels[np.array([row])].translation()[0] + parent[:3, 3]
-    subjects = Subjects(channels, rows.locks(), origins, frames, invert(frames))
+    subjects = Subjects(channels, access.locks(), origins, frames, invert(frames))
     everything = np.ones(len(objects), bool)
     if active is None:
-        return Targets(rows, subjects, everything, constrained=constrained)
+        return Targets(access, subjects, everything, constrained=constrained)
     active_row = objects.index(active) if active in chosen and active in objects else None
     world = np.array(active.matrix_world)
     axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
     origin = world[:3, 3] if active_row is None else origins[active_row]
-    return Targets(rows, subjects, everything, active_row, origin, axes, constrained)
+    return Targets(access, subjects, everything, active_row, origin, axes, constrained)
 
 
 def parent_frame(obj: Object) -> Matrix:

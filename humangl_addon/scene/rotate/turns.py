@@ -200,7 +200,7 @@ def _orbit_centre(context: Context, pane: Pane | None, camera: Object | None) ->
     else:
         others = [obj for obj in context.selected_objects if obj != camera]
         active = context.view_layer.objects.active
-        targets = object_targets.of(context, others, None if active == camera else active) if others else None
+        targets = object_targets.from_subset(context, others, None if active == camera else active) if others else None
     if targets:
         return Vector(targets.pivot(context).tolist()), Quaternion(targets.axes().tolist())
     return pane.centre if pane else context.scene.cursor.location.copy(), Quaternion()

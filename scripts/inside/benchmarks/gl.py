@@ -40,7 +40,7 @@ def measure(count: int) -> dict[str, float]:
             gpu.state.active_framebuffer_get().clear(color=(0, 0, 0, 1), depth=1)
             gpu.matrix.load_matrix(view.view_matrix @ Matrix.Translation((-2, 0, 0)))
             gpu.matrix.load_projection_matrix(view.window_matrix)
-            cache = scene_cache.of(context.scene)
+            cache = scene_cache.for_scene(context.scene)
             draw(cache, "BESIDE", "NESTED", cache.visible(context, context.space_data), *more)
             # Reading a pixel waits for the drawing to finish.
             gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")

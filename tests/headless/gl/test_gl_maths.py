@@ -28,15 +28,17 @@ from support import (
 
 def batched(formula):
     bpy.context.view_layer.update()
-    arrays = FigureArrays(bpy.context.scene)
-    return dict(zip(arrays.boxes, arrays.our_matrices(formula)))
+    figure_arrays = FigureArrays(bpy.context.scene)
+    return dict(zip(figure_arrays.boxes, figure_arrays.our_matrices(formula)))
 
 
 def recursive(formula):
     bpy.context.view_layer.update()
-    arrays, drawn = FigureArrays(bpy.context.scene), {}
-    for root in arrays.roots:
-        reference.draw_figure(root, arrays.children, formula, lambda obj, matrix: drawn.update({obj: np.array(matrix)}))
+    figure_arrays, drawn = FigureArrays(bpy.context.scene), {}
+    for root in figure_arrays.roots:
+        reference.draw_figure(
+            root, figure_arrays.children, formula, lambda obj, matrix: drawn.update({obj: np.array(matrix)})
+        )
     return drawn
 
 
@@ -117,6 +119,19 @@ def test_a_constraint_is_a_true_difference_and_is_named():
     assert not compare()[1].differs
 
 
+@BOTH_FORMS
+def test_a_constraint_moves_blender_s_boxes_and_not_ours(form):
+    root = add()
+    scramble(root, random.Random(3))
+    unconstrained = {each: world(each) for each in boxes(root).values()}
+    joints(root)["leftLowerArm"].constraints.new("DAMPED_TRACK").target = empty(location=(5, 0, 0))
+    ours = form("NESTED")
+    assert all(ours[each] == approx(matrix, abs=1e-5) for each, matrix in unconstrained.items())
+    gaps = {name: np.abs(ours[each] - world(each)).max() for name, each in boxes(root).items()}
+    assert {name for name, gap in gaps.items() if gap > 1e-5} == {"leftLowerArm", "leftHand"}
+    assert gaps["leftHand"] > 0.05
+
+
 def test_compare_without_a_figure_says_so():
     with pytest.raises(RuntimeError, match="no figure"):
         bpy.ops.humangl.compare()
@@ -140,13 +155,13 @@ def test_nothing_is_recomputed_until_something_changes():
     assert comparison.current(scene) is first
     parts["head"].location.z = 1
     bpy.context.view_layer.update()
-    assert comparison.current(scene) is not first and comparison.current(scene).arrays is first.arrays
+    assert comparison.current(scene) is not first and comparison.current(scene).figure_arrays is first.figure_arrays
     parts["head"].parent = parts["hips"]
     parts["head"].humangl.color = (0, 1, 0)
     bpy.context.view_layer.update()
-    arrays = scene_cache.of(scene).arrays
+    figure_arrays = scene_cache.for_scene(scene).figure_arrays
     assert not comparison.current(scene).differs.any()
-    assert tuple(arrays.colors[arrays.boxes.index(box(parts["head"])), 0]) == (0, 1, 0, 1)
+    assert tuple(figure_arrays.colors[figure_arrays.boxes.index(box(parts["head"])), 0]) == (0, 1, 0, 1)
 
 
 def test_the_demonstration_changes_every_joint_on_every_frame():

@@ -1,12 +1,14 @@
 """The GL path, in pixels. Blender's own boxes are painted black on black when only ours should show."""
 
+import sys
+
 import addon_utils
 import bpy
 import gpu
 import numpy as np
 import pytest
 
-from humangl_addon.draw import gl_path
+from humangl_addon.draw import drawing_cache, gl_path
 from inside import driver, stage
 from support import ADDON, add, bend, boxes, joints, select, snapshot
 
@@ -80,12 +82,13 @@ def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view):
     assert overlap(blenders, silhouette(picture())) < 0.9
 
 
-def test_differing_parts_are_highlighted(picture):
+@pytest.mark.parametrize("form", ["BATCHED", "REFERENCE"])
+def test_differing_parts_are_highlighted(picture, form):
     def pink_pixels():
         pixels = picture().astype(int)
         return (pixels[..., 0] > pixels[..., 1] + 60).sum()
 
-    show("OVERLAY")
+    show("OVERLAY", form=form)
     assert pink_pixels() == 0
     joints(bpy.data.objects["Adult"])["leftHand"].constraints.new("LIMIT_ROTATION").use_limit_x = True
     assert pink_pixels() > 200
@@ -158,6 +161,22 @@ def test_a_saved_file_reopens_with_the_view_on(picture, tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "on.blend"), load_ui=False)
     driver.tick(3)
     assert overlap(before, silhouette(picture())) == 1
+
+
+@pytest.mark.parametrize("view_after", ["OVERLAY", "OFF"])
+def test_a_frame_change_frees_no_texture_and_the_next_draw_does(picture, view_after):
+    """Blender changes frames on its render thread too, which has no GPU context."""
+    show("OVERLAY")
+    picture()
+    ((texture,),) = (drawing.textures.values() for drawing in drawing_cache._drawings)
+    held = sys.getrefcount(texture)
+    picture()
+    assert sys.getrefcount(texture) == held, "a still scene keeps its texture"
+    bpy.context.scene.frame_set(2)
+    assert sys.getrefcount(texture) == held
+    show(view_after)
+    picture()
+    assert sys.getrefcount(texture) == held - 1
 
 
 def test_gpu_state_is_restored(picture):

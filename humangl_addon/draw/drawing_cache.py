@@ -1,0 +1,55 @@
+"""What the GL path keeps from one redraw to the next. Only drawing and unregistering free it, on the main thread."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from weakref import ref
+
+from gpu.types import GPUTexture
+
+from ..core.math.arrays import Indices, WorldVectors
+from ..scene.figure.scene_cache import Moment
+
+
+class Look(NamedTuple):
+    """Viewports that agree on these draw the same."""
+
+    view: str
+    formula: str
+    visible_boxes: bytes
+
+
+class LabelAnchors(NamedTuple):
+    roots: Indices
+    points: WorldVectors
+
+
+@dataclass
+class Drawing:
+    """Of one scene, until something in it moves."""
+
+    # With no callback: a moment can end on the render thread, which must not free the textures.
+    moment: ref[Moment]
+    textures: dict[Look, GPUTexture] = field(default_factory=dict)
+    label_anchors: dict[Look, LabelAnchors] = field(default_factory=dict)
+    # The addresses of the areas whose sidebars have been told to redraw.
+    refreshed_areas: set[int] = field(default_factory=set)
+
+
+_drawings: list[Drawing] = []
+
+
+def for_moment(moment: Moment) -> Drawing:
+    for drawing in _drawings:
+        if drawing.moment() is moment:
+            return drawing
+    release_stale()
+    _drawings.append(Drawing(ref(moment)))
+    return _drawings[-1]
+
+
+def release_stale() -> None:
+    _drawings[:] = [drawing for drawing in _drawings if drawing.moment()]
+
+
+def release() -> None:
+    _drawings.clear()
