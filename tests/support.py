@@ -1,15 +1,16 @@
 """Helpers for the tests. They measure with Blender's own API wherever it can."""
 
 import os
+import sys
+from contextlib import contextmanager
 from functools import cache
 from math import pi
 
 import bpy
+import joint_ranges
 import numpy as np
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-from humangl_addon.core.body.bodies import BODIES
-from humangl_addon.core.body.limits import limit_of
 from inside.stage import add, bend, clear, joints, select
 
 __all__ = ["add", "bend", "clear", "joints", "select"]
@@ -132,6 +133,26 @@ def trackball(drag):
         bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]))
 
 
+@contextmanager
+def operator_calls():
+    """Collects the names of the operators that Python asks `bpy.ops` for meanwhile, in modal handlers too.
+
+    From Blender 5 the call itself is all C, so this watches the look-up that comes before it.
+    """
+    names, look_up = [], sys.modules["bpy.ops"]._bpy_ops_submodule__getattr__.__code__
+
+    def note(frame, event, _argument):
+        if event == "call" and frame.f_code is look_up:
+            names.append("{module}.{func}".format_map(frame.f_locals))
+
+    before = sys.getprofile()
+    sys.setprofile(note)
+    try:
+        yield names
+    finally:
+        sys.setprofile(before)
+
+
 def random_rotation(random):
     return Quaternion([random.gauss(0, 1) for _ in range(4)]).normalized()
 
@@ -208,10 +229,8 @@ def linked(obj, folder):
 
 
 def limit_excess(root):
-    """The furthest that any joint is past its limit, in degrees."""
-    body = BODIES[root.humangl.preset]
-    rotations = {name: np.array(joint.matrix_basis.to_quaternion()) for name, joint in joints(root).items()}
-    return max(np.degrees(limit.excess(q)) for name, q in rotations.items() if (limit := limit_of(body, name)))
+    """The furthest that any joint is past the range that the manual gives it, in degrees."""
+    return max(joint_ranges.excesses(root).values())
 
 
 def shaped(preset="ADULT", **sliders):

@@ -2,12 +2,11 @@
 
 import addon_utils
 import bpy
+import joint_ranges
 import numpy as np
 import pytest
 from pytest import approx
 
-from humangl_addon.core.body.bodies import BODIES
-from humangl_addon.core.body.limits import limit_of
 from humangl_addon.scene.animation.actions import curves_of
 from support import (
     ADDON,
@@ -48,9 +47,10 @@ def assert_sound(root, frames, walking=False, feet=FEET):
     assert max(slide(shot[foot]) for foot in feet) <= 0.002
     assert heights.min() >= -0.002
     assert not walking or heights.min(axis=1).max() <= 0.002
-    for name, joint in joints(root).items():
-        if limit := limit_of(BODIES[root.humangl.preset], name):
-            assert limit.excess(curves(joint)).max() < 1e-3, name
+    worst = joint_ranges.worst_while_playing(root, frames, bpy.context.scene)
+    assert {name: excess for name, excess in worst.items() if excess > 0.05} == {}
+    for joint in joints(root).values():
+        if joint.parent != root:
             assert {path for path, _ in keys(joint)} == {"rotation_quaternion"}, "a limb may change its length"
     assert largest_turn(root) < 60
 
@@ -131,14 +131,16 @@ def test_it_travels_the_way_it_faces_in_real_time():
     assert ends[0][:2] == approx((5 + 2 * 1.35 * 2**0.5, 5), abs=0.06)
 
 
-@pytest.mark.parametrize("motion", MOTIONS)
-def test_in_place_is_a_seamless_loop(motion):
+# In metres: a sway that can be seen, a step, a running stride, and hands swung from a crouch to overhead.
+@pytest.mark.parametrize(("motion", "least_travel"), [("IDLE", 0.04), ("WALK", 0.7), ("RUN", 0.75), ("JUMP", 1.4)])
+def test_in_place_is_a_seamless_loop(motion, least_travel):
     root = add()
     corners = np.concatenate(list(film(root, animate(motion, last=77, in_place=True)).values()), axis=1)
     # The change of speed across the seam is no more than it is anywhere else.
     jolts = np.linalg.norm(np.diff(np.concatenate([corners, corners[:2]]), 2, axis=0), axis=-1).max(-1)
     assert jolts[-2:].max() <= 1.2 * jolts[:-2].max()
-    assert np.abs(hips_path(root)[:, :2]).max() < 0.15 < 100 * np.ptp(corners, axis=0).max()
+    assert np.abs(hips_path(root)[:, :2]).max() < 0.15
+    assert np.ptp(corners, axis=0).max() > least_travel
 
 
 @pytest.mark.parametrize("motion", MOTIONS[1:])

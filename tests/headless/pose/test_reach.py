@@ -101,9 +101,9 @@ def test_no_target_passes_a_limit_unless_limits_are_off():
     for _ in seeds(100):
         bpy.ops.humangl.reach(part=rng.choice(list(LIMBS)), target=np.add(random_vector(rng, -0.9, 0.9), (0, 0, 1)))
         assert limit_excess(root) < 0.01
-        assert np.degrees(joints(root)["leftLowerLeg"].rotation_quaternion.to_euler()) == approx(
-            (67.5, 0, 0), abs=67.51
-        )
+        for side in ("left", "right"):
+            bent, sideways, twisted = np.degrees(joints(root)[f"{side}LowerLeg"].matrix_basis.to_euler())
+            assert -0.01 < bent < 135.01 and (sideways, twisted) == approx((0, 0), abs=0.01)
     root.humangl.use_limits = False
     bpy.ops.humangl.reach(part="leftFoot", target=(0.1, 0.5, 1.4))
     assert place(joints(root)["leftFoot"]) == approx((0.1, 0.5, 1.4), abs=1e-3)

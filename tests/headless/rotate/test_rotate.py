@@ -1,4 +1,5 @@
 import random
+import sys
 
 import bpy
 import numpy as np
@@ -21,6 +22,7 @@ from support import (
     keys,
     linked,
     look,
+    operator_calls,
     rotate,
     seeds,
     select,
@@ -40,6 +42,29 @@ def test_a_box_stands_for_its_joint():
     assert elbow.rotation_quaternion[:] == approx(Quaternion((1, 0, 0), -0.5)[:], abs=1e-6)
     assert tuple(elbow.location) == (0, 0, 0)
     assert channels([box(elbow)]) == before
+
+
+@pytest.mark.parametrize("method", ["FIXED", "ORBIT", "VIEW"])
+def test_rotating_calls_none_of_blender_s_operators(method, keys_everything):
+    root, view = add(), look(FRONT)
+    before = channels([root]), view.view_rotation[:]
+    with operator_calls() as calls:
+        rotate(method, (40, 30))
+    assert (channels([root]), view.view_rotation[:]) != before
+    assert calls == ["humangl.rotate"]
+
+
+def test_no_module_keeps_an_operator_that_it_could_call_unnoticed():
+    modules = [module for name, module in sys.modules.items() if "humangl_addon" in name]
+    kind = type(bpy.ops.transform.trackball)
+    assert modules and not [name for module in modules for name, value in vars(module).items() if type(value) is kind]
+
+
+def test_a_call_of_blender_s_trackball_would_be_noticed():
+    select(empty())
+    with operator_calls() as calls:
+        trackball((40, 30))
+    assert calls == ["transform.trackball"]
 
 
 def test_a_whole_selected_figure_turns_as_one():

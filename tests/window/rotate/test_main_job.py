@@ -7,7 +7,7 @@ from mathutils import Quaternion
 from pytest import approx
 
 from inside import driver
-from support import FRONT, add, box, boxes, census, channels, color, joints, select, world
+from support import FRONT, add, box, boxes, census, channels, color, joints, operator_calls, select, world
 
 
 def root():
@@ -55,6 +55,44 @@ def test_each_button_starts_a_drag_that_is_seen_live(method, across):
     driver.release()
     driver.move_by(50, 50)
     assert state() == live
+
+
+def drag_through(method):
+    start(method)
+    driver.press()
+    driver.move_by(70, 30)
+    driver.release()
+
+
+@pytest.mark.parametrize("method", ["FIXED", "ORBIT", "VIEW"])
+def test_a_drag_calls_none_of_blender_s_transform_or_view_operators(method):
+    add()
+    before = state()
+    with operator_calls() as calls:
+        drag_through(method)
+    assert state() != before and "humangl.rotate" in calls
+    assert [name for name in calls if name.startswith(("transform.", "view3d.", "view2d."))] == []
+
+
+def test_a_trackball_called_from_a_modal_handler_would_be_noticed():
+    class TEST_OT_borrow_trackball(bpy.types.Operator):
+        bl_idname, bl_label = "test.borrow_trackball", "Borrow Trackball"
+
+        def invoke(self, context, _event):
+            context.window_manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+
+        def modal(self, _context, _event):
+            return bpy.ops.transform.trackball(value=(0.3, 0.4))
+
+    add()
+    bpy.utils.register_class(TEST_OT_borrow_trackball)
+    with driver.in_viewport():
+        bpy.ops.test.borrow_trackball("INVOKE_DEFAULT")
+    with operator_calls() as calls:
+        driver.move_by(70, 30)
+    bpy.utils.unregister_class(TEST_OT_borrow_trackball)
+    assert calls == ["transform.trackball"]
 
 
 @pytest.mark.parametrize("method", ["FIXED", "ORBIT", "VIEW"])
