@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Context, LayerCollection, Operator
 
 from ..core.errors import HumanGLError
-from ..scene.figure import figures
+from ..scene.figure import figures, versioning
 
 # The stubs want a set of their own literal types here.
 Status = set[Any]
@@ -69,9 +69,17 @@ class SceneOperator(Operator):
         return {"CANCELLED"}
 
 
+def newer_format(context: Context) -> str | None:
+    """Asks only about the active figure, to keep redraws quick. `figures.selected` refuses any other."""
+    active = context.view_layer.objects.active
+    return versioning.refusal(figures.root_of(active)) if active and active.select_get() else None
+
+
 class FigureOperator(SceneOperator):
     """Acts on each figure that has an object selected."""
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or (None if figures.any_selected(context) else "Select a figure first")
+        return super().obstacle(context) or (
+            newer_format(context) if figures.any_selected(context) else "Select a figure first"
+        )

@@ -9,8 +9,8 @@ from ..core.body.bodies import BODIES
 from ..core.errors import HumanGLError
 from ..scene.animation import animating, autokey, timeline
 from ..scene.figure import building, figures, lifecycle, shaping
-from ..scene.properties import HEIGHT, PIVOTS, PRESETS
-from .base import FigureOperator, SceneOperator, progress, require_open_collection
+from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
+from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
 
 
 def add_at_cursor(
@@ -36,7 +36,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
     bl_label = "Add Figure"
     bl_description = "Add a box human at the 3D cursor"
 
-    preset: EnumProperty(name="Body", items=PRESETS, options={"SKIP_SAVE"})
+    preset: EnumProperty(name="Body", items=presets, default=PRESET_NUMBERS["ADULT"], options={"SKIP_SAVE"})
     pivots: EnumProperty(name="Pivots", items=PIVOTS, options={"SKIP_SAVE"})
     height: FloatProperty(name="Height", options={"SKIP_SAVE"}, **HEIGHT)
     count: IntProperty(
@@ -71,7 +71,7 @@ class HUMANGL_OT_delete_figure(FigureOperator):
         lifecycle.delete(figures.selected(context), context.scene)
 
 
-class HUMANGL_OT_select_figure(FigureOperator):
+class HUMANGL_OT_select_figure(SceneOperator):
     bl_idname = "humangl.select_figure"
     bl_label = "Select Figure"
     bl_description = "Select every part of the figure, and make its root active"
@@ -80,8 +80,13 @@ class HUMANGL_OT_select_figure(FigureOperator):
         name="Root Only", description="Select only the Empty that places the figure", options={"SKIP_SAVE"}
     )
 
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        """A figure of any format can be selected."""
+        return super().obstacle(context) or (None if figures.any_selected(context) else "Select a figure first")
+
     def run(self, context: Context) -> None:
-        chosen = figures.selected(context)
+        chosen = figures.figures_of(context.view_layer.objects.selected)
         for figure in chosen:
             if not figure.root.visible_get() or figure.root.hide_select:
                 raise HumanGLError(f'The root, "{figure.root.name}", is hidden or cannot be selected')
@@ -149,6 +154,10 @@ class HUMANGL_OT_reset_part(PartOperator):
     bl_idname = "humangl.reset_part"
     bl_label = "Reset Part"
     bl_description = "Return the selected parts to their first translate, rotate, scale, size and color"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or newer_format(context)
 
     def run(self, context: Context) -> None:
         for figure in figures.selected(context):

@@ -1,30 +1,42 @@
 """What we store in Blender. docs/scripting.md lists the format."""
 
+from collections.abc import Callable
+from itertools import count
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import PropertyGroup
 from mathutils import Euler, Quaternion
 
 from ..core.body.bodies import BODIES
 from ..core.body.proportions import Shape
+from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.math.continuity import in_mode
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
-from .figure import shaping
+from .figure import shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
 
 # Files store an item's position, so new items go last.
 ROLES = [(name, name.title(), "") for name in ("NONE", ROOT, JOINT, BOX)]
-PRESETS = [(name, body.label, body.description) for name, body in BODIES.items()]
 PIVOTS = [
     ("JOINT", "Joints", "Turn each part at its neck, shoulder, elbow, hip or knee, so that limbs swing"),
     ("CENTER", "Centers", "Turn each part about the center of its box"),
 ]
+# What files store for each body, wherever it comes in BODIES.
+PRESET_NUMBERS = {"ADULT": 0, "CLASSIC": 1}
 ORBITS = [
     ("VIEWPORT", "Orbit Viewport", "Orbit moves the view"),
     ("CAMERA", "Orbit Camera", "Orbit moves the scene's camera"),
@@ -57,8 +69,32 @@ HEIGHT: dict[str, Any] = {
     "soft_min": 0.5,
     "soft_max": 3,
 }
-STORED = {"HIDDEN"}
+STORED: set[Any] = {"HIDDEN"}
 COLOR: dict[str, Any] = {"subtype": "COLOR", "min": 0.0, "max": 1.0, "options": set()}
+
+
+def presets(_self: Any, _context: Any) -> list[tuple[str, str, str, int]]:
+    """Blender borrows the strings, which BODIES keeps alive."""
+    spare = count(max(PRESET_NUMBERS.values()) + 1)
+    return [
+        (name, body.label, body.description, PRESET_NUMBERS[name] if name in PRESET_NUMBERS else next(spare))
+        for name, body in BODIES.items()
+    ]
+
+
+def _editing(setter: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """Migrates an older figure first, and leaves a newer one alone."""
+
+    def set_if_current(self: Any, value: Any) -> None:
+        try:
+            versioning.require_current([self.id_data])
+        except HumanGLError as error:
+            # Blender lets a setter neither raise nor report.
+            print(error)
+        else:
+            setter(self, value)
+
+    return set_if_current
 
 
 def _get_rotation(self: Any) -> Euler:
@@ -90,7 +126,9 @@ def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
         changes = [(joint, channel == "location", False) for joint in joints]
         autokey.key_changes(bpy.context, changes, scaled=channel == "scale")
 
-    return FloatVectorProperty(options=set(), get=lambda self: getattr(self.id_data, channel), set=set_both, **options)
+    return FloatVectorProperty(
+        options=set(), get=lambda self: getattr(self.id_data, channel), set=_editing(set_both), **options
+    )
 
 
 def _slider(field: str, description: str, **options: Any) -> Any:
@@ -102,19 +140,20 @@ def _slider(field: str, description: str, **options: Any) -> Any:
         name=field.replace("_", " ").title(),
         description=description,
         options=set(),
-        get=lambda self: self.shape[Shape._fields.index(field)],
-        set=set_value,
+        get=lambda self: getattr(shaping.shape_of(self.id_data), field),
+        set=_editing(set_value),
         **(options or {"default": 1, "min": 0.25, "max": 3, "soft_min": 0.6, "soft_max": 1.6}),
     )
 
 
 class ObjectData(PropertyGroup):
     role: EnumProperty(items=ROLES, options=STORED)
+    format: IntProperty(default=1, options=STORED)
 
     # On a root.
-    preset: EnumProperty(items=PRESETS, options=STORED)
+    preset: EnumProperty(items=presets, default=PRESET_NUMBERS["ADULT"], options=STORED)
     pivots: EnumProperty(items=PIVOTS, options=STORED)
-    shape: FloatVectorProperty(size=len(Shape._fields), default=Shape(1.75), options=STORED)
+    shape: FloatVectorProperty(size=len(shaping.SHAPE_ARRAY), default=(1.75, 1, 1, 1, 1, 1, 1), options=STORED)
     use_limits: BoolProperty(
         name="Joint Limits",
         description="Keep to what a human body can do, when posing with the Pose tool, Reach and Look At",
@@ -152,20 +191,20 @@ class ObjectData(PropertyGroup):
         precision=3,
         options=set(),
         get=lambda self: self.box_size,
-        set=lambda self, size: shaping.set_size(self.id_data, size),
+        set=_editing(lambda self, size: shaping.set_size(self.id_data, size)),
     )
     color: FloatVectorProperty(
         name="Color",
         description="Color of this box, in the viewport and in renders",
         get=lambda self: self.box_color,
-        set=lambda self, color: shaping.set_color(self.id_data, color),
+        set=_editing(lambda self, color: shaping.set_color(self.id_data, color)),
         **COLOR,
     )
     face_color: FloatVectorProperty(
         name="Face",
         description="Color of the front of the head",
         get=lambda self: self.box_face_color,
-        set=lambda self, color: shaping.set_color(self.id_data, color, FACE_SLOT),
+        set=_editing(lambda self, color: shaping.set_color(self.id_data, color, FACE_SLOT)),
         **COLOR,
     )
     translate: _mirrored_channel("location", -1, name="Translate", subtype="TRANSLATION", step=1, precision=3)
@@ -178,8 +217,14 @@ class ObjectData(PropertyGroup):
         precision=1,
         options=set(),
         get=_get_rotation,
-        set=_set_rotation,
+        set=_editing(_set_rotation),
     )
+
+
+ObjectData.__annotations__.update(
+    (name, FloatProperty(default=Shape._field_defaults[field], options=STORED))
+    for field, name in shaping.LATER_SLIDERS.items()
+)
 
 
 class SceneData(PropertyGroup):

@@ -2,10 +2,9 @@
 
 from bpy.types import Context
 
-from ..core.body.bodies import label
+from ..core.body.bodies import BODIES, label
 from ..scene.animation import actions
-from ..scene.figure import figures
-from ..scene.properties import PRESETS
+from ..scene.figure import figures, versioning
 from .sidebar import SidebarPanel, active_member, note
 
 
@@ -16,8 +15,8 @@ class HUMANGL_PT_figure(SidebarPanel):
         layout = self.layout
         row = layout.row(align=True)
         row.scale_y = 1.4
-        for name, text, _ in PRESETS:
-            row.operator("humangl.add_figure", text=text, icon="ADD").preset = name
+        for name, body in BODIES.items():
+            row.operator("humangl.add_figure", text=body.label, icon="ADD").preset = name
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.operator("humangl.select_figure", text="Select", icon="RESTRICT_SELECT_OFF")
         grid.operator("humangl.move_figure", text="Move", icon="OBJECT_ORIGIN")
@@ -33,6 +32,9 @@ class HUMANGL_PT_part(SidebarPanel):
         joint = figures.joint_of(active_member(context))
         if joint is None:
             note(context, layout, "Click a figure's box or joint to edit that part.")
+            return
+        if reason := versioning.refusal(figures.root_of(joint)):
+            note(context, layout, f"{reason}.", "ERROR")
             return
         part = figures.data(joint)
         row = layout.row(align=True)

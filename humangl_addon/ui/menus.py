@@ -5,16 +5,16 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu
 
+from ..core.body.bodies import BODIES
 from ..operators.rotate import METHODS
-from ..scene.properties import PRESETS
 
 
 class HUMANGL_MT_add(Menu):
     bl_label = "HumanGL Figure"
 
     def draw(self, context: Context) -> None:
-        for name, label, _ in PRESETS:
-            self.layout.operator("humangl.add_figure", text=label, icon="OUTLINER_OB_ARMATURE").preset = name
+        for name, body in BODIES.items():
+            self.layout.operator("humangl.add_figure", text=body.label, icon="OUTLINER_OB_ARMATURE").preset = name
 
 
 class HUMANGL_MT_rotate(Menu):

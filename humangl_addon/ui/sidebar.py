@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout
 
-from ..scene.figure import figures
+from ..scene.figure import figures, versioning
 
 
 class SidebarPanel(Panel):
@@ -31,6 +31,9 @@ def note(context: Context, layout: UILayout, text: str, icon: Any = "NONE") -> N
 def active_root(context: Context, layout: UILayout) -> Object | None:
     """The root of the figure that the panels show. Without one, it says so in `layout`."""
     root = figures.root_of(active_member(context))
+    if reason := versioning.refusal(root):
+        note(context, layout, f"{reason}.", "ERROR")
+        return None
     if figures.role(root) == figures.ROOT:
         return root
     note(

@@ -96,13 +96,9 @@ def test_imports_only_point_up_the_layers(layer):
 def test_the_stored_format_is_the_released_one():
     """Saved files hold these names and numbers. Changing one needs a migration."""
     stored = add().humangl.bl_rna.properties
-    numbers = {
-        name: [(item.identifier, item.value) for item in stored[name].enum_items]
-        for name in ("role", "preset", "pivots")
-    }
+    numbers = {name: [(item.identifier, item.value) for item in stored[name].enum_items] for name in ("role", "pivots")}
     assert numbers == {
         "role": [("NONE", 0), ("ROOT", 1), ("JOINT", 2), ("BOX", 3)],
-        "preset": [("ADULT", 0), ("CLASSIC", 1)],
         "pivots": [("JOINT", 0), ("CENTER", 1)],
     }
     vectors = [f"{owner}_{what}" for owner in ("box", "base") for what in ("size", "color", "face_color")]

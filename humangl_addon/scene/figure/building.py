@@ -11,7 +11,7 @@ from ...core.body import color_schemes
 from ...core.body.bodies import BODIES, FACE, Triple
 from ...core.body.proportions import Shape, sizes_for
 from ...core.math import cube
-from . import shaping
+from . import shaping, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
 
@@ -49,7 +49,8 @@ class Builder:
 
     def _build(self, title: str, shape: Shape, colors: Mapping[str, Triple]) -> Object:
         root = self._new_object(title, ROOT, None)
-        data(root).preset, data(root).pivots, data(root).shape = self._preset, self._pivots, shape
+        data(root).preset, data(root).pivots = self._preset, self._pivots
+        shaping.store_shape(root, shape)
         figure = Figure(root)
         for name, size in sizes_for(self._body, shape).items():
             parent = self._body.parts[name].parent
@@ -73,6 +74,7 @@ class Builder:
     def _new_object(self, name: str, role: str, parent: Object | None, mesh: Mesh | None = None) -> Object:
         obj = bpy.data.objects.new(name, mesh)
         data(obj).role = role
+        versioning.stamp(obj)
         obj.parent = parent
         self._collection.objects.link(obj)
         return obj

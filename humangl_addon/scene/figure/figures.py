@@ -10,6 +10,7 @@ from bpy.types import Context, Object
 
 from ...core.body.bodies import BODIES, Body, label
 from ...core.errors import HumanGLError
+from . import versioning
 
 ROOT, JOINT, BOX = "ROOT", "JOINT", "BOX"
 
@@ -86,11 +87,13 @@ class Figure:
                 raise HumanGLError(f'The {label(name)} of "{self.root.name}" has been given another parent')
 
     def require_editable(self) -> None:
+        versioning.require_current(self.members)
         if not all(member.is_editable for member in self.members):
             raise HumanGLError(f'"{self.root.name}" is linked from another file: make it local or override it first')
 
     def require_local(self) -> None:
         """An override can be posed, but keeps no other change when its file is opened again."""
+        versioning.require_current(self.members)
         if any(member.library or member.override_library for member in self.members):
             raise HumanGLError(f'"{self.root.name}" is linked from another file: make it local first')
 
@@ -121,7 +124,10 @@ def any_selected(context: Context, test: Callable[[Object], object] = role) -> b
 
 
 def selected(context: Context) -> list[Figure]:
-    return figures_of(context.view_layer.objects.selected)
+    """For an operator to work on: migrated if they are older, and refused if they are newer."""
+    found = figures_of(context.view_layer.objects.selected)
+    versioning.require_current(member for figure in found for member in figure.members)
+    return found
 
 
 def select_only(context: Context, objects: Iterable[Object], active: Object | None) -> None:

@@ -18,10 +18,20 @@ from .figures import BOX, Figure, data, figure_of, role, root_of
 Stroke = tuple[Figure, Object, Sequence[float], int]
 ROOT_MARKER = 0.16  # of the height
 JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
+# Blender resets a saved array whose length has changed, so any other field of Shape has a property of its own.
+SHAPE_ARRAY = ("height", "build", "shoulder_width", "hip_width", "head_size", "arm_length", "leg_length")
+LATER_SLIDERS = {field: f"shape_{field}" for field in Shape._fields if field not in SHAPE_ARRAY}
 
 
 def shape_of(root: Object) -> Shape:
-    return Shape(*data(root).shape)
+    later = {field: getattr(data(root), name) for field, name in LATER_SLIDERS.items()}
+    return Shape(**dict(zip(SHAPE_ARRAY, data(root).shape)), **later)
+
+
+def store_shape(root: Object, shape: Shape) -> None:
+    data(root).shape = [getattr(shape, field) for field in SHAPE_ARRAY]
+    for field, name in LATER_SLIDERS.items():
+        setattr(data(root), name, getattr(shape, field))
 
 
 def lay_out(figure: Figure) -> None:
@@ -41,7 +51,7 @@ def lay_out(figure: Figure) -> None:
 
 def set_shape(figure: Figure, shape: Shape) -> None:
     """A part that the user has resized keeps its ratio to the size that the shape gives it."""
-    data(figure.root).shape = shape
+    store_shape(figure.root, shape)
     for name, size in sizes_for(figure.body, shape).items():
         if name in figure.joints:
             stored = data(figure.joints[name])
