@@ -16,7 +16,7 @@ def test_enabling_migrates_the_open_file():
         obj.humangl.property_unset("format")
     addon_utils.disable(ADDON, default_set=True, handle_error=pytest.fail)
     addon_utils.enable(ADDON, default_set=True, handle_error=pytest.fail)
-    driver.move(driver.middle())
+    driver.tick(2)
     assert {obj.humangl.format for obj in bpy.data.objects} == {versioning.FORMAT}
 
 
