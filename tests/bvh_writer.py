@@ -6,12 +6,13 @@ from functools import cache
 import numpy as np
 from mathutils import Matrix
 
-from humangl_addon.core.body.bodies import ADULT
+from humangl_addon.core.body.presets import ADULT
 from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.motion.mover import Mover, Settings
 from humangl_addon.core.motion.perform import perform
-from humangl_addon.core.pose.skeleton import Pose, Skeleton
+from humangl_addon.core.pose.pose import Pose
+from humangl_addon.core.pose.skeleton import Skeleton
 
 ACTOR = Skeleton.of_shape(ADULT, Shape(1.85, shoulder_width=0.9, arm_length=1.05, leg_length=1.04))
 Y_UP = rot.about(rot.X, -np.pi / 2)
@@ -84,7 +85,7 @@ def performance(motion, fps, seconds):
         "leftHand": rot.about(rot.Y, 0.7 * wave),
         "rightHand": rot.about(rot.X, 0 * wave),
     }
-    return Pose(clip.rotations | rotations, clip.locations["hips"])
+    return clip.changed(rotations)
 
 
 def truth(family):
@@ -104,7 +105,7 @@ def _tree(family):
     last = add("hips", "root" if has("root") else None, "hips")
     count = family.spine_joints
     for i in range(count - 1):
-        last = add(f"spine{i}", last, "spine", ACTOR.offsets["chest"] * i / count)
+        last = add(f"spine{i}", last, "spine", ACTOR.offset("chest") * i / count)
     chest = add("chest", last, "chest")
     add("head", add("neck", chest, "neck"), "head")
     add("head tip", "head", "head", (0, 0, 0.2))
@@ -132,13 +133,13 @@ def _tree(family):
             for part, following in zip(chain, [*chain[1:], None]):
                 last = add(part, last, part)
                 if following and has("twists"):
-                    last = add(f"{part}Twist", last, part, ACTOR.offsets[following] / 2)
+                    last = add(f"{part}Twist", last, part, ACTOR.offset(following) / 2)
                 elif following and has("loose twists"):
                     add(
                         f"{part} tip",
-                        add(f"{part}Roll", last, part, ACTOR.offsets[following] / 2),
+                        add(f"{part}Roll", last, part, ACTOR.offset(following) / 2),
                         part,
-                        ACTOR.offsets[following],
+                        ACTOR.offset(following),
                     )
         hand, foot = f"{side}Hand", f"{side}Foot"
         for finger in range(5 if has("fingers") else 0):
@@ -173,7 +174,7 @@ def text(family, rng):
     pose = performance(family.motion, family.fps, family.seconds)
     if has("calibration"):
         first = ACTOR.rest().changed(t_pose).rotations
-        pose = Pose({name: np.vstack([first[name], q[1:]]) for name, q in pose.rotations.items()}, pose.shift)
+        pose = Pose(ADULT, np.concatenate([first[None], pose.rotations[1:]]), pose.shift)
     placed, basis = ACTOR.joints(pose), Y_UP if family.up == "Y" else rot.IDENTITY
     stage = rot.multiply(basis, rot.about(rot.Z, family.heading))
     rest, nodes = ACTOR.rest().changed(t_pose if family.rest == "T" else {}), _tree(family)

@@ -5,7 +5,7 @@ from math import isfinite
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Macro, Object, SpaceView3D
 
-from ..core.body.bodies import BODIES
+from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene.animation import animating, autokey, timeline
 from ..scene.figure import building, figures, lifecycle, shaping

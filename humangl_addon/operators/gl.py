@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Context
 
-from ..core.body.bodies import CLASSIC
+from ..core.body.presets import CLASSIC
 from ..core.errors import HumanGLError
 from ..core.gl.demonstration import wriggle
 from ..scene.animation import keys

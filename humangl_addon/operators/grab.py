@@ -4,7 +4,7 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Operator
 from mathutils import Vector
 
-from ..core.body.bodies import label
+from ..core.body.humanoid import label
 from ..core.rotate.drag_input import DragInput
 from ..draw import hover
 from ..scene import viewport

@@ -8,7 +8,8 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, PropertyGroup
 
-from ..core.body.bodies import ADULT, label
+from ..core.body.humanoid import label
+from ..core.body.presets import ADULT
 from ..core.errors import HumanGLError
 from ..core.rigs import actor_motion, bvh, matching
 from ..core.rigs.capture import Capture
@@ -68,7 +69,7 @@ class CaptureOperator(SceneOperator):
             count = actor_motion.frame_count(capture, fps)
             animating.require_size(count, len(posers))
             matched = matching.match(capture, {match.name: match.joint for match in options.matches if match.joint})
-            motion = actor_motion.study(capture, matched, fps, None if options.up == "AUTO" else options.up)
+            motion = actor_motion.analyse(capture, matched, fps, None if options.up == "AUTO" else options.up)
             if not posers:
                 posers = [animating.movable(figures.figure_of(*add_at_cursor(context, "ADULT", "JOINT", ADULT.height)))]
             outcome = animating.Outcome(warnings=warnings)

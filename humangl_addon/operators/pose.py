@@ -6,16 +6,18 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..core.body.humanoid import CHAINS, HANDS, LEFT, RIGHT
 from ..core.errors import HumanGLError
-from ..core.pose import moving_hips, stored_poses
-from ..core.pose.skeleton import Pose
+from ..core.pose import aiming, stored_poses
+from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
-from ..core.pose.two_bone_ik import ENDS, Limb, end_for
+from ..core.pose.two_bone_ik import limb_ending_in
 from ..scene.figure import figures
 from ..scene.pose import saved_poses
 from ..scene.pose.posing import Poser
 from .base import FigureOperator, SceneOperator, Status
 
+LIMB_ENDS = ", ".join(chain.end for chain in CHAINS)
 # It outlives the file, so that a pose can be pasted into another.
 _clipboard: list[StoredPose] = []
 
@@ -49,7 +51,7 @@ class HUMANGL_OT_reach(FigureOperator):
     bl_label = "Reach"
     bl_description = "Turn a limb's joints to bring its hand or foot to a point"
 
-    part: StringProperty(name="Part", description=", ".join(ENDS), default="rightHand")
+    part: StringProperty(name="Part", description=LIMB_ENDS, default=HANDS[1])
     target: FloatVectorProperty(
         name="Target",
         description="A point in the world. The 3D cursor, if unset",
@@ -64,10 +66,9 @@ class HUMANGL_OT_reach(FigureOperator):
             raise HumanGLError("The target must be three finite numbers")
 
         def reached(poser: Poser) -> Pose:
-            end = end_for(poser.skeleton, self.part)
-            if end is None:
-                raise HumanGLError(f'"{self.part}" is not the end of a limb: use one of {", ".join(ENDS)}')
-            limb = Limb(poser.skeleton, end)
+            limb = limb_ending_in(poser.skeleton, self.part)
+            if limb is None:
+                raise HumanGLError(f'"{self.part}" is not the end of a limb: use one of {LIMB_ENDS}')
             poser.require_unlocked(limb.upper, limb.lower, limb.last)
             return limb.reach(poser.start, poser.from_world(self.target), poser.limited)
 
@@ -156,7 +157,7 @@ class HUMANGL_OT_look_at(FigureOperator):
         point = scene.camera.matrix_world.translation if self.target == "CAMERA" else scene.cursor.location
         repose(
             context,
-            lambda poser: moving_hips.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited),
+            lambda poser: aiming.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited),
         )
 
 
@@ -171,9 +172,10 @@ class HUMANGL_OT_mirror_pose(FigureOperator):
 
     def run(self, context: Context) -> None:
         joint = figures.joint_of(context.view_layer.objects.active)
-        if not self.properties.is_property_set("source") and joint and figures.data(joint).part.startswith("right"):
-            self.source = "RIGHT"
-        repose(context, lambda poser: stored_poses.mirrored(poser.start, self.source.lower()))
+        if not self.properties.is_property_set("source") and joint:
+            part = figures.figure_of(joint).body.parts.get(figures.data(joint).part)
+            self.source = "RIGHT" if part and part.side == RIGHT else "LEFT"
+        repose(context, lambda poser: stored_poses.mirrored(poser.start, RIGHT if self.source == "RIGHT" else LEFT))
 
 
 class HUMANGL_OT_flip_pose(FigureOperator):

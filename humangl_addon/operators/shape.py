@@ -3,7 +3,7 @@
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ..core.body import color_schemes
+from ..core.body import color_schemes, shape_presets
 from ..core.errors import HumanGLError
 from ..scene.figure import figures, shaping
 from .base import FigureOperator
@@ -14,18 +14,18 @@ class HUMANGL_OT_set_shape(FigureOperator):
     bl_label = "Set Shape"
     bl_description = "Set the height and proportions. The pose, the keys and your edits of single parts stay"
 
-    shape: EnumProperty(name="Shape", items=[(name, name.title(), "") for name in color_schemes.SHAPES])
+    shape: EnumProperty(name="Shape", items=[(name, name.title(), "") for name in shape_presets.SHAPES])
 
     def run(self, context: Context) -> None:
         selected = figures.selected(context)
         for figure in selected:
             figure.require_local()
-            if figure.body.label != "Adult":
+            if not shape_presets.takes_shapes(figure.body):
                 raise HumanGLError(
-                    f'These shapes are for Adult figures, and "{figure.root.name}" is {figure.body.label}'
+                    f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set'
                 )
         for figure in selected:
-            shaping.set_shape(figure, color_schemes.SHAPES[self.shape])
+            shaping.set_shape(figure, shape_presets.SHAPES[self.shape])
 
 
 class HUMANGL_OT_set_colors(FigureOperator):

@@ -18,7 +18,7 @@ from bpy.props import (
 from bpy.types import PropertyGroup
 from mathutils import Euler, Quaternion
 
-from ..core.body.bodies import BODIES
+from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot

@@ -2,9 +2,10 @@
 
 from bpy.types import Context
 
-from ..core.body.bodies import BODIES, label
+from ..core.body.humanoid import label
+from ..core.body.presets import BODIES
 from ..scene.animation import actions
-from ..scene.figure import figures, versioning
+from ..scene.figure import figures, shaping, versioning
 from .sidebar import SidebarPanel, active_member, note
 
 
@@ -59,5 +60,5 @@ class HUMANGL_PT_part(SidebarPanel):
             column.label(text=title)
             column.row(align=True).prop(owner, name, text="")
         layout.row().prop(part, "color")
-        if part.part == "head":
+        if shaping.has_face(joint):
             layout.row().prop(part, "face_color")

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu
 
-from ..core.body.bodies import BODIES
+from ..core.body.presets import BODIES
 from ..operators.rotate import METHODS
 
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..core.body import color_schemes
+from ..core.body import shape_presets
+from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..core.pose.library import LIBRARY
 from ..draw.hover import TOOL, is_tool_in_use
@@ -55,12 +56,12 @@ class HUMANGL_PT_shape(SidebarPanel):
         if root is None:
             return
         settings = figures.data(root)
-        is_adult = settings.preset == "ADULT"
-        if is_adult:
+        body = BODIES[settings.preset]
+        if shape_presets.takes_shapes(body):
             grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-            for name in color_schemes.SHAPES:
+            for name in shape_presets.SHAPES:
                 grid.operator("humangl.set_shape", text=name.title()).shape = name
         column = layout.column(align=True)
-        for name in Shape._fields if is_adult else ("height", "build"):
+        for name in ("height", *filter(body.sliders.__contains__, Shape._fields)):
             column.prop(settings, name, slider=True)
         layout.operator_menu_enum("humangl.set_colors", "scheme", text="Color Scheme", icon="COLOR")

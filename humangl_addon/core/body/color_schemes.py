@@ -1,18 +1,10 @@
-"""Ready-made shapes and colours, and the variety in a crowd."""
+"""Ready-made colours, and the variety of colours in a crowd."""
 
 from random import Random
 
-from .bodies import Body, Triple
-from .proportions import Shape
+from .body import FACE, Body, Triple
+from .humanoid import LEFT, RIGHT
 
-SHAPES = {
-    "DEFAULT": Shape(1.75),
-    "MAN": Shape(1.8, build=1.08, shoulder_width=1.1, hip_width=0.95),
-    "WOMAN": Shape(1.65, build=0.92, shoulder_width=0.97, hip_width=1.07, arm_length=0.98, leg_length=1.02),
-    "CHILD": Shape(
-        1.15, build=1.02, shoulder_width=0.96, hip_width=0.94, head_size=1.32, arm_length=0.9, leg_length=0.87
-    ),
-}
 SCHEMES = {
     "DEFAULT": "The body's own colors",
     "CLAY": "One neutral gray",
@@ -40,19 +32,17 @@ def scheme(body: Body, name: str) -> dict[str, Triple]:
     if name == "DEFAULT":
         return body.colors(body.palette)
     plain = (0.72, 0.47, 0.22) if name == "WOOD" else (0.62, 0.62, 0.62)
-    colors = body.colors(dict.fromkeys(body.palette, plain) | {"face": _darker(plain)})
+    colors = body.colors(dict.fromkeys(body.palette, plain) | {FACE: _darker(plain)})
     if name == "SIDES":
-        for side, color in (("left", (0.08, 0.3, 0.9)), ("right", (0.9, 0.1, 0.08))):
-            colors |= {part: color for part in body.parts if part.startswith(side)}
+        for side, color in ((LEFT, (0.08, 0.3, 0.9)), (RIGHT, (0.9, 0.1, 0.08))):
+            colors |= {part.name: color for part in body.table if part.side == side}
     return colors
 
 
-def stranger(body: Body, height: float, random: Random) -> tuple[Shape, dict[str, Triple]]:
-    spreads = Shape(0, 0.16, 0.08, 0.08, 0.06, 0.04, 0.06)
-    shape = Shape(height, *(1 + random.uniform(-spread, spread) for spread in spreads[1:]))
+def random_colors(body: Body, random: Random) -> dict[str, Triple]:
     skin = random.choice(_SKINS)
-    palette = {paint: random.choice(colors) for paint, colors in _CHOICES.items()}
-    return shape, body.colors(palette | {"skin": skin, "face": skin if "hair" in body.palette else _darker(skin)})
+    palette = body.palette | {paint: random.choice(colors) for paint, colors in _CHOICES.items()}
+    return body.colors(palette | {"skin": skin, FACE: skin if "hair" in body.palette else _darker(skin)})
 
 
 def _darker(color: Triple) -> Triple:

@@ -10,48 +10,48 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..math import rotations as rot
-from ..math.arrays import Array
-from .bodies import Body
+from ..math.arrays import Angles, LocalRotations, SwingTwists
+from . import humanoid
 
 # The swing's outline is between an ellipse (2) and a rectangle (infinite).
 SQUARENESS = 6
 Range = tuple[float, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Limit:
     """Degrees, for the left side. For a hanging limb, −x is forwards, −y outwards and +twist outwards."""
 
     x: Range
     y: Range
     twist: Range
-    middle: Array = field(default_factory=lambda: rot.IDENTITY)
+    middle: LocalRotations = field(default_factory=lambda: rot.IDENTITY)
     is_right: bool = False
 
     @property
     def is_hinge(self) -> bool:
         return self.y == (0, 0)
 
-    def angles(self, rotations: Array) -> Array:
+    def angles(self, rotations: LocalRotations) -> SwingTwists:
         left = rot.mirrored(rotations) if self.is_right else rotations
         angles = rot.swing_and_twist(rot.multiply(rot.inverse(self.middle), left))
         centre = np.radians(np.mean(self.twist))
         angles[..., 2] = centre + rot.wrap(angles[..., 2] - centre)
         return angles
 
-    def rotations(self, angles: Array) -> Array:
+    def rotations(self, angles: SwingTwists) -> LocalRotations:
         left = rot.multiply(self.middle, rot.from_swing_and_twist(angles))
         return rot.align(rot.mirrored(left) if self.is_right else left, rot.IDENTITY)
 
-    def clamp(self, rotations: Array) -> Array:
+    def clamp(self, rotations: LocalRotations) -> LocalRotations:
         return self.rotations(self._inside(self.angles(rotations)))
 
-    def excess(self, rotations: Array) -> Array:
+    def excess(self, rotations: LocalRotations) -> Angles:
         """In radians. Zero within the limit."""
         angles = self.angles(rotations)
         return rot.length(angles - self._inside(angles))
 
-    def _inside(self, angles: Array) -> Array:
+    def _inside(self, angles: SwingTwists) -> SwingTwists:
         low, high = np.radians([self.x, self.y, self.twist]).T
         inside = np.clip(angles, low, high)
         used = inside[..., :2] / np.where(inside < 0, np.minimum(low, -rot.TINY), np.maximum(high, rot.TINY))[..., :2]
@@ -62,7 +62,7 @@ class Limit:
 # The middle of a shoulder's range is level, halfway between forwards and outwards. From there the
 # arm hangs at x = 90 with a twist of −45.
 _HALF_OUT = rot.from_euler(np.radians((-90, 0, 45)))
-_LIMITS = {
+_BY_STEM = {
     "spine": Limit((-15, 45), (-20, 20), (-22, 22)),
     "chest": Limit((-10, 35), (-15, 15), (-23, 23)),
     "neck": Limit((-22, 22), (-22, 22), (-35, 35)),
@@ -74,16 +74,6 @@ _LIMITS = {
     "LowerLeg": Limit((0, 135), (0, 0), (0, 0)),
     "Foot": Limit((-40, 50), (-25, 25), (-25, 25)),
 }
-_HEAD_WITHOUT_NECK = Limit((-45, 45), (-45, 45), (-80, 80))
-
-
-def limit_of(body: Body, name: str) -> Limit | None:
-    """The top part has none."""
-    if name == "head" and "neck" not in body.parts:
-        return _HEAD_WITHOUT_NECK
-    limit = _LIMITS.get(name.removeprefix("left").removeprefix("right"))
-    return limit and Limit(limit.x, limit.y, limit.twist, limit.middle, name.startswith("right"))
-
-
-def clamp(body: Body, rotations: dict[str, Array]) -> dict[str, Array]:
-    return {name: limit.clamp(q) if (limit := limit_of(body, name)) else q for name, q in rotations.items()}
+USUAL_LIMITS = {bone: limit for stem, limit in _BY_STEM.items() for bone in humanoid.PAIRS.get(stem, (stem,))}
+# For a body in which they are one part.
+HEAD_WITH_NECK = Limit((-45, 45), (-45, 45), (-80, 80))

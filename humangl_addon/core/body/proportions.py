@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Array
-from .bodies import Body, Part
+from ..math.arrays import LocalVectors, ModelVectors, Scales, Vectors
+from .body import Body, Part, Triple
 
 
 class Shape(NamedTuple):
@@ -28,11 +28,11 @@ class Shape(NamedTuple):
 class Place:
     """A part at rest: its joint from the parent's joint, and its box's centre from its own joint."""
 
-    joint: Array
-    offset: Array
+    joint: LocalVectors
+    offset: LocalVectors
 
 
-def sizes_for(body: Body, shape: Shape) -> dict[str, Array]:
+def sizes_for(body: Body, shape: Shape) -> dict[str, Scales]:
     """Box sizes in metres. Longer legs or a larger head do not make the body taller than `height`."""
     sizes = {
         name: np.array([prod(getattr(shape, s) for s in names.split()) for names in part.sliders]) * part.size
@@ -43,7 +43,7 @@ def sizes_for(body: Body, shape: Shape) -> dict[str, Array]:
     return {name: size * (shape.height / height) for name, size in sizes.items()}
 
 
-def places_for(body: Body, sizes: Mapping[str, Array], pivots: str) -> dict[str, Place]:
+def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str) -> dict[str, Place]:
     centres = _standing_centres(body, sizes)
     joints = {
         name: centres[name] + (_fraction(part, part.joint) * sizes[name] if pivots == "JOINT" else 0)
@@ -55,9 +55,9 @@ def places_for(body: Body, sizes: Mapping[str, Array], pivots: str) -> dict[str,
     }
 
 
-def _standing_centres(body: Body, sizes: Mapping[str, Array]) -> dict[str, Array]:
+def _standing_centres(body: Body, sizes: Mapping[str, Scales]) -> dict[str, ModelVectors]:
     """Each box touches its parent where it does in the table, and the lower sole is on the floor."""
-    centres: dict[str, Array] = {}
+    centres: dict[str, ModelVectors] = {}
     for name, part in body.parts.items():
         if part.parent is None:
             centres[name] = np.zeros(3)
@@ -65,12 +65,11 @@ def _standing_centres(body: Body, sizes: Mapping[str, Array]) -> dict[str, Array
             contact = part.contact or part.joint
             on_parent = centres[part.parent] + _fraction(body.parts[part.parent], contact) * sizes[part.parent]
             centres[name] = on_parent - _fraction(part, contact) * sizes[name]
-    soles = (name for name, part in body.parts.items() if part.centre[2] - part.size[2] / 2 < 1e-9)
-    floor = np.array([0, 0, min(centres[name][2] - sizes[name][2] / 2 for name in soles)])
+    floor = np.array([0, 0, min(centres[name][2] - sizes[name][2] / 2 for name in body.soles)])
     return {name: centre - floor for name, centre in centres.items()}
 
 
 @cache
-def _fraction(part: Part, point: tuple[float, float, float]) -> Array:
+def _fraction(part: Part, point: Triple) -> Vectors:
     """The point in the coordinates of the part's unit cube."""
     return np.array([(at - centre) / size for at, centre, size in zip(point, part.centre, part.size)])

@@ -1,37 +1,18 @@
-"""Joint transforms for each frame: what poses, gaits and motion capture all produce."""
-
-from dataclasses import dataclass, field
+"""Rotations over frames, in forms that interpolate without a spin."""
 
 import numpy as np
 
 from . import rotations as rot
-from .arrays import Array
+from .arrays import EulerAngles, Quaternions, Table
 
 
-@dataclass(frozen=True)
-class Clip:
-    """By part name, with frames on the first axis. A part that is left out is not touched."""
-
-    rotations: dict[str, Array]
-    locations: dict[str, Array] = field(default_factory=dict)
-    scales: dict[str, Array] = field(default_factory=dict)
-
-    def __len__(self) -> int:
-        return len(next(iter(self.rotations.values())))
-
-    def after(self, frame_count: int) -> "Clip":
-        """Without its first frames."""
-        channels = (self.rotations, self.locations, self.scales)
-        return Clip(*({name: values[frame_count:] for name, values in channel.items()} for channel in channels))
-
-
-def continuous(quaternions: Array, start: Array) -> Array:
+def continuous(quaternions: Quaternions, start: Quaternions) -> Quaternions:
     """Signs chosen so that no two neighbours interpolate the long way round."""
     steps = rot.dot(quaternions, np.concatenate([start[None], quaternions[:-1]]))
     return np.asarray(quaternions * np.cumprod(np.where(steps < 0, -1, 1))[:, None])
 
 
-def continuous_eulers(quaternions: Array, order: str, start: Array) -> Array:
+def continuous_eulers(quaternions: Quaternions, order: str, start: EulerAngles) -> EulerAngles:
     first, second = rot.euler_solutions(rot.to_matrix(quaternions), order)
     previous = np.concatenate([start[None], first[:-1]])
     swaps = np.abs(rot.wrap(second - previous)).sum(-1) < np.abs(rot.wrap(first - previous)).sum(-1)
@@ -39,7 +20,7 @@ def continuous_eulers(quaternions: Array, order: str, start: Array) -> Array:
     return np.unwrap(np.concatenate([start[None], chosen]), axis=0)[1:]
 
 
-def in_mode(quaternions: Array, mode: str, start: Array) -> Array:
+def in_mode(quaternions: Quaternions, mode: str, start: Table) -> Table:
     """As values for the channel of that rotation mode, which go on smoothly from its value `start`."""
     if mode == "QUATERNION":
         return continuous(quaternions, start)

@@ -9,10 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..body import limits
 from ..math import rotations as rot
-from ..math.arrays import Array
-from ..pose.skeleton import Pose, Skeleton
+from ..math.arrays import Angles, LocalRotations, ModelVectors, Scalars, Signal
+from ..math.headings import heading_by_left
+from ..pose.pose import Pose
+from ..pose.skeleton import Skeleton
 from ..pose.two_bone_ik import Limb, legs
 
 # A leg is never quite straight, where the knee would snap.
@@ -23,10 +24,10 @@ STRETCH, PEG_STRETCH = 0.997, 0.975
 class Foot:
     """`print` is on the floor, under the ankle of the flat foot. A positive pitch raises the heel."""
 
-    print: Array
-    heading: Array
-    pitch: Array
-    lift: Array
+    print: ModelVectors
+    heading: Angles
+    pitch: Angles
+    lift: Scalars
 
     def last(self) -> "Foot":
         """On the last of its frames."""
@@ -46,29 +47,29 @@ class Leg:
     limb: Limb
 
     @cached_property
-    def _rest(self) -> tuple[Array, Array]:
+    def _rest(self) -> tuple[ModelVectors, ModelVectors]:
         skeleton = self.limb.skeleton
-        corners = skeleton.corners(skeleton.rest(), self.limb.last)
+        corners = skeleton.corners(skeleton.joints(skeleton.rest(), self.limb.extremity))
         ankle = self.limb.position(skeleton.rest())
         return ankle, corners - ankle
 
     @property
-    def rest_ankle(self) -> Array:
+    def rest_ankle(self) -> ModelVectors:
         return self._rest[0]
 
     @property
-    def corners(self) -> Array:
-        """Of the foot's box, from the ankle."""
+    def corners(self) -> ModelVectors:
+        """Of the foot and its toes, from the ankle."""
         return self._rest[1]
 
     @cached_property
     def length(self) -> float:
         return float(rot.length(self.hip(self.limb.skeleton.rest()) - self.rest_ankle))
 
-    def hip(self, pose: Pose) -> Array:
-        return self.limb.skeleton.joints(pose, [self.limb.upper])[self.limb.upper][..., :3, 3]
+    def hip(self, pose: Pose) -> ModelVectors:
+        return self.limb.skeleton.joint(pose, self.limb.upper)[..., :3, 3]
 
-    def ankle(self, foot: Foot) -> Array:
+    def ankle(self, foot: Foot) -> ModelVectors:
         edge = np.where(foot.pitch > 0, self.corners[:, 1].min(), self.corners[:, 1].max())
         height, sine, cosine = -self.corners[:, 2].min(), np.sin(foot.pitch), np.cos(foot.pitch)
         back, up = edge - edge * cosine - height * sine, height * cosine - edge * sine
@@ -78,12 +79,12 @@ class Leg:
     def read(self, pose: Pose) -> Foot:
         """The foot of any pose. Its roll is lost."""
         matrix = rot.to_matrix(self.limb.skeleton.orientation(pose, self.limb.last))
-        heading = np.arctan2(matrix[..., 1, 0], matrix[..., 0, 0])
+        heading = heading_by_left(matrix[..., 0])
         pitch = np.arctan2(matrix[..., 2, 1], matrix[..., 2, 2])
         gap = self.limb.position(pose) - self.ankle(Foot(np.zeros(3), heading, pitch, np.zeros(())))
         return Foot(gap * (1, 1, 0), heading, pitch, gap[..., 2])
 
-    def headroom(self, pose: Pose, foot: Foot) -> Array:
+    def headroom(self, pose: Pose, foot: Foot) -> Scalars:
         """How much higher the hips could be before this leg no longer reaches its foot."""
         hip = self.hip(pose)
         stretch = STRETCH
@@ -95,10 +96,10 @@ class Leg:
         level = np.minimum(rot.length(gap[..., :2]), 0.8 * self.length)
         return np.asarray(gap[..., 2] + np.sqrt((stretch * self.length) ** 2 - level**2))
 
-    def solve(self, pose: Pose, foot: Foot) -> dict[str, Array]:
+    def solve(self, pose: Pose, foot: Foot) -> dict[str, LocalRotations]:
         limb = self.limb
-        pelvis = rot.to_matrix(pose.rotations[limb.skeleton.body.top])
-        swivel = np.clip(rot.wrap(foot.heading - np.arctan2(pelvis[..., 1, 0], pelvis[..., 0, 0])), -0.6, 0.6)
+        pelvis = rot.to_matrix(pose.rotation(pose.body.top))
+        swivel = np.clip(rot.wrap(foot.heading - heading_by_left(pelvis[..., 0])), -0.6, 0.6)
         if not limb.has_end:
             return self._solve_peg(pose, foot, swivel)
         low, high = np.radians(limb.limit(limb.end).x) * 0.95
@@ -106,14 +107,14 @@ class Leg:
         for _ in range(8):
             rotations = limb.solve(pose, self.ankle(foot), swivel)
             tilt = rot.multiply(rot.about(rot.Z, foot.heading), rot.about(rot.X, foot.pitch))
-            rotations[limb.end] = limb.keeping(pose.changed(rotations), tilt)
+            rotations[limb.end] = limb.end_rotation_for(pose.changed(rotations), tilt)
             bend = rot.swing_and_twist(rotations[limb.end])[..., 0]
             if np.abs(np.clip(bend, low, high) - bend).max() < 0.02:
                 break
             foot = replace(foot, pitch=foot.pitch + np.clip(bend, low, high) - bend)
         return rotations
 
-    def _solve_peg(self, pose: Pose, foot: Foot, swivel: Array) -> dict[str, Array]:
+    def _solve_peg(self, pose: Pose, foot: Foot, swivel: Angles) -> dict[str, LocalRotations]:
         """With no foot, the shin is the foot, so find the pitch at which the two agree."""
         pitch, step = np.full_like(foot.lift, 0.3), 0.6
         for _ in range(16):
@@ -128,14 +129,14 @@ def legs_of(skeleton: Skeleton) -> tuple[Leg, Leg]:
     return Leg(left), Leg(right)
 
 
-def headroom(both: tuple[Leg, Leg], plan: Plan) -> Array:
+def headroom(both: tuple[Leg, Leg], plan: Plan) -> Signal:
     """A foot that is well off the floor does not hold the hips down."""
     return np.asarray(
         np.minimum(*(leg.headroom(plan.pose, foot) + 4 * foot.lift for leg, foot in zip(both, plan.feet)))
     )
 
 
-def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Array | float = 0.0) -> Pose:
+def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) -> Pose:
     """Within the joints' limits, with the hips lowered where a planted foot would be out of reach.
 
     `as_it_was` fades from 1 where the first frame is given, and may have a straighter leg than we would.
@@ -143,15 +144,17 @@ def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Array | float = 0.0) -> 
     room = headroom(both, plan)
     pose = plan.pose.moved(np.minimum(room - as_it_was * min(room[0], 0), 0)[..., None] * rot.Z)
     rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
-    solved = {n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(pose.changed(rest), foot).items()}
-    return pose.changed(limits.clamp(both[0].limb.skeleton.body, pose.rotations | solved))
+    unbent = pose.changed(rest)
+    return pose.changed(
+        {n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(unbent, foot).items()}
+    ).clamped()
 
 
 def slip(both: tuple[Leg, Leg], pose: Pose, scale: float) -> float:
     """In metres, the furthest that a corner of a foot sinks, or slides along the floor between two frames."""
     worst = 0.0
     for leg in both:
-        corners = scale * leg.limb.skeleton.corners(pose, leg.limb.last)
+        corners = scale * leg.limb.skeleton.corners(leg.limb.skeleton.joints(pose, leg.limb.extremity))
         down = corners[..., 2] < 1e-3
         slides = rot.length(np.diff(corners, axis=0))[down[1:] & down[:-1]]
         worst = max(worst, -corners[..., 2].min(), slides.max(initial=0))

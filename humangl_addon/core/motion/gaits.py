@@ -6,16 +6,20 @@ from math import sqrt, tau
 
 import numpy as np
 
+from ..body.humanoid import ARMS
 from ..math import rotations as rot
-from ..math.arrays import Array, ArrayLike
+from ..math.arrays import ModelVectors, Seconds, Signal
 from ..math.easing import arch, ease, spline
+from ..pose.humanoid_poses import Degrees
 from . import footing
 from .footing import Foot, Plan
-from .mover import SIDES, Mover
+from .mover import Mover
 from .track import Track
 
 SAMPLES = np.arange(96) / 96
 FOR_EVER = 1e6  # seconds
+# With no ankles, steps are shorter, land further ahead and are lifted higher.
+PEG_STEP, PEG_LEAD, PEG_LIFT = 0.72, 0.08, 2
 
 
 @dataclass(frozen=True)
@@ -66,9 +70,9 @@ GAITS = {
 class Pace:
     """How phase and distance go with time. Before and after the samples, both run on steadily."""
 
-    times: Array
-    phases: Array
-    distances: Array
+    times: Seconds
+    phases: Signal
+    distances: Signal
 
     @classmethod
     def changing(cls, duration: float, speeds: tuple[float, float], rates: tuple[float, float]) -> "Pace":
@@ -81,10 +85,10 @@ class Pace:
     def starting_at(self, phase: float, distance: float) -> "Pace":
         return Pace(self.times, self.phases + phase, self.distances + distance)
 
-    def phase(self, times: Array) -> Array:
+    def phase(self, times: Seconds) -> Signal:
         return np.asarray(np.interp(times, self.times, self.phases))
 
-    def distance(self, phases: Array) -> Array:
+    def distance(self, phases: Signal) -> Signal:
         return np.asarray(np.interp(phases, self.phases, self.distances))
 
 
@@ -103,8 +107,7 @@ class Cycle:
     def fitted(cls, mover: Mover) -> "Cycle":
         settings = mover.settings
         gait = GAITS[settings.motion]
-        # With no ankles, steps are shorter.
-        gait = gait if mover.supple else replace(gait, step=gait.step * 0.72, lead=gait.lead + 0.08)
+        gait = gait if mover.has_ankles else replace(gait, step=gait.step * PEG_STEP, lead=gait.lead + PEG_LEAD)
         speed = settings.speed * gait.step * mover.leg * gait.steps_per_minute / 60 * mover.tempo
         # People go faster by lengthening and quickening their steps about equally.
         wanted = 2 * gait.step * mover.leg * min(sqrt(settings.speed) * settings.stride, 1.3)
@@ -124,7 +127,7 @@ class Cycle:
             1 / self.mover.tempo, (first, speed), (max(rate * (1 - dawdle), first / self.stride), rate)
         )
 
-    def plan(self, phase: Array, track: Track, pace: Pace) -> Plan:
+    def plan(self, phase: Signal, track: Track, pace: Pace) -> Plan:
         gait, mover = self.gait, self.mover
         effort = (pace.distance(phase + 0.25) - pace.distance(phase - 0.25)) * 2 / self.stride
         vigour = effort * self.stride / (2 * gait.step * mover.leg)
@@ -132,14 +135,14 @@ class Cycle:
         forward, loaded = np.cos(tau * (phase + 0.03)), np.cos(tau * (phase - gait.stance / 2))
         turn, drop = gait.pelvis_turn * vigour * forward, 3 * effort * np.cos(tau * (phase - 0.15))
         bob, nod = (np.cos(2 * tau * (phase - gait.crest - lag)) for lag in (0, 0.04))
-        arms: dict[str, tuple[ArrayLike, ...]] = {}
-        for side, sign in SIDES:
-            swing = sign * vigour * mover.settings.arm_swing
+        arms: dict[str, Degrees] = {}
+        for arm in ARMS:
+            swing = arm.side.sign * vigour * mover.settings.arm_swing
             # The forearm trails the upper arm, and the hand trails the forearm.
             upper, lower, hand = (swing * np.cos(tau * (phase - lag)) for lag in (0, 0.05, 0.12))
-            arms[f"{side}UpperArm"] = (gait.shoulder[0] + gait.shoulder[1] * upper, -7 - gait.elbow[0] / 20, -12)
-            arms[f"{side}LowerArm"] = (gait.elbow[1] * lower - gait.elbow[0], 0, 0)
-            arms[f"{side}Hand"] = (5 * hand - 3, 6, 0)
+            arms[arm.upper] = (gait.shoulder[0] + gait.shoulder[1] * upper, -7 - gait.elbow[0] / 20, -12)
+            arms[arm.lower] = (gait.elbow[1] * lower - gait.elbow[0], 0, 0)
+            arms[arm.end] = (5 * hand - 3, 6, 0)
         pose = mover.pose(
             track,
             pace.distance(phase),
@@ -154,7 +157,7 @@ class Cycle:
         )
         return Plan(pose, (self._foot(0, phase, track, pace, vigour), self._foot(1, phase, track, pace, vigour)))
 
-    def phase_like(self, hips: Array, feet: Sequence[Foot], heading: float, speed: float) -> float:
+    def phase_like(self, hips: ModelVectors, feet: Sequence[Foot], heading: float, speed: float) -> float:
         """The phase at which the feet stand most as these do, at that speed."""
         rate = max(1 / self.period, speed / self.stride)
         plan, cost = self._sampled(Pace.changing(1, (speed, speed), (rate, rate)), heading), np.zeros(len(SAMPLES))
@@ -169,7 +172,7 @@ class Cycle:
     def _sampled(self, pace: Pace, heading: float = 0.0) -> Plan:
         return self.plan(SAMPLES, Track.straight(np.zeros(3), heading), pace)
 
-    def _foot(self, side: int, phase: Array, track: Track, pace: Pace, vigour: Array) -> Foot:
+    def _foot(self, side: int, phase: Signal, track: Track, pace: Pace, vigour: Signal) -> Foot:
         gait, mover = self.gait, self.mover
         count, within = np.divmod(phase - side / 2, 1)
         swing = np.clip((within - gait.stance) / (1 - gait.stance), 0, 1)
@@ -178,8 +181,10 @@ class Cycle:
         pitch = np.radians(spline(within, gait.pitch)) * size**0.7
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
-        # In the air, round off the moment when the foot's lowest edge changes from toe to heel.
-        sole = np.ptp(mover.legs[side].corners[:, 1]) * mover.supple
-        lift = lift + sole / 2 * (np.hypot(pitch, 0.2 * arch(swing)) - np.abs(pitch))
-        distance = last + (following - last) * ease(swing)
-        return mover.foot(side, track, distance, pitch, lift * (2 - mover.supple), gait.width)
+        if mover.has_ankles:
+            # In the air, round off the moment when the foot's lowest edge changes from toe to heel.
+            sole = np.ptp(mover.legs[side].corners[:, 1])
+            lift = lift + sole / 2 * (np.hypot(pitch, 0.2 * arch(swing)) - np.abs(pitch))
+        else:
+            lift = lift * PEG_LIFT
+        return mover.foot(side, track, last + (following - last) * ease(swing), pitch, lift, gait.width)

@@ -5,18 +5,21 @@ from functools import cached_property
 
 import numpy as np
 
+from ..body import humanoid
+from ..body.humanoid import HIPS, SIDES
 from ..math import rotations as rot
-from ..math.arrays import Array, ArrayLike
-from ..pose import stored_poses
-from ..pose.skeleton import Pose, Skeleton
+from ..math.arrays import ArrayLike, Scalars, Signal
+from ..math.headings import leftwards
+from ..pose.humanoid_poses import Degrees, from_degrees, on_body
+from ..pose.pose import Pose
+from ..pose.skeleton import Skeleton
 from .footing import Foot, Leg, legs_of
-from .track import Track, leftwards
+from .track import Track
 
 GRAVITY = 9.81
 # Hip to ankle at a height of 1.75 m, for which the gaits' figures are given.
 STANDARD_LEG = 0.859
 TOE_OUT = np.radians(5)
-SIDES = (("left", 1), ("right", -1))
 
 
 @dataclass(frozen=True)
@@ -56,40 +59,30 @@ class Mover:
         return float(np.sqrt(STANDARD_LEG / (self.leg * self.scale)))
 
     @property
-    def supple(self) -> float:
-        """0 for a body with no ankles, whose hips cannot sway or turn unless its legs scrape."""
-        return float(self.legs[0].limb.has_end)
+    def has_ankles(self) -> bool:
+        """Without them the feet cannot turn out, nor the trunk sway or turn, unless the legs scrape."""
+        return self.legs[0].limb.has_end
 
     def looped(self, period: float) -> float:
         return self.duration / max(round(self.duration / period), 1)
 
     def foot(
-        self, side: int, track: Track, distance: Array, pitch: ArrayLike, lift: ArrayLike, width: float = 1
+        self, side: int, track: Track, distance: Scalars, pitch: ArrayLike, lift: ArrayLike, width: float = 1
     ) -> Foot:
         """`side` is 0 for the left, and `width` is relative to the stance at rest."""
         points, headings = track.at(distance)
-        across = self.legs[side].rest_ankle[0] * (1 + (width - 1) * self.supple)
+        across = self.legs[side].rest_ankle[0] * (width if self.has_ankles else 1)
         pitch, lift, _ = np.broadcast_arrays(pitch, lift, distance)
-        return Foot(
-            points + across * leftwards(headings), headings + TOE_OUT * SIDES[side][1] * self.supple, pitch, lift
-        )
+        toe_out = TOE_OUT * SIDES[side].sign if self.has_ankles else 0
+        return Foot(points + across * leftwards(headings), headings + toe_out, pitch, lift)
 
-    def pose(
-        self, track: Track, distance: Array, sway: ArrayLike, rise: Array, **degrees: tuple[ArrayLike, ...]
-    ) -> Pose:
-        """Angles are (swing x, swing y, twist), written as for the left side."""
+    def pose(self, track: Track, distance: Scalars, sway: ArrayLike, rise: Signal, **degrees: Degrees) -> Pose:
+        """`degrees` is by humanoid bone."""
         points, headings = track.at(distance)
-        rotations = {}
-        for name, angles in degrees.items():
-            x, y, twist = angles
-            if name in ("hips", "spine", "chest", "neck", "head"):
-                y, twist = y * self.supple, twist * self.supple
-            rotation = rot.from_swing_and_twist(np.radians(np.stack(np.broadcast_arrays(x, y, twist), axis=-1)))
-            rotations[name] = rot.mirrored(rotation) if name.startswith("right") else rotation
-        rotations["hips"] = rot.multiply(rot.about(rot.Z, headings), rotations["hips"])
-        shift = (
-            points
-            + (sway * self.supple * np.ones_like(rise))[:, None] * leftwards(headings)
-            + (self.upright + rise)[:, None] * rot.Z
-        )
-        return Pose(stored_poses.for_body(self.skeleton.body, rotations), shift)
+        if not self.has_ankles:
+            sway = 0
+            degrees |= {bone: (angles[0], 0, 0) for bone, angles in degrees.items() if bone not in humanoid.SIDE_OF}
+        rotations = from_degrees(degrees)
+        rotations[HIPS] = rot.multiply(rot.about(rot.Z, headings), rotations[HIPS])
+        shift = points + np.asarray(sway)[..., None] * leftwards(headings) + (self.upright + rise)[:, None] * rot.Z
+        return on_body(self.skeleton.body, rotations).moved(shift)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math import rotations as rot
-from ..math.arrays import Array
-from ..math.continuity import Clip
-from ..pose.moving_hips import hands_off_the_floor
-from ..pose.skeleton import Pose
-from . import footing, standing, transition
+from ..math.arrays import ModelVectors, Seconds
+from ..pose.floor_contact import hands_off_the_floor
+from ..pose.pose import Pose
+from . import footing, jumping, standing, transition
 from .footing import Plan
 from .gaits import GAITS, Cycle
 from .mover import Mover
@@ -28,11 +27,11 @@ JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15
 
 @dataclass(frozen=True)
 class Performance:
-    clip: Clip
+    clip: Pose
     warnings: list[str]
 
 
-def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None, number: int) -> Performance:
+def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | None, number: int) -> Performance:
     """`before` is the last two frames of what came before, and `number` the figure's place in a crowd."""
     entry = Entry.after(mover.legs, before, times[1]) if before else None
     track, start = Track.straight(entry.hips, entry.heading) if entry else Track.straight(np.zeros(3), 0), 0.0
@@ -56,7 +55,6 @@ def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None
             pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience), as_it_was)
         else:
             pose = footing.solve(mover.legs, plan)
-        pose = Pose({name: np.broadcast_to(q, (len(times), 4)) for name, q in pose.rotations.items()}, pose.shift)
         pose = hands_off_the_floor(mover.skeleton, pose)
         pose = transition.match(mover, entry, pose, times) if entry else pose
         slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose, mover.scale)
@@ -65,7 +63,7 @@ def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None
             break
     slip, _, pose = min(results, key=lambda result: result[:2])
 
-    if slip > MOST_SLIP and mover.supple:
+    if slip > MOST_SLIP and mover.has_ankles:
         warnings.append(f"A foot slips by up to {slip * 1000:.0f} mm")
     if entry and mover.settings.in_place:
         warnings.append("The motion goes on from earlier keys, so it does not loop")
@@ -75,26 +73,28 @@ def perform(mover: Mover, times: Array, before: Pose | None, curve: Track | None
         and start + rot.length(np.diff(pose.shift[:, :2], axis=0)).sum() > 1.05 * curve.distances[-1]
     ):
         warnings.append("The curve ends before the last frame, so the figure goes straight on")
-    return Performance(Clip(pose.rotations, {mover.skeleton.body.top: pose.shift}), warnings)
+    return Performance(pose, warnings)
 
 
-def _quickest_turn(pose: Pose, times: Array) -> float:
+def _quickest_turn(pose: Pose, times: Seconds) -> float:
     """In radians a second, during the first second."""
-    opening = np.array([q[times <= max(1, times[1])] for q in pose.rotations.values()])
-    return float(2 * np.arccos(min(np.abs(rot.dot(opening[:, 1:], opening[:, :-1])).min(), 1)) / times[1])
+    opening = pose.rotations[times <= max(1, times[1])]
+    return float(2 * np.arccos(min(np.abs(rot.dot(opening[1:], opening[:-1])).min(), 1)) / times[1])
 
 
-def _standing_plan(mover: Mover, times: Array, track: Track, start: float, entry: Entry | None, offset: float) -> Plan:
+def _standing_plan(
+    mover: Mover, times: Seconds, track: Track, start: float, entry: Entry | None, offset: float
+) -> Plan:
     settling = transition.BODY_TIME / mover.tempo if entry else 0.0
     # It takes some room to stop.
     start += entry.speed * settling / 2.6 if entry else 0.0
     if mover.settings.motion == "IDLE":
         return standing.idle(mover, times, offset, track, start)
-    return standing.jump(mover, times, 0.0 if entry else offset, track, start, (0.8 + offset) * settling)
+    return jumping.jump(mover, times, 0.0 if entry else offset, track, start, (0.8 + offset) * settling)
 
 
 def _gait_plan(
-    cycle: Cycle, times: Array, track: Track, start: float, entry: Entry | None, offset: float, nudge: float
+    cycle: Cycle, times: Seconds, track: Track, start: float, entry: Entry | None, offset: float, nudge: float
 ) -> Plan:
     mover, settings = cycle.mover, cycle.mover.settings
     first_speed, dawdle = None, 0.0
@@ -114,7 +114,7 @@ def _gait_plan(
     return _held(plan, points - points[0])
 
 
-def _held(plan: Plan, travel: Array) -> Plan:
+def _held(plan: Plan, travel: ModelVectors) -> Plan:
     """As on a treadmill."""
     left, right = (footing.Foot(foot.print - travel, foot.heading, foot.pitch, foot.lift) for foot in plan.feet)
     return Plan(plan.pose.moved(-travel), (left, right))

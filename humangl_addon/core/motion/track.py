@@ -6,32 +6,25 @@ import numpy as np
 
 from ..errors import HumanGLError
 from ..math import rotations as rot
-from ..math.arrays import Array, ArrayLike
-
-
-def forwards(heading: ArrayLike) -> Array:
-    return np.stack([np.sin(heading), -np.cos(heading), np.zeros_like(heading)], axis=-1)
-
-
-def leftwards(heading: ArrayLike) -> Array:
-    return forwards(np.asarray(heading) + np.pi / 2)
+from ..math.arrays import Angles, ModelVectors, Scalars, Signal
+from ..math.headings import forwards, heading_of
 
 
 @dataclass(frozen=True)
 class Track:
     """Samples by distance. Past its ends it runs straight on, or round again if it is closed."""
 
-    distances: Array
-    points: Array
-    headings: Array
+    distances: Scalars
+    points: ModelVectors
+    headings: Angles
     is_closed: bool = False
 
     @classmethod
-    def straight(cls, start: Array, heading: float) -> "Track":
+    def straight(cls, start: ModelVectors, heading: float) -> "Track":
         return cls(np.zeros(1), start[None] * (1, 1, 0), np.full(1, heading))
 
     @classmethod
-    def along(cls, points: Array, is_closed: bool, rounding: float) -> "Track":
+    def along(cls, points: ModelVectors, is_closed: bool, rounding: float) -> "Track":
         """Corners are rounded over about `rounding`, since nobody turns on the spot in mid-stride."""
         points = (np.concatenate([points, points[:1]]) if is_closed else points) * (1, 1, 0)
         distances = _distances(points)
@@ -46,12 +39,12 @@ class Track:
             padded = np.pad(even, ((margin + 1,) * 2, (0, 0)), "reflect", reflect_type="odd")
         smooth = np.stack([_smoothed(column, margin) for column in padded.T], axis=-1)
         tangents = smooth[2:] - smooth[:-2]
-        headings = np.unwrap(np.arctan2(tangents[:, 0], -tangents[:, 1]))
+        headings = np.unwrap(heading_of(tangents))
         # The body turns more gradually still, so that a planted foot is not twisted.
         headings = _smoothed(np.pad(headings, 3 * margin, "reflect", reflect_type="odd"), 3 * margin)
         return cls(_distances(smooth[1:-1]), smooth[1:-1], headings, is_closed)
 
-    def at(self, distance: Array) -> tuple[Array, Array]:
+    def at(self, distance: Scalars) -> tuple[ModelVectors, Angles]:
         """Points and headings."""
         total = self.distances[-1]
         laps = np.floor(distance / total) if self.is_closed else 0
@@ -60,19 +53,19 @@ class Track:
         beyond = distance - np.clip(distance, 0, total)
         return _interpolate(distance, self.distances, self.points) + beyond[..., None] * forwards(headings), headings
 
-    def nearest(self, point: Array) -> float:
+    def nearest(self, point: ModelVectors) -> float:
         return float(self.distances[rot.length((self.points - point)[:, :2]).argmin()])
 
 
-def _smoothed(values: Array, margin: int) -> Array:
+def _smoothed(values: Signal, margin: int) -> Signal:
     """Shorter by `margin` at each end."""
     window = np.hanning(2 * margin + 1)
     return np.convolve(values, window / window.sum(), "valid")
 
 
-def _distances(points: Array) -> Array:
+def _distances(points: ModelVectors) -> Scalars:
     return np.concatenate([[0], np.cumsum(rot.length(np.diff(points, axis=0)))])
 
 
-def _interpolate(at: Array, distances: Array, points: Array) -> Array:
+def _interpolate(at: Scalars, distances: Scalars, points: ModelVectors) -> ModelVectors:
     return np.stack([np.interp(at, distances, column) for column in points.T], axis=-1)

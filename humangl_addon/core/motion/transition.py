@@ -8,17 +8,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..body import limits
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import LocalRotations, ModelVectors, RotationVectors, Scalars, Seconds
 from ..math.easing import arch, ease
-from ..pose.skeleton import Pose
+from ..math.headings import forwards, heading_of
+from ..pose.pose import Pose
 from .footing import Foot, Leg, Plan
 from .mover import Mover
-from .track import forwards
 
 # Seconds, for an adult.
 BODY_TIME, STEP_TIME = 0.5, 0.26
+# A foot that is lifted by less than this counts as planted.
+OFF_THE_FLOOR = 1e-3
+# In steps: how long a foot waits for the new motion to lift it, and the shortest swing that is worth using.
+LONGEST_WAIT, SHORTEST_SWING = 2.5, 0.5
+# In legs: how high a swing that had to be drawn out goes, and the least and the usual height of a step of our own.
+DRAWN_OUT_LIFT, LEAST_LIFT, USUAL_LIFT = 0.04, 0.01, 0.05
+# For each leg's length that such a step covers: the height that it gains below the usual, the height that it
+# gains throughout, and the steps of time that it gains.
+SHUFFLE_SLOPE, STRIDE_SLOPE, TIME_SLOPE = 2, 0.1, 0.5
 
 
 @dataclass(frozen=True)
@@ -27,7 +35,7 @@ class Entry:
 
     pose: Pose
     feet: list[Foot]
-    hips: Array
+    hips: ModelVectors
     # From the feet, since the hips swing from side to side.
     heading: float
     speed: float
@@ -35,18 +43,18 @@ class Entry:
     @classmethod
     def after(cls, legs: tuple[Leg, Leg], pose: Pose, frame_time: float) -> "Entry":
         feet = [leg.read(pose) for leg in legs]
-        heading = float(np.angle(sum(np.exp(1j * foot.heading[1]) for foot in feet)))
+        heading = float(heading_of(np.sum([forwards(foot.heading[1]) for foot in feet], axis=0)))
         speed = float((pose.shift[1] - pose.shift[0]) @ forwards(heading)) / frame_time
         return cls(pose, feet, pose.shift[1], heading, max(speed, 0))
 
 
-def fade(times: Array, duration: float, gap: Array, speed: Array | float = 0.0) -> Array:
+def fade(times: Seconds, duration: float, gap: Scalars, speed: Scalars | float = 0.0) -> Scalars:
     """Starts at `gap` with that speed, and comes to rest at zero."""
     u = np.clip(times / duration, 0, 1).reshape(-1, *[1] * np.ndim(gap))
     return np.asarray(gap * (1 - ease(u)) + speed * duration * u * (1 - u) ** 2)
 
 
-def join(mover: Mover, entry: Entry, plan: Plan, times: Array, patience: float) -> Plan:
+def join(mover: Mover, entry: Entry, plan: Plan, times: Seconds, patience: float) -> Plan:
     before, old = entry.pose, entry.feet
     step, duration = times[1], BODY_TIME / mover.tempo
     shifts = plan.pose.shift
@@ -54,54 +62,54 @@ def join(mover: Mover, entry: Entry, plan: Plan, times: Array, patience: float) 
     # A landing's speed, carried on for long, would go through the floor.
     falling = fade(times, duration / 2, before.shift[1, 2] - shifts[0, 2], speed[2])
     shifts = shifts + fade(times, duration, before.shift[1] - shifts[0], speed) * (1, 1, 0) + falling[:, None] * rot.Z
-    rotations = {name: _turned(before.rotations[name], q, times, duration) for name, q in plan.pose.rotations.items()}
+    rotations = _turned(before.rotations, plan.pose.rotations, times, duration)
 
     # The foot that is in the air, or else the one that is further from its place, goes first.
-    claims = [(bool(a.lift[1] > 1e-3), float(rot.length(a.print[1] - b.print[0]))) for a, b in zip(old, plan.feet)]
+    claims = [
+        (bool(a.lift[1] > OFF_THE_FLOOR), float(rot.length(a.print[1] - b.print[0]))) for a, b in zip(old, plan.feet)
+    ]
     first = claims.index(max(claims))
     delays = [0.0 if side == first else STEP_TIME * patience / mover.tempo for side in (0, 1)]
     left, right = (_stepped(mover, old[side], plan.feet[side], times, delays[side]) for side in (0, 1))
-    return Plan(Pose(rotations, shifts), (left, right))
+    return Plan(Pose(before.body, rotations, shifts), (left, right))
 
 
-def match(mover: Mover, entry: Entry, pose: Pose, times: Array) -> Pose:
+def match(mover: Mover, entry: Entry, pose: Pose, times: Seconds) -> Pose:
     """Takes up what a plan cannot hold, such as a knee that pointed outwards."""
     before, duration = entry.pose, STEP_TIME / mover.tempo
-    gaps = {name: _gap(before.rotations[name][1], q[0]) for name, q in pose.rotations.items()}
-    rotations = {
-        name: rot.multiply(rot.exp(fade(times, duration, gaps[name])), q) for name, q in pose.rotations.items()
-    }
+    gaps = _gap(before.rotations[1], pose.rotations[0])
+    rotations = rot.multiply(rot.exp(fade(times, duration, gaps)), pose.rotations)
     shift = pose.shift + fade(times, duration, before.shift[1] - pose.shift[0])
-    return Pose(limits.clamp(mover.skeleton.body, rotations), shift)
+    return Pose(pose.body, rotations, shift).clamped()
 
 
-def _gap(old: Array, new: Array) -> Array:
+def _gap(old: LocalRotations, new: LocalRotations) -> RotationVectors:
     return rot.log(rot.align(rot.multiply(old, rot.inverse(new)), rot.IDENTITY))
 
 
-def _turned(old: Array, new: Array, times: Array, duration: float) -> Array:
-    new = np.broadcast_to(new, (len(times), 4))
+def _turned(old: LocalRotations, new: LocalRotations, times: Seconds, duration: float) -> LocalRotations:
     speed = (_gap(old[1], old[0]) - _gap(new[1], new[0])) / times[1]
     return rot.multiply(
         rot.exp(fade(times, duration, _gap(old[1], new[0])) + fade(times, duration / 2, 0 * speed, speed)), new
     )
 
 
-def _stepped(mover: Mover, old: Foot, new: Foot, times: Array, delay: float) -> Foot:
+def _stepped(mover: Mover, old: Foot, new: Foot, times: Seconds, delay: float) -> Foot:
     step = STEP_TIME / mover.tempo
-    gap, is_up = old.print[1] - new.print[0], old.lift[1] > 1e-3
-    airborne = (new.lift > 1e-3) & (times < 2.5 * step)
+    gap, is_up = old.print[1] - new.print[0], old.lift[1] > OFF_THE_FLOOR
+    airborne = (new.lift > OFF_THE_FLOOR) & (times < LONGEST_WAIT * step)
     height = 0.0
     if airborne.any() and (airborne[0] or not is_up):
         start = times[max(int(airborne.argmax()) - 1, 0)]
-        landed = (new.lift <= 1e-3) & (times > times[airborne.argmax()])
+        landed = (new.lift <= OFF_THE_FLOOR) & (times > times[airborne.argmax()])
         end = times[landed.argmax() - 1] if landed.any() else start + step
-        if end < start + step / 2:
-            end, height = start + step, 0.04
+        if end < start + SHORTEST_SWING * step:
+            end, height = start + step, DRAWN_OUT_LIFT
     else:
         start = 0.0 if is_up else delay
         distance = float(rot.length(gap)) / mover.leg
-        end, height = start + step * (1 + distance / 2), min(0.05, 2 * distance + 0.01) + 0.1 * distance
+        end = start + step * (1 + TIME_SLOPE * distance)
+        height = min(USUAL_LIFT, LEAST_LIFT + SHUFFLE_SLOPE * distance) + STRIDE_SLOPE * distance
     since, span, prints, pitches, lifts = times - start, end - start, new.print, new.pitch, new.lift
     if is_up or airborne[0]:
         # Either foot is on the move already, so their speeds must meet too.

@@ -1,27 +1,16 @@
 """The poses that come with HumanGL."""
 
-import numpy as np
-
-from ..body.bodies import Triple, opposite
-from ..math import rotations as rot
+from ..body import humanoid
+from .humanoid_poses import Degrees, from_degrees
 from .stored_poses import Contact, StoredPose
 
 
-def _pose(name: str, support: str, *contacts: Contact, **degrees: Triple) -> StoredPose:
-    """Each angle is (swing x, swing y, twist) as in `limits`, written as for the left side.
-
-    A limb's name with no side sets both sides.
-    """
-    rotations = {}
-    for key, angles in degrees.items():
-        rotation = rot.from_swing_and_twist(np.radians(angles))
-        for part in (f"left{key}", opposite(f"left{key}")) if key[0].isupper() else (key,):
-            rotations[part] = rot.mirrored(rotation) if part.startswith("right") else rotation
-    return StoredPose(name, rotations, support=support, contacts=contacts)
+def _pose(name: str, support: str, *contacts: Contact, **degrees: Degrees) -> StoredPose:
+    return StoredPose(name, from_degrees(degrees), support=support, contacts=contacts)
 
 
-def _both(joint: str, part: str, level: str | None = None) -> list[Contact]:
-    return [Contact(side + joint, side + part, level and side + level) for side in ("left", "right")]
+def _both(joint: str, part: str) -> list[Contact]:
+    return list(map(Contact, humanoid.PAIRS[joint], humanoid.PAIRS[part]))
 
 
 # fmt: off

@@ -5,14 +5,14 @@ import unicodedata
 
 import numpy as np
 
-from ..body.bodies import ADULT
+from ..body import humanoid
 from ..errors import HumanGLError
 from ..math import rotations as rot
 from .stored_poses import StoredPose
 
 FORMAT = 1
 MOST_BYTES = 100_000
-_PARTS = {name.lower(): name for name in ADULT.parts}
+_PARTS = {name.lower(): name for name in humanoid.PARENTS}
 
 
 def to_text(pose: StoredPose) -> str:

@@ -1,88 +1,90 @@
-"""A figure's measurements, and where a pose puts its parts, in the space of its root."""
+"""A figure's measurements, and where a pose puts its parts in model space."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.bodies import Body
+from ..body.body import Body
+from ..body.humanoid import HEAD
 from ..body.proportions import Shape, places_for, sizes_for
 from ..math import cube
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import LocalMatrices, LocalVectors, ModelMatrices, ModelRotations, ModelVectors, Scalars, Scales
 from ..math.channels import compose
-
-
-@dataclass(frozen=True)
-class Pose:
-    """Every joint's rotation, and how far the top joint is from its place. Leading axes are frames."""
-
-    rotations: dict[str, Array]
-    shift: Array = field(default_factory=lambda: np.zeros(3))
-
-    def changed(self, rotations: Mapping[str, Array]) -> "Pose":
-        return Pose({**self.rotations, **rotations}, self.shift)
-
-    def moved(self, by: Array) -> "Pose":
-        return Pose(self.rotations, self.shift + by)
+from ..math.kinematics import local_to_model, subtree
+from .pose import Pose
 
 
 @dataclass(frozen=True)
 class Skeleton:
     body: Body
-    # For each part: its joint from the parent's joint, its scale, and its box in its joint's space.
-    offsets: dict[str, Array]
-    scales: dict[str, Array]
-    boxes: dict[str, Array]
+    # Over the joints: each one's place from its parent, its scale, and its box in its own space.
+    offsets: LocalVectors
+    scales: Scales
+    boxes: LocalMatrices
 
     @classmethod
     def of_shape(cls, body: Body, shape: Shape) -> "Skeleton":
         sizes = sizes_for(body, shape)
-        places = places_for(body, sizes, "JOINT")
-        boxes = {name: compose(place.offset, rot.IDENTITY, sizes[name]) for name, place in places.items()}
-        return cls(body, {name: place.joint for name, place in places.items()}, dict.fromkeys(sizes, np.ones(3)), boxes)
+        places = places_for(body, sizes, "JOINT").values()
+        boxes = compose(np.array([place.offset for place in places]), rot.IDENTITY, np.array(list(sizes.values())))
+        return cls(body, np.array([place.joint for place in places]), np.ones((len(boxes), 3)), boxes)
 
     def rest(self) -> Pose:
-        return Pose(dict.fromkeys(self.body.parts, rot.IDENTITY))
+        return Pose.rest(self.body)
 
-    def joints(self, pose: Pose, names: Iterable[str] | None = None) -> dict[str, Array]:
-        """The matrices of these joints, or of all, and of those above them."""
-        matrices: dict[str, Array] = {}
+    def offset(self, part: str) -> LocalVectors:
+        return np.asarray(self.offsets[self.body.index[part]])
 
-        def matrix(name: str) -> Array:
-            if name not in matrices:
-                parent = self.body.parts[name].parent
-                offset = self.offsets[name] if parent else self.offsets[name] + pose.shift
-                local = compose(offset, pose.rotations[name], self.scales[name])
-                matrices[name] = matrix(parent) @ local if parent else local
-            return matrices[name]
+    def scale(self, part: str) -> Scales:
+        return np.asarray(self.scales[self.body.index[part]])
 
-        for name in names or self.body.parts:
-            matrix(name)
-        return matrices
+    def box(self, part: str) -> LocalMatrices:
+        return np.asarray(self.boxes[self.body.index[part]])
 
-    def corners(self, pose: Pose, name: str) -> Array:
-        return cube.corners_of(self.joints(pose, [name])[name] @ self.boxes[name])
+    def joints(self, pose: Pose, parts: Sequence[str] | None = None) -> dict[str, ModelMatrices]:
+        """Of these parts, or of all."""
+        parts = parts or list(self.body.parts)
+        tree = subtree(self.body.parents, [self.body.index[part] for part in parts])
+        frames = np.broadcast_shapes(pose.rotations.shape[:-2], pose.shift.shape[:-1])
+        over_frames = (len(tree.joints), *[1] * len(frames), -1)
+        rotations = np.moveaxis(np.broadcast_to(pose.rotations, (*frames, len(self.offsets), 4)), -2, 0)[tree.joints]
+        local = compose(
+            self.offsets[tree.joints].reshape(over_frames), rotations, self.scales[tree.joints].reshape(over_frames)
+        )
+        local[0, ..., :3, 3] += pose.shift
+        model = local_to_model(tree.parents, local, np.matmul)
+        return {part: model[place] for part, place in zip(parts, tree.wanted)}
 
-    def depths(self, joints: Mapping[str, Array]) -> dict[str, Array]:
-        """The height of each box's lowest corner."""
-        rows = {name: matrix[..., 2, :] @ self.boxes[name] for name, matrix in joints.items()}
-        return {name: row[..., 3] - np.abs(row) @ (0.5, 0.5, 0.5, 0) for name, row in rows.items()}
+    def joint(self, pose: Pose, part: str) -> ModelMatrices:
+        return self.joints(pose, [part])[part]
 
-    def lowest(self, pose: Pose, names: Iterable[str] | None = None) -> Array:
-        """The height of the lowest corner of these boxes, or of all."""
-        names = list(names or self.body.parts)
-        depths = self.depths(self.joints(pose, names))
-        return np.asarray(np.min(np.broadcast_arrays(*(depths[name] for name in names)), axis=0))
-
-    def dropped(self, pose: Pose, names: Iterable[str] | None = None) -> Pose:
-        """Raised or lowered until the lowest of these boxes, or of all, touches the floor."""
-        return pose.moved(-self.lowest(pose, names)[..., None] * rot.Z)
-
-    def orientation(self, pose: Pose, name: str | None) -> Array:
-        if name is None:
+    def orientation(self, pose: Pose, part: str | None) -> ModelRotations:
+        """Whatever the scales. Above the top part it is the root's."""
+        if part is None:
             return rot.IDENTITY
-        return rot.multiply(self.orientation(pose, self.body.parts[name].parent), pose.rotations[name])
+        tree = subtree(self.body.parents, [self.body.index[part]])
+        return np.asarray(
+            local_to_model(tree.parents, np.moveaxis(pose.rotations, -2, 0)[tree.joints], rot.multiply)[-1]
+        )
+
+    def corners(self, joints: Mapping[str, ModelMatrices]) -> ModelVectors:
+        """(..., corners, 3), of the boxes of all these joints."""
+        return np.concatenate([cube.corners_of(joint @ self.box(part)) for part, joint in joints.items()], axis=-2)
+
+    def depths(self, joints: Mapping[str, ModelMatrices]) -> dict[str, Scalars]:
+        """The height of each box's lowest corner."""
+        heights = {part: joint[..., 2, :] @ self.box(part) for part, joint in joints.items()}
+        return {part: row[..., 3] - np.abs(row) @ (0.5, 0.5, 0.5, 0) for part, row in heights.items()}
+
+    def lowest(self, pose: Pose, parts: Sequence[str] | None = None) -> Scalars:
+        """The height of the lowest corner of these boxes, or of all."""
+        return np.asarray(np.min(list(self.depths(self.joints(pose, parts)).values()), axis=0))
+
+    def dropped(self, pose: Pose, parts: Sequence[str] | None = None) -> Pose:
+        """Raised or lowered until the lowest of these boxes, or of all, touches the floor."""
+        return pose.moved(-self.lowest(pose, parts)[..., None] * rot.Z)
 
     def height(self) -> float:
-        return float(self.corners(self.rest(), "head")[:, 2].max())
+        return float(self.corners(self.joints(self.rest(), [HEAD]))[:, 2].max())

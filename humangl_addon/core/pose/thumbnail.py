@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from ..body.bodies import ADULT, FACE
+from ..body.body import FACE
+from ..body.presets import ADULT
 from ..body.proportions import Shape
 from ..math import cube
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import Colors
 from . import stored_poses
 from .skeleton import Skeleton
 from .stored_poses import StoredPose
@@ -15,11 +16,11 @@ _RIGHT, _UP, _BACK = rot.to_matrix(rot.from_euler(np.radians((76, 0, 42)))).T
 _LIGHT = rot.unit(_BACK + 0.7 * _UP - 0.6 * _RIGHT)
 
 
-def render(stored: StoredPose, size: int) -> Array:
+def render(stored: StoredPose, size: int) -> Colors:
     """RGBA rows from the bottom up, in display colours."""
     skeleton = Skeleton.of_shape(ADULT, Shape(1))
     joints = skeleton.joints(stored_poses.fit(stored, skeleton, skeleton.rest()))
-    boxes = {name: joint @ skeleton.boxes[name] for name, joint in joints.items()}
+    boxes = {name: joint @ skeleton.box(name) for name, joint in joints.items()}
     flat = {name: cube.corners_of(box) @ np.array([_RIGHT, _UP]).T for name, box in boxes.items()}
     points = np.concatenate(list(flat.values()))
     middle, half = (points.min(0) + points.max(0)) / 2, max(np.ptp(points, axis=0).max() * 0.53, 0.42)
@@ -33,7 +34,9 @@ def render(stored: StoredPose, size: int) -> Array:
         )
         distances, axes = cube.hits(box, xs[columns, None] * _RIGHT + ys[rows, None, None] * _UP + 100 * _BACK, -_BACK)
         facing = np.sign(_BACK @ box[:3, :3])
-        paints = np.array([colors[FACE if (name, axis, facing[1]) == ("head", 1, -1) else name] for axis in range(3)])
+        paints = np.array(
+            [colors[FACE if ADULT.parts[name].has_face and (axis, facing[1]) == (1, -1) else name] for axis in range(3)]
+        )
         lit = paints * (0.35 + 0.75 * np.maximum(_LIGHT @ rot.unit_columns(box[:3, :3]) * facing, 0))[:, None]
         nearer = distances < depth[rows, columns]
         depth[rows, columns][nearer] = distances[nearer]

@@ -5,29 +5,44 @@ from functools import cached_property
 
 import numpy as np
 
-from ..body.limits import Limit, limit_of
+from ..body.humanoid import ARMS, CHAINS, LEGS, Chain
+from ..body.limits import Limit
 from ..math import rotations as rot
-from ..math.arrays import Array
-from .skeleton import Pose, Skeleton
+from ..math.arrays import (
+    Angles,
+    Bases,
+    LocalRotations,
+    LocalVectors,
+    ModelMatrices,
+    ModelRotations,
+    ModelVectors,
+    Scalars,
+)
+from .pose import Pose
+from .skeleton import Skeleton
 
-ENDS = ("leftHand", "rightHand", "leftFoot", "rightFoot")
 # When the elbow is placed, a radian past a limit costs as much as this many radians of swivel.
 STRICTNESS = 3000
 
 
 @dataclass(frozen=True)
 class Limb:
+    """Where the body has no hand or foot, the end of the lower box stands for it."""
+
     skeleton: Skeleton
-    # One of ENDS. Where the body lacks that part, the end of the lower box stands for it.
-    end: str
+    chain: Chain
 
     @property
     def upper(self) -> str:
-        return self.end.replace("Hand", "UpperArm").replace("Foot", "UpperLeg")
+        return self.chain.upper
 
     @property
     def lower(self) -> str:
-        return self.upper.replace("Upper", "Lower")
+        return self.chain.lower
+
+    @property
+    def end(self) -> str:
+        return self.chain.end
 
     @property
     def has_end(self) -> bool:
@@ -37,47 +52,55 @@ class Limb:
     def last(self) -> str:
         return self.end if self.has_end else self.lower
 
-    def limit(self, name: str) -> Limit:
-        limit = limit_of(self.skeleton.body, name)
-        assert limit
-        return limit
+    @cached_property
+    def extremity(self) -> tuple[str, ...]:
+        """The last part with its fingers or toes."""
+        return self.skeleton.body.branch(self.last)
+
+    def limit(self, part: str) -> Limit:
+        return self.skeleton.body.limits[part]
 
     @cached_property
-    def tip(self) -> Array:
+    def tip(self) -> LocalVectors:
         """The wrist or ankle, in the lower joint's space."""
         if self.has_end:
-            return self.skeleton.offsets[self.end]
-        return np.asarray((self.skeleton.boxes[self.lower] @ (0, 0, -0.5, 1))[:3])
+            return self.skeleton.offset(self.end)
+        return np.asarray((self.skeleton.box(self.lower) @ (0, 0, -0.5, 1))[:3])
 
-    def position(self, pose: Pose) -> Array:
-        return rot.transform(self.skeleton.joints(pose, [self.lower])[self.lower], (*self.tip, 1))[..., :3]
+    def position(self, pose: Pose) -> ModelVectors:
+        return rot.transform(self.skeleton.joint(pose, self.lower), (*self.tip, 1))[..., :3]
 
-    def span(self, bend: Array, twist: Array | float = 0.0) -> Array:
+    def span(self, bend: Angles, twist: Angles | float = 0.0) -> LocalVectors:
         """From the upper joint to the tip, before the upper joint turns."""
-        lower = rot.multiply(rot.about(rot.X, bend), rot.about(rot.Z, twist))
-        scales = self.skeleton.scales
-        reach = self.skeleton.offsets[self.lower] + rot.rotate(lower, scales[self.lower] * self.tip)
-        return np.asarray(scales[self.upper] * reach)
+        lower, skeleton = rot.multiply(rot.about(rot.X, bend), rot.about(rot.Z, twist)), self.skeleton
+        reach = skeleton.offset(self.lower) + rot.rotate(lower, skeleton.scale(self.lower) * self.tip)
+        return np.asarray(skeleton.scale(self.upper) * reach)
 
     @cached_property
     def length(self) -> float:
         return float(rot.length(self.span(np.zeros(()))))
 
-    def local(self, pose: Pose, targets: Array) -> Array:
-        """Points of the root's space as seen from the upper joint, before it turns. Scale and shear drop out."""
+    def socket(self, pose: Pose) -> ModelMatrices:
+        """The joint that the limb hangs from."""
         parent = self.skeleton.body.parts[self.upper].parent
         assert parent
-        frame = self.skeleton.joints(pose, [parent])[parent]
-        inside = rot.transform(np.linalg.pinv(frame[..., :3, :3]), targets - frame[..., :3, 3])
-        return np.asarray(inside - self.skeleton.offsets[self.upper])
+        return self.skeleton.joint(pose, parent)
 
-    def solve(self, pose: Pose, targets: Array, swivel: Array | float = 0.0, limited: bool = True) -> dict[str, Array]:
+    def to_local(self, pose: Pose, targets: ModelVectors) -> LocalVectors:
+        """As seen from the upper joint, before it turns. Scale and shear drop out."""
+        socket = self.socket(pose)
+        inside = rot.transform(invert_bases(socket[..., :3, :3]), targets - socket[..., :3, 3])
+        return np.asarray(inside - self.skeleton.offset(self.upper))
+
+    def solve(
+        self, pose: Pose, targets: ModelVectors, swivel: Angles | float = 0.0, limited: bool = True
+    ) -> dict[str, LocalRotations]:
         """The knee or elbow keeps the side that it points to in `pose`, turned by `swivel`. Nothing is clamped."""
-        limit, goal = self.limit(self.upper), self.local(pose, targets)
-        bend_before, _, twist = np.moveaxis(rot.swing_and_twist(pose.rotations[self.lower]), -1, 0)
+        limit, goal = self.limit(self.upper), self.to_local(pose, targets)
+        bend_before, _, twist = np.moveaxis(rot.swing_and_twist(pose.rotation(self.lower)), -1, 0)
         bend = self._bend(rot.length(goal), float(np.mean(twist)), limited)
         # Think of the limb as one straight rod to its tip. The rod keeps its twist.
-        rod_before = rot.multiply(pose.rotations[self.upper], rot.between(-rot.Z, self.span(bend_before, twist)))
+        rod_before = rot.multiply(pose.rotation(self.upper), rot.between(-rot.Z, self.span(bend_before, twist)))
         middle = limit.rotations(limit.angles(rod_before) * (0, 0, 1))
         rod = rot.multiply(rot.between(rot.rotate(middle, -rot.Z), goal), middle, rot.about(rot.Z, swivel))
         return {
@@ -85,7 +108,7 @@ class Limb:
             self.lower: rot.multiply(rot.about(rot.X, bend), rot.about(rot.Z, twist)),
         }
 
-    def reach(self, pose: Pose, target: Array, limited: bool) -> Pose:
+    def reach(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
         """For one frame. It swivels no more than the limits demand, and a foot keeps its tilt."""
         swivel, step = 0.0, np.pi / 360
         for count in (360, 20, 20) if limited else ():
@@ -93,15 +116,16 @@ class Limb:
             excess = self.limit(self.upper).excess(self.solve(pose, target, swivels)[self.upper])
             swivel, step = swivels[np.argmin(STRICTNESS * excess + np.abs(swivels))], step / 20
         rotations = self.solve(pose, target, swivel, limited)
-        if self.has_end and self.end.endswith("Foot"):
-            rotations[self.end] = self.keeping(pose.changed(rotations), self.skeleton.orientation(pose, self.end))
-        return pose.changed({n: self.limit(n).clamp(q) for n, q in rotations.items()} if limited else rotations)
+        if self.has_end and self.chain.is_leg:
+            tilt = self.skeleton.orientation(pose, self.end)
+            rotations[self.end] = self.end_rotation_for(pose.changed(rotations), tilt)
+        return pose.changed(rotations).clamped(rotations if limited else ())
 
-    def keeping(self, pose: Pose, orientation: Array) -> Array:
-        """The rotation that gives the hand or foot this orientation."""
+    def end_rotation_for(self, pose: Pose, orientation: ModelRotations) -> LocalRotations:
+        """What gives the hand or foot this orientation."""
         return rot.multiply(rot.inverse(self.skeleton.orientation(pose, self.lower)), orientation)
 
-    def _bend(self, distances: Array, twist: float, limited: bool) -> Array:
+    def _bend(self, distances: Scalars, twist: float, limited: bool) -> Angles:
         """From a table, since an uneven scale leaves no closed form. It is exact for an even one."""
         most = np.radians(sum(self.limit(self.lower).x))
         bends = np.linspace(0, most if limited else np.copysign(np.pi, most), 256)
@@ -111,10 +135,22 @@ class Limb:
         return np.asarray(bends[0] + np.copysign(np.arccos(cosines), most))
 
 
-def end_for(skeleton: Skeleton, part: str) -> str | None:
-    """The limb that this part is the last of."""
-    return next((end for end in ENDS if part in (end, Limb(skeleton, end).last)), None)
+def invert_bases(bases: Bases) -> Bases:
+    """Many times as fast as `pinv`, which only a basis that a zero scale has flattened needs."""
+    try:
+        return np.linalg.inv(bases)
+    except np.linalg.LinAlgError:
+        return np.linalg.pinv(bases)
+
+
+def limb_ending_in(skeleton: Skeleton, part: str) -> Limb | None:
+    limbs = (Limb(skeleton, chain) for chain in CHAINS)
+    return next((limb for limb in limbs if part in (limb.end, limb.last)), None)
+
+
+def arms(skeleton: Skeleton) -> tuple[Limb, Limb]:
+    return Limb(skeleton, ARMS[0]), Limb(skeleton, ARMS[1])
 
 
 def legs(skeleton: Skeleton) -> tuple[Limb, Limb]:
-    return Limb(skeleton, "leftFoot"), Limb(skeleton, "rightFoot")
+    return Limb(skeleton, LEGS[0]), Limb(skeleton, LEGS[1])

@@ -11,7 +11,8 @@ import numpy as np
 
 from ..errors import HumanGLError
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import LocalRotations, LocalVectors, Signal, Table
+from ..math.kinematics import local_to_model, subtree
 from .capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 
 MOST_BYTES = 250_000_000
@@ -61,7 +62,7 @@ def parse(text: str) -> tuple[Capture, list[str]]:
         raise HumanGLError(f"it is cut off in line {len(lines)}, after {len(values)} of {declared:.0f} frames")
     warnings = [] if declared == len(values) else [f"The file declares {declared:.0f} frames but holds {len(values)}"]
 
-    def sample(frames: Array, wanted: Sequence[int]) -> Frames:
+    def sample(frames: Signal, wanted: Sequence[int]) -> Frames:
         return _posed(joints, values, frames, wanted)
 
     unposed = [_Joint(joint.name, joint.parent, joint.is_tip, joint.offset) for joint in joints]
@@ -157,7 +158,7 @@ def _hierarchy(words: _Words) -> list[_Joint]:
     return joints
 
 
-def _rows(lines: list[str], first: int, width: int) -> Array:
+def _rows(lines: list[str], first: int, width: int) -> Table:
     rows = [(number, line) for number, line in enumerate(lines[first:], first + 1) if line and not line.isspace()]
     if not rows:
         raise HumanGLError("it has no frames")
@@ -166,7 +167,7 @@ def _rows(lines: list[str], first: int, width: int) -> Array:
     return np.concatenate([_block(rows[start : start + 1000], width, rows[-1][0]) for start in blocks])
 
 
-def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Array:
+def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Table:
     with suppress(ValueError):
         values = np.loadtxt([line for _, line in rows], ndmin=2, comments=None)
         if values.shape[1] == width and (np.abs(values) <= LARGEST_NUMBER).all():
@@ -187,29 +188,25 @@ def _problem_with(word: str) -> str | None:
     return None if abs(float(word)) <= LARGEST_NUMBER else f"{word[:40]} is too large"
 
 
-def _posed(joints: list[_Joint], values: Array, frames: Array, wanted: Sequence[int]) -> Frames:
-    needed = set(wanted)
-    for index in reversed(range(len(joints))):
-        if index in needed:
-            needed.add(joints[index].parent)
-    chosen = sorted(needed - {-1})
+def _posed(joints: list[_Joint], values: Table, frames: Signal, wanted: Sequence[int]) -> Frames:
+    tree = subtree([joint.parent for joint in joints], wanted)
+    chosen = [joints[index] for index in tree.joints]
     before, after, fraction = neighbours(frames, len(values))
-    offsets, turns = _local([joints[index] for index in chosen], values[before])
+    offsets, turns = _local(chosen, values[before])
     if fraction.any():
-        later_offsets, later_turns = _local([joints[index] for index in chosen], values[after])
+        later_offsets, later_turns = _local(chosen, values[after])
         offsets, turns = (
             offsets + (later_offsets - offsets) * fraction[:, None],
             rot.blend(turns, later_turns, fraction),
         )
-    rows = {index: row for row, index in enumerate(chosen)}
-    for row, index in enumerate(chosen):
-        if (parent := rows.get(joints[index].parent)) is not None:
-            offsets[row] = offsets[parent] + rot.rotate(turns[parent], offsets[row])
-            turns[row] = rot.multiply(turns[parent], turns[row])
-    return Frames(*(array[[rows[index] for index in wanted]].swapaxes(0, 1) for array in (offsets, turns)))
+    turns = local_to_model(tree.parents, turns, rot.multiply)
+    (children,) = np.nonzero(np.array(tree.parents) >= 0)
+    offsets[children] = rot.rotate(turns[np.array(tree.parents)[children]], offsets[children])
+    positions = local_to_model(tree.parents, offsets, np.add)
+    return Frames(positions[tree.wanted].swapaxes(0, 1), turns[tree.wanted].swapaxes(0, 1))
 
 
-def _local(joints: list[_Joint], values: Array) -> tuple[Array, Array]:
+def _local(joints: list[_Joint], values: Table) -> tuple[LocalVectors, LocalRotations]:
     """Each joint's offset and rotation, by joint and then by frame."""
     offsets = np.repeat(np.array([joint.offset for joint in joints], float)[:, None], len(values), axis=1)
     turns = np.tile(rot.IDENTITY, (len(joints), len(values), 1))

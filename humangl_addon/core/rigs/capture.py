@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..math.arrays import Array
+from ..math.arrays import Indices, Signal, WorldRotations, WorldVectors
 
 MOST_JOINTS, MOST_DEPTH = 1000, 100
 
@@ -14,8 +14,8 @@ MOST_JOINTS, MOST_DEPTH = 1000, 100
 class Frames:
     """In the world, by frame and then by joint."""
 
-    positions: Array
-    rotations: Array
+    positions: WorldVectors
+    rotations: WorldRotations
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Capture:
     frame_count: int
     rest: Frames
     # These joints at these frames, which may be fractions.
-    sample: Callable[[Array, Sequence[int]], Frames]
+    sample: Callable[[Signal, Sequence[int]], Frames]
 
     def overview(self) -> Frames:
         """Every joint on a spread of frames, leaving out the first, which may be a calibration pose."""
@@ -44,7 +44,7 @@ class Capture:
         return joints
 
 
-def neighbours(frames: Array, count: int) -> tuple[Array, Array, Array]:
+def neighbours(frames: Signal, count: int) -> tuple[Indices, Indices, Signal]:
     """The whole frames on either side, and how far towards the second each one is."""
     before = np.clip(np.floor(frames), 0, count - 1).astype(int)
     return before, np.minimum(before + 1, count - 1), np.clip(frames - before, 0, 1)

@@ -8,19 +8,13 @@ from math import log, sqrt
 
 import numpy as np
 
-from ..body.bodies import label
+from ..body.humanoid import ARMS, CHAINS, CHEST, FEET, HANDS, HEAD, HIPS, LEGS, UPPER_ARMS, UPPER_LEGS, Pair, label
 from ..errors import HumanGLError
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import WorldVectors
 from .capture import Capture
 
-LIMB_PARTS = {"Arm": ("UpperArm", "LowerArm", "Hand"), "Leg": ("UpperLeg", "LowerLeg", "Foot")}
-PARTS = (
-    "hips",
-    "chest",
-    "head",
-    *(side + part for side in ("left", "right") for parts in LIMB_PARTS.values() for part in parts),
-)
+PARTS = (HIPS, CHEST, HEAD, *(bone for arm, leg in zip(ARMS, LEGS) for bone in (*arm.bones, *leg.bones)))
 # What the second and third joints of a limb tend to be called. The first has too many meanings.
 HINTS = {
     "Arm": ("elbow|fore.?arm|low(er)?.?arm", "wrist|hand(?!.*(end|index|middle|ring|pinky|thumb))"),
@@ -30,10 +24,19 @@ NOT_A_JOINT = "twist|roll"
 # Of a limb's lower segment to its upper one, and of an arm to a leg.
 LOWER_TO_UPPER, ARM_TO_LEG = {"Arm": 0.87, "Leg": 1.0}, 0.63
 LONGEST_LIMB_CHAIN = 14
+# A limb's segments are at least this long: in each other's length, and in the body's size.
+LEAST_BALANCE, SHORTEST_SEGMENT = 0.4, 0.03
+# What a limb's score gains for covering its whole chain, for a middle joint that bends, and for each telling name.
+COVERAGE_GAIN, BEND_GAIN, NAME_GAIN = 4, 0.3, 0.6
+# What it loses for the wrong ratio of segments, the wrong length, crooked segments, and each tip or twist bone.
+RATIO_COST, LENGTH_COST, CROOKED_COST, NOT_A_JOINT_COST = 1.5, 2.5, 60, 0.5
+# By how much of its length a line is shorter than its bones: when it is straight but for rounding, and clearly bent.
+STRAIGHT, CLEARLY_BENT = 1e-4, 0.01
+TIE_BREAK = 1e-4
 
 
 @dataclass(frozen=True)
-class _Pair:
+class _Branches:
     """Two branches that mirror each other, each as its longest chain of joints."""
 
     fork: int
@@ -53,8 +56,8 @@ def match(capture: Capture, corrections: Mapping[str, str]) -> dict[str, int]:
         chosen[part] = names.index(name)
     shape = _Shape(capture)
     joints = chosen if len(chosen) == len(PARTS) else shape.find() | chosen
-    spans = [("leftUpperLeg", "rightUpperLeg"), ("leftUpperArm", "rightUpperArm"), ("leftUpperLeg", "leftUpperArm")]
-    spans += [(s + a, s + b) for s in ("left", "right") for parts in LIMB_PARTS.values() for a, b in pairwise(parts)]
+    spans = [UPPER_LEGS, UPPER_ARMS, (UPPER_LEGS[0], UPPER_ARMS[0])]
+    spans += [span for chain in CHAINS for span in pairwise(chain.bones)]
     for a, b in spans:
         if not shape.distance(joints[a], joints[b]) > 1e-4 * shape.size:
             raise HumanGLError(f'The {label(a)} and the {label(b)} are both at "{names[joints[b]]}"')
@@ -73,7 +76,7 @@ def toe_of(capture: Capture, foot: int) -> int | None:
     return max((c for c in children if lengths[c] > 0), key=lambda c: (not capture.is_tip[c], lengths[c]), default=None)
 
 
-def _body_size(positions: Array) -> float:
+def _body_size(positions: WorldVectors) -> float:
     """Without the joints that the body leaves behind, such as a still root."""
     distances = np.median(rot.length(positions - np.median(positions, axis=1, keepdims=True)), axis=0)
     is_near = distances <= 3 * np.percentile(distances, 85)
@@ -110,10 +113,9 @@ class _Shape:
             raise HumanGLError("The skeleton is not a humanoid: its arms and legs are out of all proportion")
         self._put_left_first(found["Leg"], found["Arm"])
         joints = {
-            side + part: joint
-            for kind, limbs in found.items()
-            for side, limb in zip(("left", "right"), limbs)
-            for part, joint in zip(LIMB_PARTS[kind], limb)
+            bone: joint
+            for chain, limb in zip(CHAINS, found["Arm"] + found["Leg"])
+            for bone, joint in zip(chain.bones, limb)
         }
         # Some rigs hang the collar bones from the neck.
         chest = (
@@ -124,9 +126,9 @@ class _Shape:
         self._refuse_four_legs(joints)
         limbs = {chain[0] for pair in (legs, arms) for chain in pair.chains}
         trunk = [joint for joint in range(len(self.lengths)) if limbs.isdisjoint(self.capture.lineage(joint))]
-        joints["hips"] = self._carrier(legs.fork, trunk, joints["leftUpperLeg"], joints["rightUpperLeg"])
-        joints["chest"] = self._carrier(max(chest, 0), trunk, joints["leftUpperArm"], joints["rightUpperArm"])
-        return joints | {"head": self._head(trunk, joints)}
+        joints[HIPS] = self._carrier(legs.fork, trunk, *(joints[bone] for bone in UPPER_LEGS))
+        joints[CHEST] = self._carrier(max(chest, 0), trunk, *(joints[bone] for bone in UPPER_ARMS))
+        return joints | {HEAD: self._head(trunk, joints)}
 
     def _carrier(self, fork: int, trunk: list[int], left: int, right: int) -> int:
         """The joint that two limbs ride on. In a flattened rig they hang from its root instead."""
@@ -142,10 +144,10 @@ class _Shape:
         """A person may crawl all through a clip, but does not rest like that too."""
         at = np.concatenate([self.capture.rest.positions, self.positions])
 
-        def line(start: str, end: str) -> Array:
-            return rot.unit(sum(at[:, joints[side + end]] - at[:, joints[side + start]] for side in ("left", "right")))
+        def line(starts: Pair, ends: Pair) -> WorldVectors:
+            return rot.unit(sum(at[:, joints[end]] - at[:, joints[start]] for start, end in zip(starts, ends)))
 
-        leg, arm, trunk = line("UpperLeg", "Foot"), line("UpperArm", "Hand"), line("UpperLeg", "UpperArm")
+        leg, arm, trunk = line(UPPER_LEGS, FEET), line(UPPER_ARMS, HANDS), line(UPPER_LEGS, UPPER_ARMS)
         is_on_all_fours = (np.abs(rot.dot(leg, trunk)) < 0.55) & (rot.dot(leg, arm) > 0.7)
         if is_on_all_fours[0] and is_on_all_fours.mean() > 0.7:
             raise HumanGLError("The skeleton is not a humanoid: it stands on four legs")
@@ -170,10 +172,10 @@ class _Shape:
         difference = sum(abs(x - y) for x, y in zip_longest(*shapes, fillvalue=0))
         return difference < 0.3 * self.reach[a] and 0.6 < self.bulk[a] / self.bulk[b] < 1.67
 
-    def _apart(self, a: _Pair, b: _Pair) -> float:
+    def _apart(self, a: _Branches, b: _Branches) -> float:
         return min(self.distance(a.limb[1], other) for chain in b.chains for other in chain[-LONGEST_LIMB_CHAIN:])
 
-    def _legs_and_arms(self) -> tuple[_Pair, _Pair]:
+    def _legs_and_arms(self) -> tuple[_Branches, _Branches]:
         scored = []
         for fork, children in enumerate(self.children):
             long = [c for c in children if self.reach[c] > 0.15 * self.size and len(self._chain(c)) >= 3]
@@ -181,12 +183,12 @@ class _Shape:
                 if self._mirrors(a, b):
                     chains = self._chain(a), self._chain(b)
                     limbs = [self._limb(chain, "Leg", None) for chain in chains]
-                    pair = _Pair(fork, chains, limbs[0][1])
+                    pair = _Branches(fork, chains, limbs[0][1])
                     if min(score for score, _ in limbs) > -np.inf:
                         hints = "|".join(hint for pair_of_hints in HINTS.values() for hint in pair_of_hints)
                         is_named = any(self._is_named(joint, hints) for joint in pair.chains[0])
                         scored.append((min(self._span(limb) for _, limb in limbs) * (1.5 if is_named else 1), pair))
-        pairs: list[_Pair] = []
+        pairs: list[_Branches] = []
         spans = []
         for span, pair in sorted(scored, key=lambda item: -item[0]):
             above = {joint for chain in pair.chains for joint in self.capture.lineage(chain[0])}
@@ -218,19 +220,23 @@ class _Shape:
         best: tuple[float, tuple[int, ...]] = (-np.inf, ())
         for a, b, c in combinations(range(len(chain)), 3):
             upper, lower = along[b] - along[a], along[c] - along[b]
-            if min(upper, lower) <= max(0.4 * max(upper, lower), 0.03 * self.size):
+            if min(upper, lower) <= max(LEAST_BALANCE * max(upper, lower), SHORTEST_SEGMENT * self.size):
                 continue
-            score = -1.5 * abs(log(lower / upper / LOWER_TO_UPPER[kind])) + 0.3 * min(bent[a, c] / 0.01, 1)
-            score -= sum(sqrt(60 * max(abs(bent[i, j]) - 1e-4, 0)) for i, j in ((a, b), (b, c)))
-            score += (
-                -min(2.5 * abs(log((upper + lower) / expected)), 1) if expected else 4 * (upper + lower) / along[-1]
+            score = -RATIO_COST * abs(log(lower / upper / LOWER_TO_UPPER[kind])) + BEND_GAIN * min(
+                bent[a, c] / CLEARLY_BENT, 1
             )
-            score += 0.6 * sum(self._is_named(chain[i], hint) for i, hint in zip((b, c), HINTS[kind]))
-            score -= 0.5 * (
+            score -= sum(sqrt(CROOKED_COST * max(abs(bent[i, j]) - STRAIGHT, 0)) for i, j in ((a, b), (b, c)))
+            score += (
+                -min(LENGTH_COST * abs(log((upper + lower) / expected)), 1)
+                if expected
+                else COVERAGE_GAIN * (upper + lower) / along[-1]
+            )
+            score += NAME_GAIN * sum(self._is_named(chain[i], hint) for i, hint in zip((b, c), HINTS[kind]))
+            score -= NOT_A_JOINT_COST * (
                 self.capture.is_tip[chain[c]] + sum(self._is_named(chain[i], NOT_A_JOINT) for i in (a, b, c))
             )
             # Of joints in one place, the last starts a limb and the first ends it.
-            score += 1e-4 * (a - b - c)
+            score += TIE_BREAK * (a - b - c)
             best = max(best, (float(score), (chain[a], chain[b], chain[c])))
         return best
 
@@ -262,9 +268,9 @@ class _Shape:
             arms.reverse()
 
     def _head(self, trunk: list[int], joints: dict[str, int]) -> int:
-        at, chest = self.positions, joints["chest"]
-        shoulders = (at[:, joints["leftUpperArm"]] + at[:, joints["rightUpperArm"]]) / 2
-        up = shoulders - (at[:, joints["leftUpperLeg"]] + at[:, joints["rightUpperLeg"]]) / 2
+        at, chest = self.positions, joints[CHEST]
+        shoulders, hips = (at[:, [joints[bone] for bone in pair]].mean(1) for pair in (UPPER_ARMS, UPPER_LEGS))
+        up = shoulders - hips
         heights = rot.dot(at - shoulders[:, None], rot.unit(up)[:, None]).mean(0)
         below = self.capture.lineage(chest)
         above = [j for j in trunk if j not in below and heights[j] > 0]

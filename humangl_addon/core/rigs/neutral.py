@@ -7,13 +7,14 @@ figure's part: X to the left, Y backwards and Z up, with the arms hanging.
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
+from ..body.humanoid import CHEST, FEET, HANDS, HEAD, LEGS, LOWER_ARMS, LOWER_LEGS, UPPER_ARMS, UPPER_LEGS, Pair
 from ..math import rotations as rot
-from ..math.arrays import Array
+from ..math.arrays import Quaternions, Signal, Vectors, WorldRotations, WorldVectors
 
-SIDES = ("left", "right")
 UP_AXES = {sign + name: axis * factor for sign, factor in (("", 1), ("-", -1)) for name, axis in zip("XYZ", np.eye(3))}
 # How likely each of them is before anything is known.
 USUAL_UP = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
@@ -21,79 +22,79 @@ USUAL_UP = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
 
 @dataclass(frozen=True)
 class Actor:
-    """Positions and rotations by our part names, with frames on the first axis."""
+    """Positions and rotations by humanoid bone, with frames on the first axis."""
 
-    at: Mapping[str, Array]
-    turn: Mapping[str, Array]
+    at: Mapping[str, WorldVectors]
+    turn: Mapping[str, WorldRotations]
 
-    def middle(self, part: str) -> Array:
-        return np.asarray((self.at[f"left{part}"] + self.at[f"right{part}"]) / 2)
+    def middle(self, pair: Pair) -> WorldVectors:
+        return np.asarray((self.at[pair[0]] + self.at[pair[1]]) / 2)
 
-    def across(self, part: str) -> Array:
-        return rot.unit(self.at[f"left{part}"] - self.at[f"right{part}"])
+    def across(self, pair: Pair) -> WorldVectors:
+        return rot.unit(self.at[pair[0]] - self.at[pair[1]])
 
-    def line(self, start: str, end: str) -> Array:
+    def line(self, start: str, end: str) -> WorldVectors:
         return np.asarray(self.at[end] - self.at[start])
 
     @property
-    def trunk(self) -> Array:
-        return np.asarray(self.middle("UpperArm") - self.middle("UpperLeg"))
+    def trunk(self) -> WorldVectors:
+        return np.asarray(self.middle(UPPER_ARMS) - self.middle(UPPER_LEGS))
 
     @cached_property
     def leg(self) -> float:
-        bones = (self.line(s + a, s + b) for s in SIDES for a, b in (("UpperLeg", "LowerLeg"), ("LowerLeg", "Foot")))
+        bones = (self.line(start, end) for leg in LEGS for start, end in pairwise(leg.bones))
         return sum(float(np.median(rot.length(bone))) for bone in bones) / 2
 
-    def seen_from(self, frame: Array, scale: float = 1.0) -> "Actor":
+    def seen_from(self, frame: WorldRotations, scale: float = 1.0) -> "Actor":
         back = rot.inverse(frame)
         at = np.array(list(self.at.values())) @ (rot.to_matrix(frame) * scale)
         turns = np.array(list(self.turn.values())) @ rot.multiply(back, np.eye(4))
         return Actor(dict(zip(self.at, at)), dict(zip(self.turn, turns)))
 
 
-def frame_of(x: Array, z: Array) -> Array:
+def frame_of(x: Vectors, z: Vectors) -> Quaternions:
     """The rotation whose Z is `z`, and whose X is as near to `x` as that allows."""
     z, x = np.broadcast_arrays(rot.unit(z), x)
     y = rot.unit(rot.cross(z, x))
     return rot.from_matrix(np.stack([rot.cross(y, z), y, z], axis=-1))
 
 
-def in_own_axes(turns: Array, vectors: Array, weights: Array | float = 1.0) -> Array:
+def in_own_axes(turns: WorldRotations, vectors: WorldVectors, weights: Signal | float = 1.0) -> Vectors:
     """The average of world vectors as a joint sees them."""
     return np.asarray((rot.rotate(rot.inverse(turns), vectors) * np.asarray(weights)[..., None]).mean(0))
 
 
-def on_average(turns: Array, orientations: Array) -> Array:
+def on_average(turns: WorldRotations, orientations: WorldRotations) -> Quaternions:
     """The neutral by which a joint has these orientations on average."""
     return rot.nearest_rotation(rot.to_matrix(rot.multiply(rot.inverse(turns), orientations)).mean(0))
 
 
-def nearest_axis(direction: Array) -> Array:
+def nearest_axis(direction: Vectors) -> Vectors:
     axis = int(np.abs(direction).argmax())
     return np.asarray(np.eye(3)[axis] * (1 if direction[axis] >= 0 else -1))
 
 
 def standing(pose: Actor) -> Actor | None:
     """One frame, turned to face −Y, if it is a T-pose, an A-pose or the like. Otherwise it is no neutral."""
-    up = rot.unit(pose.middle("UpperArm") - pose.middle("Foot"))[0]
+    up = rot.unit(pose.middle(UPPER_ARMS) - pose.middle(FEET))[0]
     if nearest_axis(up) @ up > np.cos(np.radians(15)):
         up = nearest_axis(up)
-    pose = pose.seen_from(frame_of(pose.across("UpperLeg")[0], up), 1 / max(pose.leg, rot.TINY))
-    centre = pose.middle("UpperLeg")[0]
-    for part in ("UpperArm", "LowerArm", "Hand", "LowerLeg", "Foot"):
-        left, right = (pose.at[side + part][0] - centre for side in SIDES)
+    pose = pose.seen_from(frame_of(pose.across(UPPER_LEGS)[0], up), 1 / max(pose.leg, rot.TINY))
+    centre = pose.middle(UPPER_LEGS)[0]
+    for pair in (UPPER_ARMS, LOWER_ARMS, HANDS, LOWER_LEGS, FEET):
+        left, right = (pose.at[bone][0] - centre for bone in pair)
         if rot.length(left - right * (-1, 1, 1)) > 0.09 or left[0] <= 0:
             return None
-    bones = [pose.trunk, pose.line("leftLowerLeg", "leftUpperLeg"), pose.line("leftFoot", "leftLowerLeg")]
+    bones = [pose.trunk, *(pose.line(end, start) for start, end in pairwise(LEGS[0].bones))]
     is_upright = all(rot.unit(bone)[0, 2] > 0.88 and abs(rot.unit(bone)[0, 1]) < 0.2 for bone in bones)
-    has_head_up = pose.at["head"][0, 2] >= pose.at["chest"][0, 2] and abs(pose.line("chest", "head")[0, 0]) < 0.05
+    has_head_up = pose.at[HEAD][0, 2] >= pose.at[CHEST][0, 2] and abs(pose.line(CHEST, HEAD)[0, 0]) < 0.05
     return pose if is_upright and has_head_up else None
 
 
-def up_axis(actor: Actor, rest_up: Array | None) -> Array:
+def up_axis(actor: Actor, rest_up: WorldVectors | None) -> WorldVectors:
     """By the rest pose if there is one to trust, by the way that the body stands, and by where the floor is."""
     axes = np.array(list(UP_AXES.values()))
-    uprightness = (rot.unit(actor.middle("UpperArm") - actor.middle("Foot")) @ axes.T).max(0)
+    uprightness = (rot.unit(actor.middle(UPPER_ARMS) - actor.middle(FEET)) @ axes.T).max(0)
     # The floor is level and usually at zero, so along the true up the lowest point keeps still, near there.
     lowest = (np.array(list(actor.at.values())) @ axes.T).min(0) / actor.leg
     wander, offset = lowest.std(0), np.abs(lowest.mean(0))

@@ -9,11 +9,11 @@ from bpy.types import Context, Object
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array
+from ...core.math.arrays import WorldVectors
 from ...core.motion.mover import Mover, Settings
 from ...core.motion.perform import perform
 from ...core.motion.track import Track
-from ...core.pose.skeleton import Pose
+from ...core.pose.pose import Pose
 from ..bulk_access import BulkAccess
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
@@ -36,7 +36,7 @@ def movable(figure: Figure) -> Poser:
             f'"{figure.root.name}" has Center pivots, so its limbs would come apart as they swing: '
             "add a figure with Joint pivots"
         )
-    if abs(np.linalg.det(poser.to_world)) < 1e-12 or not all(scale.all() for scale in poser.skeleton.scales.values()):
+    if abs(np.linalg.det(poser.to_world)) < 1e-12 or not poser.skeleton.scales.all():
         raise HumanGLError(f'"{figure.root.name}" has a scale of zero')
     return poser
 
@@ -73,7 +73,7 @@ def animate(
         skipped = 0 if anchor is None else frames.start - anchor
         before = None if anchor is None else pose_at(poser, (anchor - 1, anchor))
         result = perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
-        clips.append(result.clip.after(skipped))
+        clips.append(result.clip.frames(slice(skipped, None)))
         outcome.warnings += result.warnings
         progress(number)
     outcome.replaced = sum(keys.key_clip(figure, clip, frames.start) for figure, clip in zip(figures, clips))
@@ -94,13 +94,14 @@ def pose_at(poser: Poser, frames: Sequence[int]) -> Pose:
     """From the curves where that is enough, since a change of frame plays the whole scene."""
     if has_strips(poser.figure):
         return _played_pose(poser.figure, frames)
-    rotations = {}
-    for name, joint in poser.joints.items():
+    rotations = []
+    for joint in poser.joints.values():
         path, channels = actions.rotation_channel(joint), BulkAccess([joint] * len(frames)).channels()
         values = {path: np.array([keys.value_at(joint, path, frame) for frame in frames])}
-        rotations[name] = replace(channels, **values).rotation()
+        rotations.append(replace(channels, **values).rotation())
     top = poser.joints[poser.skeleton.body.top]
-    return Pose(rotations, np.array([keys.value_at(top, "location", frame) for frame in frames]))
+    shifts = np.array([keys.value_at(top, "location", frame) for frame in frames])
+    return Pose(poser.skeleton.body, np.stack(rotations, axis=1), shifts)
 
 
 def has_strips(figure: Figure) -> bool:
@@ -113,8 +114,7 @@ def _played_pose(figure: Figure, frames: Sequence[int]) -> Pose:
         for frame in frames:
             bpy.context.scene.frame_set(frame)
             played.append(Poser(figure).start)
-    rotations = {name: np.array([pose.rotations[name] for pose in played]) for name in figure.body.parts}
-    return Pose(rotations, np.array([pose.shift for pose in played]))
+    return Pose.stacked(played)
 
 
 def anchor_frame(poser: Poser, first: int) -> int | None:
@@ -125,7 +125,7 @@ def anchor_frame(poser: Poser, first: int) -> int | None:
     return first if max(earlier) >= first else first - 1
 
 
-def _points_of(curve: Object) -> tuple[Array, bool]:
+def _points_of(curve: Object) -> tuple[WorldVectors, bool]:
     """The first spline in the world, and whether it is closed. From a bare copy, since a bevel would make it a tube."""
     if curve.type != "CURVE":
         raise HumanGLError(f'"{curve.name}" is not a curve')

@@ -7,8 +7,8 @@ from bpy.types import Object, Scene
 
 from ...core.math import continuity
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array
-from ...core.math.continuity import Clip
+from ...core.math.arrays import LocalRotations, Signal, Table
+from ...core.pose.pose import Pose
 from ..bulk_access import BulkAccess
 from ..figure.figures import Figure
 from . import actions
@@ -26,22 +26,22 @@ def frame_rate(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
-def key_clip(figure: Figure, clip: Clip, first_frame: int) -> int:
+def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
     """Keys outside the clip's frames stay. Returns how many inside them were replaced."""
-    frames, replaced = first_frame + np.arange(len(clip)), 0
-    for name, joint in figure.joints.items():
-        channels = {"location": clip.locations.get(name), "scale": clip.scales.get(name)}
-        if name in clip.rotations:
-            path = actions.rotation_channel(joint)
-            before = value_at(joint, path, first_frame - 1)
-            channels[path] = rotation_values(joint, clip.rotations[name], before)
-        for path, values in channels.items():
-            if values is not None:
-                replaced += key_channel(joint, path, frames, values)
+    frames, replaced = first_frame + np.arange(clip.frame_count), 0
+    for number, name in enumerate(clip.body.parts):
+        joint = figure.joints[name]
+        if name == clip.body.top and clip.shift.ndim > 1:
+            replaced += key_channel(joint, "location", frames, clip.shift)
+        if clip.scales is not None:
+            replaced += key_channel(joint, "scale", frames, clip.scales[:, number])
+        path = actions.rotation_channel(joint)
+        values = rotation_values(joint, clip.rotation(name), value_at(joint, path, first_frame - 1))
+        replaced += key_channel(joint, path, frames, values)
     return replaced
 
 
-def key_channel(obj: Object, path: str, frames: Array, values: Array) -> int:
+def key_channel(obj: Object, path: str, frames: Signal, values: Table) -> int:
     actions.own_action(obj)
     replaced = sum(_write(actions.ensure_curve(obj, path, i), frames, column) for i, column in enumerate(values.T))
     obj.animation_data.action.update_tag()
@@ -49,14 +49,14 @@ def key_channel(obj: Object, path: str, frames: Array, values: Array) -> int:
     return replaced
 
 
-def rotation_values(joint: Object, quaternions: Array, near: Array) -> Array:
+def rotation_values(joint: Object, quaternions: LocalRotations, near: Table) -> Table:
     """What the joint's rotation channel must hold to give these rotations, whatever its mode and delta."""
     if any(joint.delta_rotation_euler[:] + joint.delta_rotation_quaternion[1:]):
         quaternions = rot.multiply(rot.inverse(BulkAccess([joint]).channels().delta_rotation()[0]), quaternions)
     return continuity.in_mode(quaternions, joint.rotation_mode, near)
 
 
-def value_at(obj: Object, path: str, frame: float) -> Array:
+def value_at(obj: Object, path: str, frame: float) -> Table:
     values = np.array(getattr(obj, path), float)
     for curve in actions.curves_for(obj, path):
         if len(curve.keyframe_points):
@@ -64,7 +64,7 @@ def value_at(obj: Object, path: str, frame: float) -> Array:
     return values
 
 
-def _write(curve: Any, frames: Array, values: Array) -> int:
+def _write(curve: Any, frames: Signal, values: Signal) -> int:
     points = curve.keyframe_points
     old = {name: _read(points, name) for name in KEY_FIELDS} if len(points) else {}
     times = old["co"][:, 0] if old else np.zeros(0)
@@ -84,7 +84,7 @@ def _write(curve: Any, frames: Array, values: Array) -> int:
     return len(times) - kept
 
 
-def _read(points: Any, name: str) -> Array:
+def _read(points: Any, name: str) -> Table:
     width, dtype = KEY_FIELDS[name]
     column = np.empty((len(points), width), dtype)
     points.foreach_get(name, column.ravel())

@@ -7,9 +7,11 @@ from random import Random
 import bpy
 from bpy.types import Collection, Mesh, Object
 
-from ...core.body import color_schemes
-from ...core.body.bodies import BODIES, FACE, Triple
+from ...core.body.body import FACE, Triple
+from ...core.body.color_schemes import random_colors
+from ...core.body.presets import BODIES
 from ...core.body.proportions import Shape, sizes_for
+from ...core.body.shape_presets import random_shape
 from ...core.math import cube
 from . import shaping, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
@@ -37,9 +39,8 @@ class Builder:
         numbers = (obj.name.removeprefix(f"{self._body.label} ") for obj in bpy.data.objects)
         first = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
         for number in range(count):
-            root = self._build(
-                f"{self._body.label} {first + number:04}", *color_schemes.stranger(self._body, height, random)
-            )
+            title = f"{self._body.label} {first + number:04}"
+            root = self._build(title, random_shape(height, random), random_colors(self._body, random))
             row, column = divmod(number, columns)
             x, y = column - (columns - 1) / 2, row - (ceil(count / columns) - 1) / 2
             root.location = ((x + random.uniform(-0.1, 0.1)) * gap, (y + random.uniform(-0.1, 0.1)) * gap, 0)
@@ -53,21 +54,21 @@ class Builder:
         shaping.store_shape(root, shape)
         figure = Figure(root)
         for name, size in sizes_for(self._body, shape).items():
-            parent = self._body.parts[name].parent
-            joint = self._new_object(f"{root.name} {name}", JOINT, figure.joints[parent] if parent else root)
+            part = self._body.parts[name]
+            joint = self._new_object(f"{root.name} {name}", JOINT, figure.joints[part.parent] if part.parent else root)
             joint.rotation_mode, joint.empty_display_type = "QUATERNION", "SPHERE"
             stored = data(joint)
             stored.part = name
             stored.box_size = stored.base_size = size.tolist()
             stored.box_color = stored.base_color = colors[name]
 
-            box = self._new_object(f"{joint.name} Box", BOX, joint, self._with_face if name == "head" else self._plain)
+            box = self._new_object(f"{joint.name} Box", BOX, joint, self._with_face if part.has_face else self._plain)
             box.lock_location = box.lock_rotation = box.lock_scale = (True, True, True)
             self._paints.apply(box, colors[name])
+            if part.has_face:
+                stored.box_face_color = stored.base_face_color = colors[FACE]
+                self._paints.apply(box, colors[FACE], FACE_SLOT)
             figure.joints[name], figure.boxes[name] = joint, box
-        head = data(figure.joints["head"])
-        head.box_face_color = head.base_face_color = colors[FACE]
-        self._paints.apply(figure.boxes["head"], colors[FACE], FACE_SLOT)
         shaping.lay_out(figure)
         return root
 

@@ -8,7 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object
 
-from ...core.body.bodies import BODIES, Body, label
+from ...core.body.body import Body
+from ...core.body.humanoid import label
+from ...core.body.presets import BODIES
 from ...core.errors import HumanGLError
 from . import versioning
 
@@ -77,7 +79,7 @@ class Figure:
     def body(self) -> Body:
         if not self.has_root:
             raise HumanGLError(f'"{self.root.name}" is cut off from its figure: the joint or root above it is missing')
-        return BODIES[data(self.root).preset]
+        return BODIES[data(self.root).preset].with_only(self.joints)
 
     def require_whole(self) -> None:
         for name, part in self.body.parts.items():

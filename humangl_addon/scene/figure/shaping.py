@@ -9,7 +9,8 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...core.body.bodies import FACE, Triple, opposite
+from ...core.body.body import FACE, Triple
+from ...core.body.humanoid import OPPOSITES
 from ...core.body.proportions import Shape, places_for, sizes_for
 from . import materials
 from .figures import BOX, Figure, data, figure_of, role, root_of
@@ -32,6 +33,10 @@ def store_shape(root: Object, shape: Shape) -> None:
     data(root).shape = [getattr(shape, field) for field in SHAPE_ARRAY]
     for field, name in LATER_SLIDERS.items():
         setattr(data(root), name, getattr(shape, field))
+
+
+def has_face(joint: Object) -> bool:
+    return bool(data(joint).is_property_set("base_face_color"))
 
 
 def lay_out(figure: Figure) -> None:
@@ -82,7 +87,7 @@ def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
         for name, joint in figure.joints.items():
             data(joint).base_color = colors[name]
             strokes.append((figure, joint, colors[name], 0))
-            if name == "head":
+            if has_face(joint):
                 data(joint).base_face_color = colors[FACE]
                 strokes.append((figure, joint, colors[FACE], materials.FACE_SLOT))
     _paint(strokes)
@@ -110,7 +115,8 @@ def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
     """The joint and, if the figure is being edited symmetrically, the same one on the other side."""
     if not data(root_of(joint)).symmetric:
         return [joint]
-    twin = (figure or figure_of(joint)).joints.get(opposite(data(joint).part))
+    figure = figure or figure_of(joint)
+    twin = figure.joints.get((figure.body.opposites if figure.has_root else OPPOSITES).get(data(joint).part, ""))
     return [joint] if twin in (None, joint) else [joint, twin]
 
 

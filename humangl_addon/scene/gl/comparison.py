@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ...core.body.bodies import label
+from ...core.body.humanoid import label
 from ...core.gl import hierarchy
 from ...core.math.arrays import Mask
 from ..figure import figures, scene_cache

@@ -7,15 +7,14 @@ from bpy.types import Context, Object
 from bpy_extras.view3d_utils import region_2d_to_location_3d, region_2d_to_origin_3d, region_2d_to_vector_3d
 from mathutils import Quaternion, Vector
 
-from ...core.body import limits
-from ...core.body.bodies import label
+from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import cube
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array
-from ...core.pose import moving_hips
-from ...core.pose.skeleton import Pose
-from ...core.pose.two_bone_ik import Limb, end_for
+from ...core.math.arrays import RotationVectors, WorldVectors
+from ...core.pose import aiming, moving_hips
+from ...core.pose.pose import Pose
+from ...core.pose.two_bone_ik import limb_ending_in
 from ...core.rotate import turning
 from ...core.rotate.drag import Drag, object_turn
 from ..figure import figures, scene_cache
@@ -27,10 +26,10 @@ from .posing import Poser
 @dataclass(frozen=True)
 class Hit:
     box: Object
-    point: Array
+    point: WorldVectors
 
 
-def ray(pane: Pane, mouse: Vector) -> tuple[Array, Array]:
+def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
     """`mouse` is in the pane's own pixels."""
     eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
     sight = region_2d_to_vector_3d(pane.region, pane.view, mouse)
@@ -63,9 +62,8 @@ class Grab:
         if self.poser.joints.get(self.part) != joint:
             raise HumanGLError(f"This is a second {label(self.part)}: turn it with Drag Rotate")
         self._subjects = object_targets.from_objects([joint]).subjects
-        self._limit = limits.limit_of(skeleton.body, self.part) if self.poser.limited else None
-        end = end_for(skeleton, self.part)
-        self._limb = Limb(skeleton, end) if end else None
+        self._limit = skeleton.body.limits.get(self.part) if self.poser.limited else None
+        self._limb = limb_ending_in(skeleton, self.part)
         # The trunk and the head have no tip to pull, and turn best as a ball does.
         self.kind = "TURN"
         if not trackball and self._limb:
@@ -73,8 +71,8 @@ class Grab:
             self.poser.require_unlocked(self._limb.upper, self._limb.lower, self._limb.last)
         elif not trackball and self.part == skeleton.body.top:
             self.kind = "MOVE"
-            self.poser.require_unlocked(*(name for name in skeleton.body.parts if name.endswith(("Leg", "Foot"))))
-        elif not trackball and self.part.endswith(("Arm", "Leg")):
+            self.poser.require_unlocked(*skeleton.body.leg_parts)
+        elif not trackball and self.part in skeleton.body.arm_parts + skeleton.body.leg_parts:
             self.kind = "SWING"
 
     def pull(self, pixels: Vector, sensitivity: float) -> None:
@@ -97,18 +95,18 @@ class Grab:
                 by[self._subjects.locks.location[0]] = 0
                 poser.write(moving_hips.move_hips(poser.skeleton, poser.start, by, poser.limited))
 
-    def _swing(self, eye: Array, sight: Array) -> Array:
+    def _swing(self, eye: WorldVectors, sight: WorldVectors) -> RotationVectors:
         joint = self._subjects.origins[0]
         if not (self._limit and self._limit.is_hinge):
-            return moving_hips.aim(joint, self.hit.point, eye, sight)
-        bend = self._limit.angles(self.poser.start.rotations[self.part])[0]
+            return aiming.aim(joint, self.hit.point, eye, sight)
+        bend = self._limit.angles(self.poser.start.rotation(self.part))[0]
         frame = self._subjects.frames[0]
         axis = frame[:, 0] * np.sign(np.linalg.det(frame))
-        return moving_hips.aim_hinge(
+        return aiming.aim_hinge(
             joint, axis, np.radians(np.linspace(*self._limit.x, 601)) - bend, self.hit.point, eye, sight
         )
 
-    def _turned(self, turn: Array) -> Pose:
+    def _turned(self, turn: RotationVectors) -> Pose:
         """By the rotate tool's own code, then held to the joint's limit."""
         rotation = turning.turned(self._subjects, turning.Spin(turn, np.zeros(1, bool), turn)).rotation()[0]
         return self.poser.start.changed({self.part: self._limit.clamp(rotation) if self._limit else rotation})

@@ -1,14 +1,16 @@
 """Reads a figure's skeleton and pose, and writes a pose back to its joints' own channels."""
 
+from itertools import compress
+
 import numpy as np
 from bpy.types import Context, Object
 
-from ...core.body.bodies import label
+from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array, ArrayLike
-from ...core.math.channels import compose
-from ...core.pose.skeleton import Pose, Skeleton
+from ...core.math.arrays import ArrayLike, ModelVectors, Table
+from ...core.pose.pose import Pose
+from ...core.pose.skeleton import Skeleton
 from ..animation import actions, autokey, keys
 from ..bulk_access import BulkAccess
 from ..figure.figures import Figure, data
@@ -25,27 +27,26 @@ class Poser:
         body = figure.body
         self.figure, self.limited = figure, data(figure.root).use_limits
         self.joints = {name: figure.joints[name] for name in body.parts}
-        rows = BulkAccess(list(self.joints.values()))
-        channels = rows.channels()
-        for name, inverse in zip(body.parts, rows.matrices("matrix_parent_inverse")):
+        access = BulkAccess(list(self.joints.values()))
+        channels = access.channels()
+        for name, inverse in zip(body.parts, access.matrices("matrix_parent_inverse")):
             if not np.allclose(inverse, np.eye(4), atol=1e-6):
                 remedy = (
                     "if Ctrl+A left it, undo that. Otherwise select the joint and use Object > Apply > Parent Inverse"
                 )
                 raise HumanGLError(f'The joint "{self.joints[name].name}" has a parent inverse: {remedy}')
-        offsets = dict(zip(body.parts, channels.translation()))
-        offsets[body.top] = np.array(self.joints[body.top].delta_location)
+        offsets, top = channels.translation(), self.joints[body.top]
+        offsets[0] = top.delta_location
         # A missing box counts as a point at its joint.
-        boxes = dict.fromkeys(body.parts, compose(np.zeros(3), rot.IDENTITY, np.zeros(3)))
-        boxes |= {
-            name: np.array(box.matrix_parent_inverse @ box.matrix_basis, float) for name, box in figure.boxes.items()
-        }
-        self.skeleton = Skeleton(body, offsets, dict(zip(body.parts, channels.scaling())), boxes)
-        self.start = Pose(dict(zip(body.parts, channels.rotation())), np.array(self.joints[body.top].location, float))
+        boxes = np.tile(np.diag([0.0, 0, 0, 1]), (len(offsets), 1, 1))
+        for name in body.parts.keys() & figure.boxes.keys():
+            boxes[body.index[name]] = figure.boxes[name].matrix_parent_inverse @ figure.boxes[name].matrix_basis
+        self.skeleton = Skeleton(body, offsets, channels.scaling(), boxes)
+        self.start = Pose(body, channels.rotation(), np.array(top.location, float))
         self.to_world = np.array(figure.root.matrix_world, float)
         self._saved: dict[tuple[Object, str], tuple[float, ...]] = {}
 
-    def from_world(self, point: ArrayLike) -> Array:
+    def from_world(self, point: ArrayLike) -> ModelVectors:
         return rot.transform(np.linalg.pinv(self.to_world[:3, :3]), np.array(point) - self.to_world[:3, 3])
 
     def require_unlocked(self, *names: str) -> None:
@@ -56,19 +57,15 @@ class Poser:
     def write(self, pose: Pose) -> None:
         """Joints that the pose leaves as they were keep their exact values."""
         self.restore()
-        for name, joint in self.joints.items():
-            before = self.start.rotations[name]
-            if np.abs(rot.align(pose.rotations[name], before) - before).max() > UNCHANGED:
-                path = actions.rotation_channel(joint)
-                self.set(
-                    joint,
-                    path,
-                    keys.rotation_values(joint, pose.rotations[name][None], np.array(getattr(joint, path)))[0],
-                )
+        before = self.start.rotations
+        has_changed = np.abs(rot.align(pose.rotations, before) - before).max(-1) > UNCHANGED
+        for joint, rotation in compress(zip(self.joints.values(), pose.rotations), has_changed):
+            path = actions.rotation_channel(joint)
+            self.set(joint, path, keys.rotation_values(joint, rotation[None], np.array(getattr(joint, path)))[0])
         if np.abs(pose.shift - self.start.shift).max() > UNCHANGED:
             self.set(self.joints[self.skeleton.body.top], "location", pose.shift)
 
-    def set(self, joint: Object, path: str, values: Array) -> None:
+    def set(self, joint: Object, path: str, values: Table) -> None:
         self._saved.setdefault((joint, path), tuple(getattr(joint, path)))
         setattr(joint, path, values.tolist())
 

@@ -8,12 +8,14 @@ import numpy as np
 from bpy.types import Collection, Context, Object
 from mathutils import Matrix
 
-from ...core.body.bodies import Body, label
+from ...core.body.body import Part
+from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import continuity
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array
+from ...core.math.arrays import LocalMatrices, ModelMatrices, Table
 from ...core.math.channels import compose
+from ...core.pose.humanoid_poses import on_body
 from ...core.pose.library import LIBRARY
 from ...core.pose.skeleton import Skeleton
 from ..animation import keys, timeline
@@ -23,8 +25,6 @@ from ..figure import figures
 from ..figure.figures import Figure
 
 SHEAR = 1e-3
-# A bone points along its Y. These give it the joint's +Z, −Z or −Y, and keep the joint's X.
-_UP, _DOWN, _FORWARDS = (compose(np.zeros(3), rot.about(rot.X, turn * np.pi), np.ones(3)) for turn in (0.5, -0.5, 1))
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Recording:
 
     figure: Figure
     frames: range
-    matrices: Array
+    matrices: ModelMatrices
     warnings: list[str]
 
 
@@ -108,26 +108,27 @@ def _shear_warning(figure: Figure, name: str) -> str:
     return f"The {label(name)} is sheared{cause}. Bones in game engines cannot hold that: change the Size instead"
 
 
-def _t_pose(figure: Figure) -> dict[str, Array]:
+def _t_pose(figure: Figure) -> dict[str, ModelMatrices]:
     """Without the user's own moves and scales, which the bones' channels carry."""
-    offsets = {name: np.array(figure.joints[name].delta_location) for name in figure.body.parts}
-    skeleton = Skeleton(figure.body, offsets, dict.fromkeys(offsets, np.ones(3)), boxes={})
-    return skeleton.joints(skeleton.rest().changed(LIBRARY["T"].rotations))
+    body = figure.body
+    offsets = np.array([figure.joints[name].delta_location for name in body.parts])
+    skeleton = Skeleton(body, offsets, np.ones_like(offsets), np.tile(np.eye(4), (len(offsets), 1, 1)))
+    return skeleton.joints(on_body(body, LIBRARY["T"].rotations))
 
 
-def _direction(body: Body, name: str) -> Array:
-    part = body.parts[name]
-    return _FORWARDS if name.endswith("Foot") else _DOWN if part.centre[2] < part.joint[2] else _UP
+def _bone_axes(part: Part) -> LocalMatrices:
+    """A bone points along its Y. It keeps the joint's X where it can."""
+    return compose(np.zeros(3), rot.between(rot.Y, part.direction), np.ones(3))
 
 
-def _add_bones(context: Context, armature: Object, figure: Figure, rest: dict[str, Array]) -> None:
+def _add_bones(context: Context, armature: Object, figure: Figure, rest: dict[str, ModelMatrices]) -> None:
     figures.select_only(context, [armature], armature)
     context.view_layer.objects.active = armature
     bpy.ops.object.mode_set(mode="EDIT")
     skeleton: Any = armature.data
     edit_bones = skeleton.edit_bones
     for name, part in figure.body.parts.items():
-        direction, size = _direction(figure.body, name), figures.data(figure.joints[name]).box_size
+        direction, size = _bone_axes(part), figures.data(figure.joints[name]).box_size
         # To the far end of the box.
         along = direction[:3, 1]
         offset = figure.boxes[name].delta_location[:] if name in figure.boxes else np.zeros(3)
@@ -138,7 +139,7 @@ def _add_bones(context: Context, armature: Object, figure: Figure, rest: dict[st
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _skin(collection: Collection, armature: Object, figure: Figure, rest: dict[str, Array]) -> Object:
+def _skin(collection: Collection, armature: Object, figure: Figure, rest: dict[str, ModelMatrices]) -> Object:
     points: list[Any] = []
     faces, paints, groups = [], [], {}
     for name, box in figure.boxes.items():
@@ -165,7 +166,7 @@ def _skin(collection: Collection, armature: Object, figure: Figure, rest: dict[s
     return skin
 
 
-def _channels(bases: Array) -> dict[str, Array]:
+def _channels(bases: LocalMatrices) -> dict[str, Table]:
     scales = rot.length(bases[:, :3, :3].swapaxes(1, 2)) * np.sign(np.linalg.det(bases))[:, None]
     rotations = continuity.continuous(rot.nearest_rotation(bases[:, :3, :3]), rot.IDENTITY)
     return {"location": bases[:, :3, 3], "rotation_quaternion": rotations, "scale": scales}

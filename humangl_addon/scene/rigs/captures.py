@@ -7,7 +7,7 @@ from bpy.types import Context, Object
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import Array
+from ...core.math.arrays import Indices, Signal, WorldMatrices
 from ...core.motion.footing import legs_of
 from ...core.motion.transition import Entry
 from ...core.rigs.actor_motion import ActorMotion
@@ -60,11 +60,11 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
     points = np.array([(0, 0, 0, 1)] * (1 + len(bones)) + [(0, bone.bone.length, 0, 1) for bone in last], float)
     joints = {None: 0} | {bone: number for number, bone in enumerate(bones, 1)}
 
-    def frames_of(matrices: Array, wanted: Array) -> Frames:
+    def frames_of(matrices: WorldMatrices, wanted: Indices) -> Frames:
         chosen = matrices[:, rows[wanted]].astype(float)
         return Frames(rot.transform(chosen, points[wanted])[..., :3], rot.nearest_rotation(chosen[..., :3, :3]))
 
-    def sample(at: Array, wanted: Sequence[int]) -> Frames:
+    def sample(at: Signal, wanted: Sequence[int]) -> Frames:
         # Each of the armature's frames is one of the scene's, so there is nothing between them to find.
         return frames_of(worlds[neighbours(at.round(), len(frames))[0]], np.array(wanted))
 
@@ -80,10 +80,10 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
     )
 
 
-def key(study: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> int:
+def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> int:
     """From the root, or from where earlier keys left the figure. Returns how many keys were replaced."""
     start, heading = np.zeros(3), 0.0
     if (anchor := animating.anchor_frame(poser, first_frame)) is not None:
         entry = Entry.after(legs_of(poser.skeleton), animating.pose_at(poser, (anchor - 1, anchor)), 1)
         start, heading = entry.hips, entry.heading
-    return keys.key_clip(poser.figure, fit(study, poser.skeleton, start, heading, travels), first_frame)
+    return keys.key_clip(poser.figure, fit(motion, poser.skeleton, start, heading, travels), first_frame)

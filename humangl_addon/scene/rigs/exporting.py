@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Context
 
 from ...core.errors import HumanGLError
-from ...core.math.arrays import Array
+from ...core.math.arrays import ModelMatrices
 from ..animation import timeline
 from ..figure import figures
 from ..figure.figures import Figure
@@ -81,7 +81,7 @@ def _as_clip(recording: armatures.Recording, delay: int) -> armatures.Recording:
     return replace(recording, frames=range(start, start + len(played)), matrices=np.concatenate([present, played]))
 
 
-def _is_loop(played: Array) -> bool:
+def _is_loop(played: ModelMatrices) -> bool:
     """Whether the step from the last frame to the first is like the steps on either side of it."""
     before, seam, after = np.abs(np.diff(played[[-2, -1, 0, 1]], axis=0)).max(axis=(1, 2, 3))
     return len(played) > 3 and bool(1e-6 < seam < 1.5 * max(before, after))

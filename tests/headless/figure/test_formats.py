@@ -18,7 +18,7 @@ from pytest import approx
 
 import humangl_addon
 import support
-from humangl_addon.core.body.bodies import BODIES
+from humangl_addon.core.body.presets import BODIES
 from humangl_addon.scene.figure import versioning
 from humangl_addon.scene.pose import saved_poses
 from support import ADDON, add, boxes, extent, film, joints, select, world

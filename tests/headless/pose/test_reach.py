@@ -7,8 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from humangl_addon.core.body.bodies import ADULT
-from humangl_addon.core.body.limits import limit_of
+from humangl_addon.core.body.presets import ADULT
 from humangl_addon.core.pose import moving_hips
 from humangl_addon.scene.figure.figures import figure_of
 from humangl_addon.scene.pose.posing import Poser
@@ -54,7 +53,7 @@ def test_reach_lands_on_any_target_within_the_limits(preset, end):
     for _ in seeds(60):
         # Any pose within the limits, often on their edge, gives a target that can be reached.
         for name in (upper, lower):
-            rotation = limit_of(ADULT, name).clamp(np.array(random_rotation(rng)))
+            rotation = ADULT.limits[name].clamp(np.array(random_rotation(rng)))
             parts[name].rotation_quaternion = rotation
             parts[name].rotation_euler = parts[name].rotation_quaternion.to_euler("ZXY")
         target = tip(parts, end)
@@ -123,7 +122,7 @@ def test_no_target_passes_a_limit_unless_limits_are_off():
     ],
 )
 def test_limits_span_the_clinical_ranges(name, allowed, forbidden):
-    excesses = limit_of(ADULT, name).excess(np.array([euler(*angles) for angles in allowed + forbidden]))
+    excesses = ADULT.limits[name].excess(np.array([euler(*angles) for angles in allowed + forbidden]))
     assert list(excesses > 1e-4) == [False] * len(allowed) + [True] * len(forbidden)
 
 
@@ -174,4 +173,4 @@ def test_nudging_the_hips_of_a_lying_figure_leaves_its_arms():
     poser = Poser(figure_of(root))
     for by in ((0, 0, -0.02), (0.03, 0, 0)):
         moved = moving_hips.move_hips(poser.skeleton, poser.start, np.array(by), True)
-        assert (moved.rotations["leftUpperArm"] == poser.start.rotations["leftUpperArm"]).all()
+        assert (moved.rotation("leftUpperArm") == poser.start.rotation("leftUpperArm")).all()

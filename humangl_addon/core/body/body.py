@@ -1,0 +1,177 @@
+"""A body is a table of parts. Code asks it about them, and never goes by their names."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+import numpy as np
+
+from ..math.arrays import ModelVectors
+from . import humanoid
+from .humanoid import RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
+from .limits import USUAL_LIMITS, Limit
+
+Triple = tuple[float, float, float]
+# The entry of a palette, and of a table of colours by part, for the front of the head.
+FACE = "face"
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One box of a body that stands at the origin, faces −Y and has its arms down."""
+
+    name: str
+    parent: str | None
+    centre: Triple
+    size: Triple
+    joint: Triple
+    # The entry of the palette that colours it.
+    paint: str
+    # For each axis, the sliders that stretch the box.
+    sliders: tuple[str, str, str] = ("", "", "")
+    # The point that stays on the parent's box when either is resized, if that is not the joint.
+    contact: Triple | None = None
+    # The humanoid bones that it moves as, from the hips outwards, if they are not just the one of its name.
+    merges: tuple[str, ...] = ()
+    # If it is not the usual one for that bone. It is given for the left side.
+    limit: Limit | None = None
+    has_face: bool = False
+    # Set by `paired`.
+    side: Side | None = None
+    opposite: str | None = None
+
+    @property
+    def bones(self) -> tuple[str, ...]:
+        """None for a part such as a tail, which only rides along."""
+        return self.merges or ((self.name,) if self.name in humanoid.PARENTS else ())
+
+    @property
+    def is_required(self) -> bool:
+        return not humanoid.REQUIRED.isdisjoint(self.bones)
+
+    @property
+    def direction(self) -> ModelVectors:
+        """The axis along which it points away from its joint."""
+        away = np.subtract(self.centre, self.joint)
+        axis = int(np.abs(away).argmax())
+        return np.asarray(np.eye(3)[axis] * (-1 if away[axis] < 0 else 1))
+
+
+def paired(*left_parts: Part) -> list[Part]:
+    """Both sides' parts, from the left one's. These go by the stems of their names, such as `UpperArm`."""
+    stems = {part.name for part in left_parts}
+
+    def on(side: Side, other: Side, part: Part) -> Part:
+        def placed(point: Triple) -> Triple:
+            return side.sign * point[0], point[1], point[2]
+
+        return replace(
+            part,
+            name=side.name_of(part.name),
+            parent=side.name_of(part.parent) if part.parent and part.parent in stems else part.parent,
+            centre=placed(part.centre),
+            joint=placed(part.joint),
+            contact=part.contact and placed(part.contact),
+            merges=tuple(map(side.name_of, part.merges)),
+            side=side,
+            opposite=other.name_of(part.name),
+        )
+
+    return [on(side, other, part) for side, other in (SIDES, SIDES[::-1]) for part in left_parts]
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    label: str
+    description: str
+    # In metres. The table is in any unit.
+    height: float
+    # Parents come first. Arrays over joints are in this order.
+    table: tuple[Part, ...]
+    palette: dict[str, Triple]
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        return {part.name: part for part in self.table}
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {name: number for number, name in enumerate(self.parts)}
+
+    @cached_property
+    def parents(self) -> tuple[int, ...]:
+        return tuple(self.index[part.parent] if part.parent else -1 for part in self.table)
+
+    @property
+    def top(self) -> str:
+        """The part that all the others hang from."""
+        return self.table[0].name
+
+    @cached_property
+    def opposites(self) -> dict[str, str]:
+        """A part with no twin is its own opposite."""
+        return {
+            name: part.opposite if part.opposite and part.opposite in self.parts else name
+            for name, part in self.parts.items()
+        }
+
+    @cached_property
+    def limits(self) -> dict[str, Limit]:
+        """The top part has none, nor has one that the vocabulary lacks, unless its row gives one."""
+        found = {name: part.limit or USUAL_LIMITS.get(name) for name, part in self.parts.items() if part.parent}
+        return {name: replace(limit, is_right=self.parts[name].side == RIGHT) for name, limit in found.items() if limit}
+
+    @cached_property
+    def soles(self) -> tuple[str, ...]:
+        """The parts that it stands on."""
+        return tuple(part.name for part in self.table if part.centre[2] - part.size[2] / 2 < 1e-9)
+
+    @cached_property
+    def sliders(self) -> frozenset[str]:
+        return frozenset(slider for part in self.table for axis in part.sliders for slider in axis.split())
+
+    @cached_property
+    def arm_parts(self) -> tuple[str, ...]:
+        return self.branch(*UPPER_ARMS)
+
+    @cached_property
+    def leg_parts(self) -> tuple[str, ...]:
+        return self.branch(*UPPER_LEGS)
+
+    def branch(self, *tops: str) -> tuple[str, ...]:
+        """Those of these parts that it has, and all that hang from them."""
+        found: dict[str, None] = {}
+        for part in self.table:
+            if part.name in tops or part.parent in found:
+                found[part.name] = None
+        return tuple(found)
+
+    def all_but(self, names: Iterable[str]) -> tuple[str, ...]:
+        left_out = set(names)
+        return tuple(name for name in self.parts if name not in left_out)
+
+    def part_for(self, bone: str) -> str:
+        """The part that stands for a humanoid bone or, failing that, for the nearest one above it."""
+        by_bone = {each: part.name for part in self.table for each in part.bones}
+        return next(by_bone[each] for each in reversed(humanoid.path_to(bone)) if each in by_bone)
+
+    def colors(self, palette: dict[str, Triple]) -> dict[str, Triple]:
+        """By part, and under FACE for the front of the head."""
+        return {name: palette[part.paint] for name, part in self.parts.items()} | {FACE: palette[FACE]}
+
+    def with_only(self, names: Iterable[str]) -> "Body":
+        """Without the optional parts that a figure lacks, such as those that the table gained after it was saved.
+
+        A figure that lacks a required part is broken, and is held to the whole table so that the gap gets named.
+        """
+        absent = frozenset(self.parts.keys() - set(names))
+        return _without(self, absent) if absent and not any(self.parts[name].is_required for name in absent) else self
+
+
+@cache
+def _without(body: Body, absent: frozenset[str]) -> Body:
+    def kept(name: str | None) -> str | None:
+        return kept(body.parts[name].parent) if name and name in absent else name
+
+    table = tuple(replace(part, parent=kept(part.parent)) for part in body.table if part.name not in absent)
+    return replace(body, table=table)
