@@ -8,7 +8,21 @@ from math import log, sqrt
 
 import numpy as np
 
-from ..body.humanoid import ARMS, CHAINS, CHEST, FEET, HANDS, HEAD, HIPS, LEGS, UPPER_ARMS, UPPER_LEGS, Pair, label
+from ..body.humanoid import (
+    ARMS,
+    CHAINS,
+    CHEST,
+    FEET,
+    HANDS,
+    HEAD,
+    HIPS,
+    LEGS,
+    NECK,
+    UPPER_ARMS,
+    UPPER_LEGS,
+    Pair,
+    label,
+)
 from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import WorldVectors
@@ -119,9 +133,7 @@ class _Shape:
         }
         # Some rigs hang the collar bones from the neck.
         chest = (
-            self.capture.parents[arms.fork]
-            if self._is_named(arms.fork, "neck") and arms.fork != legs.fork
-            else arms.fork
+            self.capture.parents[arms.fork] if self._is_named(arms.fork, NECK) and arms.fork != legs.fork else arms.fork
         )
         self._refuse_four_legs(joints)
         limbs = {chain[0] for pair in (legs, arms) for chain in pair.chains}
