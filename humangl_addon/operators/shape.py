@@ -5,7 +5,7 @@ from bpy.types import Context
 
 from ..core.body import color_schemes, shape_presets
 from ..core.errors import HumanGLError
-from ..scene.figure import figures, shaping
+from ..scene.figure import figures, painting, shaping
 from .base import FigureOperator
 
 
@@ -41,4 +41,4 @@ class HUMANGL_OT_set_colors(FigureOperator):
         schemes = [(figure, color_schemes.scheme(figure.body, self.scheme)) for figure in figures.selected(context)]
         for figure, _ in schemes:
             figure.require_local()
-        shaping.set_schemes(schemes)
+        painting.set_schemes(schemes)

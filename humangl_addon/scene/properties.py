@@ -25,7 +25,7 @@ from ..core.math import rotations as rot
 from ..core.math.continuity import in_mode
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
-from .figure import shaping, versioning
+from .figure import painting, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
 
@@ -197,14 +197,14 @@ class ObjectData(PropertyGroup):
         name="Color",
         description="Color of this box, in the viewport and in renders",
         get=lambda self: self.box_color,
-        set=_editing(lambda self, color: shaping.set_color(self.id_data, color)),
+        set=_editing(lambda self, color: painting.set_color(self.id_data, color)),
         **COLOR,
     )
     face_color: FloatVectorProperty(
         name="Face",
         description="Color of the front of the head",
         get=lambda self: self.box_face_color,
-        set=_editing(lambda self, color: shaping.set_color(self.id_data, color, FACE_SLOT)),
+        set=_editing(lambda self, color: painting.set_color(self.id_data, color, FACE_SLOT)),
         **COLOR,
     )
     translate: _mirrored_channel("location", -1, name="Translate", subtype="TRANSLATION", step=1, precision=3)

@@ -5,7 +5,7 @@ from bpy.types import Context
 from ..core.body.humanoid import label
 from ..core.body.presets import BODIES
 from ..scene.animation import actions
-from ..scene.figure import figures, shaping, versioning
+from ..scene.figure import figures, painting, versioning
 from .sidebar import SidebarPanel, active_member, note
 
 
@@ -60,5 +60,5 @@ class HUMANGL_PT_part(SidebarPanel):
             column.label(text=title)
             column.row(align=True).prop(owner, name, text="")
         layout.row().prop(part, "color")
-        if shaping.has_face(joint):
+        if painting.has_face(joint):
             layout.row().prop(part, "face_color")

@@ -81,6 +81,10 @@ class Figure:
             raise HumanGLError(f'"{self.root.name}" is cut off from its figure: the joint or root above it is missing')
         return BODIES[data(self.root).preset].with_only(self.joints)
 
+    def boxes_of(self, joint: Object) -> list[Object]:
+        """Also for a joint of a duplicated limb, which `boxes` leaves out."""
+        return [member for member in self.members if member.parent == joint and role(member) == BOX]
+
     def require_whole(self) -> None:
         for name, part in self.body.parts.items():
             if name not in self.joints:

@@ -1,22 +1,18 @@
-"""Changes the sizes and colours of a figure that exists.
+"""Changes the sizes of a figure that exists.
 
 Proportions live in the delta channels. The ordinary channels belong to the user and their keys.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...core.body.body import FACE, Triple
 from ...core.body.humanoid import OPPOSITES
 from ...core.body.proportions import Shape, places_for, sizes_for
-from . import materials
-from .figures import BOX, Figure, data, figure_of, role, root_of
+from .figures import Figure, data, figure_of, root_of
 
-# A joint of a figure, its new colour, and the material slot that takes it.
-Stroke = tuple[Figure, Object, Sequence[float], int]
 ROOT_MARKER = 0.16  # of the height
 JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
 # Blender resets a saved array whose length has changed, so any other field of Shape has a property of its own.
@@ -33,10 +29,6 @@ def store_shape(root: Object, shape: Shape) -> None:
     data(root).shape = [getattr(shape, field) for field in SHAPE_ARRAY]
     for field, name in LATER_SLIDERS.items():
         setattr(data(root), name, getattr(shape, field))
-
-
-def has_face(joint: Object) -> bool:
-    return bool(data(joint).is_property_set("base_face_color"))
 
 
 def lay_out(figure: Figure) -> None:
@@ -69,28 +61,11 @@ def set_size(joint: Object, size: Sequence[float]) -> None:
     for each in with_twin(joint, figure):
         data(each).box_size = size
         # A cut-off or duplicated limb has no place in the body's table, but its own box still follows.
-        for box in _boxes_of(figure, each):
+        for box in figure.boxes_of(each):
             scales = zip(box.delta_location[:], size, box.delta_scale[:])
             box.delta_location, box.delta_scale = [at * new / (old or 1) for at, new, old in scales], size
     if figure.has_root:
         lay_out(figure)
-
-
-def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> None:
-    figure = figure_of(joint)
-    _paint([(figure, each, color, slot_index) for each in with_twin(joint, figure)])
-
-
-def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
-    strokes: list[Stroke] = []
-    for figure, colors in schemes:
-        for name, joint in figure.joints.items():
-            data(joint).base_color = colors[name]
-            strokes.append((figure, joint, colors[name], 0))
-            if has_face(joint):
-                data(joint).base_face_color = colors[FACE]
-                strokes.append((figure, joint, colors[FACE], materials.FACE_SLOT))
-    _paint(strokes)
 
 
 def reset_part(joint: Object) -> list[Object]:
@@ -106,8 +81,6 @@ def reset_part(joint: Object) -> list[Object]:
         if not {each, each.parent}.isdisjoint(joints):
             each.matrix_parent_inverse = Matrix()
     set_size(joint, data(joint).base_size)
-    strokes: list[Stroke] = [(figure, each, data(each).base_color, 0) for each in joints]
-    _paint([*strokes, (figure, joint, data(joint).base_face_color, materials.FACE_SLOT)])
     return joints
 
 
@@ -118,17 +91,3 @@ def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
     figure = figure or figure_of(joint)
     twin = figure.joints.get((figure.body.opposites if figure.has_root else OPPOSITES).get(data(joint).part, ""))
     return [joint] if twin in (None, joint) else [joint, twin]
-
-
-def _paint(strokes: Sequence[Stroke]) -> None:
-    before, paints = set(), materials.Paints({box for figure, *_ in strokes for box in figure.boxes.values()})
-    for figure, joint, color, slot_index in strokes:
-        setattr(data(joint), "box_face_color" if slot_index else "box_color", color)
-        for box in _boxes_of(figure, joint):
-            before |= materials.used_by([box])
-            paints.apply(box, color, slot_index)
-    materials.remove_unused(before)
-
-
-def _boxes_of(figure: Figure, joint: Object) -> list[Object]:
-    return [member for member in figure.members if member.parent == joint and role(member) == BOX]

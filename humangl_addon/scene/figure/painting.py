@@ -1,0 +1,54 @@
+"""Changes the colours of a figure that exists."""
+
+from collections.abc import Mapping, Sequence
+
+from bpy.types import Object
+
+from ...core.body.body import FACE, Triple
+from . import materials
+from .figures import Figure, data, figure_of
+from .shaping import with_twin
+
+# A joint of a figure, its new colour, and the material slot that takes it.
+Stroke = tuple[Figure, Object, Sequence[float], int]
+
+
+def has_face(joint: Object) -> bool:
+    return bool(data(joint).is_property_set("base_face_color"))
+
+
+def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> None:
+    figure = figure_of(joint)
+    _paint([(figure, each, color, slot_index) for each in with_twin(joint, figure)])
+
+
+def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
+    strokes: list[Stroke] = []
+    for figure, colors in schemes:
+        for name, joint in figure.joints.items():
+            data(joint).base_color = colors[name]
+            strokes.append((figure, joint, colors[name], 0))
+            if has_face(joint):
+                data(joint).base_face_color = colors[FACE]
+                strokes.append((figure, joint, colors[FACE], materials.FACE_SLOT))
+    _paint(strokes)
+
+
+def reset_colors(joints: Sequence[Object]) -> None:
+    """The joints are of one figure."""
+    figure = figure_of(joints[0])
+    strokes: list[Stroke] = [(figure, joint, data(joint).base_color, 0) for joint in joints]
+    strokes += [
+        (figure, joint, data(joint).base_face_color, materials.FACE_SLOT) for joint in joints if has_face(joint)
+    ]
+    _paint(strokes)
+
+
+def _paint(strokes: Sequence[Stroke]) -> None:
+    before, paints = set(), materials.Paints({box for figure, *_ in strokes for box in figure.boxes.values()})
+    for figure, joint, color, slot_index in strokes:
+        setattr(data(joint), "box_face_color" if slot_index else "box_color", color)
+        for box in figure.boxes_of(joint):
+            before |= materials.used_by([box])
+            paints.apply(box, color, slot_index)
+    materials.remove_unused(before)
