@@ -20,6 +20,7 @@ IS_EMULATED = "HUMANGL_EMULATED" in os.environ
 FRONT = Quaternion((1, 0, 0), pi / 2)
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+DELTAS = ("delta_location", "delta_rotation_quaternion", "delta_rotation_euler", "delta_scale")
 CORNERS = np.array([(x, y, z, 1) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 
 
@@ -83,9 +84,113 @@ def orphans():
 
 
 def snapshot():
-    """Enough of the scene to notice that something has touched it."""
-    objects = sorted(bpy.data.objects, key=lambda obj: obj.name)
-    return census(), [(obj.name, obj.select_get()) for obj in objects], channels(objects)
+    """Enough of the file to notice that something has touched it."""
+    objects = sorted(bpy.data.objects, key=lambda obj: obj.name_full)
+    return census(), [obj.name for obj in objects if obj.select_get()], states_of(objects)
+
+
+def states_of(objects):
+    """`states_of([root, *root.children_recursive])` is a whole figure, with its props."""
+    return {obj.name_full: state_of(obj) for obj in objects}
+
+
+def state_of(obj):
+    """What an object holds, as plain values. Not its selection or world matrix, nor the names of its data."""
+    return {
+        **_fields(obj, *CHANNELS, *DELTAS, "rotation_mode", "lock_location", "lock_rotation", "lock_scale"),
+        **_fields(obj, "parent", "parent_type", "parent_bone", "matrix_parent_inverse", "hide_viewport", "hide_render"),
+        "stored": _plain(obj.humangl) if obj.is_property_set("humangl") else {},
+        "animation": _animation_state(obj),
+        "constraints": [_fields(each, "type", "influence", "mute", "target") for each in obj.constraints],
+        "modifiers": [_fields(each, "type", "show_viewport") for each in obj.modifiers],
+        "bones": [_fields(bone, "name", *CHANNELS) for bone in (obj.pose.bones if obj.pose else ())],
+        "mesh": mesh_state(obj.data) if obj.type == "MESH" else None,
+        "materials": [(slot.link, slot.material and material_state(slot.material)) for slot in obj.material_slots],
+    }
+
+
+def mesh_state(mesh):
+    return {
+        "vertices": _packed(mesh.vertices, "co", 3),
+        "corners": _packed(mesh.loops, "vertex_index", 1, np.int32),
+        "slots": _packed(mesh.polygons, "material_index", 1, np.int32),
+        "smooth": _packed(mesh.polygons, "use_smooth", 1, bool),
+        "uvs": [_packed(layer.data, "uv", 2) for layer in mesh.uv_layers],
+        "materials": _plain(mesh.materials),
+    }
+
+
+def material_state(material):
+    tree = material.node_tree
+    inputs = [socket for node in tree.nodes for socket in node.inputs] if tree else []
+    return {
+        **_fields(material, "name", "diffuse_color", "metallic", "roughness"),
+        "nodes": tree and ([node.type for node in tree.nodes], len(tree.links)),
+        "inputs": [_plain(getattr(socket, "default_value", None)) for socket in inputs],
+    }
+
+
+def _animation_state(obj):
+    if not (animation := obj.animation_data):
+        return None
+    placing = (
+        "frame_start",
+        "frame_end",
+        "action_frame_start",
+        "action_frame_end",
+        "blend_type",
+        "extrapolation",
+        "mute",
+    )
+    return {
+        "keys": _played_keys(animation),
+        "drivers": [(curve.data_path, curve.array_index, curve.driver.expression) for curve in animation.drivers],
+        "strips": [
+            (track.mute, _fields(strip, *placing), _played_keys(strip))
+            for track in animation.nla_tracks
+            for strip in track.strips
+        ],
+    }
+
+
+def _played_keys(player):
+    """Of an object's animation data or an NLA strip: only its own slot, where an action has several."""
+    if not player.action:
+        return {}
+    if bpy.app.version < (4, 4):
+        found = player.action.fcurves
+    else:
+        bags = [bag for layer in player.action.layers for strip in layer.strips for bag in strip.channelbags]
+        found = [curve for bag in bags if bag.slot_handle == player.action_slot_handle for curve in bag.fcurves]
+    return {
+        (curve.data_path, curve.array_index): (
+            *(_packed(curve.keyframe_points, name, 2) for name in ("co", "handle_left", "handle_right")),
+            _packed(curve.keyframe_points, "interpolation", 1, np.int32),
+            curve.mute,
+            len(curve.modifiers),
+        )
+        for curve in found
+    }
+
+
+def _packed(items, name, width, dtype=np.float32):
+    values = np.empty(len(items) * width, dtype)
+    items.foreach_get(name, values)
+    return values.tobytes()
+
+
+def _fields(owner, *names):
+    return {name: _plain(getattr(owner, name, None)) for name in names}
+
+
+def _plain(value):
+    if value is None or isinstance(value, str | int | float | set):
+        return value
+    if isinstance(value, bpy.types.ID):
+        return value.name_full
+    if isinstance(value, bpy.types.PropertyGroup):
+        return _fields(value, *value.keys())
+    return tuple(map(_plain, value))
 
 
 def viewport():
