@@ -31,7 +31,8 @@ def pip_install(folder: Path, requirements: list[str], options: list[str]) -> No
     done = subprocess.run(
         [*pip, "--only-binary=:all:", "--target", str(partial), *options, *requirements],
         capture_output=True,
-        text=True,
+        encoding="utf-8",
+        errors="replace",
     )
     if done.returncode:
         sys.exit(f"pip could not install {', '.join(requirements)}:\n{done.stderr}")

@@ -66,7 +66,8 @@ def wheel(version: str) -> Blender:
         "#!/bin/sh\nulimit -c 0\nunset PYTHONDONTWRITEBYTECODE\n"
         '[ "$1" = -I ] && shift  # isolated, Python would not see the variables below\n'
         f'export PYTHONHOME="{root}/usr" PYTHONEXECUTABLE="{launcher}" PYTHONPATH="{site}"\n'
-        f'exec {emulator} "{loader}" --library-path "{libraries}" "{root}/usr/bin/python{python}" "$@"\n'
+        f'exec {emulator} "{loader}" --library-path "{libraries}" "{root}/usr/bin/python{python}" "$@"\n',
+        "utf-8",
     )
     launcher.chmod(0o755)
     return Blender(
@@ -95,7 +96,7 @@ def _unpack(suite: str, name: str, *options: str) -> Path:
     mirror = _output("apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian").split()[0]
     CACHE.mkdir(parents=True, exist_ok=True)
     apt_settings = CACHE / "apt.conf"
-    apt_settings.write_text(_output("apt-config", "dump", "Acquire::Check-Valid-Until"))
+    apt_settings.write_text(_output("apt-config", "dump", "Acquire::Check-Valid-Until"), "utf-8")
     partial = root.with_name(f"{name}.{os.getpid()}")
     keyring = "--keyring=/usr/share/keyrings/debian-archive-keyring.gpg"
     common = ("--quiet", "--format=directory", f"--aptopt={apt_settings}", keyring)
@@ -105,7 +106,7 @@ def _unpack(suite: str, name: str, *options: str) -> Path:
 
 def _output(*command: str) -> str:
     environment = {**os.environ, "DEBIAN_FRONTEND": "noninteractive"}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", env=environment)
     if done.returncode:
         sys.exit(f"{command[0]} failed:\n{done.stderr}")
     return done.stdout

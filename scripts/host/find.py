@@ -67,7 +67,7 @@ def _installed() -> Iterator[str]:
 
 def _is_supported(path: str) -> bool:
     try:
-        banner = subprocess.run([path, "--version"], capture_output=True, text=True).stdout
+        banner = subprocess.run([path, "--version"], capture_output=True, encoding="utf-8", errors="replace").stdout
     except OSError:
         return False
     version = re.search(r"Blender (\d+)\.(\d+)", banner)

@@ -44,8 +44,10 @@ class Profile:
 
     def add_tools(self, group: str = "test") -> None:
         """Puts a group of packages from pyproject.toml on Blender's import path."""
-        pins = re.findall(r'"(.+?)"', re.findall(rf"^{group} = .*", (PROJECT / "pyproject.toml").read_text(), re.M)[0])
-        options = ["--python-version", (self.folder / "python-version").read_text(), *self.blender.pip_options]
+        pins = re.findall(
+            r'"(.+?)"', re.findall(rf"^{group} = .*", (PROJECT / "pyproject.toml").read_text("utf-8"), re.M)[0]
+        )
+        options = ["--python-version", (self.folder / "python-version").read_text("utf-8"), *self.blender.pip_options]
         self.tools = CACHE / f"tools-{hashlib.sha256(repr((pins, options)).encode()).hexdigest()[:12]}"
         pip_install(self.tools, pins, options)
 
@@ -85,13 +87,19 @@ class Profile:
             "BLENDER_USER_RESOURCES": str(self.folder / "profile"),
             "HUMANGL_SCRATCH": str(self.folder),
             "HUMANGL_TOOLS": str(self.tools or ""),
+            "PYTHONIOENCODING": "utf-8",
             "PYTHONPYCACHEPREFIX": str(CACHE / "pycache"),
             "TMPDIR": str(self.folder),
         }
         for _ in range(3):
             output = []
             with subprocess.Popen(
-                command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+                command,
+                env=environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
             ) as process:
                 for line in process.stdout or ():
                     output.append(line)

@@ -19,5 +19,5 @@ def main(arguments: list[str]) -> int:
     bpy.ops.extensions.package_install_files(filepath=package, repo="user_default", enable_on_install=True)
     bpy.context.preferences.view.show_splash = False
     bpy.ops.wm.save_userpref()
-    Path(os.environ["HUMANGL_SCRATCH"], "python-version").write_text("{}.{}".format(*sys.version_info))
+    Path(os.environ["HUMANGL_SCRATCH"], "python-version").write_text("{}.{}".format(*sys.version_info), "utf-8")
     return 0 if "bl_ext.user_default.humangl" in bpy.context.preferences.addons else 1

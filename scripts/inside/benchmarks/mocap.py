@@ -26,7 +26,7 @@ def main(_arguments: list[str]) -> int:
 
     costs = {}
     for count in (1000, 3000, 30000):
-        path.write_text(f"{header}Frames: {count}\n{frame_time}\n{rows * (count // 1000)}")
+        path.write_text(f"{header}Frames: {count}\n{frame_time}\n{rows * (count // 1000)}", "utf-8")
         time = milliseconds(ours, 7, fresh_figure)
         theirs = milliseconds(lambda: bpy.ops.import_anim.bvh(filepath=str(path)), 3, stage.clear)
         tracemalloc.start()
