@@ -7,8 +7,8 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..scene.figure import figures
-from ..scene.rigs import armatures, exporting
-from .base import FigureOperator, Status, require_open_collection
+from ..scene.rigs import armatures, exporting, recording
+from .base import FigureOperator, Status, progress, require_open_collection
 
 
 class HUMANGL_OT_make_armature(FigureOperator):
@@ -18,23 +18,27 @@ class HUMANGL_OT_make_armature(FigureOperator):
 
     def run(self, context: Context) -> None:
         require_open_collection(context)
-        recordings = [armatures.record(context, figure) for figure in figures.selected(context)]
-        copies = [armatures.build(context, recording, context.collection) for recording in recordings]
+        with progress(context, 1) as report:
+            recordings = recording.record(context, figures.selected(context), lambda done: report(0.6 * done))
+            copies = armatures.build(context, recordings, context.collection, lambda done: report(0.6 + 0.4 * done))
         figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
-        for warning in (warning for recording in recordings for warning in recording.warnings):
+        for warning in (warning for each in recordings for warning in each.warnings):
             self.report({"WARNING"}, warning)
 
 
 class HUMANGL_OT_export_figure(FigureOperator):
     bl_idname = "humangl.export_figure"
     bl_label = "Export Figure"
-    bl_description = "Write the figure, skinned and animated, as .glb or .fbx for a game engine"
+    bl_description = "Write the figure, skinned and animated, as .glb, .gltf or .fbx for a game engine"
     bl_options = set()
 
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
-    filter_glob: StringProperty(default="*.glb;*.fbx", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.glb;*.gltf;*.fbx", options={"HIDDEN"})
     check_existing: bpy.props.BoolProperty(default=True, options={"HIDDEN"})
-    ending: EnumProperty(name="Format", items=[(".glb", "glTF (.glb)", ""), (".fbx", "FBX (.fbx)", "")])
+    ending: EnumProperty(
+        name="Format",
+        items=[(".glb", "glTF (.glb)", ""), (".gltf", "glTF (.gltf and .bin)", ""), (".fbx", "FBX (.fbx)", "")],
+    )
 
     def invoke(self, context: Context, event: Event) -> Status:
         if not self.filepath:
@@ -45,15 +49,19 @@ class HUMANGL_OT_export_figure(FigureOperator):
     def check(self, context: Context) -> bool:
         """Keeps the name and the format in step, so that the browser's overwrite warning is about the right file."""
         before, typed = self.filepath, Path(self.filepath).suffix.lower()
+        # Digits are part of a name, as in "Adult.001". Any other ending stays, for `run` to refuse.
+        if typed[1:] and not typed[1:].isdecimal() and typed not in exporting.EXPORTERS:
+            return False
         if typed in exporting.EXPORTERS and self.ending == getattr(self, "shown_ending", self.ending):
             self.ending = typed
         self.shown_ending = self.ending
-        self.filepath = (before[: -len(typed)] if typed in exporting.EXPORTERS else before) + self.ending
+        self.filepath = (before[: -len(typed)] if typed in exporting.EXPORTERS else before.rstrip(".")) + self.ending
         return bool(self.filepath != before)
 
     def run(self, context: Context) -> None:
         path = Path(bpy.path.abspath(self.filepath))
-        warnings = exporting.export(context, figures.selected(context), path)
+        with progress(context, 1) as report:
+            warnings = exporting.export(context, figures.selected(context), path, report)
         self.report({"INFO"}, f'Exported "{path.name}"')
         for warning in warnings:
             self.report({"WARNING"}, warning)

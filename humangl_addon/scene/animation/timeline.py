@@ -1,14 +1,14 @@
 """Steps through frames and leaves the scene as it was."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from math import ceil, floor
 from typing import Any
 
+import bpy
 from bpy.types import Context, Object, Scene
 
 from ..bulk_access import NEUTRAL
-from ..figure import figures
 from . import actions
 
 # An object or bone, one of its channels, and that channel's values.
@@ -33,6 +33,59 @@ def preserved(context: Context) -> Iterator[None]:
         _restore(context, saved)
 
 
+@contextmanager
+def unkeyed_poses_kept(context: Context) -> Iterator[None]:
+    """Around anything that makes Blender play the keys of the current frame again."""
+    saved = _animated_channels(context.scene)
+    try:
+        yield
+    finally:
+        _restore(context, saved)
+
+
+@contextmanager
+def scratch_scene(name: str, objects: Iterable[Object] = ()) -> Iterator[Scene]:
+    scene = bpy.data.scenes.new(name)
+    try:
+        for obj in objects:
+            scene.collection.objects.link(obj)
+        yield scene
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+@contextmanager
+def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[int], list[Object]]]:
+    """Gives a function from a frame to evaluated copies of the objects, which hold until its next call.
+
+    They play in a scene of their own, into which Blender pulls only what they depend on. No window
+    shows that scene, so nothing is written back to the objects themselves.
+    """
+    with ExitStack() as cleanup:
+        if any(map(_needs_its_scene, _with_dependencies(objects))):
+            scene, layer = context.scene, context.view_layer
+            cleanup.enter_context(preserved(context))
+        else:
+            scene = cleanup.enter_context(scratch_scene("Playback", dict.fromkeys(objects)))
+            scene.render.fps, scene.render.fps_base = context.scene.render.fps, context.scene.render.fps_base
+            layer = scene.view_layers[0]
+        # Blender plays a disabled object only for the sake of one that is not.
+        disabled = [obj for obj in objects if obj.hide_viewport or actions.curves_for(obj, "hide_viewport")]
+        followers = [bpy.data.objects.new("Follower", None) for _ in disabled]
+        if followers:
+            cleanup.callback(bpy.data.batch_remove, followers)
+        for follower, obj in zip(followers, disabled):
+            follower.parent = obj
+            scene.collection.objects.link(follower)
+
+        def play(frame: int) -> list[Object]:
+            scene.frame_set(frame)
+            depsgraph = layer.depsgraph
+            return [obj.evaluated_get(depsgraph) for obj in objects]
+
+        yield play
+
+
 def keep_unkeyed_poses(context: Context) -> None:
     """Blender plays the keys of a new copy once, over whatever pose it was copied in."""
     saved = _animated_channels(context.scene)
@@ -41,21 +94,44 @@ def keep_unkeyed_poses(context: Context) -> None:
 
 
 def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
-    """The frames over which these objects, their parents or their constraints' targets move."""
+    """The frames over which these objects, or those that they depend on, move."""
     ends: list[float] = []
-    queue, seen = list(objects), set()
-    for obj in queue:
-        if obj in seen:
-            continue
-        seen.add(obj)
-        holders: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
-        targets = (getattr(constraint, "target", None) for holder in holders for constraint in holder.constraints)
-        queue.extend([*figures.ancestors(obj), *filter(None, targets)])
+    for obj in _with_dependencies(objects):
         ends += [end for keyed in actions.keyed_ranges(obj) for end in keyed]
         has_drivers = obj.animation_data and len(obj.animation_data.drivers)
-        if has_drivers or any(len(curve.modifiers) for curve in actions.curves_of(obj)):
+        if has_drivers or obj.rigid_body or any(len(curve.modifiers) for curve in actions.curves_of(obj)):
             ends += [scene.frame_start, scene.frame_end]
     return range(floor(min(ends) + 1e-3), ceil(max(ends) - 1e-3) + 1) if ends else range(0)
+
+
+def _with_dependencies(objects: Iterable[Object]) -> Iterator[Object]:
+    """By parents, constraints and drivers."""
+    queue, seen = list(objects), set()
+    for obj in queue:
+        if not isinstance(obj, Object) or obj in seen:
+            continue
+        seen.add(obj)
+        yield obj
+        holders: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
+        for constraint in (constraint for holder in holders for constraint in holder.constraints):
+            queue += [getattr(each, "target", None) for each in (constraint, *getattr(constraint, "targets", ()))]
+            queue.append(getattr(constraint, "pole_target", None))
+        queue += [obj.parent, *(target.id for variable in _driver_variables(obj) for target in variable.targets)]
+
+
+def _driver_variables(obj: Object) -> list[Any]:
+    animations = (getattr(block, "animation_data", None) for block in (obj, obj.data))
+    return [
+        each for animation in animations if animation for curve in animation.drivers for each in curve.driver.variables
+    ]
+
+
+def _needs_its_scene(obj: Object) -> bool:
+    """Rigid bodies are simulated by their scene, and a driver can read the scene's frame or properties."""
+    return bool(obj.rigid_body) or any(
+        variable.type == "CONTEXT_PROP" or isinstance(variable.targets[0].id, Scene)
+        for variable in _driver_variables(obj)
+    )
 
 
 def _animated_channels(scene: Scene) -> Saved:

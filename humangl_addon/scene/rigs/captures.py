@@ -38,11 +38,11 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
         raise HumanGLError(f"Bones times frames may be at most {MOST_BONE_FRAMES:,}")
 
     worlds = np.tile(np.eye(4, dtype=np.float32), (len(frames), len(all_bones) + 1, 1, 1))
-    with timeline.preserved(context):
+    with timeline.playback(context, [armature]) as play:
         for number, frame in enumerate(frames):
-            context.scene.frame_set(frame)
-            all_bones.foreach_get("matrix", worlds[number, :-1].ravel())
-            worlds[number] = np.array(armature.matrix_world) @ worlds[number].swapaxes(1, 2)
+            (played,) = play(frame)
+            played.pose.bones.foreach_get("matrix", worlds[number, :-1].ravel())
+            worlds[number] = np.array(played.matrix_world) @ worlds[number].swapaxes(1, 2)
             progress(number / len(frames))
     if not np.isfinite(worlds).all():
         raise HumanGLError(f'"{armature.name}" has a pose that is not finite')

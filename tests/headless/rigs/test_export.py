@@ -1,50 +1,24 @@
-import json
 import os
-import struct
 from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
+from export_support import (
+    all_corners,
+    clip_seconds,
+    contents,
+    furthest_apart,
+    imported_skin,
+    make_armature,
+    skin_points,
+)
 from pytest import approx
 
-from support import add, bend, boxes, clear, color, film, joints, select, snapshot, viewport, world
+from inside import stage
+from support import FRONT, add, bend, boxes, clear, color, empty, film, joints, look, select, snapshot, viewport, world
 
 FRAMES = range(1, 25)
-
-
-def skin_points(mesh, frames):
-    points = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        evaluated = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
-        points.append([evaluated.matrix_world @ vertex.co for vertex in evaluated.data.vertices])
-    return np.array(points)
-
-
-def all_corners(root, frames):
-    return np.concatenate(list(film(root, frames).values()), axis=1)
-
-
-def furthest_apart(ours, theirs):
-    """Between each point and the nearest of the other set, both ways, over all frames."""
-    distances = np.linalg.norm(ours[:, :, None] - theirs[:, None], axis=-1)
-    return max(distances.min(1).max(), distances.min(2).max())
-
-
-def document_of(path):
-    content = path.read_bytes()
-    return json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
-
-
-def contents(path):
-    return tuple(len(document_of(path).get(kind, ())) for kind in ("skins", "animations", "meshes"))
-
-
-def clip_seconds(path):
-    document = document_of(path)
-    times = [document["accessors"][sampler["input"]] for sampler in document["animations"][0]["samplers"]]
-    return min(each["min"][0] for each in times), max(each["max"][0] for each in times)
 
 
 def runner(preset="ADULT"):
@@ -54,13 +28,6 @@ def runner(preset="ADULT"):
     joints(root)["head"].location, joints(root)["head"].humangl.size = (0, 0, 0.05), (0.3, 0.2, 0.3)
     bpy.ops.humangl.animate(motion="RUN", frame_start=FRAMES[0], frame_end=FRAMES[-1])
     return root
-
-
-def make_armature():
-    bpy.ops.humangl.make_armature()
-    (mesh,) = (obj for obj in bpy.context.selected_objects if obj.type == "MESH")
-    assert len(bpy.context.selected_objects) == 2 and bpy.context.active_object.type == "ARMATURE"
-    return bpy.context.active_object, mesh
 
 
 @pytest.mark.parametrize("preset", ["ADULT", "CLASSIC"])
@@ -177,3 +144,96 @@ def test_a_loop_is_closed_and_a_still_figure_does_not_lengthen_it(first, tmp_pat
     bpy.ops.import_scene.gltf(filepath=str(path))
     (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
     assert furthest_apart(skin_points(mesh, [0, 17]), expected) < 1e-3
+
+
+def test_a_gltf_file_is_written_under_the_name_given(tmp_path):
+    expected = all_corners(runner(), FRAMES)
+    bpy.ops.humangl.export_figure(filepath=str(tmp_path / "two.gltf"))
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["two.bin", "two.gltf"]
+    assert contents(tmp_path / "two.gltf") == (1, 1, 1)
+    assert furthest_apart(skin_points(imported_skin(tmp_path / "two.gltf"), FRAMES), expected) < 1e-3
+
+
+def drive(owner, path, index, expression, block, data_path):
+    driver = owner.driver_add(path, index).driver
+    driver.expression, variable = expression, driver.variables.new()
+    variable.targets[0].id_type = block.id_type
+    variable.targets[0].id, variable.targets[0].data_path = block, data_path
+
+
+@pytest.mark.parametrize("cause", ["parent", "constraint", "driver", "scene driver", "strip", "disabled joint"])
+def test_whatever_moves_a_figure_is_carried(cause):
+    root, mover = runner(), empty()
+    head = joints(root)["head"]
+    for frame in (1, 24):
+        mover.location = (frame / 10, -2, frame / 20)
+        mover.keyframe_insert("location", frame=frame)
+    if cause == "parent":
+        root.parent = mover
+    elif cause == "constraint":
+        head.constraints.new("DAMPED_TRACK").target = mover
+    elif cause == "driver":
+        drive(head, "location", 0, "var / 10", mover, "location.x")
+    elif cause == "scene driver":
+        drive(head, "location", 0, "var / 100", bpy.context.scene, "frame_current")
+    elif cause == "strip":
+        animation = head.animation_data
+        animation.nla_tracks.new().strips.new("Strip", 5, animation.action)
+        animation.action = None
+    expected = film(root, FRAMES)
+    if cause == "disabled joint":
+        wrist, places = joints(root)["leftHand"], []
+        for frame in FRAMES:
+            bpy.context.scene.frame_set(frame)
+            places.append(wrist.matrix_world.translation[:])
+        wrist.hide_viewport = boxes(root)["leftHand"].hide_viewport = True
+        del expected["leftHand"]
+    scenes = len(bpy.data.scenes)
+    rig, mesh = make_armature()
+    assert furthest_apart(skin_points(mesh, FRAMES), np.concatenate(list(expected.values()), axis=1)) < 1e-3
+    assert len(bpy.data.scenes) == scenes and all(obj.users for obj in bpy.data.objects)
+    if cause == "disabled joint":
+        for frame, place in zip(FRAMES, places):
+            bpy.context.scene.frame_set(frame)
+            assert (rig.matrix_world @ rig.pose.bones["leftHand"].head)[:] == approx(place, abs=1e-3)
+
+
+def test_figures_with_their_own_frames_are_copied_together():
+    early, late = runner(), add()
+    bpy.ops.humangl.animate(motion="WALK", frame_start=40, frame_end=50)
+    select(early, late)
+    bpy.ops.humangl.make_armature()
+    for root in (early, late):
+        mesh, frames = bpy.data.objects[f"{root.name} Skin"], range(1, 55, 3)
+        assert furthest_apart(skin_points(mesh, frames), all_corners(root, frames)) < 1e-3
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_an_export_plays_no_bystander_and_keeps_poses_and_the_camera_view(ending, tmp_path):
+    bystander, root, scene = runner(), runner(), bpy.context.scene
+    camera = stage.add_camera(FRONT, (0, 0, 1), 5)
+    view = look(FRONT, projection="CAMERA")
+    with viewport():
+        space = bpy.context.space_data
+    space.camera = camera
+    for each in (bystander, root):
+        bend(each, leftUpperArm=(0, -150, 0))
+    bpy.context.view_layer.update()
+    before, played = snapshot(), set()
+
+    def note(changed, _depsgraph):
+        if bystander.name in changed.objects:
+            played.add(changed.frame_current)
+
+    bpy.app.handlers.frame_change_post.append(note)
+    try:
+        bpy.ops.humangl.export_figure(filepath=str(tmp_path / f"one.{ending}"))
+    finally:
+        bpy.app.handlers.frame_change_post.remove(note)
+    assert played <= {1} and snapshot() == before
+    assert (bpy.context.scene, len(bpy.data.scenes), view.view_perspective, space.camera) == (
+        scene,
+        1,
+        "CAMERA",
+        camera,
+    )

@@ -1,0 +1,172 @@
+"""Records what a skinned copy of a figure needs: its bones, what each carries, and how they move."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ...core.body.humanoid import label
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ...core.math.arrays import Matrices, ModelMatrices, WorldMatrices
+from ..animation import timeline
+from ..animation.animating import require_size
+from ..bulk_access import BulkAccess
+from ..figure import figures
+from ..figure.figures import Figure
+from . import bones, surfaces
+from .bones import Bone
+from .surfaces import Surface
+
+SHEAR = 1e-3
+# Of the figure's size. Less than this is rounding.
+SLIP = 1e-4
+
+
+@dataclass(frozen=True)
+class Recording:
+    name: str
+    placement: WorldMatrices
+    # Parents come first.
+    bones: list[Bone]
+    # By bone, in the space of the root, at rest.
+    surfaces: dict[str, list[Surface]]
+    frames: range
+    # What each bone follows, in the space of the root: now, and then on each of `frames`.
+    matrices: ModelMatrices
+    warnings: list[str]
+
+    @property
+    def size(self) -> float:
+        return bones.span(self.bones)
+
+    def scaled(self, factor: float) -> "Recording":
+        """In another unit of length."""
+        scale = np.diag([factor, factor, factor, 1])
+        return replace(
+            self,
+            placement=with_lengths_times(self.placement, factor),
+            bones=[
+                replace(bone, rest=with_lengths_times(bone.rest, factor), length=bone.length * factor)
+                for bone in self.bones
+            ],
+            surfaces={name: [each.transformed(scale) for each in group] for name, group in self.surfaces.items()},
+            matrices=with_lengths_times(self.matrices, factor),
+        )
+
+
+def with_lengths_times(matrices: Matrices, factor: float) -> Matrices:
+    scaled = matrices.copy()
+    scaled[..., :3, 3] *= factor
+    return scaled
+
+
+def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float], None]) -> list[Recording]:
+    """Changes nothing, so that whatever it refuses leaves the scene as it was. `progress` goes from 0 to 1."""
+    for figure in chosen:
+        figure.require_whole()
+    children = figures.children_by_parent()
+    carried = [dict(_carried(figure, children)) for figure in chosen]
+    # What one viewport leaves out, as in local view, is not hidden.
+    with context.temp_override(area=None, region=None):
+        shown = surfaces.shown(context, {obj for each in carried for obj in each})
+        takes = [_Take(context, figure, each, shown) for figure, each in zip(chosen, carried)]
+    frames = sorted({frame for take in takes for frame in take.frames})
+    with timeline.playback(context, [obj for take in takes for obj in take.followed]) as play:
+        for number, frame in enumerate(frames):
+            played, first = play(frame), 0
+            for take in takes:
+                take.note(frame, played[first : first + len(take.followed)])
+                first += len(take.followed)
+            progress(number / len(frames))
+    return [take.finished() for take in takes]
+
+
+class _Take:
+    """One figure, while it is being recorded."""
+
+    def __init__(
+        self,
+        context: Context,
+        figure: Figure,
+        carried: Mapping[Object, str | None],
+        shown: Mapping[Object, list[Surface]],
+    ) -> None:
+        self.figure, self.parts = figure, list(figure.body.parts)
+        self.carriers = {obj: part for obj, part in carried.items() if obj in shown}
+        self.shown = shown
+        self.loose = [obj for obj, part in self.carriers.items() if not part or _may_move(obj, figure.joints[part])]
+        self.followed = [*(figure.joints[name] for name in self.parts), *self.loose]
+        self.frames = timeline.animated_frames(context.scene, self.followed)
+        require_size(len(self.frames), 1)
+        self.placement = _world_now(figure.root)
+        self.worlds = np.empty((1 + len(self.frames), len(self.followed), 4, 4))
+        self.worlds[0] = [_world_now(obj) for obj in self.followed]
+
+    def note(self, frame: int, played: Sequence[Object]) -> None:
+        if frame in self.frames:
+            self.worlds[1 + frame - self.frames.start] = BulkAccess(played).matrices("matrix_world")
+
+    def finished(self) -> Recording:
+        warnings = _check_joints(self.figure, self.worlds[:, : len(self.parts)])
+        to_model = np.linalg.inv(self.placement)
+        tracks = dict(zip(self.followed, (to_model @ self.worlds).swapaxes(0, 1)))
+        skeleton = {bone.name: bone for bone in bones.of_body(self.figure)}
+        moves = {name: tracks[self.figure.joints[name]] for name in self.parts}
+        size = bones.span(list(skeleton.values()))
+        skin: dict[str, list[Surface]] = {}
+        for obj, part in self.carriers.items():
+            to_rest = skeleton[part].rest @ np.linalg.inv(moves[part][0]) if part else np.eye(4)
+            if not part or (obj in tracks and _slips(np.linalg.inv(moves[part]) @ tracks[obj], size)):
+                bone = bones.of_prop(obj.name, part, to_rest @ tracks[obj][0], skeleton, size)
+                part, skeleton[bone.name], moves[bone.name] = bone.name, bone, tracks[obj]
+            skin.setdefault(part, []).extend(each.transformed(to_rest @ to_model) for each in self.shown[obj])
+        matrices = np.stack(list(moves.values()), axis=1)
+        name = self.figure.root.name
+        return Recording(name, self.placement, list(skeleton.values()), skin, self.frames, matrices, warnings)
+
+
+def _carried(figure: Figure, children: Mapping[Object, list[Object]]) -> Iterator[tuple[Object, str | None]]:
+    """Everything under the root but other figures, each with the nearest part above it."""
+    parts = {figure.joints[name]: name for name in figure.body.parts}
+    queue: list[tuple[Object, str | None]] = [(figure.root, None)]
+    for obj, part in queue:
+        yield obj, part
+        queue += [(each, parts.get(each, part)) for each in children.get(obj, ()) if figures.role(each) != figures.ROOT]
+
+
+def _may_move(obj: Object, joint: Object) -> bool:
+    while obj != joint:
+        if obj.animation_data or obj.constraints or obj.rigid_body or obj.parent_type != "OBJECT":
+            return True
+        obj = obj.parent
+    return False
+
+
+def _slips(relative: Matrices, size: float) -> bool:
+    return bool(np.ptp(with_lengths_times(relative, 1 / size), axis=0).max() > SLIP)
+
+
+def _world_now(obj: Object) -> WorldMatrices:
+    if figures.is_evaluated(obj) or obj.constraints:
+        return np.array(obj.matrix_world, float)
+    above = _world_now(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
+    return np.asarray(above @ np.array(obj.matrix_basis))
+
+
+def _check_joints(figure: Figure, worlds: WorldMatrices) -> list[str]:
+    """Refuses a flat joint, and warns of the first sheared one."""
+    names, axes = list(figure.body.parts), rot.unit_columns(worlds[..., :3, :3])
+    for name, is_flat in zip(names, (np.abs(np.linalg.det(axes)) < 1e-6).any(0)):
+        if is_flat:
+            raise HumanGLError(f"The {label(name)} has a scale of zero, which a bone cannot pass on")
+    shear = np.abs(axes.swapaxes(-1, -2) @ axes - np.eye(3)).max(axis=(0, 2, 3))
+    return [_shear_warning(figure, name) for name, amount in zip(names, shear) if amount > SHEAR][:1]
+
+
+def _shear_warning(figure: Figure, name: str) -> str:
+    above = figures.ancestors(figure.joints[name])
+    uneven = (obj for obj in above if np.ptp(np.abs(obj.scale[:])) > SHEAR * np.abs(obj.scale[:]).max())
+    cause = next((f' by the uneven scale of "{obj.name}"' for obj in uneven), "")
+    return f"The {label(name)} is sheared{cause}. Bones in game engines cannot hold that: change the Size instead"
