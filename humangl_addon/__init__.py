@@ -49,6 +49,7 @@ CLASSES: tuple[Any, ...] = (
     pose.HUMANGL_OT_reset_pose,
     pose.HUMANGL_OT_drop_to_floor,
     pose.HUMANGL_OT_key_pose,
+    pose.HUMANGL_OT_convert_rotation_keys,
     shape.HUMANGL_OT_set_shape,
     shape.HUMANGL_OT_set_colors,
     motion.HUMANGL_OT_animate,

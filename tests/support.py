@@ -282,16 +282,18 @@ def euler(*degrees):
     return Euler(np.radians(degrees)).to_quaternion()
 
 
-def keys(obj):
-    """{(data path, index): {frame: value}}, on any version of Blender."""
+def fcurves(obj):
+    """Those that play on this object, on any version of Blender."""
     action = obj.animation_data and obj.animation_data.action
-    if not action:
-        return {}
-    if bpy.app.version < (4, 4):
-        curves = action.fcurves
-    else:
-        curves = [c for layer in action.layers for bag in layer.strips[0].channelbags for c in bag.fcurves]
-    return {(c.data_path, c.array_index): {p.co.x: p.co.y for p in c.keyframe_points} for c in curves}
+    if not action or bpy.app.version < (4, 4):
+        return list(action.fcurves) if action else []
+    bags = [bag for layer in action.layers for bag in layer.strips[0].channelbags]
+    return [curve for bag in bags if bag.slot == obj.animation_data.action_slot for curve in bag.fcurves]
+
+
+def keys(obj):
+    """{(data path, index): {frame: value}}"""
+    return {(c.data_path, c.array_index): {p.co.x: p.co.y for p in c.keyframe_points} for c in fcurves(obj)}
 
 
 def scramble(root, random, negative=False):
@@ -360,8 +362,13 @@ def film(root, frames, parts=None):
 
 
 def curves(joint, path="rotation_quaternion"):
-    """(frames, width) keyed values."""
-    return np.array([list(points.values()) for (name, _), points in sorted(keys(joint).items()) if name == path]).T
+    """(frames, width) values, on each frame where the figure's top joint or this one has a key."""
+    top = joint
+    while top.parent and top.parent.humangl.role == "JOINT":
+        top = top.parent
+    frames = sorted({frame for obj in {top, joint} for points in keys(obj).values() for frame in points})
+    chosen = sorted((curve for curve in fcurves(joint) if curve.data_path == path), key=lambda c: c.array_index)
+    return np.array([[curve.evaluate(frame) for frame in frames] for curve in chosen]).T
 
 
 def slide(corners):

@@ -8,7 +8,7 @@ from bpy.types import Context, Macro, Object, SpaceView3D
 from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene.animation import animating, autokey, timeline
-from ..scene.figure import building, figures, lifecycle, painting, shaping
+from ..scene.figure import building, figures, lifecycle, shaping
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
 from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
 
@@ -163,9 +163,8 @@ class HUMANGL_OT_reset_part(PartOperator):
         for figure in figures.selected(context):
             figure.require_local()
         for joint in self.joints(context):
-            reset = shaping.reset_part(joint)
-            painting.reset_colors(reset)
-            autokey.key_changes(context, [(each, True, True) for each in reset], scaled=True)
+            with autokey.editing(context, shaping.with_twin(joint)):
+                shaping.reset_part(joint)
 
 
 def define_macros() -> None:

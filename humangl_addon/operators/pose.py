@@ -1,6 +1,8 @@
 """Operators that set a whole pose, or a part of one."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
 
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
@@ -12,30 +14,53 @@ from ..core.pose import aiming, stored_poses
 from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
 from ..core.pose.two_bone_ik import limb_ending_in
+from ..scene.animation import keying, rotation_modes
 from ..scene.figure import figures
 from ..scene.pose import saved_poses
 from ..scene.pose.posing import Poser
-from .base import FigureOperator, SceneOperator, Status
+from .base import FigureOperator, SceneOperator, Status, progress
 
 LIMB_ENDS = ", ".join(chain.end for chain in CHAINS)
+# Enough figures to hide the cost of a call to numpy, and few enough to stay in the cache.
+BATCH = 128
+Item = TypeVar("Item")
 # It outlives the file, so that a pose can be pasted into another.
 _clipboard: list[StoredPose] = []
 
 
-def posers(context: Context) -> list[Poser]:
-    return [Poser(figure) for figure in figures.selected(context)]
+def posers(context: Context, report: Callable[[float], None]) -> list[Poser]:
+    """The progress goes from 0 to 1."""
+    return [Poser(figure) for figure in _counted(figures.selected(context), report)]
+
+
+def _counted(items: Sequence[Item], report: Callable[[float], None], start: int = 0) -> Iterator[Item]:
+    for number, item in enumerate(items):
+        report(start + number / len(items))
+        yield item
 
 
 def repose(context: Context, pose_for: Callable[[Poser], Pose], is_whole: bool = False) -> None:
-    """Works out every figure's pose before it changes any. A whole pose is auto-keyed on every joint."""
-    settings = context.scene.tool_settings
-    keys_all = is_whole and settings.use_keyframe_insert_auto and settings.auto_keying_mode != "REPLACE_KEYS"
-    for poser, pose in [(poser, pose_for(poser)) for poser in posers(context)]:
-        poser.write(pose)
-        if keys_all:
-            poser.key()
-        else:
-            poser.commit(context)
+    repose_in_batches(context, lambda batch: list(map(pose_for, batch)), is_whole)
+
+
+def repose_in_batches(context: Context, poses_for: Callable[[list[Poser]], list[Pose]], is_whole: bool) -> None:
+    """Works out every figure's pose before it changes any. The figures of a batch have the same body."""
+    with progress(context, 3) as report:
+        by_body = defaultdict(list)
+        for poser in posers(context, report):
+            by_body[poser.skeleton.body].append(poser)
+        batches = [alike[at : at + BATCH] for alike in by_body.values() for at in range(0, len(alike), BATCH)]
+        posed = [pair for batch in _counted(batches, report, 1) for pair in zip(batch, poses_for(batch))]
+        for poser, pose in _counted(posed, report, 2):
+            poser.write(pose)
+            poser.commit(context, is_whole)
+
+
+def apply_stored(context: Context, stored: StoredPose) -> None:
+    def fitted(batch: list[Poser]) -> list[Pose]:
+        return stored_poses.fit_all(stored, [poser.skeleton for poser in batch], [poser.start for poser in batch])
+
+    repose_in_batches(context, fitted, is_whole=True)
 
 
 def current_pose(context: Context, name: str) -> StoredPose:
@@ -83,8 +108,7 @@ class HUMANGL_OT_apply_pose(FigureOperator):
     pose: StringProperty(name="Pose", default="STAND", options={"HIDDEN"})
 
     def run(self, context: Context) -> None:
-        stored = saved_poses.find(self.pose)
-        repose(context, lambda poser: stored_poses.fit(stored, poser.skeleton, poser.start), is_whole=True)
+        apply_stored(context, saved_poses.find(self.pose))
 
 
 class HUMANGL_OT_save_pose(FigureOperator):
@@ -140,7 +164,7 @@ class HUMANGL_OT_paste_pose(FigureOperator):
         return super().obstacle(context) or (None if _clipboard else "Copy a pose first")
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: stored_poses.fit(_clipboard[0], poser.skeleton, poser.start), is_whole=True)
+        apply_stored(context, _clipboard[0])
 
 
 class HUMANGL_OT_look_at(FigureOperator):
@@ -211,5 +235,22 @@ class HUMANGL_OT_key_pose(FigureOperator):
     bl_description = "Key every joint on the current frame"
 
     def run(self, context: Context) -> None:
-        for poser in posers(context):
-            poser.key()
+        with progress(context, 2) as report:
+            for poser in _counted(posers(context, report), report, 1):
+                poser.key()
+
+
+class HUMANGL_OT_convert_rotation_keys(FigureOperator):
+    bl_idname = "humangl.convert_rotation_keys"
+    bl_label = "Convert Keys"
+    bl_description = "Convert the keys of each joint whose rotation mode has changed, so that it plays as it did"
+
+    def run(self, context: Context) -> None:
+        selected = figures.selected(context)
+        for figure in selected:
+            figure.require_editable()
+        if not any(rotation_modes.stranded_curves(joint) for each in selected for joint in keying.all_joints(each)):
+            raise HumanGLError("No joint has keys for another rotation mode")
+        with progress(context, 1) as report:
+            for figure in _counted(selected, report):
+                keying.convert_rotations(figure, {})

@@ -109,22 +109,21 @@ def _get_rotation(self: Any) -> Euler:
 
 def _set_rotation(self: Any, angles: tuple[float, float, float]) -> None:
     joints = shaping.with_twin(self.id_data)
-    for joint, side in zip(joints, (1, -1)):
-        data(joint).typed_rotation = angles[0], angles[1] * side, angles[2] * side
-        path, rotation = actions.rotation_channel(joint), rot.from_euler(data(joint).typed_rotation)
-        setattr(joint, path, in_mode(rotation[None], joint.rotation_mode, np.array(getattr(joint, path)))[0])
-    autokey.key_changes(bpy.context, [(joint, False, True) for joint in joints])
+    with autokey.editing(bpy.context, joints, *map(actions.rotation_channel, joints)):
+        for joint, side in zip(joints, (1, -1)):
+            data(joint).typed_rotation = angles[0], angles[1] * side, angles[2] * side
+            path, rotation = actions.rotation_channel(joint), rot.from_euler(data(joint).typed_rotation)
+            setattr(joint, path, in_mode(rotation[None], joint.rotation_mode, np.array(getattr(joint, path)))[0])
 
 
 def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
-    """Stands in for one of Blender's own fields while both sides are being edited."""
+    """Stands in for one of Blender's own fields, which knows nothing of the other side or of shared keys."""
 
     def set_both(self: Any, values: Any) -> None:
         joints = shaping.with_twin(self.id_data)
-        for joint, sign in zip(joints, (1, x_sign)):
-            setattr(joint, channel, (values[0] * sign, *values[1:]))
-        changes = [(joint, channel == "location", False) for joint in joints]
-        autokey.key_changes(bpy.context, changes, scaled=channel == "scale")
+        with autokey.editing(bpy.context, joints, channel):
+            for joint, sign in zip(joints, (1, x_sign)):
+                setattr(joint, channel, (values[0] * sign, *values[1:]))
 
     return FloatVectorProperty(
         options=set(), get=lambda self: getattr(self.id_data, channel), set=_editing(set_both), **options

@@ -4,7 +4,7 @@ from bpy.types import Context
 
 from ..core.body.humanoid import label
 from ..core.body.presets import BODIES
-from ..scene.animation import actions
+from ..scene.animation import actions, rotation_modes
 from ..scene.figure import figures, painting, versioning
 from .sidebar import SidebarPanel, active_member, note
 
@@ -44,17 +44,14 @@ class HUMANGL_PT_part(SidebarPanel):
         row.prop(settings, "symmetric", text="", icon="MOD_MIRROR")
         row.operator("humangl.select_joint", text="", icon="EMPTY_AXIS")
         row.operator("humangl.reset_part", text="", icon="LOOP_BACK")
+        if rotation_modes.stranded_curves(joint):
+            note(context, layout, "This joint is frozen: its keys are for another rotation mode.", "ERROR")
+            layout.operator("humangl.convert_rotation_keys")
+        fields = {"Translate": (part, "translate"), "Rotate": (part, "rotation"), "Scale": (part, "scale")}
         # On an override, only Blender's own fields can be edited.
-        is_quaternion = joint.rotation_mode == "QUATERNION" and not joint.override_library
-        rotation = (part, "rotation") if is_quaternion else (joint, actions.rotation_channel(joint))
-        fields = {
-            "Translate": (joint, "location"),
-            "Rotate": rotation,
-            "Scale": (joint, "scale"),
-            "Size": (part, "size"),
-        }
-        if settings.symmetric:
-            fields |= {"Translate": (part, "translate"), "Rotate": (part, "rotation"), "Scale": (part, "scale")}
+        if joint.override_library:
+            fields = {title: (joint, path) for title, path in zip(fields, actions.transform_channels(joint))}
+        fields["Size"] = (part, "size")
         column = layout.column(align=True)
         for title, (owner, name) in fields.items():
             column.label(text=title)

@@ -10,7 +10,16 @@ from ..body.humanoid import HEAD
 from ..body.proportions import Shape, places_for, sizes_for
 from ..math import cube
 from ..math import rotations as rot
-from ..math.arrays import LocalMatrices, LocalVectors, ModelMatrices, ModelRotations, ModelVectors, Scalars, Scales
+from ..math.arrays import (
+    LocalMatrices,
+    LocalRotations,
+    LocalVectors,
+    ModelMatrices,
+    ModelRotations,
+    ModelVectors,
+    Scalars,
+    Scales,
+)
 from ..math.channels import compose
 from ..math.kinematics import local_to_model, subtree
 from .pose import Pose
@@ -30,6 +39,13 @@ class Skeleton:
         places = places_for(body, sizes, "JOINT").values()
         boxes = compose(np.array([place.offset for place in places]), rot.IDENTITY, np.array(list(sizes.values())))
         return cls(body, np.array([place.joint for place in places]), np.ones((len(boxes), 3)), boxes)
+
+    @classmethod
+    def stacked(cls, skeletons: Sequence["Skeleton"]) -> "Skeleton":
+        """Figures of one body, for `lowest`, `dropped` and `heights`. They are the last of a pose's leading axes."""
+        fields = zip(*((each.offsets, each.scales, each.boxes) for each in skeletons))
+        offsets, scales, boxes = (np.stack(field, axis=1) for field in fields)
+        return cls(skeletons[0].body, offsets, scales, boxes)
 
     def rest(self) -> Pose:
         return Pose.rest(self.body)
@@ -78,13 +94,35 @@ class Skeleton:
         heights = {part: joint[..., 2, :] @ self.box(part) for part, joint in joints.items()}
         return {part: row[..., 3] - np.abs(row) @ (0.5, 0.5, 0.5, 0) for part, row in heights.items()}
 
-    def lowest(self, pose: Pose, parts: Sequence[str] | None = None) -> Scalars:
-        """The height of the lowest corner of these boxes, or of all."""
-        return np.asarray(np.min(list(self.depths(self.joints(pose, parts)).values()), axis=0))
+    def lowest(
+        self, pose: Pose, parts: Sequence[str] | None = None, changes: Mapping[str, LocalRotations] | None = None
+    ) -> Scalars:
+        """The height of the lowest corner of these boxes, or of all. `changes` stand in for the pose's rotations."""
+        return self._least_along(rot.Z, pose, parts or list(self.body.parts), changes or {})
 
     def dropped(self, pose: Pose, parts: Sequence[str] | None = None) -> Pose:
         """Raised or lowered until the lowest of these boxes, or of all, touches the floor."""
         return pose.moved(-self.lowest(pose, parts)[..., None] * rot.Z)
 
     def height(self) -> float:
-        return float(self.corners(self.joints(self.rest(), [HEAD]))[:, 2].max())
+        return float(self.heights())
+
+    def heights(self) -> Scalars:
+        return -self._least_along(-rot.Z, self.rest(), [HEAD], {})
+
+    def _least_along(
+        self, direction: ModelVectors, pose: Pose, parts: Sequence[str], changes: Mapping[str, LocalRotations]
+    ) -> Scalars:
+        """Carries only one row of each joint's matrix down the tree: the direction as it sees it, and its own level."""
+        tree = subtree(self.body.parents, [self.body.index[part] for part in parts])
+        rows = {-1: (direction, rot.dot(pose.shift, direction))}
+        for place, (joint, parent) in enumerate(zip(tree.joints, tree.parents)):
+            (axis, level), name = rows[parent], self.body.table[joint].name
+            turned = rot.rotate(rot.inverse(changes.get(name, pose.rotation(name))), axis)
+            rows[place] = turned * self.scales[joint], level + rot.dot(axis, self.offsets[joint])
+        least = np.array(np.inf)
+        for part, place in zip(parts, tree.wanted):
+            (axis, level), box = rows[place], self.box(part)
+            x, y, z, centre = (rot.dot(axis, box[..., :3, column]) for column in range(4))
+            least = np.minimum(least, level + centre - (np.abs(x) + np.abs(y) + np.abs(z)) / 2)
+        return np.asarray(least)

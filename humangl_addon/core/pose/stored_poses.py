@@ -7,14 +7,17 @@ import numpy as np
 
 from ..body.humanoid import FEET, HANDS, Side
 from ..math import rotations as rot
-from ..math.arrays import Angles
+from ..math.arrays import Angles, LocalRotations, Scalars
 from .floor_contact import hands_off_the_floor
 from .humanoid_poses import BoneRotations, off_body, on_body
 from .pose import Pose
 from .skeleton import Skeleton
 from .two_bone_ik import legs
 
-SETTLING_RANGE = np.radians(45)
+# Each pass of the search: its step, and how many it takes each way. The first spans 45°, where there may be
+# several ways to touch the floor. Within one of its steps there is only one, so the others narrow down by thirds.
+_FINEST = np.radians(45) / 1600
+SETTLING_STEPS = ((40 * _FINEST, 40), (27 * _FINEST, 1), (9 * _FINEST, 2), (3 * _FINEST, 2), (_FINEST, 2))
 
 
 @dataclass(frozen=True)
@@ -43,17 +46,26 @@ def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
 
 
 def fit(stored: StoredPose, skeleton: Skeleton, before: Pose) -> Pose:
-    """The figure stays over the same spot. Away from its root it keeps its heading too."""
-    body = skeleton.body
-    pose = on_body(body, stored.rotations).moved(before.shift)
+    return fit_all(stored, [skeleton], [before])[0]
+
+
+def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence[Pose]) -> list[Pose]:
+    """For figures of one body. Each stays over the same spot. Away from its root it keeps its heading too."""
+    crowd = Skeleton.stacked(skeletons)
+    body, heights = crowd.body, crowd.heights()
+    pose = on_body(body, stored.rotations).moved(np.array([before.shift for before in befores]))
     if stored.support:
         pose = pose.clamped()
         for contact in stored.contacts * 2:
-            pose = _settle(skeleton, pose, stored.support, contact)
-        pose = hands_off_the_floor(skeleton, skeleton.dropped(pose, body.all_but(body.arm_parts)))
-    if _has_travelled(skeleton, before):
-        pose = _facing(pose, before.heading())
-    return skeleton.dropped(pose).moved(rot.Z * stored.lift * skeleton.height())
+            pose = _settle(crowd, heights, pose, stored.support, contact)
+        pose = hands_off_the_floor(crowd, crowd.dropped(pose, body.all_but(body.arm_parts)))
+    pose = crowd.dropped(pose).moved(rot.Z * stored.lift * heights[:, None])
+    rotations = np.broadcast_to(pose.rotations, (len(skeletons), len(body.table), 4))
+    poses = [Pose(body, *each) for each in zip(rotations, pose.shift)]
+    return [
+        _facing(pose, before.heading()) if _has_travelled(skeleton, before) else pose
+        for pose, skeleton, before in zip(poses, skeletons, befores)
+    ]
 
 
 def standing(skeleton: Skeleton) -> Pose:
@@ -80,30 +92,32 @@ def _copied_across(pose: Pose, parts: Iterable[str]) -> Pose:
 
 
 def _has_travelled(skeleton: Skeleton, pose: Pose) -> bool:
-    return bool(rot.length(pose.shift[:2]) > legs(skeleton)[0].length / 2)
+    return bool(pose.shift[:2].any() and rot.length(pose.shift[:2]) > legs(skeleton)[0].length / 2)
 
 
 def _facing(pose: Pose, heading: float) -> Pose:
     return pose.turned(heading - pose.heading())
 
 
-def _settle(skeleton: Skeleton, pose: Pose, support: str, contact: Contact) -> Pose:
-    body = skeleton.body
+def _settle(crowd: Skeleton, heights: Scalars, pose: Pose, support: str, contact: Contact) -> Pose:
+    body = crowd.body
 
-    def swung(angles: Angles) -> Pose:
-        rotations = {contact.joint: rot.multiply(rot.about(rot.X, angles), pose.rotation(contact.joint))}
+    def swung(angles: Angles) -> dict[str, LocalRotations]:
+        turns = {contact.joint: angles}
         if contact.level and contact.level in body.parts:
-            rotations[contact.level] = rot.multiply(rot.about(rot.X, -angles), pose.rotation(contact.level))
-        return pose.changed(rotations).clamped(rotations)
+            turns[contact.level] = -angles
+        rotations = {name: rot.multiply(rot.about(rot.X, by), pose.rotation(name)) for name, by in turns.items()}
+        return {name: body.limits[name].clamp(q) if name in body.limits else q for name, q in rotations.items()}
 
     def resting_on(bone: str) -> Sequence[str]:
         """A hand or foot rests on its fingers or toes too."""
         return body.branch(body.part_for(bone)) if bone in (*HANDS, *FEET) else [body.part_for(bone)]
 
-    best, height = 0.0, skeleton.height()
-    for reach in (SETTLING_RANGE, SETTLING_RANGE / 40):
-        angles = best + np.linspace(-reach, reach, 81)
+    best = np.zeros(1)
+    for step, count in SETTLING_STEPS:
+        angles = best + step * np.arange(-count, count + 1)[:, None]
         tried = swung(angles)
-        gaps = skeleton.lowest(tried, resting_on(contact.part)) - skeleton.lowest(tried, resting_on(support))
-        best = angles[np.argmin(np.abs(gaps) / height + 0.01 * np.abs(angles))]
-    return swung(np.array(best))
+        gaps = crowd.lowest(pose, resting_on(contact.part), tried) - crowd.lowest(pose, resting_on(support), tried)
+        costs = np.abs(gaps) / heights + 0.01 * np.abs(angles)
+        best = best + step * (costs.argmin(axis=0) - count)
+    return pose.changed(swung(best))

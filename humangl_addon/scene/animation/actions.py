@@ -42,18 +42,8 @@ def rotation_channel(owner: Object | PoseBone) -> str:
     return names.get(owner.rotation_mode, "rotation_euler")
 
 
-def own_action(obj: Object) -> None:
-    """Gives the object an action that nothing else uses."""
-    animation = obj.animation_data or obj.animation_data_create()
-    if animation.action is None:
-        animation.action = bpy.data.actions.new(f"{obj.name}Action")
-        # Otherwise its first key would cover the strips that come before it.
-        if strips_of(obj) and animation.action_extrapolation == "HOLD":
-            animation.action_extrapolation = "HOLD_FORWARD"
-    elif animation.use_tweak_mode:
-        return
-    elif animation.action.users - animation.action.use_fake_user > 1 or not animation.action.is_editable:
-        animation.action = animation.action.copy()
+def transform_channels(owner: Object | PoseBone) -> tuple[str, str, str]:
+    return "location", rotation_channel(owner), "scale"
 
 
 def ensure_curve(obj: Object, path: str, index: int) -> Any:

@@ -17,7 +17,7 @@ from ...core.pose.pose import Pose
 from ..bulk_access import BulkAccess
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
-from . import actions, keys, timeline
+from . import actions, keys, ownership, timeline
 
 MOST_FRAMES, MOST_FIGURE_FRAMES = 100_000, 500_000
 
@@ -82,12 +82,7 @@ def animate(
 
 def clear(figure: Figure) -> None:
     """The root's keys are the user's, and stay."""
-    for joint in figure.joints.values():
-        action = joint.animation_data and joint.animation_data.action
-        if action:
-            joint.animation_data.action = None
-            if action.users == 0:
-                bpy.data.actions.remove(action)
+    ownership.drop_actions(figure.joints.values())
 
 
 def pose_at(poser: Poser, frames: Sequence[int]) -> Pose:

@@ -1,42 +1,74 @@
 """Auto-keying, by the same settings as Blender's own transforms."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
 from bpy.types import Context, Object, PoseBone
 
-from .actions import curves_for, own_action, rotation_channel
+from ..figure import figures
+from ..figure.figures import Figure
+from . import keying, ownership
+from .actions import curves_for, keyed_ranges, transform_channels
+from .keying import OldValues
 
-# An object or bone, whether it moved and whether it turned.
-Change = tuple[Object | PoseBone, bool, bool]
+# An object or bone, and the channels of it that have changed.
+Change = tuple[Object | PoseBone, OldValues]
 
 
-def key_changes(context: Context, changes: Iterable[Change], is_pose: bool = False, scaled: bool = False) -> None:
-    """`is_pose` keys as the Key button does: in the joint's own action, whatever Only Insert Available says."""
-    scene, edit = context.scene, context.preferences.edit
-    settings = scene.tool_settings
-    if not settings.use_keyframe_insert_auto:
+@contextmanager
+def editing(context: Context, joints: Iterable[Object], *channels: str) -> Iterator[None]:
+    """Auto-keys an edit of these channels. With none named, of them all."""
+    changes = [(j, {path: getattr(j, path)[:] for path in channels or transform_channels(j)}) for j in joints]
+    yield
+    key_changes(context, changes)
+
+
+def key_changes(context: Context, changes: Iterable[Change], known: Iterable[Figure] | None = None) -> None:
+    """`known` spares the search for the figures that they belong to."""
+    scene, settings = context.scene, context.scene.tool_settings
+    if not settings.use_keyframe_insert_auto or not (edits := dict(changes)):
         return
-    options: Any = {"INSERTKEY_NEEDED"} if edit.use_auto_keyframe_insert_needed else set()
-    if settings.auto_keying_mode == "REPLACE_KEYS":
-        options.add("INSERTKEY_REPLACE")
-    if settings.use_keyframe_cycle_aware:
-        options.add("INSERTKEY_CYCLE_AWARE")
-    if edit.use_visual_keying:
-        options.add("INSERTKEY_VISUAL")
-    only_available = (edit.use_keyframe_insert_available and not is_pose) or "INSERTKEY_REPLACE" in options
-    if only_available:
-        options.add("INSERTKEY_AVAILABLE")
-    if settings.use_keyframe_insert_keyingset and scene.keying_sets_all.active:
-        bpy.ops.anim.keyframe_insert_by_name(type=scene.keying_sets_all.active.bl_idname)
-        return
-    for owner, moved, turned in changes:
-        changed = {"location": moved, rotation_channel(owner): turned, "scale": scaled}
-        group = owner.name if isinstance(owner, PoseBone) else "Object Transforms"
-        for channel, has_changed in changed.items():
-            is_wanted = has_changed or "INSERTKEY_NEEDED" not in options
+    keying_set = scene.keying_sets_all.active if settings.use_keyframe_insert_keyingset else None
+    listed = [path.id for path in keying_set.paths] if keying_set and keying_set.is_path_absolute else []
+    members = {obj: edits.get(obj, {}) for obj in [*edits, *listed] if isinstance(obj, Object) and figures.role(obj)}
+    with ExitStack() as stack:
+        for figure in figures.figures_of(members) if known is None or listed else known:
+            joints = {joint: members[joint] for joint in keying.all_joints(figure) if joint in members}
+            if settings.auto_keying_mode == "REPLACE_KEYS":
+                joints = {joint: old for joint, old in joints.items() if keyed_ranges(joint)}
+            elif joints and not keying_set and not keying.is_keyed(figure):
+                # A channel with no key would follow any later edit, on this frame too.
+                keying.key_whole(figure, joints, settings.keyframe_type)
+            if joints:
+                stack.enter_context(keying.keying(figure, joints, scene.frame_current, scene.frame_current))
+            else:
+                ownership.own_actions(figure)
+        if not keying_set:
+            _insert(context, edits)
+            return
+        # What is selected may be a box, which stands for its joint.
+        with context.temp_override(selected_objects=list(edits) if members else context.selected_objects):
+            bpy.ops.anim.keyframe_insert_by_name(type=keying_set.bl_idname)
+
+
+def _insert(context: Context, edits: Mapping[Object | PoseBone, OldValues]) -> None:
+    settings, edit = context.scene.tool_settings, context.preferences.edit
+    switches = {
+        "INSERTKEY_NEEDED": edit.use_auto_keyframe_insert_needed,
+        "INSERTKEY_REPLACE": settings.auto_keying_mode == "REPLACE_KEYS",
+        "INSERTKEY_CYCLE_AWARE": settings.use_keyframe_cycle_aware,
+        "INSERTKEY_VISUAL": edit.use_visual_keying,
+    }
+    usual = {name for name, is_on in switches.items() if is_on}
+    for owner, changed in edits.items():
+        # Whoever poses a figure does not see which of its Empties have keys already.
+        is_joint = isinstance(owner, Object) and figures.role(owner) == figures.JOINT
+        only_available = (edit.use_keyframe_insert_available and not is_joint) or "INSERTKEY_REPLACE" in usual
+        options: Any = usual | {"INSERTKEY_AVAILABLE"} if only_available else usual
+        group = owner.name if isinstance(owner, PoseBone) else keying.GROUP
+        for channel in transform_channels(owner):
+            is_wanted = channel in changed or "INSERTKEY_NEEDED" not in options
             if is_wanted and (not only_available or curves_for(owner, channel)):
-                if is_pose and isinstance(owner, Object):
-                    own_action(owner)
                 owner.keyframe_insert(channel, group=group, options=options, keytype=settings.keyframe_type)

@@ -5,21 +5,14 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...core.math import continuity
-from ...core.math import rotations as rot
-from ...core.math.arrays import LocalRotations, Signal, Table
+from ...core.math.arrays import Signal, Table
 from ...core.pose.pose import Pose
-from ..bulk_access import BulkAccess
 from ..figure.figures import Figure
-from . import actions
+from . import actions, curves, keying, ownership
+from .rotation_modes import StrandedKeys, rotation_values, stranded_curves
 
-LINEAR = 1
-# All that a keyframe holds: the width and type of each property.
-KEY_FIELDS: dict[str, tuple[int, Any]] = {
-    **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
-    **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
-    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), (1, np.int32)),
-}
+# A channel that moves less than this over a clip is still.
+STILL = 1e-7
 
 
 def frame_rate(scene: Scene) -> float:
@@ -27,36 +20,40 @@ def frame_rate(scene: Scene) -> float:
 
 
 def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
-    """Keys outside the clip's frames stay. Returns how many inside them were replaced."""
+    """Keys outside the clip's frames stay, and so do their poses. Returns how many inside them were replaced."""
     frames, replaced = first_frame + np.arange(clip.frame_count), 0
-    for number, name in enumerate(clip.body.parts):
-        joint = figure.joints[name]
-        if name == clip.body.top and clip.shift.ndim > 1:
-            replaced += key_channel(joint, "location", frames, clip.shift)
-        if clip.scales is not None:
-            replaced += key_channel(joint, "scale", frames, clip.scales[:, number])
-        path = actions.rotation_channel(joint)
-        values = rotation_values(joint, clip.rotation(name), value_at(joint, path, first_frame - 1))
-        replaced += key_channel(joint, path, frames, values)
+    with keying.keying(figure, {figure.joints[name]: {} for name in clip.body.parts}, frames[0], frames[-1]):
+        for number, name in enumerate(clip.body.parts):
+            joint, is_top = figure.joints[name], name == clip.body.top
+            path = actions.rotation_channel(joint)
+            channels = {"location": clip.shift} if is_top and clip.shift.ndim > 1 else {}
+            if clip.scales is not None:
+                channels["scale"] = clip.scales[:, number]
+            channels[path] = rotation_values(joint, clip.rotation(name), value_at(joint, path, first_frame - 1))
+            for channel, values in channels.items():
+                for index, column in enumerate(values.T):
+                    curve = actions.ensure_curve(joint, channel, index)
+                    # One curve marks the clip's frames, however still it is.
+                    is_marker = is_top and (channel, index) == (path, 0)
+                    if is_marker or np.ptp(column) > STILL:
+                        replaced += curves.write(curve, frames, column)
+                    else:
+                        replaced += _write_still(joint, curve, frames, column[0])
+            _tag(joint)
     return replaced
 
 
 def key_channel(obj: Object, path: str, frames: Signal, values: Table) -> int:
-    actions.own_action(obj)
-    replaced = sum(_write(actions.ensure_curve(obj, path, i), frames, column) for i, column in enumerate(values.T))
-    obj.animation_data.action.update_tag()
-    obj.update_tag(refresh={"OBJECT", "TIME"})
+    """On every frame, for an object that is no part of a figure."""
+    ownership.ensure_actions([obj])
+    replaced = sum(curves.write(actions.ensure_curve(obj, path, i), frames, each) for i, each in enumerate(values.T))
+    _tag(obj)
     return replaced
 
 
-def rotation_values(joint: Object, quaternions: LocalRotations, near: Table) -> Table:
-    """What the joint's rotation channel must hold to give these rotations, whatever its mode and delta."""
-    if any(joint.delta_rotation_euler[:] + joint.delta_rotation_quaternion[1:]):
-        quaternions = rot.multiply(rot.inverse(BulkAccess([joint]).channels().delta_rotation()[0]), quaternions)
-    return continuity.in_mode(quaternions, joint.rotation_mode, near)
-
-
 def value_at(obj: Object, path: str, frame: float) -> Table:
+    if path == actions.rotation_channel(obj) and stranded_curves(obj):
+        return np.asarray(StrandedKeys(obj).values_at(np.array([frame]))[0])
     values = np.array(getattr(obj, path), float)
     for curve in actions.curves_for(obj, path):
         if len(curve.keyframe_points):
@@ -64,28 +61,15 @@ def value_at(obj: Object, path: str, frame: float) -> Table:
     return values
 
 
-def _write(curve: Any, frames: Signal, values: Signal) -> int:
-    points = curve.keyframe_points
-    old = {name: _read(points, name) for name in KEY_FIELDS} if len(points) else {}
-    times = old["co"][:, 0] if old else np.zeros(0)
-    before, after = times < frames[0] - 1e-3, times > frames[-1] + 1e-3
-    kept = int(before.sum() + after.sum())
-    points.clear()
-    points.add(kept + len(frames))
-    position = np.stack([frames, values], axis=-1, dtype=np.float32)
-    ours = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.int32)}
-    for name in KEY_FIELDS if kept else ours:
-        column = ours.get(name)
-        if kept:
-            new = _read(points, name)[: len(frames)] if column is None else column
-            column = np.concatenate([old[name][before], new, old[name][after]])
-        points.foreach_set(name, column.ravel())
-    curve.update()
-    return len(times) - kept
+def _write_still(joint: Object, curve: Any, frames: Signal, value: float) -> int:
+    """One key, or one at each end where later keys or strips would take over too soon."""
+    ends = np.unique(frames[[0, -1]])
+    replaced, points = curves.write(curve, ends, np.full(len(ends), value)), curve.keyframe_points
+    if len(points) == len(ends) == 2 and not actions.strips_of(joint) and not len(curve.modifiers):
+        points.remove(points[1])
+    return replaced
 
 
-def _read(points: Any, name: str) -> Table:
-    width, dtype = KEY_FIELDS[name]
-    column = np.empty((len(points), width), dtype)
-    points.foreach_get(name, column.ravel())
-    return column
+def _tag(obj: Object) -> None:
+    obj.animation_data.action.update_tag()
+    obj.update_tag(refresh={"OBJECT", "TIME"})

@@ -1,6 +1,7 @@
 """Reads a figure's skeleton and pose, and writes a pose back to its joints' own channels."""
 
 from itertools import compress
+from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object
@@ -11,7 +12,7 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import ArrayLike, ModelVectors, Table
 from ...core.pose.pose import Pose
 from ...core.pose.skeleton import Skeleton
-from ..animation import actions, autokey, keys
+from ..animation import actions, autokey, keying, rotation_modes
 from ..bulk_access import BulkAccess
 from ..figure.figures import Figure, data
 
@@ -59,14 +60,17 @@ class Poser:
         self.restore()
         before = self.start.rotations
         has_changed = np.abs(rot.align(pose.rotations, before) - before).max(-1) > UNCHANGED
-        for joint, rotation in compress(zip(self.joints.values(), pose.rotations), has_changed):
+        held = np.array([joint.rotation_quaternion[:] for joint in self.joints.values()])
+        for joint, rotation in compress(zip(self.joints.values(), rot.align(pose.rotations, held)), has_changed):
             path = actions.rotation_channel(joint)
-            self.set(joint, path, keys.rotation_values(joint, rotation[None], np.array(getattr(joint, path)))[0])
+            if path != "rotation_quaternion" or rotation_modes.has_delta(joint):
+                rotation = rotation_modes.rotation_values(joint, rotation[None], np.array(getattr(joint, path)))[0]
+            self.set(joint, path, rotation)
         if np.abs(pose.shift - self.start.shift).max() > UNCHANGED:
             self.set(self.joints[self.skeleton.body.top], "location", pose.shift)
 
     def set(self, joint: Object, path: str, values: Table) -> None:
-        self._saved.setdefault((joint, path), tuple(getattr(joint, path)))
+        self._saved.setdefault((joint, path), getattr(joint, path)[:])
         setattr(joint, path, values.tolist())
 
     def restore(self) -> None:
@@ -74,18 +78,21 @@ class Poser:
             setattr(joint, path, values)
         self._saved.clear()
 
-    def commit(self, context: Context) -> bool:
-        """Auto-keys what has changed, and returns whether anything has."""
-        changes = [(joint, path == "location", path != "location") for joint, path in self._saved]
-        # Whoever poses a figure does not see which of its Empties have keys already.
-        autokey.key_changes(context, changes, is_pose=True)
-        return bool(changes)
+    def commit(self, context: Context, is_whole: bool = False) -> bool:
+        """Auto-keys what has changed, or all of a whole pose. Returns whether anything has changed."""
+        settings = context.scene.tool_settings
+        if settings.use_keyframe_insert_auto:
+            edits: dict[Object, dict[str, Any]] = {}
+            for joint in self.joints.values() if is_whole else ():
+                path = actions.rotation_channel(joint)
+                edits[joint] = {path: getattr(joint, path)[:]}
+            for (joint, path), values in self._saved.items():
+                edits.setdefault(joint, {})[path] = values
+            if is_whole and settings.auto_keying_mode != "REPLACE_KEYS":
+                keying.key_whole(self.figure, edits, settings.keyframe_type)
+            else:
+                autokey.key_changes(context, edits.items(), [self.figure])
+        return bool(self._saved)
 
     def key(self) -> None:
-        for name, joint in self.joints.items():
-            actions.own_action(joint)
-            has_moved = (
-                name == self.skeleton.body.top or any(joint.location[:]) or actions.curves_for(joint, "location")
-            )
-            for path in [actions.rotation_channel(joint), *(["location"] if has_moved else [])]:
-                joint.keyframe_insert(path, group="Object Transforms")
+        keying.key_whole(self.figure, {})

@@ -87,7 +87,9 @@ class TargetTurn:
         turned = np.any([(getattr(self._written, n) != getattr(start, n)).any(-1) for n in ROTATIONS], axis=0)
         if not (moved.any() or turned.any()):
             return False
-        autokey.key_changes(context, zip(self.targets.access.items, moved, turned))
+        changed = {"location": moved} | dict.fromkeys(ROTATIONS, turned)
+        old = ({n: getattr(start, n)[row] for n, rows in changed.items() if rows[row]} for row in range(len(moved)))
+        autokey.key_changes(context, zip(self.targets.access.items, old))
         return True
 
     def write(self, channels: Channels) -> None:

@@ -154,8 +154,11 @@ def test_keyed_poses_play_and_applying_a_pose_removes_no_key():
 def test_posing_is_auto_keyed():
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     root = add()
-    bpy.ops.humangl.reach(part="leftHand", target=(0.3, -0.3, 1.3))
-    assert {name for name, joint in joints(root).items() if keys(joint)} == {"leftUpperArm", "leftLowerArm"}
+    for frame, height in ((1, 1.3), (5, 1.1)):
+        bpy.context.scene.frame_set(frame)
+        bpy.ops.humangl.reach(part="leftHand", target=(0.3, -0.3, height))
+    keyed = {name: set().union(*keys(joint).values()) for name, joint in joints(root).items()}
+    assert keyed == {name: {1} for name in keyed} | {"leftUpperArm": {1, 5}, "leftLowerArm": {1, 5}}
 
 
 @pytest.mark.parametrize("name", ["Mine", "../é \\ 手: *?", "CON"])

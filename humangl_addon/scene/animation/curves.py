@@ -1,0 +1,53 @@
+"""The keyframes of one F-curve, as arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from ...core.math.arrays import Signal, Table
+
+# Blender's numbers for an interpolation and for a type of key.
+LINEAR, GENERATED = 1, 5
+SAME_FRAME = 1e-3
+# All that a keyframe holds: the width and type of each property.
+KEY_FIELDS: dict[str, tuple[int, Any]] = {
+    **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
+    **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
+    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), (1, np.int32)),
+}
+
+
+def read(curve: Any, name: str) -> Table:
+    width, dtype = KEY_FIELDS[name]
+    column = np.empty((len(curve.keyframe_points), width), dtype)
+    curve.keyframe_points.foreach_get(name, column.ravel())
+    return column
+
+
+def frames_of(curve: Any) -> Signal:
+    return read(curve, "co")[:, 0]
+
+
+def sample(curve: Any, frames: Signal) -> Signal:
+    return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
+
+
+def write(curve: Any, frames: Signal, values: Signal) -> int:
+    """Linear keys, in place of all from the first frame to the last. Returns how many those were."""
+    points = curve.keyframe_points
+    old = {name: read(curve, name) for name in KEY_FIELDS} if len(points) else {}
+    times = old["co"][:, 0] if old else np.zeros(0)
+    before, after = times < frames[0] - SAME_FRAME, times > frames[-1] + SAME_FRAME
+    kept = int(before.sum() + after.sum())
+    points.clear()
+    points.add(kept + len(frames))
+    position = np.stack([frames, values], axis=-1, dtype=np.float32)
+    ours = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.int32)}
+    for name in KEY_FIELDS if kept else ours:
+        column = ours.get(name)
+        if kept:
+            new = read(curve, name)[: len(frames)] if column is None else column
+            column = np.concatenate([old[name][before], new, old[name][after]])
+        points.foreach_set(name, column.ravel())
+    curve.update()
+    return len(times) - kept
