@@ -5,7 +5,16 @@ import sys
 from host import find, profile
 
 # Each is a module in scripts/inside/benchmarks, and says whether it needs a window.
-BENCHMARKS = {"gl": True, "rotate": True, "crowd": True, "bake": False, "mocap": False, "export": False}
+BENCHMARKS = {
+    "gl": True,
+    "rotate": True,
+    "crowd": True,
+    "bake": False,
+    "mocap": False,
+    "export": False,
+    "poses": False,
+    "memory": False,
+}
 
 
 def main() -> int:

@@ -8,7 +8,7 @@ from bpy.types import Context, Macro, Object, SpaceView3D
 from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene.animation import animating, autokey, timeline
-from ..scene.figure import building, figures, lifecycle, shaping
+from ..scene.figure import building, figures, lifecycle, painting, shaping
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
 from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
 
@@ -164,7 +164,7 @@ class HUMANGL_OT_reset_part(PartOperator):
             figure.require_local()
         for joint in self.joints(context):
             with autokey.editing(context, shaping.with_twin(joint)):
-                shaping.reset_part(joint)
+                painting.reset_colors(shaping.reset_part(joint))
 
 
 def define_macros() -> None:

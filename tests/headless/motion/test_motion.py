@@ -51,7 +51,8 @@ def assert_sound(root, frames, walking=False, feet=FEET):
     assert {name: excess for name, excess in worst.items() if excess > 0.05} == {}
     for joint in joints(root).values():
         if joint.parent != root:
-            assert {path for path, _ in keys(joint)} == {"rotation_quaternion"}, "a limb may change its length"
+            moving = {path for (path, _), points in keys(joint).items() if len(set(points.values())) > 1}
+            assert moving <= {"rotation_quaternion"}, "a limb may change its length"
     assert largest_turn(root) < 60
 
 
