@@ -7,7 +7,7 @@ import bpy
 from .draw import gl_path, hover
 from .operators import export, figure, gl, grab, mocap, modal, motion, pose, rotate, shape
 from .scene import properties
-from .scene.figure import scene_cache, versioning
+from .scene.figure import copied_boxes, scene_cache, versioning
 from .ui import (
     figure_panels,
     gl_panels,
@@ -75,7 +75,19 @@ CLASSES: tuple[Any, ...] = (
     gl_panels.HUMANGL_PT_gl,
     gl_panels.HUMANGL_PT_chain,
 )
-MODULES: tuple[Any, ...] = (properties, versioning, scene_cache, gl_path, hover, pose_gallery, menus, tools, keymap)
+# Copied boxes are disowned before a migration can take them for parts.
+MODULES: tuple[Any, ...] = (
+    properties,
+    copied_boxes,
+    versioning,
+    scene_cache,
+    gl_path,
+    hover,
+    pose_gallery,
+    menus,
+    tools,
+    keymap,
+)
 
 
 def register() -> None:

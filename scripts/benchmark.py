@@ -9,6 +9,7 @@ BENCHMARKS = {
     "gl": True,
     "rotate": True,
     "crowd": True,
+    "duplicate": False,
     "bake": False,
     "mocap": False,
     "export": False,

@@ -9,6 +9,7 @@ from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene.animation import animating, autokey, timeline
 from ..scene.figure import building, figures, lifecycle, painting, shaping
+from ..scene.figure.scene_sharing import Sharing
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
 from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
 
@@ -18,7 +19,7 @@ def add_at_cursor(
 ) -> list[Object]:
     """Returns the roots, which it leaves selected."""
     require_open_collection(context)
-    builder = building.Builder(context.collection, preset, pivots)
+    builder = building.Builder(Sharing(context.scene).homes_like([context.collection])[0], preset, pivots)
     with progress(context, count) as report:
         roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, report)
     for root in roots:
@@ -68,7 +69,9 @@ class HUMANGL_OT_delete_figure(FigureOperator):
     bl_description = "Delete the selected figures. Your own objects that are parented to them stay where they are"
 
     def run(self, context: Context) -> None:
-        lifecycle.delete(figures.selected(context), context.scene)
+        selected = figures.selected(context)
+        with progress(context, len(selected)) as report:
+            lifecycle.delete(selected, context.scene, report)
 
 
 class HUMANGL_OT_select_figure(SceneOperator):
@@ -105,8 +108,9 @@ class HUMANGL_OT_copy_figure(FigureOperator):
         for figure in selected:
             figure.require_local()
             animating.require_untweaked(figure)
-        roots = [lifecycle.duplicate(figure, context.scene) for figure in selected]
-        timeline.keep_unkeyed_poses(context)
+        with progress(context, len(selected)) as report:
+            roots = lifecycle.duplicate(selected, context.scene, report)
+            timeline.keep_unkeyed_poses(context)
         figures.select_only(context, roots, roots[0])
 
 

@@ -12,8 +12,7 @@ from ...core.body.color_schemes import random_colors
 from ...core.body.presets import BODIES
 from ...core.body.proportions import Shape, sizes_for
 from ...core.body.shape_presets import random_shape
-from ...core.math import cube
-from . import shaping, versioning
+from . import meshes, shaping, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
 
@@ -22,11 +21,11 @@ SPACING = 0.8  # of the height
 
 
 class Builder:
-    """The figures that it makes share their meshes and materials."""
+    """The figures that it makes share their materials."""
 
     def __init__(self, collection: Collection, preset: str, pivots: str) -> None:
         self._collection, self._preset, self._pivots, self._body = collection, preset, pivots, BODIES[preset]
-        self._plain, self._with_face = _new_cube("HumanGL Box", False), _new_cube("HumanGL Head", True)
+        self._latest_meshes: dict[str, Mesh] = {}
         self._paints = Paints()
 
     def one(self, height: float) -> Object:
@@ -62,7 +61,7 @@ class Builder:
             stored.box_size = stored.base_size = size.tolist()
             stored.box_color = stored.base_color = colors[name]
 
-            box = self._new_object(f"{joint.name} Box", BOX, joint, self._with_face if part.has_face else self._plain)
+            box = self._new_object(f"{joint.name} Box", BOX, joint, self._mesh_for(name, joint.name))
             box.lock_location = box.lock_rotation = box.lock_scale = (True, True, True)
             self._paints.apply(box, colors[name])
             if part.has_face:
@@ -80,12 +79,9 @@ class Builder:
         self._collection.objects.link(obj)
         return obj
 
-
-def _new_cube(name: str, has_face: bool) -> Mesh:
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(cube.CORNERS.tolist(), [], [list(face) for face in cube.FACES])
-    mesh.materials.append(None)
-    if has_face:
-        mesh.materials.append(None)
-        mesh.polygons[cube.FRONT_FACE].material_index = FACE_SLOT
-    return mesh
+    def _mesh_for(self, part: str, title: str) -> Mesh:
+        # Adding a material slot walks every object in the file, and copying a mesh does not.
+        latest = self._latest_meshes.get(part)
+        mesh = self._latest_meshes[part] = latest.copy() if latest else meshes.new_mesh(self._body.parts[part])
+        mesh.name = meshes.PREFIX + title
+        return mesh

@@ -11,8 +11,9 @@ from ...core.gl import hierarchy
 from ...core.gl.hierarchy import Hierarchy
 from ...core.math.arrays import Colors, Scalars, WorldMatrices
 from ..bulk_access import BulkAccess, CollectionAccess
-from . import figures
+from . import figures, painting
 from .figures import BOX, ROOT
+from .materials import FACE_SLOT
 
 NO_MATERIAL = (0.8, 0.8, 0.8, 1.0)
 
@@ -78,4 +79,6 @@ class FigureArrays:
 
 def box_colors(box: Object) -> tuple[Any, Any]:
     colors = [slot.material.diffuse_color[:] if slot.material else NO_MATERIAL for slot in box.material_slots]
-    return (colors[0], colors[:2][-1]) if colors else (NO_MATERIAL, NO_MATERIAL)
+    sides = colors[0] if colors else NO_MATERIAL
+    shows_face = len(colors) > FACE_SLOT and (joint := figures.joint_of(box)) and painting.has_face(joint)
+    return sides, colors[FACE_SLOT] if shows_face else sides

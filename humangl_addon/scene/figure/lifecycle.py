@@ -1,70 +1,117 @@
 """Copies and removes whole figures."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, takewhile
+from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, Collection, Object, Scene
+from bpy.types import Action, Collection, Mesh, Object, Scene
 from mathutils import Matrix
 
+from ...core.errors import HumanGLError
 from ..rotate.object_targets import parent_frame
-from . import materials
-from .figures import Figure, ancestors
+from . import leftovers, materials, meshes
+from .figures import Figure, ancestors, data
+from .scene_sharing import Sharing
+
+# Takes the number of figures that are done.
+Progress = Callable[[float], None]
+NUMBERING = re.compile(r"\.\d+")
 
 
-def duplicate(figure: Figure, scene: Scene) -> Object:
-    """Returns the copy's root. Unlike Shift+D, it takes hidden parts along."""
-    # The user's own objects come too, where the chain runs through them.
-    links = (takewhile(lambda obj: obj != figure.root, ancestors(member)) for member in figure.members[1:])
-    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *links))}
-    actions = {action: action.copy() for action in _actions_of(copies)}
-    here = _collections_of(scene)
-    for member, copy in copies.items():
-        for collection in here.intersection(member.users_collection) or [scene.collection]:
+def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> list[Object]:
+    """Returns the copies' roots. Unlike Shift+D, it takes hidden parts along."""
+    sharing = Sharing(scene)
+    collections = sharing.collections_by_object()
+    copies: dict[Object, Object] = {}
+    for number, figure in enumerate(figures):
+        copies |= _copy_objects(figure)
+        progress(number)
+    # Asked before anything is linked, since each question after a link rebuilds the view layer.
+    hidden = [(obj, layer) for layer in scene.view_layers for obj in copies if obj.hide_get(view_layer=layer)]
+    for original, copy in copies.items():
+        for collection in sharing.homes_like(collections[original]):
             collection.objects.link(copy)
-        if member.parent in copies:
+        if original.parent in copies:
             # Setting a parent clears the parent inverse.
-            copy.parent, copy.matrix_parent_inverse = copies[member.parent], member.matrix_parent_inverse
+            copy.parent, copy.matrix_parent_inverse = copies[original.parent], original.matrix_parent_inverse
         _point_at_copies(copy, copies)
-        if copy.animation_data and copy.animation_data.action:
-            copy.animation_data.action = actions[copy.animation_data.action]
-    for member, copy in copies.items():
-        if member.hide_get():
-            copy.hide_set(True)
-    return copies[figure.root]
+    for original, layer in hidden:
+        copies[original].hide_set(True, view_layer=layer)
+    return [copies[figure.root] for figure in figures]
 
 
-def delete(figures: Sequence[Figure], scene: Scene) -> None:
+def delete(figures: Sequence[Figure], scene: Scene, progress: Progress) -> None:
     """A figure that another scene has too only leaves this one."""
+    sharing = Sharing(scene)
+    collections, elsewhere = sharing.collections_by_object(), sharing.kept_elsewhere()
     for figure in figures:
         figure.require_local()
-    here = _collections_of(scene)
-    elsewhere = {c for other in bpy.data.scenes if other != scene for c in _collections_of(other)} - here
-    shared = [figure for figure in figures if elsewhere and elsewhere.intersection(figure.root.users_collection)]
-    for member in (member for figure in shared for member in figure.members):
-        for collection in here.intersection(member.users_collection):
+        for collection in {each for member in figure.members for each in collections[member]}:
+            if other := sharing.other_scenes.get(collection):
+                raise HumanGLError(
+                    f'The scene "{other.name}" would lose "{figure.root.name}" too, as it shows the collection '
+                    f'"{collection.name}": move the figure to a collection that only this scene has'
+                )
+    members = {member for figure in figures for member in figure.members}
+    kept = {member for figure in figures if not elsewhere.isdisjoint(figure.members) for member in figure.members}
+    # A prop that goes on with its figure in another scene stays on it.
+    elsewhere.update(obj for collection in sharing.other_scenes for obj in collection.objects)
+    props = [prop for figure in figures for prop in figure.props if prop not in members]
+    frames = {prop: _frame_of(prop) for prop in props if not (prop.parent in kept and prop in elsewhere)}
+    for prop, frame in frames.items():
+        _release(prop, frame, collections[prop] or prop.users_collection)
+    for member in kept:
+        for collection in collections[member]:
             collection.objects.unlink(member)
-    doomed = [figure for figure in figures if figure not in shared]
-    members = {member for figure in doomed for member in figure.members}
-    props = {prop: _frame_of(prop) for figure in doomed for prop in figure.props if prop not in members}
-    for prop, frame in props.items():
-        _release(prop, frame)
-    paints = materials.used_by(members)
-    owned: set[ID] = {member.data for member in members if member.data} | _actions_of(members)
-    tracks = [track for member in members if member.animation_data for track in member.animation_data.nla_tracks]
-    owned |= {strip.action for track in tracks for strip in track.strips if strip.action}
+    _remove(members - kept, lambda share: progress(share * len(figures)))
+
+
+def _copy_objects(figure: Figure) -> dict[Object, Object]:
+    # The user's own objects come too, where the chain runs through them.
+    members = set(figure.members)
+    links = (takewhile(lambda obj: obj not in members, ancestors(member)) for member in figure.members[1:])
+    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *links))}
+    players = _players(copies.values())
+    actions = {action: action.copy() for action in {player.action for player in players}}
+    for player in players:
+        player.action = actions[player.action]
+    for copy in copies.values():
+        if copy.data and not copy.data.library:
+            copy.data = copy.data.copy()
+    return copies
+
+
+def _remove(members: set[Object], progress: Callable[[float], None]) -> None:
+    shapes = {member.data for member in members if isinstance(member.data, Mesh)}
+    paints = materials.used_by(members) | {paint for mesh in shapes for paint in mesh.materials if paint}
+    actions = {player.action for player in _players(members)}
+    names = {NUMBERING.sub("", member.name) for member in members}
+    endings = tuple({f" {part}Action" for member in members if (part := data(member).part)})
+
+    def is_the_figure_s(action: Action) -> bool:
+        """Keying names an action after its object. The user named any other, or made it for something else."""
+        name = NUMBERING.sub("", action.name)
+        return name.endswith(endings) or (name.endswith("Action") and name.removesuffix("Action") in names)
+
+    progress(0.2)
     bpy.data.batch_remove(list(members))
-    bpy.data.batch_remove([block for block in owned if block.users == 0])
-    materials.remove_unused(paints)
+    progress(0.7)
+    leftovers.clear_away(shapes, meshes.is_ours)
+    leftovers.clear_away(actions, is_the_figure_s)
+    materials.release(paints)
 
 
-def _collections_of(scene: Scene) -> set[Collection]:
-    return {scene.collection, *scene.collection.children_recursive}
-
-
-def _actions_of(objects: Iterable[Object]) -> set[Action]:
-    return {obj.animation_data.action for obj in objects if obj.animation_data and obj.animation_data.action}
+def _players(objects: Iterable[Object]) -> list[Any]:
+    """Whatever holds an action for these objects: their animation data, and their NLA strips."""
+    animations = [obj.animation_data for obj in objects if obj.animation_data]
+    strips = [strip for animation in animations for track in animation.nla_tracks for strip in track.strips]
+    for strip in strips:
+        strips += strip.strips
+    players: list[Any] = [*animations, *strips]
+    return [player for player in players if player.action]
 
 
 def _point_at_copies(copy: Object, copies: dict[Object, Object]) -> None:
@@ -86,7 +133,7 @@ def _frame_of(obj: Object) -> Matrix:
     return above @ obj.matrix_parent_inverse
 
 
-def _release(prop: Object, frame: Matrix) -> None:
+def _release(prop: Object, frame: Matrix, collections: Iterable[Collection]) -> None:
     """Unparents a prop where it stands."""
     basis = prop.matrix_basis.copy()
     prop.parent = None
@@ -98,6 +145,6 @@ def _release(prop: Object, frame: Matrix) -> None:
     # Its own channels cannot hold a shear, and its keys would overwrite them: an Empty holds it instead.
     holder = bpy.data.objects.new(f"{prop.name} Holder", None)
     holder.empty_display_size = 0.1
-    for collection in prop.users_collection:
+    for collection in collections:
         collection.objects.link(holder)
     prop.parent, prop.parent_type, prop.matrix_parent_inverse = holder, "OBJECT", frame

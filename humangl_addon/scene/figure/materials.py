@@ -8,6 +8,8 @@ import bpy
 from bpy.types import Material, Object
 from mathutils import Color
 
+from . import leftovers
+
 MARK = "humangl"
 FACE_SLOT = 1
 # The shader's other inputs do nothing until one of these is changed.
@@ -41,13 +43,19 @@ def is_untouched(material: Material) -> bool:
     return material.get(MARK) is not None and material[MARK] == _fingerprint(material)
 
 
+def is_users(box: Object, slot_index: int) -> bool:
+    """Whether the slot holds a material that the user assigned or worked on."""
+    slots = box.material_slots[slot_index : slot_index + 1]
+    return any(slot.material and not is_untouched(slot.material) for slot in slots)
+
+
 def used_by(objects: Iterable[Object]) -> set[Material]:
     return {slot.material for obj in objects for slot in obj.material_slots if slot.material}
 
 
-def remove_unused(materials: Iterable[Material]) -> None:
-    if unused := [material for material in materials if material.users == 0 and is_untouched(material)]:
-        bpy.data.batch_remove(unused)
+def release(materials: Iterable[Material]) -> None:
+    """For materials that we have taken off something."""
+    leftovers.clear_away(materials, is_untouched)
 
 
 def _key(color: Any) -> tuple[int, ...]:

@@ -18,6 +18,9 @@ def has_face(joint: Object) -> bool:
 
 
 def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> None:
+    """The one edit that replaces a material of the user's."""
+    if slot_index == materials.FACE_SLOT and not has_face(joint):
+        return
     figure = figure_of(joint)
     _paint([(figure, each, color, slot_index) for each in with_twin(joint, figure)])
 
@@ -31,7 +34,7 @@ def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
             if has_face(joint):
                 data(joint).base_face_color = colors[FACE]
                 strokes.append((figure, joint, colors[FACE], materials.FACE_SLOT))
-    _paint(strokes)
+    _paint(_sparing_the_user_s(strokes))
 
 
 def reset_colors(joints: Sequence[Object]) -> None:
@@ -41,7 +44,15 @@ def reset_colors(joints: Sequence[Object]) -> None:
     strokes += [
         (figure, joint, data(joint).base_face_color, materials.FACE_SLOT) for joint in joints if has_face(joint)
     ]
-    _paint(strokes)
+    _paint(_sparing_the_user_s(strokes))
+
+
+def _sparing_the_user_s(strokes: Sequence[Stroke]) -> list[Stroke]:
+    return [
+        (figure, joint, color, slot_index)
+        for figure, joint, color, slot_index in strokes
+        if not any(materials.is_users(box, slot_index) for box in figure.boxes_of(joint))
+    ]
 
 
 def _paint(strokes: Sequence[Stroke]) -> None:
@@ -51,4 +62,4 @@ def _paint(strokes: Sequence[Stroke]) -> None:
         for box in figure.boxes_of(joint):
             before |= materials.used_by([box])
             paints.apply(box, color, slot_index)
-    materials.remove_unused(before)
+    materials.release(before)

@@ -11,11 +11,12 @@ from bpy.app import handlers
 from bpy.types import Object
 
 from ...core.errors import HumanGLError
+from . import meshes
 
 # For each format, the steps that reach it from the one before. A step gets all the roots, joints and boxes
 # that need it, linked ones too. Format 1 had no stamp.
 STEPS: dict[int, list[Callable[[list[Object]], None]]] = {
-    2: [],
+    2: [meshes.unshare],
 }
 FORMAT = max(STEPS)
 

@@ -7,6 +7,7 @@ import bpy
 from mathutils import Euler, Vector
 
 import humangl_addon
+from humangl_addon.core.math import cube
 from humangl_addon.scene import viewport
 from humangl_addon.scene.pose import grabs
 
@@ -15,15 +16,15 @@ from . import milliseconds, target
 
 
 def bare_loop(count: int) -> None:
-    """With names in ascending order, which is Blender's fastest case."""
-    mesh, link = bpy.data.meshes.new("Box"), bpy.context.collection.objects.link
+    """As many objects and cubes, with names in ascending order, which is Blender's fastest case."""
+    mesh, link = bpy.data.meshes.new("0"), bpy.context.collection.objects.link
+    mesh.from_pydata(cube.CORNERS.tolist(), [], cube.FACES)
     for n in range(count):
         link(parent := bpy.data.objects.new(f"{n:04}", None))
         for part in range(17):
-            joint, box = (
-                bpy.data.objects.new(f"{n:04} {part:02}", None),
-                bpy.data.objects.new(f"{n:04} {part:02} Box", mesh),
-            )
+            name, mesh = f"{n:04} {part:02}", mesh.copy()
+            mesh.name = name
+            joint, box = bpy.data.objects.new(name, None), bpy.data.objects.new(f"{name} Box", mesh)
             joint.parent, box.parent, parent = parent, joint, joint
             link(joint)
             link(box)

@@ -17,10 +17,12 @@ WIDTH, HEIGHT = 1024, 640
 def measure(count: int) -> dict[str, float]:
     stage.clear()
     with driver.in_viewport():
-        figure = figures.figure_of(stage.add())
+        roots = [stage.add()]
+    while len(roots) < count:
+        roots += lifecycle.duplicate(figures.figures_of(roots[: count - len(roots)]), bpy.context.scene, lambda _: None)
     side = int(np.ceil(count**0.5))
-    for number in range(1, count):
-        lifecycle.duplicate(figure, bpy.context.scene).location = (number % side * 2, number // side * 2, 0)
+    for number, root in enumerate(roots):
+        root.location = (number % side * 2, number // side * 2, 0)
     spines = [obj for obj in bpy.data.objects if obj.type == "EMPTY" and obj.humangl.part == "spine"]
     driver.look(Euler((1.1, 0, 0)).to_quaternion(), (side - 1, side - 1, 1), 3 * side + 2)
     context, view, target_image = bpy.context, driver.region().data, gpu.types.GPUOffScreen(WIDTH, HEIGHT)

@@ -173,7 +173,7 @@ def test_a_material_that_the_user_worked_on_is_never_deleted_or_handed_on():
     assert boxes(second)["chest"].material_slots[0].material != boxes(first)["chest"].material_slots[0].material
     select(boxes(first)["head"])
     bpy.ops.humangl.reset_part()
-    assert orphans() == [hair.name]
+    assert (boxes(first)["head"].material_slots[0].material, orphans()) == (hair, [])
 
 
 @pytest.mark.parametrize("operator", ["copy_figure", "delete_figure", "set_colors", "flip_pose"])
@@ -219,10 +219,11 @@ def test_duplicate_follows_a_chain_through_the_user_s_own_object():
 
 @pytest.mark.parametrize("setting", ["Transmission Weight", "Coat Weight", "IOR"])
 def test_a_material_with_one_changed_setting_outlasts_a_colour_scheme(setting):
-    hair = boxes(add())["head"].material_slots[0].material
+    slot = boxes(add())["head"].material_slots[0]
+    hair = slot.material
     hair.node_tree.nodes["Principled BSDF"].inputs[setting].default_value = 1
     bpy.ops.humangl.set_colors(scheme="WOOD")
-    assert orphans() == [hair.name]
+    assert (slot.material, orphans()) == (hair, [])
 
 
 def test_a_duplicate_shows_a_pose_that_is_not_keyed_yet():

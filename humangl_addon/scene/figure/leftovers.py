@@ -1,0 +1,23 @@
+"""Data that one of our actions has left with no user."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import bpy
+from bpy.types import ID
+
+Block = TypeVar("Block", bound=ID)
+
+
+def clear_away(blocks: Iterable[Block], is_ours: Callable[[Block], bool]) -> None:
+    """Removes ours. The user's get a fake user, without which Blender would not save them."""
+    ours = []
+    for block in blocks:
+        if block.users or block.library:
+            continue
+        if is_ours(block):
+            ours.append(block)
+        else:
+            block.use_fake_user = True
+    if ours:
+        bpy.data.batch_remove(ours)
