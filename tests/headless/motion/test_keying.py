@@ -5,6 +5,7 @@ import random
 import bpy
 import numpy as np
 import pytest
+from bvh_writer import Family, text
 from pytest import approx
 
 from support import add, box, empty, fcurves, film, joints, keys, orphans, rotate, seeds, select
@@ -155,6 +156,18 @@ def test_a_pose_of_the_user_s_own_keys_outlasts_ours():
     for frame, name in ((12, "library"), (20, "scale"), (-9, "bake")):
         edit(name, root, frame)
     assert shots(root, [1]) == approx(standing, abs=1e-5)
+
+
+def test_an_import_holds_a_keyed_pose_and_converts_its_keys(tmp_path):
+    root, path = add(), tmp_path / "clip.bvh"
+    path.write_text(text(Family(fps=24), random.Random(0)), encoding="utf-8")
+    joints(root)["head"].humangl.rotation = (0.3, 0, 0.4)
+    posed = shots(root, [1])
+    joints(root)["head"].rotation_mode = "ZYX"
+    bpy.context.scene.frame_set(20)
+    OPS.import_bvh(filepath=str(path))
+    assert shots(root, [1]) == approx(posed, abs=1e-5)
+    assert np.abs(shots(root, [40]) - posed).max() > 0.3
 
 
 @needs_slots
