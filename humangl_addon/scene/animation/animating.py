@@ -104,11 +104,11 @@ def has_strips(figure: Figure) -> bool:
 
 
 def _played_pose(figure: Figure, frames: Sequence[int]) -> Pose:
-    played = []
-    with timeline.preserved(bpy.context):
+    body, played = figure.body, []
+    with timeline.playback(bpy.context, [figure.joints[name] for name in body.parts]) as play:
         for frame in frames:
-            bpy.context.scene.frame_set(frame)
-            played.append(Poser(figure).start)
+            channels = BulkAccess(play(frame)).channels()
+            played.append(Pose(body, channels.rotation(), channels.location[body.index[body.top]].astype(float)))
     return Pose.stacked(played)
 
 
