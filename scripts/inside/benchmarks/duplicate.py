@@ -1,4 +1,4 @@
-"""Duplicate and Delete of a crowd, against Blender's own on the same objects."""
+"""Duplicate of a crowd against Shift+D, and how it and Delete grow."""
 
 import bpy
 
@@ -11,13 +11,18 @@ LINEAR = 2 * MANY / FEW
 
 
 def measure(count: int) -> dict[str, float]:
-    stage.clear()
-    bpy.ops.humangl.add_figure(count=count)
-    originals = list(bpy.data.objects)
-    times = {"Duplicate": milliseconds(bpy.ops.humangl.copy_figure, 1)}
-    times["Delete"] = milliseconds(bpy.ops.humangl.delete_figure, 1)
-    stage.select(*originals)
-    times["Shift+D"] = milliseconds(bpy.ops.object.duplicate, 1)
+    def crowd() -> None:
+        stage.clear()
+        bpy.ops.humangl.add_figure(count=count)
+        stage.select(*bpy.data.objects)
+
+    # Delete takes the whole crowd: for each object that it frees, Blender walks all those that remain.
+    actions = {
+        "Duplicate": bpy.ops.humangl.copy_figure,
+        "Shift+D": bpy.ops.object.duplicate,
+        "Delete": bpy.ops.humangl.delete_figure,
+    }
+    times = {name: milliseconds(action, 1, crowd) for name, action in actions.items()}
     print(f"{count} figures: " + ", ".join(f"{name} {time:.0f} ms" for name, time in times.items()), flush=True)
     return times
 
