@@ -20,6 +20,7 @@ from .drawing_cache import Drawing, LabelAnchors, Look
 TWIN_DISTANCE = 1.15  # of the height, along the figure's own X
 GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (1.0, 0.02, 0.45, 0.25)
 MOST_LABELS = 12
+UNAPPLIED = Matrix.Identity(4)
 LABEL_LIFT = 0.52  # of the height, above the top part
 
 _handles: list[Any] = []
@@ -62,7 +63,7 @@ def draw_reference(cache: SceneCache, view: str, formula: str, visible: Mask, di
 
     def draw_box(box: Object, matrix: Matrix) -> None:
         if box in paints:
-            painter.one(shift @ matrix, *paints[box])
+            painter.one(shift @ matrix @ figure_arrays.applied.get(box, UNAPPLIED), *paints[box])
 
     for root, offset in zip(figure_arrays.roots, shifts(figure_arrays, view).tolist()):
         shift = Matrix.Translation(offset)
@@ -110,7 +111,7 @@ def _draw_labels() -> None:
     for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MOST_LABELS]:
         if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
             verdict = result.verdict(figure_arrays.root_of_box == roots[row])
-            outcome = f"off by {verdict.distance:.2g} m" if verdict.differs else "matches"
+            outcome = f"off by {verdict.metres:.2g} m" if verdict.differs else "matches"
             tint = (1.0, 0.55, 0.75, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
             gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
     _refresh_sidebar(context.area, drawing)

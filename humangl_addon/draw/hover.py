@@ -4,8 +4,9 @@ from typing import Any
 
 import bpy
 from bpy.types import Context, Object, Region, SpaceView3D
+from mathutils import Matrix
 
-from ..scene.figure import scene_cache
+from ..scene.figure import measurements, scene_cache
 from . import box_shader, gpu_state
 
 TOOL = "humangl.pose_tool"
@@ -37,7 +38,9 @@ def _draw() -> None:
     for box in scene_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]:
         if box.session_uid == _lit["box"] and box.visible_get():
             with gpu_state.state("NONE"):
-                box_shader.Painter(instanced=False).one(box.matrix_world, GLOW, GLOW)
+                box_shader.Painter(instanced=False).one(
+                    box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix()), GLOW, GLOW
+                )
 
 
 def register() -> None:

@@ -7,6 +7,7 @@ from bpy.types import Context, Macro, Object, SpaceView3D
 
 from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
+from ..scene import units
 from ..scene.animation import animating, autokey, timeline
 from ..scene.figure import building, figures, lifecycle, painting, shaping
 from ..scene.figure.scene_sharing import Sharing
@@ -59,7 +60,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
         body = BODIES[self.preset]
         # In the redo panel, the height follows the preset until the user changes it.
         if not self.properties.is_property_set("height") or self.height == self.preset_height:
-            self.height = self.preset_height = body.height
+            self.height = self.preset_height = units.from_metres(context.scene, body.height)
         add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed)
 
 

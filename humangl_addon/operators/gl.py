@@ -6,6 +6,7 @@ from bpy.types import Context
 from ..core.body.presets import CLASSIC
 from ..core.errors import HumanGLError
 from ..core.gl.demonstration import wriggle
+from ..scene import units
 from ..scene.animation import keys
 from ..scene.figure import figures, scene_cache
 from ..scene.gl import comparison
@@ -42,7 +43,9 @@ class HUMANGL_OT_add_demonstration(SceneOperator):
 
     def run(self, context: Context) -> None:
         scene = context.scene
-        (figure,) = figures.figures_of(add_at_cursor(context, "CLASSIC", "JOINT", CLASSIC.height))
+        (figure,) = figures.figures_of(
+            add_at_cursor(context, "CLASSIC", "JOINT", units.from_metres(scene, CLASSIC.height))
+        )
         frame_count = min(scene.frame_end - scene.frame_start + 1, MOST_DEMO_FRAMES)
         keys.key_clip(figure, wriggle(CLASSIC, frame_count, keys.frame_rate(scene)), scene.frame_start)
         if figures.data(scene).gl_view == "OFF":

@@ -14,6 +14,7 @@ from ..core.errors import HumanGLError
 from ..core.rigs import actor_motion, bvh, matching
 from ..core.rigs.capture import Capture
 from ..core.rigs.neutral import UP_AXES
+from ..scene import units
 from ..scene.animation import animating, keys
 from ..scene.figure import figures
 from ..scene.rigs import captures
@@ -71,7 +72,8 @@ class CaptureOperator(SceneOperator):
             matched = matching.match(capture, {match.name: match.joint for match in options.matches if match.joint})
             motion = actor_motion.analyse(capture, matched, fps, None if options.up == "AUTO" else options.up)
             if not posers:
-                posers = [animating.movable(figures.figure_of(*add_at_cursor(context, "ADULT", "JOINT", ADULT.height)))]
+                (root,) = add_at_cursor(context, "ADULT", "JOINT", units.from_metres(context.scene, ADULT.height))
+                posers = [animating.movable(figures.figure_of(root))]
             outcome = animating.Outcome(warnings=warnings)
             for number, poser in enumerate(posers):
                 report(0.7 + 0.3 * number / len(posers))

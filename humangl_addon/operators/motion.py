@@ -8,7 +8,7 @@ from bpy.types import Context, Operator
 
 from ..core.errors import HumanGLError
 from ..core.motion.mover import Settings
-from ..scene.animation import animating
+from ..scene.animation import animating, keyed_poses
 from ..scene.figure import figures
 from ..scene.properties import MOTIONS, motion_factor
 from .base import EACH_TIME, FigureOperator, progress
@@ -67,5 +67,5 @@ class HUMANGL_OT_clear_animation(FigureOperator):
             animating.require_untweaked(figure)
         for figure in selected:
             animating.clear(figure)
-        if any(map(animating.has_strips, selected)):
+        if any(map(keyed_poses.has_strips, selected)):
             self.report({"WARNING"}, "The NLA strips stay, and still play: remove them in the NLA editor")

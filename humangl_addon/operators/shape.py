@@ -5,6 +5,7 @@ from bpy.types import Context
 
 from ..core.body import color_schemes, shape_presets
 from ..core.errors import HumanGLError
+from ..scene import units
 from ..scene.figure import figures, painting, shaping
 from .base import FigureOperator
 
@@ -24,8 +25,9 @@ class HUMANGL_OT_set_shape(FigureOperator):
                 raise HumanGLError(
                     f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set'
                 )
+        shape = shape_presets.SHAPES[self.shape]
         for figure in selected:
-            shaping.set_shape(figure, shape_presets.SHAPES[self.shape])
+            shaping.set_shape(figure, shape._replace(height=units.from_metres(context.scene, shape.height)))
 
 
 class HUMANGL_OT_set_colors(FigureOperator):

@@ -25,7 +25,7 @@ from ..core.math import rotations as rot
 from ..core.math.continuity import in_mode
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
-from .figure import painting, shaping, versioning
+from .figure import measurements, painting, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
 
@@ -60,15 +60,8 @@ MOTIONS = [
     ("RUN", "Run", "Run at a jog"),
     ("JUMP", "Jump", "Jump from a stand, as many times as fit"),
 ]
-HEIGHT: dict[str, Any] = {
-    "unit": "LENGTH",
-    "default": 1.75,
-    "precision": 3,
-    "min": 0.01,
-    "max": 1000,
-    "soft_min": 0.5,
-    "soft_max": 3,
-}
+# In scene units, so the range must hold a person in millimetres and in kilometres.
+HEIGHT: dict[str, Any] = {"unit": "LENGTH", "default": 1.75, "precision": 3, "step": 1, "min": 1e-4, "max": 1e6}
 STORED: set[Any] = {"HIDDEN"}
 COLOR: dict[str, Any] = {"subtype": "COLOR", "min": 0.0, "max": 1.0, "options": set()}
 
@@ -133,13 +126,13 @@ def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
 def _slider(field: str, description: str, **options: Any) -> Any:
     def set_value(self: Any, value: float) -> None:
         if self.role == ROOT:
-            shaping.set_shape(figure_of(self.id_data), shaping.shape_of(self.id_data)._replace(**{field: value}))
+            shaping.set_shape(figure_of(self.id_data), measurements.shape_of(self.id_data)._replace(**{field: value}))
 
     return FloatProperty(
         name=field.replace("_", " ").title(),
         description=description,
         options=set(),
-        get=lambda self: getattr(shaping.shape_of(self.id_data), field),
+        get=lambda self: getattr(measurements.shape_of(self.id_data), field),
         set=_editing(set_value),
         **(options or {"default": 1, "min": 0.25, "max": 3, "soft_min": 0.6, "soft_max": 1.6}),
     )
@@ -152,7 +145,7 @@ class ObjectData(PropertyGroup):
     # On a root.
     preset: EnumProperty(items=presets, default=PRESET_NUMBERS["ADULT"], options=STORED)
     pivots: EnumProperty(items=PIVOTS, options=STORED)
-    shape: FloatVectorProperty(size=len(shaping.SHAPE_ARRAY), default=(1.75, 1, 1, 1, 1, 1, 1), options=STORED)
+    shape: FloatVectorProperty(size=len(measurements.SHAPE_ARRAY), default=(1.75, 1, 1, 1, 1, 1, 1), options=STORED)
     use_limits: BoolProperty(
         name="Joint Limits",
         description="Keep to what a human body can do, when posing with the Pose tool, Reach and Look At",
@@ -184,8 +177,8 @@ class ObjectData(PropertyGroup):
         name="Size",
         description="Size of this box alone. The parts below move to stay attached, but do not grow",
         subtype="XYZ_LENGTH",
-        min=0.001,
-        max=1e4,
+        min=1e-6,
+        max=1e7,
         step=1,
         precision=3,
         options=set(),
@@ -222,7 +215,7 @@ class ObjectData(PropertyGroup):
 
 ObjectData.__annotations__.update(
     (name, FloatProperty(default=Shape._field_defaults[field], options=STORED))
-    for field, name in shaping.LATER_SLIDERS.items()
+    for field, name in measurements.LATER_SLIDERS.items()
 )
 
 

@@ -63,5 +63,5 @@ class HUMANGL_PT_shape(SidebarPanel):
                 grid.operator("humangl.set_shape", text=name.title()).shape = name
         column = layout.column(align=True)
         for name in ("height", *filter(body.sliders.__contains__, Shape._fields)):
-            column.prop(settings, name, slider=True)
+            column.prop(settings, name, slider=name != "height")
         layout.operator_menu_enum("humangl.set_colors", "scheme", text="Color Scheme", icon="COLOR")

@@ -26,10 +26,11 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Place:
-    """A part at rest: its joint from the parent's joint, and its box's centre from its own joint."""
+    """A part at rest: its joint from the parent's joint, its box's centre from its own joint, and its size."""
 
     joint: LocalVectors
     offset: LocalVectors
+    size: Scales
 
 
 def sizes_for(body: Body, shape: Shape) -> dict[str, Scales]:
@@ -44,15 +45,16 @@ def sizes_for(body: Body, shape: Shape) -> dict[str, Scales]:
 
 
 def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str) -> dict[str, Place]:
-    centres = _standing_centres(body, sizes)
-    joints = {
-        name: centres[name] + (_fraction(part, part.joint) * sizes[name] if pivots == "JOINT" else 0)
-        for name, part in body.parts.items()
-    }
+    offsets = {name: box_offset(part, sizes[name], pivots) for name, part in body.parts.items()}
+    joints = {name: centre - offsets[name] for name, centre in _standing_centres(body, sizes).items()}
     return {
-        name: Place(joints[name] - (joints[part.parent] if part.parent else 0), centres[name] - joints[name])
+        name: Place(joints[name] - (joints[part.parent] if part.parent else 0), offsets[name], sizes[name])
         for name, part in body.parts.items()
     }
+
+
+def box_offset(part: Part, size: Scales, pivots: str) -> LocalVectors:
+    return -_fraction(part, part.joint) * size + 0 if pivots == "JOINT" else np.zeros(3)
 
 
 def _standing_centres(body: Body, sizes: Mapping[str, Scales]) -> dict[str, ModelVectors]:

@@ -3,7 +3,7 @@
 `...` stands for any leading axes, such as frames, joints or objects. The spaces are:
 
     local   a joint's own, as its parent sees it
-    model   a figure's root's: X to the left, Y backwards, Z up, and the floor at zero
+    model   a figure's root's: X to the left, Y backwards, Z up, the floor at zero, and real metres
     world   Blender's, or a capture's own
 
 A name with no space in it is for maths that holds in any, or has a comment that names another.

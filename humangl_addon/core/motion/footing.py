@@ -150,8 +150,8 @@ def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) ->
     ).clamped()
 
 
-def slip(both: tuple[Leg, Leg], pose: Pose, scale: float) -> float:
-    """In metres, the furthest that a corner of a foot sinks, or slides along the floor between two frames."""
+def slip(both: tuple[Leg, Leg], pose: Pose, scale: float = 1.0) -> float:
+    """The furthest that a corner of a foot sinks, or slides along the floor between two frames, times `scale`."""
     worst = 0.0
     for leg in both:
         corners = scale * leg.limb.skeleton.corners(leg.limb.skeleton.joints(pose, leg.limb.extremity))

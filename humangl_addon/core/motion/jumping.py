@@ -65,14 +65,14 @@ class _Jump:
 
     @classmethod
     def of_size(cls, mover: Mover, size: float) -> "_Jump":
-        leg, settings, gravity = mover.leg, mover.settings, GRAVITY / mover.scale
+        leg, settings = mover.leg, mover.settings
         reach = 0.0 if settings.in_place else DISTANCE * leg * min(settings.stride, LONGEST_STRIDE) * size**2
-        low, launch = -CROUCH * leg * size**2, sqrt(2 * gravity * FLIGHT * leg * size**2)
+        low, launch = -CROUCH * leg * size**2, sqrt(2 * GRAVITY * FLIGHT * leg * size**2)
         top, down = _flight_ends(mover, TAKE_OFF_LEAD * reach, size)
-        impact = sqrt(max(launch**2 + 2 * gravity * (top - down), LEAST_IMPACT * launch**2))
+        impact = sqrt(max(launch**2 + 2 * GRAVITY * (top - down), LEAST_IMPACT * launch**2))
         push, absorb = 2 * (top - low) / launch, 2 * max(down - LANDING_DEPTH * low, LEAST_GIVE * leg) / impact
         unhurried = UNHURRIED * size / (mover.tempo * settings.speed)
-        return cls(size, reach, low, top, down, launch, impact, push, (launch + impact) / gravity, absorb, unhurried)
+        return cls(size, reach, low, top, down, launch, impact, push, (launch + impact) / GRAVITY, absorb, unhurried)
 
     def duration(self, hurry: float) -> float:
         return self.push + self.flight + self.absorb + hurry * float(self.unhurried.sum())

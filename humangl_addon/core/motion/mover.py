@@ -37,8 +37,6 @@ class Mover:
     settings: Settings
     # Seconds: the length of the frame range, which a loop must fit.
     duration: float
-    # Metres of the world for each unit of the root's space.
-    scale: float = 1.0
 
     @cached_property
     def legs(self) -> tuple[Leg, Leg]:
@@ -56,7 +54,7 @@ class Mover:
     @property
     def tempo(self) -> float:
         """Legs swing as pendulums do: shorter ones are quicker."""
-        return float(np.sqrt(STANDARD_LEG / (self.leg * self.scale)))
+        return float(np.sqrt(STANDARD_LEG / self.leg))
 
     @property
     def has_ankles(self) -> bool:

@@ -57,7 +57,7 @@ def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | No
             pose = footing.solve(mover.legs, plan)
         pose = hands_off_the_floor(mover.skeleton, pose)
         pose = transition.match(mover, entry, pose, times) if entry else pose
-        slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose, mover.scale)
+        slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose)
         results.append((max(slip, FIRM), max(_quickest_turn(pose, times) / mover.tempo, SMOOTH), pose))
         if results[-1][:2] == (FIRM, SMOOTH):
             break

@@ -18,6 +18,8 @@ from .mover import Mover
 
 # Seconds, for an adult.
 BODY_TIME, STEP_TIME = 0.5, 0.26
+# More speed than a body gains in a frame: in legs a second for the hips, and radians a second for a joint.
+SUDDEN_MOVE, SUDDEN_TURN = 3, 20
 # A foot that is lifted by less than this counts as planted.
 OFF_THE_FLOOR = 1e-3
 # In steps: how long a foot waits for the new motion to lift it, and the shortest swing that is worth using.
@@ -46,6 +48,14 @@ class Entry:
         heading = float(heading_of(np.sum([forwards(foot.heading[1]) for foot in feet], axis=0)))
         speed = float((pose.shift[1] - pose.shift[0]) @ forwards(heading)) / frame_time
         return cls(pose, feet, pose.shift[1], heading, max(speed, 0))
+
+
+def without_cut(last_three: Pose, leg: float, fps: float) -> Pose:
+    """The last two frames. If the figure jumps from one to the other, as at a seam, it counts as still."""
+    moves = rot.length(np.diff(last_three.shift, axis=0)) * fps / leg
+    turns = rot.length(_gap(last_three.rotations[1:], last_three.rotations[:-1])).max(-1) * fps
+    is_cut = moves[1] - moves[0] > SUDDEN_MOVE or turns[1] - turns[0] > SUDDEN_TURN
+    return Pose.stacked([last_three.frames(2)] * 2) if is_cut else last_three.frames(slice(1, None))
 
 
 def fade(times: Seconds, duration: float, gap: Scalars, speed: Scalars | float = 0.0) -> Scalars:
@@ -80,7 +90,10 @@ def match(mover: Mover, entry: Entry, pose: Pose, times: Seconds) -> Pose:
     gaps = _gap(before.rotations[1], pose.rotations[0])
     rotations = rot.multiply(rot.exp(fade(times, duration, gaps)), pose.rotations)
     shift = pose.shift + fade(times, duration, before.shift[1] - pose.shift[0])
-    return Pose(pose.body, rotations, shift).clamped()
+    clamped = Pose(pose.body, rotations, shift).clamped().rotations
+    # A joint that was posed past its limit eases back inside it.
+    excess = fade(times, BODY_TIME / mover.tempo, _gap(before.rotations[1], clamped[0]))
+    return Pose(pose.body, rot.multiply(rot.exp(excess), clamped), shift)
 
 
 def _gap(old: LocalRotations, new: LocalRotations) -> RotationVectors:

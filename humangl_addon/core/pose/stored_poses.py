@@ -41,7 +41,7 @@ class StoredPose:
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
-    rotations = off_body(_facing(pose, 0) if _has_travelled(skeleton, pose) else pose)
+    rotations = off_body(_facing(pose, 0) if has_travelled(skeleton, pose) else pose)
     return StoredPose(name, rotations, float(skeleton.lowest(pose)) / skeleton.height())
 
 
@@ -63,7 +63,7 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
     rotations = np.broadcast_to(pose.rotations, (len(skeletons), len(body.table), 4))
     poses = [Pose(body, *each) for each in zip(rotations, pose.shift)]
     return [
-        _facing(pose, before.heading()) if _has_travelled(skeleton, before) else pose
+        _facing(pose, before.heading()) if has_travelled(skeleton, before) else pose
         for pose, skeleton, before in zip(poses, skeletons, befores)
     ]
 
@@ -77,7 +77,7 @@ def standing(skeleton: Skeleton) -> Pose:
 def flipped(skeleton: Skeleton, pose: Pose) -> Pose:
     """About the root or, away from it, about the body's own middle."""
     other_way = _copied_across(pose, pose.body.parts)
-    if _has_travelled(skeleton, pose):
+    if has_travelled(skeleton, pose):
         return _facing(other_way, pose.heading())
     return replace(other_way, shift=pose.shift * (-1, 1, 1))
 
@@ -91,7 +91,7 @@ def _copied_across(pose: Pose, parts: Iterable[str]) -> Pose:
     return pose.changed({pose.body.opposites[part]: rot.mirrored(pose.rotation(part)) for part in parts})
 
 
-def _has_travelled(skeleton: Skeleton, pose: Pose) -> bool:
+def has_travelled(skeleton: Skeleton, pose: Pose) -> bool:
     return bool(pose.shift[:2].any() and rot.length(pose.shift[:2]) > legs(skeleton)[0].length / 2)
 
 

@@ -10,14 +10,23 @@ HAS_SLOTS = bpy.app.version >= (4, 4)
 
 def curves_of(owner: ID) -> Any:
     """The curves that the owner's action plays on it."""
-    animation: Any = getattr(owner, "animation_data", None)
-    if not (animation and animation.action):
+    return curves_in(getattr(owner, "animation_data", None))
+
+
+def curves_in(player: Any) -> Any:
+    """Of an NLA strip, or of an owner's animation data."""
+    if not (player and player.action):
         return ()
     if not HAS_SLOTS:
-        return animation.action.fcurves
-    strips = [strip for layer in animation.action.layers for strip in layer.strips]
-    bag = strips[0].channelbag(animation.action_slot) if strips and animation.action_slot else None
+        return player.action.fcurves
+    strips = [strip for layer in player.action.layers for strip in layer.strips]
+    bag = strips[0].channelbag(player.action_slot) if strips and player.action_slot else None
     return bag.fcurves if bag else ()
+
+
+def all_strips_of(obj: Object) -> list[NlaStrip]:
+    """Muted ones too."""
+    return [strip for track in (obj.animation_data.nla_tracks if obj.animation_data else ()) for strip in track.strips]
 
 
 def curves_for(owner: Object | PoseBone, channel: str) -> list[FCurve]:

@@ -1,7 +1,7 @@
 """Bakes a motion onto figures as ordinary keys, and clears it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
@@ -13,11 +13,9 @@ from ...core.math.arrays import WorldVectors
 from ...core.motion.mover import Mover, Settings
 from ...core.motion.perform import perform
 from ...core.motion.track import Track
-from ...core.pose.pose import Pose
-from ..bulk_access import BulkAccess
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
-from . import actions, keys, ownership, timeline
+from . import keyed_poses, keys, ownership
 
 MOST_FRAMES, MOST_FIGURE_FRAMES = 100_000, 500_000
 
@@ -36,7 +34,7 @@ def movable(figure: Figure) -> Poser:
             f'"{figure.root.name}" has Center pivots, so its limbs would come apart as they swing: '
             "add a figure with Joint pivots"
         )
-    if abs(np.linalg.det(poser.to_world)) < 1e-12 or not poser.skeleton.scales.all():
+    if abs(np.linalg.det(rot.unit_columns(poser.to_world[:3, :3]))) < 1e-9 or not poser.skeleton.scales.all():
         raise HumanGLError(f'"{figure.root.name}" has a scale of zero')
     return poser
 
@@ -66,58 +64,21 @@ def animate(
     line = _points_of(curve) if curve else None
     for number, figure in enumerate(figures):
         poser = movable(figure)
-        scale = float(rot.length(poser.to_world[:3, 2]))
-        mover = Mover(poser.skeleton, settings, len(frames) / fps, scale)
+        mover = Mover(poser.skeleton, settings, len(frames) / fps)
         track = Track.along(poser.from_world(line[0]), line[1], 0.8 * mover.leg) if line else None
-        anchor = anchor_frame(poser, frames.start)
-        skipped = 0 if anchor is None else frames.start - anchor
-        before = None if anchor is None else pose_at(poser, (anchor - 1, anchor))
+        anchor = keyed_poses.anchor_for(poser, frames.start, fps)
+        skipped, before = (frames.start - anchor.frame, anchor.last_two) if anchor else (0, None)
         result = perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
-        clips.append(result.clip.frames(slice(skipped, None)))
+        clips.append((poser, result.clip.frames(slice(skipped, None))))
         outcome.warnings += result.warnings
         progress(number)
-    outcome.replaced = sum(keys.key_clip(figure, clip, frames.start) for figure, clip in zip(figures, clips))
+    outcome.replaced = sum(poser.key_clip(clip, frames.start) for poser, clip in clips)
     return outcome
 
 
 def clear(figure: Figure) -> None:
     """The root's keys are the user's, and stay."""
     ownership.drop_actions(figure.joints.values())
-
-
-def pose_at(poser: Poser, frames: Sequence[int]) -> Pose:
-    """From the curves where that is enough, since a change of frame plays the whole scene."""
-    if has_strips(poser.figure):
-        return _played_pose(poser.figure, frames)
-    rotations = []
-    for joint in poser.joints.values():
-        path, channels = actions.rotation_channel(joint), BulkAccess([joint] * len(frames)).channels()
-        values = {path: np.array([keys.value_at(joint, path, frame) for frame in frames])}
-        rotations.append(replace(channels, **values).rotation())
-    top = poser.joints[poser.skeleton.body.top]
-    shifts = np.array([keys.value_at(top, "location", frame) for frame in frames])
-    return Pose(poser.skeleton.body, np.stack(rotations, axis=1), shifts)
-
-
-def has_strips(figure: Figure) -> bool:
-    return any(map(actions.strips_of, figure.joints.values()))
-
-
-def _played_pose(figure: Figure, frames: Sequence[int]) -> Pose:
-    body, played = figure.body, []
-    with timeline.playback(bpy.context, [figure.joints[name] for name in body.parts]) as play:
-        for frame in frames:
-            channels = BulkAccess(play(frame)).channels()
-            played.append(Pose(body, channels.rotation(), channels.location[body.index[body.top]].astype(float)))
-    return Pose.stacked(played)
-
-
-def anchor_frame(poser: Poser, first: int) -> int | None:
-    """The frame whose pose a motion goes on from, if there are keys before it."""
-    earlier = [end for joint in poser.joints.values() for start, end in actions.keyed_ranges(joint) if start < first]
-    if not earlier:
-        return None
-    return first if max(earlier) >= first else first - 1
 
 
 def _points_of(curve: Object) -> tuple[WorldVectors, bool]:

@@ -29,6 +29,9 @@ def frames_of(curve: Any) -> Signal:
 
 
 def sample(curve: Any, frames: Signal) -> Signal:
+    keyed = read(curve, "co")
+    if np.array_equal(keyed[:, 0], frames) and not len(curve.modifiers):
+        return keyed[:, 1].astype(float)
     return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
 
 

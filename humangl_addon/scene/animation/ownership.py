@@ -8,12 +8,31 @@ import bpy
 from bpy.types import Object
 
 from ..figure.figures import Figure
-from .actions import HAS_SLOTS, strips_of
+from .actions import HAS_SLOTS, all_strips_of, strips_of
 
 
 def own_actions(figure: Figure) -> None:
     """Afterwards nothing else plays the curves of any member. What was one action stays one."""
     _own(figure.members)
+
+
+def own_strips(obj: Object) -> None:
+    """Afterwards no other object plays the curves of its NLA strips."""
+    by_action: dict[Any, list[Any]] = defaultdict(list)
+    for strip in all_strips_of(obj):
+        if strip.action:
+            by_action[strip.action].append(strip)
+    for action, strips in by_action.items():
+        if HAS_SLOTS:
+            is_shared = any(user != obj for strip in strips if strip.action_slot for user in strip.action_slot.users())
+        else:
+            is_shared = action.users - action.use_fake_user > len(strips)
+        if is_shared or not action.is_editable:
+            copy = action.copy()
+            for strip in strips:
+                slot, strip.action = getattr(strip, "action_slot", None), copy
+                if slot:
+                    strip.action_slot = copy.slots[slot.identifier]
 
 
 def ensure_actions(objects: Iterable[Object], family: Iterable[Object] = ()) -> None:

@@ -12,7 +12,7 @@ from ...core.body.color_schemes import random_colors
 from ...core.body.presets import BODIES
 from ...core.body.proportions import Shape, sizes_for
 from ...core.body.shape_presets import random_shape
-from . import meshes, shaping, versioning
+from . import measurements, meshes, shaping, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
 
@@ -50,7 +50,7 @@ class Builder:
     def _build(self, title: str, shape: Shape, colors: Mapping[str, Triple]) -> Object:
         root = self._new_object(title, ROOT, None)
         data(root).preset, data(root).pivots = self._preset, self._pivots
-        shaping.store_shape(root, shape)
+        measurements.store_shape(root, shape)
         figure = Figure(root)
         for name, size in sizes_for(self._body, shape).items():
             part = self._body.parts[name]

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Matrix
 
 from ...core.gl import hierarchy
 from ...core.gl.hierarchy import Hierarchy
@@ -14,6 +15,7 @@ from ..bulk_access import BulkAccess, CollectionAccess
 from . import figures, painting
 from .figures import BOX, ROOT
 from .materials import FACE_SLOT
+from .measurements import applied_to_mesh
 
 NO_MATERIAL = (0.8, 0.8, 0.8, 1.0)
 
@@ -55,13 +57,24 @@ class FigureArrays:
         """Each box's, from channels alone. Only the roots' placement comes from Blender."""
         compute = hierarchy.flat if formula == "FLAT" else hierarchy.nested
         inverses = self.node_access.matrices("matrix_parent_inverse")
-        return compute(self.tree, self.placements(), self.node_access.channels(), inverses)
+        return self._of_unit_cubes(compute(self.tree, self.placements(), self.node_access.channels(), inverses))
 
     def placements(self) -> WorldMatrices:
         return self.root_access.matrices("matrix_world")
 
     def blender_matrices(self) -> WorldMatrices:
-        return self.box_access.matrices("matrix_world")
+        return self._of_unit_cubes(self.box_access.matrices("matrix_world"))
+
+    @cached_property
+    def applied(self) -> dict[Object, Matrix]:
+        """For the boxes that have had Ctrl+A: what it moved into their meshes."""
+        return {box: matrix for box in self.boxes if figures.joint_of(box) and (matrix := applied_to_mesh(box))}
+
+    def _of_unit_cubes(self, matrices: WorldMatrices) -> WorldMatrices:
+        for row, box in enumerate(self.boxes if self.applied else ()):
+            if box in self.applied:
+                matrices[row] = matrices[row] @ np.array(self.applied[box])
+        return matrices
 
     @cached_property
     def colors(self) -> Colors:

@@ -85,12 +85,22 @@ class Figure:
         """Also for a joint of a duplicated limb, which `boxes` leaves out."""
         return [member for member in self.members if member.parent == joint and role(member) == BOX]
 
-    def require_whole(self) -> None:
+    def flaw(self) -> str | None:
+        """Why a figure that has its root is not whole."""
         for name, part in self.body.parts.items():
             if name not in self.joints:
-                raise HumanGLError(f'"{self.root.name}" is missing its {label(name)} joint')
+                return f'"{self.root.name}" is missing its {label(name)} joint'
             if self.joints[name].parent != self.joints.get(part.parent or "", self.root):
-                raise HumanGLError(f'The {label(name)} of "{self.root.name}" has been given another parent')
+                return f'The {label(name)} of "{self.root.name}" has been given another parent'
+        return None
+
+    @property
+    def is_whole(self) -> bool:
+        return self.has_root and not self.flaw()
+
+    def require_whole(self) -> None:
+        if reason := self.flaw():
+            raise HumanGLError(reason)
 
     def require_editable(self) -> None:
         versioning.require_current(self.members)

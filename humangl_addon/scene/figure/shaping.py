@@ -3,84 +3,64 @@
 Proportions live in the delta channels. The ordinary channels belong to the user and their keys.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.body.humanoid import OPPOSITES
-from ...core.body.proportions import Shape, places_for, sizes_for
+from ...core.body.proportions import Place, Shape, sizes_for
+from ...core.math.arrays import Scales
+from ..animation import travel
+from ..pose.posing import Poser
 from .figures import Figure, data, figure_of, root_of
+from .measurements import places_of, shape_of, store_shape
 
 ROOT_MARKER = 0.16  # of the height
 JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
-# Blender resets a saved array whose length has changed, so any other field of Shape has a property of its own.
-SHAPE_ARRAY = ("height", "build", "shoulder_width", "hip_width", "head_size", "arm_length", "leg_length")
-LATER_SLIDERS = {field: f"shape_{field}" for field in Shape._fields if field not in SHAPE_ARRAY}
-
-
-def shape_of(root: Object) -> Shape:
-    later = {field: getattr(data(root), name) for field, name in LATER_SLIDERS.items()}
-    return Shape(**dict(zip(SHAPE_ARRAY, data(root).shape)), **later)
-
-
-def store_shape(root: Object, shape: Shape) -> None:
-    data(root).shape = [getattr(shape, field) for field in SHAPE_ARRAY]
-    for field, name in LATER_SLIDERS.items():
-        setattr(data(root), name, getattr(shape, field))
 
 
 def lay_out(figure: Figure) -> None:
-    """Puts every joint and box where the parts' sizes say. A missing part counts at its usual size."""
-    shape = shape_of(figure.root)
-    sizes = {name: np.array(data(joint).box_size) for name, joint in figure.joints.items()}
-    if not sizes.keys() >= figure.body.parts.keys():
-        sizes = sizes_for(figure.body, shape) | sizes
-    figure.root.empty_display_size = ROOT_MARKER * shape.height
-    for name, place in places_for(figure.body, sizes, data(figure.root).pivots).items():
-        if joint := figure.joints.get(name):
-            joint.delta_location = place.joint.tolist()
-            joint.empty_display_size = JOINT_MARKER * float(sizes[name][:2].min())
-        if box := figure.boxes.get(name):
-            box.delta_location, box.delta_scale = place.offset.tolist(), sizes[name].tolist()
+    """Puts every joint and box of a new figure where the parts' sizes say."""
+    for name, place in _marked(figure).items():
+        figure.joints[name].delta_location = place.joint.tolist()
+        figure.boxes[name].delta_location, figure.boxes[name].delta_scale = place.offset.tolist(), place.size.tolist()
 
 
 def set_shape(figure: Figure, shape: Shape) -> None:
     """A part that the user has resized keeps its ratio to the size that the shape gives it."""
-    store_shape(figure.root, shape)
-    for name, size in sizes_for(figure.body, shape).items():
-        if name in figure.joints:
-            stored = data(figure.joints[name])
-            stored.box_size, stored.base_size = np.divide(stored.box_size, stored.base_size) * size, size
-    lay_out(figure)
+    with _reshaping(figure):
+        store_shape(figure.root, shape)
+        for name, size in sizes_for(figure.body, shape).items():
+            if joint := figure.joints.get(name):
+                _resize(figure, joint, np.divide(data(joint).box_size, data(joint).base_size) * size)
+                data(joint).base_size = size
 
 
 def set_size(joint: Object, size: Sequence[float]) -> None:
     figure = figure_of(joint)
-    for each in with_twin(joint, figure):
-        data(each).box_size = size
-        # A cut-off or duplicated limb has no place in the body's table, but its own box still follows.
-        for box in figure.boxes_of(each):
-            scales = zip(box.delta_location[:], size, box.delta_scale[:])
-            box.delta_location, box.delta_scale = [at * new / (old or 1) for at, new, old in scales], size
-    if figure.has_root:
-        lay_out(figure)
+    # A cut-off limb has no place in the body's table, but its own box still follows.
+    with _reshaping(figure) if figure.has_root else nullcontext():
+        for each in with_twin(joint, figure):
+            _resize(figure, each, np.array(size))
 
 
 def reset_part(joint: Object) -> list[Object]:
     """Returns the joints that it has reset."""
     figure = figure_of(joint)
     joints = with_twin(joint, figure)
+    # Affect Only Parents has held the joints below where they were. After Ctrl+A the box is held too.
+    turned_alone = [e for e in joints if all(box.matrix_parent_inverse == Matrix() for box in figure.boxes_of(e))]
+    for below in figure.joints.values():
+        if below.parent in turned_alone:
+            below.matrix_parent_inverse = Matrix()
+    set_size(joint, data(joint).base_size)
     for each in joints:
         each.location = each.rotation_euler = (0, 0, 0)
         each.rotation_quaternion, each.rotation_axis_angle = (1, 0, 0, 0), (0, 0, 1, 0)
         each.scale = (1, 1, 1)
-    # Affect Only Parents leaves parent inverses on the joints below.
-    for each in figure.joints.values():
-        if not {each, each.parent}.isdisjoint(joints):
-            each.matrix_parent_inverse = Matrix()
-    set_size(joint, data(joint).base_size)
     return joints
 
 
@@ -91,3 +71,37 @@ def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
     figure = figure or figure_of(joint)
     twin = figure.joints.get((figure.body.opposites if figure.has_root else OPPOSITES).get(data(joint).part, ""))
     return [joint] if twin in (None, joint) else [joint, twin]
+
+
+@contextmanager
+def _reshaping(figure: Figure) -> Iterator[None]:
+    """Moves the joints to fit the sizes that are set inside it, and keeps the figure on its floor."""
+    before = Poser(figure) if figure.is_whole and figure.root.is_editable else None
+    places = places_of(figure)
+    yield
+    for name, place in _marked(figure).items():
+        if joint := figure.joints.get(name):
+            # Transforms to Deltas leaves the user's own move here.
+            own = np.array(joint.delta_location) - places[name].joint
+            joint.delta_location = (place.joint + own * (np.abs(own) > 1e-5 * place.size.max())).tolist()
+    if before:
+        travel.refit(before, Poser(figure))
+
+
+def _marked(figure: Figure) -> dict[str, Place]:
+    """Sizes the Empties, and returns the places."""
+    places = places_of(figure)
+    figure.root.empty_display_size = ROOT_MARKER * shape_of(figure.root).height
+    for name, joint in figure.joints.items():
+        if name in places:
+            joint.empty_display_size = JOINT_MARKER * float(places[name].size[:2].min())
+    return places
+
+
+def _resize(figure: Figure, joint: Object, size: Scales) -> None:
+    """By the ratio, since Ctrl+A may have moved the old size and offset into the mesh."""
+    old = np.array(data(joint).box_size)
+    data(joint).box_size = size.tolist()
+    for box in figure.boxes_of(joint):
+        ratio = np.array(data(joint).box_size) / old
+        box.delta_location, box.delta_scale = (ratio * box.delta_location).tolist(), (ratio * box.delta_scale).tolist()

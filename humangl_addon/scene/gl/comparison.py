@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ...core.body.humanoid import label
 from ...core.gl import hierarchy
 from ...core.math.arrays import Mask
+from .. import units
 from ..figure import figures, scene_cache
 from ..figure.figure_arrays import FigureArrays
 from ..figure.scene_cache import SceneCache
@@ -21,10 +23,14 @@ class Verdict:
     differs: bool
     cause: str
 
+    @property
+    def metres(self) -> float:
+        return self.distance * units.metres_per_unit(bpy.context.scene)
+
     def __str__(self) -> str:
         if not self.differs:
-            return f"Matches Blender, to {self.distance:.1e} m at the {self.part}"
-        return f"Differs by {self.distance:.3g} m at the {self.part}{self.cause and f', because of {self.cause}'}"
+            return f"Matches Blender, to {self.metres:.1e} m at the {self.part}"
+        return f"Differs by {self.metres:.3g} m at the {self.part}{self.cause and f', because of {self.cause}'}"
 
 
 class Comparison:

@@ -1,8 +1,10 @@
 """Reads a figure's skeleton and pose, and writes a pose back to its joints' own channels."""
 
+from dataclasses import replace
 from itertools import compress
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object
 
@@ -12,15 +14,20 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import ArrayLike, ModelVectors, Table
 from ...core.pose.pose import Pose
 from ...core.pose.skeleton import Skeleton
-from ..animation import actions, autokey, keying, rotation_modes
+from .. import units
+from ..animation import actions, autokey, keying, keys, rotation_modes
 from ..bulk_access import BulkAccess
+from ..figure import floor_frame, measurements, refitting
 from ..figure.figures import Figure, data
 
 UNCHANGED = 1e-7
 
 
 class Poser:
-    """An edit of one figure's pose. Making it changes nothing, and refuses a figure that cannot be posed."""
+    """An edit of one figure's pose. Making it moves nothing, and refuses a figure that cannot be posed.
+
+    The skeleton and the poses are in real metres, whatever the scene's Unit Scale and the root's scale.
+    """
 
     def __init__(self, figure: Figure) -> None:
         figure.require_whole()
@@ -28,23 +35,22 @@ class Poser:
         body = figure.body
         self.figure, self.limited = figure, data(figure.root).use_limits
         self.joints = {name: figure.joints[name] for name in body.parts}
-        access = BulkAccess(list(self.joints.values()))
-        channels = access.channels()
-        for name, inverse in zip(body.parts, access.matrices("matrix_parent_inverse")):
-            if not np.allclose(inverse, np.eye(4), atol=1e-6):
-                remedy = (
-                    "if Ctrl+A left it, undo that. Otherwise select the joint and use Object > Apply > Parent Inverse"
-                )
-                raise HumanGLError(f'The joint "{self.joints[name].name}" has a parent inverse: {remedy}')
-        offsets, top = channels.translation(), self.joints[body.top]
-        offsets[0] = top.delta_location
+        self.top = self.joints[body.top]
+        refitting.refit(figure)
+        floor = np.array(floor_frame.floor_of(self.top), float)
+        # For each unit of the joints' channels.
+        self.metres = units.metres_per_unit(bpy.context.scene) * (float(rot.length(floor[:3, 2])) or 1)
+        self.to_world = floor / (self.metres, self.metres, self.metres, 1)
+        channels = BulkAccess(list(self.joints.values())).channels()
+        offsets = channels.translation()
+        offsets[0] = self.top.delta_location
         # A missing box counts as a point at its joint.
         boxes = np.tile(np.diag([0.0, 0, 0, 1]), (len(offsets), 1, 1))
         for name in body.parts.keys() & figure.boxes.keys():
-            boxes[body.index[name]] = figure.boxes[name].matrix_parent_inverse @ figure.boxes[name].matrix_basis
-        self.skeleton = Skeleton(body, offsets, channels.scaling(), boxes)
-        self.start = Pose(body, channels.rotation(), np.array(top.location, float))
-        self.to_world = np.array(figure.root.matrix_world, float)
+            boxes[body.index[name]] = measurements.unit_cube_in_joint(figure.boxes[name])
+        boxes[:, :3] *= self.metres
+        self.skeleton = Skeleton(body, offsets * self.metres, channels.scaling(), boxes)
+        self.start = Pose(body, channels.rotation(), np.array(self.top.location, float) * self.metres)
         self._saved: dict[tuple[Object, str], tuple[float, ...]] = {}
 
     def from_world(self, point: ArrayLike) -> ModelVectors:
@@ -67,7 +73,7 @@ class Poser:
                 rotation = rotation_modes.rotation_values(joint, rotation[None], np.array(getattr(joint, path)))[0]
             self.set(joint, path, rotation)
         if np.abs(pose.shift - self.start.shift).max() > UNCHANGED:
-            self.set(self.joints[self.skeleton.body.top], "location", pose.shift)
+            self.set(self.top, "location", pose.shift / self.metres)
 
     def set(self, joint: Object, path: str, values: Table) -> None:
         self._saved.setdefault((joint, path), getattr(joint, path)[:])
@@ -93,6 +99,10 @@ class Poser:
             else:
                 autokey.key_changes(context, edits.items(), [self.figure])
         return bool(self._saved)
+
+    def key_clip(self, clip: Pose, first_frame: int) -> int:
+        """Returns how many keys were replaced."""
+        return keys.key_clip(self.figure, replace(clip, shift=clip.shift / self.metres), first_frame)
 
     def key(self) -> None:
         keying.key_whole(self.figure, {})

@@ -13,7 +13,7 @@ from ...core.motion.transition import Entry
 from ...core.rigs.actor_motion import ActorMotion
 from ...core.rigs.capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 from ...core.rigs.fitting import fit
-from ..animation import animating, keys, timeline
+from ..animation import animating, keyed_poses, keys, timeline
 from ..figure import figures
 from ..pose.posing import Poser
 
@@ -83,7 +83,7 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
 def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> int:
     """From the root, or from where earlier keys left the figure. Returns how many keys were replaced."""
     start, heading = np.zeros(3), 0.0
-    if (anchor := animating.anchor_frame(poser, first_frame)) is not None:
-        entry = Entry.after(legs_of(poser.skeleton), animating.pose_at(poser, (anchor - 1, anchor)), 1)
+    if anchor := keyed_poses.anchor_for(poser, first_frame, motion.fps):
+        entry = Entry.after(legs_of(poser.skeleton), anchor.last_two, 1 / motion.fps)
         start, heading = entry.hips, entry.heading
-    return keys.key_clip(poser.figure, fit(motion, poser.skeleton, start, heading, travels), first_frame)
+    return poser.key_clip(fit(motion, poser.skeleton, start, heading, travels), first_frame)

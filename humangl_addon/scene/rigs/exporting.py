@@ -12,6 +12,7 @@ from bpy.types import Context
 
 from ...core.errors import HumanGLError
 from ...core.math.arrays import ModelMatrices
+from .. import units
 from ..animation import timeline
 from ..figure.figures import Figure
 from . import armatures
@@ -45,8 +46,7 @@ def export(context: Context, chosen: Sequence[Figure], path: Path, progress: Cal
     addon, operator, options = EXPORTERS[path.suffix.lower()]
     if addon not in context.preferences.addons:
         raise HumanGLError(f"Turn on Blender's {operator.upper()} format add-on in the preferences first")
-    units, render = context.scene.unit_settings, context.scene.render
-    metres = 1 if units.system == "NONE" else units.scale_length
+    metres, render = units.metres_per_unit(context.scene), context.scene.render
     recordings = [each.scaled(metres) for each in record(context, chosen, lambda done: progress(0.3 * done))]
     # An engine plays from time zero, and a scene cannot start below it.
     first = min((recording.frames[0] for recording in recordings if len(recording.frames) > 1), default=1)

@@ -14,6 +14,7 @@ from ...core.rotate import turning
 from ...core.rotate.drag import FRONT_VIEW, Drag, exp, object_turn, orbit_turn
 from .. import viewport
 from ..animation import autokey
+from ..figure import figures, floor_frame
 from ..viewport import Pane
 from . import bone_targets, limit_constraints, object_targets
 from .held_children import HeldChildren
@@ -203,6 +204,18 @@ def _orbit_centre(context: Context, pane: Pane | None, camera: Object | None) ->
         others = [obj for obj in context.selected_objects if obj != camera]
         active = context.view_layer.objects.active
         targets = object_targets.from_subset(context, others, None if active == camera else active) if others else None
+        targets = targets and _at_their_figures(targets)
     if targets:
         return Vector(targets.pivot(context).tolist()), Quaternion(targets.axes().tolist())
     return pane.centre if pane else context.scene.cursor.location.copy(), Quaternion()
+
+
+def _at_their_figures(targets: Targets) -> Targets:
+    """A root stands for the spot on its floor that its figure has walked to."""
+    rows = {obj: row for row, obj in enumerate(targets.access.items) if figures.role(obj) == figures.ROOT}
+    origins = targets.subjects.origins.copy()
+    for figure in figures.figures_of(rows):
+        if top := figure.joints.get(figure.body.top):
+            origins[rows[figure.root]] = floor_frame.floor_of(top) @ (top.matrix_basis.translation * Vector((1, 1, 0)))
+    active = targets.active_origin if targets.active_row is None else origins[targets.active_row]
+    return replace(targets, subjects=replace(targets.subjects, origins=origins), active_origin=active)

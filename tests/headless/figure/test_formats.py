@@ -238,7 +238,7 @@ def release_with_another_slider(folder):
     try:
         register()
         properties.register()
-        yield properties.shaping
+        yield properties.measurements
     finally:
         properties.unregister()
         unregister()
@@ -246,12 +246,12 @@ def release_with_another_slider(folder):
 
 
 def test_a_new_slider_leaves_a_saved_shape_alone(tmp_path):
-    with release_with_another_slider(tmp_path) as shaping:
+    with release_with_another_slider(tmp_path) as measurements:
         bring("walker", "open")
         assert_as_released("walker")
-        shape = shaping.shape_of(roots()[0])
+        shape = measurements.shape_of(roots()[0])
         assert (shape.belly, shape.build, shape.leg_length) == approx((0.5, 1.2, 1.15))
-        shaping.store_shape(roots()[0], shape._replace(belly=2))
+        measurements.store_shape(roots()[0], shape._replace(belly=2))
         save_and_open(tmp_path)
-        assert shaping.shape_of(roots()[0]) == shape._replace(belly=2)
+        assert measurements.shape_of(roots()[0]) == shape._replace(belly=2)
         assert_as_released("walker")

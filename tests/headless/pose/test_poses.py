@@ -245,19 +245,6 @@ def test_away_from_its_root_a_figure_keeps_its_place_and_heading():
     assert joints(other)["hips"].rotation_quaternion[:] == approx((1, 0, 0, 0), abs=1e-5)
 
 
-def test_the_remedy_for_an_applied_scale_keeps_the_figure_s_size_and_place():
-    root = add((2, 1, 0))
-    root.scale = (1.2, 1.2, 1.2)
-    before = np.array(extent(root))
-    bpy.ops.object.transform_apply(location=False, rotation=False)
-    with pytest.raises(RuntimeError, match=r'"Adult hips".*Apply > Parent Inverse'):
-        bpy.ops.humangl.apply_pose(pose="SIT")
-    select(joints(root)["hips"])
-    bpy.ops.object.parent_inverse_apply()
-    bpy.ops.humangl.drop_to_floor()
-    assert np.array(extent(root)) == approx(before, abs=1e-5)
-
-
 def test_reset_part_and_symmetric_edits_are_auto_keyed():
     root, scene = add(), bpy.context.scene
     left, right = (joints(root)[f"{side}UpperArm"] for side in ("left", "right"))

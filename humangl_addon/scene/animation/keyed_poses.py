@@ -1,0 +1,71 @@
+"""Reads what a figure's keys do, to go on from them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...core.math.arrays import Signal, Table
+from ...core.motion import transition
+from ...core.pose.pose import Pose
+from ...core.pose.two_bone_ik import legs
+from ..bulk_access import BulkAccess
+from ..figure.figures import Figure
+from ..pose.posing import Poser
+from . import actions, curves, timeline
+from .rotation_modes import StrandedKeys, stranded_curves
+
+
+def from_curves(poser: Poser, curves_by_joint: Mapping[Object, Any], frames: Signal) -> Pose:
+    """The clip that these curves play. A channel that has none stays as it is."""
+
+    def values(joint: Object, path: str) -> Table:
+        table = np.tile(np.array(getattr(joint, path), float), (len(frames), 1))
+        for curve in curves_by_joint.get(joint, ()):
+            if curve.data_path == path and len(curve.keyframe_points):
+                table[:, curve.array_index] = curves.sample(curve, frames)
+        return table
+
+    rotations = []
+    for joint in poser.joints.values():
+        path, channels = actions.rotation_channel(joint), BulkAccess([joint]).channels()[np.zeros(len(frames), int)]
+        played = StrandedKeys(joint).values_at(frames) if stranded_curves(joint) else values(joint, path)
+        rotations.append(replace(channels, **{path: played}).rotation())
+    return Pose(poser.skeleton.body, np.stack(rotations, axis=1), values(poser.top, "location") * poser.metres)
+
+
+def at(poser: Poser, frames: Sequence[int]) -> Pose:
+    """From the curves where that is enough, since mixing strips takes Blender itself."""
+    if has_strips(poser.figure):
+        with timeline.playback(bpy.context, list(poser.joints.values())) as play:
+            played = [BulkAccess(play(frame)).channels() for frame in frames]
+        return Pose.stacked([Pose(poser.skeleton.body, c.rotation(), c.location[0] * poser.metres) for c in played])
+    return from_curves(poser, {joint: actions.curves_of(joint) for joint in poser.joints.values()}, np.array(frames))
+
+
+def has_strips(figure: Figure) -> bool:
+    return any(map(actions.strips_of, figure.joints.values()))
+
+
+@dataclass(frozen=True)
+class Anchor:
+    """Where earlier keys leave a figure: a frame, and the clip of the frame before it and of itself."""
+
+    frame: int
+    last_two: Pose
+
+
+def anchor_for(poser: Poser, first: int, fps: float) -> Anchor | None:
+    """For a motion that starts on frame `first`, if there are keys before it."""
+    joints = poser.joints.values()
+    ends = [end for joint in joints for start, end in actions.keyed_ranges(joint) if start < first]
+    if not ends:
+        return None
+    # A bake that runs through `first` is about to be replaced there, and may have a seam.
+    is_baked = max(ends) > first and any(first - 1 in curves.frames_of(c) for c in actions.curves_of(poser.top))
+    frame = first - 1 if max(ends) < first or is_baked else first
+    leg = legs(poser.skeleton)[0].length
+    return Anchor(frame, transition.without_cut(at(poser, range(frame - 2, frame + 1)), leg, fps))

@@ -1,0 +1,142 @@
+"""Ctrl+A on a box, a joint, the root or everything. Our next action takes the figure as it stands."""
+
+from itertools import product
+
+import bpy
+import numpy as np
+import pytest
+from pytest import approx
+
+from humangl_addon.scene.figure.figure_arrays import FigureArrays
+from support import add, bend, boxes, empty, film, joints, keys, select, world
+
+PARTS_OF_IT = [dict(zip(("location", "rotation", "scale"), on)) for on in product((True, False), repeat=3) if any(on)]
+EVERY_WAY = pytest.mark.parametrize("what", PARTS_OF_IT, ids=lambda what: "+".join(k for k, on in what.items() if on))
+
+
+def placed(preset="ADULT"):
+    root = add((2, 1, 0.5), preset=preset)
+    root.rotation_euler.z, root.scale = 1, (1.5, 1.5, 1.5)
+    return root
+
+
+def skin(root):
+    """Every vertex in the world, whatever Ctrl+A has moved into the meshes."""
+    bpy.context.view_layer.update()
+    return np.array([each.matrix_world @ v.co for _, each in sorted(boxes(root).items()) for v in each.data.vertices])
+
+
+def apply(*objects, **what):
+    select(*objects)
+    bpy.ops.object.transform_apply(**what)
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("preset", ["ADULT", "CLASSIC"])
+def test_an_applied_box_resizes_and_rests_as_any_other(preset, what):
+    results = []
+    for is_applied in (False, True):
+        root = placed(preset)
+        if is_applied:
+            apply(*boxes(root).values(), **what)
+        joints(root)["head"].humangl.size = (0.3, 0.3, 0.4)
+        root.humangl.height = 1.4
+        bpy.ops.humangl.apply_pose(pose="LIE")
+        results.append(skin(root))
+    assert results[1] == approx(results[0], abs=1e-4)
+
+
+def test_a_box_keeps_its_applied_scale_so_that_a_bevel_stays_even():
+    root = add()
+    apply(boxes(root)["head"], location=False)
+    joints(root)["leftHand"].humangl.size = (0.1, 0.1, 0.3)
+    assert boxes(root)["head"].matrix_basis.to_scale()[:] == approx((1, 1, 1))
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("pose", ["GUARD", "LIE"])
+def test_an_applied_root_poses_and_walks_from_where_it_stood(pose, what):
+    results = []
+    for is_applied in (False, True):
+        root = placed()
+        bpy.ops.humangl.apply_pose(pose=pose)
+        if is_applied:
+            apply(root, **what)
+        shots = [skin(root)]
+        bpy.ops.humangl.apply_pose(pose="SIT")
+        shots.append(skin(root))
+        bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+        bpy.context.scene.frame_set(20)
+        results.append(np.array([*shots, skin(root)]))
+    assert results[1] == approx(results[0], abs=1e-4)
+    assert (root.location.length == 0, root.scale.x == 1) == (what["location"], what["scale"])
+
+
+@EVERY_WAY
+def test_an_applied_root_keeps_its_keys_and_goes_on_from_them(what):
+    results = []
+    for is_applied in (False, True):
+        root = placed()
+        bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=30)
+        bpy.context.scene.frame_set(17)
+        before = keys(joints(root)["hips"])
+        if is_applied:
+            apply(root, **what)
+            root.location.x += 1
+            bpy.ops.object.transform_apply()
+        else:
+            root.location.x += 1
+        bpy.context.scene.frame_set(5)
+        assert keys(joints(root)["hips"]) == before
+        bpy.ops.humangl.animate(motion="RUN", frame_start=31, frame_end=50)
+        results.append(film(root, range(1, 51, 7))["leftHand"])
+    assert results[1] == approx(results[0], abs=1e-3)
+
+
+def test_clearing_the_root_s_place_is_not_taken_for_applying_it():
+    root = placed()
+    bpy.ops.object.location_clear()
+    assert world(joints(root)["hips"])[:2, 3] == approx((0, 0), abs=1e-6)
+    assert np.array(joints(root)["hips"].matrix_parent_inverse) == approx(np.eye(4))
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("selection", ["a joint", "everything"])
+def test_applied_joints_go_back_in_their_sockets_with_their_pose_and_props(selection, what):
+    results = []
+    for is_applied in (False, True):
+        root = add((2, 1, 0.5))
+        root.rotation_euler.z = 1
+        bend(root, leftLowerArm=(-70, 0, 20), leftHand=(0, 30, 0), spine=(20, 0, 10))
+        chosen = [joints(root)["leftLowerArm"]] if selection == "a joint" else [root, *root.children_recursive]
+        sword = empty(parent=joints(root)["leftHand"], location=(0.1, 0, 0), rotation_euler=(1, 0, 0))
+        if is_applied:
+            apply(*chosen, **what)
+        select(root)
+        bpy.ops.humangl.drop_to_floor()
+        shots = [skin(root), world(sword)[:3, :3], world(sword)[None, :3, 3]]
+        root.humangl.height = 1.5
+        bpy.ops.humangl.apply_pose(pose="KNEEL")
+        results.append(np.concatenate([*shots, skin(root)]))
+    assert results[1] == approx(results[0], abs=1e-3)
+
+
+def test_a_move_that_went_into_the_deltas_outlasts_a_resize():
+    root = add()
+    head = joints(root)["head"]
+    head.location.y = 0.2
+    select(head)
+    bpy.ops.object.transforms_to_deltas(mode="LOC")
+    before = world(head)
+    joints(root)["leftHand"].humangl.size = (0.1, 0.1, 0.1)
+    assert world(head) == approx(before, abs=1e-6)
+
+
+def test_an_applied_box_is_picked_and_drawn_at_its_size():
+    root = add()
+    before = FigureArrays(bpy.context.scene).blender_matrices()
+    apply(*boxes(root).values())
+    after = FigureArrays(bpy.context.scene)
+    assert after.blender_matrices() == approx(before, abs=1e-5) and after.our_matrices("NESTED") == approx(
+        before, abs=1e-5
+    )
