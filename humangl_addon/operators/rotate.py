@@ -14,6 +14,8 @@ from ..draw.drag_overlay import DragOverlay
 from ..scene import viewport
 from ..scene.properties import ORBITS
 from ..scene.rotate import turns
+from ..scene.rotate.orbits import CameraOrbit
+from ..scene.rotate.target_turn import TargetTurn
 from ..scene.viewport import Pane
 from .base import EACH_TIME, Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
@@ -134,7 +136,7 @@ class HUMANGL_OT_rotate(DragOperator):
         self.view = turn.view
         turn.apply(context, self._drag())
         # A redo that changes nothing must still finish, or Blender puts the previous turn back.
-        is_step = turn.commit(context) or isinstance(turn, turns.TargetTurn)
+        is_step = turn.commit(context) or isinstance(turn, TargetTurn)
         return {"FINISHED"} if is_step else {"CANCELLED"}
 
     def start(self, context: Context, event: Event) -> None:
@@ -204,9 +206,9 @@ class HUMANGL_OT_rotate(DragOperator):
             self.turn.restore()
         self.turn = turns.begin(context, method, self.orbit, self.pane)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
-        if isinstance(self.turn, turns.TargetTurn):
+        if isinstance(self.turn, TargetTurn):
             stop_playback(context, self.turn.targets.access.items)
-        if isinstance(self.turn, turns.CameraOrbit):
+        if isinstance(self.turn, CameraOrbit):
             self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")
         level = [("EVENT_L", "Level")] if method == "ORBIT" else []

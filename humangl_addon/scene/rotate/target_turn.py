@@ -1,0 +1,81 @@
+"""Turns objects or bones by their channels."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Context
+from mathutils import Quaternion, Vector
+
+from ...core.math import rotations as rot
+from ...core.math.channels import Channels
+from ...core.rotate import turning
+from ...core.rotate.drag import Drag, object_turn
+from ..animation import autokey
+from . import limit_constraints
+from .held_children import HeldChildren
+from .targets import Targets
+
+ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+
+
+class TargetTurn:
+    """FIXED and VIEW, on objects or bones."""
+
+    def __init__(self, targets: Targets, view: Quaternion, pivot: Vector) -> None:
+        self.targets, self.view, self.pivot = targets, view, pivot
+        self.axes = Quaternion(targets.axes().tolist())
+        self.is_individual = self.only_locations = False
+        self.held: HeldChildren | None = None
+        self._written = targets.subjects.channels
+
+    def apply(self, context: Context, drag: Drag) -> Vector:
+        turn = object_turn(drag, self.view, self.axes)
+        in_world = self.axes @ turn if drag.uses_own_axes else turn
+        own_rows, world = np.zeros(len(self.targets.access.items), bool), np.array(in_world, float)
+        if drag.uses_own_axes and self.is_individual:
+            own_rows[:], world = True, rot.rotate(self.targets.subjects.orientations, turn[:])
+        elif drag.uses_own_axes and (self.targets.active_row is not None or self.targets.active_axes is None):
+            own_rows[self.targets.active_row or 0] = True
+        self.spin(context, turning.Spin(world, own_rows, np.array(turn, float)))
+        return in_world
+
+    def spin(self, context: Context, spin: turning.Spin) -> None:
+        if not spin.world.any():
+            self.restore()
+            return
+        subjects = self.targets.subjects
+        channels = (
+            subjects.channels[np.arange(len(spin.own_rows))] if self.only_locations else turning.turned(subjects, spin)
+        )
+        location = subjects.channels.location.copy()
+        # A pivot that is a lone target's origin, but for rounding, must not nudge it.
+        if not self.is_individual and not np.allclose(subjects.origins, self.pivot[:], rtol=1e-7, atol=1e-7):
+            location[:] = turning.moved(subjects, spin, np.array(self.pivot))
+        channels = replace(channels, location=location)
+        limit_constraints.clamp(self.targets, channels)
+        self.write(channels)
+        if self.held:
+            self.held.hold(context.view_layer)
+
+    def restore(self) -> None:
+        self.write(self.targets.subjects.channels)
+        if self.held:
+            self.held.restore()
+
+    def commit(self, context: Context) -> bool:
+        start = self.targets.subjects.channels
+        moved = (self._written.location != start.location).any(-1)
+        turned = np.any([(getattr(self._written, n) != getattr(start, n)).any(-1) for n in ROTATIONS], axis=0)
+        if not (moved.any() or turned.any()):
+            return False
+        changed = {"location": moved} | dict.fromkeys(ROTATIONS, turned)
+        old = ({n: getattr(start, n)[row] for n, rows in changed.items() if rows[row]} for row in range(len(moved)))
+        autokey.key_changes(context, zip(self.targets.access.items, old))
+        return True
+
+    def write(self, channels: Channels) -> None:
+        before, self._written = self._written, channels
+        for name in ("location", *ROTATIONS):
+            if not np.array_equal(getattr(channels, name), getattr(before, name)):
+                self.targets.access.write(name, getattr(channels, name))
+        self.targets.access.tag()
