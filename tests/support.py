@@ -230,12 +230,12 @@ def drawn_view():
     return Matrix([*axes, axes[0].cross(axes[1])]).transposed().to_quaternion()
 
 
-def trackball(drag):
+def trackball(drag, **options):
     with viewport():
         if bpy.app.background:
             # Without a window, old versions crash here until a change of layout has set the regions up.
             bpy.context.space_data.show_region_ui = not bpy.context.space_data.show_region_ui
-        bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]))
+        bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]), **options)
 
 
 @contextmanager

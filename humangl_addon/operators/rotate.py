@@ -14,6 +14,7 @@ from ..draw.drag_overlay import DragOverlay
 from ..scene import viewport
 from ..scene.properties import ORBITS
 from ..scene.rotate import turns
+from ..scene.rotate.mesh_turn import MeshTurn
 from ..scene.rotate.orbits import CameraOrbit
 from ..scene.rotate.target_turn import TargetTurn
 from ..scene.viewport import Pane
@@ -136,7 +137,7 @@ class HUMANGL_OT_rotate(DragOperator):
         self.view = turn.view
         turn.apply(context, self._drag())
         # A redo that changes nothing must still finish, or Blender puts the previous turn back.
-        is_step = turn.commit(context) or isinstance(turn, TargetTurn)
+        is_step = turn.commit(context) or isinstance(turn, TargetTurn | MeshTurn)
         return {"FINISHED"} if is_step else {"CANCELLED"}
 
     def start(self, context: Context, event: Event) -> None:

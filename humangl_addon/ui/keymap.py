@@ -4,7 +4,7 @@ import bpy
 import rna_keymap_ui
 from bpy.types import Context, KeyMap, KeyMapItem, UILayout
 
-KEYMAPS = ("Object Mode", "Pose")
+KEYMAPS = ("Object Mode", "Pose", "Mesh")
 OPERATOR = "humangl.rotate"
 
 _added: list[tuple[KeyMap, KeyMapItem]] = []

@@ -58,6 +58,7 @@ ENTRIES = (
     ("VIEW3D_MT_add", _add_entry),
     ("VIEW3D_MT_object", _rotate_entry),
     ("VIEW3D_MT_pose", _rotate_entry),
+    ("VIEW3D_MT_edit_mesh", _rotate_entry),
 )
 
 

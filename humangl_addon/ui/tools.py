@@ -41,6 +41,17 @@ class BoneRotateTool(WorkSpaceTool):
     draw_settings = RotateTool.draw_settings
 
 
+class MeshRotateTool(WorkSpaceTool):
+    bl_space_type = "VIEW_3D"
+    bl_context_mode = "EDIT_MESH"
+    bl_idname = "humangl.rotate_mesh_tool"
+    bl_label = RotateTool.bl_label
+    bl_description = RotateTool.bl_description
+    bl_icon = RotateTool.bl_icon
+    bl_keymap = RotateTool.bl_keymap
+    draw_settings = RotateTool.draw_settings
+
+
 class PoseTool(WorkSpaceTool):
     bl_space_type = "VIEW_3D"
     bl_context_mode = "OBJECT"
@@ -58,7 +69,7 @@ class PoseTool(WorkSpaceTool):
         layout.prop(tool.operator_properties("humangl.grab"), "trackball")
 
 
-TOOLS = (RotateTool, PoseTool, BoneRotateTool)
+TOOLS = (RotateTool, PoseTool, BoneRotateTool, MeshRotateTool)
 
 
 def register() -> None:

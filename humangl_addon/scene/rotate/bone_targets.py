@@ -47,8 +47,6 @@ def obstacle(context: Context) -> str | None:
             return f'"{armature.name}" is in Rest Position: switch it to Pose Position'
         if not armature.is_editable:
             return f'"{armature.name}" is linked from another file: override it first'
-        if armature.pose.use_mirror_x:
-            return "X-Axis Mirror is not supported: turn it off in Pose Options"
     return None
 
 

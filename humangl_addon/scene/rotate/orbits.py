@@ -7,14 +7,15 @@ from bpy.types import Context, Object
 from mathutils import Quaternion, Vector
 
 from ...core.errors import HumanGLError
+from ...core.math.arrays import WorldVectors
 from ...core.rotate import turning
 from ...core.rotate.drag import Drag, exp, orbit_turn
 from .. import viewport
 from ..figure import figures, floor_frame
 from ..viewport import Pane
-from . import bone_targets, object_targets
+from . import bone_targets, mesh_selection, mode_points, object_targets
 from .target_turn import TargetTurn
-from .targets import Targets
+from .targets import Targets, own_axes, pivot_among, to_world
 
 
 class CameraOrbit(TargetTurn):
@@ -26,6 +27,10 @@ class CameraOrbit(TargetTurn):
         turn = orbit_turn(drag, self.view, self.axes)
         self.spin(context, turning.Spin(np.array(turn, float), np.zeros(1, bool), np.zeros(3)))
         return turn
+
+    def commit(self, context: Context) -> bool:
+        # In other modes an undo step holds only what is being edited, so a redo would orbit twice.
+        return super().commit(context) and context.mode in ("OBJECT", "POSE")
 
 
 class ViewportOrbit:
@@ -77,15 +82,27 @@ def begin(context: Context, orbit: str, pane: Pane | None) -> CameraOrbit | View
     return ViewportOrbit(pane, *_orbit_centre(context, pane, None))
 
 
+def _centre_within(context: Context, active: Object) -> WorldVectors | None:
+    """In a mode that works inside objects. One that has no selection of its own goes by the object."""
+    if context.mode == "EDIT_MESH":
+        selections = mesh_selection.from_selection(context)
+        return mesh_selection.pivot(context, selections) if selections else None
+    centre = mode_points.pivot(context)
+    if centre is not None or (context.mode.startswith("EDIT") and context.mode in mode_points.READERS):
+        return centre
+    return pivot_among(context, to_world(active, np.zeros((1, 3))), None)
+
+
 def _orbit_centre(context: Context, pane: Pane | None, camera: Object | None) -> tuple[Vector, Quaternion]:
     """The selection's pivot and axes. A camera does not circle itself."""
-    if context.mode == "POSE":
-        targets = bone_targets.from_selection(context) if context.selected_pose_bones else None
-    else:
+    active, targets = context.view_layer.objects.active, None
+    if context.mode in ("POSE", "PAINT_WEIGHT") and context.selected_pose_bones:
+        targets = bone_targets.from_selection(context)
+    elif context.mode == "OBJECT":
         others = [obj for obj in context.selected_objects if obj != camera]
-        active = context.view_layer.objects.active
         targets = object_targets.from_subset(context, others, None if active == camera else active) if others else None
-        targets = targets and _at_their_figures(targets)
+    elif context.mode != "POSE" and (centre := _centre_within(context, active)) is not None:
+        return Vector(centre.tolist()), own_axes(active)
     if targets:
         return Vector(targets.pivot(context).tolist()), Quaternion(targets.axes().tolist())
     return pane.centre if pane else context.scene.cursor.location.copy(), Quaternion()

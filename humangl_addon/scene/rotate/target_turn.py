@@ -1,6 +1,7 @@
 """Turns objects or bones by their channels."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from bpy.types import Context
@@ -13,6 +14,7 @@ from ...core.rotate.drag import Drag, object_turn
 from ..animation import autokey
 from . import limit_constraints
 from .held_children import HeldChildren
+from .mirrored_bones import MirroredBones
 from .targets import Targets
 
 ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
@@ -26,6 +28,7 @@ class TargetTurn:
         self.axes = Quaternion(targets.axes().tolist())
         self.is_individual = self.only_locations = False
         self.held: HeldChildren | None = None
+        self.mirrored = MirroredBones(())
         self._written = targets.subjects.channels
 
     def apply(self, context: Context, drag: Drag) -> Vector:
@@ -54,11 +57,13 @@ class TargetTurn:
         channels = replace(channels, location=location)
         limit_constraints.clamp(self.targets, channels)
         self.write(channels)
+        self.mirrored.follow()
         if self.held:
             self.held.hold(context.view_layer)
 
     def restore(self) -> None:
         self.write(self.targets.subjects.channels)
+        self.mirrored.restore()
         if self.held:
             self.held.restore()
 
@@ -70,7 +75,7 @@ class TargetTurn:
             return False
         changed = {"location": moved} | dict.fromkeys(ROTATIONS, turned)
         old = ({n: getattr(start, n)[row] for n, rows in changed.items() if rows[row]} for row in range(len(moved)))
-        autokey.key_changes(context, zip(self.targets.access.items, old))
+        autokey.key_changes(context, chain(zip(self.targets.access.items, old), self.mirrored.changes()))
         return True
 
     def write(self, channels: Channels) -> None:

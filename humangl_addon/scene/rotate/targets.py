@@ -4,9 +4,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Object
+from mathutils import Quaternion
 
-from ...core.math.arrays import Mask, WorldRotations, WorldVectors
+from ...core.math import rotations as rot
+from ...core.math.arrays import LocalVectors, Mask, WorldRotations, WorldVectors
 from ...core.rotate.turning import Subjects
 from ..bulk_access import BulkAccess
 
@@ -34,15 +36,28 @@ class Targets:
         return np.asarray(self.subjects.orientations[self.active_row or 0])
 
     def pivot(self, context: Context) -> WorldVectors:
-        kind = context.scene.tool_settings.transform_pivot_point
-        origins = self.subjects.origins[self.in_centre]
-        if kind == "CURSOR":
-            return np.array(context.scene.cursor.location)
-        if kind == "ACTIVE_ELEMENT" and self.active_origin is not None:
-            return self.active_origin
-        if kind == "BOUNDING_BOX_CENTER":
-            return np.asarray((origins.min(0) + origins.max(0)) / 2)
-        return np.asarray(origins.mean(0))
+        return pivot_among(context, self.subjects.origins[self.in_centre], self.active_origin)
+
+
+def pivot_among(context: Context, points: WorldVectors, active: WorldVectors | None) -> WorldVectors:
+    """The scene's pivot point, for a selection with these points and this active one."""
+    kind = context.scene.tool_settings.transform_pivot_point
+    if kind == "CURSOR":
+        return np.array(context.scene.cursor.location)
+    if kind == "ACTIVE_ELEMENT" and active is not None:
+        return active
+    if kind == "BOUNDING_BOX_CENTER":
+        return np.asarray((points.min(0) + points.max(0)) / 2)
+    return np.asarray(points.mean(0))
+
+
+def to_world(obj: Object, points: LocalVectors) -> WorldVectors:
+    matrix = np.array(obj.matrix_world, float)
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
+def own_axes(obj: Object) -> Quaternion:
+    return Quaternion(rot.nearest_rotation(np.array(obj.matrix_world, float)[:3, :3]).tolist())
 
 
 def uses_individual_origins(context: Context) -> bool:

@@ -8,8 +8,9 @@ from mathutils import Quaternion, Vector
 from ...core.errors import HumanGLError
 from ...core.rotate.drag import FRONT_VIEW, Drag
 from ..viewport import Pane
-from . import bone_targets, object_targets, orbits
+from . import bone_targets, mesh_turn, object_targets, orbits
 from .held_children import HeldChildren
+from .mirrored_bones import MirroredBones
 from .target_turn import TargetTurn
 from .targets import Targets, uses_individual_origins
 
@@ -31,12 +32,14 @@ class Turn(Protocol):
 
 def obstacle(context: Context, method: str) -> str | None:
     """Why this method cannot run now."""
-    if context.mode not in ("OBJECT", "POSE"):
-        return "HumanGL rotates in Object Mode and Pose Mode only"
     if method == "ORBIT":
         return None
     if context.mode == "POSE":
         return bone_targets.obstacle(context)
+    if context.mode == "EDIT_MESH":
+        return mesh_turn.obstacle(context)
+    if context.mode != "OBJECT":
+        return "Only Orbit works in this mode: Fixed and View need Object Mode, Pose Mode or a mesh's Edit Mode"
     if context.scene.tool_settings.use_transform_data_origin:
         return "Affect Only Origins is not supported: turn it off under Options"
     return None
@@ -49,13 +52,17 @@ def begin(context: Context, method: str, orbit: str, pane: Pane | None, view: Qu
     context.view_layer.update()
     if method == "ORBIT":
         return orbits.begin(context, orbit, pane)
-    targets, settings = _selection(context), context.scene.tool_settings
     if view is None:
         view = pane.rotation if pane else FRONT_VIEW
+    if context.mode == "EDIT_MESH":
+        return mesh_turn.MeshTurn(context, view)
+    targets, settings = _selection(context), context.scene.tool_settings
     turn = TargetTurn(targets, view, Vector(targets.pivot(context).tolist()))
     turn.is_individual = uses_individual_origins(context)
     turn.only_locations = settings.use_transform_pivot_point_align
-    if settings.use_transform_skip_children and context.mode == "OBJECT":
+    if context.mode == "POSE":
+        turn.mirrored = MirroredBones(targets.access.items)
+    elif settings.use_transform_skip_children:
         turn.held = HeldChildren(context, targets.access.items)
     return turn
 

@@ -260,18 +260,14 @@ def test_affect_only_parents_turns_a_joint_with_its_own_box():
     assert np.array([world(upper), world(lower)]) == approx(np.array(before), abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    "case", ["Object Mode and Pose Mode", "Affect Only Origins", "linked", "Rest Position", "X-Axis Mirror"]
-)
+@pytest.mark.parametrize("case", ["Only Orbit works in this mode", "Affect Only Origins", "linked", "Rest Position"])
 def test_what_is_not_supported_is_refused_with_the_reason(case, tmp_path):
     bone = posed_bone()
     rig = bone.id_data
     if case == "Rest Position":
         rig.data.pose_position = "REST"
-    elif case == "X-Axis Mirror":
-        rig.pose.use_mirror_x = True
     else:
-        bpy.ops.object.mode_set(mode="EDIT" if "Mode" in case else "OBJECT")
+        bpy.ops.object.mode_set(mode="EDIT" if "mode" in case else "OBJECT")
         bpy.context.scene.tool_settings.use_transform_data_origin = "Origins" in case
     if case == "linked":
         select(linked(empty(), tmp_path))

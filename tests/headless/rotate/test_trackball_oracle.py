@@ -149,3 +149,47 @@ def test_constraints(kind):
         return objects
 
     assert misses(make_scene, support.seeds(25)) == {}
+
+
+def mirrored_bones(rng):
+    bones = random_bones(rng)
+    names = ["arm.L", "arm.R", "Left leg.001", "Right leg.001", "spine"]
+    for bone, name in zip(bones, names if rng.random() < 0.7 else rng.sample(names, 5)):
+        bone.name = name
+        # Blender 4 ignores a mirrored bone's locks, and Blender 5 holds the wrong parts of a quaternion.
+        bone.lock_location = bone.lock_rotation = (False, False, False)
+        bone.lock_rotation_w = False
+    pose = bones[0].id_data.pose
+    pose.use_mirror_x, pose.use_mirror_relative = True, rng.random() < 0.5
+    return bones
+
+
+def test_x_axis_mirror():
+    support.look(support.drawn_view())
+    for seed in support.seeds(100):
+        bones = mirrored_bones(rng := random.Random(seed))
+        start, drag = channels(bones), (rng.uniform(-400, 400), rng.uniform(-400, 400))
+        rotate("VIEW", drag)
+        ours = matrices(bones)
+        support.set_channels(bones, start)
+        trackball(drag, mirror=True)
+        assert np.abs(ours - matrices(bones)).max() <= 1e-3, seed
+
+
+@pytest.mark.parametrize("mode", ["XYZ", "QUATERNION"])
+def test_a_mirrored_bone_is_auto_keyed_with_its_whole_turn(mode, keys_everything):
+    rig = support.new_armature()
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name, x in (("arm.L", 1), ("arm.R", -1)):
+        bone = rig.data.edit_bones.new(name)
+        bone.head, bone.tail = (x, 0, 0), (x, 1, 0)
+    bpy.ops.object.mode_set(mode="POSE")
+    left, right = rig.pose.bones
+    left.rotation_mode = right.rotation_mode = mode
+    rig.pose.use_mirror_x = True
+    support.select_bones(rig, left)
+    right.location.y, right.lock_location[1] = 0.5, True
+    rotate("FIXED", (400, 0))
+    path, index, value = ("rotation_euler", 2, -4) if mode == "XYZ" else ("rotation_quaternion", 0, np.cos(2))
+    assert support.keys(rig)[right.path_from_id(path), index] == {1: pytest.approx(value, abs=1e-5)}
+    assert (right.location[:], right.scale[:]) == ((0, 0.5, 0), (1, 1, 1))
