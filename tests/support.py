@@ -42,8 +42,17 @@ def world(obj):
     return np.array(obj.matrix_world)
 
 
+def points_of(obj):
+    """A box's eight corners, or all the vertices of a shaped part, with a fourth coordinate of 1."""
+    if not obj.data.polygons[0].use_smooth:
+        return CORNERS
+    points = np.empty((len(obj.data.vertices), 3), np.float32)
+    obj.data.vertices.foreach_get("co", points.ravel())
+    return np.c_[points, np.ones(len(points))]
+
+
 def corners(obj):
-    return (CORNERS @ world(obj).T)[:, :3]
+    return (points_of(obj) @ world(obj).T)[:, :3]
 
 
 def extent(root):
@@ -352,13 +361,14 @@ LONG_LEGGED = {"height": 2.0, "leg_length": 1.35, "build": 0.8}
 
 
 def film(root, frames, parts=None):
-    """{part: (frames, 8, 3)} corners in the world, as Blender plays them."""
+    """{part: (frames, points, 3)} in the world, as Blender plays them."""
     chosen = {name: each for name, each in boxes(root).items() if parts is None or name in parts}
     matrices = []
     for frame in frames:
         bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
         matrices.append([np.array(each.matrix_world) for each in chosen.values()])
-    return dict(zip(chosen, (CORNERS @ np.array(matrices, float).swapaxes(-1, -2))[..., :3].swapaxes(0, 1)))
+    played = np.array(matrices, float).transpose(1, 0, 3, 2)
+    return {name: (points_of(each) @ own)[..., :3] for (name, each), own in zip(chosen.items(), played)}
 
 
 def curves(joint, path="rotation_quaternion"):

@@ -36,7 +36,7 @@ PIVOTS = [
     ("CENTER", "Centers", "Turn each part about the center of its box"),
 ]
 # What files store for each body, wherever it comes in BODIES.
-PRESET_NUMBERS = {"ADULT": 0, "CLASSIC": 1}
+PRESET_NUMBERS = {"ADULT": 0, "CLASSIC": 1, "MANNEQUIN": 2}
 ORBITS = [
     ("VIEWPORT", "Orbit Viewport", "Orbit moves the view"),
     ("CAMERA", "Orbit Camera", "Orbit moves the scene's camera"),
@@ -159,6 +159,7 @@ class ObjectData(PropertyGroup):
     build: _slider("build", "Thickness of the trunk and the limbs")
     shoulder_width: _slider("shoulder_width", "Width of the chest")
     hip_width: _slider("hip_width", "Width of the hips")
+    waist: _slider("waist", "Thickness of the waist")
     head_size: _slider("head_size", "Size of the head, within the same height")
     arm_length: _slider("arm_length", "Length of the arms and hands")
     leg_length: _slider("leg_length", "Length of the legs, within the same height")

@@ -10,8 +10,8 @@ from ..math.arrays import ModelVectors
 from . import humanoid
 from .humanoid import RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
 from .limits import USUAL_LIMITS, Limit
+from .surfaces import CUBE, Surface, Triple
 
-Triple = tuple[float, float, float]
 # The entry of a palette, and of a table of colours by part, for the front of the head.
 FACE = "face"
 
@@ -36,6 +36,8 @@ class Part:
     # If it is not the usual one for that bone. It is given for the left side.
     limit: Limit | None = None
     has_face: bool = False
+    # Within the unit cube, which the size then scales.
+    surface: Surface = CUBE
     # Set by `paired`.
     side: Side | None = None
     opposite: str | None = None
@@ -73,6 +75,7 @@ def paired(*left_parts: Part) -> list[Part]:
             joint=placed(part.joint),
             contact=part.contact and placed(part.contact),
             merges=tuple(map(side.name_of, part.merges)),
+            surface=part.surface if side.sign > 0 else part.surface.mirrored(),
             side=side,
             opposite=other.name_of(part.name),
         )

@@ -2,8 +2,9 @@
 
 from random import Random
 
-from .body import FACE, Body, Triple
+from .body import FACE, Body
 from .humanoid import LEFT, RIGHT
+from .surfaces import Triple
 
 SCHEMES = {
     "DEFAULT": "The body's own colors",

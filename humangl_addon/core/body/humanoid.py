@@ -18,6 +18,11 @@ class Side(NamedTuple):
 SIDES = LEFT, RIGHT = Side("left", 1), Side("right", -1)
 HIPS, SPINE, CHEST, UPPER_CHEST, NECK, HEAD = "hips", "spine", "chest", "upperChest", "neck", "head"
 
+# The stems of each digit's bones, from the palm outwards.
+DIGITS = {"Thumb": ("ThumbMetacarpal", "ThumbProximal", "ThumbDistal")} | {
+    finger: (f"{finger}Proximal", f"{finger}Intermediate", f"{finger}Distal")
+    for finger in ("Index", "Middle", "Ring", "Little")
+}
 # Each bone's parent. A paired bone is given once, by the stem of its name.
 _MIDLINE = {HIPS: None, SPINE: HIPS, CHEST: SPINE, UPPER_CHEST: CHEST, NECK: UPPER_CHEST, HEAD: NECK, "jaw": HEAD}
 _PAIRED = {
@@ -30,14 +35,7 @@ _PAIRED = {
     "LowerLeg": "UpperLeg",
     "Foot": "LowerLeg",
     "Toes": "Foot",
-    "ThumbMetacarpal": "Hand",
-    "ThumbProximal": "ThumbMetacarpal",
-    "ThumbDistal": "ThumbProximal",
-    **{
-        finger + bone: finger + parent if parent else "Hand"
-        for finger in ("Index", "Middle", "Ring", "Little")
-        for bone, parent in (("Proximal", ""), ("Intermediate", "Proximal"), ("Distal", "Intermediate"))
-    },
+    **{stem: parent for stems in DIGITS.values() for stem, parent in zip(stems, ("Hand", *stems))},
 }
 
 # Left, then right.
@@ -52,6 +50,7 @@ PARENTS: dict[str, str | None] = _MIDLINE | {
 SIDE_OF = {name: side for pair in PAIRS.values() for name, side in zip(pair, SIDES)}
 OPPOSITES = {name: other for pair in PAIRS.values() for name, other in (pair, pair[::-1])}
 
+COLLARBONES = PAIRS["Shoulder"]
 UPPER_ARMS, LOWER_ARMS, HANDS = PAIRS["UpperArm"], PAIRS["LowerArm"], PAIRS["Hand"]
 UPPER_LEGS, LOWER_LEGS, FEET, TOES = PAIRS["UpperLeg"], PAIRS["LowerLeg"], PAIRS["Foot"], PAIRS["Toes"]
 

@@ -73,6 +73,20 @@ _BY_STEM = {
     "UpperLeg": Limit((-125, 35), (-50, 30), (-45, 45)),
     "LowerLeg": Limit((0, 135), (0, 0), (0, 0)),
     "Foot": Limit((-40, 50), (-25, 25), (-25, 25)),
+    "Toes": Limit((-70, 40), (0, 0), (0, 0)),
+    # A collarbone points outwards, so −y lifts it and −twist brings it forwards.
+    "Shoulder": Limit((-10, 10), (-40, 10), (-25, 25)),
+    # Fingers curl towards +y and spread about x. The thumb lies across them, and curls about x.
+    "ThumbMetacarpal": Limit((-35, 45), (-20, 65), (-70, 15)),
+    "ThumbProximal": Limit((-15, 60), (-15, 15), (-15, 15)),
+    "ThumbDistal": Limit((-25, 85), (0, 0), (0, 0)),
+    **{
+        stem: Limit(spread, curl, (0, 0))
+        for finger in ("Index", "Middle", "Ring", "Little")
+        for stem, spread, curl in zip(
+            humanoid.DIGITS[finger], ((-25, 25), (0, 0), (0, 0)), ((-30, 95), (0, 110), (-10, 80))
+        )
+    },
 }
 USUAL_LIMITS = {bone: limit for stem, limit in _BY_STEM.items() for bone in humanoid.PAIRS.get(stem, (stem,))}
 # For a body in which they are one part.

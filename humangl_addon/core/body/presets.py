@@ -2,6 +2,7 @@
 
 from .body import Body, Part, paired
 from .limits import HEAD_WITH_NECK
+from .mannequin import MANNEQUIN
 
 SKIN = (0.767, 0.634, 0.591)
 _STOUT = ("build", "build", "")
@@ -43,4 +44,4 @@ ADULT = Body("Adult", "Seventeen boxes with human proportions", 1.75, (
     "hair": (.26, .12, .05), "shoes": (.88, .88, .85)})
 # fmt: on
 
-BODIES = {"ADULT": ADULT, "CLASSIC": CLASSIC}
+BODIES = {"MANNEQUIN": MANNEQUIN, "ADULT": ADULT, "CLASSIC": CLASSIC}

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import LocalVectors, ModelVectors, Scales, Vectors
-from .body import Body, Part, Triple
+from .body import Body, Part
+from .surfaces import Triple
 
 
 class Shape(NamedTuple):
@@ -22,6 +23,7 @@ class Shape(NamedTuple):
     head_size: float = 1.0
     arm_length: float = 1.0
     leg_length: float = 1.0
+    waist: float = 1.0
 
 
 @dataclass(frozen=True)

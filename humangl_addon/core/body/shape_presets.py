@@ -7,10 +7,17 @@ from .proportions import Shape
 
 SHAPES = {
     "DEFAULT": Shape(1.75),
-    "MAN": Shape(1.8, build=1.08, shoulder_width=1.1, hip_width=0.95),
-    "WOMAN": Shape(1.65, build=0.92, shoulder_width=0.97, hip_width=1.07, arm_length=0.98, leg_length=1.02),
+    "MAN": Shape(1.8, build=1.08, shoulder_width=1.1, hip_width=0.95, waist=1.02),
+    "WOMAN": Shape(1.65, build=0.92, shoulder_width=0.97, hip_width=1.07, arm_length=0.98, leg_length=1.02, waist=0.88),
     "CHILD": Shape(
-        1.15, build=1.02, shoulder_width=0.96, hip_width=0.94, head_size=1.32, arm_length=0.9, leg_length=0.87
+        1.15,
+        build=1.02,
+        shoulder_width=0.96,
+        hip_width=0.94,
+        head_size=1.32,
+        arm_length=0.9,
+        leg_length=0.87,
+        waist=1.1,
     ),
 }
 # How far each factor may be from 1 in a crowd.

@@ -9,6 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..body.humanoid import TOES
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, ModelVectors, Scalars, Signal
 from ..math.headings import heading_by_left
@@ -18,6 +19,10 @@ from ..pose.two_bone_ik import Limb, legs
 
 # A leg is never quite straight, where the knee would snap.
 STRETCH, PEG_STRETCH = 0.997, 0.975
+# In legs: points that are this near to the lowest are on the sole.
+FLAT_SOLE = 1e-4
+# The height in legs that a foot's toes clear first, and the share of any more that they use up to straighten.
+TOE_CLEARANCE, TOE_DROOP = 0.005, 0.6
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Leg:
     @cached_property
     def _rest(self) -> tuple[ModelVectors, ModelVectors]:
         skeleton = self.limb.skeleton
-        corners = skeleton.corners(skeleton.joints(skeleton.rest(), self.limb.extremity))
+        corners = skeleton.undersides(skeleton.joints(skeleton.rest(), self.limb.extremity))
         ankle = self.limb.position(skeleton.rest())
         return ankle, corners - ankle
 
@@ -59,7 +64,7 @@ class Leg:
 
     @property
     def corners(self) -> ModelVectors:
-        """Of the foot and its toes, from the ankle."""
+        """All that the foot and its toes can stand on, from the ankle."""
         return self._rest[1]
 
     @cached_property
@@ -69,10 +74,25 @@ class Leg:
     def hip(self, pose: Pose) -> ModelVectors:
         return self.limb.skeleton.joint(pose, self.limb.upper)[..., :3, 3]
 
+    @cached_property
+    def toes(self) -> str | None:
+        return next((toes for toes in TOES if toes in self.limb.extremity), None)
+
+    @cached_property
+    def _pivots(self) -> ModelVectors:
+        """(2, 3), from the ankle: the heel's edge, and the joint of the toes or else the sole's front edge."""
+        skeleton, floor = self.limb.skeleton, self.corners[:, 2].min()
+        sole = self.corners[self.corners[:, 2] < floor + FLAT_SOLE * self.length, 1]
+        front = (
+            skeleton.joint(skeleton.rest(), self.toes)[:3, 3] - self.rest_ankle if self.toes else (0, sole.min(), floor)
+        )
+        return np.array([(0, sole.max(), floor), front])
+
     def ankle(self, foot: Foot) -> ModelVectors:
-        edge = np.where(foot.pitch > 0, self.corners[:, 1].min(), self.corners[:, 1].max())
-        height, sine, cosine = -self.corners[:, 2].min(), np.sin(foot.pitch), np.cos(foot.pitch)
-        back, up = edge - edge * cosine - height * sine, height * cosine - edge * sine
+        _, edge, level = np.moveaxis(self._pivots[np.asarray(foot.pitch > 0, int)], -1, 0)
+        sine, cosine = np.sin(foot.pitch), np.cos(foot.pitch)
+        back = edge - edge * cosine + level * sine
+        up = level - level * cosine - edge * sine - self.corners[:, 2].min()
         offset = np.broadcast_arrays(-back * np.sin(foot.heading), back * np.cos(foot.heading), up + foot.lift)
         return np.asarray(foot.print + np.stack(offset, axis=-1))
 
@@ -112,6 +132,12 @@ class Leg:
             if np.abs(np.clip(bend, low, high) - bend).max() < 0.02:
                 break
             foot = replace(foot, pitch=foot.pitch + np.clip(bend, low, high) - bend)
+        if self.toes:
+            # They lie flat while the heel rises, and straighten as they get room to.
+            room = (
+                TOE_DROOP * (foot.lift - TOE_CLEARANCE * self.length) / (self._pivots[1, 1] - self.corners[:, 1].min())
+            )
+            rotations[self.toes] = rot.about(rot.X, np.minimum(np.arcsin(np.clip(room, 0, 1)) - foot.pitch, 0))
         return rotations
 
     def _solve_peg(self, pose: Pose, foot: Foot, swivel: Angles) -> dict[str, LocalRotations]:
@@ -154,7 +180,7 @@ def slip(both: tuple[Leg, Leg], pose: Pose, scale: float = 1.0) -> float:
     """The furthest that a corner of a foot sinks, or slides along the floor between two frames, times `scale`."""
     worst = 0.0
     for leg in both:
-        corners = scale * leg.limb.skeleton.corners(leg.limb.skeleton.joints(pose, leg.limb.extremity))
+        corners = scale * leg.limb.skeleton.undersides(leg.limb.skeleton.joints(pose, leg.limb.extremity))
         down = corners[..., 2] < 1e-3
         slides = rot.length(np.diff(corners, axis=0))[down[1:] & down[:-1]]
         worst = max(worst, -corners[..., 2].min(), slides.max(initial=0))

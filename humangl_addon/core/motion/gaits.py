@@ -20,6 +20,8 @@ SAMPLES = np.arange(96) / 96
 FOR_EVER = 1e6  # seconds
 # With no ankles, steps are shorter, land further ahead and are lifted higher.
 PEG_STEP, PEG_LEAD, PEG_LIFT = 0.72, 0.08, 2
+# A foot that bends at its ball is a shorter lever than one that tips on its end, so its heel rises further.
+HEEL_RISE_ON_TOES = 1.25
 
 
 @dataclass(frozen=True)
@@ -179,6 +181,8 @@ class Cycle:
         last, following = (pace.distance(count + step + side / 2 + gait.lead * gait.stance) for step in (0, 1))
         size = np.clip(vigour, 0, 1.1)
         pitch = np.radians(spline(within, gait.pitch)) * size**0.7
+        if mover.legs[side].toes:
+            pitch = np.maximum(pitch, pitch * HEEL_RISE_ON_TOES)
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
         if mover.has_ankles:

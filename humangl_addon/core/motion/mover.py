@@ -10,7 +10,8 @@ from ..body.humanoid import HIPS, SIDES
 from ..math import rotations as rot
 from ..math.arrays import ArrayLike, Scalars, Signal
 from ..math.headings import leftwards
-from ..pose.humanoid_poses import Degrees, from_degrees, on_body
+from ..pose import natural
+from ..pose.humanoid_poses import Degrees, from_degrees
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
 from .footing import Foot, Leg, legs_of
@@ -83,4 +84,4 @@ class Mover:
         rotations = from_degrees(degrees)
         rotations[HIPS] = rot.multiply(rot.about(rot.Z, headings), rotations[HIPS])
         shift = points + np.asarray(sway)[..., None] * leftwards(headings) + (self.upright + rise)[:, None] * rot.Z
-        return on_body(self.skeleton.body, rotations).moved(shift)
+        return natural.posed(self.skeleton.body, rotations).moved(shift)

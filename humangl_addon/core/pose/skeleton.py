@@ -8,7 +8,6 @@ import numpy as np
 from ..body.body import Body
 from ..body.humanoid import HEAD
 from ..body.proportions import Shape, places_for, sizes_for
-from ..math import cube
 from ..math import rotations as rot
 from ..math.arrays import (
     LocalMatrices,
@@ -85,23 +84,30 @@ class Skeleton:
             local_to_model(tree.parents, np.moveaxis(pose.rotations, -2, 0)[tree.joints], rot.multiply)[-1]
         )
 
-    def corners(self, joints: Mapping[str, ModelMatrices]) -> ModelVectors:
-        """(..., corners, 3), of the boxes of all these joints."""
-        return np.concatenate([cube.corners_of(joint @ self.box(part)) for part, joint in joints.items()], axis=-2)
+    def undersides(self, joints: Mapping[str, ModelMatrices]) -> ModelVectors:
+        """(..., points, 3): all that the parts of these joints can stand on. For a box, its corners."""
+        boxes = {part: joint @ self.box(part) for part, joint in joints.items()}
+        points = [
+            self.body.parts[part].surface.underside @ box[..., :3, :3].swapaxes(-1, -2) + box[..., None, :3, 3]
+            for part, box in boxes.items()
+        ]
+        return np.concatenate(points, axis=-2)
 
     def depths(self, joints: Mapping[str, ModelMatrices]) -> dict[str, Scalars]:
-        """The height of each box's lowest corner."""
+        """The height of each part's lowest point."""
         heights = {part: joint[..., 2, :] @ self.box(part) for part, joint in joints.items()}
-        return {part: row[..., 3] - np.abs(row) @ (0.5, 0.5, 0.5, 0) for part, row in heights.items()}
+        return {
+            part: row[..., 3] + self.body.parts[part].surface.least_along(row[..., :3]) for part, row in heights.items()
+        }
 
     def lowest(
         self, pose: Pose, parts: Sequence[str] | None = None, changes: Mapping[str, LocalRotations] | None = None
     ) -> Scalars:
-        """The height of the lowest corner of these boxes, or of all. `changes` stand in for the pose's rotations."""
+        """The height of the lowest point of these parts, or of all. `changes` stand in for the pose's rotations."""
         return self._least_along(rot.Z, pose, parts or list(self.body.parts), changes or {})
 
     def dropped(self, pose: Pose, parts: Sequence[str] | None = None) -> Pose:
-        """Raised or lowered until the lowest of these boxes, or of all, touches the floor."""
+        """Raised or lowered until the lowest of these parts, or of all, touches the floor."""
         return pose.moved(-self.lowest(pose, parts)[..., None] * rot.Z)
 
     def height(self) -> float:
@@ -123,6 +129,6 @@ class Skeleton:
         least = np.array(np.inf)
         for part, place in zip(parts, tree.wanted):
             (axis, level), box = rows[place], self.box(part)
-            x, y, z, centre = (rot.dot(axis, box[..., :3, column]) for column in range(4))
-            least = np.minimum(least, level + centre - (np.abs(x) + np.abs(y) + np.abs(z)) / 2)
+            seen = np.einsum("...i,...ij->...j", axis, box[..., :3, :])
+            least = np.minimum(least, level + seen[..., 3] + self.body.parts[part].surface.least_along(seen[..., :3]))
         return np.asarray(least)

@@ -8,8 +8,9 @@ import numpy as np
 from ..body.humanoid import FEET, HANDS, Side
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
+from . import natural
 from .floor_contact import hands_off_the_floor
-from .humanoid_poses import BoneRotations, off_body, on_body
+from .humanoid_poses import BoneRotations, off_body
 from .pose import Pose
 from .skeleton import Skeleton
 from .two_bone_ik import legs
@@ -53,7 +54,7 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
     """For figures of one body. Each stays over the same spot. Away from its root it keeps its heading too."""
     crowd = Skeleton.stacked(skeletons)
     body, heights = crowd.body, crowd.heights()
-    pose = on_body(body, stored.rotations).moved(np.array([before.shift for before in befores]))
+    pose = natural.posed(body, stored.rotations).moved(np.array([before.shift for before in befores]))
     if stored.support:
         pose = pose.clamped()
         for contact in stored.contacts * 2:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..body.humanoid import ARMS, CHAINS, LEGS, Chain
+from ..body.humanoid import ARMS, CHAINS, COLLARBONES, LEGS, Chain
 from ..body.limits import Limit
 from ..math import rotations as rot
 from ..math.arrays import (
@@ -18,11 +18,13 @@ from ..math.arrays import (
     ModelVectors,
     Scalars,
 )
+from . import natural
 from .pose import Pose
 from .skeleton import Skeleton
 
 # When the elbow is placed, a radian past a limit costs as much as this many radians of swivel.
 STRICTNESS = 3000
+COLLARBONE_ROUNDS = 2
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,13 @@ class Limb:
 
     def reach(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
         """For one frame. It swivels no more than the limits demand, and a foot keeps its tilt."""
+        reached = self._reached(pose, target, limited)
+        # A collarbone that follows the arm moves its socket, so it takes a few rounds.
+        for _ in range(COLLARBONE_ROUNDS if self.skeleton.body.parts[self.upper].parent in COLLARBONES else 0):
+            reached = self._reached(natural.with_collarbone_following(reached, pose, self.chain), target, limited)
+        return reached
+
+    def _reached(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
         swivel, step = 0.0, np.pi / 360
         for count in (360, 20, 20) if limited else ():
             swivels = swivel + step * np.arange(-count, count + 1)

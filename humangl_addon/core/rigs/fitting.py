@@ -12,7 +12,8 @@ from ..math.arrays import LocalRotations, Mask, ModelMatrices, ModelRotations, M
 from ..math.easing import ease
 from ..math.signals import blurred, bridged, envelope, floor_under
 from ..motion.footing import Leg, legs_of
-from ..pose.humanoid_poses import from_orientations, on_body
+from ..pose import natural
+from ..pose.humanoid_poses import from_orientations
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
 from ..pose.two_bone_ik import arms
@@ -39,7 +40,7 @@ class _PlacedLimb:
     @classmethod
     def of(cls, leg: Leg, joints: dict[str, ModelMatrices]) -> "_PlacedLimb":
         limb = leg.limb
-        corners = limb.skeleton.corners({part: joints[part] for part in limb.extremity})
+        corners = limb.skeleton.undersides({part: joints[part] for part in limb.extremity})
         return cls(
             leg,
             joints[limb.upper][:, :3, 3],
@@ -57,7 +58,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     world = dict(motion.orientations)
     for side in LEGS:
         world[side.end] = _flattened(world[side.end], motion.planted[side], motion.fps)
-    pose = on_body(skeleton.body, from_orientations(world))
+    pose = natural.posed(skeleton.body, from_orientations(world))
     pose = pose.moved(motion.hips * np.mean([leg.length for leg in legs.values()]))
     # From here on the body only shifts, so its joints are placed once.
     joints = skeleton.joints(pose)

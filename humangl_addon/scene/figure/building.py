@@ -7,11 +7,12 @@ from random import Random
 import bpy
 from bpy.types import Collection, Mesh, Object
 
-from ...core.body.body import FACE, Triple
+from ...core.body.body import FACE
 from ...core.body.color_schemes import random_colors
 from ...core.body.presets import BODIES
 from ...core.body.proportions import Shape, sizes_for
 from ...core.body.shape_presets import random_shape
+from ...core.body.surfaces import Triple
 from . import measurements, meshes, shaping, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints

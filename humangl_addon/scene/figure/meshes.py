@@ -6,7 +6,6 @@ import bpy
 from bpy.types import Mesh, Object
 
 from ...core.body.body import Part
-from ...core.math import cube
 from .materials import FACE_SLOT
 
 PREFIX = "HumanGL "
@@ -14,12 +13,15 @@ PREFIX = "HumanGL "
 
 def new_mesh(part: Part) -> Mesh:
     """Within the unit cube, with an empty material slot for each of the part's colours."""
-    mesh = bpy.data.meshes.new(f"{PREFIX}Box")
-    mesh.from_pydata(cube.CORNERS.tolist(), [], [list(face) for face in cube.FACES])
+    mesh, surface = bpy.data.meshes.new(f"{PREFIX}Box"), part.surface
+    mesh.from_pydata(
+        surface.vertices.tolist(), [], [list(face) for face in surface.faces], shade_flat=not surface.is_smooth
+    )
     mesh.materials.append(None)
     if part.has_face:
         mesh.materials.append(None)
-        mesh.polygons[cube.FRONT_FACE].material_index = FACE_SLOT
+        for face in surface.marked:
+            mesh.polygons[face].material_index = FACE_SLOT
     return mesh
 
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from bpy.types import Object
 
-from ...core.body.body import FACE, Triple
+from ...core.body.body import FACE
+from ...core.body.surfaces import Triple
 from . import materials
 from .figures import Figure, data, figure_of
 from .shaping import with_twin

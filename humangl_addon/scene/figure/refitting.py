@@ -13,7 +13,7 @@ from bpy.types import Mesh, Object
 from mathutils import Matrix
 
 from ...core.body.proportions import Place
-from ...core.math import cube
+from ...core.math.arrays import Vectors
 from ...core.math.headings import heading_by_left
 from ..animation import actions, keys
 from . import floor_frame, measurements
@@ -66,7 +66,7 @@ def _refit_members(figure: Figure) -> None:
         now[joint] = world(joint)
         if box and not floor_frame.is_close(box.matrix_parent_inverse, IDENTITY):
             sized = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
-            now[box] = world(box) @ _mesh_space(box)
+            now[box] = world(box) @ _mesh_space(box, figure.body.parts[name].surface.vertices)
             now[joint] = now[box] @ sized.inverted_safe()
             _restore_box(box, place, now[box].inverted_safe() @ world(box))
         if joint != top:
@@ -80,9 +80,9 @@ def _refit_members(figure: Figure) -> None:
             prop.matrix_parent_inverse = now[prop.parent].inverted_safe() @ held
 
 
-def _mesh_space(box: Object) -> Matrix:
+def _mesh_space(box: Object, made: Vectors) -> Matrix:
     """From the unit cube to the mesh's space, by what has become of the vertices that we made."""
-    made, mesh = cube.CORNERS, cast(Mesh, box.data)
+    mesh = cast(Mesh, box.data)
     applied = measurements.applied_to_mesh(box)
     if len(mesh.vertices) >= len(made):
         found = np.array([vertex.co for vertex in mesh.vertices[: len(made)]])
@@ -116,8 +116,11 @@ def _find_floor(figure: Figure, top: Object) -> None:
         top.scale = keys.value_at(top, "scale", frame).tolist() if actions.curves_for(top, "scale") else (1, 1, 1)
         top.matrix_parent_inverse = top.matrix_parent_inverse @ stands @ top.matrix_basis.inverted_safe()
     elif top.location.length > top.delta_location.length / 2:
-        boxes = [box.parent.matrix_world @ measurements.unit_cube_in_joint(box) for box in figure.boxes.values()]
-        lowest = cube.corners_of(np.array(boxes))[..., 2].min()
+        rows = {
+            name: np.array(box.parent.matrix_world @ measurements.unit_cube_in_joint(box))[2]
+            for name, box in figure.boxes.items()
+        }
+        lowest = min(float(row[3] + figure.body.parts[name].surface.least_along(row[:3])) for name, row in rows.items())
         heading = heading_by_left(np.array(top.matrix_world)[:3, 0])
         place = (*top.matrix_world.translation[:2], lowest)
         floor_frame.move_floor(top, Matrix.Translation(place) @ Matrix.Rotation(float(heading), 4, "Z"))

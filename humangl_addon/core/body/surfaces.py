@@ -1,0 +1,140 @@
+"""The shapes of parts, as small meshes that are made from rings along an axis."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ..math import cube
+from ..math import rotations as rot
+from ..math.arrays import Indices, Mask, Scalars, Table, Vectors
+
+Triple = tuple[float, float, float]
+# Where it is along the axis, its centre across the axis and its two radii.
+Ring = tuple[float, float, float, float, float]
+# For each axis: itself and the two across it.
+_AXES = {"X": (0, 1, 2), "Y": (1, 0, 2), "Z": (2, 0, 1)}
+# Sums over many frames go in blocks of this many numbers.
+_BLOCK = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    vertices: Vectors
+    # Counter-clockwise from outside.
+    faces: tuple[tuple[int, ...], ...]
+    # The faces that take the face's colour.
+    marked: frozenset[int] = frozenset()
+    is_smooth: bool = True
+
+    @cached_property
+    def triangles(self) -> Indices:
+        """(triangles, 3)"""
+        return np.array([(face[0], a, b) for face in self.faces for a, b in pairwise(face[1:])])
+
+    @cached_property
+    def marked_triangles(self) -> Mask:
+        return np.array([number in self.marked for number, face in enumerate(self.faces) for _ in face[2:]])
+
+    @cached_property
+    def underside(self) -> Vectors:
+        """The vertices that a foot of this shape can stand on, as it rolls from heel to toe."""
+        if self is CUBE:
+            return self.vertices
+        pitches, rolls = np.radians(np.mgrid[-61:120:4, -30:31:20]).reshape(2, -1)
+        ups = np.stack([np.sin(rolls), np.sin(pitches), np.cos(pitches)], axis=-1)
+        return np.asarray(self.vertices[np.unique((ups @ self.vertices.T).argmin(-1))])
+
+    def least_along(self, directions: Vectors) -> Scalars:
+        """The least product of any vertex with each direction."""
+        if self is CUBE:
+            return np.asarray(np.abs(directions) @ (-0.5, -0.5, -0.5))
+        flat, step = directions.reshape(-1, 3), _BLOCK // len(self.vertices)
+        blocks = [(self.vertices @ flat[start : start + step].T).min(0) for start in range(0, len(flat), step)]
+        return np.concatenate(blocks).reshape(directions.shape[:-1])
+
+    def mirrored(self) -> "Surface":
+        if self is CUBE:
+            return self
+        return replace(self, vertices=self.vertices * (-1, 1, 1), faces=tuple(face[::-1] for face in self.faces))
+
+    def flattened(self) -> "Surface":
+        """Cut off at the floor."""
+        return replace(self, vertices=np.maximum(self.vertices, (-np.inf, -np.inf, 0)))
+
+    def in_unit_cube(self) -> tuple["Surface", Triple, Triple]:
+        """Also the centre and the size that put it back."""
+        low, high = self.vertices.min(0), self.vertices.max(0)
+        centre, size = (low + high) / 2, high - low
+        return replace(self, vertices=(self.vertices - centre) / size), tuple(centre.tolist()), tuple(size.tolist())
+
+    def __add__(self, other: "Surface") -> "Surface":
+        first = len(self.vertices)
+        return Surface(
+            np.concatenate([self.vertices, other.vertices]),
+            self.faces + tuple(tuple(first + corner for corner in face) for face in other.faces),
+            self.marked | {len(self.faces) + face for face in other.marked},
+        )
+
+
+CUBE = Surface(cube.CORNERS, cube.FACES, frozenset({cube.FRONT_FACE}), is_smooth=False)
+
+
+def loft(
+    axis: str, rings: Sequence[Ring], caps: tuple[float, float], sides: int, squareness: float = 2, dome: int = 2
+) -> Surface:
+    """Rings go up the axis. Each end is closed by a dome of that depth, in `dome` bands."""
+    along, across, other = _AXES[axis]
+    rows = np.array(rings, float)
+    rises = np.linspace(0, np.pi / 2, dome + 1)[1:]
+
+    def domed(ring: Table, depth: float) -> Table:
+        bands = np.tile(ring, (dome, 1))
+        bands[:, 0] += depth * np.sin(rises)
+        bands[:, 3:] *= np.cos(rises)[:, None]
+        return bands
+
+    rows = np.concatenate([domed(rows[0], -caps[0])[::-1], rows, domed(rows[-1], caps[1])])
+    angles = np.arange(sides) * (2 * np.pi / sides)
+    outline = np.stack([np.sin(angles), -np.cos(angles)], axis=-1)
+    outline /= (np.abs(outline) ** squareness).sum(-1, keepdims=True) ** (1 / squareness)
+    points = np.empty((len(rows), sides, 3))
+    points[..., along] = rows[:, :1]
+    points[..., [across, other]] = rows[:, None, 1:3] + rows[:, None, 3:] * outline
+    # The first and last rings have shrunk to poles.
+    vertices = np.concatenate([points[1:-1].reshape(-1, 3), points[[0, -1], 0]])
+    last, around = sides * (len(rows) - 3), [(side, (side + 1) % sides) for side in range(sides)]
+    faces: list[tuple[int, ...]] = [
+        (start + a, start + b, start + sides + b, start + sides + a)
+        for start in range(0, last, sides)
+        for a, b in around
+    ]
+    faces += [(len(vertices) - 2, b, a) for a, b in around] + [
+        (len(vertices) - 1, last + a, last + b) for a, b in around
+    ]
+    return Surface(vertices, tuple(face[::-1] if axis == "Y" else face for face in faces))
+
+
+def ball(centre: Triple, radii: float | Triple, sides: int = 12) -> Surface:
+    x, y, z = np.broadcast_to(radii, 3)
+    return loft("Z", [(centre[2], centre[0], centre[1], x, y)], (z, z), sides, dome=max(sides // 4, 2))
+
+
+def rod(start: Triple, end: Triple, radii: tuple[float, float], sides: int = 8) -> Surface:
+    """With a half ball about each of its two points."""
+    along = np.subtract(end, start)
+    rings = [(at, 0, 0, radius, radius) for at, radius in zip((0, float(rot.length(along))), radii)]
+    upright = loft("Z", rings, radii, sides, dome=max(sides // 4, 2))
+    return replace(upright, vertices=rot.rotate(rot.between(rot.Z, along), upright.vertices) + start)
+
+
+def line_on(points: Vectors, centre: Triple, width: float) -> Surface:
+    """A marked strip through points of a rounded surface, just proud of it."""
+    outwards = rot.unit(points - centre)
+    sideways = rot.unit(rot.cross(np.gradient(points, axis=0), outwards)) * width / 2
+    raised = points + outwards * width / 5
+    faces = tuple((2 * i, 2 * i + 1, 2 * i + 3, 2 * i + 2) for i in range(len(points) - 1))
+    edges = np.stack([raised - sideways, raised + sideways], axis=1)
+    return Surface(edges.reshape(-1, 3), faces, frozenset(range(len(faces))))
