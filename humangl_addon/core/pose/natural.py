@@ -2,28 +2,22 @@
 
 import numpy as np
 
-from ..body import humanoid
 from ..body.body import Body
 from ..body.humanoid import ARMS, COLLARBONES, Chain, Side
 from ..math import rotations as rot
 from ..math.arrays import LocalRotations
 from ..math.easing import ease
-from .humanoid_poses import BoneRotations, from_degrees, on_body
+from .hands import HAND_POSES
+from .humanoid_poses import BoneRotations, on_body
 from .pose import Pose
 
 # An arm lifts its collarbone between these angles from hanging, by up to the last.
 LIFT_FROM, LIFT_UNTIL, MOST_LIFT = np.radians((45, 180, 30))
-# Each finger is a little more curled than the one before.
-RELAXED_CURL = {"Index": (12, 18, 8), "Middle": (17, 24, 11), "Ring": (21, 29, 13), "Little": (25, 32, 15)}
-RELAXED_HANDS = from_degrees(
-    {stem: (0, curl, 0) for finger, curls in RELAXED_CURL.items() for stem, curl in zip(humanoid.DIGITS[finger], curls)}
-    | dict(zip(humanoid.DIGITS["Thumb"], ((14, 20, -25), (10, 0, 0), (14, 0, 0))))
-)
 
 
 def posed(body: Body, rotations: BoneRotations) -> Pose:
     """As `on_body`, with those of the body's own parts filled in."""
-    filled = {bone: q for bone, q in RELAXED_HANDS.items() if bone in body.parts} | dict(rotations)
+    filled = {bone: q for bone, q in HAND_POSES["Relaxed"].items() if bone in body.parts} | dict(rotations)
     for arm, collarbone in zip(ARMS, COLLARBONES):
         if collarbone in body.parts and collarbone not in filled and arm.upper in filled:
             filled[collarbone] = collarbone_for(arm.side, filled[arm.upper])
