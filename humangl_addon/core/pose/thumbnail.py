@@ -1,44 +1,109 @@
-"""A small picture of a pose, by casting rays at its boxes. It needs no GPU, so saved poses get one too."""
+"""Small pictures of a posed body's real shapes. They need no GPU, so saved poses get one too."""
+
+from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from ..body.body import FACE
-from ..body.presets import ADULT
+from ..body.mannequin import MANNEQUIN
 from ..body.proportions import Shape
-from ..math import cube
+from ..body.surfaces import Surface
 from ..math import rotations as rot
-from ..math.arrays import Colors
+from ..math.arrays import Colors, Indices, ModelRotations, Table, Vectors
 from . import stored_poses
+from .pose import Pose
 from .skeleton import Skeleton
 from .stored_poses import StoredPose
 
-_RIGHT, _UP, _BACK = rot.to_matrix(rot.from_euler(np.radians((76, 0, 42)))).T
-_LIGHT = rot.unit(_BACK + 0.7 * _UP - 0.6 * _RIGHT)
+# A view is a camera's turn, as in Blender: it looks along its own −Z, with Y up.
+THREE_QUARTER_VIEW = rot.from_euler(np.radians((78, 0, 38)))
+# As the camera sees it: from above its left shoulder.
+_LIGHT = rot.unit((-0.6, 0.7, 1))
+_MARGIN = 1.06
 
 
 def render(stored: StoredPose, size: int) -> Colors:
-    """RGBA rows from the bottom up, in display colours."""
-    skeleton = Skeleton.of_shape(ADULT, Shape(1))
-    joints = skeleton.joints(stored_poses.fit(stored, skeleton, skeleton.rest()))
-    boxes = {name: joint @ skeleton.box(name) for name, joint in joints.items()}
-    flat = {name: cube.corners_of(box) @ np.array([_RIGHT, _UP]).T for name, box in boxes.items()}
-    points = np.concatenate(list(flat.values()))
-    middle, half = (points.min(0) + points.max(0)) / 2, max(np.ptp(points, axis=0).max() * 0.53, 0.42)
-    xs, ys = (centre + np.linspace(-half, half, 2 * size) for centre in middle)
+    """Of the whole mannequin."""
+    skeleton = _mannequin()
+    pose = stored_poses.fit(stored, skeleton, skeleton.rest())
+    return picture(skeleton, pose, size, least_width=0.75)
 
-    picture, depth = np.zeros((2 * size, 2 * size, 4)), np.full((2 * size, 2 * size), np.inf)
-    colors = ADULT.colors(ADULT.palette)
-    for name, box in boxes.items():
-        columns, rows = (
-            slice(*np.searchsorted(at, (seen.min(), seen.max()))) for at, seen in zip((xs, ys), flat[name].T)
-        )
-        distances, axes = cube.hits(box, xs[columns, None] * _RIGHT + ys[rows, None, None] * _UP + 100 * _BACK, -_BACK)
-        facing = np.sign(_BACK @ box[:3, :3])
-        paints = np.array(
-            [colors[FACE if ADULT.parts[name].has_face and (axis, facing[1]) == (1, -1) else name] for axis in range(3)]
-        )
-        lit = paints * (0.35 + 0.75 * np.maximum(_LIGHT @ rot.unit_columns(box[:3, :3]) * facing, 0))[:, None]
-        nearer = distances < depth[rows, columns]
-        depth[rows, columns][nearer] = distances[nearer]
-        picture[rows, columns][nearer] = np.c_[np.minimum(lit, 1) ** (1 / 2.2), np.ones(3)][axes[nearer]]
-    return np.asarray(picture.reshape(size, 2, size, 2, 4).mean(axis=(1, 3)))
+
+def picture(
+    skeleton: Skeleton,
+    pose: Pose,
+    size: int,
+    parts: Sequence[str] | None = None,
+    view: ModelRotations = THREE_QUARTER_VIEW,
+    least_width: float = 0.0,
+) -> Colors:
+    """RGBA rows from the bottom up, in display colours. These parts, or all, fill it, or `least_width` metres do."""
+    corners, colors = _lit_triangles(skeleton, pose, parts, view)
+    low, high = corners.min((0, 1)), corners.max((0, 1))
+    width = max((high - low)[:2].max() * _MARGIN, least_width)
+    # Four samples to a pixel smooth the edges.
+    samples = _rasterised(((corners - (low + high) / 2) / width + 0.5) * 2 * size - 0.5, colors, 2 * size)
+    pixels = (samples[::2, ::2] + samples[::2, 1::2] + samples[1::2, ::2] + samples[1::2, 1::2]) / 4
+    return np.asarray(pixels)
+
+
+@cache
+def _mannequin() -> Skeleton:
+    return Skeleton.of_shape(MANNEQUIN, Shape(1))
+
+
+@cache
+def _corner_normals(surface: Surface) -> Vectors:
+    """(triangles, 3, 3), in the unit cube."""
+    a, b, c = surface.vertices[surface.triangles.T]
+    flat = np.repeat(rot.cross(b - a, c - a)[:, None], 3, axis=1)
+    if not surface.is_smooth:
+        return flat
+    summed = np.zeros_like(surface.vertices)
+    np.add.at(summed, surface.triangles, flat)
+    return np.asarray(summed[surface.triangles])
+
+
+def _lit_triangles(
+    skeleton: Skeleton, pose: Pose, parts: Sequence[str] | None, view: ModelRotations
+) -> tuple[Vectors, Vectors]:
+    """(triangles, 3, 3) twice: the corners as the camera sees them, and their colours."""
+    body, to_camera = skeleton.body, rot.to_matrix(view).T
+    paints = body.colors(body.palette)
+    corners, normals, colors = [], [], []
+    for name, joint in skeleton.joints(pose, parts).items():
+        part, box = body.parts[name], to_camera @ (joint @ skeleton.box(name))[:3]
+        corners.append((part.surface.vertices @ box[:, :3].T + box[:, 3])[part.surface.triangles])
+        normals.append(_corner_normals(part.surface).reshape(-1, 3) @ np.linalg.inv(box[:, :3]))
+        colors.append(np.where(part.surface.marked_triangles[:, None] & part.has_face, paints[FACE], paints[name]))
+    light = 0.2 + 0.95 * np.maximum(rot.unit(np.concatenate(normals)) @ _LIGHT, 0).reshape(-1, 3, 1)
+    return np.concatenate(corners), np.minimum(np.concatenate(colors)[:, None] * light, 1) ** (1 / 2.2)
+
+
+def _rasterised(corners: Vectors, colors: Vectors, size: int) -> Colors:
+    """The corners are in pixels, with a larger z nearer."""
+    areas = rot.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2]
+    corners, colors, areas = (each[areas > 1e-9] for each in (corners, colors, areas))
+    triangles, columns, rows = _pixels_around(corners[..., :2])
+    x, y = corners[triangles, :, 0] - columns[:, None], corners[triangles, :, 1] - rows[:, None]
+    after, before = [1, 2, 0], [2, 0, 1]
+    weights = (x[:, after] * y[:, before] - x[:, before] * y[:, after]) / areas[triangles, None]
+    is_inside = (weights > -1e-9).all(-1)
+    triangles, weights, pixels = triangles[is_inside], weights[is_inside], (rows * size + columns)[is_inside]
+    nearest_first = np.argsort(-rot.dot(weights, corners[triangles, :, 2]))
+    shown = nearest_first[np.unique(pixels[nearest_first], return_index=True)[1]]
+    samples = np.zeros((size * size, 4))
+    samples[pixels[shown], :3] = np.einsum("pc,pci->pi", weights[shown], colors[triangles[shown]])
+    samples[pixels[shown], 3] = 1
+    return samples.reshape(size, size, 4)
+
+
+def _pixels_around(outlines: Table) -> tuple[Indices, Indices, Indices]:
+    """The triangle, column and row of every pixel in each triangle's bounding box."""
+    firsts = np.ceil(outlines.min(1)).astype(int)
+    spans = np.floor(outlines.max(1)).astype(int) + 1 - firsts
+    counts = spans.prod(-1)
+    triangles = np.repeat(np.arange(len(counts)), counts)
+    rows, columns = np.divmod(np.arange(len(triangles)) - (counts.cumsum() - counts)[triangles], spans[triangles, 0])
+    return triangles, firsts[triangles, 0] + columns, firsts[triangles, 1] + rows
