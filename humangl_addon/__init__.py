@@ -61,6 +61,7 @@ CLASSES: tuple[Any, ...] = (
     export.HUMANGL_OT_make_armature,
     export.HUMANGL_OT_export_figure,
     gl.HUMANGL_OT_compare,
+    gl.HUMANGL_OT_show_step,
     gl.HUMANGL_OT_add_demonstration,
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,

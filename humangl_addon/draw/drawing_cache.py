@@ -30,6 +30,7 @@ class Drawing:
     # With no callback: a moment can end on the render thread, which must not free the textures.
     moment: ref[Moment]
     textures: dict[Look, GPUTexture] = field(default_factory=dict)
+    twin_shifts: dict[Look, WorldVectors] = field(default_factory=dict)
     label_anchors: dict[Look, LabelAnchors] = field(default_factory=dict)
     # The addresses of the areas whose sidebars have been told to redraw.
     refreshed_areas: set[int] = field(default_factory=set)

@@ -12,12 +12,12 @@ from ..core.math.arrays import Colors, Mask, WorldVectors
 from ..scene.figure import figures, scene_cache
 from ..scene.figure.figure_arrays import FigureArrays
 from ..scene.figure.scene_cache import SceneCache
-from ..scene.gl import comparison
+from ..scene.gl import comparison, twins
 from ..scene.gl.comparison import Comparison
-from . import box_shader, drawing_cache, gpu_state, reference
+from . import box_shader, chain, drawing_cache, gpu_state, reference
 from .drawing_cache import Drawing, LabelAnchors, Look
+from .stepped_part import SteppedPart
 
-TWIN_DISTANCE = 1.15  # of the height, along the figure's own X
 GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (1.0, 0.02, 0.45, 0.25)
 MOST_LABELS = 12
 UNAPPLIED = Matrix.Identity(4)
@@ -26,38 +26,50 @@ LABEL_LIFT = 0.52  # of the height, above the top part
 _handles: list[Any] = []
 
 
-def shifts(figure_arrays: FigureArrays, view: str) -> WorldVectors:
+def shifts(cache: SceneCache, view: str, formula: str, visible: Mask) -> WorldVectors:
     """From each figure to where we draw it."""
-    distances = figure_arrays.heights[:, None] * (TWIN_DISTANCE if view == "BESIDE" else 0)
-    return np.asarray(figure_arrays.placements()[:, :3, 0] * distances)
+    if view == "OVERLAY":
+        return np.zeros((len(cache.figure_arrays.roots), 3))
+    known, look = drawing_cache.for_moment(cache.moment).twin_shifts, Look(view, formula, visible.tobytes())
+    if look not in known:
+        known[look] = twins.shifts(comparison.by_formula(cache, formula), visible)
+    return known[look]
 
 
 def colors(figure_arrays: FigureArrays, view: str, differs: Mask) -> Colors:
     if view == "OVERLAY":
         return np.repeat(np.where(differs[:, None, None], DIFFERENT, GHOST), 2, axis=1)
-    shown = np.where(
-        differs[:, None, None], 0.2 * figure_arrays.colors + 0.8 * np.array(DIFFERENT), figure_arrays.colors
-    )
+    shown = figure_arrays.colors.copy()
+    shown[differs] = 0.2 * shown[differs] + 0.8 * np.array(DIFFERENT)
     shown[..., 3] = 1
     return shown
 
 
-def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask) -> None:
-    """One draw call. Its texture is kept until something moves."""
-    textures, look = drawing_cache.for_moment(cache.moment).textures, Look(view, formula, visible.tobytes())
+def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask, left_out: Mask | None = None) -> None:
+    """One draw call. Its texture is kept until something moves. What is left out keeps its room."""
+    drawn = visible if left_out is None else visible & ~left_out
+    if not drawn.any():
+        return
+    textures, look = (
+        drawing_cache.for_moment(cache.moment).textures,
+        Look(view, formula, visible.tobytes() + drawn.tobytes()),
+    )
     if look not in textures:
         figure_arrays, result = cache.figure_arrays, comparison.by_formula(cache, formula)
         matrices = result.matrices.astype(np.float32)
-        matrices[:, :3, 3] += shifts(figure_arrays, view)[figure_arrays.root_of_box]
-        textures[look] = box_shader.texture_of(matrices[visible], colors(figure_arrays, view, result.differs)[visible])
-    box_shader.Painter(instanced=True).many(textures[look], int(visible.sum()))
+        matrices[:, :3, 3] += shifts(cache, view, formula, visible)[figure_arrays.root_of_box]
+        textures[look] = box_shader.texture_of(matrices[drawn], colors(figure_arrays, view, result.differs)[drawn])
+    box_shader.Painter(instanced=True).many(textures[look], int(drawn.sum()))
 
 
-def draw_reference(cache: SceneCache, view: str, formula: str, visible: Mask, differs: Mask) -> None:
+def draw_reference(
+    cache: SceneCache, view: str, formula: str, visible: Mask, differs: Mask, left_out: Mask | None = None
+) -> None:
+    drawn = visible if left_out is None else visible & ~left_out
     figure_arrays, painter = cache.figure_arrays, box_shader.Painter(instanced=False)
     paints = {
         box: paint
-        for box, paint, shown in zip(figure_arrays.boxes, colors(figure_arrays, view, differs).tolist(), visible)
+        for box, paint, shown in zip(figure_arrays.boxes, colors(figure_arrays, view, differs).tolist(), drawn)
         if shown
     }
 
@@ -65,7 +77,7 @@ def draw_reference(cache: SceneCache, view: str, formula: str, visible: Mask, di
         if box in paints:
             painter.one(shift @ matrix @ figure_arrays.applied.get(box, UNAPPLIED), *paints[box])
 
-    for root, offset in zip(figure_arrays.roots, shifts(figure_arrays, view).tolist()):
+    for root, offset in zip(figure_arrays.roots, shifts(cache, view, formula, visible).tolist()):
         shift = Matrix.Translation(offset)
         reference.draw_figure(root, figure_arrays.children, formula, draw_box)
 
@@ -74,11 +86,20 @@ def _to_draw(context: Context) -> tuple[SceneCache, Mask] | None:
     """The figures, and which boxes this viewport shows, if any."""
     is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
     space: Any = context.space_data
-    if not (is_on and space.overlay.show_overlays):
+    if not ((is_on or figures.data(context.window_manager).gl_stepping) and space.overlay.show_overlays):
         return None
     cache = scene_cache.for_scene(context.scene)
     visible = cache.visible(context, space)
     return (cache, visible) if visible.any() else None
+
+
+def _stepped_part(context: Context, cache: SceneCache, visible: Mask) -> SteppedPart | None:
+    box = chain.clicked_box(context) if figures.data(context.window_manager).gl_stepping else None
+    space: Any = context.space_data
+    if box is None or not box.visible_get(viewport=space):
+        return None
+    view, formula = figures.data(context.scene).gl_view, figures.data(context.scene).gl_formula
+    return SteppedPart(context, box, comparison.by_formula(cache, formula), shifts(cache, view, formula, visible))
 
 
 def _draw_boxes() -> None:
@@ -88,12 +109,16 @@ def _draw_boxes() -> None:
         return
     (cache, visible), settings = found, figures.data(context.scene)
     view, formula = settings.gl_view, settings.gl_formula
-    is_solid = view == "BESIDE"
-    with gpu_state.state("LESS_EQUAL" if is_solid else "NONE", depth_write=is_solid):
-        if settings.gl_form == "BATCHED":
-            draw_batched(cache, view, formula, visible)
-        else:
-            draw_reference(cache, view, formula, visible, comparison.by_formula(cache, formula).differs)
+    stepped, is_solid = _stepped_part(context, cache, visible), view != "OVERLAY"
+    left_out = stepped.own_boxes if stepped else None
+    if view != "OFF":
+        with gpu_state.state("LESS_EQUAL" if is_solid else "NONE", depth_write=is_solid):
+            if settings.gl_form == "BATCHED":
+                draw_batched(cache, view, formula, visible, left_out)
+            else:
+                draw_reference(cache, view, formula, visible, comparison.by_formula(cache, formula).differs, left_out)
+    if stepped:
+        stepped.draw_boxes(visible, is_solid)
 
 
 def _draw_labels() -> None:
@@ -104,9 +129,14 @@ def _draw_labels() -> None:
     result = comparison.by_formula(cache, settings.gl_formula)
     figure_arrays, view = result.figure_arrays, context.region_data
     drawing = drawing_cache.for_moment(cache.moment)
+    _refresh_sidebar(context.area, drawing)
+    if stepped := _stepped_part(context, cache, visible):
+        stepped.draw_notes()
+    if stepped or settings.gl_view == "OFF":
+        return
     look = Look(settings.gl_view, settings.gl_formula, visible.tobytes())
     if look not in drawing.label_anchors:
-        drawing.label_anchors[look] = _label_anchors(result, settings.gl_view, visible)
+        drawing.label_anchors[look] = _label_anchors(result, shifts(cache, look.view, look.formula, visible), visible)
     roots, anchors = drawing.label_anchors[look]
     for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MOST_LABELS]:
         if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
@@ -114,16 +144,14 @@ def _draw_labels() -> None:
             outcome = f"off by {verdict.metres:.2g} m" if verdict.differs else "matches"
             tint = (1.0, 0.55, 0.75, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
             gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
-    _refresh_sidebar(context.area, drawing)
 
 
-def _label_anchors(result: Comparison, view: str, visible: Mask) -> LabelAnchors:
+def _label_anchors(result: Comparison, shifts: WorldVectors, visible: Mask) -> LabelAnchors:
     """Over the top part, which travels, and not over the root, which stays behind."""
     figure_arrays = result.figure_arrays
     roots, first_boxes = np.unique(figure_arrays.root_of_box[visible], return_index=True)
-    points = result.matrices[visible][first_boxes, :3, 3] + shifts(figure_arrays, view)[roots]
-    heights = figure_arrays.heights * np.linalg.norm(figure_arrays.placements()[:, :3, 2], axis=-1)
-    points[:, 2] += LABEL_LIFT * heights[roots]
+    points = result.matrices[visible][first_boxes, :3, 3] + shifts[roots]
+    points[:, 2] += LABEL_LIFT * twins.heights(figure_arrays)[roots]
     return LabelAnchors(roots, points)
 
 

@@ -42,13 +42,29 @@ def triangles(points: Any, color: Sequence[float]) -> None:
 
 def text(words: str, x: float, y: float, color: Sequence[float] = (1, 1, 1, 1)) -> None:
     """Centred on x."""
-    blf.size(0, 13 * ui_scale())
-    blf.color(0, *color)
+    _write([(words, color)], x, y, 13 * ui_scale())
+
+
+def colored_text(pieces: Sequence[tuple[str, Sequence[float]]], x: float, y: float, room: float) -> None:
+    """Centred on x, and large unless it needs to shrink to be no wider than `room`."""
+    size = 16 * ui_scale()
+    blf.size(0, size)
+    width = sum(blf.dimensions(0, words)[0] for words, _ in pieces)
+    _write(pieces, x, y, max(size * min(room / width, 1), 1))
+
+
+def _write(pieces: Sequence[tuple[str, Sequence[float]]], x: float, y: float, size: float) -> None:
+    blf.size(0, size)
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 6, 0, 0, 0, 1)
     blf.shadow_offset(0, 0, 0)
-    blf.position(0, round(x - blf.dimensions(0, words)[0] / 2), round(y), 0)
-    blf.draw(0, words)
+    widths = [blf.dimensions(0, words)[0] for words, _ in pieces]
+    x -= sum(widths) / 2
+    for (words, color), width in zip(pieces, widths):
+        blf.color(0, *color)
+        blf.position(0, round(x), round(y), 0)
+        blf.draw(0, words)
+        x += width
     blf.disable(0, blf.SHADOW)
 
 

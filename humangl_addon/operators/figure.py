@@ -9,7 +9,7 @@ from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene import units
 from ..scene.animation import animating, autokey, timeline
-from ..scene.figure import building, figures, lifecycle, painting, shaping
+from ..scene.figure import building, figures, lifecycle, painting, placing, shaping
 from ..scene.figure.scene_sharing import Sharing
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
 from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
@@ -50,6 +50,9 @@ class HUMANGL_OT_add_figure(SceneOperator):
         options={"SKIP_SAVE"},
     )
     seed: IntProperty(name="Seed", description="Chooses the crowd's builds and colors", min=0, options={"SKIP_SAVE"})
+    step_aside: BoolProperty(
+        name="Step Aside", description="Move along X if another figure stands at the cursor", options={"SKIP_SAVE"}
+    )
     preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
@@ -61,7 +64,9 @@ class HUMANGL_OT_add_figure(SceneOperator):
         # In the redo panel, the height follows the preset until the user changes it.
         if not self.properties.is_property_set("height") or self.height == self.preset_height:
             self.height = self.preset_height = units.from_metres(context.scene, body.height)
-        add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed)
+        roots = add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed)
+        if self.step_aside:
+            placing.step_aside(context, roots)
 
 
 class HUMANGL_OT_delete_figure(FigureOperator):

@@ -245,6 +245,16 @@ class SessionData(PropertyGroup):
     """On the window manager, so that it is no part of undo."""
 
     gl_error: FloatProperty(name="GL Error", description="What Compare last found", unit="LENGTH", options=set())
+    gl_stepping: BoolProperty(name="Show Steps", description="Build the clicked part on screen, factor by factor")
+    gl_step: FloatProperty(
+        name="Step",
+        description="How much of the clicked part's formula is applied, from the unit cube to the root",
+        subtype="FACTOR",
+        min=0,
+        max=1,
+        precision=2,
+        update=lambda self, _context: setattr(self, "gl_stepping", True),
+    )
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
     speed: motion_factor("speed", set())

@@ -17,7 +17,8 @@ class HUMANGL_PT_figure(SidebarPanel):
         row = layout.row(align=True)
         row.scale_y = 1.4
         for name, body in BODIES.items():
-            row.operator("humangl.add_figure", text=body.label, icon="ADD").preset = name
+            button = row.operator("humangl.add_figure", text=body.label, icon="ADD")
+            button.preset, button.step_aside = name, True
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.operator("humangl.select_figure", text="Select", icon="RESTRICT_SELECT_OFF")
         grid.operator("humangl.move_figure", text="Move", icon="OBJECT_ORIGIN")

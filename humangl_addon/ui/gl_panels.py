@@ -1,12 +1,14 @@
 """The GL path's settings, its readout, and the active part's chain of matrices."""
 
-from bpy.types import Context
+from bpy.types import Context, UILayout
 
-from ..draw import reference
+from ..core.gl.steps import OFFSET, ROOT, ROTATE, SCALE, SIZE, TRANSLATE, Steps
+from ..core.math.arrays import ArrayLike
+from ..draw import chain, reference
 from ..scene import viewport
-from ..scene.figure import figures, scene_cache
+from ..scene.figure import figures
 from ..scene.gl import comparison
-from .sidebar import SidebarPanel, active_member, note
+from .sidebar import SidebarPanel, note
 
 
 class HUMANGL_PT_gl(SidebarPanel):
@@ -31,24 +33,58 @@ class HUMANGL_PT_gl(SidebarPanel):
 class HUMANGL_PT_chain(SidebarPanel):
     bl_label = "Matrix Chain"
     bl_parent_id = "HUMANGL_PT_gl"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
-        layout, joint = self.layout, figures.joint_of(active_member(context))
-        figure_arrays = scene_cache.for_scene(context.scene).figure_arrays
-        boxes = [child for child in figure_arrays.children.get(joint, ()) if figures.role(child) == figures.BOX]
-        if not boxes or joint not in figure_arrays.index:
+        layout, session = self.layout, figures.data(context.window_manager)
+        if (box := chain.clicked_box(context)) is None:
             note(context, layout, "Click a figure's box to see how its matrix is made.")
             return
-        for title, matrix in reference.chain_of(boxes[0]).items():
-            column = layout.column(align=True)
-            column.label(text=title)
-            table = column.box().column(align=True)
-            table.scale_y = 0.7
-            # The last row is always 0 0 0 1.
-            for values in matrix.row[:3]:
-                row = table.split(align=True)
-                for value in values:
-                    cell = row.row()
-                    cell.alignment, cell.active = "RIGHT", abs(value) >= 5e-4
-                    cell.label(text=f"{round(value, 3) + 0:.3f}")
+        steps = chain.current_steps(context, box)
+        row = layout.row(align=True)
+        row.prop(session, "gl_stepping", text="", icon="HIDE_OFF" if session.gl_stepping else "HIDE_ON")
+        row.prop(session, "gl_step", slider=True)
+        row.operator("humangl.show_step", text="", icon="TRIA_LEFT").step = max(steps.number - 1, 0)
+        row.operator("humangl.show_step", text="", icon="TRIA_RIGHT").step = int(steps.step + 1e-4) + 1
+        if not session.gl_stepping:
+            for title, matrix in reference.chain_of(box).items():
+                _draw_matrix(layout, title, matrix)
+            return
+        _draw_factors(layout, steps)
+        if factor := steps.current:
+            _draw_matrix(layout, f"{factor.symbol}  {factor.owner}", factor.matrix)
+        _draw_matrix(layout, "The product so far", steps.product())
+
+
+def _draw_factors(layout: UILayout, steps: Steps) -> None:
+    """A row for each joint. Nested climbs it row by row, and Flat column by column."""
+    numbers = {(factor.kind, factor.depth): number for number, factor in enumerate(steps.factors, 1)}
+    owners = {factor.depth: factor.owner for factor in steps.factors}
+    deepest = max(owners)
+    rows = [("Figure", [numbers[ROOT, 0]])]
+    for depth in range(1, deepest + 1):
+        rows.append((owners[depth], [numbers[kind, depth] for kind in (TRANSLATE, ROTATE, SCALE)]))
+    rows += [("Box", [numbers[OFFSET, deepest], numbers[SIZE, deepest]]), ("Start", [0])]
+    column = layout.column(align=True)
+    for title, row_numbers in rows:
+        split = column.split(factor=0.48, align=True)
+        split.label(text=title)
+        buttons = split.row(align=True)
+        for number in row_numbers:
+            cell = buttons.row(align=True)
+            cell.active = number <= steps.number
+            symbol = steps.factors[number - 1].symbol if number else "cube"
+            cell.operator("humangl.show_step", text=symbol, depress=number == steps.number).step = number
+
+
+def _draw_matrix(layout: UILayout, title: str, matrix: ArrayLike) -> None:
+    column = layout.column(align=True)
+    column.label(text=title)
+    table = column.box().column(align=True)
+    table.scale_y = 0.7
+    # The last row is always 0 0 0 1.
+    for values in matrix[:3]:
+        row = table.split(align=True)
+        for value in map(float, values):
+            cell = row.row()
+            cell.alignment, cell.active = "RIGHT", abs(value) >= 5e-4
+            cell.label(text=f"{round(value, 3) + 0:.3f}")

@@ -14,7 +14,8 @@ class HUMANGL_MT_add(Menu):
 
     def draw(self, context: Context) -> None:
         for name, body in BODIES.items():
-            self.layout.operator("humangl.add_figure", text=body.label, icon="OUTLINER_OB_ARMATURE").preset = name
+            entry = self.layout.operator("humangl.add_figure", text=body.label, icon="OUTLINER_OB_ARMATURE")
+            entry.preset, entry.step_aside = name, True
 
 
 class HUMANGL_MT_rotate(Menu):

@@ -47,6 +47,14 @@ def shot(width: int, height: int, caption: str = "", shrink: int = 2) -> Image.I
     return picture
 
 
+def add_cursor(picture: Image.Image, trail: list[tuple[int, int]]) -> None:
+    """Simulated events move no pointer, so one is drawn at the end of its trail."""
+    pen, (x, y) = ImageDraw.Draw(picture), trail[-1]
+    pen.line(trail, fill="white", width=2)
+    arrow = ((0, 0), (0, 22), (5, 17), (9, 26), (13, 24), (9, 16), (16, 16))
+    pen.polygon([(x + dx, y + dy) for dx, dy in arrow], fill="white", outline="black")
+
+
 def sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
     width, height = pictures[0].width + 2, pictures[0].height + 2
     whole = Image.new("RGB", (width * columns - 2, height * -(-len(pictures) // columns) - 2), (40, 40, 40))

@@ -3,9 +3,11 @@
 from math import pi
 
 import bpy
-from mathutils import Euler
+from mathutils import Euler, Matrix
 
+from humangl_addon.core.math.easing import ease
 from humangl_addon.core.pose.library import LIBRARY
+from humangl_addon.draw import chain
 
 from . import darkroom, demo, driver, stage
 
@@ -22,6 +24,40 @@ def screenshot() -> None:
     driver.move_by(-25, 25)
     darkroom.save(darkroom.window(), "screenshot")
     driver.release()
+
+
+def three_methods() -> None:
+    """An animated picture of the same drag by each method, on a figure that is seen from its side."""
+    darkroom.studio()
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    darkroom.add_floor(0.8)
+    root = stage.add()
+    bpy.ops.humangl.apply_pose(pose="WAVE")
+    scene, frames = bpy.context.scene, []
+    scene.cursor.location, scene.tool_settings.transform_pivot_point = (0, 0, 0.9), "CURSOR"
+    captions = {
+        "FIXED": "Fixed: about the figure's own axes",
+        "ORBIT": "Orbit: the eye goes around",
+        "VIEW": "View: as the screen shows it",
+    }
+    path = [(0, 0), *((round(70 * ease(n / 6).item()), 0) for n in range(1, 7))]
+    path += [(70, -round(60 * ease(n / 6).item())) for n in range(1, 7)]
+    for method, caption in captions.items():
+        for drag in path:
+            root.matrix_basis = Matrix()
+            view = driver.region().data
+            view.view_rotation, view.view_location = Euler((1.35, 0, 0.9)).to_quaternion(), (0, 0, 0.9)
+            view.view_distance = 3.5
+            stage.select(root)
+            with driver.in_viewport():
+                bpy.context.view_layer.update()
+                bpy.ops.humangl.rotate(method=method, drag=drag)
+            frames.append(darkroom.shot(480, 360, caption))
+            darkroom.add_cursor(frames[-1], [(240 + x, 140 - y) for x, y in path[: path.index(drag) + 1]])
+        frames[-len(path) : -len(path)] = [frames[-len(path)]] * 5
+        frames += [frames[-1]] * 9
+    scene.cursor.location = (0, 0, 0)
+    darkroom.save_animation(frames, "three_methods", 10)
 
 
 def methods() -> None:
@@ -75,12 +111,32 @@ def formulas() -> None:
     settings.gl_formula = "FLAT"
     bpy.context.scene.frame_set(max(range(1, 97, 4), key=error_on))
     for settings.gl_view in ("BESIDE", "OVERLAY"):
-        beside = 1.5 * (settings.gl_view == "BESIDE")
-        driver.look(Euler((1.45, 0, 0.2)).to_quaternion(), (beside, 0, 1.8), 9.6, "ORTHO")
+        beside = 1.9 * (settings.gl_view == "BESIDE")
+        driver.look(Euler((1.45, 0, 0.2)).to_quaternion(), (beside, 0, 1.8), 11, "ORTHO")
         for settings.gl_formula in ("NESTED", "FLAT"):
             pictures.append(darkroom.shot(680, 440, shrink=1))
     settings.gl_view = "OFF"
     darkroom.save(darkroom.sheet(pictures, 2), "formulas")
+
+
+def steps() -> None:
+    """A forearm being built, by each formula."""
+    darkroom.studio(overlays=True)
+    root = stage.add(preset="CLASSIC", height=1.75)
+    stage.bend(root, leftUpperArm=(0, -110, 0), leftLowerArm=(0, -50, 0))
+    stage.select(stage.joints(root)["leftLowerArm"])
+    driver.look(Euler((1.4, 0, 0.3)).to_quaternion(), (2.2, 0, 0.72), 7, "ORTHO")
+    settings, pictures = bpy.context.scene.humangl, []
+    for settings.gl_formula, numbers in (("NESTED", (0, 2, 4, 5, 7, 12)), ("FLAT", (0, 2, 6, 7, 9, 12))):
+        for number in numbers:
+            bpy.ops.humangl.show_step(step=number)
+            factor = chain.current_steps(bpy.context, chain.clicked_box(bpy.context)).current
+            caption = (
+                f"{number}: {factor.symbol}  {factor.owner}" if factor else f"{settings.gl_formula.title()}: the cube"
+            )
+            pictures.append(darkroom.shot(240, 340, caption, shrink=1))
+    settings.gl_formula, bpy.context.window_manager.humangl.gl_stepping = "NESTED", False
+    darkroom.save(darkroom.sheet(pictures, 6), "steps")
 
 
 def poses() -> None:
@@ -131,7 +187,7 @@ def motions() -> None:
     darkroom.save_animation(frames, "motions", 25)
 
 
-PICTURES = (screenshot, motions, methods, scale_and_size, formulas, poses, shapes)
+PICTURES = (screenshot, three_methods, motions, methods, scale_and_size, formulas, steps, poses, shapes)
 
 
 def main(names: list[str]) -> int:

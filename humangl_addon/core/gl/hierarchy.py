@@ -11,6 +11,7 @@ from ..math.channels import Channels
 
 # Blender computes in single precision, so it is only this exact, relative to the coordinates' size.
 TOLERANCE = 1e-5
+_CORNERS = np.vstack([cube.CORNERS.T, np.ones(8)])
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def flat(
 
 def differences(ours: WorldMatrices, blenders: WorldMatrices) -> tuple[Scalars, Mask]:
     """For each box, its largest corner distance, and whether that is more than rounding."""
-    distances = rot.length(cube.corners_of(ours - blenders)).max(-1)
-    sizes = np.maximum(np.abs(blenders[:, :3]).sum(-1).max(-1), 1)
+    # One large product is several times as fast as a small one for each box.
+    gaps = ((ours[:, :3] - blenders[:, :3]).reshape(-1, 4) @ _CORNERS).reshape(-1, 3, 8)
+    distances = np.sqrt(np.einsum("nik,nik->nk", gaps, gaps).max(-1))
+    sizes = np.maximum(np.einsum("nij->ni", np.abs(blenders[:, :3])).max(-1), 1)
     return distances, distances > TOLERANCE * sizes

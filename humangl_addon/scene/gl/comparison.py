@@ -37,7 +37,8 @@ class Comparison:
     def __init__(self, figure_arrays: FigureArrays, formula: str, counted: Mask) -> None:
         self.figure_arrays, self.formula = figure_arrays, formula
         self.matrices = figure_arrays.our_matrices(formula)
-        distances, differs = hierarchy.differences(self.matrices, figure_arrays.blender_matrices())
+        self.blender_matrices = figure_arrays.blender_matrices()
+        distances, differs = hierarchy.differences(self.matrices, self.blender_matrices)
         self.distances, self.differs = distances * counted, differs & counted
 
     def verdict(self, among: Mask) -> Verdict:

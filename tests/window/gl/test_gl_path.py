@@ -8,7 +8,9 @@ import gpu
 import numpy as np
 import pytest
 
+from humangl_addon.core.math import cube
 from humangl_addon.draw import drawing_cache, gl_path
+from humangl_addon.scene.figure import scene_cache
 from inside import driver, stage
 from support import ADDON, add, bend, boxes, joints, select, snapshot
 
@@ -197,3 +199,48 @@ def test_gpu_state_is_restored(picture):
     picture()
     bpy.types.SpaceView3D.draw_handler_remove(handle, "WINDOW")
     assert states and states[0] == states[1]
+
+
+@pytest.mark.parametrize("view", ["BESIDE", "OVERLAY", "OFF"])
+def test_the_last_step_is_drawn_on_the_part_and_flat_s_is_not(picture, set_for_test, view):
+    def orange():
+        red, green, blue = np.moveaxis(picture().astype(int), -1, 0)
+        found = (red > green) & (green > blue + 25)
+        # The formula is written there.
+        found[:30] = False
+        return found
+
+    root, session = bpy.data.objects["Adult"], bpy.context.window_manager.humangl
+    root.location.y, root.rotation_euler.z = 0.1, 0.3
+    for name, each in boxes(root).items():
+        each.hide_set(name != "leftLowerArm")
+    shade(1)
+    blenders = silhouette(picture())
+    shade(0)
+    set_for_test(driver.area().spaces.active.overlay, "show_outline_selected", False)
+    set_for_test(session, "gl_stepping", True)
+    select(boxes(root)["leftLowerArm"])
+    driver.look(stage.THREE_QUARTERS, (TWIN * (view != "OVERLAY"), *LOOK_AT[1:]), 2.9)
+    show(view)
+    session.gl_step = 1
+    assert overlap(blenders, orange()) > 0.97
+    show(view, "FLAT")
+    assert overlap(blenders, orange()) < 0.7
+
+
+def test_demo_frames_the_figure_and_its_twin_clear_of_the_sidebar():
+    driver.show_sidebar()
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_cube_add(size=8)
+        bpy.ops.humangl.add_demonstration()
+    driver.redraw()
+    scene, tools, region = bpy.context.scene, driver.region("TOOLS"), driver.region()
+    for frame in range(1, 90, 6):
+        scene.frame_set(frame)
+        cache = scene_cache.for_scene(scene)
+        points = cube.corners_of(cache.figure_arrays.blender_matrices()).reshape(-1, 3)
+        assert points[:, 0].min() > 4
+        twin = points + gl_path.shifts(cache, "BESIDE", "NESTED", cache.evaluated())
+        x, y = np.transpose([driver.on_screen(point.tolist()) for point in (*points, *twin)])
+        assert tools.x + tools.width < x.min() and x.max() < driver.region("UI").x
+        assert region.y < y.min() and y.max() < region.y + region.height

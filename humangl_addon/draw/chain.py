@@ -1,0 +1,45 @@
+"""The factors of the clicked part, read as the reference reads them, and how far the Step slider has got."""
+
+from itertools import takewhile
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ..core.body.humanoid import label
+from ..core.gl.steps import Link, Steps, factors_of
+from ..scene.figure import figures, scene_cache
+from .reference import step_of
+
+
+def clicked_box(context: Context) -> Object | None:
+    """The active box, or the active joint's, if it hangs from a root."""
+    active = context.view_layer.objects.active
+    joint = figures.joint_of(active) if active and active.select_get() else None
+    if joint is None:
+        return None
+    figure_arrays = scene_cache.for_scene(context.scene).figure_arrays
+    if joint not in figure_arrays.index:
+        return None
+    boxes = (active, *figure_arrays.children.get(joint, ()))
+    return next((box for box in boxes if figures.role(box) == figures.BOX), None)
+
+
+def joints_above(box: Object) -> list[Object]:
+    """From the root down, with any of the user's own objects between them."""
+    return list(takewhile(lambda obj: figures.role(obj) != figures.ROOT, figures.ancestors(box)))[::-1]
+
+
+def steps_of(box: Object, formula: str, progress: float) -> Steps:
+    """`progress` is 0 at the unit cube and 1 at the last step."""
+    joints = joints_above(box)
+    links = [
+        Link(label(figures.data(joint).part) if figures.role(joint) else joint.name, *map(np.array, step_of(joint)))
+        for joint in joints
+    ]
+    offset, turn, size = map(np.array, step_of(box))
+    factors = factors_of(formula, np.array(joints[0].parent.matrix_world), links, offset @ turn, size)
+    return Steps(factors, progress * len(factors))
+
+
+def current_steps(context: Context, box: Object) -> Steps:
+    return steps_of(box, figures.data(context.scene).gl_formula, figures.data(context.window_manager).gl_step)
