@@ -10,7 +10,7 @@ from humangl_addon.scene.figure.figure_arrays import FigureArrays
 from support import add, bend, boxes, empty, joints, scramble, select, world
 
 
-@pytest.mark.parametrize("preset", ["ADULT", "CLASSIC"])
+@pytest.mark.parametrize("preset", ["ADULT", "CLASSIC", "MANNEQUIN"])
 @pytest.mark.parametrize("pivots", ["JOINT", "CENTER"])
 def test_the_first_step_is_the_cube_and_the_last_is_the_part_s_matrix(preset, pivots):
     root = add(preset=preset, pivots=pivots)
