@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 import numpy as np
+from bpy.types import Object
 
 from ..core.math.arrays import Indices, Matrices, Table
 from ..core.math.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
@@ -21,6 +23,8 @@ NEUTRAL = {
     "delta_rotation_euler": (0, 0, 0),
     "delta_scale": (1, 1, 1),
 }
+# From this share of a file's objects, one call for them all beats a call for each.
+BULK_SHARE = 1 / 32
 
 
 class BulkAccess:
@@ -80,7 +84,7 @@ class CollectionAccess(BulkAccess):
         return np.array_equal(self._current_ids(), self._ids)
 
     def read(self, name: str, width: int, dtype: Any = np.float32) -> Table:
-        return np.asarray(self._read_all(name, width, dtype, len(self._ids))[self._indices])
+        return np.asarray(self._read_all(name, width, dtype, len(self._ids)).take(self._indices, axis=0))
 
     def write(self, name: str, values: Table) -> None:
         if not self.is_current():
@@ -102,3 +106,15 @@ class CollectionAccess(BulkAccess):
         values = np.empty((count, width), dtype)
         self._collection.foreach_get(name, values.ravel())
         return values
+
+
+def for_objects(objects: Sequence[Object]) -> BulkAccess:
+    """Whichever is quicker. A bulk write through the scene's own lists would have Blender copy the whole scene."""
+    everything = bpy.data.objects
+    if len(objects) < BULK_SHARE * (count := len(everything)):
+        return BulkAccess(objects)
+    ids = np.empty(count, np.int32)
+    everything.foreach_get("session_uid", ids)
+    order = np.argsort(ids)
+    places = np.searchsorted(ids[order], np.array([obj.session_uid for obj in objects], np.int32))
+    return CollectionAccess(objects, everything, order[places])

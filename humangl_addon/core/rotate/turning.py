@@ -62,6 +62,10 @@ class Subjects:
         orientations[rows] = rot.multiply(rot.nearest_rotation(self.frames[rows]), orientations[rows])
         return orientations
 
+    def orientation(self, row: int) -> WorldRotations:
+        """One of `orientations`, without the work for the others."""
+        return rot.multiply(rot.nearest_rotation(self.frames[row]), self.rotations[row])
+
 
 @dataclass(frozen=True)
 class Spin:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
@@ -9,7 +10,7 @@ from mathutils import Matrix
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.rotate.turning import Subjects, invert
-from ..bulk_access import BulkAccess, CollectionAccess
+from ..bulk_access import BulkAccess, for_objects
 from ..figure import figures
 from .targets import Targets, has_space_constraint, uses_individual_origins
 
@@ -27,40 +28,41 @@ def from_selection(context: Context) -> Targets:
     selected = context.selected_objects
     if not selected:
         raise HumanGLError("Select something to rotate")
-    movable = [obj for obj in selected if is_movable(obj)]
+    movable = [obj for obj in selected if is_movable(obj)] if bpy.data.libraries else selected
     if not movable:
         raise HumanGLError("The selection is linked from another file: make it local or override it first")
     return from_subset(context, movable, context.view_layer.objects.active)
 
 
 def from_subset(context: Context, selected: Sequence[Object], active: Object | None) -> Targets:
-    """`selected` is the selection, or some of it, in Blender's order."""
-    objects = list(dict.fromkeys(stand_in(obj) if obj.parent else obj for obj in selected))
-    chosen = set(objects)
-    if not uses_individual_origins(context):
-        objects = [obj for obj in objects if not obj.parent or chosen.isdisjoint(figures.ancestors(obj))]
+    """`selected` is the selection, or some of it."""
+    # A pass over a large selection costs as much as all the maths, so only those with a parent get more than one.
+    stand_ins = {obj: stand_in(obj) for obj in selected if obj.parent}
+    objects = list(dict.fromkeys(map(stand_ins.get, selected, selected)) if stand_ins else selected)
+    chosen, children = set(objects), {obj for obj in stand_ins.values() if obj.parent}
+    if children and not uses_individual_origins(context):
+        carried = {obj for obj in children if not chosen.isdisjoint(figures.ancestors(obj))}
+        objects = [obj for obj in objects if obj not in carried]
 
-    access, collection = BulkAccess(objects), context.view_layer.objects.selected
-    if len(selected) == len(collection):
-        places = {obj: row for row, obj in enumerate(selected)}
-        if places.keys() >= chosen:
-            access = CollectionAccess(objects, collection, np.array([places[obj] for obj in objects]))
-    targets = _from_access(access, active and stand_in(active), chosen)
+    targets = _from_access(for_objects(objects), active and stand_in(active), chosen, children)
     # Like a connected bone, a limb that is turned by its box stays in its socket, whatever the pivot.
-    if in_sockets := {joint for joint in chosen.difference(selected) if figures.role(joint.parent) == figures.JOINT}:
+    by_boxes = children.difference(selected) if children else ()
+    if in_sockets := {joint for joint in by_boxes if figures.role(joint.parent) == figures.JOINT}:
         targets.subjects.locks.location[[obj in in_sockets for obj in objects]] = True
     return targets
 
 
 def from_objects(objects: Sequence[Object]) -> Targets:
-    return _from_access(BulkAccess(objects), objects[0], set(objects))
+    return _from_access(BulkAccess(objects), objects[0], set(objects), {obj for obj in objects if obj.parent})
 
 
-def _from_access(access: BulkAccess, active: Object | None, chosen: set[Object]) -> Targets:
+def _from_access(access: BulkAccess, active: Object | None, chosen: set[Object], children: set[Object]) -> Targets:
+    """`children` are those that have a parent."""
     objects, channels = access.items, access.channels()
     origins, frames = access.matrices("matrix_world")[:, :3, 3], np.tile(np.eye(3), (len(objects), 1, 1))
     constrained = [row for row, obj in enumerate(objects) if obj.constraints]
-    framed = sorted({*constrained, *(row for row, obj in enumerate(objects) if obj.parent)})
+    parented = [row for row, obj in enumerate(objects) if obj in children] if children else []
+    framed = sorted({*constrained, *parented})
     if framed:
         parents = np.array([parent_frame(objects[row]) for row in framed])
         frames[framed] = parents[:, :3, :3]

@@ -33,7 +33,7 @@ class Targets:
         """The orientation that FIXED and local axes go by."""
         if self.active_row is None and self.active_axes is not None:
             return self.active_axes
-        return np.asarray(self.subjects.orientations[self.active_row or 0])
+        return self.subjects.orientation(self.active_row or 0)
 
     def pivot(self, context: Context) -> WorldVectors:
         return pivot_among(context, self.subjects.origins[self.in_centre], self.active_origin)

@@ -1,6 +1,8 @@
 """A whole operation and one mouse move, against Blender's trackball. The scene's update is included."""
 
 import random
+from collections.abc import Callable
+from math import isqrt
 from statistics import median
 from time import perf_counter
 
@@ -10,49 +12,64 @@ from humangl_addon.core.rotate.drag import Drag
 from humangl_addon.scene.rotate import turns
 
 from .. import driver, stage
-from . import milliseconds, target
+from . import target
 
 
-def measure(count: int) -> tuple[float, float, float]:
-    stage.clear()
+def timed(action: Callable[[], object]) -> float:
+    start = perf_counter()
+    action()
+    bpy.context.view_layer.update()
+    return 1000 * (perf_counter() - start)
+
+
+def race() -> tuple[float, float, float]:
+    """On the selection: our operation, the trackball, and one move of a drag."""
     rng, context = random.Random(0), bpy.context
+
+    def once() -> tuple[float, float, float]:
+        ours = timed(lambda: bpy.ops.humangl.rotate(drag=(40, 30)))
+        theirs = timed(lambda: bpy.ops.transform.trackball(value=(-0.3, 0.4)))
+        turn = turns.begin(context, "VIEW", "VIEWPORT", None)
+        drag = Drag("VIEW", rng.uniform(0, 70), rng.uniform(0, 70))
+        return ours, theirs, timed(lambda: turn.apply(context, drag))
+
+    # In turns, so that a slow moment of the machine hits all.
+    ours, theirs, move = map(median, zip(*(once() for _ in range(11))))
+    return ours, theirs, move
+
+
+def on_objects(count: int) -> tuple[float, float, float]:
+    stage.clear()
+    rng = random.Random(0)
     for _ in range(count):
         obj = bpy.data.objects.new("Thing", None)
         obj.location, obj.rotation_euler = ([rng.uniform(-3, 3) for _ in range(3)] for _ in range(2))
-        context.scene.collection.objects.link(obj)
-
-    def timed(action: object) -> float:
-        start = perf_counter()
-        action()
-        context.view_layer.update()
-        return 1000 * (perf_counter() - start)
-
+        bpy.context.scene.collection.objects.link(obj)
     with driver.in_viewport():
         bpy.ops.object.select_all(action="SELECT")
-        # In turns, so that a slow moment of the machine hits both.
-        pairs = [
-            (
-                timed(lambda: bpy.ops.humangl.rotate(drag=(40, 30))),
-                timed(lambda: bpy.ops.transform.trackball(value=(-0.3, 0.4))),
-            )
-            for _ in range(11)
-        ]
-        turn = turns.begin(context, "VIEW", "VIEWPORT", None)
+        return race()
 
-        def move() -> None:
-            turn.apply(context, Drag("VIEW", rng.uniform(0, 70), rng.uniform(0, 70)))
-            context.view_layer.update()
 
-        ours, theirs = map(median, zip(*pairs))
-        return ours, theirs, milliseconds(move, 11)
+def on_vertices(count: int) -> tuple[float, float, float]:
+    stage.clear()
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=isqrt(count), y_subdivisions=isqrt(count))
+        bpy.ops.object.mode_set(mode="EDIT")
+        times = race()
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return times
 
 
 def run() -> None:
     for count in (1, 1000, 10000):
-        ours, theirs, move = measure(count)
+        ours, theirs, move = on_objects(count)
         print(f"{count:6} objects: operation {ours:.1f} ms, trackball {theirs:.1f} ms, one move {move:.1f} ms")
         if count > 1:
-            target(f"{ours / theirs:.2f}x the trackball's time (1.5x or less)", ours <= 1.5 * theirs)
+            limit = 0.9 if count == 10000 else 1.5
+            target(f"{ours / theirs:.2f}x the trackball's time ({limit}x or less)", ours <= limit * theirs)
+    ours, theirs, move = on_vertices(100000)
+    print(f"100000 vertices: operation {ours:.1f} ms, trackball {theirs:.1f} ms, one move {move:.1f} ms")
+    target(f"a move takes {move / theirs:.2f}x the trackball's time (1.0x or less)", move <= theirs)
 
 
 def main(_arguments: list[str]) -> int:
