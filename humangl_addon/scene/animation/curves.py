@@ -9,11 +9,11 @@ from ...core.math.arrays import Signal, Table
 # Blender's numbers for an interpolation and for a type of key.
 LINEAR, GENERATED = 1, 5
 SAME_FRAME = 1e-3
-# All that a keyframe holds: the width and type of each property.
+# All that a keyframe holds: the width and type of each property. Blender copies fastest in its own types.
 KEY_FIELDS: dict[str, tuple[int, Any]] = {
     **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
     **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
-    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), (1, np.int32)),
+    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), (1, np.uint8)),
 }
 
 
@@ -45,7 +45,7 @@ def write(curve: Any, frames: Signal, values: Signal) -> int:
     points.clear()
     points.add(kept + len(frames))
     position = np.stack([frames, values], axis=-1, dtype=np.float32)
-    ours = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.int32)}
+    ours = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.uint8)}
     for name in KEY_FIELDS if kept else ours:
         column = ours.get(name)
         if kept:
