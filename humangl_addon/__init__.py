@@ -7,7 +7,7 @@ import bpy
 from .draw import gl_path, hover
 from .operators import export, figure, gl, grab, mocap, modal, motion, pose, rotate, shape
 from .scene import properties
-from .scene.figure import copied_boxes, floor_frame, scene_cache, versioning
+from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
     figure_panels,
     gl_panels,
@@ -82,6 +82,7 @@ MODULES: tuple[Any, ...] = (
     copied_boxes,
     versioning,
     floor_frame,
+    applied_joints,
     scene_cache,
     gl_path,
     hover,

@@ -14,6 +14,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
+from ..animation import timeline
 from . import figures
 from .figures import JOINT, ROOT
 
@@ -82,7 +83,9 @@ def _look(may_repair: bool) -> None:
         if not is_attached:
             del _watched[uid]
             continue
-        has_stayed = seen.root.matrix_world != seen.root_world and is_close(top.matrix_world, seen.top_world)
+        # Even where there is nothing to apply, Blender leaves the top joint's channels describing the world.
+        is_applied = seen.root.matrix_world != seen.root_world or is_close(floor_of(top), Matrix())
+        has_stayed = is_applied and is_close(top.matrix_world, seen.top_world)
         if may_repair and has_stayed and not top.constraints and not is_close(floor_of(top), seen.floor):
             _repairs[uid] = top.matrix_basis.copy(), seen.floor
             move_floor(top, seen.floor)
@@ -101,11 +104,15 @@ def _after_frame_change(*_: Any) -> None:
 
 def _after_undo(*_: Any) -> None:
     _watch_selection(bpy.context.view_layer)
-    for uid, (unrepaired, floor) in _repairs.items():
-        if uid in _watched and _watched[uid].top.matrix_basis == unrepaired:
-            bpy.context.view_layer.update()
-            _watched[uid].top.matrix_basis = unrepaired
-            move_floor(_watched[uid].top, floor)
+    due = [
+        (_watched[uid].top, floor)
+        for uid, (unrepaired, floor) in _repairs.items()
+        if uid in _watched and _watched[uid].top.matrix_basis == unrepaired
+    ]
+    if due:
+        timeline.keep_unkeyed_poses(bpy.context)
+    for top, floor in due:
+        move_floor(top, floor)
 
 
 def _forget(*_: Any) -> None:

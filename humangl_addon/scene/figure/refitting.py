@@ -24,10 +24,8 @@ IDENTITY = Matrix.Identity(4)
 
 def refit(figure: Figure) -> None:
     """For a whole figure. It does nothing to one that is in order."""
-    body = figure.body
-    top = figure.joints[body.top]
-    below = [*(figure.joints[name] for name in list(body.parts)[1:]), *figure.boxes.values()]
-    if not all(floor_frame.is_close(each.matrix_parent_inverse, IDENTITY) for each in below):
+    top = figure.joints[figure.body.top]
+    if not is_seated(figure):
         figure.require_local()
         _refit_members(figure)
         if _has_no_floor(top):
@@ -35,6 +33,11 @@ def refit(figure: Figure) -> None:
     # What Ctrl+A on the root leaves when the add-on is not there to see it.
     elif top.matrix_parent_inverse != IDENTITY and not top.animation_data and _has_no_floor(top):
         _find_floor(figure, top)
+
+
+def is_seated(figure: Figure) -> bool:
+    below = [*(figure.joints[name] for name in list(figure.body.parts)[1:]), *figure.boxes.values()]
+    return all(floor_frame.is_close(each.matrix_parent_inverse, IDENTITY) for each in below)
 
 
 def _has_no_floor(top: Object) -> bool:

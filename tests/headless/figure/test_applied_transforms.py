@@ -140,3 +140,19 @@ def test_an_applied_box_is_picked_and_drawn_at_its_size():
     assert after.blender_matrices() == approx(before, abs=1e-5) and after.our_matrices("NESTED") == approx(
         before, abs=1e-5
     )
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("selection", ["the root", "the hips", "a joint", "everything"])
+def test_a_walker_plays_on_after_ctrl_a_with_no_action_of_ours(selection, what):
+    root = add((2, 1, 0.5))
+    root.rotation_euler.z = 1
+    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+
+    def shots():
+        return np.array([(bpy.context.scene.frame_set(frame), skin(root))[1] for frame in (1, 20, 7)])
+
+    before, parts = shots(), joints(root)
+    chosen = {"the root": [root], "the hips": [parts["hips"]], "a joint": [parts["leftLowerLeg"]]}
+    apply(*chosen.get(selection, [root, *root.children_recursive]), **what)
+    assert shots() == approx(before, abs=1e-3)

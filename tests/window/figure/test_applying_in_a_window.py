@@ -26,3 +26,25 @@ def test_undoing_back_to_ctrl_a_keeps_the_figure_s_place(is_walking, undo_point)
     driver.redraw()
     assert bpy.data.objects["Adult"].location[:] == (0, 0, 0)
     assert walk_on() == approx(expected, abs=1e-4) and expected[0, :, 0].min() > 1.5
+
+
+@pytest.mark.parametrize("is_scale_only", [False, True])
+def test_undoing_back_to_ctrl_a_on_a_whole_walker_keeps_its_walk(is_scale_only, undo_point):
+    def head():
+        return film(bpy.data.objects["Adult"], [1, 20, 7])["head"]
+
+    add((2, 1, 0.5)).rotation_euler.z = 1
+    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+    before = head()
+    bpy.ops.humangl.select_figure()
+    driver.redraw()
+    undo_point()
+    with driver.in_viewport():
+        bpy.ops.object.transform_apply("EXEC_DEFAULT", True, location=not is_scale_only, rotation=not is_scale_only)
+    driver.redraw()
+    assert head() == approx(before, abs=1e-3)
+    bpy.ops.humangl.clear_animation()
+    undo_point()
+    driver.tap("Z", ctrl=True)
+    driver.redraw()
+    assert head() == approx(before, abs=1e-3)
