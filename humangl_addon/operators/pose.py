@@ -249,7 +249,7 @@ class HUMANGL_OT_convert_rotation_keys(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_editable()
-        if not any(rotation_modes.stranded_curves(joint) for each in selected for joint in keying.all_joints(each)):
+        if not any(rotation_modes.is_frozen(joint) for each in selected for joint in keying.all_joints(each)):
             raise HumanGLError("No joint has keys for another rotation mode")
         with progress(context, 1) as report:
             for figure in _counted(selected, report):

@@ -45,7 +45,7 @@ def write(curve: Any, frames: Signal, values: Signal) -> int:
     points.clear()
     points.add(kept + len(frames))
     position = np.stack([frames, values], axis=-1, dtype=np.float32)
-    ours = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.uint8)}
+    ours: dict[str, Table] = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.uint8)}
     for name in KEY_FIELDS if kept else ours:
         column = ours.get(name)
         if kept:

@@ -11,7 +11,7 @@ from bpy.types import FCurve, Object
 from ...core.math.arrays import Signal
 from ..figure.figures import JOINT, Figure, role
 from . import actions, curves, ownership
-from .rotation_modes import StrandedKeys, stranded_curves
+from .rotation_modes import StrandedKeys, is_frozen, stranded_curves
 
 # By channel, the values from before an edit.
 OldValues = Mapping[str, Any]
@@ -46,6 +46,11 @@ def convert_rotations(figure: Figure, edits: Mapping[Object, OldValues]) -> None
         if old is None and stranded.is_unposed:
             setattr(joint, stranded.path, stranded.values_at(np.array([bpy.context.scene.frame_current_final]))[0])
         stranded.convert()
+    for joint in filter(is_frozen, all_joints(figure)):
+        ownership.own_strips(joint)
+        for strip in actions.all_strips_of(joint):
+            if stranded_curves(joint, strip):
+                StrandedKeys(joint, edits.get(joint, {}).get(actions.rotation_channel(joint)), strip).convert()
 
 
 @contextmanager

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import FCurve, Object
+from bpy.types import FCurve, NlaStrip, Object
 
 from ...core.math import continuity
 from ...core.math import rotations as rot
@@ -27,9 +27,14 @@ def rotation_values(joint: Object, quaternions: LocalRotations, near: Table) -> 
     return continuity.in_mode(quaternions, joint.rotation_mode, near)
 
 
-def stranded_curves(joint: Object) -> list[FCurve]:
-    """None, once the channel of its present mode has keys."""
-    keyed = [curve for curve in actions.curves_of(joint) if curve.data_path in MODES_OF and len(curve.keyframe_points)]
+def is_frozen(joint: Object) -> bool:
+    return any(stranded_curves(joint, strip) for strip in (None, *actions.all_strips_of(joint)))
+
+
+def stranded_curves(joint: Object, strip: NlaStrip | None = None) -> list[FCurve]:
+    """In its action, or in one of its strips. None, once the channel of its present mode has keys there."""
+    held = actions.curves_in(strip or joint.animation_data)
+    keyed = [curve for curve in held if curve.data_path in MODES_OF and len(curve.keyframe_points)]
     if any(curve.data_path == actions.rotation_channel(joint) for curve in keyed):
         return []
     return [curve for curve in keyed if curve.data_path == keyed[-1].data_path]
@@ -38,8 +43,9 @@ def stranded_curves(joint: Object) -> list[FCurve]:
 class StrandedKeys:
     """How a joint played before its mode was changed. `frozen` is the value that the change left it with."""
 
-    def __init__(self, joint: Object, frozen: ArrayLike | None = None) -> None:
-        self.joint, self.curves, self.path = joint, stranded_curves(joint), actions.rotation_channel(joint)
+    def __init__(self, joint: Object, frozen: ArrayLike | None = None, strip: NlaStrip | None = None) -> None:
+        self.joint, self.curves, self.path = joint, stranded_curves(joint, strip), actions.rotation_channel(joint)
+        self._held = actions.curves_in(strip or joint.animation_data)
         self.keyed = np.unique(np.concatenate([curves.frames_of(curve) for curve in self.curves]))
         # No two modes interpolate alike, so it takes a key on every frame.
         self.frames = np.union1d(self.keyed, np.arange(np.ceil(self.keyed[0]), self.keyed[-1]))
@@ -59,7 +65,7 @@ class StrandedKeys:
         types = np.where(np.isin(self.frames, self.keyed), 0, curves.GENERATED).astype(np.int32)
         cycles = [modifier for modifier in self.curves[0].modifiers if modifier.type == "CYCLES"]
         for index, column in enumerate(self.values_at(self.frames).T):
-            curve = actions.ensure_curve(self.joint, self.path, index)
+            curve = self._held.find(self.path, index=index) or self._held.new(self.path, index=index)
             curves.write(curve, self.frames, column)
             curve.keyframe_points.foreach_set("type", types)
             for old in cycles:
@@ -67,7 +73,7 @@ class StrandedKeys:
                 for name in ("mode_before", "mode_after", "cycles_before", "cycles_after", "mute"):
                     setattr(new, name, getattr(old, name))
         for curve in self.curves:
-            actions.curves_of(self.joint).remove(curve)
+            self._held.remove(curve)
 
     def _old_values(self, frames: Signal) -> Table:
         values = np.tile(getattr(self.joint, self.curves[0].data_path)[:], (len(frames), 1))

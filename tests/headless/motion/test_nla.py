@@ -61,3 +61,16 @@ def test_an_auto_keyed_pose_leaves_the_strips_before_it():
     bpy.ops.humangl.reach(part="leftHand", target=(0.5, -1.3, 1.6))
     after = film(root, [5, 15, 30], ["leftHand"])["leftHand"]
     assert after[:2] == approx(before, abs=1e-6) and after[2, :, 2].min() > 1.4
+
+
+@pytest.mark.parametrize("operator", ["convert_rotation_keys", "key_pose"])
+def test_strips_are_converted_to_a_new_rotation_mode_and_a_linked_copy_keeps_its_own(operator):
+    original = push_down(walker())
+    select(original, *original.children_recursive)
+    bpy.ops.object.duplicate(linked=True)
+    root, frames = bpy.context.active_object, [3, 9, 15, 30]
+    before = film(root, frames, ["leftFoot"])["leftFoot"]
+    joints(root)["leftUpperLeg"].rotation_mode = "ZXY"
+    getattr(bpy.ops.humangl, operator)()
+    for each in (root, original):
+        assert film(each, frames, ["leftFoot"])["leftFoot"] == approx(before, abs=1e-4)
