@@ -25,12 +25,19 @@ def export(ending: str, repeats: int) -> float:
     return milliseconds(lambda: bpy.ops.humangl.export_figure(filepath=path), repeats)
 
 
+def rebuild() -> None:
+    """Blender builds the whole dependency graph again after any data comes or goes, as an export's must."""
+    bpy.data.scenes.remove(bpy.data.scenes.new("Empty"))
+    bpy.context.view_layer.update()
+
+
 def main(_arguments: list[str]) -> int:
     endings, one, every = (".glb", ".fbx"), {}, {}
     for count in (1, 10, 100):
         roots = walkers(count)
         stage.select(roots[0])
         one[count] = {ending: export(ending, 3) for ending in endings}
+        print(f"{count:3} walkers: one rebuild of the scene takes {milliseconds(rebuild, 3):.0f} ms")
         stage.select(*roots)
         every[count] = {f"Export {ending}": export(ending, 1) for ending in endings}
         every[count]["Make Armature"] = milliseconds(bpy.ops.humangl.make_armature, 1)
