@@ -7,6 +7,7 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..scene.figure import figures
+from ..scene.figure.scene_sharing import Sharing
 from ..scene.rigs import armatures, exporting, recording
 from .base import FigureOperator, Status, progress, require_open_collection
 
@@ -20,7 +21,8 @@ class HUMANGL_OT_make_armature(FigureOperator):
         require_open_collection(context)
         with progress(context, 1) as report:
             recordings = recording.record(context, figures.selected(context), lambda done: report(0.6 * done))
-            copies = armatures.build(context, recordings, context.collection, lambda done: report(0.6 + 0.4 * done))
+            (home,) = Sharing(context.scene).homes_like([context.collection])
+            copies = armatures.build(context, recordings, home, lambda done: report(0.6 + 0.4 * done))
         figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
         for warning in (warning for each in recordings for warning in each.warnings):
             self.report({"WARNING"}, warning)

@@ -62,7 +62,7 @@ def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[
     shows that scene, so nothing is written back to the objects themselves.
     """
     with ExitStack() as cleanup:
-        if any(map(_needs_its_scene, _with_dependencies(objects))):
+        if needs_scene(objects):
             scene, layer = context.scene, context.view_layer
             cleanup.enter_context(preserved(context))
         else:
@@ -84,6 +84,11 @@ def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[
             return [obj.evaluated_get(depsgraph) for obj in objects]
 
         yield play
+
+
+def needs_scene(objects: Iterable[Object]) -> bool:
+    """Whether `playback` must play the whole scene for them."""
+    return any(map(_needs_its_scene, _with_dependencies(objects)))
 
 
 def keep_unkeyed_poses(context: Context) -> None:

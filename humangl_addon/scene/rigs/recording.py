@@ -22,6 +22,8 @@ from .surfaces import Surface
 SHEAR = 1e-3
 # Of the figure's size. Less than this is rounding.
 SLIP = 1e-4
+# In a larger crowd each figure plays more slowly, as their curves no longer fit the processor's cache.
+PLAYED_TOGETHER = 10
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,17 @@ def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float
     with context.temp_override(area=None, region=None):
         shown = surfaces.shown(context, {obj for each in carried for obj in each})
         takes = [_Take(context, figure, each, shown) for figure, each in zip(chosen, carried)]
+    # Figures that need their scene play all of it, so they do that once.
+    size = len(takes) if timeline.needs_scene(obj for take in takes for obj in take.followed) else PLAYED_TOGETHER
+    for start in range(0, len(takes), size):
+        batch = takes[start : start + size]
+        for share in _play(context, batch):
+            progress((start + share * len(batch)) / len(takes))
+    return [take.finished() for take in takes]
+
+
+def _play(context: Context, takes: Sequence["_Take"]) -> Iterator[float]:
+    """Yields the share that is done."""
     frames = sorted({frame for take in takes for frame in take.frames})
     with timeline.playback(context, [obj for take in takes for obj in take.followed]) as play:
         for number, frame in enumerate(frames):
@@ -79,8 +92,7 @@ def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float
             for take in takes:
                 take.note(frame, played[first : first + len(take.followed)])
                 first += len(take.followed)
-            progress(number / len(frames))
-    return [take.finished() for take in takes]
+            yield number / len(frames)
 
 
 class _Take:

@@ -237,3 +237,23 @@ def test_an_export_plays_no_bystander_and_keeps_poses_and_the_camera_view(ending
         "CAMERA",
         camera,
     )
+
+
+def test_an_armature_made_in_a_linked_scene_stays_out_of_the_first():
+    first, shared = bpy.context.scene, bpy.data.collections.new("Shared")
+    first.collection.children.link(shared)
+    bpy.context.view_layer.active_layer_collection = bpy.context.view_layer.layer_collection.children[shared.name]
+    add()
+    second = bpy.data.scenes.new("Second")
+    second.collection.children.link(shared)
+    before = set(second.objects)
+    assert set(make_armature()) <= set(first.objects) and set(second.objects) == before
+
+
+def test_each_of_a_large_crowd_gets_its_own_motion():
+    bpy.ops.humangl.add_figure(count=12)
+    roots = list(bpy.context.selected_objects)
+    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=4)
+    bpy.ops.humangl.make_armature()
+    for root in roots:
+        assert furthest_apart(all_corners(root, [4]), skin_points(bpy.data.objects[f"{root.name} Skin"], [4])) < 1e-4
