@@ -9,7 +9,7 @@ from mathutils import Matrix, Quaternion, Vector
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import LocalVectors, WorldTurns, WorldVectors
+from ...core.math.arrays import LocalMatrices, LocalVectors, WorldTurns, WorldVectors
 from ...core.rotate.drag import Drag, object_turn
 from . import mesh_selection
 from .mesh_selection import MeshSelection
@@ -69,6 +69,8 @@ class MeshTurn:
         self._is_turned = False
 
     def commit(self, context: Context) -> bool:
+        for mesh in self._meshes:
+            mesh.settle()
         return any(mesh.has_moved() for mesh in self._meshes)
 
 
@@ -87,6 +89,9 @@ class _TurningMesh:
         else:
             self._centres = self._from_world @ (pivot - to_world(obj, np.zeros(3)))
         self._clippers = [m for m in obj.modifiers if m.type == "MIRROR" and m.show_viewport and m.use_clip]
+        self._is_one_piece = self._centres.ndim == 1 and not self._clippers and np.linalg.cond(self._frame) < 1e4
+        self._bends_faces = not self._is_one_piece or len(selection.vertices) < len(selection.bmesh.verts)
+        self._steps: list[LocalMatrices] = []
         self._with_normals: list[Any] = [selection.bmesh]
         if len(selection.vertices) < SMALL_SHARE * len(selection.bmesh.verts):
             faces = {face for vertex in selection.vertices for face in vertex.link_faces}
@@ -97,11 +102,12 @@ class _TurningMesh:
         selection = self._selection
         linear = np.eye(3) + self._from_world @ (rot.to_matrix(rot.exp(turn)) - np.eye(3)) @ self._frame
         shifts = self._centres - self._centres @ linear.T
-        if shifts.ndim == 1 and not self._clippers:
+        if self._is_one_piece:
             # Several times as fast as handing Blender new numbers for each vertex.
-            self._write(selection.starts)
-            matrix = Matrix.Translation(shifts.tolist()) @ Matrix(linear.tolist()).to_4x4()
-            selection.bmesh.transform(matrix, filter={"SELECT"})
+            matrix = np.eye(4)
+            matrix[:3, :3], matrix[:3, 3] = linear, shifts
+            self._transform(matrix @ np.linalg.inv(self._steps[-1]) if self._steps else matrix)
+            self._steps.append(matrix)
         else:
             points = selection.points @ linear.T + shifts
             for mirror in self._clippers:
@@ -109,12 +115,23 @@ class _TurningMesh:
             self._write(zip(*points.T.tolist()))
         self._show()
 
+    def settle(self) -> None:
+        """Takes out the rounding that has built up from step to step."""
+        if len(self._steps) > 1:
+            self._write(self._selection.starts)
+            self._transform(self._steps[-1])
+            self._show()
+
     def restore(self) -> None:
         self._write(self._selection.starts)
+        self._steps.clear()
         self._show()
 
     def has_moved(self) -> bool:
         return any(vertex.co != start for vertex, start in zip(self._selection.vertices, self._selection.starts))
+
+    def _transform(self, matrix: LocalMatrices) -> None:
+        self._selection.bmesh.transform(Matrix(matrix.tolist()), filter={"SELECT"})
 
     def _write(self, positions: Any) -> None:
         for vertex, position in zip(self._selection.vertices, positions):
@@ -123,7 +140,7 @@ class _TurningMesh:
     def _show(self) -> None:
         for each in self._with_normals:
             each.normal_update()
-        bmesh.update_edit_mesh(self._selection.obj.data, loop_triangles=True, destructive=False)
+        bmesh.update_edit_mesh(self._selection.obj.data, loop_triangles=self._bends_faces, destructive=False)
 
 
 def _clipped(mirror: Any, before: LocalVectors, after: LocalVectors) -> LocalVectors:

@@ -67,6 +67,22 @@ def test_the_shortcut_turns_a_mesh_live_and_esc_puts_it_back_exactly(cube):
     assert np.array_equal(positions(), before)
 
 
+def test_the_mouse_s_path_leaves_no_rounding_in_a_mesh(cube):
+    results, (x, y) = [], driver.middle()
+    for path in ([(33, 71), (-90, 20), (50, 10)], [(50, 10)]):
+        driver.move((x, y))
+        with driver.in_viewport():
+            bpy.ops.humangl.rotate("INVOKE_DEFAULT", True, begin="NOW")
+        for dx, dy in path:
+            driver.move((x + dx, y + dy))
+        driver.tap("RET")
+        results.append(positions())
+        with driver.in_viewport():
+            bpy.ops.ed.undo()
+    assert np.array_equal(*results)
+    assert results[0] != approx(positions(), abs=0.01)
+
+
 def test_esc_puts_a_mirrored_bone_back_exactly():
     with driver.in_viewport():
         rig = support.new_armature()
