@@ -74,7 +74,9 @@ TOOLS = (RotateTool, PoseTool, BoneRotateTool, MeshRotateTool)
 
 def register() -> None:
     for tool in TOOLS:
-        bpy.utils.register_tool(tool, separator=tool.bl_label == RotateTool.bl_label)
+        # The end of Edit Mode's toolbar is below the edge of most screens.
+        after: Any = {"builtin.transform"} if tool is MeshRotateTool else None
+        bpy.utils.register_tool(tool, after=after, separator=tool.bl_label == RotateTool.bl_label)
 
 
 def unregister() -> None:

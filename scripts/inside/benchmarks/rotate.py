@@ -50,14 +50,54 @@ def on_objects(count: int) -> tuple[float, float, float]:
         return race()
 
 
-def on_vertices(count: int) -> tuple[float, float, float]:
-    stage.clear()
+class Stopwatch(bpy.types.Operator):
+    """Sees each mouse move before a drag does. The scene's update stops the clock, so drawing is left out."""
+
+    bl_idname, bl_label, bl_options = "wm.stopwatch", "Stopwatch", {"MODAL_PRIORITY"}
+    started = stopped = 0.0
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        context.window_manager.modal_handler_add(self)
+        bpy.app.handlers.depsgraph_update_post.append(lambda *_: setattr(Stopwatch, "stopped", perf_counter()))
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if event.type == "MOUSEMOVE":
+            Stopwatch.started = perf_counter()
+        return {"PASS_THROUGH"}
+
+
+def live_moves(start_drag: Callable[[], object]) -> list[float]:
     with driver.in_viewport():
-        bpy.ops.mesh.primitive_grid_add(x_subdivisions=isqrt(count), y_subdivisions=isqrt(count))
-        bpy.ops.object.mode_set(mode="EDIT")
-        times = race()
-        bpy.ops.object.mode_set(mode="OBJECT")
+        start_drag()
+    driver.tick()
+    times = []
+    for _ in range(5):
+        driver.move_by(5, 3)
+        # Blender updates the scene after its timers, which drive us.
+        driver.tick()
+        times.append(1000 * (Stopwatch.stopped - Stopwatch.started))
+    driver.tap("ESC")
+    assert min(times) > 0, f"a move did not update the scene: {times}"
     return times
+
+
+def on_vertices(count: int) -> tuple[float, float]:
+    """One mouse move of our drag, and one of the trackball's."""
+    stage.clear()
+    bpy.utils.register_class(Stopwatch)
+    with driver.in_viewport():
+        bpy.ops.wm.stopwatch("INVOKE_DEFAULT")
+        # Out of sight, which spares a software renderer.
+        bpy.ops.mesh.primitive_grid_add(x_subdivisions=isqrt(count), y_subdivisions=isqrt(count), location=(0, 0, 500))
+        bpy.context.space_data.overlay.show_overlays = False
+        bpy.ops.object.mode_set(mode="EDIT")
+    driver.move(driver.middle())
+    ours, theirs = [], []
+    for _ in range(2):
+        ours += live_moves(lambda: bpy.ops.humangl.rotate("INVOKE_DEFAULT", begin="NOW"))
+        theirs += live_moves(lambda: bpy.ops.transform.trackball("INVOKE_DEFAULT"))
+    return median(ours), median(theirs)
 
 
 def run() -> None:
@@ -67,9 +107,9 @@ def run() -> None:
         if count > 1:
             limit = 0.9 if count == 10000 else 1.5
             target(f"{ours / theirs:.2f}x the trackball's time ({limit}x or less)", ours <= limit * theirs)
-    ours, theirs, move = on_vertices(100000)
-    print(f"100000 vertices: operation {ours:.1f} ms, trackball {theirs:.1f} ms, one move {move:.1f} ms")
-    target(f"a move takes {move / theirs:.2f}x the trackball's time (1.0x or less)", move <= theirs)
+    ours, theirs = on_vertices(100000)
+    print(f"100000 vertices: one move {ours:.1f} ms, one move of the trackball {theirs:.1f} ms")
+    target(f"{ours / theirs:.2f}x the trackball's time for a move (1.0x or less)", ours <= theirs)
 
 
 def main(_arguments: list[str]) -> int:

@@ -5,6 +5,7 @@ import random
 import bpy
 import numpy as np
 import pytest
+from bpy.utils import flip_name
 
 import support
 from support import channels, random_rotation, random_vector, rotate, select, trackball, turn_randomly
@@ -160,6 +161,11 @@ def mirrored_bones(rng):
         bone.lock_location = bone.lock_rotation = (False, False, False)
         bone.lock_rotation_w = False
     pose = bones[0].id_data.pose
+    if bpy.app.version < (5, 2):
+        # With both sides selected, older versions mirror the second back onto the first, and change its scale.
+        chosen = {bone.name: bone for bone in bpy.context.selected_pose_bones}
+        one_side = [bone for name, bone in chosen.items() if name <= (twin := flip_name(name)) or twin not in chosen]
+        support.select_bones(bones[0].id_data, *one_side)
     pose.use_mirror_x, pose.use_mirror_relative = True, rng.random() < 0.5
     return bones
 
