@@ -34,6 +34,7 @@ class _Seen:
 
 
 _watched: dict[int, _Seen] = {}
+_watched_scene = 0
 # Blender stores its undo step before we get to repair it. By root: the top joint's channels then, and the floor.
 _repairs: dict[int, tuple[Matrix, Matrix]] = {}
 
@@ -63,6 +64,8 @@ def is_close(a: Matrix, b: Matrix) -> bool:
 
 
 def _watch_selection(layer: ViewLayer) -> None:
+    global _watched_scene
+    _watched_scene = layer.id_data.original.session_uid
     roots = [obj for obj in layer.objects.selected if figures.role(obj) == ROOT and obj.is_editable]
     known = {root.session_uid: _watched[root.session_uid] for root in roots if root.session_uid in _watched}
     _watched.clear()
@@ -98,8 +101,10 @@ def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
         _watch_selection(depsgraph.view_layer)
 
 
-def _after_frame_change(*_: Any) -> None:
-    _look(may_repair=False)
+def _after_frame_change(scene: Scene, *_: Any) -> None:
+    # An export plays many frames in scenes of its own, which move none of these.
+    if scene.original.session_uid == _watched_scene:
+        _look(may_repair=False)
 
 
 def _after_undo(*_: Any) -> None:
