@@ -51,6 +51,7 @@ CLASSES: tuple[Any, ...] = (
     pose.HUMANGL_OT_key_pose,
     pose.HUMANGL_OT_convert_rotation_keys,
     shape.HUMANGL_OT_set_shape,
+    shape.HUMANGL_OT_set_body,
     shape.HUMANGL_OT_set_colors,
     motion.HUMANGL_OT_animate,
     motion.HUMANGL_OT_clear_animation,

@@ -20,7 +20,7 @@ def add_at_cursor(
 ) -> list[Object]:
     """Returns the roots, which it leaves selected."""
     require_open_collection(context)
-    builder = building.Builder(Sharing(context.scene).homes_like([context.collection])[0], preset, pivots)
+    builder = building.Builder([Sharing(context.scene).homes_like([context.collection])[0]], preset, pivots)
     with progress(context, count) as report:
         roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, report)
     for root in roots:

@@ -1,13 +1,16 @@
-"""Ready-made shapes and colour schemes."""
+"""Ready-made shapes, bodies and colour schemes."""
 
 from bpy.props import EnumProperty
 from bpy.types import Context
 
 from ..core.body import color_schemes, shape_presets
+from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene import units
-from ..scene.figure import figures, painting, shaping
-from .base import FigureOperator
+from ..scene.animation import animating
+from ..scene.figure import changing_body, figures, painting, shaping
+from ..scene.properties import PRESET_NUMBERS, presets
+from .base import FigureOperator, progress
 
 
 class HUMANGL_OT_set_shape(FigureOperator):
@@ -28,6 +31,31 @@ class HUMANGL_OT_set_shape(FigureOperator):
         shape = shape_presets.SHAPES[self.shape]
         for figure in selected:
             shaping.set_shape(figure, shape._replace(height=units.from_metres(context.scene, shape.height)))
+
+
+class HUMANGL_OT_set_body(FigureOperator):
+    bl_idname = "humangl.set_body"
+    bl_label = "Set Body"
+    bl_description = "Change between Adult and Mannequin. The shape, colors, pose, keys and props stay"
+
+    preset: EnumProperty(name="Body", items=presets, default=PRESET_NUMBERS["MANNEQUIN"])
+
+    def run(self, context: Context) -> None:
+        selected, body = figures.selected(context), BODIES[self.preset]
+        for figure in selected:
+            figure.require_whole()
+            figure.require_local()
+            animating.require_untweaked(figure)
+            if not changing_body.can_change(figure.body, body):
+                raise HumanGLError(
+                    f'"{figure.root.name}" is {figure.body.label}, whose joints are not those of {body.label}'
+                )
+        with progress(context, len(selected)) as report:
+            for number, figure in enumerate(selected):
+                if figure.body is not body:
+                    for warning in changing_body.change(figure, self.preset):
+                        self.report({"WARNING"}, warning)
+                report(number)
 
 
 class HUMANGL_OT_set_colors(FigureOperator):

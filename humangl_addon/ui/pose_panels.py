@@ -9,7 +9,7 @@ from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..core.pose.library import LIBRARY
 from ..draw.hover import TOOL, is_tool_in_use
-from ..scene.figure import figures
+from ..scene.figure import changing_body, figures
 from .sidebar import SidebarPanel, active_root
 
 
@@ -57,6 +57,11 @@ class HUMANGL_PT_shape(SidebarPanel):
             return
         settings = figures.data(root)
         body = BODIES[settings.preset]
+        others = {name: each for name, each in BODIES.items() if changing_body.can_change(body, each)}
+        if len(others) > 1:
+            row = layout.row(align=True)
+            for name, each in others.items():
+                row.operator("humangl.set_body", text=each.label, depress=each is body).preset = name
         if shape_presets.takes_shapes(body):
             grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
             for name in shape_presets.SHAPES:

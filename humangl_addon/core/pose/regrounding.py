@@ -19,9 +19,18 @@ def leg_ratio(before: Skeleton, after: Skeleton) -> float:
 
 
 def regrounded_rise(before: Skeleton, after: Skeleton, pose: Pose, air_ratio: float) -> Scalars:
-    """The hips' rise at which what was lowest is as far off the floor as it was, times `air_ratio`."""
-    old, new = (np.array(list(skeleton.depths(skeleton.joints(pose)).values())) for skeleton in (before, after))
-    gap = old.min(0)
-    lowest = np.where(old <= gap + TOUCHING * abs(before.height()), new, np.inf).min(0)
+    """The hips' rise at which what was lowest is as far off the floor as it was, times `air_ratio`.
+
+    `pose` is of the body after.
+    """
+    shared = {name: pose.rotation(name) for name in before.body.parts if name in after.body.parts}
+    old = before.depths(before.joints(before.rest().changed(shared).moved(pose.shift)))
+    gap, margin = np.min(list(old.values()), axis=0), TOUCHING * abs(before.height())
+    # A part that the old body lacked may touch too.
+    touching = [
+        np.where(old.get(name, gap) <= gap + margin, depth, np.inf)
+        for name, depth in after.depths(after.joints(pose)).items()
+    ]
+    lowest = np.min(touching, axis=0)
     change = np.where(np.abs(gap) < 2 * UNSEEN, 0, gap * air_ratio) - lowest
     return np.asarray(pose.shift[..., 2] + (change if np.abs(change).max() > UNSEEN else 0))

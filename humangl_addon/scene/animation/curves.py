@@ -54,3 +54,17 @@ def write(curve: Any, frames: Signal, values: Signal) -> int:
         points.foreach_set(name, column.ravel())
     curve.update()
     return len(times) - kept
+
+
+def rewrite(curve: Any, frames: Signal, values: Signal, handle_ratio: float = 1.0) -> None:
+    """Keys that are on just these frames keep their interpolation, and their handles go with them."""
+    old = read(curve, "co")
+    if np.array_equal(old[:, 0], frames):
+        for name in ("co", "handle_left", "handle_right"):
+            points = read(curve, name)
+            points[:, 1] = values + (points[:, 1] - old[:, 1]) * handle_ratio
+            curve.keyframe_points.foreach_set(name, points.ravel())
+        curve.update()
+    else:
+        write(curve, frames, values)
+    curve.id_data.update_tag()

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.pose import regrounding
+from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import has_travelled
 from ..pose.posing import Poser
 from . import actions, curves, keyed_poses, ownership, timeline
@@ -18,50 +19,47 @@ UNCHANGED = 1e-6
 def refit(before: Poser, after: Poser) -> None:
     """The same figure, read before and after its sizes changed."""
     old, new, top = before.skeleton, after.skeleton, after.top
-    ratio, pose = regrounding.leg_ratio(old, new), before.start
+    ratio, pose = regrounding.leg_ratio(old, new), after.start
     is_keyed = bool(actions.curves_for(top, "location") or actions.strips_of(top))
     # A figure that was carried off by hand, or lifted onto a table, stays there.
     across = ratio if is_keyed or not has_travelled(old, pose) else 1
     shift = np.append(pose.shift[:2] * across, regrounding.regrounded_rise(old, new, pose, ratio if is_keyed else 1))
-    if is_keyed and not all(
-        np.allclose(a, b, atol=UNCHANGED) for a, b in ((old.offsets, new.offsets), (old.boxes, new.boxes))
-    ):
+    if is_keyed and not _are_alike(old, new):
         # Blender plays edited keys at once, over whatever has been posed but not keyed.
         with timeline.unkeyed_poses_kept(bpy.context):
             ownership.own_actions(after.figure)
             ownership.own_strips(top)
-            for take in _takes(after):
+            for take in takes(after, top):
                 _refit_keys(before, after, take, ratio)
             bpy.context.view_layer.update()
     if np.abs(shift - pose.shift).max() > UNCHANGED:
         top.location = (shift / after.metres).tolist()
 
 
-def _takes(poser: Poser) -> Iterator[dict[Object, Any]]:
-    """The curves of each joint that play together: those of the actions, and of the strips that start together."""
+def _are_alike(old: Skeleton, new: Skeleton) -> bool:
+    pairs = (old.offsets, new.offsets), (old.boxes, new.boxes)
+    return old.body is new.body and all(np.allclose(a, b, atol=UNCHANGED) for a, b in pairs)
+
+
+def takes(poser: Poser, lead: Object) -> Iterator[dict[Object, Any]]:
+    """The curves of each joint that play together: those of the actions, and of the strips that start with `lead`'s."""
     joints = poser.joints.values()
     yield {joint: actions.curves_of(joint) for joint in joints}
-    for strip in {strip.action: strip for strip in actions.all_strips_of(poser.top) if strip.action}.values():
+    for strip in {strip.action: strip for strip in actions.all_strips_of(lead) if strip.action}.values():
         yield {
             joint: actions.curves_in(other)
             for joint in joints
             for other in actions.all_strips_of(joint)
             if other.frame_start == strip.frame_start
-        } | {poser.top: actions.curves_in(strip)}
+        } | {lead: actions.curves_in(strip)}
 
 
 def _refit_keys(before: Poser, after: Poser, take: Mapping[Object, Any], ratio: float) -> None:
     located = [curve for curve in take[after.top] if curve.data_path == "location" and len(curve.keyframe_points)]
     # The heights go first, since they are worked out from the old keys.
     for curve in sorted(located, key=lambda curve: -curve.array_index):
-        values = curves.read(curve, "co")[:, 1]
-        fitted = values * ratio
+        fitted = curves.read(curve, "co")[:, 1] * ratio
         if curve.array_index == 2:
-            played = keyed_poses.from_curves(before, take, curves.frames_of(curve))
+            played = keyed_poses.from_curves(after, take, curves.frames_of(curve))
             fitted = regrounding.regrounded_rise(before.skeleton, after.skeleton, played, ratio) / after.metres
-        for name in ("co", "handle_left", "handle_right"):
-            points = curves.read(curve, name)
-            points[:, 1] = fitted + (points[:, 1] - values) * ratio
-            curve.keyframe_points.foreach_set(name, points.ravel())
-        curve.update()
-        curve.id_data.update_tag()
+        curves.rewrite(curve, curves.frames_of(curve), fitted, ratio)

@@ -1,18 +1,19 @@
 """Makes the objects of new figures: one, or a crowd that is spaced out and varied."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from math import ceil, sqrt
 from random import Random
 
 import bpy
 from bpy.types import Collection, Mesh, Object
 
-from ...core.body.body import FACE
+from ...core.body.body import FACE, Part
 from ...core.body.color_schemes import random_colors
 from ...core.body.presets import BODIES
 from ...core.body.proportions import Shape, sizes_for
 from ...core.body.shape_presets import random_shape
 from ...core.body.surfaces import Triple
+from ...core.math.arrays import Scales
 from . import measurements, meshes, shaping, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
@@ -24,8 +25,8 @@ SPACING = 0.8  # of the height
 class Builder:
     """The figures that it makes share their materials."""
 
-    def __init__(self, collection: Collection, preset: str, pivots: str) -> None:
-        self._collection, self._preset, self._pivots, self._body = collection, preset, pivots, BODIES[preset]
+    def __init__(self, collections: Iterable[Collection], preset: str, pivots: str) -> None:
+        self._collections, self._preset, self._pivots, self._body = [*collections], preset, pivots, BODIES[preset]
         self._latest_meshes: dict[str, Mesh] = {}
         self._paints = Paints()
 
@@ -54,30 +55,35 @@ class Builder:
         measurements.store_shape(root, shape)
         figure = Figure(root)
         for name, size in sizes_for(self._body, shape).items():
-            part = self._body.parts[name]
-            joint = self._new_object(f"{root.name} {name}", JOINT, figure.joints[part.parent] if part.parent else root)
-            joint.rotation_mode, joint.empty_display_type = "QUATERNION", "SPHERE"
-            stored = data(joint)
-            stored.part = name
-            stored.box_size = stored.base_size = size.tolist()
-            stored.box_color = stored.base_color = colors[name]
-
-            box = self._new_object(f"{joint.name} Box", BOX, joint, self._mesh_for(name, joint.name))
-            box.lock_location = box.lock_rotation = box.lock_scale = (True, True, True)
-            self._paints.apply(box, colors[name])
-            if part.has_face:
-                stored.box_face_color = stored.base_face_color = colors[FACE]
-                self._paints.apply(box, colors[FACE], FACE_SLOT)
-            figure.joints[name], figure.boxes[name] = joint, box
+            self.add_part(figure, self._body.parts[name], size, colors)
         shaping.lay_out(figure)
         return root
+
+    def add_part(self, figure: Figure, part: Part, size: Scales, colors: Mapping[str, Triple]) -> None:
+        """Its joint and its box, not yet laid out."""
+        root, name = figure.root, part.name
+        joint = self._new_object(f"{root.name} {name}", JOINT, figure.joints[part.parent] if part.parent else root)
+        joint.rotation_mode, joint.empty_display_type = "QUATERNION", "SPHERE"
+        stored = data(joint)
+        stored.part = name
+        stored.box_size = stored.base_size = size.tolist()
+        stored.box_color = stored.base_color = colors[name]
+
+        box = self._new_object(f"{joint.name} Box", BOX, joint, self._mesh_for(name, joint.name))
+        box.lock_location = box.lock_rotation = box.lock_scale = (True, True, True)
+        self._paints.apply(box, colors[name])
+        if part.has_face:
+            stored.box_face_color = stored.base_face_color = colors[FACE]
+            self._paints.apply(box, colors[FACE], FACE_SLOT)
+        figure.joints[name], figure.boxes[name] = joint, box
 
     def _new_object(self, name: str, role: str, parent: Object | None, mesh: Mesh | None = None) -> Object:
         obj = bpy.data.objects.new(name, mesh)
         data(obj).role = role
         versioning.stamp(obj)
         obj.parent = parent
-        self._collection.objects.link(obj)
+        for collection in self._collections:
+            collection.objects.link(obj)
         return obj
 
     def _mesh_for(self, part: str, title: str) -> Mesh:

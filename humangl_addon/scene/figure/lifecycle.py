@@ -66,7 +66,7 @@ def delete(figures: Sequence[Figure], scene: Scene, progress: Progress) -> None:
     for member in kept:
         for collection in collections[member]:
             collection.objects.unlink(member)
-    _remove(members - kept, lambda share: progress(share * len(figures)))
+    remove(members - kept, lambda share: progress(share * len(figures)))
 
 
 def _copy_objects(figure: Figure) -> dict[Object, Object]:
@@ -84,7 +84,7 @@ def _copy_objects(figure: Figure) -> dict[Object, Object]:
     return copies
 
 
-def _remove(members: set[Object], progress: Callable[[float], None]) -> None:
+def remove(members: set[Object], progress: Callable[[float], None]) -> None:
     shapes = {member.data for member in members if isinstance(member.data, Mesh)}
     paints = materials.used_by(members) | {paint for mesh in shapes for paint in mesh.materials if paint}
     actions = {player.action for player in _players(members)}

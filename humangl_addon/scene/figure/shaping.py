@@ -23,10 +23,11 @@ JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
 
 
 def lay_out(figure: Figure) -> None:
-    """Puts every joint and box of a new figure where the parts' sizes say."""
+    """Puts every joint and box where the parts' sizes say."""
     for name, place in _marked(figure).items():
         figure.joints[name].delta_location = place.joint.tolist()
-        figure.boxes[name].delta_location, figure.boxes[name].delta_scale = place.offset.tolist(), place.size.tolist()
+        if box := figure.boxes.get(name):
+            box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
 
 
 def set_shape(figure: Figure, shape: Shape) -> None:
