@@ -12,6 +12,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 sys.path.insert(0, str(Path(__file__).parent))
+import sky_support
+
 import support
 
 settings.register_profile(
@@ -85,3 +87,15 @@ def keys_everything(set_for_test):
     """Auto-keying on, for channels with no keys too."""
     set_for_test(bpy.context.preferences.edit, "use_keyframe_insert_available", False)
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+
+
+@pytest.fixture
+def sky():
+    """The node tree of a world with an environment texture. Worlds go by name, which outlasts an undo."""
+    usual = bpy.context.scene.world.name
+    bpy.data.worlds[usual].use_fake_user = True
+    bpy.context.scene.world = sky_support.direction_world()
+    yield bpy.context.scene.world.node_tree
+    bpy.context.scene.world = bpy.data.worlds[usual]
+    bpy.data.worlds[usual].use_fake_user = False
+    bpy.data.batch_remove([bpy.data.worlds["Directions"], bpy.data.images["Directions"]])

@@ -46,8 +46,8 @@ class HUMANGL_OT_grab(DragOperator):
         mouse = Vector((press[0] - pane.region.x, press[1] - pane.region.y))
         hit = grabs.pick(context, pane, mouse)
         if hit is None:
-            # Passed on, a near miss would move the whole selection.
-            return {"CANCELLED"}
+            # On to the tool's box select.
+            return {"CANCELLED", "PASS_THROUGH"}
         self.grab = grabs.Grab(hit, pane, mouse, self.trackball or event.ctrl)
         stop_playback(context, self.grab.poser.joints.values())
         self.input = DragInput(press, preferences().sensitivity)

@@ -1,50 +1,32 @@
 """The rotate operator."""
 
+from dataclasses import replace
 from math import degrees, isfinite
 from typing import Any
 
+import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
-from bpy.types import Context, Event, OperatorProperties
+from bpy.types import Context, Event, Mesh, OperatorProperties
 from mathutils import Quaternion, Vector
 
 from ..core.errors import HumanGLError
 from ..core.rotate.drag import AXES, SENSITIVITY, Drag, held_axis, pull_direction
 from ..core.rotate.drag_input import DragInput
+from ..core.rotate.grip import Grip
 from ..draw.drag_overlay import DragOverlay
-from ..scene import viewport
+from ..scene import navigation, viewport
+from ..scene.figure import figures
 from ..scene.properties import ORBITS
-from ..scene.rotate import turns
-from ..scene.rotate.mesh_turn import MeshTurn
-from ..scene.rotate.orbits import CameraOrbit
+from ..scene.rotate import grabbing, sky, turns
+from ..scene.rotate.orbits import CameraOrbit, ViewportOrbit
 from ..scene.rotate.target_turn import TargetTurn
 from ..scene.viewport import Pane
 from .base import EACH_TIME, Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
+from .rotate_options import FEELS, HOLDS, METHODS, STARTS, TARGETS, level_setting
 
-METHODS: Any = [
-    (
-        "FIXED",
-        "Fixed",
-        "Turn the selection about its own axes, as if the camera never left Front view",
-        "ORIENTATION_LOCAL",
-        0,
-    ),
-    ("ORBIT", "Orbit", "Carry the eye around the selection, which stays as it is", "ORIENTATION_GIMBAL", 1),
-    ("VIEW", "View", "Turn the selection as the screen shows it, wherever the camera is", "ORIENTATION_VIEW", 2),
-]
-HOLDS = [
-    ("FREE", "Free", "Turn about any axis"),
-    *((axis, axis, f"Turn about {axis} only") for axis in AXES),
-    ("ROLL", "Roll", "Turn about the line of sight"),
-]
-STARTS = [
-    ("WAIT", "On Press", "Wait for a left press in the viewport, and confirm on release"),
-    ("HELD", "Held", "The button is down already: confirm on its release"),
-    ("NOW", "At Once", "Follow the mouse at once, and confirm on a click"),
-]
 METHOD_KEYS = {"F": "FIXED", "O": "ORBIT", "V": "VIEW"}
 EDITING_KEYS = {"TAB": "\t", "BACK_SPACE": "\b"}
-NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "TIMER")
 KEYS = (
     ("EVENT_ESC", "Cancel"),
     ("EVENT_SHIFT", "Precision"),
@@ -53,10 +35,10 @@ KEYS = (
     ("EVENT_Y", ""),
     ("EVENT_Z", "Axis"),
     ("EVENT_R", "Roll"),
-    ("EVENT_F", "Fixed"),
-    ("EVENT_O", "Orbit"),
-    ("EVENT_V", "View"),
+    ("EVENT_G", "Feel"),
 )
+METHOD_HINTS = [(f"EVENT_{key}", method.title()) for key, method in METHOD_KEYS.items()]
+UNSEEN: set[Any] = {"HIDDEN", "SKIP_SAVE"}
 
 
 class HUMANGL_OT_rotate(DragOperator):
@@ -66,6 +48,8 @@ class HUMANGL_OT_rotate(DragOperator):
     bl_options = {"REGISTER", "UNDO", "BLOCKING", "GRAB_CURSOR"}
 
     method: EnumProperty(name="Method", items=METHODS, default="VIEW", options=EACH_TIME)
+    feel: EnumProperty(name="Feel", description="How the mouse is read", items=FEELS, options=EACH_TIME)
+    target: EnumProperty(name="Target", description="What to turn", items=TARGETS, options=EACH_TIME)
     drag: FloatVectorProperty(
         name="Drag",
         description="Pixels from the press, y up",
@@ -92,10 +76,17 @@ class HUMANGL_OT_rotate(DragOperator):
         precision=4,
         options=EACH_TIME,
     )
-    view: FloatVectorProperty(
-        description="The view at the press, as a quaternion", size=4, options={"HIDDEN", "SKIP_SAVE"}
+    view: FloatVectorProperty(description="The view at the press, as a quaternion", size=4, options=UNSEEN)
+    begin: EnumProperty(name="Begin", items=STARTS, options=UNSEEN)
+    press: FloatVectorProperty(
+        description="Where Grab takes hold, in pixels from the view's lower left. Unset, it is over the pivot",
+        size=2,
+        options=UNSEEN,
     )
-    begin: EnumProperty(name="Begin", items=STARTS, options={"HIDDEN", "SKIP_SAVE"})
+    # What a redo needs of a drag with the Grab or the Accumulate feel. See Drag.
+    grip: FloatVectorProperty(size=8, options=UNSEEN)
+    detour: FloatVectorProperty(size=4, options=UNSEEN)
+    snap: FloatProperty(min=0, max=1, options=UNSEEN)
 
     turn: turns.Turn | None = None
 
@@ -105,6 +96,8 @@ class HUMANGL_OT_rotate(DragOperator):
 
     @classmethod
     def description(cls, context: Context, properties: OperatorProperties) -> str:
+        if getattr(properties, "target", "") == "SKY":
+            return f"Drag in the viewport. {TARGETS[1][2]}"
         method = getattr(properties, "method", "VIEW")
         if method != "ORBIT" and not context.selected_objects:
             return "Select something to rotate first"
@@ -114,52 +107,71 @@ class HUMANGL_OT_rotate(DragOperator):
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         # Redo cannot take back a moved view, so a turn cannot become an orbit here.
-        if self.method == "ORBIT":
+        if self.method == "ORBIT" or self.target == "SKY":
             layout.prop(self, "level")
         else:
             row = layout.row(align=True)
             row.use_property_split = False
             for method in ("FIXED", "VIEW"):
                 row.prop_enum(self, "method", method)
+        layout.prop(self, "feel")
         layout.prop(self, "drag")
         layout.prop(self, "axis")
         if self.axis in AXES:
             layout.prop(self, "local")
         layout.prop(self, "invert")
-        layout.prop(self, "sensitivity")
-        layout.label(text=f"Angle: {degrees(Vector(self.drag).length * self.sensitivity):.1f}°")
+        if self.feel != "GRAB":
+            layout.prop(self, "sensitivity")
+        if self.feel == "TRACKBALL":
+            layout.label(text=f"Angle: {degrees(Vector(self.drag).length * self.sensitivity):.1f}°")
 
     def run(self, context: Context) -> Status:
         if not all(isfinite(pixels) and abs(pixels) < 1e12 for pixels in self.drag):
             raise HumanGLError("The drag must be two finite numbers of pixels")
+        if not all(isfinite(pixels) and abs(pixels) < 1e6 for pixels in self.press):
+            raise HumanGLError("The press must be two finite numbers of pixels")
         view = Quaternion(self.view).normalized() if any(self.view) else None
-        turn = turns.begin(context, self.method, self.orbit, viewport.current(context), view)
+        pane = viewport.current(context)
+        turn = self._begin(context, self.method, pane, view)
         self.view = turn.view
+        if self.feel == "GRAB" and not any(self.grip):
+            self._take_hold(context, pane, turn)
         turn.apply(context, self._drag())
         # A redo that changes nothing must still finish, or Blender puts the previous turn back.
-        is_step = turn.commit(context) or isinstance(turn, TargetTurn | MeshTurn)
+        is_step = turn.commit(context) or not isinstance(turn, ViewportOrbit | sky.StudioLightTurn)
         return {"FINISHED"} if is_step else {"CANCELLED"}
 
-    def start(self, context: Context, event: Event) -> None:
+    def start(self, context: Context, event: Event) -> Status | None:
         pane = viewport.current(context)
         if pane is None:
             raise HumanGLError("There is no 3D Viewport to drag in")
-        if not self.properties.is_property_set("sensitivity"):
-            self.sensitivity = preferences().sensitivity
+        level = getattr(figures.data(context.window_manager), level_setting(self.target, self.orbit))
+        for name, usual in (("sensitivity", preferences().sensitivity), ("feel", preferences().feel), ("level", level)):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, usual)
         if self.begin == "WAIT":
             # Refuse now what would be refused at the press.
-            if self.method != "ORBIT" or self.orbit == "CAMERA":
-                turns.begin(context, self.method, self.orbit, pane)
+            if self.method != "ORBIT" or self.orbit == "CAMERA" or self.target == "SKY":
+                self._begin(context, self.method, pane)
+            title = "Sky" if self.target == "SKY" else self.method.title()
             context.window.cursor_modal_set("SCROLL_XY")
-            self.session.show_header(pane.area, f"{self.method.title()}: press in the viewport and drag")
+            self.session.show_header(pane.area, f"{title}: press in the viewport and drag")
             self.session.show_keys([("MOUSE_LMB_DRAG", "Rotate"), ("EVENT_ESC", "Cancel")])
         elif event.value == "CLICK_DRAG":
-            self._press(context, pane, (event.mouse_prev_press_x, event.mouse_prev_press_y))
+            mouse = event.mouse_prev_press_x, event.mouse_prev_press_y
+            turns_selection = self.target == "SELECTION" and self.method != "ORBIT"
+            if turns_selection and not _select_for_drag(context, pane, pane.pixel(mouse)):
+                # On to the tool's box select.
+                return {"CANCELLED", "PASS_THROUGH"}
+            self._press(context, pane, mouse)
             self._follow(context, event)
         else:
             self._press(context, pane, (event.mouse_x, event.mouse_y))
+        return None
 
     def step(self, context: Context, event: Event) -> Status | None:
+        if self.turn is None and navigation.claims(context, event):
+            return {"PASS_THROUGH"}
         if is_cancel(event):
             return {"CANCELLED"}
         if self.turn is None:
@@ -175,13 +187,36 @@ class HUMANGL_OT_rotate(DragOperator):
             return {"FINISHED"} if is_step else {"CANCELLED"}
         if is_press:
             self._key(context, event)
-        if not event.type.startswith(("TIMER", "INBETWEEN")):
+        if event.type == "INBETWEEN_MOUSEMOVE":
+            # Part of the path, though not worth a redraw.
+            self.input.slow = event.shift
+            self.input.move((event.mouse_x, event.mouse_y))
+        elif not event.type.startswith("TIMER"):
             self._follow(context, event)
         return None
 
     def _drag(self) -> Drag:
         dx, dy = self.drag
-        return Drag(self.method, dx, dy, self.sensitivity, self.invert, self.axis, self.local, self.level)
+        drag = Drag(self.method, dx, dy, self.sensitivity, self.invert, self.axis, self.local, self.level)
+        if self.feel == "GRAB":
+            drag = replace(drag, grip=Grip.from_numbers(self.grip[:]), snap=self.snap)
+        elif self.feel == "ACCUMULATE":
+            drag = replace(drag, detour=Quaternion(self.detour) if any(self.detour) else None, snap=self.snap)
+        return sky.as_sky_drag(drag) if self.target == "SKY" else drag
+
+    def _begin(self, context: Context, method: str, pane: Pane | None, view: Quaternion | None = None) -> turns.Turn:
+        if self.target == "SELECTION":
+            return turns.begin(context, method, self.orbit, pane, view)
+        turn = sky.begin(context, pane, view)
+        self.level |= isinstance(turn, sky.StudioLightTurn)
+        return turn
+
+    def _take_hold(self, context: Context, pane: Pane | None, turn: turns.Turn) -> None:
+        press = Vector(self.press) if self.properties.is_property_set("press") else None
+        if self.target == "SKY":
+            self.grip = grabbing.on_sky(pane, turn, press).numbers()
+        else:
+            self.grip = grabbing.on_surface(context, pane, turn, press, self.method == "ORBIT").numbers()
 
     def _wait(self, context: Context, event: Event) -> Status | None:
         if event.type == "LEFTMOUSE" and event.value == "PRESS":
@@ -190,10 +225,10 @@ class HUMANGL_OT_rotate(DragOperator):
             if pane is None:
                 return {"CANCELLED", "PASS_THROUGH"}
             self._press(context, pane, mouse)
-        return {"PASS_THROUGH"} if event.type.startswith(NAVIGATION) else None
+        return None
 
     def _press(self, context: Context, pane: Pane, mouse: tuple[int, int]) -> None:
-        self.pane = pane
+        self.pane, self.press, self.chosen_feel = pane, pane.pixel(mouse), self.feel
         self._use(context, self.method)
         signs = (-1 if preferences().invert_x else 1, -1 if preferences().invert_y else 1)
         self.input = DragInput(mouse, self.sensitivity, signs)
@@ -205,24 +240,32 @@ class HUMANGL_OT_rotate(DragOperator):
     def _use(self, context: Context, method: str) -> None:
         if self.turn:
             self.turn.restore()
-        self.turn = turns.begin(context, method, self.orbit, self.pane)
+        self.turn = self._begin(context, method, self.pane)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
+        self.grip = [0] * len(self.grip)
+        if self.chosen_feel == "GRAB":
+            self._take_hold(context, self.pane, self.turn)
         if isinstance(self.turn, TargetTurn):
             stop_playback(context, self.turn.targets.access.items)
         if isinstance(self.turn, CameraOrbit):
             self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")
-        level = [("EVENT_L", "Level")] if method == "ORBIT" else []
-        self.session.show_keys([confirm, *KEYS, *level, ("NONE", "0-9 Angle")])
+        is_sky = self.target == "SKY"
+        level = [("EVENT_L", "Level")] if method == "ORBIT" or is_sky else []
+        self.session.show_keys([confirm, *KEYS, *([] if is_sky else METHOD_HINTS), *level, ("NONE", "0-9 Angle")])
 
     def _key(self, context: Context, event: Event) -> None:
         if event.is_repeat and event.type != "BACK_SPACE":
             return
-        if event.type in METHOD_KEYS:
+        if event.type in METHOD_KEYS and self.target == "SELECTION":
             try:
                 self._use(context, METHOD_KEYS[event.type])
             except HumanGLError as error:
                 self.report({"WARNING"}, str(error))
+        elif event.type == "G":
+            feels = [name for name, *_ in FEELS]
+            self.chosen_feel = feels[(feels.index(self.chosen_feel) + 1) % len(feels)]
+            self._use(context, self.method)
         elif event.type in AXES:
             # Ctrl+Z is a habit, not a wish to hold to Z.
             if not (event.type == "Z" and (event.ctrl or event.oskey)):
@@ -232,8 +275,8 @@ class HUMANGL_OT_rotate(DragOperator):
         elif event.type == "R":
             self.axis, self.local = "FREE" if self.axis == "ROLL" else "ROLL", False
         elif event.type == "L":
-            self.level = not self.level
-        elif event.type != "TAB" or self.axis == "FREE":
+            self.level = not self.level or isinstance(self.turn, sky.StudioLightTurn)
+        elif event.type != "TAB" or self._drag().axis == "FREE":
             self.input.type(EDITING_KEYS.get(event.type, event.unicode))
 
     def _follow(self, context: Context, event: Event) -> None:
@@ -244,10 +287,40 @@ class HUMANGL_OT_rotate(DragOperator):
     def _show(self, context: Context) -> None:
         turn = self.turn
         assert turn
-        is_held = self.axis != "FREE"
-        pull = pull_direction(held_axis(self._drag(), turn.view, turn.axes), turn.view) if is_held else None
-        self.drag = self.input.pixels(pull)
+        # Typed angles mean the same with every feel.
+        self.feel = "TRACKBALL" if self.input.is_typing else self.chosen_feel
+        drag, pull = self._drag(), None
+        if drag.axis != "FREE":
+            pull = pull_direction(held_axis(drag, turn.view, turn.axes), turn.view, drag.from_inside)
+        self.snap = self.input.snap_angle
+        if self.feel == "TRACKBALL":
+            self.drag = self.input.pixels(pull)
+        elif self.feel == "GRAB":
+            # The preferences' inversion would take the point away from the cursor.
+            self.drag = self.input.travel * Vector(self.input.signs)
+        else:
+            self.drag = self.input.travel
+            self.detour = self.input.detour(self._drag())
         drag = self._drag()
         self.overlay.turn = turn.apply(context, drag)
-        self.overlay.pivot, self.overlay.axis = turn.pivot, self.axis
-        self.session.show_header(self.pane.area, self.input.readout(drag, pull))
+        self.overlay.pivot, self.overlay.axis = turn.pivot, drag.axis
+        self.session.show_header(self.pane.area, self.input.readout(drag, pull, self.feel, self.overlay.turn.length))
+
+
+def _select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
+    """Selects what the tool has pressed on, as Blender's Tweak does. Returns whether there is anything to turn."""
+    if context.mode == "EDIT_MESH":
+        return any(isinstance(obj.data, Mesh) and obj.data.total_vert_sel for obj in context.objects_in_mode)
+    if context.mode not in ("OBJECT", "POSE"):
+        return True
+
+    def selection() -> list[Any]:
+        return list((context.selected_pose_bones if context.mode == "POSE" else context.selected_objects) or ())
+
+    before = selection()
+    if not grabbing.is_on_selection(context, pane, pixel):
+        bpy.ops.view3d.select(location=(int(pixel.x), int(pixel.y)), select_passthrough=True)
+    if selection() != before:
+        # A redo goes back one step, and must find the same selection there.
+        bpy.ops.ed.undo_push(message="Select")
+    return bool(selection())

@@ -257,6 +257,8 @@ class SessionData(PropertyGroup):
     )
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
+    camera_level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon", default=True)
+    sky_level: BoolProperty(name="Level Horizon", description="Turn the sky about the vertical only", default=True)
     speed: motion_factor("speed", set())
     stride: motion_factor("stride", set())
     arm_swing: motion_factor("arm_swing", set())

@@ -4,8 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
 from bpy.types import Area, Context, Object, Region
 from mathutils import Quaternion, Vector
+
+from ..core.rotate.grip import Lens
+
+# The width of the film that a viewport's focal length refers to, in millimetres.
+VIEWPORT_SENSOR = 72
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,30 @@ class Pane:
         if self.camera:
             return self.camera.matrix_world.translation + self.rotation @ Vector((0, 0, -self.view.view_distance))
         return Vector(self.view.view_location)
+
+    def pixel(self, mouse: tuple[int, int]) -> Vector:
+        """From the window's pixels to the pane's."""
+        return Vector((mouse[0] - self.region.x, mouse[1] - self.region.y))
+
+    def lens(self) -> Lens:
+        size = Vector((self.region.width, self.region.height))
+        if bpy.app.background:
+            return self._undrawn_lens(size)
+        self.view.update()
+        window, is_perspective = self.view.window_matrix, self.view.is_perspective
+        eye = self.view.view_matrix.inverted().translation
+        if not is_perspective and not self.camera:
+            # Such a view also shows what lies behind its centre.
+            eye += self.rotation @ Vector((0, 0, self.space.clip_end / 2))
+        shift = -window.col[2].xy if is_perspective else window.col[3].xy
+        return Lens(self.rotation, eye, is_perspective, (size + size * shift) / 2, window[0][0] * size.x / 2)
+
+    def _undrawn_lens(self, size: Vector) -> Lens:
+        """With no window Blender works out no matrices. A camera counts as a plain view from its place."""
+        is_perspective, distance = self.view.view_perspective != "ORTHO", self.view.view_distance
+        focal = self.space.lens / VIEWPORT_SENSOR * max(size[:]) / (1 if is_perspective else distance)
+        eye = self.centre + self.rotation @ Vector((0, 0, distance if is_perspective else self.space.clip_end / 2))
+        return Lens(self.rotation, eye, is_perspective, size / 2, focal)
 
 
 def orientation(obj: Object) -> Quaternion:

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, Menu
 
 from ..core.body.presets import BODIES
-from ..operators.rotate import METHODS
+from ..operators.rotate_options import METHODS
 
 
 class HUMANGL_MT_add(Menu):
@@ -27,6 +27,7 @@ class HUMANGL_MT_rotate(Menu):
             self.layout.operator("humangl.rotate", text=label, icon=icon).method = name
         camera = self.layout.operator("humangl.rotate", text="Orbit Camera", icon="CAMERA_DATA")
         camera.method, camera.orbit = "ORBIT", "CAMERA"
+        self.layout.operator("humangl.rotate", text="Sky", icon="WORLD").target = "SKY"
 
 
 class HUMANGL_MT_retarget(Menu):

@@ -1,14 +1,16 @@
-from bpy.props import BoolProperty, FloatProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty
 from bpy.types import AddonPreferences, Context
 
 from ..core.rotate.drag import SENSITIVITY
 from ..operators.modal import ADDON
+from ..operators.rotate_options import FEELS
 from . import keymap
 
 
 class Preferences(AddonPreferences):
     bl_idname = ADDON
 
+    feel: EnumProperty(name="Feel", description="How Drag Rotate reads the mouse", items=FEELS)
     sensitivity: FloatProperty(
         name="Sensitivity",
         description="Radians of turn per pixel of drag. Blender's trackball uses 0.01",
@@ -25,6 +27,7 @@ class Preferences(AddonPreferences):
     def draw(self, context: Context) -> None:
         layout = self.layout.column()
         layout.use_property_split = True
+        layout.prop(self, "feel")
         layout.prop(self, "sensitivity")
         column = layout.column(heading="Invert")
         column.prop(self, "invert_x")

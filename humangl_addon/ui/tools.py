@@ -7,8 +7,17 @@ import bpy
 from bpy.types import Context, UILayout, WorkSpaceTool
 
 from ..draw import hover
+from ..operators.modal import preferences
+from ..operators.rotate_options import level_setting
+from ..scene.figure import figures
 
 ICONS = Path(__file__).parent / "icons"
+DRAG = {"type": "LEFTMOUSE", "value": "CLICK_DRAG"}
+# For the drags that a tool passes on, because it has nothing to turn.
+BOX_SELECT = tuple(
+    ("view3d.select_box", DRAG | keys, {"properties": [("mode", mode)]})
+    for mode, keys in (("SET", {}), ("ADD", {"shift": True}), ("SUB", {"ctrl": True}))
+)
 
 
 class RotateTool(WorkSpaceTool):
@@ -18,15 +27,20 @@ class RotateTool(WorkSpaceTool):
     bl_label = "Drag Rotate"
     bl_description = "Press, drag and release to rotate the selection. Click to select"
     bl_icon = str(ICONS / "rotate")
-    bl_keymap = (("humangl.rotate", {"type": "LEFTMOUSE", "value": "CLICK_DRAG"}, {"properties": [("begin", "HELD")]}),)
+    bl_keymap = (("humangl.rotate", DRAG, {"properties": [("begin", "HELD")]}), *BOX_SELECT)
 
     @staticmethod
     def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
         settings = tool.operator_properties("humangl.rotate")
-        layout.row().prop(settings, "method", expand=True)
-        if settings.method == "ORBIT":
+        layout.prop(settings, "target", text="")
+        is_sky = settings.target == "SKY"
+        if not is_sky:
+            layout.row().prop(settings, "method", expand=True)
+        layout.prop(preferences(), "feel")
+        if settings.method == "ORBIT" and not is_sky:
             layout.prop(settings, "orbit")
-            layout.prop(settings, "level")
+        if settings.method == "ORBIT" or is_sky:
+            layout.prop(figures.data(context.window_manager), level_setting(settings.target, settings.orbit))
         layout.prop(settings, "invert")
 
 
@@ -61,7 +75,8 @@ class PoseTool(WorkSpaceTool):
     bl_icon = str(ICONS / "pose")
     bl_keymap = (
         ("humangl.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
-        ("humangl.grab", {"type": "LEFTMOUSE", "value": "CLICK_DRAG", "shift": -1, "ctrl": -1}, None),
+        ("humangl.grab", DRAG | {"shift": -1, "ctrl": -1}, None),
+        *BOX_SELECT,
     )
 
     @staticmethod

@@ -4,9 +4,11 @@ Turns are passed on as rotation vectors, because a quaternion cannot tell 400° 
 """
 
 from dataclasses import dataclass
-from math import copysign, cos, pi, sin
+from math import atan2, copysign, cos, pi, sin, tau
 
 from mathutils import Quaternion, Vector
+
+from .grip import Grip
 
 SENSITIVITY = 0.01
 FRONT_VIEW = Quaternion((1, 0, 0), pi / 2)
@@ -28,6 +30,21 @@ class Drag:
     axis: str = "FREE"
     local: bool = False
     level: bool = False
+    # The sky is seen from inside, so it is the far side that follows the cursor.
+    from_inside: bool = False
+    # With the Grab feel, the point that was pressed.
+    grip: Grip | None = None
+    # With Accumulate, the turn in the view's axes by which the mouse's path differs from a straight one.
+    detour: Quaternion | None = None
+    # Radians to round the angle to. The Trackball feel rounds its pixels instead.
+    snap: float = 0
+
+    @property
+    def pixels(self) -> tuple[float, float]:
+        return (-self.dx, -self.dy) if self.invert else (self.dx, self.dy)
+
+    def snapped(self, angle: float) -> float:
+        return round(angle / self.snap) * self.snap if self.snap else angle
 
     @property
     def radians(self) -> Vector:
@@ -51,21 +68,37 @@ def held_axis(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
     return axes @ AXES[drag.axis] if drag.local else AXES[drag.axis]
 
 
-def pull_direction(axis: Vector, view: Quaternion) -> Vector:
+def pull_direction(axis: Vector, view: Quaternion, from_inside: bool = False) -> Vector:
     """The way to drag for a positive turn about `axis`: across it, or rightwards for clockwise."""
     seen = view.conjugated() @ axis
-    across = Vector((seen.y, -seen.x))
+    across = Vector((seen.y, -seen.x)) * (-1 if from_inside else 1)
     return across.normalized() if across.length > END_ON else Vector((copysign(1, -seen.z), 0))
+
+
+def straight_turn(drag: Drag) -> Vector:
+    """The trackball's turn, in the view's axes."""
+    across, up = drag.radians[:]
+    return Vector((up, -across, 0) if drag.from_inside else (-up, across, 0))
+
+
+def screen_turn(drag: Drag) -> Vector:
+    """The free turn by the drag's feel, in the view's axes."""
+    turn = drag.grip.turn(*drag.pixels) if drag.grip else straight_turn(drag)
+    if drag.detour is not None:
+        turn = _log_near(exp(turn) @ drag.detour, turn)
+    return turn.normalized() * drag.snapped(turn.length) if drag.snap else turn
 
 
 def object_turn(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
     """The turn of FIXED or VIEW: in the object's own axes if `drag.uses_own_axes`, else in the world."""
     if drag.axis != "FREE":
         axis = held_axis(drag, view, axes)
-        angle = drag.radians.dot(pull_direction(axis, view))
-        return (AXES[drag.axis] if drag.uses_own_axes else axis) * angle
-    across, up = drag.radians[:]
-    return Vector((-up, 0, across)) if drag.method == "FIXED" else view @ Vector((-up, across, 0))
+        angle = drag.grip.angle(view.conjugated() @ axis, *drag.pixels) if drag.grip else None
+        if angle is None:
+            angle = drag.radians.dot(pull_direction(axis, view, drag.from_inside))
+        return (AXES[drag.axis] if drag.uses_own_axes else axis) * drag.snapped(angle)
+    turn = screen_turn(drag)
+    return Vector((turn.x, -turn.z, turn.y)) if drag.method == "FIXED" else view @ turn
 
 
 def orbit_turn(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
@@ -80,8 +113,17 @@ def _level_orbit(drag: Drag, view: Quaternion) -> Vector:
     across, up = drag.radians[:]
     right, screen_up = view @ AXES["X"], view @ AXES["Y"]
     level_right = Vector((right.x, right.y, 0))
-    pitch = exp((level_right.normalized() if level_right.length > 1e-3 else right) * up)
+    hinge = level_right.normalized() if level_right.length > 1e-3 else right
     # Upside down, the same turn about Z would run against the cursor.
-    yaw = exp(AXES["Z"] * (across if screen_up.z < -1e-4 else -across))
-    axis, angle = (yaw @ pitch).to_axis_angle()
+    yaw, pitch = -across if screen_up.z < -1e-4 else across, -up
+    if drag.grip:
+        yaw, pitch = drag.grip.yaw_and_pitch(view.conjugated() @ AXES["Z"], view.conjugated() @ hinge, *drag.pixels)
+    axis, angle = (exp(AXES["Z"] * -drag.snapped(yaw)) @ exp(hinge * -drag.snapped(pitch))).to_axis_angle()
     return axis * angle
+
+
+def _log_near(rotation: Quaternion, near: Vector) -> Vector:
+    """The rotation vector with the whole turns that bring it closest to `near`."""
+    sine = Vector(rotation[1:])
+    axis, angle = sine.normalized(), 2 * atan2(sine.length, rotation.w)
+    return axis * (angle + tau * round((near.dot(axis) - angle) / tau))

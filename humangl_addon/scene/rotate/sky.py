@@ -1,0 +1,86 @@
+"""Turns the sky: the world's environment texture, or the studio light that a viewport shows in its place."""
+
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Context
+from mathutils import Quaternion, Vector
+
+from ...core.math import rotations as rot
+from ...core.rotate.drag import FRONT_VIEW, Drag, object_turn
+from ..viewport import Pane
+from . import sky_nodes
+from .sky_nodes import SkyMapping
+
+
+def as_sky_drag(drag: Drag) -> Drag:
+    """The sky turns as the screen shows it, whatever the method. A level one turns about the vertical."""
+    drag = replace(drag, method="VIEW", from_inside=True)
+    return replace(drag, axis="Z", local=False) if drag.level and drag.axis == "FREE" else drag
+
+
+class WorldTurn:
+    def __init__(self, mappings: list[SkyMapping], view: Quaternion, pivot: Vector) -> None:
+        self.mappings, self.view, self.pivot = mappings, view, pivot
+        self.axes = mappings[0].orientation()
+
+    def apply(self, context: Context, drag: Drag) -> Vector:
+        turn = object_turn(drag, self.view, self.axes)
+        turn = self.axes @ turn if drag.uses_own_axes else turn
+        if turn.length == 0:
+            self.restore()
+            return turn
+        for mapping in self.mappings:
+            mapping.turn(turn)
+        return turn
+
+    def restore(self) -> None:
+        for mapping in self.mappings:
+            mapping.restore()
+
+    def commit(self, context: Context) -> bool:
+        changed, settings = [each for each in self.mappings if each.has_changed], context.scene.tool_settings
+        # As on a figure's joints, Only Insert Available does not apply: the node is out of sight.
+        options = {"INSERTKEY_REPLACE"} if settings.auto_keying_mode == "REPLACE_KEYS" else set()
+        for mapping in changed if settings.use_keyframe_insert_auto else ():
+            if not options or mapping.tree.animation_data:
+                mapping.rotation.keyframe_insert("default_value", options=options, keytype=settings.keyframe_type)
+        return bool(changed)
+
+
+class StudioLightTurn:
+    """Blender turns a studio light about the vertical only. Like the view, it is no part of undo."""
+
+    def __init__(self, shading: Any, view: Quaternion, pivot: Vector) -> None:
+        self.view, self.pivot, self.axes = view, pivot, Quaternion()
+        self._shading, self._start = shading, shading.studiolight_rotate_z
+
+    def apply(self, context: Context, drag: Drag) -> Vector:
+        turn = object_turn(replace(drag, axis="Z", local=False), self.view, self.axes)
+        self._shading.studiolight_rotate_z = float(rot.wrap(self._start + turn.z))
+        return turn
+
+    def restore(self) -> None:
+        self._shading.studiolight_rotate_z = self._start
+
+    def commit(self, context: Context) -> bool:
+        return False
+
+
+def begin(context: Context, pane: Pane | None, view: Quaternion | None = None) -> WorldTurn | StudioLightTurn:
+    if view is None:
+        view = pane.rotation if pane else FRONT_VIEW
+    if pane and _shows_studio_light(pane.space.shading):
+        return StudioLightTurn(pane.space.shading, view, pane.centre)
+    return WorldTurn(sky_nodes.mappings(context.scene), view, pane.centre if pane else Vector((0, 0, 0)))
+
+
+def _shows_studio_light(shading: Any) -> bool:
+    """Solid view's light is fixed to the eye, unless World Space Lighting is on."""
+    return bool(
+        {
+            "SOLID": shading.light == "STUDIO" and shading.use_world_space_lighting,
+            "MATERIAL": not shading.use_scene_world,
+            "RENDERED": not shading.use_scene_world_render,
+        }.get(shading.type)
+    )
