@@ -4,9 +4,8 @@ from dataclasses import replace
 from math import degrees, isfinite
 from typing import Any
 
-import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
-from bpy.types import Context, Event, Mesh, OperatorProperties
+from bpy.types import Context, Event, OperatorProperties
 from mathutils import Quaternion, Vector
 
 from ..core.errors import HumanGLError
@@ -22,6 +21,7 @@ from ..scene.rotate.orbits import CameraOrbit, ViewportOrbit
 from ..scene.rotate.target_turn import TargetTurn
 from ..scene.viewport import Pane
 from .base import EACH_TIME, Status
+from .drag_selecting import select_for_drag
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 from .rotate_options import FEELS, HOLDS, METHODS, STARTS, TARGETS, level_setting
 
@@ -160,7 +160,7 @@ class HUMANGL_OT_rotate(DragOperator):
         elif event.value == "CLICK_DRAG":
             mouse = event.mouse_prev_press_x, event.mouse_prev_press_y
             turns_selection = self.target == "SELECTION" and self.method != "ORBIT"
-            if turns_selection and not _select_for_drag(context, pane, pane.pixel(mouse)):
+            if turns_selection and not select_for_drag(context, pane, pane.pixel(mouse)):
                 # On to the tool's box select.
                 return {"CANCELLED", "PASS_THROUGH"}
             self._press(context, pane, mouse)
@@ -305,22 +305,3 @@ class HUMANGL_OT_rotate(DragOperator):
         self.overlay.turn = turn.apply(context, drag)
         self.overlay.pivot, self.overlay.axis = turn.pivot, drag.axis
         self.session.show_header(self.pane.area, self.input.readout(drag, pull, self.feel, self.overlay.turn.length))
-
-
-def _select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
-    """Selects what the tool has pressed on, as Blender's Tweak does. Returns whether there is anything to turn."""
-    if context.mode == "EDIT_MESH":
-        return any(isinstance(obj.data, Mesh) and obj.data.total_vert_sel for obj in context.objects_in_mode)
-    if context.mode not in ("OBJECT", "POSE"):
-        return True
-
-    def selection() -> list[Any]:
-        return list((context.selected_pose_bones if context.mode == "POSE" else context.selected_objects) or ())
-
-    before = selection()
-    if not grabbing.is_on_selection(context, pane, pixel):
-        bpy.ops.view3d.select(location=(int(pixel.x), int(pixel.y)), select_passthrough=True)
-    if selection() != before:
-        # A redo goes back one step, and must find the same selection there.
-        bpy.ops.ed.undo_push(message="Select")
-    return bool(selection())

@@ -13,7 +13,7 @@ from ..scene.figure import figures
 
 ICONS = Path(__file__).parent / "icons"
 DRAG = {"type": "LEFTMOUSE", "value": "CLICK_DRAG"}
-# For the drags that a tool passes on, because it has nothing to turn.
+# For the drags that a tool passes on, because it has nothing to turn. Blender tries an add-on's last item first.
 BOX_SELECT = tuple(
     ("view3d.select_box", DRAG | keys, {"properties": [("mode", mode)]})
     for mode, keys in (("SET", {}), ("ADD", {"shift": True}), ("SUB", {"ctrl": True}))
@@ -27,7 +27,7 @@ class RotateTool(WorkSpaceTool):
     bl_label = "Drag Rotate"
     bl_description = "Press, drag and release to rotate the selection. Click to select"
     bl_icon = str(ICONS / "rotate")
-    bl_keymap = (("humangl.rotate", DRAG, {"properties": [("begin", "HELD")]}), *BOX_SELECT)
+    bl_keymap = (*BOX_SELECT, ("humangl.rotate", DRAG, {"properties": [("begin", "HELD")]}))
 
     @staticmethod
     def draw_settings(context: Context, layout: UILayout, tool: Any) -> None:
@@ -74,9 +74,9 @@ class PoseTool(WorkSpaceTool):
     bl_description = "Drag a figure's hand, foot or hips to move it, or any other box to turn it"
     bl_icon = str(ICONS / "pose")
     bl_keymap = (
+        *BOX_SELECT,
         ("humangl.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
         ("humangl.grab", DRAG | {"shift": -1, "ctrl": -1}, None),
-        *BOX_SELECT,
     )
 
     @staticmethod

@@ -12,8 +12,10 @@ from ...core.math import rotations as rot
 from ...core.rotate.grip import LEAST_LEVER, Grip, Lens
 from ..figure import figures
 from ..viewport import Pane
+from . import mesh_selection
 from .object_targets import stand_in
 from .target_turn import TargetTurn
+from .targets import to_world, uses_individual_origins
 from .turns import Turn
 
 # A bone is as thick as this part of its length, and never thinner than so many pixels.
@@ -36,10 +38,10 @@ def on_surface(context: Context, pane: Pane | None, turn: Turn, press: Vector | 
     chosen = _chosen(context)
     for hit in _hits(context, pane, lens, pixel):
         if is_orbit or _is_carried(hit.owner, chosen):
-            grip = lens.grip(turn.pivot if is_orbit else _centre(turn, hit.owner), hit.point)
+            grip = lens.grip(turn.pivot if is_orbit else _centre(context, turn, hit), hit.point)
             if rot.length(grip.point) > LEAST_LEVER * grip.pixel:
                 return grip
-    centre = turn.pivot if is_orbit else _centre(turn, None)
+    centre = turn.pivot if is_orbit else _centre(context, turn, None)
     return lens.grip(centre, lens.on_sphere(pixel, centre, _radius(context, centre)))
 
 
@@ -106,13 +108,18 @@ def _is_carried(owner: Object | PoseBone, chosen: set[Any]) -> bool:
     )
 
 
-def _centre(turn: Turn, owner: Object | PoseBone | None) -> Vector:
-    """The point that `owner` really goes around: its own origin, if that cannot move."""
+def _centre(context: Context, turn: Turn, hit: Hit | None) -> Vector:
+    """The point that what was hit really goes around: its own origin, if that cannot move."""
+    if hit and context.mode == "EDIT_MESH" and uses_individual_origins(context):
+        for selection in mesh_selection.from_selection(context):
+            if selection.obj == hit.owner:
+                nearest = rot.length(to_world(selection.obj, selection.points) - hit.point[:]).argmin()
+                return Vector(to_world(selection.obj, selection.island_centres()[nearest]).tolist())
     if not isinstance(turn, TargetTurn):
         return turn.pivot
     items, subjects = turn.targets.access.items, turn.targets.subjects
     rows = {item: row for row, item in enumerate(items)}
-    row = next((rows[each] for each in (_carriers(owner) if owner else ()) if each in rows), None)
+    row = next((rows[each] for each in (_carriers(hit.owner) if hit else ()) if each in rows), None)
     if row is None and len(items) > 1:
         return turn.pivot
     row = row or 0

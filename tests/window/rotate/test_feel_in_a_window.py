@@ -1,5 +1,6 @@
 """Grab, Accumulate and the sky with the mouse, measured by Blender's own projection."""
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -215,3 +216,24 @@ def test_orbit_camera_starts_level():
     driver.move_by(80, 40)
     driver.release()
     assert camera.rotation_euler[:] == approx(Quaternion(euler(70 + 22.918, 0, 25 - 45.837)).to_euler()[:], abs=1e-3)
+
+
+@pytest.mark.parametrize("projection", ["PERSP", "ORTHO"])
+def test_grab_holds_a_mesh_in_edit_mode(projection):
+    thing = cube()
+    with driver.in_viewport():
+        bpy.ops.object.mode_set(mode="EDIT")
+
+    def where():
+        """A point of the front face, from the three edges of one corner."""
+        corners = [vertex.co for vertex in bmesh.from_edit_mesh(thing.data).verts]
+        return corners[0] + (corners[4] - corners[0]) * 0.6 + (corners[1] - corners[0]) * 0.65
+
+    driver.look(VIEW, (0, 0, 0), 6, projection)
+    assert slip(where) <= 2
+    assert slip(where, "ORBIT") <= 2
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_cube_add(location=(0, 5, 0))
+        bpy.ops.mesh.select_all(action="SELECT")
+    bpy.context.scene.tool_settings.transform_pivot_point = "INDIVIDUAL_ORIGINS"
+    assert slip(where) <= 2

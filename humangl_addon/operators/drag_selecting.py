@@ -1,0 +1,29 @@
+"""Lets the Drag Rotate tool select what it is about to turn."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Mesh
+from mathutils import Vector
+
+from ..scene.rotate import grabbing
+from ..scene.viewport import Pane
+
+
+def select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
+    """Selects what the tool has pressed on, as Blender's Tweak does. Returns whether there is anything to turn."""
+    if context.mode == "EDIT_MESH":
+        return any(isinstance(obj.data, Mesh) and obj.data.total_vert_sel for obj in context.objects_in_mode)
+    if context.mode not in ("OBJECT", "POSE"):
+        return True
+
+    def selection() -> list[Any]:
+        return list((context.selected_pose_bones if context.mode == "POSE" else context.selected_objects) or ())
+
+    before = selection()
+    if not grabbing.is_on_selection(context, pane, pixel):
+        bpy.ops.view3d.select(location=(int(pixel.x), int(pixel.y)), select_passthrough=True)
+    if selection() != before:
+        # A redo goes back one step, and must find the same selection there.
+        bpy.ops.ed.undo_push(message="Select")
+    return bool(selection())
