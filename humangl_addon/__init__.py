@@ -5,12 +5,13 @@ from typing import Any
 import bpy
 
 from .draw import gl_path, hover
-from .operators import export, figure, gl, grab, mocap, modal, motion, pose, rotate, shape
+from .operators import export, figure, gl, grab, hands, mocap, modal, motion, openpose, pose, rotate, shape
 from .scene import properties
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
     figure_panels,
     gl_panels,
+    hand_panel,
     keymap,
     menus,
     motion_panels,
@@ -50,6 +51,8 @@ CLASSES: tuple[Any, ...] = (
     pose.HUMANGL_OT_drop_to_floor,
     pose.HUMANGL_OT_key_pose,
     pose.HUMANGL_OT_convert_rotation_keys,
+    hands.HUMANGL_OT_set_hand,
+    hands.HUMANGL_OT_hold,
     shape.HUMANGL_OT_set_shape,
     shape.HUMANGL_OT_set_body,
     shape.HUMANGL_OT_set_colors,
@@ -61,6 +64,7 @@ CLASSES: tuple[Any, ...] = (
     mocap.HUMANGL_FH_bvh,
     export.HUMANGL_OT_make_armature,
     export.HUMANGL_OT_export_figure,
+    openpose.HUMANGL_OT_export_openpose,
     gl.HUMANGL_OT_compare,
     gl.HUMANGL_OT_show_step,
     gl.HUMANGL_OT_add_demonstration,
@@ -70,6 +74,7 @@ CLASSES: tuple[Any, ...] = (
     figure_panels.HUMANGL_PT_figure,
     rotate_panel.HUMANGL_PT_rotate,
     pose_panels.HUMANGL_PT_pose,
+    hand_panel.HUMANGL_PT_hands,
     pose_panels.HUMANGL_PT_shape,
     figure_panels.HUMANGL_PT_part,
     motion_panels.HUMANGL_PT_motion,
@@ -88,6 +93,7 @@ MODULES: tuple[Any, ...] = (
     gl_path,
     hover,
     pose_gallery,
+    hand_panel,
     menus,
     tools,
     keymap,

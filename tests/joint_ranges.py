@@ -20,6 +20,18 @@ LIMBS = {
     "UpperLeg": ((35, 125), (30, 50), (45, 45)),
     "LowerLeg": ((135, 0), (0, 0), (0, 0)),
     "Foot": ((50, 40), (25, 25), (25, 25)),
+    "Toes": ((40, 70), (0, 0), (0, 0)),
+    # Outwards lifts a collarbone, and a twist inwards brings it forwards.
+    "Shoulder": ((10, 10), (10, 40), (25, 25)),
+    # A finger curls inwards, and the thumb backwards.
+    "ThumbMetacarpal": ((45, 35), (65, 20), (70, 15)),
+    "ThumbProximal": ((60, 15), (15, 15), (15, 15)),
+    "ThumbDistal": ((85, 25), (0, 0), (0, 0)),
+    **{
+        finger + bone: ((spread, spread), curl, (0, 0))
+        for finger in ("Index", "Middle", "Ring", "Little")
+        for bone, spread, curl in (("Proximal", 25, (95, 30)), ("Intermediate", 0, (110, 0)), ("Distal", 0, (80, 10)))
+    },
 }
 # The table gives only the sum over these.
 TOGETHER = {

@@ -1,6 +1,8 @@
 """Taking a figure out of HumanGL."""
 
+from collections.abc import Container
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
@@ -10,6 +12,19 @@ from ..scene.figure import figures
 from ..scene.figure.scene_sharing import Sharing
 from ..scene.rigs import armatures, exporting, recording
 from .base import FigureOperator, Status, progress, require_open_collection
+
+
+def keep_ending_in_step(operator: Any, endings: Container[str]) -> bool:
+    """Keeps the name and the format in step, so that the browser's overwrite warning is about the right file."""
+    before, typed = operator.filepath, Path(operator.filepath).suffix.lower()
+    # Digits are part of a name, as in "Adult.001". Any other ending stays, for `run` to refuse.
+    if typed[1:] and not typed[1:].isdecimal() and typed not in endings:
+        return False
+    if typed in endings and operator.ending == getattr(operator, "shown_ending", operator.ending):
+        operator.ending = typed
+    operator.shown_ending = operator.ending
+    operator.filepath = (before[: -len(typed)] if typed in endings else before.rstrip(".")) + operator.ending
+    return bool(operator.filepath != before)
 
 
 class HUMANGL_OT_make_armature(FigureOperator):
@@ -49,16 +64,7 @@ class HUMANGL_OT_export_figure(FigureOperator):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Context) -> bool:
-        """Keeps the name and the format in step, so that the browser's overwrite warning is about the right file."""
-        before, typed = self.filepath, Path(self.filepath).suffix.lower()
-        # Digits are part of a name, as in "Adult.001". Any other ending stays, for `run` to refuse.
-        if typed[1:] and not typed[1:].isdecimal() and typed not in exporting.EXPORTERS:
-            return False
-        if typed in exporting.EXPORTERS and self.ending == getattr(self, "shown_ending", self.ending):
-            self.ending = typed
-        self.shown_ending = self.ending
-        self.filepath = (before[: -len(typed)] if typed in exporting.EXPORTERS else before.rstrip(".")) + self.ending
-        return bool(self.filepath != before)
+        return keep_ending_in_step(self, exporting.EXPORTERS)
 
     def run(self, context: Context) -> None:
         path = Path(bpy.path.abspath(self.filepath))

@@ -23,11 +23,13 @@ from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.math.continuity import in_mode
+from ..core.pose import hands
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
 from .figure import measurements, painting, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
+from .pose import fingers
 
 # Files store an item's position, so new items go last.
 ROLES = [(name, name.title(), "") for name in ("NONE", ROOT, JOINT, BOX)]
@@ -138,6 +140,19 @@ def _slider(field: str, description: str, **options: Any) -> Any:
     )
 
 
+def _hand_slider(name: str, description: str, measure: fingers.Measure, change: fingers.Change) -> Any:
+    return FloatProperty(
+        name=name,
+        description=description,
+        subtype="FACTOR",
+        min=0,
+        max=1,
+        options=set(),
+        get=lambda self: fingers.slider_value(self.id_data, measure),
+        set=_editing(lambda self, value: fingers.slide(self.id_data, change, value)),
+    )
+
+
 class ObjectData(PropertyGroup):
     role: EnumProperty(items=ROLES, options=STORED)
     format: IntProperty(default=1, options=STORED)
@@ -163,6 +178,8 @@ class ObjectData(PropertyGroup):
     head_size: _slider("head_size", "Size of the head, within the same height")
     arm_length: _slider("arm_length", "Length of the arms and hands")
     leg_length: _slider("leg_length", "Length of the legs, within the same height")
+    hand_curl: _hand_slider("Curl", "From a flat hand to a fist", hands.curl_of, hands.curled)
+    hand_spread: _hand_slider("Spread", "How far the fingers fan out", hands.spread_of, hands.spread)
 
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
@@ -256,6 +273,7 @@ class SessionData(PropertyGroup):
         update=lambda self, _context: setattr(self, "gl_stepping", True),
     )
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
+    hand_side: EnumProperty(name="Hand", description="Which hand to pose", items=fingers.SIDE_ITEMS, default="BOTH")
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
     camera_level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon", default=True)
     sky_level: BoolProperty(name="Level Horizon", description="Turn the sky about the vertical only", default=True)

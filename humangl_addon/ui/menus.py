@@ -46,6 +46,10 @@ def _import_entry(menu: Any, _context: Context) -> None:
     menu.layout.operator("humangl.import_bvh", text="Motion Capture on HumanGL Figure (.bvh)")
 
 
+def _export_entry(menu: Any, _context: Context) -> None:
+    menu.layout.operator("humangl.export_openpose", text="OpenPose of HumanGL Figures (.png/.json)")
+
+
 def _add_entry(menu: Any, _context: Context) -> None:
     menu.layout.menu("HUMANGL_MT_add", icon="OUTLINER_OB_ARMATURE")
 
@@ -57,6 +61,7 @@ def _rotate_entry(menu: Any, _context: Context) -> None:
 
 ENTRIES = (
     ("TOPBAR_MT_file_import", _import_entry),
+    ("TOPBAR_MT_file_export", _export_entry),
     ("VIEW3D_MT_add", _add_entry),
     ("VIEW3D_MT_object", _rotate_entry),
     ("VIEW3D_MT_pose", _rotate_entry),

@@ -56,3 +56,4 @@ class HUMANGL_PT_export(SidebarPanel):
         column = self.layout.column(align=True)
         column.operator("humangl.make_armature", icon="ARMATURE_DATA")
         column.operator("humangl.export_figure", text="Export .glb or .fbx", icon="EXPORT")
+        column.operator("humangl.export_openpose", icon="OUTLINER_OB_CAMERA")

@@ -4,8 +4,11 @@ from math import pi
 
 import bpy
 from mathutils import Euler, Matrix
+from PIL import Image, ImageDraw, ImageFont
 
 from humangl_addon.core.math.easing import ease
+from humangl_addon.core.pose import hand_pictures
+from humangl_addon.core.pose.hands import HAND_POSES
 from humangl_addon.core.pose.library import LIBRARY
 from humangl_addon.draw import chain
 
@@ -152,6 +155,29 @@ def poses() -> None:
     darkroom.save(darkroom.sheet(pictures, 4), "poses")
 
 
+def hands() -> None:
+    """The panel's own thumbnails."""
+    pictures = []
+    for name in HAND_POSES:
+        thumbnail = Image.fromarray((hand_pictures.render(name, 136)[::-1] * 255).astype("uint8"))
+        picture = Image.new("RGB", (146, 166), (60, 63, 69))
+        picture.paste(thumbnail, (5, 26), thumbnail)
+        ImageDraw.Draw(picture).text((8, 6), name, font=ImageFont.load_default(15), fill="white")
+        pictures.append(picture)
+    darkroom.save(darkroom.sheet(pictures, 8), "hands")
+
+
+def openpose() -> None:
+    darkroom.studio()
+    for x, preset, pose in ((-0.5, "MANNEQUIN", "Wave"), (0.6, "ADULT", "Stand")):
+        stage.add((x, 0, 0), preset=preset)
+        bpy.ops.humangl.apply_pose(pose=pose)
+    stage.add_camera(stage.THREE_QUARTERS, (0, 0, 1), 3.4)
+    render = bpy.context.scene.render
+    render.resolution_x, render.resolution_y = 640, 640
+    bpy.ops.humangl.export_openpose(filepath=str(darkroom.IMAGES / "openpose.png"))
+
+
 def shapes() -> None:
     darkroom.studio()
     looks = [("MAN", "DEFAULT"), ("WOMAN", "WOOD"), ("CHILD", "SIDES"), ("DEFAULT", "CLAY")]
@@ -187,7 +213,19 @@ def motions() -> None:
     darkroom.save_animation(frames, "motions", 25)
 
 
-PICTURES = (screenshot, three_methods, motions, methods, scale_and_size, formulas, steps, poses, shapes)
+PICTURES = (
+    screenshot,
+    three_methods,
+    motions,
+    methods,
+    scale_and_size,
+    formulas,
+    steps,
+    poses,
+    hands,
+    openpose,
+    shapes,
+)
 
 
 def main(names: list[str]) -> int:

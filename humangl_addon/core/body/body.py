@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import ModelVectors
+from ..math.arrays import ModelVectors, Vectors
 from . import humanoid
 from .humanoid import RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
 from .limits import USUAL_LIMITS, Limit
@@ -58,6 +59,26 @@ class Part:
         axis = int(np.abs(away).argmax())
         return np.asarray(np.eye(3)[axis] * (-1 if away[axis] < 0 else 1))
 
+    @cached_property
+    def tip(self) -> Triple:
+        """Its far end."""
+        if self.surface is CUBE:
+            return tuple((self.centre + self.direction * self.size / 2).tolist())
+        points = self.surface.vertices * self.size + self.centre
+        return tuple(points[np.linalg.norm(points - self.joint, axis=-1).argmax()].tolist())
+
+    def in_unit_cube(self, point: Triple) -> Vectors:
+        """Where a point of the table is among its surface's vertices."""
+        return np.asarray(np.subtract(point, self.centre) / self.size)
+
+
+class FaceLandmarks(NamedTuple):
+    """Points on the head. The right side mirrors the left."""
+
+    nose: Triple
+    left_eye: Triple
+    left_ear: Triple
+
 
 def paired(*left_parts: Part) -> list[Part]:
     """Both sides' parts, from the left one's. These go by the stems of their names, such as `UpperArm`."""
@@ -92,6 +113,7 @@ class Body:
     # Parents come first. Arrays over joints are in this order.
     table: tuple[Part, ...]
     palette: dict[str, Triple]
+    landmarks: FaceLandmarks | None = None
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -140,6 +162,11 @@ class Body:
     @cached_property
     def leg_parts(self) -> tuple[str, ...]:
         return self.branch(*UPPER_LEGS)
+
+    def digits(self, side: Side) -> list[tuple[str, ...]]:
+        """The parts of the thumb and of each finger, from the palm outwards. None unless it has them all."""
+        digits = [tuple(map(side.name_of, stems)) for stems in humanoid.DIGITS.values()]
+        return digits if all(name in self.parts for digit in digits for name in digit) else []
 
     def branch(self, *tops: str) -> tuple[str, ...]:
         """Those of these parts that it has, and all that hang from them."""

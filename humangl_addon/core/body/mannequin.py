@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from .body import FACE, Body, Part, paired
+from .body import FACE, Body, FaceLandmarks, Part, paired
 from .surfaces import Surface, Triple, ball, line_on, loft, rod
 
 WOOD, DARK_WOOD = (0.72, 0.47, 0.22), (0.2, 0.1, 0.04)
@@ -118,5 +118,6 @@ MANNEQUIN = Body("Mannequin", "A drawing mannequin of 51 shaped parts, with fing
             (-.076, LEG_X + .002, .011, .0275, .0125),
         ], (.011, .007), 12, 2.6).flattened()),
     ),
-), {"top": WOOD, "bottom": WOOD, "skin": WOOD, "shoes": WOOD, FACE: DARK_WOOD})
+), {"top": WOOD, "bottom": WOOD, "skin": WOOD, "shoes": WOOD, FACE: DARK_WOOD},
+    FaceLandmarks((0, -.0655, .911), (.018, -.0525, EYE_LEVEL), (.0485, .006, .928)))
 # fmt: on

@@ -1,6 +1,6 @@
 """The bodies. A new one is a new table."""
 
-from .body import Body, Part, paired
+from .body import Body, FaceLandmarks, Part, paired
 from .limits import HEAD_WITH_NECK
 from .mannequin import MANNEQUIN
 
@@ -18,7 +18,8 @@ CLASSIC = Body("Classic", "Ten boxes, 3 m tall: the hierarchy at its plainest", 
         Part("UpperLeg", "torso", (.25, 0, 1.125), (.45, .3, .75), (.25, 0, 1.5), "bottom", _STOUT),
         Part("LowerLeg", "UpperLeg", (.25, 0, .375), (.45, .3, .75), (.25, 0, .75), "skin", _STOUT),
     ),
-), {"top": (1, 0, 0), "bottom": (0, 0, 1), "skin": SKIN, "face": (.42, .24, .19)})
+), {"top": (1, 0, 0), "bottom": (0, 0, 1), "skin": SKIN, "face": (.42, .24, .19)},
+    FaceLandmarks((0, -.15, 2.7), (.1, -.15, 2.8), (.25, 0, 2.76)))
 
 # In fractions of the height. Joint heights and limb lengths are Drillis and Contini's. Boxes reach a
 # little past their joints, so that a bend opens no gap, and the hands hang clear of the hips.
@@ -41,7 +42,8 @@ ADULT = Body("Adult", "Seventeen boxes with human proportions", 1.75, (
         Part("Foot", "LowerLeg", (.048, -.038, .021), (.066, .152, .042), (.048, 0, .039), "shoes", _FOOT),
     ),
 ), {"top": (.06, .55, .45), "bottom": (.12, .2, .45), "skin": (.9, .63, .46), "face": (.9, .63, .46),
-    "hair": (.26, .12, .05), "shoes": (.88, .88, .85)})
+    "hair": (.26, .12, .05), "shoes": (.88, .88, .85)},
+    FaceLandmarks((0, -.06, .915), (.019, -.06, .938), (.048, .004, .93)))
 # fmt: on
 
 BODIES = {"MANNEQUIN": MANNEQUIN, "ADULT": ADULT, "CLASSIC": CLASSIC}

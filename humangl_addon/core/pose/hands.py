@@ -1,8 +1,13 @@
-"""The poses of a hand."""
+"""The poses of a hand, and how curled and spread it is."""
+
+import numpy as np
 
 from ..body import humanoid
+from ..body.humanoid import Side
 from ..body.surfaces import Triple
+from ..math.arrays import SwingTwists
 from .humanoid_poses import BoneRotations, from_degrees
+from .pose import Pose
 
 # Degrees: the spread towards the little finger's side, then the curl of each joint from the palm outwards.
 Finger = tuple[float, float, float, float]
@@ -20,24 +25,77 @@ def _hands(thumb: Thumb, *fingers: Finger) -> BoneRotations:
 
 
 # fmt: off
-_SHUT = (0, 88, 100, 55)
+_SHUT, _TUCKED = (0, 88, 100, 55), ((6, 43, -5), 38, 62)
 HAND_POSES: dict[str, BoneRotations] = {
     # Each finger is a little more curled than the one before.
     "Relaxed": _hands(((14, 20, -25), 10, 14), (0, 12, 18, 8), (0, 17, 24, 11), (0, 21, 29, 13), (0, 25, 32, 15)),
     "Open": _hands(((-5, 5, -10), 0, -5), (-7, 0, 3, 2), (-1, 0, 4, 2), (5, 1, 5, 2), (13, 2, 5, 3)),
-    "Flat": _hands(((18, 0, 0), 12, 0), (1, 0, 0, 0), (0, 0, 0, 0), (-1, 0, 0, 0), (-2, 0, 0, 0)),
-    "Spread": _hands(((-25, 0, 0), -8, -18), (-18, -8, 0, 0), (-4, -8, 0, 0), (10, -8, 0, 0), (24, -8, 0, 0)),
-    "Fist": _hands(((10, 25, -45), 40, 50), _SHUT, _SHUT, _SHUT, _SHUT),
-    "Point": _hands(((10, 25, -45), 40, 50), (0, 4, 2, 0), _SHUT, _SHUT, _SHUT),
-    "Pinch": _hands(((15, 25, -40), 12, 20), (0, 48, 48, 25), (0, 45, 60, 30), (0, 52, 68, 32), (0, 58, 72, 35)),
-    "Grip": _hands(((5, 30, -55), 25, 35), (0, 48, 68, 38), (0, 52, 70, 40), (0, 54, 68, 40), (0, 54, 60, 38)),
+    "Flat": _hands(((6, 0, 0), 14, 4), (1, 0, 0, 0), (0, 0, 0, 0), (-1, 0, 0, 0), (-2, 0, 0, 0)),
+    "Spread": _hands(((-25, 0, 0), -8, -18), (-18, -8, 0, 0), (-5, -8, 0, 0), (7, -8, 0, 0), (20, -8, 0, 0)),
+    "Fist": _hands(_TUCKED, _SHUT, _SHUT, _SHUT, _SHUT),
+    "Point": _hands(_TUCKED, (0, 4, 2, 0), _SHUT, _SHUT, _SHUT),
+    "Pinch": _hands(((17, 22, -44), 3, 12), (0, 48, 48, 25), (0, 72, 92, 45), (0, 78, 95, 48), (0, 82, 95, 50)),
+    "Grip": _hands(((6, 40, -50), 28, 38), (0, 48, 68, 38), (0, 52, 70, 40), (0, 54, 68, 40), (0, 54, 60, 38)),
     "Cup": _hands(((24, 14, -15), 12, 8), (3, 28, 24, 12), (0, 28, 26, 12), (-3, 30, 24, 12), (-7, 32, 20, 12)),
-    "Thumbs Up": _hands(((-28, 0, 0), -12, -22), _SHUT, _SHUT, _SHUT, _SHUT),
-    "Peace": _hands(((15, 25, -55), 45, 35), (-14, 0, 0, 0), (8, 0, 0, 0), _SHUT, _SHUT),
-    "OK": _hands(((15, 25, -40), 12, 30), (0, 45, 55, 35), (0, 14, 18, 8), (8, 4, 12, 6), (20, -6, 8, 4)),
+    "Thumbs Up": _hands(((-18, 12, -10), -12, -22), _SHUT, _SHUT, _SHUT, _SHUT),
+    "Peace": _hands(((24, 42, -39), 47, 45), (-14, 0, 0, 0), (8, 0, 0, 0), _SHUT, _SHUT),
+    "OK": _hands(((5, 29, -44), 20, 30), (0, 45, 55, 35), (0, 14, 18, 8), (8, 4, 12, 6), (20, -6, 8, 4)),
     "Claw": _hands(((-10, 15, -30), 25, 55), (-14, -8, 62, 48), (-3, -8, 66, 48), (8, -6, 64, 48), (20, -6, 60, 48)),
-    "Pen": _hands(((15, 25, -40), 20, 10), (0, 42, 48, 18), (-4, 55, 50, 22), (0, 68, 72, 35), (0, 75, 78, 40)),
-    "Horns": _hands(((15, 25, -55), 45, 35), (-6, 0, 0, 0), _SHUT, _SHUT, (12, 0, 0, 0)),
-    "Beckon": _hands(((10, 25, -45), 40, 50), (0, 8, 62, 42), _SHUT, _SHUT, _SHUT),
+    "Pen": _hands(((15, 20, -39), 2, 10), (0, 42, 48, 18), (-4, 55, 50, 22), (0, 68, 72, 35), (0, 75, 78, 40)),
+    "Horns": _hands(((16, 44, -25), 42, 52), (-6, 0, 0, 0), _SHUT, _SHUT, (12, 0, 0, 0)),
+    "Beckon": _hands(_TUCKED, (0, 8, 62, 42), _SHUT, _SHUT, _SHUT),
 }
 # fmt: on
+
+
+def with_hand(pose: Pose, side: Side, hand: BoneRotations) -> Pose:
+    return pose.changed({name: hand[name] for digit in pose.body.digits(side) for name in digit})
+
+
+def curl_of(pose: Pose, side: Side) -> float:
+    """0 for straight fingers and 1 for a fist."""
+    return float(_angles(pose, side)[1:, :, 1].sum() / _named_angles(pose, side, "Fist")[1:, :, 1].sum())
+
+
+def spread_of(pose: Pose, side: Side) -> float:
+    """0 for parallel fingers and 1 for a full fan."""
+    fan = _named_angles(pose, side, "Spread")[1:, 0, 0]
+    return float(_angles(pose, side)[1:, 0, 0] @ fan / (fan @ fan))
+
+
+def curled(pose: Pose, side: Side, curl: float) -> Pose:
+    """On the way from the hand as it is to a fist or a flat hand, so that a pointing finger stays ahead."""
+    angles, now = _angles(pose, side), curl_of(pose, side)
+    goal = _named_angles(pose, side, "Fist" if curl > now else "Flat")
+    goal[1:, 0, 0] = angles[1:, 0, 0]
+    return _with_angles(pose, side, angles + (goal - angles) * _share_of_the_way(now, curl))
+
+
+def spread(pose: Pose, side: Side, amount: float) -> Pose:
+    angles, now = _angles(pose, side), spread_of(pose, side)
+    fan = _named_angles(pose, side, "Spread")[:, 0, 0]
+    angles[1:, 0, 0] += (fan[1:] * (amount > now) - angles[1:, 0, 0]) * _share_of_the_way(now, amount)
+    # The thumb of a fist stays on its fingers.
+    angles[0, 0, 0] += fan[0] * (amount - now) * (1 - curl_of(pose, side))
+    return _with_angles(pose, side, angles)
+
+
+def _share_of_the_way(now: float, wanted: float) -> float:
+    """To 1 when going up, and to 0 when going down."""
+    return (wanted - now) / ((wanted > now) - now) if wanted != now else 0
+
+
+def _angles(pose: Pose, side: Side) -> SwingTwists:
+    """(digits, joints, 3), as for the left hand."""
+    limits = pose.body.limits
+    return np.array([[limits[name].angles(pose.rotation(name)) for name in digit] for digit in pose.body.digits(side)])
+
+
+def _named_angles(pose: Pose, side: Side, name: str) -> SwingTwists:
+    return _angles(with_hand(pose, side, HAND_POSES[name]), side)
+
+
+def _with_angles(pose: Pose, side: Side, angles: SwingTwists) -> Pose:
+    limits, names = pose.body.limits, [name for digit in pose.body.digits(side) for name in digit]
+    turns = {name: limits[name].rotations(each) for name, each in zip(names, angles.reshape(-1, 3))}
+    return pose.changed(turns).clamped(names)

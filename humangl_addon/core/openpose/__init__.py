@@ -1,0 +1,1 @@
+"""The keypoint format that OpenPose writes and ControlNet tools read."""

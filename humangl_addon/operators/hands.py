@@ -1,0 +1,69 @@
+"""Operators that pose the fingers."""
+
+from bpy.props import EnumProperty, StringProperty
+from bpy.types import Context
+
+from ..core.errors import HumanGLError
+from ..core.pose import hands
+from ..core.pose.hands import HAND_POSES
+from ..core.pose.pose import Pose
+from ..scene.figure import figures
+from ..scene.pose import fingers, holding
+from ..scene.pose.posing import Poser
+from .base import EACH_TIME, FigureOperator, SceneOperator
+from .pose import repose
+
+
+def _pose_names(_self: object, _context: object, _typed: str) -> list[str]:
+    return list(HAND_POSES)
+
+
+class HUMANGL_OT_set_hand(FigureOperator):
+    bl_idname = "humangl.set_hand"
+    bl_label = "Set Hand"
+    bl_description = "Put the fingers of the selected figures in this pose"
+
+    pose: StringProperty(name="Pose", default="Relaxed", search=_pose_names)
+    side: EnumProperty(name="Hand", items=fingers.SIDE_ITEMS, default="BOTH")
+
+    def run(self, context: Context) -> None:
+        wanted = self.pose.replace("_", " ").casefold()
+        hand = next((hand for name, hand in HAND_POSES.items() if name.casefold() == wanted), None)
+        if hand is None:
+            raise HumanGLError(f'There is no hand pose "{self.pose}": use one of {", ".join(HAND_POSES)}')
+        selected = figures.selected(context)
+        if not any(fingers.sides_with_fingers(figure, self.side) for figure in selected):
+            selected[0].require_whole()
+            raise HumanGLError(fingers.no_fingers(selected[0]))
+
+        def posed(poser: Poser) -> Pose:
+            pose = poser.start
+            for side in fingers.SIDES_BY_NAME[self.side]:
+                pose = hands.with_hand(pose, side, hand)
+            return pose
+
+        repose(context, posed)
+
+
+class HUMANGL_OT_hold(SceneOperator):
+    bl_idname = "humangl.hold"
+    bl_label = "Hold"
+    bl_description = "Parent the selected prop to a hand, and close the fingers until they touch it"
+
+    side: EnumProperty(
+        name="Hand",
+        items=[*fingers.SIDE_ITEMS[:2], ("AUTO", "Automatic", "The hand of the clicked arm, or else the nearest")],
+        default="AUTO",
+        options=EACH_TIME,
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        has_prop = figures.any_selected(context, lambda obj: obj and not figures.role(obj))
+        return super().obstacle(context) or (None if has_prop else "Select a prop to hold")
+
+    def run(self, context: Context) -> None:
+        prop = holding.selected_prop(context)
+        figure, side = holding.hand_for(context, prop, "BOTH" if self.side == "AUTO" else self.side)
+        if not holding.hold(context, figure, side, prop):
+            self.report({"INFO"}, f'Not every finger can reach "{prop.name}"')

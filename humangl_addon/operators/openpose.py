@@ -1,0 +1,76 @@
+"""Writing OpenPose files."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event
+
+from ..core.errors import HumanGLError
+from ..scene import openpose
+from .base import EACH_TIME, SceneOperator, Status, progress
+from .export import keep_ending_in_step
+
+# Blender's own range.
+FRAME: dict[str, Any] = {"min": -1048574, "max": 1048574, "options": EACH_TIME}
+
+
+class HUMANGL_OT_export_openpose(SceneOperator):
+    bl_idname = "humangl.export_openpose"
+    bl_label = "Export OpenPose"
+    bl_description = "Write every figure in the camera's view as the .png or .json that ControlNet tools read"
+    bl_options = set()
+
+    filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.png;*.json", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    ending: EnumProperty(name="Format", items=[(".png", "Picture (.png)", ""), (".json", "Points (.json)", "")])
+    use_range: BoolProperty(name="Frame Range", description="Write a numbered file for each frame", options=EACH_TIME)
+    frame_start: IntProperty(name="Start", **FRAME)
+    frame_end: IntProperty(name="End", **FRAME)
+    overwrite: BoolProperty(name="Overwrite", description="Replace numbered files that exist", options=EACH_TIME)
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return None if context.scene.camera else "The scene has no camera"
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        self.fill_in_range(context)
+        self.filepath = self.filepath or f"openpose{self.ending}"
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def fill_in_range(self, context: Context) -> None:
+        """Giving either end asks for a range. An end that is not given is the scene's."""
+        unset = [name for name in ("frame_start", "frame_end") if not self.properties.is_property_set(name)]
+        if not self.properties.is_property_set("use_range"):
+            self.use_range = len(unset) < 2
+        for name in unset:
+            setattr(self, name, getattr(context.scene, name))
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        self.layout.prop(self, "ending")
+        self.layout.prop(self, "use_range")
+        column = self.layout.column(align=True)
+        column.enabled = self.use_range
+        for name in ("frame_start", "frame_end", "overwrite"):
+            column.prop(self, name)
+
+    def check(self, context: Context) -> bool:
+        return keep_ending_in_step(self, openpose.ENCODERS)
+
+    def run(self, context: Context) -> None:
+        self.fill_in_range(context)
+        frames = range(self.frame_start, self.frame_end + 1) if self.use_range else None
+        if self.use_range and not frames:
+            raise HumanGLError(f"The range ends at frame {self.frame_end}, before it starts at {self.frame_start}")
+        path = Path(bpy.path.abspath(self.filepath))
+        with progress(context, 1) as report:
+            people = openpose.export(context, path, frames, self.overwrite, report)
+        written = f'{len(frames)} frames of "{path.name}"' if frames else f'"{path.name}"'
+        if people:
+            self.report({"INFO"}, f"Exported {written}")
+        else:
+            self.report({"WARNING"}, f"Exported {written}, but no figure is in the camera's view")
