@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..core.body.body import Region
 from ..core.body.humanoid import CHAINS, HANDS, LEFT, RIGHT
 from ..core.errors import HumanGLError
-from ..core.pose import aiming, stored_poses
+from ..core.pose import aiming, partial_poses, stored_poses
 from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
 from ..core.pose.two_bone_ik import limb_ending_in
@@ -56,11 +57,13 @@ def repose_in_batches(context: Context, poses_for: Callable[[list[Poser]], list[
             poser.commit(context, is_whole)
 
 
-def apply_stored(context: Context, stored: StoredPose) -> None:
+def apply_stored(context: Context, stored: StoredPose, region: Region = Region.WHOLE_BODY, amount: float = 1) -> None:
     def fitted(batch: list[Poser]) -> list[Pose]:
-        return stored_poses.fit_all(stored, [poser.skeleton for poser in batch], [poser.start for poser in batch])
+        skeletons, befores = [poser.skeleton for poser in batch], [poser.start for poser in batch]
+        wholes = stored_poses.fit_all(stored, skeletons, befores)
+        return partial_poses.applied(skeletons, befores, wholes, region, amount)
 
-    repose_in_batches(context, fitted, is_whole=True)
+    repose_in_batches(context, fitted, is_whole=region is Region.WHOLE_BODY)
 
 
 def current_pose(context: Context, name: str) -> StoredPose:
@@ -106,9 +109,26 @@ class HUMANGL_OT_apply_pose(FigureOperator):
     bl_description = "Put the selected figures in this pose. Their keys stay"
 
     pose: StringProperty(name="Pose", default="STAND", options={"HIDDEN"})
+    region: EnumProperty(
+        name="Region",
+        description="The part of the body that takes the pose",
+        items=[(region.name, region.name.replace("_", " ").title(), "") for region in Region],
+        options={"SKIP_SAVE"},
+    )
+    blend: FloatProperty(
+        name="Blend",
+        description="How far to go from the present pose to this one",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        options={"SKIP_SAVE"},
+    )
 
     def run(self, context: Context) -> None:
-        apply_stored(context, saved_poses.find(self.pose))
+        if not np.isfinite(self.blend):
+            raise HumanGLError("The blend must be a number from 0 to 1")
+        apply_stored(context, saved_poses.find(self.pose), Region[self.region], self.blend)
 
 
 class HUMANGL_OT_save_pose(FigureOperator):
@@ -125,7 +145,7 @@ class HUMANGL_OT_save_pose(FigureOperator):
 
     def run(self, context: Context) -> None:
         saved_poses.save(current_pose(context, self.name.strip()), self.overwrite)
-        self.report({"INFO"}, f'Saved the pose "{self.name.strip()}"')
+        self.report({"INFO"}, f'Saved the pose "{self.name.strip()}" in the Saved group')
 
 
 class HUMANGL_OT_delete_pose(SceneOperator):

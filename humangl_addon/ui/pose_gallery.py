@@ -1,5 +1,6 @@
-"""The poses as a pop-up of thumbnails. Picking one applies it."""
+"""A group of poses as a pop-up of thumbnails. Picking one applies it."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -9,74 +10,111 @@ from bpy.types import Context
 
 from ..core.errors import HumanGLError
 from ..core.pose import thumbnail
-from ..core.pose.library import LIBRARY
+from ..core.pose.library import GROUPS, key_for
 from ..core.pose.stored_poses import StoredPose
 from ..scene.pose import saved_poses
 
 SIZE, SMALL_SIZE = 128, 32
+SAVED = "Saved"
+# An identifier, a name, a tooltip and an icon.
+Entry = tuple[str, str, str, int]
 
 
 class Gallery:
-    """Blender does not keep the items' strings alive, so this does."""
-
     previews: Any = None
-    items: list[tuple[str, str, str, int, int]] = []
+    # Previews that are still blank. A timer draws one at a time, so that the panel never waits.
+    undrawn: dict[str, StoredPose] = {}
+    # By group. Blender does not keep the items' strings alive, so this does.
+    items: dict[str, list[tuple[str, str, str, int, int]]] = {}
     stamps: object = None
+    # By group, and by identifier, since a position would go stale when a pose is saved or deleted.
+    picked: dict[str, str] = {}
+
+
+def shown_pose(manager: Any) -> str | None:
+    """None in a group that is empty."""
+    items = _items(manager, None)
+    return str(items[_get(manager)][0]) if items else None
 
 
 def _icon(key: str, pose: StoredPose) -> int:
     if Gallery.previews is None:
         Gallery.previews = bpy.utils.previews.new()
     if key not in Gallery.previews:
-        preview, pixels = Gallery.previews.new(key), thumbnail.render(pose, SIZE)
+        preview = Gallery.previews.new(key)
         preview.image_size, preview.icon_size = (SIZE, SIZE), (SMALL_SIZE, SMALL_SIZE)
-        preview.image_pixels_float[:] = pixels.ravel()
-        preview.icon_pixels_float[:] = pixels[:: SIZE // SMALL_SIZE, :: SIZE // SMALL_SIZE].ravel()
+        Gallery.undrawn[key] = pose
+        if not bpy.app.timers.is_registered(_draw_next):
+            bpy.app.timers.register(_draw_next, persistent=True)
     return int(Gallery.previews[key].icon_id)
 
 
-def _items(_self: Any, _context: Any) -> Any:
-    stamps = {path: path.lstat().st_mtime_ns for path in saved_poses.files()}
-    if stamps != Gallery.stamps:
-        entries = [(key, pose.name, "A built-in pose", _icon(key, pose)) for key, pose in LIBRARY.items()]
-        for path, stamp in stamps.items():
-            try:
-                pose = saved_poses.read(path)
-                entries.append((path.name, pose.name, "One of your poses", _icon(f"{path}{stamp}", pose)))
-            except HumanGLError as error:
-                entries.append((path.name, path.name, str(error), 0))
-        Gallery.items, Gallery.stamps = [(*entry, number) for number, entry in enumerate(entries)], stamps
-    return Gallery.items
+def _draw_next() -> float | None:
+    key = next(iter(Gallery.undrawn))
+    preview, pixels = Gallery.previews[key], thumbnail.render(Gallery.undrawn.pop(key), SIZE).astype("float32")
+    preview.image_pixels_float.foreach_set(pixels.ravel())
+    preview.icon_pixels_float.foreach_set(pixels[:: SIZE // SMALL_SIZE, :: SIZE // SMALL_SIZE].ravel())
+    for window in bpy.context.window_manager.windows:
+        for region in (region for area in window.screen.areas for region in area.regions if region.type == "UI"):
+            region.tag_redraw()
+    return 0.0 if Gallery.undrawn else None
 
 
-def _get(_self: Any) -> int:
-    return next((item[-1] for item in Gallery.items if item[0] == _picked[0]), 0)
+def _built_in(pose: StoredPose) -> Entry:
+    return key_for(pose.name), pose.name, "A built-in pose", _icon(pose.name, pose)
 
 
-def _set(_self: Any, number: int) -> None:
-    _picked[0] = Gallery.items[number][0]
-
-
-def _apply(_self: Any, context: Context) -> None:
+def _saved(path: Path, stamp: int) -> Entry:
     try:
-        getattr(bpy.ops, "humangl").apply_pose("EXEC_DEFAULT", True, pose=_picked[0])  # noqa: B009
+        pose = saved_poses.read(path)
+    except HumanGLError as error:
+        return path.name, path.name, str(error), 0
+    return path.name, pose.name, "One of your poses", _icon(f"{path}{stamp}", pose)
+
+
+def _items(manager: Any, _context: Any) -> Any:
+    group = manager.humangl_pose_group
+    if group == SAVED:
+        stamps = {path: path.lstat().st_mtime_ns for path in saved_poses.files()}
+        if stamps != Gallery.stamps:
+            Gallery.items[group] = [(*_saved(*each), number) for number, each in enumerate(stamps.items())]
+            Gallery.stamps = stamps
+    elif group not in Gallery.items:
+        Gallery.items[group] = [(*_built_in(pose), number) for number, pose in enumerate(GROUPS[group])]
+    return Gallery.items[group]
+
+
+def _get(manager: Any) -> int:
+    picked = Gallery.picked.get(manager.humangl_pose_group)
+    return next((item[-1] for item in _items(manager, None) if item[0] == picked), 0)
+
+
+def _set(manager: Any, number: int) -> None:
+    Gallery.picked[manager.humangl_pose_group] = _items(manager, None)[number][0]
+
+
+def _apply(manager: Any, context: Context) -> None:
+    try:
+        getattr(bpy.ops, "humangl").apply_pose("EXEC_DEFAULT", True, pose=shown_pose(manager))  # noqa: B009
     except RuntimeError as error:
         message = str(error).removeprefix("Error: ").strip()
         context.window_manager.popup_menu(lambda menu, _: menu.layout.label(text=message), title="Pose", icon="ERROR")
 
 
-# By identifier, since a position would go stale when a pose is saved or deleted.
-_picked = ["STAND"]
-
-
 def register() -> None:
     owner: Any = bpy.types.WindowManager
+    owner.humangl_pose_group = EnumProperty(
+        name="Group", description="Which poses to show", items=[(name, name, "") for name in (*GROUPS, SAVED)]
+    )
     owner.humangl_pose = EnumProperty(name="Pose", items=_items, get=_get, set=_set, update=_apply)
 
 
 def unregister() -> None:
     owner: Any = bpy.types.WindowManager
-    del owner.humangl_pose
+    del owner.humangl_pose, owner.humangl_pose_group
+    if bpy.app.timers.is_registered(_draw_next):
+        bpy.app.timers.unregister(_draw_next)
     if Gallery.previews is not None:
         bpy.utils.previews.remove(Gallery.previews)
     Gallery.previews = Gallery.stamps = None
+    Gallery.undrawn, Gallery.items = {}, {}

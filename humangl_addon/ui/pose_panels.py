@@ -7,9 +7,9 @@ from bpy.types import Context
 from ..core.body import shape_presets
 from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
-from ..core.pose.library import LIBRARY
 from ..draw.hover import TOOL, is_tool_in_use
 from ..scene.figure import changing_body, figures
+from .pose_gallery import SAVED, shown_pose
 from .sidebar import SidebarPanel, active_root
 
 
@@ -22,17 +22,23 @@ class HUMANGL_PT_pose(SidebarPanel):
             return
         manager: Any = context.window_manager
         row = layout.row()
-        row.template_icon_view(manager, "humangl_pose", show_labels=True, scale=4.3, scale_popup=5)
+        gallery, pose = row.column(align=True), shown_pose(manager)
+        gallery.prop(manager, "humangl_pose_group", text="")
+        if pose:
+            gallery.template_icon_view(manager, "humangl_pose", show_labels=True, scale=3.4, scale_popup=5)
+        else:
+            gallery.label(text="None yet")
         column = row.column(align=True)
         is_in_use = is_tool_in_use(context)
         column.operator("wm.tool_set_by_id", text="Pose Tool", icon="VIEW_PAN", depress=is_in_use).name = TOOL
         column.prop(figures.data(root), "use_limits")
         column.separator()
-        column.operator("humangl.apply_pose", text="Apply").pose = manager.humangl_pose
+        if pose:
+            column.operator("humangl.apply_pose", text="Apply").pose = pose
         saving = column.row(align=True)
         saving.operator("humangl.save_pose", text="Save")
-        if manager.humangl_pose not in LIBRARY:
-            saving.operator("humangl.delete_pose", text="", icon="TRASH").pose = manager.humangl_pose
+        if pose and manager.humangl_pose_group == SAVED:
+            saving.operator("humangl.delete_pose", text="", icon="TRASH").pose = pose
 
         column = layout.column(align=True)
         for buttons in (

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import bpy
+import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from . import driver, stage
@@ -53,6 +54,14 @@ def add_cursor(picture: Image.Image, trail: list[tuple[int, int]]) -> None:
     pen.line(trail, fill="white", width=2)
     arrow = ((0, 0), (0, 22), (5, 17), (9, 26), (13, 24), (9, 16), (16, 16))
     pen.polygon([(x + dx, y + dy) for dx, dy in arrow], fill="white", outline="black")
+
+
+def captioned(pixels: np.ndarray, caption: str) -> Image.Image:
+    """A thumbnail on grey, under its caption."""
+    on_grey = np.pad(pixels[::-1, :, :3] - 0.24 * pixels[::-1, :, 3:], ((26, 4), (0, 0), (0, 0))) + 0.24
+    picture = Image.fromarray((on_grey * 255).round().astype(np.uint8))
+    ImageDraw.Draw(picture).text((8, 6), caption, font=ImageFont.load_default(15), fill="white")
+    return picture
 
 
 def sheet(pictures: list[Image.Image], columns: int) -> Image.Image:

@@ -4,12 +4,11 @@ from math import pi
 
 import bpy
 from mathutils import Euler, Matrix
-from PIL import Image, ImageDraw, ImageFont
 
 from humangl_addon.core.math.easing import ease
-from humangl_addon.core.pose import hand_pictures
+from humangl_addon.core.pose import hand_pictures, thumbnail
 from humangl_addon.core.pose.hands import HAND_POSES
-from humangl_addon.core.pose.library import LIBRARY
+from humangl_addon.core.pose.library import GROUPS
 from humangl_addon.draw import chain
 
 from . import darkroom, demo, driver, stage
@@ -143,27 +142,14 @@ def steps() -> None:
 
 
 def poses() -> None:
-    pictures = []
-    for key, pose in LIBRARY.items():
-        darkroom.studio()
-        darkroom.add_floor(1.05)
-        stage.add()
-        bpy.ops.humangl.apply_pose(pose=key)
-        stage.select()
-        driver.look(Euler((1.33, 0, 0.75)).to_quaternion(), (0, 0, 0.8), 3.6)
-        pictures.append(darkroom.shot(290, 330, pose.name))
-    darkroom.save(darkroom.sheet(pictures, 4), "poses")
+    for group, members in GROUPS.items():
+        pictures = [darkroom.captioned(thumbnail.render(pose, 250), pose.name) for pose in members]
+        darkroom.save(darkroom.sheet(pictures, 4 if len(pictures) % 4 == 0 else 5), f"poses-{group.lower()}")
 
 
 def hands() -> None:
     """The panel's own thumbnails."""
-    pictures = []
-    for name in HAND_POSES:
-        thumbnail = Image.fromarray((hand_pictures.render(name, 136)[::-1] * 255).astype("uint8"))
-        picture = Image.new("RGB", (146, 166), (60, 63, 69))
-        picture.paste(thumbnail, (5, 26), thumbnail)
-        ImageDraw.Draw(picture).text((8, 6), name, font=ImageFont.load_default(15), fill="white")
-        pictures.append(picture)
+    pictures = [darkroom.captioned(hand_pictures.render(name, 136), name) for name in HAND_POSES]
     darkroom.save(darkroom.sheet(pictures, 8), "hands")
 
 

@@ -2,19 +2,28 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import ModelVectors, Vectors
+from ..math.arrays import JointWeights, ModelVectors, Vectors
 from . import humanoid
-from .humanoid import RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
+from .humanoid import COLLARBONES, RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
 from .limits import USUAL_LIMITS, Limit
 from .surfaces import CUBE, Surface, Triple
 
 # The entry of a palette, and of a table of colours by part, for the front of the head.
 FACE = "face"
+
+
+class Region(Enum):
+    WHOLE_BODY = auto()
+    UPPER_BODY = auto()
+    LEGS = auto()
+    LEFT_ARM = auto()
+    RIGHT_ARM = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +176,20 @@ class Body:
         """The parts of the thumb and of each finger, from the palm outwards. None unless it has them all."""
         digits = [tuple(map(side.name_of, stems)) for stems in humanoid.DIGITS.values()]
         return digits if all(name in self.parts for digit in digits for name in digit) else []
+
+    @cached_property
+    def masks(self) -> dict[Region, JointWeights]:
+        """The hips go with the legs, so that those and the upper body make up the whole. An arm has its collarbone."""
+        legs = (self.top, *self.leg_parts)
+        left_arm, right_arm = (self.branch(*tops) for tops in zip(COLLARBONES, UPPER_ARMS))
+        members = {
+            Region.WHOLE_BODY: tuple(self.parts),
+            Region.UPPER_BODY: self.all_but(legs),
+            Region.LEGS: legs,
+            Region.LEFT_ARM: left_arm,
+            Region.RIGHT_ARM: right_arm,
+        }
+        return {region: np.array([name in names for name in self.parts], float) for region, names in members.items()}
 
     def branch(self, *tops: str) -> tuple[str, ...]:
         """Those of these parts that it has, and all that hang from them."""

@@ -10,7 +10,8 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from .stored_poses import StoredPose
 
-FORMAT = 1
+# Format 1 had only Adult's parts. Its files read as they are.
+FORMAT = 2
 MOST_BYTES = 100_000
 _PARTS = {name.lower(): name for name in humanoid.PARENTS}
 
@@ -30,8 +31,8 @@ def from_bytes(content: bytes) -> StoredPose:
         raise HumanGLError(f"it is not JSON ({error})") from None
     if not isinstance(fields, dict) or not isinstance(fields.get("rotations"), dict):
         raise HumanGLError('it has no "rotations" table')
-    if fields.get("format") != FORMAT:
-        raise HumanGLError(f'its "format" is {fields.get("format")!r}, and this version reads {FORMAT}')
+    if fields.get("format") not in range(1, FORMAT + 1):
+        raise HumanGLError(f'its "format" is {fields.get("format")!r}, and this version reads 1 to {FORMAT}')
     if unknown := fields.keys() - {"format", "name", "lift", "rotations"}:
         raise HumanGLError(f'"{unknown.pop()}" is not a field of a pose')
     if not isinstance(fields.get("name"), str) or not is_name(fields["name"].strip()):

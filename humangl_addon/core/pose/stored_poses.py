@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..body.humanoid import FEET, HANDS, Side
+from ..body.humanoid import FEET, HANDS, Chain, Side
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
 from . import natural
@@ -13,6 +13,7 @@ from .floor_contact import hands_off_the_floor
 from .humanoid_poses import BoneRotations, off_body
 from .pose import Pose
 from .skeleton import Skeleton
+from .touching import Touch, planted, touched
 from .two_bone_ik import legs
 
 # Each pass of the search: its step, and how many it takes each way. The first spans 45°, where there may be
@@ -39,6 +40,9 @@ class StoredPose:
     # The part that the body's weight is on, and the others that must come down to it.
     support: str | None = None
     contacts: tuple[Contact, ...] = field(default=())
+    # Limbs that bend or straighten until their hand or foot is on the floor too.
+    planted: tuple[Chain, ...] = ()
+    touches: tuple[Touch, ...] = ()
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
@@ -57,9 +61,15 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
     pose = natural.posed(body, stored.rotations).moved(np.array([before.shift for before in befores]))
     if stored.support:
         pose = pose.clamped()
-        for contact in stored.contacts * 2:
+        for contact in [each for each in stored.contacts if each.joint in body.parts] * 2:
             pose = _settle(crowd, heights, pose, stored.support, contact)
-        pose = hands_off_the_floor(crowd, crowd.dropped(pose, body.all_but(body.arm_parts)))
+        pose = crowd.dropped(pose, body.all_but((*body.arm_parts, *body.branch(*(c.lower for c in stored.planted)))))
+        # Twice, since a limit may turn a hand, and one arm may lie on the other.
+        for limb in stored.planted * 2:
+            pose = planted(crowd, pose, limb)
+        for touch in stored.touches * 2:
+            pose = touched(crowd, pose, touch)
+        pose = hands_off_the_floor(crowd, pose)
     pose = crowd.dropped(pose).moved(rot.Z * stored.lift * heights[:, None])
     rotations = np.broadcast_to(pose.rotations, (len(skeletons), len(body.table), 4))
     poses = [Pose(body, *each) for each in zip(rotations, pose.shift)]

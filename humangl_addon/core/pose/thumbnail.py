@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from ..body.body import FACE
+from ..body.humanoid import CHAINS
 from ..body.mannequin import MANNEQUIN
 from ..body.proportions import Shape
 from ..body.surfaces import Surface
@@ -20,14 +21,18 @@ from .stored_poses import StoredPose
 THREE_QUARTER_VIEW = rot.from_euler(np.radians((78, 0, 38)))
 # As the camera sees it: from above its left shoulder.
 _LIGHT = rot.unit((-0.6, 0.7, 1))
+_LANDMARKS = [bone for chain in CHAINS for bone in chain.bones]
 _MARGIN = 1.06
 
 
 def render(stored: StoredPose, size: int) -> Colors:
-    """Of the whole mannequin."""
+    """Of the whole mannequin, from its left unless the pose is much plainer from its right."""
     skeleton = _mannequin()
     pose = stored_poses.fit(stored, skeleton, skeleton.rest())
-    return picture(skeleton, pose, size, least_width=0.75)
+    places = np.array([joint[:3, 3] for joint in skeleton.joints(pose, _LANDMARKS).values()])
+    views = THREE_QUARTER_VIEW, rot.mirrored(THREE_QUARTER_VIEW)
+    from_left, from_right = (np.std(places @ rot.rotate(view, rot.X)) for view in views)
+    return picture(skeleton, pose, size, view=views[int(from_right > 1.3 * from_left)], least_width=0.75)
 
 
 def picture(

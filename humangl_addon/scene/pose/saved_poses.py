@@ -8,7 +8,7 @@ import bpy
 
 from ...core.errors import HumanGLError
 from ...core.pose import pose_files
-from ...core.pose.library import LIBRARY
+from ...core.pose.library import LIBRARY, key_for
 from ...core.pose.stored_poses import StoredPose
 
 LONGEST_NAME = 60
@@ -31,18 +31,21 @@ def read(path: Path) -> StoredPose:
 
 
 def find(name: str) -> StoredPose:
-    """By a library pose's identifier or name, or a saved pose's name or file name."""
-    if key := _library_key(name):
-        return LIBRARY[key]
+    """By a library pose's identifier or name, or a saved pose's name or file name.
+
+    The user's pose keeps a name that the library has taken since it was saved.
+    """
+    if _is_built_in(name):
+        return LIBRARY[key_for(name)]
     return read(_require_file(name))
 
 
 def save(pose: StoredPose, overwrite: bool) -> None:
     if len(pose.name) > LONGEST_NAME or not pose_files.is_name(pose.name):
         raise HumanGLError(f"Give the pose a name of 1 to {LONGEST_NAME} characters")
-    if _library_key(pose.name):
-        raise HumanGLError(f'"{pose.name}" is one of the built-in poses: choose another name')
     path = _file_of(pose.name)
+    if key_for(pose.name) in LIBRARY and not path:
+        raise HumanGLError(f'"{pose.name}" is one of the built-in poses: choose another name')
     if path and not overwrite:
         raise HumanGLError(f'You have a pose called "{pose.name}" already: choose another name, or tick Overwrite')
     # Any name makes a safe and distinct file name.
@@ -59,7 +62,7 @@ def save(pose: StoredPose, overwrite: bool) -> None:
 
 
 def remove(name: str) -> None:
-    if _library_key(name):
+    if _is_built_in(name):
         raise HumanGLError("The built-in poses cannot be deleted")
     try:
         _require_file(name).unlink()
@@ -67,9 +70,8 @@ def remove(name: str) -> None:
         raise HumanGLError(f"Cannot delete the pose: {error}") from None
 
 
-def _library_key(name: str) -> str | None:
-    key = name.strip().upper().replace(" ", "_")
-    return key if key in LIBRARY else None
+def _is_built_in(name: str) -> bool:
+    return name in LIBRARY or (key_for(name) in LIBRARY and not _file_of(name))
 
 
 def _require_file(name: str) -> Path:

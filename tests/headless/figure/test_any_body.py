@@ -65,8 +65,10 @@ def test_it_takes_every_library_pose(pose):
     select(adult, imp)
     bpy.ops.humangl.apply_pose(pose=pose)
     assert extent(imp)[0][2] == approx(0, abs=1e-5)
-    assert turn(imp, "upperChest") == approx(turn(adult, "chest"), abs=1e-4)
-    assert turn(imp, "tail") == approx(turn(adult, "hips"), abs=1e-4)
+    # On its back, each body tips until both its own hips and its own chest are on the floor.
+    tipped = turn(imp, "hips") @ turn(adult, "hips").T if pose in ("LIE", "DAYDREAM") else np.eye(3)
+    assert turn(imp, "upperChest") == approx(tipped @ turn(adult, "chest"), abs=1e-4)
+    assert turn(imp, "tail") == approx(tipped @ turn(adult, "hips"), abs=1e-4)
 
 
 def test_it_mirrors_flips_reaches_looks_and_passes_its_pose_on():

@@ -36,7 +36,7 @@ from support import (
 ON_THE_FLOOR = {
     "SIT": ["leftFoot", "rightFoot"],
     "SIT_ON_FLOOR": ["hips", "leftFoot", "rightFoot"],
-    "KNEEL": ["rightUpperLeg", "rightFoot", "leftFoot"],
+    "KNEEL": ["rightLowerLeg", "rightFoot", "leftFoot"],
     "CROUCH": ["leftFoot", "rightFoot"],
     "LIE": ["chest", "hips", "head", "leftFoot", "rightHand"],
     "GUARD": ["leftFoot", "rightFoot"],
@@ -60,7 +60,6 @@ def rotations(root):
 )
 def test_every_library_pose_is_within_the_limits_and_rests_on_the_floor(body):
     root = shaped(**body)
-    assert len(LIBRARY) >= 12
     for name in LIBRARY:
         bpy.ops.humangl.apply_pose(pose=name)
         assert limit_excess(root) < 0.01, name
@@ -198,7 +197,7 @@ def test_a_pose_file_as_people_save_it(encoding):
         ("[" * 9000, "not JSON"),
         (" " * 200_000, "larger than"),
         ("[]", "rotations"),
-        (json.dumps(GOOD | {"format": 2}), "format"),
+        (json.dumps(GOOD | {"format": 3}), "format"),
         (json.dumps(GOOD | {"rotations": {"tail": [1, 0, 0, 0]}}), "tail"),
         (json.dumps(GOOD | {"rotations": {"head": [1, 0, float("nan"), 0]}}), "four numbers"),
     ],

@@ -128,6 +128,7 @@ def test_picking_a_thumbnail_applies_the_pose_as_one_undo_step(undo_point):
     driver.tap("DOWN_ARROW")
     driver.tap("RET")
     assert any(joint.rotation_quaternion.w < 1 for joint in joints(root()).values())
+    assert bpy.context.window_manager.operators[-1].bl_idname == "HUMANGL_OT_apply_pose"
     driver.move(driver.middle())
     driver.tap("Z", ctrl=True)
     assert all(joint.rotation_quaternion.w == 1 for joint in joints(root()).values())

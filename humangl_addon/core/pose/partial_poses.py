@@ -1,0 +1,40 @@
+"""Applies a pose to a region of the body, or only part of the way."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..body.body import Region
+from ..math import rotations as rot
+from .blending import blended
+from .floor_contact import hands_off_the_floor
+from .pose import Pose
+from .skeleton import Skeleton
+
+
+def applied(
+    skeletons: Sequence[Skeleton], befores: Sequence[Pose], wholes: Sequence[Pose], region: Region, amount: float
+) -> list[Pose]:
+    """For figures of one body, from each one's pose before and with the whole pose on it."""
+    if amount == 0 or (region is Region.WHOLE_BODY and amount == 1):
+        return list(wholes if amount else befores)
+    crowd, before, whole = Skeleton.stacked(skeletons), Pose.stacked(befores), Pose.stacked(wholes)
+    body = crowd.body
+    pose = blended(before, whole, body.masks[region], amount)
+    if amount < 1:
+        pose = _within_limits_between(pose, before, whole)
+    if region in (Region.WHOLE_BODY, Region.LEGS):
+        # Arms that were left hanging must not prop up a body that sits down.
+        bearing = body.all_but(body.arm_parts if region is Region.LEGS else ())
+        lift = (1 - amount) * crowd.lowest(before, bearing) + amount * crowd.lowest(whole)
+        pose = hands_off_the_floor(crowd, crowd.dropped(pose, bearing)).moved(lift[:, None] * rot.Z)
+    return [pose.frames(number) for number in range(len(skeletons))]
+
+
+def _within_limits_between(pose: Pose, start: Pose, end: Pose) -> Pose:
+    """The short way between two turns that a joint allows may lead through some that it does not."""
+    changes = {}
+    for name, limit in pose.body.limits.items():
+        is_allowed = limit.excess(np.stack([start.rotation(name), end.rotation(name)])).max(0) < 1e-4
+        changes[name] = np.where(is_allowed[:, None], limit.clamp(pose.rotation(name)), pose.rotation(name))
+    return pose.changed(changes)

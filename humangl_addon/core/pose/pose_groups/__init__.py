@@ -1,0 +1,1 @@
+"""The tables of the library's poses, a file for each group."""

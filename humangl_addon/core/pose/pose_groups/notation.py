@@ -1,0 +1,33 @@
+"""How the library's poses are written down."""
+
+from ...body import humanoid
+from ..hands import HAND_POSES
+from ..humanoid_poses import Degrees, from_degrees
+from ..stored_poses import Contact, StoredPose
+from ..touching import Touch
+
+AT_EASE = {"UpperArm": (3, -7, -10), "LowerArm": (-14, 0, 0), "UpperLeg": (0, -3, 7), "Foot": (0, 3, 0)}
+
+
+def pose(name: str, support: str, /, *rules: Contact | Touch | str | tuple[str, str], **degrees: Degrees) -> StoredPose:
+    """Among the rules, a name is a hand or foot that is planted, and a pair is the left and right hand's poses."""
+    fingers = {
+        bone: rotation
+        for pair in rules
+        if isinstance(pair, tuple)
+        for side, hand in zip(humanoid.SIDES, pair)
+        for bone, rotation in HAND_POSES[hand].items()
+        if humanoid.SIDE_OF[bone] == side
+    }
+    return StoredPose(
+        name,
+        fingers | from_degrees(degrees),
+        support=support,
+        contacts=tuple(rule for rule in rules if isinstance(rule, Contact)),
+        planted=tuple(chain for chain in humanoid.CHAINS if chain.end in rules),
+        touches=tuple(rule for rule in rules if isinstance(rule, Touch)),
+    )
+
+
+def both(joint: str, part: str) -> list[Contact]:
+    return list(map(Contact, humanoid.PAIRS[joint], humanoid.PAIRS[part]))
