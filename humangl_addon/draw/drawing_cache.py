@@ -4,10 +4,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 from weakref import ref
 
-from gpu.types import GPUTexture
-
 from ..core.math.arrays import Indices, WorldVectors
 from ..scene.figure.scene_cache import Moment
+from .box_shader import Instances
 
 
 class Look(NamedTuple):
@@ -29,7 +28,7 @@ class Drawing:
 
     # With no callback: a moment can end on the render thread, which must not free the textures.
     moment: ref[Moment]
-    textures: dict[Look, GPUTexture] = field(default_factory=dict)
+    instances: dict[Look, Instances] = field(default_factory=dict)
     twin_shifts: dict[Look, WorldVectors] = field(default_factory=dict)
     label_anchors: dict[Look, LabelAnchors] = field(default_factory=dict)
     # The addresses of the areas whose sidebars have been told to redraw.

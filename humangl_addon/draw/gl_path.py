@@ -46,36 +46,43 @@ def colors(figure_arrays: FigureArrays, view: str, differs: Mask) -> Colors:
 
 
 def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask, left_out: Mask | None = None) -> None:
-    """One draw call. Its texture is kept until something moves. What is left out keeps its room."""
+    """One draw call for each shape. The texture is kept until something moves. What is left out keeps its room."""
     drawn = visible if left_out is None else visible & ~left_out
     if not drawn.any():
         return
-    textures, look = (
-        drawing_cache.for_moment(cache.moment).textures,
+    known, look = (
+        drawing_cache.for_moment(cache.moment).instances,
         Look(view, formula, visible.tobytes() + drawn.tobytes()),
     )
-    if look not in textures:
+    if look not in known:
         figure_arrays, result = cache.figure_arrays, comparison.by_formula(cache, formula)
         matrices = result.matrices.astype(np.float32)
         matrices[:, :3, 3] += shifts(cache, view, formula, visible)[figure_arrays.root_of_box]
-        textures[look] = box_shader.texture_of(matrices[drawn], colors(figure_arrays, view, result.differs)[drawn])
-    box_shader.Painter(instanced=True).many(textures[look], int(drawn.sum()))
+        groups = {surface: rows[drawn[rows]] for surface, rows in figure_arrays.boxes_by_surface.items()}
+        order = np.concatenate(list(groups.values()))
+        known[look] = box_shader.Instances(
+            box_shader.texture_of(matrices[order], colors(figure_arrays, view, result.differs)[order]),
+            {surface: len(rows) for surface, rows in groups.items() if len(rows)},
+        )
+    box_shader.Painter().many(known[look])
 
 
 def draw_reference(
     cache: SceneCache, view: str, formula: str, visible: Mask, differs: Mask, left_out: Mask | None = None
 ) -> None:
     drawn = visible if left_out is None else visible & ~left_out
-    figure_arrays, painter = cache.figure_arrays, box_shader.Painter(instanced=False)
-    paints = {
-        box: paint
-        for box, paint, shown in zip(figure_arrays.boxes, colors(figure_arrays, view, differs).tolist(), drawn)
+    figure_arrays, painter = cache.figure_arrays, box_shader.Painter()
+    paints = colors(figure_arrays, view, differs).tolist()
+    looks = {
+        box: (surface, paint)
+        for box, surface, paint, shown in zip(figure_arrays.boxes, figure_arrays.surfaces, paints, drawn)
         if shown
     }
 
     def draw_box(box: Object, matrix: Matrix) -> None:
-        if box in paints:
-            painter.one(shift @ matrix @ figure_arrays.applied.get(box, UNAPPLIED), *paints[box])
+        if box in looks:
+            surface, paint = looks[box]
+            painter.one(surface, shift @ matrix @ figure_arrays.applied.get(box, UNAPPLIED), *paint)
 
     for root, offset in zip(figure_arrays.roots, shifts(cache, view, formula, visible).tolist()):
         shift = Matrix.Translation(offset)

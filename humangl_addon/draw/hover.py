@@ -7,6 +7,7 @@ from bpy.types import Context, Object, Region, SpaceView3D
 from mathutils import Matrix
 
 from ..scene.figure import measurements, scene_cache
+from ..scene.figure.figure_arrays import surface_of
 from . import box_shader, gpu_state
 
 TOOL = "humangl.pose_tool"
@@ -38,8 +39,8 @@ def _draw() -> None:
     for box in scene_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]:
         if box.session_uid == _lit["box"] and box.visible_get():
             with gpu_state.state("NONE"):
-                box_shader.Painter(instanced=False).one(
-                    box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix()), GLOW, GLOW
+                box_shader.Painter().one(
+                    surface_of(box), box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix()), GLOW, GLOW
                 )
 
 

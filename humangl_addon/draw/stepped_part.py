@@ -5,11 +5,13 @@ from bpy.types import Context, Object
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
+from ..core.body.surfaces import CUBE
 from ..core.gl import steps as kinds
 from ..core.math import rotations as rot
 from ..core.math.arrays import Mask, WorldMatrices, WorldVectors
 from ..scene import viewport
 from ..scene.figure import figures
+from ..scene.figure.figure_arrays import surface_of
 from ..scene.gl import staging
 from ..scene.gl.comparison import Comparison
 from . import box_shader, chain, gpu_state
@@ -19,6 +21,8 @@ PART, PART_FRONT, CARRIER = (1.0, 0.42, 0.03, 1.0), (1.0, 0.62, 0.15, 1.0), (0.5
 OUTLINE, GOAL = (0.1, 0.16, 0.2, 0.03), (1.0, 0.42, 0.03, 0.1)
 FIXED_AXES, CARRIED_AXES = 0.45, 0.14  # of the figure's height
 LINE = 22  # pixels
+# Depths nearer than the scene's. With no depth test at all, a nose would show through the back of its head.
+FOREMOST, IN_FRONT = (0.0, 0.15), (0.15, 0.3)
 
 
 class SteppedPart:
@@ -38,23 +42,26 @@ class SteppedPart:
         self._origin[:3, 3] += still_to_apply * self._steps.factors[-1].matrix[:3, 3]
 
     def draw_boxes(self, visible: Mask, is_beside: bool) -> None:
-        figure_arrays, painter = self._result.figure_arrays, box_shader.Painter(instanced=False)
-
-        def draw(matrix: WorldMatrices, sides: tuple[float, ...], front: tuple[float, ...] | None = None) -> None:
-            painter.one(Matrix(matrix.tolist()), sides, front or sides)
-
-        with gpu_state.state("LESS_EQUAL" if is_beside else "NONE", depth_write=is_beside):
+        figure_arrays, built = self._result.figure_arrays, self._origin @ self._steps.product()
+        with gpu_state.state("LESS_EQUAL", depth_write=True):
+            painter = box_shader.Painter() if is_beside else box_shader.Painter(IN_FRONT)
             # Each parent's box joins in when it first acts, to show what is carrying the part.
             for depth, joint in enumerate(self._joints[:-1], 1):
                 for box in figure_arrays.children[joint]:
                     if figures.role(box) == figures.BOX and self._steps.has_reached(depth):
-                        draw(self._origin @ self._steps.frame(depth) @ np.array(box.matrix_local), CARRIER)
+                        matrix = self._origin @ self._steps.frame(depth) @ np.array(box.matrix_local)
+                        painter.one(surface_of(box), Matrix(matrix.tolist()), CARRIER, CARRIER)
         with gpu_state.state("NONE"):
+            painter = box_shader.Painter()
             for row in np.flatnonzero(self.own_boxes & visible):
-                is_goal = figure_arrays.boxes[row] == self._box
-                if is_goal or is_beside:
-                    draw(self._shift @ self._result.blender_matrices[row], GOAL if is_goal else OUTLINE)
-            draw(self._origin @ self._steps.product(), PART, PART_FRONT)
+                box, matrix = figure_arrays.boxes[row], self._shift @ self._result.blender_matrices[row]
+                if box == self._box or is_beside:
+                    tint = GOAL if box == self._box else OUTLINE
+                    painter.one(surface_of(box), Matrix(matrix.tolist()), tint, tint)
+            if (surface := surface_of(self._box)) is not CUBE:
+                painter.one(CUBE, Matrix(built.tolist()), OUTLINE, OUTLINE)
+        with gpu_state.state("LESS_EQUAL", depth_write=True):
+            box_shader.Painter(FOREMOST).one(surface, Matrix(built.tolist()), PART, PART_FRONT)
 
     def draw_notes(self) -> None:
         """In pixels."""

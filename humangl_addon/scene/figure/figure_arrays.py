@@ -8,9 +8,11 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ...core.body.presets import BODIES
+from ...core.body.surfaces import CUBE, Surface
 from ...core.gl import hierarchy
 from ...core.gl.hierarchy import Hierarchy
-from ...core.math.arrays import Colors, Scalars, WorldMatrices
+from ...core.math.arrays import Colors, Indices, Scalars, WorldMatrices
 from ..bulk_access import BulkAccess, CollectionAccess
 from . import figures, painting
 from .figures import BOX, ROOT
@@ -81,6 +83,18 @@ class FigureArrays:
         """For each box, the colour of its sides and of its front."""
         return np.array([box_colors(box) for box in self.boxes], np.float32)
 
+    @cached_property
+    def surfaces(self) -> list[Surface]:
+        """For each box."""
+        return [surface_of(box, self.roots[root]) for box, root in zip(self.boxes, self.root_of_box)]
+
+    @cached_property
+    def boxes_by_surface(self) -> dict[Surface, Indices]:
+        rows: dict[Surface, list[int]] = {}
+        for row, surface in enumerate(self.surfaces):
+            rows.setdefault(surface, []).append(row)
+        return {surface: np.array(found) for surface, found in rows.items()}
+
     @property
     def heights(self) -> Scalars:
         return np.array([figures.data(root).shape[0] for root in self.roots])
@@ -88,6 +102,14 @@ class FigureArrays:
     def has_same_parent(self, obj: Object) -> bool:
         parent = self.tree.parents[self.index[obj]]
         return bool(parent < 0 or self.nodes[parent] == obj.parent)
+
+
+def surface_of(box: Object, root: Object | None = None) -> Surface:
+    """The shape that its body gives it, or the cube if that cannot be told."""
+    joint, root = figures.joint_of(box), root or figures.root_of(box)
+    body = BODIES.get(figures.data(root).preset) if figures.role(root) == ROOT else None
+    part = body.parts.get(figures.data(joint).part) if body and joint else None
+    return part.surface if part else CUBE
 
 
 def box_colors(box: Object) -> tuple[Any, Any]:

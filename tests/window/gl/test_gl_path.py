@@ -7,6 +7,7 @@ import bpy
 import gpu
 import numpy as np
 import pytest
+from mathutils import Color, Vector
 
 from humangl_addon.core.math import cube
 from humangl_addon.draw import drawing_cache, gl_path
@@ -28,7 +29,12 @@ def show(view, formula="NESTED", form="BATCHED"):
 
 
 @pytest.fixture
-def picture(screen, set_for_test):
+def preset():
+    return "ADULT"
+
+
+@pytest.fixture
+def picture(screen, set_for_test, preset):
     """The middle of a black viewport that holds one bent figure, below its label."""
     space = driver.area().spaces.active
     changes = [(space.shading, "background_type", "VIEWPORT"), (space.shading, "background_color", (0, 0, 0))]
@@ -40,7 +46,7 @@ def picture(screen, set_for_test):
     for owner, name, value in changes:
         set_for_test(owner, name, value)
     bend(
-        add(),
+        add(preset=preset),
         leftUpperArm=(-40, -50, 0),
         leftLowerArm=(-70, 0, 0),
         rightUpperLeg=(-60, 15, 0),
@@ -68,6 +74,7 @@ def overlap(a, b):
     return (a & b).sum() / (a | b).sum()
 
 
+@pytest.mark.parametrize("preset", ["ADULT", "MANNEQUIN"])
 @pytest.mark.parametrize("view", ["BESIDE", "OVERLAY"])
 def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view):
     shade(1)
@@ -82,6 +89,48 @@ def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view):
     assert (np.abs(picture().astype(int) - ours).max(-1) > 3).sum() < 0.002 * blenders.sum()
     show(view, "FLAT")
     assert overlap(blenders, silhouette(picture())) < 0.9
+
+
+@pytest.mark.parametrize("preset", ["MANNEQUIN"])
+def test_a_sheared_and_mirrored_head_is_lit_as_its_mesh_s_normals_say_and_shows_its_face(picture):
+    root = bpy.data.objects["Mannequin"]
+    head, joint = boxes(root)["head"], joints(root)["head"]
+    for each in boxes(root).values():
+        each.hide_set(each != head)
+    joint.humangl.color, joint.humangl.face_color = (1, 1, 1), (1, 0, 0)
+    joint.rotation_quaternion, joint.parent.scale = (1, 0, 0.35, 0), (-1.8, 1, 1)
+    show("BESIDE")
+    driver.redraw()
+    cache = scene_cache.for_scene(bpy.context.scene)
+    shift = Vector(gl_path.shifts(cache, "BESIDE", "NESTED", cache.evaluated())[0])
+    driver.look(stage.THREE_QUARTERS, head.matrix_world.translation + shift, 0.8, "ORTHO")
+    pixels, (x, y) = driver.screenshot() / 255, driver.middle()
+    to_eye = (driver.region().data.view_matrix @ head.matrix_world).to_3x3().inverted().transposed()
+    errors = []
+    for face in head.data.polygons:
+        normal = (to_eye @ face.normal).normalized()
+        column, row = driver.on_screen(head.matrix_world @ face.center + shift)
+        red, green, _ = pixels[row, column]
+        if normal.z > 0.4 and red == green:
+            light = 0.16 + 0.5 * max(normal.dot((-0.35, 0.5, 0.79)), 0)
+            errors.append(abs(Color((red,) * 3).from_srgb_to_scene_linear().r - light))
+    assert len(errors) > 40 and np.median(errors) < 0.02
+    red, green, _ = np.moveaxis(pixels[y - 150 : y + 150, x - 150 : x + 150], -1, 0)
+    assert 200 < (red > green + 0.3).sum() < 0.1 * (green > 0.3).sum()
+
+
+@pytest.mark.parametrize("preset", ["MANNEQUIN"])
+def test_both_forms_agree_on_mixed_bodies_with_a_part_hidden(picture):
+    boxes(bpy.data.objects["Mannequin"])["chest"].hide_set(True)
+    add().location = (0.3, 0.5, 0)
+    add(preset="MANNEQUIN").location = (-0.6, 0.5, 0)
+    select()
+    shade(1)
+    blenders = silhouette(picture())
+    shade(0)
+    for form in ("BATCHED", "REFERENCE"):
+        show("OVERLAY", form=form)
+        assert overlap(blenders[:-120], silhouette(picture())[:-120]) >= 0.99
 
 
 @pytest.mark.parametrize("form", ["BATCHED", "REFERENCE"])
@@ -170,7 +219,7 @@ def test_a_frame_change_frees_no_texture_and_the_next_draw_does(picture, view_af
     """Blender changes frames on its render thread too, which has no GPU context."""
     show("OVERLAY")
     picture()
-    ((texture,),) = (drawing.textures.values() for drawing in drawing_cache._drawings)
+    (texture,) = (each.texture for drawing in drawing_cache._drawings for each in drawing.instances.values())
     held = sys.getrefcount(texture)
     picture()
     assert sys.getrefcount(texture) == held, "a still scene keeps its texture"
@@ -201,8 +250,10 @@ def test_gpu_state_is_restored(picture):
     assert states and states[0] == states[1]
 
 
-@pytest.mark.parametrize("view", ["BESIDE", "OVERLAY", "OFF"])
-def test_the_last_step_is_drawn_on_the_part_and_flat_s_is_not(picture, set_for_test, view):
+@pytest.mark.parametrize(
+    ("preset", "view"), [("ADULT", "BESIDE"), ("ADULT", "OVERLAY"), ("ADULT", "OFF"), ("MANNEQUIN", "OVERLAY")]
+)
+def test_the_last_step_is_drawn_on_the_part_and_flat_s_is_not(picture, set_for_test, preset, view):
     def orange():
         red, green, blue = np.moveaxis(picture().astype(int), -1, 0)
         found = (red > green) & (green > blue + 25)
@@ -210,7 +261,7 @@ def test_the_last_step_is_drawn_on_the_part_and_flat_s_is_not(picture, set_for_t
         found[:30] = False
         return found
 
-    root, session = bpy.data.objects["Adult"], bpy.context.window_manager.humangl
+    root, session = bpy.data.objects[preset.title()], bpy.context.window_manager.humangl
     root.location.y, root.rotation_euler.z = 0.1, 0.3
     for name, each in boxes(root).items():
         each.hide_set(name != "leftLowerArm")
