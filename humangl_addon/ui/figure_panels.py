@@ -14,10 +14,12 @@ class HUMANGL_PT_figure(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        row = layout.row(align=True)
-        row.scale_y = 1.4
-        for name, body in BODIES.items():
-            button = row.operator("humangl.add_figure", text=body.label, icon="ADD")
+        # Three abreast would be cut short, so the first has a row of its own.
+        column = layout.column(align=True)
+        first, others = column.row(align=True), column.row(align=True)
+        first.scale_y = 1.4
+        for number, (name, body) in enumerate(BODIES.items()):
+            button = (others if number else first).operator("humangl.add_figure", text=body.label, icon="ADD")
             button.preset, button.step_aside = name, True
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.operator("humangl.select_figure", text="Select", icon="RESTRICT_SELECT_OFF")

@@ -20,6 +20,7 @@ from .measurements import places_of, shape_of, store_shape
 
 ROOT_MARKER = 0.16  # of the height
 JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
+INNER_MARKER = 0.22  # of a rounded part's, which shows its own joint and would be buried in wire
 
 
 def lay_out(figure: Figure) -> None:
@@ -91,11 +92,12 @@ def _reshaping(figure: Figure) -> Iterator[None]:
 
 def _marked(figure: Figure) -> dict[str, Place]:
     """Sizes the Empties, and returns the places."""
-    places = places_of(figure)
+    places, parts = places_of(figure), figure.body.parts
     figure.root.empty_display_size = ROOT_MARKER * shape_of(figure.root).height
     for name, joint in figure.joints.items():
         if name in places:
-            joint.empty_display_size = JOINT_MARKER * float(places[name].size[:2].min())
+            share = INNER_MARKER if parts[name].surface.is_smooth else JOINT_MARKER
+            joint.empty_display_size = share * float(places[name].size[:2].min())
     return places
 
 
