@@ -7,6 +7,7 @@ import bpy
 from mathutils import Euler, Vector
 
 import humangl_addon
+from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.math import cube
 from humangl_addon.scene import viewport
 from humangl_addon.scene.pose import grabs
@@ -15,13 +16,13 @@ from .. import driver, stage
 from . import milliseconds, target
 
 
-def bare_loop(count: int) -> None:
+def bare_loop(count: int, parts: int) -> None:
     """As many objects and cubes, with names in ascending order, which is Blender's fastest case."""
     mesh, link = bpy.data.meshes.new("0"), bpy.context.collection.objects.link
     mesh.from_pydata(cube.CORNERS.tolist(), [], cube.FACES)
     for n in range(count):
         link(parent := bpy.data.objects.new(f"{n:04}", None))
-        for part in range(17):
+        for part in range(parts):
             name, mesh = f"{n:04} {part:02}", mesh.copy()
             mesh.name = name
             joint, box = bpy.data.objects.new(name, None), bpy.data.objects.new(f"{name} Box", mesh)
@@ -58,15 +59,20 @@ def sidebar_time() -> float:
     return sum(map(median, spent.values()))
 
 
+def time_adding(preset: str, count: int) -> None:
+    body = BODIES[preset]
+    with driver.in_viewport():
+        bare = milliseconds(lambda: bare_loop(count, len(body.parts)), 3, stage.clear)
+        ours = milliseconds(lambda: bpy.ops.humangl.add_figure(preset=preset, count=count), 3, stage.clear)
+    target(
+        f"{count} {body.label}s: {ours:.0f} ms, {ours / bare:.2f}x a bare loop's {bare:.0f} ms (2x or less)",
+        ours <= 2 * bare,
+    )
+
+
 def run() -> None:
-    for count in (300, 1000):
-        with driver.in_viewport():
-            bare = milliseconds(lambda count=count: bare_loop(count), 3, stage.clear)
-            ours = milliseconds(lambda count=count: bpy.ops.humangl.add_figure(count=count), 3, stage.clear)
-        target(
-            f"{count} figures: {ours:.0f} ms, {ours / bare:.2f}x a bare loop's {bare:.0f} ms (2x or less)",
-            ours <= 2 * bare,
-        )
+    for preset, count in (("MANNEQUIN", 100), ("ADULT", 300), ("ADULT", 1000)):
+        time_adding(preset, count)
 
     root = bpy.context.view_layer.objects.active
     stage.select(stage.joints(root)["head"].children[0])

@@ -40,7 +40,7 @@ def measure(count: int) -> dict[str, float]:
             gpu_state.state("LESS_EQUAL", True),
         ):
             gpu.state.active_framebuffer_get().clear(color=(0, 0, 0, 1), depth=1)
-            gpu.matrix.load_matrix(view.view_matrix @ Matrix.Translation((-2, 0, 0)))
+            gpu.matrix.load_matrix(view.view_matrix @ Matrix.Translation((-max(2, 2 * side - 1.2), 0, 0)))
             gpu.matrix.load_projection_matrix(view.window_matrix)
             cache = scene_cache.for_scene(context.scene)
             draw(cache, "BESIDE", "NESTED", cache.visible(context, context.space_data), *more)
