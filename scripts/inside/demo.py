@@ -9,11 +9,11 @@ LOOK_AT = (0, 0, 0.98)
 
 def build() -> None:
     stage.clear()
-    root = stage.add()
+    root = stage.add(preset="MANNEQUIN")
     bpy.ops.humangl.apply_pose(pose="WAVE")
     stage.add_camera(stage.THREE_QUARTERS, LOOK_AT, 3.35).hide_set(True)
     stage.add_light()
-    stage.select(stage.joints(root)["rightLowerArm"].children[-1])
+    stage.select(*(obj for obj in stage.joints(root)["rightLowerArm"].children if obj.type == "MESH"))
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
         space = area.spaces.active
         space.show_region_ui = True

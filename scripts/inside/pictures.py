@@ -3,7 +3,8 @@
 from math import pi
 
 import bpy
-from mathutils import Euler, Matrix
+from mathutils import Euler, Matrix, Vector
+from PIL import Image
 
 from humangl_addon.core.math.easing import ease
 from humangl_addon.core.pose import hand_pictures, thumbnail
@@ -182,6 +183,38 @@ def shapes() -> None:
     darkroom.save(darkroom.sheet(pictures, 2), "shapes")
 
 
+def mannequin() -> None:
+    """Man, Woman and Child from the front and from other sides, and a head and a hand from close by."""
+
+    def add(shape: str, pose: str, x: float = 0, turn: float = 0) -> bpy.types.Object:
+        root = stage.add((x, 0, 0), preset="MANNEQUIN")
+        bpy.ops.humangl.set_shape(shape=shape)
+        bpy.ops.humangl.apply_pose(pose=pose)
+        root.rotation_euler.z = turn
+        return root
+
+    rows = []
+    for figures, close_up, distance in (
+        ((("STAND", 0.3), ("STAND", 0), ("WAVE", -0.3), ("STAND", pi / 2), ("STAND", pi)), "head", 0.72),
+        ((("RUN", 1.2), ("KNEEL", 0.9), ("CROUCH", -0.7), ("GUARD", -0.9), ("RUN", -2.2)), "leftHand", 0.55),
+    ):
+        darkroom.studio()
+        for number, (shape, (pose, turn)) in enumerate(zip(("MAN", "WOMAN", "CHILD", "MAN", "WOMAN"), figures)):
+            add(shape, pose, 0.9 * (number - 2), turn)
+        driver.look(Euler((1.52, 0, 0)).to_quaternion(), (-0.04, 0, 0.93), 3.6, "ORTHO")
+        rows.append(Image.new("RGB", (1422, 480), (40, 40, 40)))
+        rows[-1].paste(darkroom.shot(1060, 480, shrink=1))
+        darkroom.studio()
+        root = add("DEFAULT", "STAND")
+        stage.bend(root, leftUpperArm=(0, -45, 0))
+        bpy.context.view_layer.update()
+        joint = stage.joints(root)[close_up]
+        at, turn = ((0, 0, 0.07), 0.5) if close_up == "head" else ((0, 0, -0.07), -0.5)
+        driver.look(Euler((1.55, 0, turn)).to_quaternion(), joint.matrix_world @ Vector(at), distance, "ORTHO")
+        rows[-1].paste(darkroom.shot(360, 480, shrink=1), (1062, 0))
+    darkroom.save(darkroom.sheet(rows, 1).quantize(128, dither=Image.Dither.NONE), "mannequin")
+
+
 def motions() -> None:
     """An animated picture of all four, looping in place."""
     darkroom.studio()
@@ -211,6 +244,7 @@ PICTURES = (
     hands,
     openpose,
     shapes,
+    mannequin,
 )
 
 
