@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 
 from .draw import gl_path, hover
-from .operators import export, figure, gl, grab, hands, mocap, modal, motion, openpose, pose, rotate, shape
+from .operators import export, figure, gl, grab, hands, mocap, modal, motion, openpose, pose, reach, rotate, shape
 from .scene import properties
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
@@ -38,7 +38,7 @@ CLASSES: tuple[Any, ...] = (
     rotate.HUMANGL_OT_rotate,
     grab.HUMANGL_OT_hover,
     grab.HUMANGL_OT_grab,
-    pose.HUMANGL_OT_reach,
+    reach.HUMANGL_OT_reach,
     pose.HUMANGL_OT_apply_pose,
     pose.HUMANGL_OT_save_pose,
     pose.HUMANGL_OT_delete_pose,

@@ -59,6 +59,7 @@ def empty_scene(factory_settings):
         if bpy.context.mode != "OBJECT":
             bpy.ops.object.mode_set(mode="OBJECT")
     support.clear()
+    bpy.data.batch_remove([scene for scene in bpy.data.scenes if scene != bpy.context.scene])
     bpy.data.batch_remove([*bpy.data.armatures, *bpy.data.libraries, *bpy.data.curves, *bpy.data.cameras])
     scene = bpy.context.scene
     for name, value in factory_settings.items():

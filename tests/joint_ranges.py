@@ -49,7 +49,11 @@ SHOULDER_MIDDLE = Vector((1, -1, 0)).normalized()
 
 def excesses(root):
     """{joint: degrees past its range}, as the figure stands now."""
-    return _excesses({name: joint.matrix_basis for name, joint in joints(root).items()})
+    return excesses_of(joints(root))
+
+
+def excesses_of(parts):
+    return _excesses({name: joint.matrix_basis for name, joint in parts.items()})
 
 
 def worst_while_playing(root, frames, scene):

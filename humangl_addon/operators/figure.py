@@ -36,7 +36,7 @@ def add_at_cursor(
 class HUMANGL_OT_add_figure(SceneOperator):
     bl_idname = "humangl.add_figure"
     bl_label = "Add Figure"
-    bl_description = "Add a box human at the 3D cursor"
+    bl_description = "Add a human figure at the 3D cursor"
 
     preset: EnumProperty(name="Body", items=presets, default=PRESET_NUMBERS["ADULT"], options={"SKIP_SAVE"})
     pivots: EnumProperty(name="Pivots", items=PIVOTS, options={"SKIP_SAVE"})

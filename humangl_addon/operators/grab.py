@@ -9,11 +9,12 @@ from ..core.rotate.drag_input import DragInput
 from ..draw import hover
 from ..scene import viewport
 from ..scene.figure import figures
-from ..scene.pose import grabs
+from ..scene.pose import grabs, picking
 from .base import Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 
-DOING = {"TURN": "Turning", "SWING": "Swinging", "REACH": "Placing", "MOVE": "Moving"}
+PUSHES = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
+CTRL_KEYS = ("LEFT_CTRL", "RIGHT_CTRL")
 
 
 class HUMANGL_OT_hover(Operator):
@@ -23,7 +24,7 @@ class HUMANGL_OT_hover(Operator):
 
     def invoke(self, context: Context, event: Event) -> Status:
         if pane := viewport.current(context):
-            hit = grabs.pick(context, pane, Vector((event.mouse_region_x, event.mouse_region_y)))
+            hit = picking.pick(context, pane, Vector((event.mouse_region_x, event.mouse_region_y)))
             hover.show(pane.region, hit.box if hit else None)
         return {"PASS_THROUGH"}
 
@@ -44,27 +45,28 @@ class HUMANGL_OT_grab(DragOperator):
         pane = viewport.current(context)
         press = event.mouse_prev_press_x, event.mouse_prev_press_y
         mouse = Vector((press[0] - pane.region.x, press[1] - pane.region.y))
-        hit = grabs.pick(context, pane, mouse)
+        hit = picking.pick(context, pane, mouse)
         if hit is None:
             # On to the tool's box select.
             return {"CANCELLED", "PASS_THROUGH"}
-        self.grab = grabs.Grab(hit, pane, mouse, self.trackball or event.ctrl)
+        self.grab = grabs.Grab(context, hit, pane, mouse, self.trackball or event.ctrl)
         stop_playback(context, self.grab.poser.joints.values())
         self.input = DragInput(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore
         hover.show(pane.region, hit.box)
-        self.session.show_header(pane.area, f"{DOING[self.grab.kind]} the {label(self.grab.part)}")
-        self.session.show_keys(
-            [("MOUSE_LMB", "Release to Confirm"), ("EVENT_ESC", "Cancel"), ("EVENT_SHIFT", "Precision")]
-        )
-        self._follow(event)
+        self.session.show_header(pane.area, f"{self.grab.kind.value} the {label(self.grab.part)}")
+        keys = [("MOUSE_LMB", "Release to Confirm"), ("EVENT_ESC", "Cancel"), ("EVENT_SHIFT", "Precision")]
+        in_depth = [("EVENT_CTRL", "Land on Surface"), ("MOUSE_MMB", "Wheel: Push and Pull")]
+        self.session.show_keys(keys + in_depth * self.grab.can_land)
+        self._follow(context, event)
         return None
 
     def step(self, context: Context, event: Event) -> Status | None:
         if is_cancel(event):
             return {"CANCELLED"}
-        if event.type == "MOUSEMOVE":
-            self._follow(event)
+        if event.type in ("MOUSEMOVE", *CTRL_KEYS, *PUSHES):
+            self.grab.push(PUSHES.get(event.type, 0))
+            self._follow(context, event)
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
             if not self.grab.poser.commit(context):
                 return {"CANCELLED"}
@@ -73,7 +75,9 @@ class HUMANGL_OT_grab(DragOperator):
             return {"FINISHED"}
         return None
 
-    def _follow(self, event: Event) -> None:
+    def _follow(self, context: Context, event: Event) -> None:
         self.input.slow = event.shift
         self.input.move((event.mouse_x, event.mouse_y))
-        self.grab.pull(self.input.pixels(), self.input.sensitivity)
+        # As in Blender's own transforms, Ctrl turns snapping on or off.
+        lands = context.scene.tool_settings.use_snap != event.ctrl
+        self.grab.pull(self.input.pixels(), self.input.sensitivity, lands)

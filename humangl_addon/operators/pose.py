@@ -5,23 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
 from ..core.body.body import Region
-from ..core.body.humanoid import CHAINS, HANDS, LEFT, RIGHT
+from ..core.body.humanoid import LEFT, RIGHT
 from ..core.errors import HumanGLError
 from ..core.pose import aiming, partial_poses, stored_poses
 from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
-from ..core.pose.two_bone_ik import limb_ending_in
 from ..scene.animation import keying, rotation_modes
 from ..scene.figure import figures
 from ..scene.pose import saved_poses
 from ..scene.pose.posing import Poser
 from .base import FigureOperator, SceneOperator, Status, progress
 
-LIMB_ENDS = ", ".join(chain.end for chain in CHAINS)
 # Enough figures to hide the cost of a call to numpy, and few enough to stay in the cache.
 BATCH = 128
 Item = TypeVar("Item")
@@ -72,35 +70,6 @@ def current_pose(context: Context, name: str) -> StoredPose:
     active = figures.root_of(context.view_layer.objects.active)
     poser = Poser(next((figure for figure in selected if figure.root == active), selected[0]))
     return stored_poses.store(name, poser.skeleton, poser.start)
-
-
-class HUMANGL_OT_reach(FigureOperator):
-    bl_idname = "humangl.reach"
-    bl_label = "Reach"
-    bl_description = "Turn a limb's joints to bring its hand or foot to a point"
-
-    part: StringProperty(name="Part", description=LIMB_ENDS, default=HANDS[1])
-    target: FloatVectorProperty(
-        name="Target",
-        description="A point in the world. The 3D cursor, if unset",
-        subtype="TRANSLATION",
-        options={"SKIP_SAVE"},
-    )
-
-    def run(self, context: Context) -> None:
-        if not self.properties.is_property_set("target"):
-            self.target = context.scene.cursor.location
-        if not np.all(np.abs(self.target) < 1e12):
-            raise HumanGLError("The target must be three finite numbers")
-
-        def reached(poser: Poser) -> Pose:
-            limb = limb_ending_in(poser.skeleton, self.part)
-            if limb is None:
-                raise HumanGLError(f'"{self.part}" is not the end of a limb: use one of {LIMB_ENDS}')
-            poser.require_unlocked(limb.upper, limb.lower, limb.last)
-            return limb.reach(poser.start, poser.from_world(self.target), poser.limited)
-
-        repose(context, reached)
 
 
 class HUMANGL_OT_apply_pose(FigureOperator):

@@ -183,6 +183,9 @@ class ObjectData(PropertyGroup):
 
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
+    pinned: BoolProperty(
+        name="Pinned", description="Keep this part's place and turn while others are posed", options=set()
+    )
     box_size: FloatVectorProperty(options=STORED)
     box_color: FloatVectorProperty(options=STORED)
     box_face_color: FloatVectorProperty(options=STORED)

@@ -71,7 +71,7 @@ class PoseTool(WorkSpaceTool):
     bl_context_mode = "OBJECT"
     bl_idname = hover.TOOL
     bl_label = "Pose Figure"
-    bl_description = "Drag a figure's hand, foot or hips to move it, or any other box to turn it"
+    bl_description = "Pull any part of a figure. Its pins and its planted feet hold"
     bl_icon = str(ICONS / "pose")
     bl_keymap = (
         *BOX_SELECT,

@@ -47,6 +47,10 @@ class Surface:
         ups = np.stack([np.sin(rolls), np.sin(pitches), np.cos(pitches)], axis=-1)
         return np.asarray(self.vertices[np.unique((ups @ self.vertices.T).argmin(-1))])
 
+    @cached_property
+    def hull(self) -> Vectors:
+        return outermost(self.vertices)
+
     def least_along(self, directions: Vectors) -> Scalars:
         """The least product of any vertex with each direction."""
         if self is CUBE:
@@ -80,6 +84,12 @@ class Surface:
 
 
 CUBE = Surface(cube.CORNERS, cube.FACES, frozenset({cube.FRONT_FACE}), is_smooth=False)
+
+
+def outermost(points: Vectors) -> Vectors:
+    """Those that are the furthest in one of a few hundred directions."""
+    directions = np.mgrid[-3:4, -3:4, -3:4].reshape(3, -1)
+    return np.asarray(points[np.unique((points @ directions[:, np.abs(directions).max(0) == 3]).argmax(0))])
 
 
 def loft(

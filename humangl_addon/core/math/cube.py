@@ -29,12 +29,12 @@ def hits(matrices: Matrices, origins: Vectors, directions: Vectors) -> tuple[Sca
     return np.where((entry <= far.min(-1)) & (entry > 0), entry, np.inf), near.argmax(-1)
 
 
-def first_hit(matrices: Matrices, allowed: Mask, origin: Vectors, direction: Vectors) -> tuple[int, float] | None:
-    """The nearest box on a ray of unit direction, and its distance."""
+def hits_in_order(matrices: Matrices, allowed: Mask, origin: Vectors, direction: Vectors) -> list[tuple[int, float]]:
+    """The boxes on a ray of unit direction and their distances, nearest first."""
     centres = matrices[:, :3, 3] - origin
     # A sphere that holds any box, however sheared, spares most of them the exact test.
     radii_squared = 0.75 * np.einsum("nij,nij->n", matrices[:, :3, :3], matrices[:, :3, :3])
     (close,) = np.nonzero(allowed & (rot.dot(centres, centres) - (centres @ direction) ** 2 <= radii_squared))
     close = close[np.linalg.det(matrices[close, :3, :3]) != 0]
     distances = hits(matrices[close], origin, direction)[0]
-    return (int(close[distances.argmin()]), float(distances.min())) if np.isfinite(distances).any() else None
+    return [(int(close[i]), float(distances[i])) for i in distances.argsort() if np.isfinite(distances[i])]

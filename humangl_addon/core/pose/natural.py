@@ -5,7 +5,7 @@ import numpy as np
 from ..body.body import Body
 from ..body.humanoid import ARMS, COLLARBONES, Chain, Side
 from ..math import rotations as rot
-from ..math.arrays import LocalRotations
+from ..math.arrays import Angles, LocalRotations, Scalars
 from ..math.easing import ease
 from .hands import HAND_POSES
 from .humanoid_poses import BoneRotations, on_body
@@ -27,8 +27,12 @@ def posed(body: Body, rotations: BoneRotations) -> Pose:
 
 def collarbone_for(side: Side, arm: LocalRotations) -> LocalRotations:
     """`arm` is the upper arm's turn as the chest sees it."""
-    raised = np.arccos(np.clip(rot.rotate(arm, rot.Z)[..., 2], -1, 1))
-    return rot.about(-side.sign * rot.Y, MOST_LIFT * ease(raised, LIFT_FROM, LIFT_UNTIL))
+    return rot.about(-side.sign * rot.Y, collarbone_lift(rot.rotate(arm, rot.Z)[..., 2]))
+
+
+def collarbone_lift(hanging: Scalars) -> Angles:
+    """`hanging` is the cosine of the arm's angle from the trunk."""
+    return np.asarray(MOST_LIFT * ease(np.arccos(np.clip(hanging, -1, 1)), LIFT_FROM, LIFT_UNTIL))
 
 
 def with_collarbone_following(pose: Pose, before: Pose, arm: Chain) -> Pose:

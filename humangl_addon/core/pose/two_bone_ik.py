@@ -100,7 +100,7 @@ class Limb:
         """The knee or elbow keeps the side that it points to in `pose`, turned by `swivel`. Nothing is clamped."""
         limit, goal = self.limit(self.upper), self.to_local(pose, targets)
         bend_before, _, twist = np.moveaxis(rot.swing_and_twist(pose.rotation(self.lower)), -1, 0)
-        bend = self._bend(rot.length(goal), float(np.mean(twist)), limited)
+        bend = self.bend_for(rot.length(goal), float(np.mean(twist)), limited)
         # Think of the limb as one straight rod to its tip. The rod keeps its twist.
         rod_before = rot.multiply(pose.rotation(self.upper), rot.between(-rot.Z, self.span(bend_before, twist)))
         middle = limit.rotations(limit.angles(rod_before) * (0, 0, 1))
@@ -134,7 +134,7 @@ class Limb:
         """What gives the hand or foot this orientation."""
         return rot.multiply(rot.inverse(self.skeleton.orientation(pose, self.lower)), orientation)
 
-    def _bend(self, distances: Scalars, twist: float, limited: bool) -> Angles:
+    def bend_for(self, distances: Scalars, twist: float, limited: bool) -> Angles:
         """From a table, since an uneven scale leaves no closed form. It is exact for an even one."""
         most = np.radians(sum(self.limit(self.lower).x))
         bends = np.linspace(0, most if limited else np.copysign(np.pi, most), 256)

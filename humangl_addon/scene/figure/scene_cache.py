@@ -14,6 +14,7 @@ from bpy.app import handlers
 from bpy.types import Collection, Context, Depsgraph, Material, Object, Scene
 
 from ...core.math.arrays import Mask, WorldMatrices
+from ..solids import Solids
 from . import figures
 from .figure_arrays import FigureArrays
 
@@ -38,6 +39,7 @@ class Moment:
         # By formula.
         self.comparisons: dict[str, Comparison] = {}
         self.pickable: Pickable | None = None
+        self.walls: Solids | None = None
         # Each box's Disable in Viewports, as bytes so that it can be part of a key.
         self.disabled: bytes | None = None
 

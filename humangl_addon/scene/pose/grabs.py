@@ -1,112 +1,135 @@
-"""Finds the box under the cursor, and poses its figure as the cursor pulls on it."""
+"""Poses a figure as the cursor pulls on one of its parts."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from bpy.types import Context, Object
-from bpy_extras.view3d_utils import region_2d_to_location_3d, region_2d_to_origin_3d, region_2d_to_vector_3d
+from bpy.types import Context
+from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Quaternion, Vector
 
-from ...core.body.humanoid import label
+from ...core.body.humanoid import FEET, HANDS, label
 from ...core.errors import HumanGLError
-from ...core.math import cube
 from ...core.math import rotations as rot
-from ...core.math.arrays import RotationVectors, WorldVectors
-from ...core.pose import aiming, moving_hips
+from ...core.math.arrays import ModelVectors
+from ...core.pose import grips, landing, natural
+from ...core.pose.grips import Kind
 from ...core.pose.pose import Pose
-from ...core.pose.two_bone_ik import limb_ending_in
+from ...core.pose.pulling import Pull
+from ...core.pose.whole_body_ik import Target
 from ...core.rotate import turning
 from ...core.rotate.drag import Drag, object_turn
-from ..figure import figures, scene_cache
+from ..figure import figures
 from ..rotate import object_targets
 from ..viewport import Pane
+from .picking import Hit, ray
 from .posing import Poser
+from .situations import Surroundings, situation_of
 
-
-@dataclass(frozen=True)
-class Hit:
-    box: Object
-    point: WorldVectors
-
-
-def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
-    """`mouse` is in the pane's own pixels."""
-    eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
-    sight = region_2d_to_vector_3d(pane.region, pane.view, mouse)
-    # For an orthographic camera, Blender starts the ray halfway through the clipping range.
-    if pane.camera and not pane.view.is_perspective:
-        eye -= (eye - pane.camera.matrix_world.translation).project(sight)
-    return np.array(eye, float), rot.unit(np.array(sight, float))
-
-
-def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
-    """From cached arrays, where Scene.ray_cast would walk the whole scene."""
-    cache = scene_cache.for_picking(context.scene)
-    boxes = cache.figure_arrays.boxes
-    if not boxes:
-        return None
-    pickable, visible = cache.pickable(), cache.visible(context, pane.space)
-    eye, sight = ray(pane, mouse)
-    found = cube.first_hit(pickable.matrices, visible & pickable.selectable, eye, sight)
-    return Hit(boxes[found[0]], eye + sight * found[1]) if found else None
+# How much of a miss in depth counts. The hips may go back to sit, and a part that swings goes where its arc does.
+DEPTH_SHARES = {Kind.PLACE: 1.0, Kind.MOVE: 0.1, Kind.LEAN: 0.05, Kind.SWING: 0.0, Kind.SWIVEL: 0.0}
+# In heights, for each notch of the wheel.
+PUSH = 0.02
+# A move that counts as this many pixels may turn any joint as far as it likes.
+A_LEAP = 1000.0
+# The upward part of a surface's normal, below which nobody can sit on it.
+STEEPEST_SEAT = 0.7
 
 
 class Grab:
-    def __init__(self, hit: Hit, pane: Pane, mouse: Vector, trackball: bool) -> None:
+    def __init__(self, context: Context, hit: Hit, pane: Pane, mouse: Vector, trackball: bool) -> None:
         joint = figures.joint_of(hit.box)
         if joint is None:
             raise HumanGLError(f'"{hit.box.name}" has lost its joint')
         self.poser, self.part = Poser(figures.figure_of(joint)), figures.data(joint).part
         self.hit, self.pane, self.mouse = hit, pane, mouse
-        skeleton = self.poser.skeleton
-        if self.poser.joints.get(self.part) != joint:
+        poser, skeleton = self.poser, self.poser.skeleton
+        if poser.joints.get(self.part) != joint:
             raise HumanGLError(f"This is a second {label(self.part)}: turn it with Drag Rotate")
         self._subjects = object_targets.from_objects([joint]).subjects
-        self._limit = skeleton.body.limits.get(self.part) if self.poser.limited else None
-        self._limb = limb_ending_in(skeleton, self.part)
-        # The trunk and the head have no tip to pull, and turn best as a ball does.
-        self.kind = "TURN"
-        if not trackball and self._limb:
-            self.kind = "REACH"
-            self.poser.require_unlocked(self._limb.upper, self._limb.lower, self._limb.last)
-        elif not trackball and self.part == skeleton.body.top:
-            self.kind = "MOVE"
-            self.poser.require_unlocked(*skeleton.body.leg_parts)
-        elif not trackball and self.part in skeleton.body.arm_parts + skeleton.body.leg_parts:
-            self.kind = "SWING"
+        self._surroundings = Surroundings(context, poser)
+        self._situation = situation_of(poser, self._surroundings)
+        self._grabbed = poser.from_world(hit.point)
+        self._point = (np.linalg.pinv(skeleton.joint(poser.start, self.part)) @ (*self._grabbed, 1))[:3]
+        self.kind = Kind.TURN if trackball else grips.kind_of_drag(self._situation, self.part, self._point)
+        if self.kind == Kind.TURN:
+            # The rotate tool's own code sees to the locks of its axes.
+            self._situation = replace(self._situation, locked=[p for p in self._situation.locked if p != self.part])
+        grip = grips.for_drag(self._situation, self.part, self.kind)
+        if self.kind != Kind.MOVE and set(grip.leading) - set(FEET) <= set(grip.locked):
+            poser.require_unlocked(self.part)
+        self._point = grips.handle_of(skeleton, self.part, self.kind, self._point)
+        self._pull = Pull(skeleton, poser.start, self.part, grip, poser.limited)
+        self._pose, self._pixels, self._pushes, self._last_pushes = poser.start, Vector((0, 0)), 0, 0
+        self._has_leapt = self._was_landed = False
 
-    def pull(self, pixels: Vector, sensitivity: float) -> None:
-        poser = self.poser
-        if not any(pixels[:]):
-            poser.restore()
-        elif self.kind == "TURN":
-            drag = Drag("VIEW", pixels.x, pixels.y, sensitivity)
-            poser.write(self._turned(np.array(object_turn(drag, self.pane.rotation, Quaternion()))))
-        elif self.kind == "SWING":
-            poser.write(self._turned(self._swing(*ray(self.pane, self.mouse + pixels))))
-        else:
-            at = region_2d_to_location_3d(
-                self.pane.region, self.pane.view, self.mouse + pixels, self.hit.point.tolist()
-            )
-            by = poser.from_world(at) - poser.from_world(self.hit.point)
-            if self._limb:
-                poser.write(self._limb.reach(poser.start, self._limb.position(poser.start) + by, poser.limited))
-            else:
-                by[self._subjects.locks.location[0]] = 0
-                poser.write(moving_hips.move_hips(poser.skeleton, poser.start, by, poser.limited))
+    @property
+    def can_land(self) -> bool:
+        return self.kind in (Kind.PLACE, Kind.MOVE)
 
-    def _swing(self, eye: WorldVectors, sight: WorldVectors) -> RotationVectors:
-        joint = self._subjects.origins[0]
-        if not (self._limit and self._limit.is_hinge):
-            return aiming.aim(joint, self.hit.point, eye, sight)
-        bend = self._limit.angles(self.poser.start.rotation(self.part))[0]
-        frame = self._subjects.frames[0]
-        axis = frame[:, 0] * np.sign(np.linalg.det(frame))
-        return aiming.aim_hinge(
-            joint, axis, np.radians(np.linspace(*self._limit.x, 601)) - bend, self.hit.point, eye, sight
+    def push(self, notches: int) -> None:
+        """Away from the eye. It shows at the next `pull`."""
+        self._pushes += notches * self.can_land
+
+    def pull(self, pixels: Vector, sensitivity: float, lands: bool = False) -> None:
+        landed = self._landed(pixels) if lands and self.can_land else None
+        leaps = self._was_landed or self._pushes != self._last_pushes
+        moved, self._has_leapt = A_LEAP if leaps else (pixels - self._pixels).length, self._has_leapt or leaps
+        self._pixels, self._last_pushes, self._was_landed = pixels.copy(), self._pushes, landed is not None
+        if landed:
+            self._pose = landed
+        elif not (any(pixels[:]) or self._pushes):
+            self._pose, self._has_leapt = self._pull.back_to_the_start(), False
+        elif moved:
+            target = self._turn(pixels, sensitivity) if self.kind == Kind.TURN else self._place(pixels)
+            from_start = A_LEAP if self._has_leapt else pixels.length
+            self._pose = self._pull.follow(target, moved, from_start, self._floor())
+        self.poser.write(self._pose)
+
+    def _ray(self, pixels: Vector) -> tuple[ModelVectors, ModelVectors]:
+        eye, sight = ray(self.pane, self.mouse + pixels)
+        start = self.poser.from_world(eye)
+        return start, rot.unit(self.poser.from_world(eye + sight) - start)
+
+    def _place(self, pixels: Vector) -> Target:
+        pane, sight = self.pane, self._ray(pixels)[1]
+        at = region_2d_to_location_3d(pane.region, pane.view, self.mouse + pixels, self.hit.point.tolist())
+        by = self.poser.from_world(at) - self._grabbed + sight * self._pushes * PUSH * abs(self.poser.skeleton.height())
+        share = 1.0 if self._pushes else DEPTH_SHARES[self.kind]
+        target = Target(self.part, point=self._point, slack=sight, slack_share=share)
+        return replace(target, place=self._pull.place_of(target) + by)
+
+    def _turn(self, pixels: Vector, sensitivity: float) -> Target:
+        turn = np.array(object_turn(Drag("VIEW", pixels.x, pixels.y, sensitivity), self.pane.rotation, Quaternion()))
+        rotation = turning.turned(self._subjects, turning.Spin(turn, np.zeros(1, bool), turn)).rotation()[0]
+        return Target(
+            self.part, turn=self.poser.skeleton.orientation(self.poser.start.changed({self.part: rotation}), self.part)
         )
 
-    def _turned(self, turn: RotationVectors) -> Pose:
-        """By the rotate tool's own code, then held to the joint's limit."""
-        rotation = turning.turned(self._subjects, turning.Spin(turn, np.zeros(1, bool), turn)).rotation()[0]
-        return self.poser.start.changed({self.part: self._limit.clamp(rotation) if self._limit else rotation})
+    def _floor(self) -> float:
+        """What is under the dragged part stops it, as the floor does."""
+        skeleton = self.poser.skeleton
+        middle = (skeleton.joint(self._pose, self.part) @ skeleton.box(self.part))[None, :3, 3]
+        level = float(self._surroundings.levels_under(middle)[0])
+        return min(level, float(skeleton.lowest(self._pose, skeleton.body.branch(self.part)))) if level > 0 else level
+
+    def _landed(self, pixels: Vector) -> Pose | None:
+        """On the surface under the cursor, or on the root's floor."""
+        skeleton, start, (eye, sight) = self.poser.skeleton, self.poser.start, self._ray(pixels)
+        (distance,), (normal,) = self._surroundings.cast(eye[None], sight)
+        if not np.isfinite(distance):
+            if not eye[2] > 0 > sight[2] + 1e-3:
+                return None
+            distance, normal = -eye[2] / sight[2], rot.Z
+        place, pull = eye + sight * distance, self._pull
+        target = landing.target_on(skeleton, start, self.part, place, normal)
+        if self.kind == Kind.MOVE:
+            if normal[2] < STEEPEST_SEAT:
+                return None
+            floor = float(skeleton.lowest(start, skeleton.body.soles))
+            grip = grips.for_sitting_down(self._situation, landing.feet_before_a_seat(skeleton, start, place, floor))
+            return Pull(skeleton, start, self.part, grip, self.poser.limited).settle(target, min(floor, 0))
+        # Fingers that only hang would go through the surface.
+        digits = [part for part in skeleton.body.branch(self.part)[1:] if self.part in HANDS]
+        relaxed = natural.posed(skeleton.body, {})
+        hang = all(abs(start.rotation(part) @ relaxed.rotation(part)) > 1 - 1e-6 for part in digits)
+        return pull.settle(target, min(place[2], 0), self.part).changed(dict.fromkeys(digits * hang, rot.IDENTITY))

@@ -101,6 +101,7 @@ def _orbit_centre(context: Context, pane: Pane | None, camera: Object | None) ->
     elif context.mode == "OBJECT":
         others = [obj for obj in context.selected_objects if obj != camera]
         targets = object_targets.from_subset(context, others, None if active == camera else active) if others else None
+        targets = targets and _at_their_figures(targets)
     elif context.mode != "POSE" and (centre := _centre_within(context, active)) is not None:
         return Vector(centre.tolist()), own_axes(active)
     if targets:

@@ -10,7 +10,7 @@ import humangl_addon
 from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.math import cube
 from humangl_addon.scene import viewport
-from humangl_addon.scene.pose import grabs
+from humangl_addon.scene.pose import picking
 
 from .. import driver, stage
 from . import milliseconds, target
@@ -81,10 +81,10 @@ def run() -> None:
     with driver.in_viewport():
         context, mouse = bpy.context, Vector((driver.region().width / 2, driver.region().height / 2))
         pane = viewport.current(context)
-        first = milliseconds(lambda: grabs.pick(context, pane, mouse), 1)
-        hover = milliseconds(lambda: grabs.pick(context, pane, mouse), 11)
+        first = milliseconds(lambda: picking.pick(context, pane, mouse), 1)
+        hover = milliseconds(lambda: picking.pick(context, pane, mouse), 11)
         ray = milliseconds(
-            lambda: context.scene.ray_cast(context.evaluated_depsgraph_get(), *grabs.ray(pane, mouse)), 11
+            lambda: context.scene.ray_cast(context.evaluated_depsgraph_get(), *picking.ray(pane, mouse)), 11
         )
         children = milliseconds(lambda: root.children, 11)
     print(f"among 1,000: panels {panel:.1f} ms, hover {hover:.1f} ms (the first: {first:.0f} ms)")

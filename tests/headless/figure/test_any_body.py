@@ -162,5 +162,5 @@ def test_only_tables_name_a_part_and_no_signature_has_a_bare_array():
         hints = [getattr(node, field, None) for node in nodes for field in ("annotation", "returns")]
         in_hints = {node for hint in hints if hint for node in ast.walk(hint)}
         assert "Array" not in {getattr(node, "id", None) for node in in_hints}, path
-        if path.parent.name != "body" and path.stem != "library":
+        if path.parent.name not in ("body", "pose_groups") and path.stem != "library":
             assert not names & {node.value for node in set(nodes) - in_hints if isinstance(node, ast.Constant)}, path

@@ -59,11 +59,9 @@ def test_sitting_and_pointing_by_mouse_alone(undo_point):
     pull("hips", (0, 0, -0.42))
     assert centre("leftFoot")[:] == approx(feet[:], abs=1e-3)
     assert bend_of("leftLowerLeg") > 80 and bend_of("leftUpperLeg") < -60
-    driver.drag(
-        driver.on_screen(centre("head")),
-        (driver.on_screen(centre("head"))[0] - 40, driver.on_screen(centre("head"))[1]),
-    )
-    assert joints(root())["head"].rotation_quaternion[:] == approx(euler(0, 0, np.degrees(-0.4))[:], abs=1e-4)
+    head = centre("head")
+    pull("head", (-0.2, 0, -0.04))
+    assert centre("head").x == approx(head.x - 0.2, abs=0.015) and centre("leftFoot")[:] == approx(feet[:], abs=1e-3)
     assert len(bpy.data.objects) == 35
     for _ in range(3):
         assert joints(root())["rightUpperArm"].rotation_quaternion.w < 1
@@ -91,6 +89,63 @@ def test_ctrl_drag_turns_a_hand_instead_of_moving_it():
     assert (bend_of("leftHand"), bend_of("leftLowerArm")) == approx((np.degrees(-0.4), 0), abs=0.01)
 
 
+def test_the_chest_leans_after_the_cursor_and_the_hips_tilt_over_planted_feet():
+    driver.look(SIDE, (0, 0, 1), 3.5, "ORTHO")
+    feet, grip = world(joints(root())["leftFoot"]), centre("chest") + Vector((0, -0.09, 0.05))
+    driver.drag(driver.on_screen(grip), driver.on_screen(grip + Vector((0, -0.15, -0.04))))
+    assert bend_of("spine") + bend_of("chest") > 15 and abs(world(joints(root())["chest"])[1, 0]) < 0.05
+    select(root())
+    bpy.ops.humangl.reset_pose()
+    driver.look(FRONT, (0, 0, 1), 3.5, "ORTHO")
+    driver.move(driver.on_screen(centre("hips")))
+    driver.send("LEFT_CTRL", "PRESS", ctrl=True)
+    driver.send("LEFTMOUSE", "PRESS", ctrl=True)
+    driver.move_by(0, -20, ctrl=True)
+    driver.move_by(0, -20, ctrl=True)
+    driver.release()
+    assert bend_of("hips") == approx(np.degrees(0.4), abs=0.1) and world(joints(root())["leftFoot"]) == approx(
+        feet, abs=1e-3
+    )
+    assert centre("head").y > -0.15, "a plank would have it at -0.27"
+
+
+def test_an_elbow_is_aimed_without_moving_the_hand():
+    select(root())
+    bpy.ops.humangl.reach(part="leftHand", target=(0.1, -0.35, 1.3))
+    wrist, elbow = (world(joints(root())[part])[:3, 3] for part in ("leftHand", "leftLowerArm"))
+    pull("leftUpperArm", (0.12, 0, 0.1))
+    assert world(joints(root())["leftHand"])[:3, 3] == approx(wrist, abs=1e-3)
+    assert world(joints(root())["leftLowerArm"])[2, 3] > elbow[2] + 0.1
+
+
+def test_the_wheel_pushes_in_depth_and_a_wall_hides_the_figure():
+    wrist = world(joints(root())["leftHand"])[:3, 3]
+    driver.move(driver.on_screen(centre("leftHand")))
+    driver.press()
+    driver.move_by(10, 40)
+    driver.move_by(10, 40)
+    for _ in range(6):
+        driver.send("WHEELDOWNMOUSE", "PRESS")
+    driver.release()
+    assert world(joints(root())["leftHand"])[1, 3] == approx(wrist[1] - 6 * 0.02 * 1.75, abs=0.005)
+    with driver.in_viewport():
+        bpy.ops.mesh.primitive_cube_add(location=(0, -1, 1), scale=(2, 0.05, 2))
+    before = channels(joints(root()).values())
+    pull("rightHand", (-0.2, 0, 0.3))
+    assert channels(joints(root()).values()) == before
+
+
+def test_a_finger_bends_within_its_limits():
+    bpy.data.batch_remove(list(bpy.data.objects))
+    add(preset="MANNEQUIN").name = "Adult"
+    driver.look(FRONT, centre("leftHand"), 0.6, "ORTHO")
+    tip, hand = centre("leftIndexDistal"), world(joints(root())["leftHand"])
+    grip = tip + Vector((0, 0, -0.006))
+    driver.drag(driver.on_screen(grip), driver.on_screen(grip + Vector((-0.04, 0, 0.03))))
+    assert (centre("leftIndexDistal") - tip).x == approx(-0.037, abs=0.006)
+    assert (world(joints(root())["leftHand"]) == hand).all() and limit_excess(root()) < 0.05
+
+
 def test_esc_restores_and_a_finished_drag_is_auto_keyed(keys_everything):
     before = channels(joints(root()).values())
     driver.move(driver.on_screen(centre("leftFoot")))
@@ -109,6 +164,9 @@ def test_random_drags_never_pass_a_limit():
     rng = random.Random(5)
     driver.look(stage.THREE_QUARTERS, (0, 0, 1), 4.5)
     for part in [*joints(root())] * 2:
+        # A figure whose feet are off the floor goes wherever its hips are pulled.
+        driver.region().data.view_location = centre("hips")
+        driver.region().data.update()
         x, y = driver.on_screen(centre(part))
         driver.move((x, y))
         driver.press()
@@ -155,7 +213,10 @@ def test_a_drag_during_playback_stops_it_and_is_kept(tool):
     with driver.in_viewport():
         bpy.ops.screen.animation_play()
     x, y = driver.on_screen(centre("head"))
-    driver.drag((x, y), (x, y + 40))
+    driver.drag((x, y), (x + 40, y))
     driver.tick(5)
     assert not driver.window().screen.is_animation_playing
-    assert bend_of("head") == approx(np.degrees(-0.4), abs=0.01)
+    if tool == "humangl.rotate_tool":
+        assert joints(root())["head"].rotation_quaternion.angle == approx(0.4, abs=1e-4)
+    else:
+        assert driver.on_screen(centre("head"))[0] == approx(x + 40, abs=2)

@@ -1,0 +1,65 @@
+"""Lays a palm, a sole or the seat flat on a surface."""
+
+import numpy as np
+
+from ..body.humanoid import FEET, HANDS, UPPER_LEGS
+from ..math import rotations as rot
+from ..math.arrays import LocalVectors, ModelVectors
+from ..math.headings import forwards, leftwards
+from ..motion.footing import legs_of
+from .grips import WISH
+from .pose import Pose
+from .skeleton import Skeleton
+from .two_bone_ik import limb_ending_in
+from .whole_body_ik import Target
+
+# In legs: how far ahead of a seat the feet go.
+FEET_AHEAD = 0.52
+
+
+def face_of(skeleton: Skeleton, part: str) -> tuple[LocalVectors, LocalVectors] | None:
+    """The middle of the side of a part that lands on things, and the way that it faces."""
+    if part == skeleton.body.top:
+        return -rot.Z * seat_depth(skeleton), -rot.Z
+    if limb := limb_ending_in(skeleton, part):
+        facing = -rot.X * limb.chain.side.sign if limb.has_end and not limb.chain.is_leg else -rot.Z
+        return np.asarray(skeleton.box(part)[:3] @ (*facing / 2, 1)), facing
+    return None
+
+
+def seat_depth(skeleton: Skeleton) -> float:
+    """From the hips' joint down to a seat: under the pelvis, or under level thighs if that is lower."""
+    pelvis, thigh = skeleton.box(skeleton.body.top), skeleton.box(UPPER_LEGS[0])
+    under_thigh = thigh[1, 3] + abs(thigh[1, 1]) / 2 - skeleton.offset(UPPER_LEGS[0])[2]
+    return float(max(abs(pelvis[2, 2]) / 2 - pelvis[2, 3], under_thigh))
+
+
+def target_on(skeleton: Skeleton, pose: Pose, part: str, place: ModelVectors, normal: ModelVectors) -> Target:
+    """A palm may spin on the surface as its arm needs. A sole and the seat keep their heading."""
+    face = face_of(skeleton, part)
+    assert face
+    orientation = skeleton.orientation(pose, part)
+    turn = rot.multiply(rot.between(rot.rotate(orientation, face[1]), -normal), orientation)
+    if part not in HANDS:
+        return Target(part, place, turn if part in (skeleton.body.top, *FEET) else None, face[0])
+    # The fingers would rather point ahead on a table, and up on a wall.
+    ahead = forwards(pose.heading()) + rot.Z
+    along = rot.unit(ahead - normal * (ahead @ normal))
+    turn = rot.multiply(rot.between(rot.rotate(turn, -rot.Z), along), turn)
+    turn = rot.multiply(rot.between(rot.rotate(turn, face[1]), -normal), turn)
+    return Target(part, place, turn, face[0], turn_slack=normal)
+
+
+def feet_before_a_seat(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor: float) -> list[Target]:
+    """Flat on the floor, or as near to it as they get."""
+    heading, targets = pose.heading(), []
+    for leg in legs_of(skeleton):
+        place = (
+            seat * (1, 1, 0)
+            + FEET_AHEAD * leg.length * forwards(heading)
+            + 1.3 * leg.rest_ankle[0] * leftwards(heading)
+        )
+        place[2] = floor + leg.rest_ankle[2]
+        point, turn = (np.zeros(3), rot.about(rot.Z, heading)) if leg.limb.has_end else (leg.limb.tip, None)
+        targets.append(Target(leg.limb.last, place, turn, point, **WISH))
+    return targets

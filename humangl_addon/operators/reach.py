@@ -1,0 +1,53 @@
+"""Brings a part to a point."""
+
+import numpy as np
+from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
+from bpy.types import Context
+
+from ..core.body.humanoid import HANDS
+from ..core.errors import HumanGLError
+from ..core.pose import grips
+from ..core.pose.pose import Pose
+from ..core.pose.pulling import Pull
+from ..core.pose.two_bone_ik import limb_ending_in
+from ..core.pose.whole_body_ik import Target
+from ..scene.pose import situations
+from ..scene.pose.posing import Poser
+from ..scene.pose.situations import Surroundings, situation_of
+from .base import FigureOperator
+from .pose import repose
+
+
+class HUMANGL_OT_reach(FigureOperator):
+    bl_idname = "humangl.reach"
+    bl_label = "Reach"
+    bl_description = "Turn the joints that bring a part to a point. Pins hold"
+
+    part: StringProperty(name="Part", description="Such as leftHand, rightFoot, head or hips", default=HANDS[1])
+    target: FloatVectorProperty(
+        name="Target",
+        description="A point in the world. The 3D cursor, if unset",
+        subtype="TRANSLATION",
+        options={"SKIP_SAVE"},
+    )
+    whole_body: BoolProperty(name="Whole Body", description="Let the trunk and the hips help", options={"SKIP_SAVE"})
+
+    def run(self, context: Context) -> None:
+        if not self.properties.is_property_set("target"):
+            self.target = context.scene.cursor.location
+        if not np.all(np.abs(self.target) < 1e12):
+            raise HumanGLError("The target must be three finite numbers")
+        repose(context, lambda poser: self._reached(context, poser))
+
+    def _reached(self, context: Context, poser: Poser) -> Pose:
+        skeleton, place = poser.skeleton, poser.from_world(self.target)
+        limb = limb_ending_in(skeleton, self.part)
+        if limb and not (self.whole_body or situations.has_pins(poser)):
+            poser.require_unlocked(limb.upper, limb.lower, limb.last)
+            return limb.reach(poser.start, place, poser.limited)
+        part = limb.last if limb else self.part
+        if part not in skeleton.body.parts:
+            raise HumanGLError(f'"{poser.figure.root.name}" has no part called "{self.part}"')
+        grip = grips.for_reach(situation_of(poser, Surroundings(context, poser)), part, self.whole_body)
+        point = limb.tip if limb and not limb.has_end else np.zeros(3)
+        return Pull(skeleton, poser.start, part, grip, poser.limited).reach(Target(part, place, point=point))

@@ -1,0 +1,70 @@
+"""Finds the part of a figure that is under the cursor."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
+from mathutils import Vector
+
+from ...core.math import cube
+from ...core.math import rotations as rot
+from ...core.math.arrays import WorldVectors
+from ..figure import figures, scene_cache
+from ..figure.scene_cache import Moment
+from ..solids import Solids
+from ..viewport import Pane
+
+
+@dataclass(frozen=True)
+class Hit:
+    box: Object
+    point: WorldVectors
+
+
+def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
+    """`mouse` is in the pane's own pixels."""
+    eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
+    sight = region_2d_to_vector_3d(pane.region, pane.view, mouse)
+    # For an orthographic camera, Blender starts the ray halfway through the clipping range.
+    if pane.camera and not pane.view.is_perspective:
+        eye -= (eye - pane.camera.matrix_world.translation).project(sight)
+    return np.array(eye, float), rot.unit(np.array(sight, float))
+
+
+def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
+    """From cached arrays, where Scene.ray_cast would walk the whole scene. A wall hides what is behind it."""
+    cache = scene_cache.for_picking(context.scene)
+    boxes = cache.figure_arrays.boxes
+    if not boxes:
+        return None
+    pickable, (eye, sight) = cache.pickable(), ray(pane, mouse)
+    nearest, found = np.inf, None
+    for row, entry in cube.hits_in_order(
+        pickable.matrices, cache.visible(context, pane.space) & pickable.selectable, eye, sight
+    ):
+        if entry < nearest and (distance := _distance_to(boxes[row], eye, sight)) < nearest:
+            nearest, found = distance, boxes[row]
+    if found is None or _is_behind_a_wall(context, pane, cache.moment, eye, sight, nearest):
+        return None
+    return Hit(found, eye + sight * nearest)
+
+
+def _distance_to(box: Object, eye: WorldVectors, sight: WorldVectors) -> float:
+    """To its real shape."""
+    back = box.matrix_world.inverted_safe()
+    solid: Any = box
+    is_hit, point, *_ = solid.ray_cast(back @ Vector(eye.tolist()), back.to_3x3() @ Vector(sight.tolist()))
+    return float((np.array(box.matrix_world @ point) - eye) @ sight) if is_hit else np.inf
+
+
+def _is_behind_a_wall(
+    context: Context, pane: Pane, moment: Moment, eye: WorldVectors, sight: WorldVectors, distance: float
+) -> bool:
+    shading = pane.space.shading
+    if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray) or pane.space.local_view:
+        return False
+    if moment.walls is None:
+        moment.walls = Solids(context, lambda obj: not figures.role(obj))
+    return bool(moment.walls.cast(eye[None], sight).distances[0] < distance)
