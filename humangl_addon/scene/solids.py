@@ -8,7 +8,8 @@ from bpy.types import Context, Depsgraph, Object
 from mathutils import Vector
 
 from ..core.math import rotations as rot
-from ..core.math.arrays import Scalars, WorldVectors
+from ..core.math.arrays import ModelVectors, Scalars, WorldMatrices, WorldVectors
+from ..core.motion.ground import Casts, Ground
 from .figure import figures
 from .figure.figures import Figure
 
@@ -19,7 +20,7 @@ class Hits:
 
     distances: Scalars
     normals: WorldVectors
-    objects: list[Object | None]
+    names: list[str]
 
 
 class Solids:
@@ -41,6 +42,8 @@ class Solids:
             ]
         placed = [(obj, at) for obj, at in placed if obj.type == "MESH" and at.determinant() and _looks_solid(obj)]
         self.objects = [obj.evaluated_get(self._depsgraph) for obj, _ in placed]
+        # A miss takes the last.
+        self._names = [*(obj.name for obj, _ in placed), ""]
         self._inverses = np.linalg.inv(np.array([matrix for _, matrix in placed], float).reshape(-1, 4, 4))
         bounds = np.array([obj.bound_box for obj in self.objects], float).reshape(-1, 8, 3)
         margins = 1e-4 * rot.length(np.ptp(bounds, axis=1))[:, None]
@@ -49,8 +52,9 @@ class Solids:
     def cast(self, origins: WorldVectors, directions: WorldVectors, reach: float = np.inf) -> Hits:
         """`origins` is (rays, 3). Distances are in lengths of `directions`."""
         count = len(origins)
-        distances, normals = np.full(count, np.inf), np.zeros((count, 3))
-        objects: list[Object | None] = [None] * count
+        distances, nearest, normals = [np.inf] * count, [-1] * count, [(0.0, 0.0, 0.0)] * count
+        if not count:
+            return Hits(np.zeros(0), np.zeros((0, 3)), [])
         starts = origins @ self._inverses[:, :3, :3].swapaxes(1, 2) + self._inverses[:, None, :3, 3]
         steps = np.broadcast_to(directions, origins.shape) @ self._inverses[:, :3, :3].swapaxes(1, 2)
         safe = np.where(np.abs(steps) < rot.TINY, rot.TINY, steps)
@@ -58,14 +62,21 @@ class Solids:
         enters, leaves = np.minimum(*ends).max(-1), np.maximum(*ends).min(-1)
         solids, rays = np.nonzero((enters <= leaves) & (leaves >= 0) & (enters <= reach))
         order = np.argsort(enters[solids, rays])
-        for solid, ray in zip(solids[order].tolist(), rays[order].tolist()):
-            if enters[solid, ray] < distances[ray]:
-                start, step = Vector(starts[solid, ray]), Vector(steps[solid, ray])
+        pairs = solids[order], rays[order]
+        for solid, ray, entry, *line in zip(
+            *(each.tolist() for each in (*pairs, enters[pairs], starts[pairs], steps[pairs]))
+        ):
+            if entry < distances[ray]:
+                start, step = map(Vector, line)
                 is_hit, point, normal, _ = self.objects[solid].ray_cast(start, step, depsgraph=self._depsgraph)
                 if is_hit and (distance := (point - start).length / step.length) < min(distances[ray], reach):
-                    distances[ray], objects[ray] = distance, self.objects[solid].original
-                    normals[ray] = normal[:] @ self._inverses[solid, :3, :3]
-        return Hits(distances, rot.unit(normals), objects)
+                    distances[ray], nearest[ray], normals[ray] = distance, solid, normal[:]
+        are_hit = np.isfinite(distances)
+        turned = np.zeros((count, 3))
+        turned[are_hit] = np.einsum(
+            "ri,rij->rj", np.array(normals)[are_hit], self._inverses[np.array(nearest)[are_hit], :3, :3]
+        )
+        return Hits(np.array(distances), rot.unit(turned), [self._names[solid] for solid in nearest])
 
 
 def _looks_solid(obj: Object) -> bool:
@@ -77,3 +88,15 @@ def around(context: Context, figure: Figure) -> Solids:
     """All but the figure itself and what it carries."""
     own = set(figure.members)
     return Solids(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
+
+
+class SceneGround(Ground):
+    """The scene's meshes in a figure's model space. No figure is ground, nor is anything that one carries."""
+
+    def __init__(self, context: Context, to_world: WorldMatrices) -> None:
+        self._solids = Solids(context, lambda obj: not any(map(figures.role, (obj, *figures.ancestors(obj)))))
+        self._basis, self._origin = to_world[:3, :3], to_world[:3, 3]
+
+    def cast(self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf) -> Casts:
+        hits = self._solids.cast(origins @ self._basis.T + self._origin, directions @ self._basis.T, reach)
+        return Casts(hits.distances, rot.unit(hits.normals @ self._basis), hits.names)

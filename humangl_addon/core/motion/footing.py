@@ -4,6 +4,7 @@ A foot is described by the print that it would leave, and by how it is tipped on
 above that print. While the print stays put and the lift is zero, the foot cannot slide.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +12,7 @@ import numpy as np
 
 from ..body.humanoid import TOES
 from ..math import rotations as rot
-from ..math.arrays import Angles, LocalRotations, ModelVectors, Scalars, Signal
+from ..math.arrays import Angles, LocalRotations, ModelRotations, ModelVectors, Scalars, Signal
 from ..math.headings import heading_by_left
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
@@ -33,6 +34,8 @@ class Foot:
     heading: Angles
     pitch: Angles
     lift: Scalars
+    # From level to the slope of the ground, if that may have one.
+    tilt: ModelRotations | None = None
 
     def last(self) -> "Foot":
         """On the last of its frames."""
@@ -45,6 +48,24 @@ class Plan:
 
     pose: Pose
     feet: tuple[Foot, Foot]
+
+    @classmethod
+    def joined(cls, plans: Sequence["Plan"]) -> "Plan":
+        def joined(feet: Sequence[Foot]) -> Foot:
+            rows = [
+                (
+                    f.print,
+                    f.heading,
+                    f.pitch,
+                    f.lift,
+                    np.tile(rot.IDENTITY, (len(f.lift), 1)) if f.tilt is None else f.tilt,
+                )
+                for f in feet
+            ]
+            return Foot(*map(np.concatenate, zip(*rows)))
+
+        left, right = map(joined, zip(*(plan.feet for plan in plans)))
+        return cls(Pose.joined([plan.pose for plan in plans]), (left, right))
 
 
 @dataclass(frozen=True)
@@ -89,12 +110,13 @@ class Leg:
         return np.array([(0, sole.max(), floor), front])
 
     def ankle(self, foot: Foot) -> ModelVectors:
-        _, edge, level = np.moveaxis(self._pivots[np.asarray(foot.pitch > 0, int)], -1, 0)
+        _, edge, below = np.moveaxis(self._pivots[np.asarray(foot.pitch > 0, int)], -1, 0)
         sine, cosine = np.sin(foot.pitch), np.cos(foot.pitch)
-        back = edge - edge * cosine + level * sine
-        up = level - level * cosine - edge * sine - self.corners[:, 2].min()
+        back = edge - edge * cosine + below * sine
+        up = below - below * cosine - edge * sine - self.corners[:, 2].min()
         offset = np.broadcast_arrays(-back * np.sin(foot.heading), back * np.cos(foot.heading), up + foot.lift)
-        return np.asarray(foot.print + np.stack(offset, axis=-1))
+        level = np.stack(offset, axis=-1)
+        return np.asarray(foot.print + (level if foot.tilt is None else rot.rotate(foot.tilt, level)))
 
     def read(self, pose: Pose) -> Foot:
         """The foot of any pose. Its roll is lost."""
@@ -127,6 +149,7 @@ class Leg:
         for _ in range(8):
             rotations = limb.solve(pose, self.ankle(foot), swivel)
             tilt = rot.multiply(rot.about(rot.Z, foot.heading), rot.about(rot.X, foot.pitch))
+            tilt = tilt if foot.tilt is None else rot.multiply(foot.tilt, tilt)
             rotations[limb.end] = limb.end_rotation_for(pose.changed(rotations), tilt)
             bend = rot.swing_and_twist(rotations[limb.end])[..., 0]
             if np.abs(np.clip(bend, low, high) - bend).max() < 0.02:

@@ -8,11 +8,12 @@ import numpy as np
 
 from ..body.humanoid import ARMS
 from ..math import rotations as rot
-from ..math.arrays import ModelVectors, Seconds, Signal
+from ..math.arrays import Angles, ArrayLike, ModelVectors, Seconds, Signal
 from ..math.easing import arch, ease, spline
 from ..pose.humanoid_poses import Degrees
 from . import footing
 from .footing import Foot, Plan
+from .footsteps import Footsteps
 from .mover import Mover
 from .track import Track
 
@@ -20,8 +21,6 @@ SAMPLES = np.arange(96) / 96
 FOR_EVER = 1e6  # seconds
 # With no ankles, steps are shorter, land further ahead and are lifted higher.
 PEG_STEP, PEG_LEAD, PEG_LIFT = 0.72, 0.08, 2
-# A foot that bends at its ball is a shorter lever than one that tips on its end, so its heel rises further.
-HEEL_RISE_ON_TOES = 1.25
 
 
 @dataclass(frozen=True)
@@ -48,6 +47,8 @@ class Gait:
     # The middle of the range and half its width.
     shoulder: tuple[float, float]
     elbow: tuple[float, float]
+    # Radians of pitch over which a swinging foot's path is rounded.
+    rounding: float = 0.2
 
 
 # fmt: off
@@ -63,6 +64,17 @@ GAITS = {
         pitch=((0, -8), (0.06, 0), (0.15, 0), (0.37, 46, 330), (0.55, 84), (0.84, 12, -260), (1, -8)),
         clearance=0.11, kick=0.11, width=0.65, bounce=0.04, crest=0.435, sway=0.01,
         lean=11, pelvis_turn=7, shoulder=(12, 32), elbow=(88, 14),
+    ),
+}
+# A foot that bends at its ball is a shorter lever than one that tips on its end, so its heel rises further.
+ON_TOES = {
+    "WALK": replace(
+        GAITS["WALK"],
+        pitch=((0, -17), (0.1, 0), (0.35, 0), (0.6, 52, 410), (0.68, 67), (0.86, 2, -290), (1, -17)),
+    ),
+    "RUN": replace(
+        GAITS["RUN"],
+        pitch=((0, -8), (0.06, 0), (0.15, 0), (0.37, 57, 410), (0.55, 96), (0.84, 15, -300), (1, -8)),
     ),
 }
 # fmt: on
@@ -108,7 +120,7 @@ class Cycle:
     @classmethod
     def fitted(cls, mover: Mover) -> "Cycle":
         settings = mover.settings
-        gait = GAITS[settings.motion]
+        gait = (ON_TOES if mover.legs[0].toes else GAITS)[settings.motion]
         gait = gait if mover.has_ankles else replace(gait, step=gait.step * PEG_STEP, lead=gait.lead + PEG_LEAD)
         speed = settings.speed * gait.step * mover.leg * gait.steps_per_minute / 60 * mover.tempo
         # People go faster by lengthening and quickening their steps about equally.
@@ -129,10 +141,35 @@ class Cycle:
             1 / self.mover.tempo, (first, speed), (max(rate * (1 - dawdle), first / self.stride), rate)
         )
 
-    def plan(self, phase: Signal, track: Track, pace: Pace) -> Plan:
-        gait, mover = self.gait, self.mover
+    def steady(self, phase: Signal, track: Track, pace: Pace) -> Plan:
+        """On a level floor, with no start and no end."""
+        gait, first = self.gait, 2 * int(np.floor(phase.min())) - 4
+        numbers = np.arange(first, 2 * phase.max() + 4)
+        distances = pace.distance(numbers / 2 + gait.lead * gait.stance)
+        left, right = (self.mover.foot(side, track, distances, 0, 0, gait.width) for side in (0, 1))
+        is_left = numbers % 2 == 0
+        places, headings = (
+            np.where(is_left[:, None], left.print, right.print),
+            np.where(is_left, left.heading, right.heading),
+        )
         effort = (pace.distance(phase + 0.25) - pace.distance(phase - 0.25)) * 2 / self.stride
-        vigour = effort * self.stride / (2 * gait.step * mover.leg)
+        return self.plan(
+            phase, Footsteps.level(first, places, headings, gait.stance), *track.at(pace.distance(phase)), effort
+        )
+
+    def plan(
+        self,
+        phase: Signal,
+        footsteps: Footsteps,
+        points: ModelVectors,
+        headings: Angles,
+        effort: Signal,
+        lean: ArrayLike = 0.0,
+        sway: ArrayLike = 1.0,
+    ) -> Plan:
+        """Over these points of the ground. `effort` is the steps' length against the usual. `lean` adds degrees."""
+        gait, mover = self.gait, self.mover
+        vigour, lean = effort * self.stride / (2 * gait.step * mover.leg), gait.lean + lean
         # +1 when the left leg is forwards, and when the weight is on it.
         forward, loaded = np.cos(tau * (phase + 0.03)), np.cos(tau * (phase - gait.stance / 2))
         turn, drop = gait.pelvis_turn * vigour * forward, 3 * effort * np.cos(tau * (phase - 0.15))
@@ -146,18 +183,18 @@ class Cycle:
             arms[arm.lower] = (gait.elbow[1] * lower - gait.elbow[0], 0, 0)
             arms[arm.end] = (5 * hand - 3, 6, 0)
         pose = mover.pose(
-            track,
-            pace.distance(phase),
-            gait.sway * mover.leg * loaded,
+            points,
+            headings,
+            gait.sway * mover.leg * loaded * sway,
             self.rise * (0.3 + 0.7 * effort**2) + gait.bounce * mover.leg * np.abs(vigour) ** 1.5 * bob,
-            hips=(0.6 * gait.lean, -drop, -turn),
-            spine=(0.3 * gait.lean - 0.8 * nod, 0.7 * drop, 0.9 * turn),
-            chest=(0.1 * gait.lean, 0.5 * drop, 0.9 * turn),
-            neck=(-0.3 * gait.lean, -0.2 * drop, -0.4 * turn),
-            head=(0.8 * nod - 0.4 * gait.lean, 0, -0.4 * turn),
+            hips=(0.6 * lean, -drop, -turn),
+            spine=(0.3 * lean - 0.8 * nod, 0.7 * drop, 0.9 * turn),
+            chest=(0.1 * lean, 0.5 * drop, 0.9 * turn),
+            neck=(-0.3 * lean, -0.2 * drop, -0.4 * turn),
+            head=(0.8 * nod - 0.4 * lean, 0, -0.4 * turn),
             **arms,
         )
-        return Plan(pose, (self._foot(0, phase, track, pace, vigour), self._foot(1, phase, track, pace, vigour)))
+        return Plan(pose, (self._foot(0, phase, footsteps, vigour), self._foot(1, phase, footsteps, vigour)))
 
     def phase_like(self, hips: ModelVectors, feet: Sequence[Foot], heading: float, speed: float) -> float:
         """The phase at which the feet stand most as these do, at that speed."""
@@ -172,23 +209,31 @@ class Cycle:
         return float(SAMPLES[np.argmin(cost)])
 
     def _sampled(self, pace: Pace, heading: float = 0.0) -> Plan:
-        return self.plan(SAMPLES, Track.straight(np.zeros(3), heading), pace)
+        return self.steady(SAMPLES, Track.straight(np.zeros(3), heading), pace)
 
-    def _foot(self, side: int, phase: Signal, track: Track, pace: Pace, vigour: Signal) -> Foot:
+    def _foot(self, side: int, phase: Signal, footsteps: Footsteps, vigour: Signal) -> Foot:
         gait, mover = self.gait, self.mover
         count, within = np.divmod(phase - side / 2, 1)
-        swing = np.clip((within - gait.stance) / (1 - gait.stance), 0, 1)
-        last, following = (pace.distance(count + step + side / 2 + gait.lead * gait.stance) for step in (0, 1))
+        leaving = (2 * count + side - footsteps.first).astype(int)
+        stance = footsteps.stances[leaving]
+        swing = np.clip((within - stance) / (1 - stance), 0, 1)
         size = np.clip(vigour, 0, 1.1)
-        pitch = np.radians(spline(within, gait.pitch)) * size**0.7
-        if mover.legs[side].toes:
-            pitch = np.maximum(pitch, pitch * HEEL_RISE_ON_TOES)
+        usual = np.minimum(within / stance, 1) * gait.stance + swing * (1 - gait.stance)
+        pitch = np.radians(spline(usual, gait.pitch)) * size**0.7
+        strikes = footsteps.strikes[np.where(swing > 0, leaving, np.maximum(leaving - 2, 0))]
+        pitch = pitch * np.where(pitch > 0, footsteps.pushes[leaving], strikes)
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
         if mover.has_ankles:
             # In the air, round off the moment when the foot's lowest edge changes from toe to heel.
             sole = np.ptp(mover.legs[side].corners[:, 1])
-            lift = lift + sole / 2 * (np.hypot(pitch, 0.2 * arch(swing)) - np.abs(pitch))
+            lift = lift + sole / 2 * (np.hypot(pitch, gait.rounding * arch(swing)) - np.abs(pitch))
         else:
             lift = lift * PEG_LIFT
-        return mover.foot(side, track, last + (following - last) * ease(swing), pitch, lift, gait.width)
+        covered, height = footsteps.swung(leaving, swing)
+        places, headings, tilts = footsteps.places, footsteps.headings, footsteps.tilts
+        place = places[leaving] + (places[leaving + 2] - places[leaving]) * covered[:, None]
+        place[:, 2] = height
+        heading = headings[leaving] + (headings[leaving + 2] - headings[leaving]) * covered
+        tilt = None if tilts is None else rot.blend(tilts[leaving], tilts[leaving + 2], covered)
+        return Foot(place, heading, pitch, lift * footsteps.lifts[leaving], tilt)

@@ -13,7 +13,8 @@ from ..pose.humanoid_poses import Degrees
 from . import footing
 from .footing import Plan
 from .mover import GRAVITY, Mover
-from .standing import RELAXED_SINK, side_by_side
+from .moves import RELAXED_SINK
+from .standing import side_by_side
 from .track import Track
 
 SIZES = np.linspace(1, 0.4, 13)
@@ -131,8 +132,9 @@ def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float
     degrees |= dict.fromkeys(LOWER_ARMS, (keyed(ELBOW), 0, 0))
     air = arch(time, take_off, touch_down)
     lift = leg * size**2 * (FLIGHT * air + TUCK * air**2)
+    points, headings = track.at(base + spline(time, ahead))
     return Plan(
-        mover.pose(track, base + spline(time, ahead), 0, spline(time, rise), **degrees),
+        mover.pose(points, headings, 0, spline(time, rise), **degrees),
         side_by_side(mover, track, base + reach * ease(time, take_off, touch_down), spline(time, pitch), lift),
     )
 
@@ -140,6 +142,6 @@ def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float
 def _flight_ends(mover: Mover, lead: float, size: float) -> Scalars:
     """The hips' height at take-off and at touch-down: all that the legs reach, less a little bend."""
     track, zeros = Track.straight(np.zeros(3), 0), np.zeros(2)
-    pose = mover.pose(track, np.array([lead, -lead]), 0, zeros, hips=(LEAN[2], 0, 0))
+    pose = mover.pose(*track.at(np.array([lead, -lead])), 0, zeros, hips=(LEAN[2], 0, 0))
     feet = side_by_side(mover, track, zeros, size * np.array([TOE_OFF, TOUCH_DOWN]), zeros)
     return footing.headroom(mover.legs, Plan(pose, feet)) - KNEE_SLACK * mover.leg

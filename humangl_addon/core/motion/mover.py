@@ -8,7 +8,7 @@ import numpy as np
 from ..body import humanoid
 from ..body.humanoid import HIPS, SIDES
 from ..math import rotations as rot
-from ..math.arrays import ArrayLike, Scalars, Signal
+from ..math.arrays import Angles, ArrayLike, ModelVectors, Scalars, Signal
 from ..math.headings import leftwards
 from ..pose import natural
 from ..pose.humanoid_poses import Degrees, from_degrees
@@ -32,7 +32,7 @@ class Settings:
     arm_swing: float = 1.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mover:
     skeleton: Skeleton
     settings: Settings
@@ -65,19 +65,21 @@ class Mover:
     def looped(self, period: float) -> float:
         return self.duration / max(round(self.duration / period), 1)
 
-    def foot(
-        self, side: int, track: Track, distance: Scalars, pitch: ArrayLike, lift: ArrayLike, width: float = 1
-    ) -> Foot:
-        """`side` is 0 for the left, and `width` is relative to the stance at rest."""
-        points, headings = track.at(distance)
-        across = self.legs[side].rest_ankle[0] * (width if self.has_ankles else 1)
+    def stance(self, side: int, width: ArrayLike) -> tuple[ArrayLike, float]:
+        """How far to the left of the body's middle a foot is, and how far it is turned out.
+
+        `side` is 0 for the left, and `width` is relative to the stance at rest.
+        """
+        across = self.legs[side].rest_ankle[0]
+        return (across * width, TOE_OUT * SIDES[side].sign) if self.has_ankles else (across + 0 * width, 0.0)
+
+    def foot(self, side: int, track: Track, distance: Scalars, pitch: ArrayLike, lift: ArrayLike, width: float) -> Foot:
+        (points, headings), (across, toe_out) = track.at(distance), self.stance(side, width)
         pitch, lift, _ = np.broadcast_arrays(pitch, lift, distance)
-        toe_out = TOE_OUT * SIDES[side].sign if self.has_ankles else 0
         return Foot(points + across * leftwards(headings), headings + toe_out, pitch, lift)
 
-    def pose(self, track: Track, distance: Scalars, sway: ArrayLike, rise: Signal, **degrees: Degrees) -> Pose:
-        """`degrees` is by humanoid bone."""
-        points, headings = track.at(distance)
+    def pose(self, points: ModelVectors, headings: Angles, sway: ArrayLike, rise: Signal, **degrees: Degrees) -> Pose:
+        """Over these points of the ground. `degrees` is by humanoid bone."""
         if not self.has_ankles:
             sway = 0
             degrees |= {bone: (angles[0], 0, 0) for bone, angles in degrees.items() if bone not in humanoid.SIDE_OF}

@@ -26,12 +26,12 @@ JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15
 
 
 @dataclass(frozen=True)
-class Performance:
+class Take:
     clip: Pose
     warnings: list[str]
 
 
-def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | None, number: int) -> Performance:
+def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | None, number: int) -> Take:
     """`before` is the last two frames of what came before, and `number` the figure's place in a crowd."""
     entry = Entry.after(mover.legs, before, times[1]) if before else None
     track, start = Track.straight(entry.hips, entry.heading) if entry else Track.straight(np.zeros(3), 0), 0.0
@@ -73,7 +73,7 @@ def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | No
         and start + rot.length(np.diff(pose.shift[:, :2], axis=0)).sum() > 1.05 * curve.distances[-1]
     ):
         warnings.append("The curve ends before the last frame, so the figure goes straight on")
-    return Performance(pose, warnings)
+    return Take(pose, warnings)
 
 
 def _quickest_turn(pose: Pose, times: Seconds) -> float:
@@ -107,7 +107,7 @@ def _gait_plan(
         offset += nudge + other_foot / 2
     pace = cycle.pace(first_speed, 0.7 * dawdle).starting_at(offset, start)
     phases = pace.phase(times)
-    plan = cycle.plan(phases, track, pace)
+    plan = cycle.steady(phases, track, pace)
     if not settings.in_place:
         return plan
     points = track.at(pace.distance(phases))[0]

@@ -32,6 +32,11 @@ class Pose:
         """A clip with these as its frames."""
         return cls(poses[0].body, np.array([p.rotations for p in poses]), np.array([p.shift for p in poses]))
 
+    @classmethod
+    def joined(cls, clips: Sequence["Pose"]) -> "Pose":
+        rotations = [np.broadcast_to(c.rotations, (len(c.shift), *c.rotations.shape[-2:])) for c in clips]
+        return cls(clips[0].body, np.concatenate(rotations), np.concatenate([clip.shift for clip in clips]))
+
     @property
     def frame_count(self) -> int:
         return len(self.rotations)

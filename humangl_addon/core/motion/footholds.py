@@ -1,0 +1,72 @@
+"""Chooses where along a track the feet come down, so that they land on treads and take steps of an easy length."""
+
+from math import ceil
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ..math.arrays import Scalars, Table
+from .ground import HIGHEST_STEP
+from .mover import Mover
+from .terrain import EDGE, Terrain
+
+# Of an easy step: the grid that is searched, and the shortest and the longest step.
+CELLS_IN_A_STEP, SHORTEST, LONGEST = 28, 0.2, 1.2
+# The first step and the last are this much of an easy one.
+OPENING = 0.75
+# A rise tires as much as this many times its height on the level.
+CLIMB = 1.9
+# For the share of a foot that is over nothing, for its square, and for each riser that it nearly touches.
+OVERHANG_COSTS, RISER_COST = (2, 40), 0.4
+# In legs: how far a foot keeps from a riser.
+RISER_MARGIN = 0.03
+IMPOSSIBLE = 1e6
+
+
+def footholds(mover: Mover, terrain: Terrain, length: float, step: float, first_side: int, stops: bool) -> Scalars:
+    """The distance of each step, on alternate feet. The last is at `length`."""
+    count = max(round(length / step + (1 - OPENING) * (1 + stops)), 1)
+    places = np.linspace(0, length, max(round(CELLS_IN_A_STEP * length / step), 1) + 1)
+    if len(places) < CELLS_IN_A_STEP / 2 or np.ptp(terrain.high) < 1e-4:
+        shares = np.ones(count)
+        shares[0], shares[-1] = OPENING, OPENING if stops else 1
+        return np.asarray(np.cumsum(shares) * length / shares.sum())
+    levels, costs = np.array([_landing_costs(mover, terrain, side, places) for side in (0, 1)]).swapaxes(0, 1)
+    costs[:, -1] = 0
+    shortest, longest = round(SHORTEST * CELLS_IN_A_STEP), round(LONGEST * CELLS_IN_A_STEP)
+    spans = np.arange(shortest, longest + 1)
+    # By the foot that lands and where: the least that it costs to get there, and where the other foot then is.
+    totals, before = np.full((2, len(places)), np.inf), np.zeros((2, len(places)), int)
+    totals[1 - first_side, 0] = 0
+    for block in range(shortest, len(places), shortest):
+        ends = np.arange(block, min(block + shortest, len(places)))
+        starts = ends[:, None] - spans
+        rises = np.abs(levels[:, ends, None] - levels[::-1, starts.clip(0)])
+        easy = step * np.where((starts == 0) | (stops & (ends[:, None] == len(places) - 1)), OPENING, 1)
+        tried = totals[::-1, starts.clip(0)] + ((spans * places[1] + CLIMB * rises) / easy - 1) ** 2
+        tried = np.where(starts < 0, np.inf, tried + IMPOSSIBLE * (rises > HIGHEST_STEP * mover.leg))
+        totals[:, ends], before[:, ends] = tried.min(-1) + costs[:, ends], ends - spans[tried.argmin(-1)]
+    side, cell, chosen = int(totals[:, -1].argmin()), len(places) - 1, []
+    while cell > 0:
+        chosen.append(places[cell])
+        side, cell = 1 - side, before[side, cell]
+    return np.array(chosen[::-1])
+
+
+def _landing_costs(mover: Mover, terrain: Terrain, side: int, places: Scalars) -> tuple[Scalars, Scalars]:
+    """The level at which that foot would stand at each place, and how badly."""
+    corners, spacing = mover.legs[side].corners, terrain.distances[1] - terrain.distances[0]
+    heel, toe, margin = (
+        ceil(reach / spacing) + 1 for reach in (corners[:, 1].max(), -corners[:, 1].min(), RISER_MARGIN * mover.leg)
+    )
+    cells = np.round((places - terrain.distances[0]) / spacing).astype(int)
+
+    def around(values: Table, extra: int = 0) -> Table:
+        padded = np.pad(values, (heel + extra, toe + extra), "edge")
+        return np.asarray(sliding_window_view(padded, heel + toe + 2 * extra + 1)[cells])
+
+    top, is_uneven = around(terrain.high[side]).max(-1), around(terrain.has_edge[side]).any(-1)
+    overhang = (around(terrain.low[side]) < top[:, None] - EDGE * mover.leg).mean(-1) * is_uneven
+    risers = (around(terrain.high[side], margin) > top[:, None] + 2 * EDGE * mover.leg).sum(-1) / margin
+    level = np.where(is_uneven, top, terrain.high_at(side, places))
+    return level, OVERHANG_COSTS[0] * overhang + OVERHANG_COSTS[1] * overhang**2 + RISER_COST * risers**2

@@ -1,0 +1,44 @@
+"""A row of footprints, and how the feet get from each to the next but one."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math.arrays import Angles, Indices, Mask, ModelRotations, ModelVectors, Scalars
+from ..math.easing import arch, ease
+
+# Of a swing over an edge: how long a climbing foot rises before it goes forwards and how early it is up, and how
+# early a descending foot is over its place and how long it waits to come down.
+RISE_FIRST, UP_EARLY, OVER_EARLY, DOWN_LATE = 0.24, 0.28, 0.26, 0.3
+
+
+@dataclass(frozen=True)
+class Footsteps:
+    """Print `first + i` is struck at half that many cycles. Even ones are the left foot's."""
+
+    first: int
+    places: ModelVectors
+    headings: Angles
+    # The rest are for the swing that leaves each print: the share of a cycle until it does,
+    stances: Scalars
+    # how much of the gait's lift, push-off and heel strike it has,
+    lifts: Scalars
+    pushes: Scalars
+    strikes: Scalars
+    # whether it crosses an edge, and how much higher it must go than the gait would take it.
+    crosses_edge: Mask
+    clearances: Scalars
+    tilts: ModelRotations | None = None
+
+    @classmethod
+    def level(cls, first: int, places: ModelVectors, headings: Angles, stance: float) -> "Footsteps":
+        ones = np.ones(len(places))
+        return cls(first, places, headings, stance * ones, ones, ones, ones, ones < 0, 0 * ones)
+
+    def swung(self, leaving: Indices, swing: Scalars) -> tuple[Scalars, Scalars]:
+        """At that share of the swing from these prints: the share of the way covered, and the print's height."""
+        start, end = self.places[leaving, 2], self.places[leaving + 2, 2]
+        is_up, is_down = self.crosses_edge[leaving] & (end > start), self.crosses_edge[leaving] & (end < start)
+        covered = ease(swing, RISE_FIRST * is_up, 1 - OVER_EARLY * is_down)
+        climbed = ease(swing, DOWN_LATE * is_down, 1 - UP_EARLY * is_up)
+        return covered, start + (end - start) * climbed + self.clearances[leaving] * arch(swing)

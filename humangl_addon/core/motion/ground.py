@@ -1,0 +1,78 @@
+"""What a figure stands on, in its model space."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math import rotations as rot
+from ..math.arrays import Angles, ModelRotations, ModelVectors, Scalars
+from .footing import Leg
+
+# In legs: the highest step, up or down. Anything higher is a wall or a table, and anything deeper a drop.
+HIGHEST_STEP = 0.45
+# In legs: ground that is further than this from a plane has an edge in it.
+ROUGHNESS = 0.012
+STEEPEST_SLOPE = np.radians(32)
+
+
+@dataclass(frozen=True)
+class Casts:
+    """For each ray. One that misses has an infinite distance."""
+
+    distances: Scalars
+    normals: ModelVectors
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class Footprint:
+    """`place` is on the ground under the ankle, and `tilt` takes a level foot to the ground's slope."""
+
+    side: int
+    place: ModelVectors
+    heading: float
+    tilt: ModelRotations
+
+
+class Ground:
+    """A level floor at zero. A scene's meshes override `cast`."""
+
+    # The root's floor also hides whatever is under it, unless the figure starts on a mesh.
+    lowest = 0.0
+
+    def cast(self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf) -> Casts:
+        """`origins` is (rays, 3). Distances are in lengths of `directions`."""
+        return Casts(np.full(len(origins), np.inf), np.zeros((len(origins), 3)), [""] * len(origins))
+
+    def start_on(self, leg: float) -> None:
+        is_on_a_mesh = np.isfinite(
+            self.cast(HIGHEST_STEP * leg * rot.Z[None], -rot.Z, 2 * HIGHEST_STEP * leg).distances[0]
+        )
+        self.lowest = -np.inf if is_on_a_mesh else 0.0
+
+    def heights(self, near: ModelVectors, leg: float) -> Scalars:
+        """At points that are within a step of it. What is higher above them is no ground."""
+        origins = near.reshape(-1, 3) + HIGHEST_STEP * leg * rot.Z
+        found = origins[:, 2] - self.cast(origins, -rot.Z).distances
+        found = np.where(np.isfinite(found) | (origins[:, 2] < 0), np.maximum(found, self.lowest), 0)
+        return np.asarray(found.reshape(near.shape[:-1]))
+
+    def footprints(self, leg: Leg, side: int, near: ModelVectors, headings: Angles) -> list[Footprint]:
+        """A foot lies along a slope, and level on the upper side of an edge."""
+        if not len(near):
+            return []
+        (left, heel, _), (right, toe, _) = leg.corners.max(0), leg.corners.min(0)
+        sole = np.array([(x, y, 0) for x in (left, right) for y in np.linspace(heel, toe, 5)])
+        offsets = rot.rotate(rot.about(rot.Z, headings)[:, None], sole)
+        heights = self.heights(near[:, None] + offsets, leg.length)
+        heights = np.maximum(heights, near[:, 2:] - HIGHEST_STEP * leg.length)
+        plane = sole + rot.Z
+        fits = heights @ np.linalg.pinv(plane).T
+        is_slope = np.abs(heights - fits @ plane.T).max(-1) < ROUGHNESS * leg.length
+        slopes = fits * (1, 1, 0) * (is_slope & (rot.length(fits[:, :2]) < np.tan(STEEPEST_SLOPE)))[:, None]
+        levels = (heights - slopes @ sole.T).max(-1)
+        tilts = rot.between(rot.Z, rot.Z - rot.rotate(rot.about(rot.Z, headings), slopes))
+        return [
+            Footprint(side, np.append(point[:2], level), float(heading), tilt)
+            for point, level, heading, tilt in zip(near, levels, headings, tilts)
+        ]

@@ -1,0 +1,42 @@
+"""Lines over the ground, before they are rounded into tracks."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..math import rotations as rot
+from ..math.arrays import ModelVectors, Table
+from .script import Mark
+
+
+def round_about(obstacle: Mark | None, start: ModelVectors, line: ModelVectors, margin: float) -> ModelVectors:
+    """The line, with the corners that take it from `start` round the obstacle, if that is in the way."""
+    if obstacle is None or obstacle.corners is None:
+        return line
+    # Blender lists the corners with the last axis changing fastest, and the first slowest.
+    centre = obstacle.corners.mean(0) * (1, 1, 0)
+    edges = (obstacle.corners[[4, 3, 1]] - obstacle.corners[0]) * (1, 1, 0)
+    along = rot.unit(edges[rot.length(edges).argmax()])
+    axes = np.array([along, rot.cross(rot.Z, along)])
+    half = np.abs((obstacle.corners - centre) @ axes.T).max(0)
+    begin, end = ((point - centre) @ axes.T for point in (start, line[0]))
+
+    def is_clear(a: Table, b: Table) -> bool:
+        # It may be nearer than the margin at either end.
+        keep = np.clip(min(float((np.abs(point) - half).max()) for point in (begin, end)) * 0.95, 0, 0.7 * margin)
+        return not (np.abs(np.linspace(a, b, 200)) < half + keep).all(-1).any()
+
+    corners = [(half + margin) * signs for signs in ((1, 1), (1, -1), (-1, -1), (-1, 1))]
+    ways = [[], *([corner] for corner in corners)]
+    ways += [[corners[i], corners[(i + turn) % 4]] for i in range(4) for turn in (1, -1)]
+    clear = [way for way in ways if all(is_clear(a, b) for a, b in pairwise([begin, *way, end]))]
+    best = min(clear, key=lambda way: rot.length(np.diff([begin, *way, end], axis=0)).sum(), default=[])
+    return np.concatenate([centre + np.reshape(best, (-1, 2)) @ axes, line])
+
+
+def cut_at(start: ModelVectors, line: ModelVectors, distance: float) -> ModelVectors:
+    """As far as that distance from `start`."""
+    points = np.concatenate([start[None], line]) * (1, 1, 0)
+    along = np.append(0, np.cumsum(rot.length(np.diff(points, axis=0))))
+    end = [np.interp(distance, along, axis) for axis in points.T]
+    return np.concatenate([points[1:][along[1:] < distance], [end]])

@@ -1,0 +1,121 @@
+"""Surveys the ground along a track: what each foot would meet, and whether anything is in the way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from ..errors import HumanGLError
+from ..math import rotations as rot
+from ..math.arrays import Mask, ModelVectors, Scalars, Table
+from ..math.headings import leftwards
+from .ground import HIGHEST_STEP
+from .mover import TOE_OUT
+from .moves import STANCE_WIDTH, Stage
+from .track import Track
+
+# In legs: the spacing of the first look, which is then halved wherever the ground bends.
+SPACING, MOST_HALVINGS, FLAT_ENOUGH = 0.14, 4, 1e-3
+SAMPLES_AT_ONCE = 24
+# In legs above the ground: where a wall is felt for.
+WALL_HEIGHTS = (HIGHEST_STEP + 0.02, 1.5)
+# In legs: the spacing of the result, and the least rise within one space that is an edge.
+RESOLUTION, EDGE = 0.012, 0.022
+
+
+class Blocked(HumanGLError):
+    def __init__(self, message: str, name: str, distance: float) -> None:
+        super().__init__(message)
+        self.name, self.distance = name, distance
+
+
+@dataclass(frozen=True)
+class Terrain:
+    """Evenly spaced along the track. For each foot, the highest and the lowest ground across its width."""
+
+    distances: Scalars
+    # (2, samples)
+    high: Table
+    low: Table
+    has_edge: Mask
+
+    def high_at(self, side: int, distances: Scalars) -> Scalars:
+        return np.asarray(np.interp(distances, self.distances, self.high[side]))
+
+    def edges_between(self, side: int, starts: Scalars, ends: Scalars) -> Mask:
+        counts = np.cumsum(self.has_edge[side])
+        return np.asarray(np.interp(ends, self.distances, counts) - np.interp(starts, self.distances, counts) > 0.5)
+
+
+def survey(stage: Stage, track: Track, length: float, level: float) -> Terrain:
+    """From `level` at the track's start, to a foot's length beyond each end."""
+    ground, leg = stage.ground, stage.mover.leg
+    way = np.linspace(0, length, max(ceil(length / (SPACING * leg)), 1) + 1)
+    levels = _followed(stage, track.at(way)[0], way, level)
+    # Across each foot, wherever between a stand's width and a run's it is put down.
+    lines = []
+    for side, each in enumerate(stage.mover.legs):
+        across = [stage.mover.stance(side, width)[0] for width in (0.65, STANCE_WIDTH)]
+        slack = np.sin(TOE_OUT) * -each.corners[:, 1].min()
+        lines += [min(across) + each.corners[:, 0].min() - slack, max(across) + each.corners[:, 0].max() + slack]
+
+    def heights_at(distances: Scalars) -> Table:
+        points, headings = track.at(distances)
+        points[:, 2] = np.interp(distances, way, levels)
+        found = ground.heights(points[:, None] + np.outer(lines, np.ones(3)) * leftwards(headings)[:, None], leg)
+        return np.maximum(found, points[:, 2:] - 2 * HIGHEST_STEP * leg)
+
+    beyond = SPACING * leg * np.arange(1, 4)
+    distances = np.concatenate([-beyond[::-1], way, length + beyond])
+    heights = heights_at(distances)
+    for _ in range(MOST_HALVINGS):
+        slopes = np.diff(heights, axis=0) / np.diff(distances)[:, None]
+        bends = np.pad(np.abs(np.diff(slopes, axis=0)).max(-1), 1)
+        is_uneven = np.maximum(bends[1:], bends[:-1]) * np.diff(distances) > FLAT_ENOUGH * leg
+        # Beside an edge the ground is flat, however much it bends there.
+        is_uneven &= np.abs(np.diff(heights, axis=0)).max(-1) > FLAT_ENOUGH * leg / 10
+        if not is_uneven.any():
+            break
+        middles = (distances[1:] + distances[:-1])[is_uneven] / 2
+        order = np.argsort(np.concatenate([distances, middles]))
+        distances, heights = (
+            np.concatenate([distances, middles])[order],
+            np.concatenate([heights, heights_at(middles)])[order],
+        )
+    even = np.arange(distances[0], distances[-1], RESOLUTION * leg)
+    by_foot = np.array([np.interp(even, distances, line) for line in heights.T]).reshape(2, 2, -1)
+    has_edge = np.abs(np.diff(by_foot, prepend=by_foot[..., :1])).max(1) > EDGE * leg
+    return Terrain(even, by_foot.max(1), by_foot.min(1), has_edge)
+
+
+def _followed(stage: Stage, points: ModelVectors, distances: Scalars, level: float) -> Scalars:
+    """The ground's height at each point, where each is within a step of the one before."""
+    ground, leg, levels = stage.ground, stage.mover.leg, [level]
+    while len(levels) < len(points):
+        ahead = points[len(levels) : len(levels) + SAMPLES_AT_ONCE] * (1, 1, 0) + levels[-1] * rot.Z
+        found = ground.heights(ahead, leg)
+        # Past a change of level, the rays started at the wrong height.
+        (changes,) = np.nonzero(np.abs(found - levels[-1]) > 0.05 * leg)
+        count, last = changes[0] + 1 if len(changes) else len(found), levels[-1]
+        if found[count - 1] < last - HIGHEST_STEP * leg:
+            levels += [*found[: count - 1]]
+            _require_no_wall(stage, points, distances, levels)
+            edge = ground.cast((points[len(levels) - 1] * (1, 1, 0) + (levels[-1] + 0.01) * rot.Z)[None], -rot.Z).names[
+                0
+            ]
+            where = f'at the edge of "{edge}"' if edge else "in the floor"
+            raise Blocked(f"There is a drop in the way, {where}", edge, float(distances[len(levels) - 1]))
+        levels += [*found[:count]]
+    _require_no_wall(stage, points, distances, levels)
+    return np.array(levels)
+
+
+def _require_no_wall(stage: Stage, points: ModelVectors, distances: Scalars, levels: Sequence[float]) -> None:
+    way = points[: len(levels)] * (1, 1, 0) + np.outer(levels, rot.Z)
+    raised = way[:, None] + np.outer(WALL_HEIGHTS, rot.Z) * stage.mover.leg
+    casts = stage.ground.cast(raised[:-1].reshape(-1, 3), np.diff(raised, axis=0).reshape(-1, 3), 1.0)
+    for ray in np.flatnonzero(np.isfinite(casts.distances))[:1]:
+        raise Blocked(
+            f'"{casts.names[ray]}" is in the way', casts.names[ray], float(distances[ray // len(WALL_HEIGHTS)])
+        )
