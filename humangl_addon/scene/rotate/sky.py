@@ -57,7 +57,8 @@ class StudioLightTurn:
 
     def apply(self, context: Context, drag: Drag) -> Vector:
         turn = object_turn(replace(drag, axis="Z", local=False), self.view, self.axes)
-        self._shading.studiolight_rotate_z = float(rot.wrap(self._start + turn.z))
+        # Blender's angle turns the direction that the light is looked up in, so the light goes the other way.
+        self._shading.studiolight_rotate_z = float(rot.wrap(self._start - turn.z))
         return turn
 
     def restore(self) -> None:

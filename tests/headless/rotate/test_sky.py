@@ -45,7 +45,6 @@ def add_mapping(tree, kind="POINT", scale=(1, 1, 1)):
     return mapping
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("mapping", "added"),
     [(None, 2), (("POINT",), 0), (("TEXTURE",), 0), (("VECTOR", (-1, 1, 1)), 0), (("POINT", (1, 1, 2)), 1)],
@@ -88,7 +87,7 @@ def test_material_preview_turns_its_studio_light(sky, set_for_test):
     set_for_test(shading, "studiolight_rotate_z", 0)
     before = nodes_of(sky)
     rotate("VIEW", (50, 20), target="SKY")
-    assert (abs(shading.studiolight_rotate_z), nodes_of(sky)) == (approx(0.5), before)
+    assert (shading.studiolight_rotate_z, nodes_of(sky)) == (approx(0.5), before)
 
 
 @pytest.mark.parametrize("reason", ["no world", "no Environment Texture", "Generated"])

@@ -210,6 +210,28 @@ def test_a_grabbed_sky_stays_under_the_cursor(sky):
     assert (lookup @ sight(x + 150, y - 80))[:] == approx(sight(x - 100, y + 50)[:], abs=1e-3)
 
 
+def test_material_preview_s_studio_light_follows_the_cursor(screen, set_for_test):
+    def horizon():
+        pixels = screen()
+        return pixels[len(pixels) // 2 - 40 : len(pixels) // 2 + 40].astype(float)
+
+    space = driver.area().spaces.active
+    set_for_test(bpy.context.scene.eevee, "taa_samples", 1)
+    set_for_test(space.overlay, "show_overlays", False)
+    set_for_test(space.shading, "type", "MATERIAL")
+    for name, value in (("rotate_z", 0), ("background_alpha", 1), ("background_blur", 0)):
+        set_for_test(space.shading, f"studiolight_{name}", value)
+    # Its shaders compile in the background.
+    before = next(pixels for pixels in (horizon() for _ in range(100)) if pixels[:, 100:-100].std((0, 1)).min() > 10)
+    x = before.shape[1] // 2
+    support.rotate("VIEW", (40, 0), target="SKY", feel="GRAB")
+    after = horizon()
+    misses = {
+        dx: np.abs(after[:, x + dx - 50 : x + dx + 50] - before[:, x - 50 : x + 50]).mean() for dx in range(-60, 61)
+    }
+    assert min(misses, key=misses.get) == approx(40, abs=2)
+
+
 def test_orbit_camera_starts_level():
     camera = stage.add_camera(VIEW, (0, 0, 1), 5)
     press_at(driver.middle(), "ORBIT", "TRACKBALL", orbit="CAMERA")
