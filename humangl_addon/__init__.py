@@ -19,6 +19,7 @@ from .ui import (
     pose_panels,
     preferences,
     rotate_panel,
+    thumbnails,
     tools,
 )
 
@@ -92,6 +93,7 @@ MODULES: tuple[Any, ...] = (
     scene_cache,
     gl_path,
     hover,
+    thumbnails,
     pose_gallery,
     hand_panel,
     menus,

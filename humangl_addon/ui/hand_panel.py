@@ -1,26 +1,18 @@
 """The Hands panel, and its pop-up of thumbnails. Picking one applies it."""
 
+from functools import cache, partial
 from typing import Any
 
 import bpy
-import bpy.utils.previews
 from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
 from ..core.pose import hand_pictures
 from ..core.pose.hands import HAND_POSES
-from ..scene.figure import figures, versioning
+from ..scene.figure import figures, scene_cache, versioning
 from ..scene.pose import fingers
+from . import thumbnails
 from .sidebar import SidebarPanel, active_member, note
-
-SIZE, SMALL_SIZE = 128, 32
-
-
-class Gallery:
-    """Blender does not keep the items' strings alive, so this does."""
-
-    previews: Any = None
-    items: list[tuple[str, str, str, int, int]] = []
 
 
 class HUMANGL_PT_hands(SidebarPanel):
@@ -53,32 +45,25 @@ def _obstacle(root: Object | None) -> str | None:
         return "Select a figure"
     if reason := versioning.refusal(root):
         return reason
-    figure = figures.figure_of(root)
+    figure = scene_cache.shown_figure(root)
     return figure.flaw() or (None if fingers.sides_with_fingers(figure) else fingers.no_fingers(figure))
 
 
 def _items(_self: Any, _context: Any) -> Any:
-    if Gallery.previews is None:
-        Gallery.previews = bpy.utils.previews.new()
-        Gallery.items = [(name, name, "", _icon(name), number) for number, name in enumerate(HAND_POSES)]
-    return Gallery.items
+    return _entries()
 
 
-def _icon(name: str) -> int:
-    preview, pixels = Gallery.previews.new(name), hand_pictures.render(name, SIZE)
-    preview.image_size, preview.icon_size = (SIZE, SIZE), (SMALL_SIZE, SMALL_SIZE)
-    preview.image_pixels_float[:] = pixels.ravel()
-    preview.icon_pixels_float[:] = pixels[:: SIZE // SMALL_SIZE, :: SIZE // SMALL_SIZE].ravel()
-    return int(preview.icon_id)
+@cache
+def _entries() -> list[tuple[str, str, str, int, int]]:
+    """Blender does not keep the items' strings alive, so the cache does."""
+    return [
+        (name, name, "", thumbnails.icon(f"hand {name}", partial(hand_pictures.render, name)), number)
+        for number, name in enumerate(HAND_POSES)
+    ]
 
 
 def _apply(manager: Any, context: Context) -> None:
-    operators: Any = bpy.ops
-    try:
-        operators.humangl.set_hand("EXEC_DEFAULT", True, pose=manager.humangl_hand, side=manager.humangl.hand_side)
-    except RuntimeError as error:
-        message = str(error).removeprefix("Error: ").strip()
-        manager.popup_menu(lambda menu, _: menu.layout.label(text=message), title="Hands", icon="ERROR")
+    thumbnails.run_picked(context, "Hands", "set_hand", pose=manager.humangl_hand, side=manager.humangl.hand_side)
 
 
 def register() -> None:
@@ -89,6 +74,4 @@ def register() -> None:
 def unregister() -> None:
     owner: Any = bpy.types.WindowManager
     del owner.humangl_hand
-    if Gallery.previews is not None:
-        bpy.utils.previews.remove(Gallery.previews)
-    Gallery.previews = None
+    _entries.cache_clear()

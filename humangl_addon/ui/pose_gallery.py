@@ -1,10 +1,10 @@
 """A group of poses as a pop-up of thumbnails. Picking one applies it."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import bpy
-import bpy.utils.previews
 from bpy.props import EnumProperty
 from bpy.types import Context
 
@@ -13,17 +13,14 @@ from ..core.pose import thumbnail
 from ..core.pose.library import GROUPS, key_for
 from ..core.pose.stored_poses import StoredPose
 from ..scene.pose import saved_poses
+from . import thumbnails
 
-SIZE, SMALL_SIZE = 128, 32
 SAVED = "Saved"
 # An identifier, a name, a tooltip and an icon.
 Entry = tuple[str, str, str, int]
 
 
 class Gallery:
-    previews: Any = None
-    # Previews that are still blank. A timer draws one at a time, so that the panel never waits.
-    undrawn: dict[str, StoredPose] = {}
     # By group. Blender does not keep the items' strings alive, so this does.
     items: dict[str, list[tuple[str, str, str, int, int]]] = {}
     stamps: object = None
@@ -38,26 +35,7 @@ def shown_pose(manager: Any) -> str | None:
 
 
 def _icon(key: str, pose: StoredPose) -> int:
-    if Gallery.previews is None:
-        Gallery.previews = bpy.utils.previews.new()
-    if key not in Gallery.previews:
-        preview = Gallery.previews.new(key)
-        preview.image_size, preview.icon_size = (SIZE, SIZE), (SMALL_SIZE, SMALL_SIZE)
-        Gallery.undrawn[key] = pose
-        if not bpy.app.timers.is_registered(_draw_next):
-            bpy.app.timers.register(_draw_next, persistent=True)
-    return int(Gallery.previews[key].icon_id)
-
-
-def _draw_next() -> float | None:
-    key = next(iter(Gallery.undrawn))
-    preview, pixels = Gallery.previews[key], thumbnail.render(Gallery.undrawn.pop(key), SIZE).astype("float32")
-    preview.image_pixels_float.foreach_set(pixels.ravel())
-    preview.icon_pixels_float.foreach_set(pixels[:: SIZE // SMALL_SIZE, :: SIZE // SMALL_SIZE].ravel())
-    for window in bpy.context.window_manager.windows:
-        for region in (region for area in window.screen.areas for region in area.regions if region.type == "UI"):
-            region.tag_redraw()
-    return 0.0 if Gallery.undrawn else None
+    return thumbnails.icon(f"pose {key}", partial(thumbnail.render, pose))
 
 
 def _built_in(pose: StoredPose) -> Entry:
@@ -94,11 +72,7 @@ def _set(manager: Any, number: int) -> None:
 
 
 def _apply(manager: Any, context: Context) -> None:
-    try:
-        getattr(bpy.ops, "humangl").apply_pose("EXEC_DEFAULT", True, pose=shown_pose(manager))  # noqa: B009
-    except RuntimeError as error:
-        message = str(error).removeprefix("Error: ").strip()
-        context.window_manager.popup_menu(lambda menu, _: menu.layout.label(text=message), title="Pose", icon="ERROR")
+    thumbnails.run_picked(context, "Pose", "apply_pose", pose=shown_pose(manager))
 
 
 def register() -> None:
@@ -112,9 +86,4 @@ def register() -> None:
 def unregister() -> None:
     owner: Any = bpy.types.WindowManager
     del owner.humangl_pose, owner.humangl_pose_group
-    if bpy.app.timers.is_registered(_draw_next):
-        bpy.app.timers.unregister(_draw_next)
-    if Gallery.previews is not None:
-        bpy.utils.previews.remove(Gallery.previews)
-    Gallery.previews = Gallery.stamps = None
-    Gallery.undrawn, Gallery.items = {}, {}
+    Gallery.items, Gallery.stamps = {}, None

@@ -10,6 +10,7 @@ import bpy
 from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
+from .. import app_handlers
 from ..animation import keying, timeline
 from . import figures, refitting, versioning
 from .figures import JOINT, Figure
@@ -64,10 +65,8 @@ HANDLERS: Any = [
 
 
 def register() -> None:
-    for events, handler in HANDLERS:
-        events.append(handlers.persistent(handler))
+    app_handlers.add(HANDLERS)
 
 
 def unregister() -> None:
-    for events, handler in HANDLERS:
-        events.remove(handler)
+    app_handlers.remove(HANDLERS)

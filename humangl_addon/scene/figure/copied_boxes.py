@@ -13,6 +13,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 from mathutils import Matrix
 
+from .. import app_handlers
 from . import versioning
 from .figures import BOX, JOINT, data, role
 
@@ -79,14 +80,12 @@ HANDLERS: Any = [
 
 
 def register() -> None:
-    for events, handler in HANDLERS:
-        events.append(handlers.persistent(handler))
+    app_handlers.add(HANDLERS)
     bpy.app.timers.register(_on_enable)
 
 
 def unregister() -> None:
-    for events, handler in HANDLERS:
-        events.remove(handler)
+    app_handlers.remove(HANDLERS)
     if bpy.app.timers.is_registered(_on_enable):
         bpy.app.timers.unregister(_on_enable)
     _known.clear()

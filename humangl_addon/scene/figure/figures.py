@@ -126,7 +126,7 @@ def children_by_parent() -> dict[Object, list[Object]]:
 def figures_of(objects: Iterable[Object]) -> list[Figure]:
     roots = dict.fromkeys(root for obj in objects if (root := root_of(obj)))
     children = children_by_parent() if roots else {}
-    return [_gather(root, children) for root in roots]
+    return [gather(root, children) for root in roots]
 
 
 def figure_of(obj: Object) -> Figure:
@@ -159,7 +159,7 @@ def select_only(context: Context, objects: Iterable[Object], active: Object | No
         layer.objects.active = active
 
 
-def _gather(root: Object, children: dict[Object, list[Object]]) -> Figure:
+def gather(root: Object, children: dict[Object, list[Object]]) -> Figure:
     figure = Figure(root)
     queue = [root]
     for obj in queue:

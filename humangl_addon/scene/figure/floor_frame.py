@@ -14,6 +14,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from mathutils import Matrix
 
+from .. import app_handlers
 from ..animation import timeline
 from . import figures
 from .figures import JOINT, ROOT
@@ -133,11 +134,9 @@ HANDLERS: Any = [
 
 
 def register() -> None:
-    for events, handler in HANDLERS:
-        events.append(handlers.persistent(handler))
+    app_handlers.add(HANDLERS)
 
 
 def unregister() -> None:
-    for events, handler in HANDLERS:
-        events.remove(handler)
+    app_handlers.remove(HANDLERS)
     _forget()

@@ -14,6 +14,7 @@ from bpy.app import handlers
 from bpy.types import Collection, Context, Depsgraph, Material, Object, Scene
 
 from ...core.math.arrays import Mask, WorldMatrices
+from .. import app_handlers
 from ..solids import Solids
 from . import figures
 from .figure_arrays import FigureArrays
@@ -100,6 +101,11 @@ def for_picking(scene: Scene) -> SceneCache:
     return cache if cache and cache.moment.pickable else for_scene(scene)
 
 
+def shown_figure(root: Object) -> figures.Figure:
+    """For what a panel reads on every redraw, where `figure_of` would visit each object in Python."""
+    return figures.gather(root, for_scene(bpy.context.scene).figure_arrays.children)
+
+
 def forget(*_: Any) -> None:
     _by_scene.clear()
 
@@ -140,11 +146,9 @@ HANDLERS: Any = [
 
 
 def register() -> None:
-    for events, handler in HANDLERS:
-        events.append(bpy.app.handlers.persistent(handler))
+    app_handlers.add(HANDLERS)
 
 
 def unregister() -> None:
-    for events, handler in HANDLERS:
-        events.remove(handler)
+    app_handlers.remove(HANDLERS)
     forget()

@@ -11,7 +11,7 @@ from ...core.body.presets import BODIES
 from ...core.errors import HumanGLError
 from ...core.pose.pose import Pose
 from ..bulk_access import BulkAccess
-from ..figure import figures, versioning
+from ..figure import figures, scene_cache, versioning
 from ..figure.figures import Figure
 from .posing import Poser
 
@@ -38,7 +38,7 @@ def no_fingers(figure: Figure) -> str:
 
 def slider_value(root: Object, measure: Measure) -> float:
     """The mean of the chosen hands."""
-    figure = _figure_on(root)
+    figure = _figure_on(root, scene_cache.shown_figure)
     if not figure or not (sides := _chosen_sides(figure)):
         return 0
     pose = Pose(figure.body, BulkAccess([figure.joints[name] for name in figure.body.parts]).channels().rotation())
@@ -46,7 +46,7 @@ def slider_value(root: Object, measure: Measure) -> float:
 
 
 def slide(root: Object, change: Change, value: float) -> None:
-    figure = _figure_on(root)
+    figure = _figure_on(root, figures.figure_of)
     if not figure or not (sides := _chosen_sides(figure)) or np.isnan(value):
         return
     try:
@@ -62,8 +62,8 @@ def slide(root: Object, change: Change, value: float) -> None:
     poser.commit(bpy.context)
 
 
-def _figure_on(root: Object) -> Figure | None:
-    figure = figures.figure_of(root) if figures.role(root) == figures.ROOT else None
+def _figure_on(root: Object, find: Callable[[Object], Figure]) -> Figure | None:
+    figure = find(root) if figures.role(root) == figures.ROOT else None
     return figure if figure and not versioning.refusal(root) and figure.is_whole else None
 
 
