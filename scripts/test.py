@@ -3,14 +3,23 @@
 Other arguments go to pytest, such as `-k orbit`.
 """
 
+from __future__ import annotations
+
+import io
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
 
 from host import find, gltf, profile
 from host.blender import PROJECT
+from host.profile import Profile
 
 NO_TEST_MATCHED = 5
+# Small, because a software renderer's time goes by the pixel.
+WINDOW_SIZE = (800, 640)
 
 
 def main() -> int:
@@ -18,25 +27,38 @@ def main() -> int:
     parser.add_argument("--only", choices=("headless", "window"), help="run one half of the tests")
     parser.add_argument("--gpu-backend", choices=("opengl", "vulkan", "metal"), help="for the window tests")
     arguments, options = parser.parse_known_args()
-    statuses = []
-    with profile.installed(find.blender(arguments.blender)) as scratch:
-        scratch.add_tools()
-        if shutil.which("git") and (PROJECT / ".git").exists():
-            # What "Download ZIP" gives, which must install too.
-            archive = ["archive", "--prefix=humangl-main/", "-o", str(scratch.folder / "archive.zip"), "HEAD"]
-            subprocess.run(["git", *archive], cwd=PROJECT, check=True)
-        no_window = scratch.why_no_window()
-        if no_window:
-            folders = arguments.only or "headless,window"
-            statuses.append(scratch.headless("run_tests", folders, f"--no-window={no_window}", *options))
-        else:
-            if arguments.only != "window":
-                statuses.append(scratch.headless("run_tests", "headless", *options))
-            if arguments.only != "headless":
-                statuses.append(scratch.driven_window("run_tests", "window", *options, backend=arguments.gpu_backend))
-        invalid = gltf.validate(sorted(scratch.folder.glob("*.glb")))
+    blender = find.blender(arguments.blender)
+    halves = [arguments.only] if arguments.only else ["headless", "window"]
+    with ExitStack() as stack:
+        # The halves run side by side, so each has a profile of its own, and the second's output waits.
+        scratches = [stack.enter_context(profile.installed(blender)) for _ in halves]
+        for scratch in scratches:
+            scratch.add_tools()
+            _add_archive(scratch)
+        held_back = io.StringIO()
+        for scratch in scratches[1:]:
+            scratch.output = held_back
+        with ThreadPoolExecutor() as pool:
+            statuses = list(pool.map(partial(_run, options=options, backend=arguments.gpu_backend), halves, scratches))
+        print(held_back.getvalue(), end="", flush=True)
+        invalid = gltf.validate(sorted(path for scratch in scratches for path in scratch.folder.glob("*.glb")))
     ran = [status for status in statuses if status != NO_TEST_MATCHED]
     return 1 if invalid or any(ran) or not ran else 0
+
+
+def _add_archive(scratch: Profile) -> None:
+    """What "Download ZIP" gives, which must install too."""
+    if shutil.which("git") and (PROJECT / ".git").exists():
+        archive = ["archive", "--prefix=humangl-main/", "-o", str(scratch.folder / "archive.zip"), "HEAD"]
+        subprocess.run(["git", *archive], cwd=PROJECT, check=True)
+
+
+def _run(half: str, scratch: Profile, options: list[str], backend: str | None) -> int:
+    if half == "headless":
+        return scratch.headless("run_tests", half, *options)
+    if reason := scratch.why_no_window():
+        return scratch.headless("run_tests", half, f"--no-window={reason}", *options)
+    return scratch.driven_window("run_tests", half, *options, size=WINDOW_SIZE, backend=backend)
 
 
 if __name__ == "__main__":

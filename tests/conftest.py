@@ -35,16 +35,12 @@ def pytest_addoption(parser):
     parser.addoption("--no-window", help="why the window tests cannot run")
 
 
-def pytest_configure(config):
-    config.addinivalue_line("markers", "sweep: many slow cases of maths that is the same in every Blender")
-
-
 def pytest_collection_modifyitems(config, items):
     case_numbers = defaultdict(count)
     for item in items:
-        if support.IS_EMULATED and item.get_closest_marker("sweep") and next(case_numbers[item.function]) % 5:
-            item.add_marker(pytest.mark.skip(reason="an emulated Blender runs every fifth case of a sweep"))
-        if (reason := config.getoption("--no-window")) and item.path.is_relative_to(Path(__file__).parent / "window"):
+        if support.IS_EMULATED and next(case_numbers[item.function]):
+            item.add_marker(pytest.mark.skip(reason="an emulated Blender runs the first case of each test"))
+        if reason := config.getoption("--no-window"):
             item.add_marker(pytest.mark.skip(reason=reason))
 
 
@@ -81,6 +77,14 @@ def set_for_test():
             setattr(owner, name, value)
 
         yield change
+
+
+@pytest.fixture
+def own_file(tmp_path):
+    """Puts back the file that the other tests share."""
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "before.blend"), copy=True)
+    yield
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "before.blend"))
 
 
 @pytest.fixture

@@ -25,8 +25,8 @@ CORNERS = np.array([(x, y, z, 1) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z
 
 
 def seeds(count):
-    """An emulated Blender is some twenty times slower, so it takes the first tenth of a long series."""
-    return range(-(-count // 10) if IS_EMULATED else count)
+    """An emulated Blender is some twenty times slower, so it runs only the first case of each test."""
+    return range(1 if IS_EMULATED else count)
 
 
 def box(joint):

@@ -13,6 +13,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from .blender import CACHE, PROJECT, Blender, pip_install
 
@@ -30,6 +31,8 @@ class Profile:
     blender: Blender
     folder: Path
     tools: Path | None = None
+    # Where Blender's output goes, if not to the terminal.
+    output: TextIO | None = None
 
     @property
     def package(self) -> Path:
@@ -104,7 +107,7 @@ class Profile:
                 for line in process.stdout or ():
                     output.append(line)
                     if not quiet:
-                        print(line, end="", flush=True)
+                        print(line, end="", file=self.output, flush=True)
             if not (process.returncode and any(STARTUP_CRASH in line for line in output)):
                 break
         if quiet and process.returncode:

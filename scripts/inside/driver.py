@@ -90,8 +90,12 @@ def on_screen(point: Vector) -> Point:
     return region().x + round(x), region().y + round(y)
 
 
-def send(kind: str, value: str, **details: object) -> None:
+def _queue(kind: str, value: str, **details: object) -> None:
     window().event_simulate(kind, value, x=_mouse[0], y=_mouse[1], **details)
+
+
+def send(kind: str, value: str, **details: object) -> None:
+    _queue(kind, value, **details)
     tick()
 
 
@@ -115,7 +119,7 @@ def release() -> None:
 
 
 def tap(key: str, text: str = "", **modifiers: bool) -> None:
-    send(key, "PRESS", **({"unicode": text} if text else {}), **modifiers)
+    _queue(key, "PRESS", **({"unicode": text} if text else {}), **modifiers)
     send(key, "RELEASE", **modifiers)
 
 

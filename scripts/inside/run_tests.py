@@ -12,14 +12,13 @@ TESTS = Path(__file__).resolve().parents[2] / "tests"
 
 
 def main(arguments: list[str]) -> int:
-    folders, *options = arguments
+    folder, *options = arguments
     os.chdir(os.environ["HUMANGL_SCRATCH"])
 
     def run() -> int:
         # The project's root holds an __init__.py, which pytest must not take for a package.
         roots = ["--rootdir", str(TESTS), "--confcutdir", str(TESTS), "-p", "no:cacheprovider"]
-        paths = [str(TESTS / folder) for folder in folders.split(",")]
-        return int(pytest.main([*paths, *roots, "-q", "-rsfE", "--tb=short", *options]))
+        return int(pytest.main([str(TESTS / folder), *roots, "-q", "-rsfE", "--tb=short", *options]))
 
     if bpy.app.background:
         return run()

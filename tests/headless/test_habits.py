@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import MODES, add, boxes, joints, material_state, random_vector, seeds, select, state_of, viewport, world
+from support import MODES, add, boxes, joints, material_state, random_vector, select, state_of, viewport, world
 
 ops = bpy.ops.humangl
 
@@ -143,7 +143,7 @@ def held(obj):
     return {name: value for name, value in state_of(obj).items() if name != "matrix_parent_inverse"}
 
 
-@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("seed", range(12))
 def test_only_the_selected_figure_changes(seed):
     rng = random.Random(seed)
     studio, story = Studio(rng), []

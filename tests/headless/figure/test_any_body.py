@@ -58,7 +58,6 @@ def turn(root, part):
     return world(joints(root)[part])[:3, :3]
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("pose", LIBRARY)
 def test_it_takes_every_library_pose(pose):
     adult, imp = add(), add(preset="IMP")
@@ -93,7 +92,6 @@ def test_it_mirrors_flips_reaches_looks_and_passes_its_pose_on():
         assert turn(adult, part) == approx(turn(imp, part), abs=1e-5)
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("motion", ["WALK", "RUN", "JUMP", "IDLE"])
 def test_it_moves_with_its_feet_and_toes_planted(motion):
     imp = add(preset="IMP")

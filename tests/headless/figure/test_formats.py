@@ -27,14 +27,7 @@ FILES = Path(support.__file__).parent / "fixtures" / "format_1"
 EXPECTED = json.loads(gzip.decompress((FILES / "expected.json.gz").read_bytes()))
 ANNOUNCES_IMPORTS = bpy.app.version >= (4, 3)
 humangl = bpy.ops.humangl
-
-
-@pytest.fixture(autouse=True)
-def own_file(tmp_path):
-    """Puts back the file that the other tests share."""
-    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "before.blend"), copy=True)
-    yield
-    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "before.blend"))
+pytestmark = pytest.mark.usefixtures("own_file")
 
 
 @pytest.fixture

@@ -69,7 +69,6 @@ def test_each_part_follows_an_independent_chain():
         assert world(own[name]) == approx(np.array(chain[joint] @ sized), abs=2e-5), name
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_joint_opens_a_gap_at_full_bend(shape):
     root = mannequin(shape)
@@ -100,7 +99,6 @@ def test_man_woman_and_child_differ_in_outline_whatever_their_height():
     assert child[2] < 6 < 7.3 < min(man[2], woman[2])
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("motion", ["WALK", "RUN", "JUMP", "IDLE"])
 def test_its_real_soles_stay_planted_and_its_toes_bend_at_push_off(motion, shape):

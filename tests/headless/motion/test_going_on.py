@@ -47,7 +47,6 @@ def test_orbit_circles_a_figure_that_has_walked_off():
     assert spot[1] < -5 and eye(view)[:] == approx(spot + np.array((-10, 0, 0)), abs=1e-3)
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("unit", [0.01, 0.001, 10])
 @pytest.mark.parametrize("action", ["WALK", "JUMP", "pose", "capture", "child"])
 def test_any_unit_scale_gives_the_same_in_real_metres(action, unit, set_for_test, tmp_path):

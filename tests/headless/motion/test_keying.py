@@ -8,7 +8,7 @@ import pytest
 from bvh_writer import Family, text
 from pytest import approx
 
-from support import add, box, empty, fcurves, film, joints, keys, orphans, rotate, seeds, select
+from support import add, box, empty, fcurves, film, joints, keys, orphans, rotate, select
 
 OPS = bpy.ops.humangl
 needs_slots = pytest.mark.skipif(bpy.app.version < (4, 4), reason="actions have slots from Blender 4.4")
@@ -135,7 +135,7 @@ def test_a_keying_set_keys_the_copy_s_joint(set_for_test):
     assert 20 in keys(joints(copy)["leftUpperArm"])["rotation_quaternion", 0]
 
 
-@pytest.mark.parametrize("seed", seeds(10))
+@pytest.mark.parametrize("seed", range(10))
 def test_a_keyed_pose_outlasts_every_later_key(seed, set_for_test):
     rng, root, keyed = random.Random(seed), add(), {}
     for preference in ("use_keyframe_insert_available", "use_auto_keyframe_insert_needed"):

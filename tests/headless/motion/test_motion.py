@@ -21,7 +21,6 @@ from support import (
     keys,
     largest_turn,
     orphans,
-    seeds,
     select,
     shaped,
     slide,
@@ -60,7 +59,6 @@ def hips_path(root):
     return curves(joints(root)["hips"], "location")
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("fps", [24, 60])
 @pytest.mark.parametrize("body", BODY_TYPES)
 @pytest.mark.parametrize("motion", MOTIONS)
@@ -70,7 +68,6 @@ def test_feet_stay_planted(motion, body, fps):
     assert not root.animation_data
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("motion", MOTIONS[1:])
 @pytest.mark.parametrize(("speed", "stride"), [(0.25, 0.5), (0.25, 1.3), (2, 0.8), (2, 1.3)])
 def test_feet_stay_planted_at_the_ends_of_the_sliders(motion, speed, stride):
@@ -78,7 +75,6 @@ def test_feet_stay_planted_at_the_ends_of_the_sliders(motion, speed, stride):
     assert_sound(root, animate(motion, last=100, fps=48, speed=speed, stride=stride, arm_swing=2), motion == "WALK")
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("motion", MOTIONS)
 def test_classic_moves_on_the_corners_of_its_shins(motion):
     root = add(preset="CLASSIC")
@@ -170,7 +166,7 @@ def test_it_follows_a_curve(motion, shape):
 CHAINS = [(a, b, split) for split in (40, 47, 53) for a in MOTIONS for b in MOTIONS]
 
 
-@pytest.mark.parametrize(("first", "second", "split"), [("WALK", "JUMP", 44)] + [CHAINS[i] for i in seeds(len(CHAINS))])
+@pytest.mark.parametrize(("first", "second", "split"), [("WALK", "JUMP", 44), *CHAINS])
 def test_motions_chain_with_no_pop(first, second, split):
     root = add()
     animate(first, 1, split)
@@ -243,7 +239,6 @@ def test_a_crowd_is_out_of_step():
     )
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("motion", MOTIONS)
 def test_a_crowd_sets_off_from_a_keyed_stand_firmly_and_out_of_step(motion):
     bpy.ops.humangl.add_figure(count=3, height=1.9)
@@ -258,7 +253,6 @@ def test_a_crowd_sets_off_from_a_keyed_stand_firmly_and_out_of_step(motion):
     assert all(np.abs(first - other).max() > 0.01 for other in others)
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("motion", MOTIONS)
 @pytest.mark.parametrize(("parts", "scale"), [(["hips"], 0.7), (["leftUpperLeg", "rightUpperLeg"], 1.5)])
 def test_evenly_scaled_legs_stay_planted(motion, parts, scale):

@@ -137,7 +137,6 @@ def test_the_sliders_show_the_hand_and_leave_each_other_alone(start):
     assert settings.hand_curl == approx(0.7, abs=0.01)
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("make", "radius"),
     [

@@ -52,7 +52,6 @@ def rotations(root):
     return np.array([joint.matrix_basis.to_3x3() for _, joint in sorted(joints(root).items())])
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize(
     "body",
     [{}, CHILD, LONG_LEGGED, {"arm_length": 1.5}, {"preset": "CLASSIC"}],

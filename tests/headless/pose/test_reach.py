@@ -62,7 +62,6 @@ def test_reach_lands_on_any_target_within_the_limits(preset, end):
     assert parts[lower].rotation_mode == "ZXY"
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("end", "path"),
     [

@@ -18,7 +18,6 @@ from humangl_addon.scene.figure.figures import figure_of
 from humangl_addon.scene.pose.posing import Poser
 from humangl_addon.scene.pose.situations import Surroundings, situation_of
 from support import (
-    IS_EMULATED,
     add,
     angle_between,
     bend,
@@ -70,7 +69,7 @@ def test_1000_random_pulls_with_random_pins(preset, shape):
     poser = Poser(figure_of(root))
     skeleton, body = poser.skeleton, poser.skeleton.body
     starts = [fit(LIBRARY[name], skeleton, skeleton.rest()) for name in ("STAND", "GUARD", "CROUCH", "WAVE")]
-    for seed in seeds(125)[:: 5 if IS_EMULATED else 1]:
+    for seed in seeds(125):
         rng = random.Random(f"{preset} {shape} {seed}")
         start, part = (
             rng.choice(starts),
@@ -183,7 +182,6 @@ SLOW_DRAGS = {
 }
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize(("preset", "shape"), [("ADULT", "DEFAULT"), ("MANNEQUIN", "WOMAN"), ("MANNEQUIN", "CHILD")])
 @pytest.mark.parametrize("drag", SLOW_DRAGS)
 def test_a_slow_drag_never_pops_and_the_way_back_restores_the_pose(drag, preset, shape):

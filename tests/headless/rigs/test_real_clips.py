@@ -38,7 +38,6 @@ def path_of(name):
     return str(path)
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize("name", CLIPS)
 def test_limbs_point_as_in_blender_s_importer_and_feet_stay_planted(name):
     path, (up, frame_time, first, names) = path_of(name), CLIPS[name]
@@ -71,7 +70,6 @@ def test_the_floating_dance_comes_down_to_the_floor():
     assert soles.min() > -0.002 and soles.reshape(-1, 24).min(-1).max() < 0.03
 
 
-@pytest.mark.sweep
 @pytest.mark.parametrize(("ending", "skinned"), [("fbx", True), ("fbx", False), ("glb", False)])
 def test_through_fbx_and_gltf(ending, skinned, tmp_path):
     path = path_of("cmu_alt_jumping_jacks")

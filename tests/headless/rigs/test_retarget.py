@@ -30,7 +30,6 @@ from support import (
     joints,
     keys,
     largest_turn,
-    seeds,
     select,
     shaped,
     snapshot,
@@ -49,7 +48,7 @@ def play(family, folder, seed=0, **options):
     return bpy.context.active_object
 
 
-@pytest.mark.parametrize("seed", seeds(60))
+@pytest.mark.parametrize("seed", range(60))
 def test_any_family_of_skeleton(seed, tmp_path, capfd):
     family = Family.random(random.Random(seed))
     root = shaped(**CHILD) if seed % 2 else add()

@@ -15,7 +15,7 @@ from humangl_addon.scene.figure import scene_cache
 from inside import driver, stage
 from support import ADDON, add, bend, boxes, joints, select, snapshot
 
-LOOK_AT = (0, 0, 0.9)
+LOOK_AT, DISTANCE = (0, 0, 0.9), 2.6
 TWIN = 1.15 * 1.75
 
 
@@ -55,7 +55,7 @@ def picture(screen, set_for_test, preset):
     )
     select()
     shade(0)
-    driver.look(stage.THREE_QUARTERS, LOOK_AT, 2.9)
+    driver.look(stage.THREE_QUARTERS, LOOK_AT, DISTANCE)
 
     top = driver.on_screen((0, 0, 1.79))[1] - driver.region().y
 
@@ -81,7 +81,7 @@ def test_the_silhouette_is_blender_s_and_flat_s_is_not(picture, view):
     blenders = silhouette(picture())
     assert blenders.sum() > 20000
     shade(0)
-    driver.look(stage.THREE_QUARTERS, (TWIN * (view == "BESIDE"), *LOOK_AT[1:]), 2.9)
+    driver.look(stage.THREE_QUARTERS, (TWIN * (view == "BESIDE"), *LOOK_AT[1:]), DISTANCE)
     show(view)
     ours = picture()
     assert overlap(blenders, silhouette(ours)) >= 0.99
@@ -146,7 +146,7 @@ def test_differing_parts_are_highlighted(picture, form):
 
 
 def test_the_twin_is_depth_tested(picture):
-    driver.look(stage.THREE_QUARTERS, (TWIN, *LOOK_AT[1:]), 2.9)
+    driver.look(stage.THREE_QUARTERS, (TWIN, *LOOK_AT[1:]), DISTANCE)
     show("BESIDE")
     assert silhouette(picture()).any()
     with driver.in_viewport():
@@ -271,7 +271,7 @@ def test_the_last_step_is_drawn_on_the_part_and_flat_s_is_not(picture, set_for_t
     set_for_test(driver.area().spaces.active.overlay, "show_outline_selected", False)
     set_for_test(session, "gl_stepping", True)
     select(boxes(root)["leftLowerArm"])
-    driver.look(stage.THREE_QUARTERS, (TWIN * (view != "OVERLAY"), *LOOK_AT[1:]), 2.9)
+    driver.look(stage.THREE_QUARTERS, (TWIN * (view != "OVERLAY"), *LOOK_AT[1:]), DISTANCE)
     show(view)
     session.gl_step = 1
     assert overlap(blenders, orange()) > 0.97

@@ -141,7 +141,7 @@ def test_switching_method_in_mid_drag():
 
 def test_redo_keeps_the_drag_s_view_and_its_whole_angle(undo_point):
     undo_point()
-    driver.move((driver.middle()[0] - 350, driver.middle()[1]))
+    driver.move((driver.middle()[0] - 320, driver.middle()[1]))
     begin()
     driver.move_by(700, 0)
     confirm()

@@ -6,6 +6,7 @@ import pytest
 from mathutils import Quaternion
 from pytest import approx
 
+from humangl_addon.core.body.mannequin import MANNEQUIN
 from inside import driver
 from support import FRONT, add, box, boxes, census, channels, color, joints, operator_calls, select, world
 
@@ -30,13 +31,14 @@ def test_the_panel_s_button_makes_a_figure_in_one_undo_step(undo_point):
     before = census()
     driver.show_sidebar()
     driver.click(driver.find_button("add_figure", across=0.25))
-    assert len(boxes(root())) == 17
+    assert set(boxes(bpy.data.objects["Mannequin"])) == set(MANNEQUIN.parts)
     driver.move(driver.middle())
     driver.tap("Z", ctrl=True)
     assert census() == before
     driver.tap("Z", ctrl=True, shift=True)
-    joints(root())["head"].humangl.color = (0, 1, 0)
-    assert color(boxes(root())["head"]) == (0, 1, 0)
+    head = joints(bpy.data.objects["Mannequin"])["head"]
+    head.humangl.color = (0, 1, 0)
+    assert color(box(head)) == (0, 1, 0)
 
 
 @pytest.mark.parametrize(("method", "across"), [("FIXED", 0.2), ("ORBIT", 0.45), ("VIEW", 0.7)])
@@ -126,6 +128,7 @@ def test_a_drag_is_one_undo_step_and_an_orbit_is_none(undo_point):
 def test_the_tool_selects_on_a_click_and_turns_on_a_drag():
     elbow = joints(add())["leftLowerArm"]
     select()
+    driver.look(FRONT, (0, 0, 1), 2.5)
     driver.use_tool("humangl.rotate_tool")
     at = driver.on_screen(world(box(elbow))[:3, 3])
     driver.click(at)
