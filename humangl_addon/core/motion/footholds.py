@@ -14,8 +14,8 @@ from .terrain import EDGE, Terrain
 CELLS_IN_A_STEP, SHORTEST, LONGEST = 28, 0.2, 1.2
 # The first step and the last are this much of an easy one.
 OPENING = 0.75
-# A rise tires as much as this many times its height on the level.
-CLIMB = 1.9
+# A rise tires as much as this many times its height on the level: on a slope, and on stairs.
+CLIMB, STAIR_CLIMB = 0.8, 3.0
 # For the share of a foot that is over nothing, for its square, and for each riser that it nearly touches.
 OVERHANG_COSTS, RISER_COST = (2, 40), 0.4
 # In legs: how far a foot keeps from a riser.
@@ -33,6 +33,7 @@ def footholds(mover: Mover, terrain: Terrain, length: float, step: float, first_
         return np.asarray(np.cumsum(shares) * length / shares.sum())
     levels, costs = np.array([_landing_costs(mover, terrain, side, places) for side in (0, 1)]).swapaxes(0, 1)
     costs[:, -1] = 0
+    edges = np.interp(places, terrain.distances, np.cumsum(terrain.has_edge.any(0)))
     shortest, longest = round(SHORTEST * CELLS_IN_A_STEP), round(LONGEST * CELLS_IN_A_STEP)
     spans = np.arange(shortest, longest + 1)
     # By the foot that lands and where: the least that it costs to get there, and where the other foot then is.
@@ -42,8 +43,12 @@ def footholds(mover: Mover, terrain: Terrain, length: float, step: float, first_
         ends = np.arange(block, min(block + shortest, len(places)))
         starts = ends[:, None] - spans
         rises = np.abs(levels[:, ends, None] - levels[::-1, starts.clip(0)])
+        are_stairs = edges[ends, None] > edges[starts.clip(0)]
         easy = step * np.where((starts == 0) | (stops & (ends[:, None] == len(places) - 1)), OPENING, 1)
-        tried = totals[::-1, starts.clip(0)] + ((spans * places[1] + CLIMB * rises) / easy - 1) ** 2
+        tried = (
+            totals[::-1, starts.clip(0)]
+            + ((spans * places[1] + np.where(are_stairs, STAIR_CLIMB, CLIMB) * rises) / easy - 1) ** 2
+        )
         tried = np.where(starts < 0, np.inf, tried + IMPOSSIBLE * (rises > HIGHEST_STEP * mover.leg))
         totals[:, ends], before[:, ends] = tried.min(-1) + costs[:, ends], ends - spans[tried.argmin(-1)]
     side, cell, chosen = int(totals[:, -1].argmin()), len(places) - 1, []

@@ -9,7 +9,7 @@ from ..math.easing import arch, ease
 
 # Of a swing over an edge: how long a climbing foot rises before it goes forwards and how early it is up, and how
 # early a descending foot is over its place and how long it waits to come down.
-RISE_FIRST, UP_EARLY, OVER_EARLY, DOWN_LATE = 0.24, 0.28, 0.26, 0.3
+RISE_FIRST, UP_EARLY, OVER_EARLY, DOWN_LATE = 0.2, 0.28, 0.16, 0.3
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ class Casts:
 
 @dataclass(frozen=True)
 class Footprint:
-    """`place` is on the ground under the ankle, and `tilt` takes a level foot to the ground's slope."""
+    """`place` is where the sole is under the ankle, and `tilt` takes a level foot to the ground's slope."""
 
     side: int
     place: ModelVectors
@@ -72,7 +72,9 @@ class Ground:
         slopes = fits * (1, 1, 0) * (is_slope & (rot.length(fits[:, :2]) < np.tan(STEEPEST_SLOPE)))[:, None]
         levels = (heights - slopes @ sole.T).max(-1)
         tilts = rot.between(rot.Z, rot.Z - rot.rotate(rot.about(rot.Z, headings), slopes))
-        return [
-            Footprint(side, np.append(point[:2], level), float(heading), tilt)
-            for point, level, heading, tilt in zip(near, levels, headings, tilts)
-        ]
+        # On a slope it is the ankle, not the sole under it, that is over the point.
+        normals = rot.rotate(tilts, rot.Z)
+        places = (
+            near * (1, 1, 0) + np.outer(levels, rot.Z) + leg.corners[:, 2].min() * (normals - rot.Z / normals[:, 2:])
+        )
+        return [Footprint(side, *each) for each in zip(places, headings.tolist(), tilts)]

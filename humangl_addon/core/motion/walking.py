@@ -13,7 +13,6 @@ from ..math.easing import arch, ease, monotone_spline
 from ..math.headings import forwards, heading_of
 from ..math.signals import envelope
 from ..pose.pose import Pose
-from . import footing
 from .footholds import footholds
 from .footing import Plan
 from .footsteps import Footsteps
@@ -33,13 +32,17 @@ ARRIVED = 0.01
 LEAD_IN, SETTLE = 0.25, 0.35
 LEAD_IN_TIME, SETTLE_TIME, CLOSING_TIME, TURNING_TIME = 0.5, 0.8, 0.95, 0.85
 # For each leg's length of rise: how much longer a step takes, and how much of its cycle a foot gains on the ground.
-CLIMB_TIME, CLIMB_STANCE = 1.6, 0.15
+CLIMB_TIME, CLIMB_STANCE = 1.9, 0.1
 # The share of a rise that the hips have made when the foot lands.
 HIPS_CLIMBED = 0.3
 # Degrees of lean for each metre a second that is gained in a second, and for the steepest of slopes.
 STARTING_LEAN, CLIMBING_LEAN = 2.5, 14
 # Of a running step: a leap's length, and the steps that it takes to stop after it. Its seconds in the air.
 LEAP, BRAKING, LEAP_FLIGHT = 1.9, (0.85, 0.6, 0.4), 0.42
+# Of a walk's step: the lengths between which a step becomes a run's.
+RUNNING_FROM = (0.85, 1.3)
+# In legs: how much further from straight the knees keep on uneven ground.
+KNEE_SLACK = 0.012
 # In legs: how far a swinging foot clears an edge, and the most that it is raised to.
 EDGE_CLEARANCE, MOST_CLEARANCE = 0.03, 0.35
 # Prints that stand for the feet before and after, so that every phase has a swing to belong to.
@@ -158,17 +161,15 @@ def _walked(
     )
     is_leap = np.array([step.is_leap for step in rows])
 
-    # How far each step is a run's, where the first and the last are a walk's.
+    # How far each step is a run's. Short ones are a walk's.
     walk, gait = _cycle(mover, "WALK"), cycle.gait
-    running = np.clip(2.5 * np.minimum(lengths, np.roll(lengths, -1)) / (cycle.stride / 2) - 1, 0, 1) * (
-        gait is not walk.gait
-    )
+    running = ease(lengths / (walk.stride / 2), *RUNNING_FROM) * (gait is not walk.gait)
     shares = np.where(lengths > 0, 1 + CLIMB_TIME * np.abs(rises) / mover.leg, TURNING_TIME)
     shares[(lengths == 0) & (np.roll(lengths, 1) > 0)] = CLOSING_TIME
     shares[2:][~moves[:-2]] = 0.2
-    pace = np.maximum(running, 0.6 * np.maximum(np.roll(running, 1), np.roll(running, -1)))
+    pace = np.maximum(running, 0.6 * (lengths > 0))
     durations = shares * (walk.period + (cycle.period - walk.period) * pace) / 2
-    stances = walk.gait.stance + (gait.stance - walk.gait.stance) * running
+    stances = walk.gait.stance + (gait.stance - walk.gait.stance) * np.roll(running, -1)
     stances += CLIMB_STANCE * np.abs(np.roll(rises, -1)) / mover.leg
     flight = LEAP_FLIGHT / mover.tempo
     for leap in np.flatnonzero(is_leap):
@@ -232,7 +233,9 @@ def _walked(
     # Where a leg would not reach, the hips sink smoothly instead of all at once.
     seconds = float(times[-1])
     grid = np.linspace(0, seconds, ceil(seconds * SMOOTHING_RATE * mover.tempo) + 1)
-    sinks = envelope(np.maximum(-footing.headroom(mover.legs, planned(grid)), 0), SMOOTHING_RATE)
+    coarse, slack = planned(grid), KNEE_SLACK * mover.leg * (np.ptp(places[:, 2]) > 1e-4)
+    room = np.minimum(*(leg.headroom(coarse.pose, foot) for leg, foot in zip(mover.legs, coarse.feet)))
+    sinks = envelope(np.maximum(slack - room, 0), SMOOTHING_RATE)
     sinks *= ease(grid, 0, times[1]) * ease(seconds - grid, 0, (seconds - times[-2]) / 2)
 
     def sunk(at: Seconds) -> Plan:
