@@ -36,6 +36,17 @@ def bridged(values: Signal, known: Mask, fps: float) -> Signal:
     return np.asarray(np.interp(frames, frames[known], values[known]) * nearness)
 
 
+def no_faster_than(values: Signal, step: float) -> Signal:
+    """A jump is spread over the frames on both sides of it. Far from one, nothing changes."""
+    ramp = step * np.arange(len(values))
+
+    def above(signal: Signal) -> Signal:
+        from_before = np.maximum.accumulate(signal + ramp) - ramp
+        return np.asarray(np.maximum(from_before, np.maximum.accumulate((signal - ramp)[::-1])[::-1] + ramp))
+
+    return np.asarray((above(values) - above(-values)) / 2)
+
+
 def _frames(duration: float, fps: float) -> int:
     return max(round(duration * fps), 1)
 

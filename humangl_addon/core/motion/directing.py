@@ -53,6 +53,9 @@ def direct(
         ends = [frame + round(share * count) for share in shares]
         spans += pairwise([frame, *ends])
         frame += count
+    # It rests for as long as a gesture goes on.
+    more = min(max((gesture.last for gesture in gestures), default=0), LONGEST) - frame
+    pieces += _sampled([resting(stage, state, more / fps)], more) if more > 0 else []
     return Performance(gesturing.played_over(stage, _solved(stage, pieces), gestures), spans, footprints)
 
 

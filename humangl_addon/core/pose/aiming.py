@@ -10,6 +10,7 @@ from ..math.headings import heading_of
 from .humanoid_poses import shared_with_neck
 from .pose import Pose
 from .skeleton import Skeleton
+from .two_bone_ik import invert_bases
 
 
 def look_at(skeleton: Skeleton, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
@@ -21,8 +22,10 @@ def look_at(skeleton: Skeleton, pose: Pose, target: ModelVectors, limited: bool)
     # The eyes move as the head turns, so it takes a few rounds.
     for _ in range(5):
         joints = skeleton.joints(pose, [trunk, HEAD])
-        towards = np.linalg.pinv(joints[trunk][:3, :3]) @ (target - (joints[HEAD] @ skeleton.box(HEAD))[:3, 3])
-        angles = np.array([np.arctan2(-towards[2], rot.length(towards[:2])), 0, heading_of(towards)])
+        eyes = (joints[HEAD] @ skeleton.box(HEAD))[..., :3, 3]
+        towards = rot.transform(invert_bases(joints[trunk][..., :3, :3]), target - eyes)
+        pitch = np.arctan2(-towards[..., 2], rot.length(towards[..., :2]))
+        angles = np.stack([pitch, 0 * pitch, heading_of(towards)], axis=-1)
         turn = rot.from_euler(np.clip(angles, -furthest, furthest) if limited else angles)
         rotations = shared_with_neck(turn) if has_neck else {HEAD: turn}
         pose = pose.changed(rotations).clamped(rotations if limited else ())
