@@ -5,8 +5,24 @@ from typing import Any
 import bpy
 
 from .draw import gl_path, hover
-from .operators import export, figure, gl, grab, hands, mocap, modal, motion, openpose, pose, reach, rotate, shape
+from .operators import (
+    directing,
+    export,
+    figure,
+    gl,
+    grab,
+    hands,
+    mocap,
+    modal,
+    motion,
+    openpose,
+    pose,
+    reach,
+    rotate,
+    shape,
+)
 from .scene import properties
+from .scene.directing import following, rows
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
     figure_panels,
@@ -24,6 +40,8 @@ from .ui import (
 )
 
 CLASSES: tuple[Any, ...] = (
+    rows.BeatRow,
+    rows.GestureRow,
     properties.ObjectData,
     properties.SceneData,
     properties.SessionData,
@@ -59,6 +77,12 @@ CLASSES: tuple[Any, ...] = (
     shape.HUMANGL_OT_set_colors,
     motion.HUMANGL_OT_animate,
     motion.HUMANGL_OT_clear_animation,
+    directing.HUMANGL_OT_add_beat,
+    directing.HUMANGL_OT_remove_beat,
+    directing.HUMANGL_OT_move_beat,
+    directing.HUMANGL_OT_add_gesture,
+    directing.HUMANGL_OT_remove_gesture,
+    directing.HUMANGL_OT_perform,
     mocap.JointMatch,
     mocap.HUMANGL_OT_import_bvh,
     mocap.HUMANGL_OT_retarget,
@@ -91,6 +115,7 @@ MODULES: tuple[Any, ...] = (
     floor_frame,
     applied_joints,
     scene_cache,
+    following,
     gl_path,
     hover,
     thumbnails,

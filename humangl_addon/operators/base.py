@@ -7,6 +7,7 @@ from typing import Any
 from bpy.types import Context, LayerCollection, Operator
 
 from ..core.errors import HumanGLError
+from ..scene.directing import following
 from ..scene.figure import figures, versioning
 
 # The stubs want a set of their own literal types here.
@@ -60,9 +61,12 @@ class SceneOperator(Operator):
 
     def execute(self, context: Context) -> Status:
         try:
-            return self.run(context) or {"FINISHED"}
+            with following.paused():
+                status = self.run(context) or {"FINISHED"}
         except HumanGLError as error:
             return self.refuse(error)
+        following.follow(context)
+        return status
 
     def refuse(self, error: Exception) -> Status:
         self.report({"ERROR"}, str(error))

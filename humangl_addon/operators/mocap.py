@@ -78,6 +78,7 @@ class CaptureOperator(SceneOperator):
             for number, poser in enumerate(posers):
                 report(0.7 + 0.3 * number / len(posers))
                 outcome.replaced += captures.key(motion, poser, first, options.travel)
+                outcome.warnings += animating.covering_warnings(poser.figure)
 
         _last_joint_names[:] = matching.joint_names(capture)
         options.matches.clear()

@@ -1,6 +1,7 @@
 """Baking and clearing motion."""
 
 from math import isfinite
+from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
@@ -8,7 +9,8 @@ from bpy.types import Context, Operator
 
 from ..core.errors import HumanGLError
 from ..core.motion.mover import Settings
-from ..scene.animation import animating, keyed_poses
+from ..scene.animation import actions, animating
+from ..scene.directing import performing, strips
 from ..scene.figure import figures
 from ..scene.properties import MOTIONS, motion_factor
 from .base import EACH_TIME, FigureOperator, progress
@@ -58,7 +60,17 @@ class HUMANGL_OT_animate(FigureOperator):
 class HUMANGL_OT_clear_animation(FigureOperator):
     bl_idname = "humangl.clear_animation"
     bl_label = "Clear Animation"
-    bl_description = "Remove all the keys of the figure's joints. The pose and the root's keys stay"
+    bl_description = "Remove the figure's beats and all the keys of its joints. The pose and the root's keys stay"
+
+    keep_beats: BoolProperty(
+        name="Keep Beats", description="Remove only the keys that lie over them", options=EACH_TIME
+    )
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        return (
+            "Remove the keys and corrections that lie over the beats" if properties.keep_beats else cls.bl_description
+        )
 
     def run(self, context: Context) -> None:
         selected = figures.selected(context)
@@ -67,5 +79,8 @@ class HUMANGL_OT_clear_animation(FigureOperator):
             animating.require_untweaked(figure)
         for figure in selected:
             animating.clear(figure)
-        if any(map(keyed_poses.has_strips, selected)):
+            if not self.keep_beats and performing.is_directed(figure.root):
+                performing.clear(figure)
+        joints = (joint for figure in selected for joint in figure.joints.values())
+        if any(not strips.is_ours(strip.action) for joint in joints for strip in actions.strips_of(joint)):
             self.report({"WARNING"}, "The NLA strips stay, and still play: remove them in the NLA editor")

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -26,6 +27,7 @@ from ..core.math.continuity import in_mode
 from ..core.pose import hands
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
+from .directing import rows
 from .figure import measurements, painting, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
@@ -180,6 +182,15 @@ class ObjectData(PropertyGroup):
     leg_length: _slider("leg_length", "Length of the legs, within the same height")
     hand_curl: _hand_slider("Curl", "From a flat hand to a fist", hands.curl_of, hands.curled)
     hand_spread: _hand_slider("Spread", "How far the fingers fan out", hands.spread_of, hands.spread)
+    beats: CollectionProperty(type=rows.BeatRow, options=set())
+    gestures: CollectionProperty(type=rows.GestureRow, options=set())
+    active_beat: IntProperty(name="Beat", min=0, options=set())
+    active_gesture: IntProperty(name="Gesture", min=0, options=set())
+    start_frame: IntProperty(name="Start", description="The frame on which the beats start", default=1, **rows.EDITED)
+    # Of the last attempt to perform them: its fingerprint, and what was wrong. Of the last good one: its footprints.
+    performed: StringProperty(options=STORED)
+    direction_error: StringProperty(options=STORED)
+    trail: StringProperty(options=STORED)
 
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
@@ -244,6 +255,8 @@ class SceneData(PropertyGroup):
     gl_view: EnumProperty(name="GL View", items=GL_VIEWS, options=set())
     gl_formula: EnumProperty(name="Formula", items=GL_FORMULAS, options=set())
     gl_form: EnumProperty(name="Code", items=GL_FORMS, options=set())
+    # The last frame that a performance gave the scene. Any other is the user's choice.
+    grown_end: IntProperty(options=STORED)
 
 
 def motion_factor(name: str, options: set[Any]) -> Any:

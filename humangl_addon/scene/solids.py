@@ -90,11 +90,19 @@ def around(context: Context, figure: Figure) -> Solids:
     return Solids(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
 
 
-class SceneGround(Ground):
-    """The scene's meshes in a figure's model space. No figure is ground, nor is anything that one carries."""
+def is_scenery(obj: Object) -> bool:
+    """No figure is, nor what one carries, nor a rigged character."""
+    is_ours = any(map(figures.role, (obj, *figures.ancestors(obj))))
+    return not is_ours and not any(modifier.type == "ARMATURE" for modifier in obj.modifiers)
 
-    def __init__(self, context: Context, to_world: WorldMatrices) -> None:
-        self._solids = Solids(context, lambda obj: not any(map(figures.role, (obj, *figures.ancestors(obj)))))
+
+class SceneGround(Ground):
+    """The scene's meshes in a figure's model space."""
+
+    def __init__(
+        self, context: Context, to_world: WorldMatrices, counts: Callable[[Object], bool] = is_scenery
+    ) -> None:
+        self._solids = Solids(context, counts)
         self._basis, self._origin = to_world[:3, :3], to_world[:3, 3]
 
     def cast(self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf) -> Casts:

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.types import ID, FCurve, NlaStrip, Object, PoseBone
+from bpy.types import ID, Action, FCurve, NlaStrip, Object, PoseBone
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 
@@ -53,6 +53,19 @@ def rotation_channel(owner: Object | PoseBone) -> str:
 
 def transform_channels(owner: Object | PoseBone) -> tuple[str, str, str]:
     return "location", rotation_channel(owner), "scale"
+
+
+def new_action(name: str, obj: Object) -> Action:
+    """Ready to take curves, for a strip of that object."""
+    action: Any = bpy.data.actions.new(name)
+    if HAS_SLOTS:
+        action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots.new("OBJECT", obj.name))
+    return action  # type: ignore[no-any-return]
+
+
+def play_only_slot(strip: Any) -> None:
+    if HAS_SLOTS:
+        strip.action_slot = strip.action.slots[0]
 
 
 def ensure_curve(obj: Object, path: str, index: int) -> Any:

@@ -9,10 +9,11 @@ from bpy.types import Context, Object
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import WorldVectors
+from ...core.math.arrays import LocalVectors, WorldVectors
 from ...core.motion.mover import Mover, Settings
 from ...core.motion.perform import perform
 from ...core.motion.track import Track
+from ..directing import corrections, strips
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
 from . import keyed_poses, keys, ownership
@@ -27,6 +28,22 @@ class Outcome:
 
 
 def movable(figure: Figure) -> Poser:
+    """For a motion that goes into the user's own action."""
+    if corrections.exist(figure.joints.values()):
+        raise HumanGLError(
+            f'"{figure.root.name}" has beats with corrections, which these keys would replace: '
+            "add the motion as a beat, or press Clear Keys first"
+        )
+    return directable(figure)
+
+
+def covering_warnings(figure: Figure) -> list[str]:
+    if not (covered := strips.covered_frames(figure.joints.values())):
+        return []
+    return [f'On frames {covered[0]} to {covered[1]}, the keys of "{figure.root.name}" play in place of its beats']
+
+
+def directable(figure: Figure) -> Poser:
     poser = Poser(figure)
     require_untweaked(figure)
     if data(figure.root).pivots == "CENTER":
@@ -73,18 +90,28 @@ def animate(
         outcome.warnings += result.warnings
         progress(number)
     outcome.replaced = sum(poser.key_clip(clip, frames.start) for poser, clip in clips)
+    outcome.warnings += [warning for figure in figures for warning in covering_warnings(figure)]
     return outcome
 
 
 def clear(figure: Figure) -> None:
     """The root's keys are the user's, and stay."""
     ownership.drop_actions(figure.joints.values())
+    for joint in figure.joints.values():
+        strips.let_keys_correct(joint)
 
 
 def _points_of(curve: Object) -> tuple[WorldVectors, bool]:
-    """The first spline in the world, and whether it is closed. From a bare copy, since a bevel would make it a tube."""
+    points, is_closed = line_of(curve)
+    world = np.array(curve.matrix_world)
+    return points @ world[:3, :3].T + world[:3, 3], is_closed
+
+
+def line_of(curve: Object) -> tuple[LocalVectors, bool]:
+    """The first spline, and whether it is closed. From a bare copy, since a bevel would make it a tube."""
     if curve.type != "CURVE":
         raise HumanGLError(f'"{curve.name}" is not a curve')
+    curve.update_from_editmode()
     bare = bpy.data.objects.new("Track", curve.data.copy())
     shape: bpy.types.Curve = bare.data  # type: ignore[assignment]
     try:
@@ -92,7 +119,7 @@ def _points_of(curve: Object) -> tuple[WorldVectors, bool]:
         shape.resolution_u = 32
         for spline in shape.splines[1:]:
             shape.splines.remove(spline)
-        points = np.array([curve.matrix_world @ vertex.co for vertex in bare.to_mesh().vertices])
+        points = np.array([vertex.co[:] for vertex in bare.to_mesh().vertices])
         if len(points) < 2:
             raise HumanGLError(f'The curve "{curve.name}" has fewer than two points')
         return points, shape.splines[0].use_cyclic_u

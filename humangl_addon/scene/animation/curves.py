@@ -9,6 +9,8 @@ from ...core.math.arrays import Signal, Table
 # Blender's numbers for an interpolation and for a type of key.
 LINEAR, GENERATED = 1, 5
 SAME_FRAME = 1e-3
+# A channel that moves less than this over a clip is still.
+STILL = 1e-7
 # All that a keyframe holds: the width and type of each property. Blender copies fastest in its own types.
 KEY_FIELDS: dict[str, tuple[int, Any]] = {
     **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
@@ -54,6 +56,12 @@ def write(curve: Any, frames: Signal, values: Signal) -> int:
         points.foreach_set(name, column.ravel())
     curve.update()
     return len(times) - kept
+
+
+def replace(curve: Any, frames: Signal, values: Signal) -> None:
+    """Linear keys, in place of all that it has."""
+    curve.keyframe_points.clear()
+    write(curve, frames, values)
 
 
 def rewrite(curve: Any, frames: Signal, values: Signal, handle_ratio: float = 1.0) -> None:

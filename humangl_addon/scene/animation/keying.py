@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...core.math.arrays import Signal
+from ..directing import corrections, strips
 from ..figure.figures import JOINT, Figure, role
 from . import actions, curves, ownership
 from .rotation_modes import StrandedKeys, is_frozen, stranded_curves
@@ -58,6 +59,10 @@ def keying(figure: Figure, edits: Mapping[Object, OldValues], first: float, last
     """For keying these joints from `first` to `last`. Each other frame that has keys keeps its pose."""
     ownership.ensure_actions(edits, figure.members)
     convert_rotations(figure, edits)
+    if any(map(strips.takes_corrections, edits)):
+        with corrections.eased(filter(strips.takes_corrections, edits), first):
+            yield
+        return
     frames = keyed_frames(figure)
     frames = frames[(frames < first - curves.SAME_FRAME) | (frames > last + curves.SAME_FRAME)]
     held = [_Held(joint, old, frames) for joint, old in edits.items()] if len(frames) else []

@@ -7,12 +7,10 @@ from bpy.types import Object, Scene
 
 from ...core.math.arrays import Signal, Table
 from ...core.pose.pose import Pose
+from ..directing import strips
 from ..figure.figures import Figure
 from . import actions, curves, keying, ownership
 from .rotation_modes import StrandedKeys, rotation_values, stranded_curves
-
-# A channel that moves less than this over a clip is still.
-STILL = 1e-7
 
 
 def frame_rate(scene: Scene) -> float:
@@ -22,6 +20,8 @@ def frame_rate(scene: Scene) -> float:
 def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
     """Keys outside the clip's frames stay, and so do their poses. Returns how many inside them were replaced."""
     frames, replaced = first_frame + np.arange(clip.frame_count), 0
+    for joint in figure.joints.values():
+        strips.let_keys_cover(joint)
     with keying.keying(figure, {figure.joints[name]: {} for name in clip.body.parts}, frames[0], frames[-1]):
         for number, name in enumerate(clip.body.parts):
             joint, is_top = figure.joints[name], name == clip.body.top
@@ -35,7 +35,7 @@ def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
                     curve = actions.ensure_curve(joint, channel, index)
                     # One curve marks the clip's frames, however still it is.
                     is_marker = is_top and (channel, index) == (path, 0)
-                    if is_marker or np.ptp(column) > STILL:
+                    if is_marker or np.ptp(column) > curves.STILL:
                         replaced += curves.write(curve, frames, column)
                     else:
                         replaced += _write_still(joint, curve, frames, column[0])

@@ -88,7 +88,7 @@ def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[
 
 def needs_scene(objects: Iterable[Object]) -> bool:
     """Whether `playback` must play the whole scene for them."""
-    return any(map(_needs_its_scene, _with_dependencies(objects)))
+    return any(map(_needs_its_scene, with_dependencies(objects)))
 
 
 def keep_unkeyed_poses(context: Context) -> None:
@@ -101,7 +101,7 @@ def keep_unkeyed_poses(context: Context) -> None:
 def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
     """The frames over which these objects, or those that they depend on, move."""
     ends: list[float] = []
-    for obj in _with_dependencies(objects):
+    for obj in with_dependencies(objects):
         ends += [end for keyed in actions.keyed_ranges(obj) for end in keyed]
         has_drivers = obj.animation_data and len(obj.animation_data.drivers)
         if has_drivers or obj.rigid_body or any(len(curve.modifiers) for curve in actions.curves_of(obj)):
@@ -109,7 +109,7 @@ def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
     return range(floor(min(ends) + 1e-3), ceil(max(ends) - 1e-3) + 1) if ends else range(0)
 
 
-def _with_dependencies(objects: Iterable[Object]) -> Iterator[Object]:
+def with_dependencies(objects: Iterable[Object]) -> Iterator[Object]:
     """By parents, constraints and drivers."""
     queue, seen = list(objects), set()
     for obj in queue:

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...core.pose import regrounding
 from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import has_travelled
+from ..directing import strips
 from ..pose.posing import Poser
 from . import actions, curves, keyed_poses, ownership, timeline
 
@@ -24,11 +25,15 @@ def refit(before: Poser, after: Poser) -> None:
     # A figure that was carried off by hand, or lifted onto a table, stays there.
     across = ratio if is_keyed or not has_travelled(old, pose) else 1
     shift = np.append(pose.shift[:2] * across, regrounding.regrounded_rise(old, new, pose, ratio if is_keyed else 1))
-    if is_keyed and not _are_alike(old, new):
+    # A performance is baked again for the new body.
+    if (actions.curves_for(top, "location") or _user_s_strips(top)) and not _are_alike(old, new):
         # Blender plays edited keys at once, over whatever has been posed but not keyed.
         with timeline.unkeyed_poses_kept(bpy.context):
             ownership.own_actions(after.figure)
             ownership.own_strips(top)
+            if strips.takes_corrections(top):
+                for curve in actions.curves_for(top, "location"):
+                    curves.rewrite(curve, curves.frames_of(curve), curves.read(curve, "co")[:, 1] * ratio, ratio)
             for take in takes(after, top):
                 _refit_keys(before, after, take, ratio)
             bpy.context.view_layer.update()
@@ -44,14 +49,18 @@ def _are_alike(old: Skeleton, new: Skeleton) -> bool:
 def takes(poser: Poser, lead: Object) -> Iterator[dict[Object, Any]]:
     """The curves of each joint that play together: those of the actions, and of the strips that start with `lead`'s."""
     joints = poser.joints.values()
-    yield {joint: actions.curves_of(joint) for joint in joints}
-    for strip in {strip.action: strip for strip in actions.all_strips_of(lead) if strip.action}.values():
+    yield {joint: () if strips.takes_corrections(joint) else actions.curves_of(joint) for joint in joints}
+    for strip in {strip.action: strip for strip in _user_s_strips(lead) if strip.action}.values():
         yield {
             joint: actions.curves_in(other)
             for joint in joints
-            for other in actions.all_strips_of(joint)
+            for other in _user_s_strips(joint)
             if other.frame_start == strip.frame_start
         } | {lead: actions.curves_in(strip)}
+
+
+def _user_s_strips(joint: Object) -> list[Any]:
+    return [strip for strip in actions.all_strips_of(joint) if not strips.is_ours(strip.action)]
 
 
 def _refit_keys(before: Poser, after: Poser, take: Mapping[Object, Any], ratio: float) -> None:

@@ -11,6 +11,7 @@ from bpy.types import Action, Collection, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...core.errors import HumanGLError
+from ..directing import strips
 from ..rotate.object_targets import parent_frame
 from . import leftovers, materials, meshes
 from .figures import Figure, ancestors, data
@@ -94,7 +95,8 @@ def remove(members: set[Object], progress: Callable[[float], None]) -> None:
     def is_the_figure_s(action: Action) -> bool:
         """Keying names an action after its object. The user named any other, or made it for something else."""
         name = NUMBERING.sub("", action.name)
-        return name.endswith(endings) or (name.endswith("Action") and name.removesuffix("Action") in names)
+        is_keyed = name.endswith(endings) or (name.endswith("Action") and name.removesuffix("Action") in names)
+        return is_keyed or strips.is_ours(action)
 
     progress(0.2)
     bpy.data.batch_remove(list(members))
@@ -107,10 +109,10 @@ def remove(members: set[Object], progress: Callable[[float], None]) -> None:
 def _players(objects: Iterable[Object]) -> list[Any]:
     """Whatever holds an action for these objects: their animation data, and their NLA strips."""
     animations = [obj.animation_data for obj in objects if obj.animation_data]
-    strips = [strip for animation in animations for track in animation.nla_tracks for strip in track.strips]
-    for strip in strips:
-        strips += strip.strips
-    players: list[Any] = [*animations, *strips]
+    held = [strip for animation in animations for track in animation.nla_tracks for strip in track.strips]
+    for strip in held:
+        held += strip.strips
+    players: list[Any] = [*animations, *held]
     return [player for player in players if player.action]
 
 

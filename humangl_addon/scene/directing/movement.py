@@ -1,0 +1,26 @@
+"""Tells what moves from what stands still, so that a performance does not depend on the current frame."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ..animation import actions, timeline
+
+PLACING = ("location", "rotation", "scale", "delta_", "pose.", "constraints")
+
+
+def placing_curves(obj: Object) -> list[Any]:
+    """Its keys, strips and drivers, but for those that cannot move it."""
+    if not obj.animation_data:
+        return []
+    held = [actions.curves_of(obj), obj.animation_data.drivers, *map(actions.curves_in, actions.strips_of(obj))]
+    return [curve for each in held for curve in each if curve.data_path.startswith(PLACING)]
+
+
+def movers_of(obj: Object) -> set[Object]:
+    """The animated objects that its place depends on, itself included."""
+    return {each for each in timeline.with_dependencies([obj]) if placing_curves(each) or _is_simulated(each)}
+
+
+def _is_simulated(obj: Object) -> bool:
+    return bool(obj.rigid_body and obj.rigid_body.type == "ACTIVE")

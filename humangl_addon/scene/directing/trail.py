@@ -1,0 +1,51 @@
+"""A performance's path and footprints, stored on the root so that they show after an undo or a load."""
+
+import json
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.math import rotations as rot
+from ...core.math.arrays import Vectors
+from ...core.motion.footing import legs_of
+from ...core.motion.script import Performance
+from ..figure.figures import data
+from ..pose.posing import Poser
+
+# A sole from its toe round to its toe, in shares of its width and its length.
+OUTLINE = np.array([(0.25, 0), (0.75, 0), (1, 0.25), (0.8, 0.9), (0.5, 1), (0.2, 0.9), (0, 0.25)])
+
+
+@dataclass(frozen=True)
+class Trail:
+    """In the root's space."""
+
+    path: Vectors
+    # For each side: (prints, corners, 3).
+    soles: tuple[Vectors, Vectors]
+
+
+def store(poser: Poser, performance: Performance) -> None:
+    root, prints, legs = poser.figure.root, performance.footprints, legs_of(poser.skeleton)
+    to_root = np.linalg.pinv(np.array(root.matrix_world)) @ poser.to_world
+    places = np.array([each.place for each in prints])
+    soles = []
+    for side, leg in enumerate(legs):
+        own = [each for each in prints if each.side == side]
+        outline = np.pad(leg.corners.min(0)[:2] + OUTLINE * np.ptp(leg.corners, axis=0)[:2], ((0, 0), (0, 1)))
+        turns = rot.multiply(np.array([e.tilt for e in own]), rot.about(rot.Z, np.array([e.heading for e in own])))
+        soles.append(np.array([each.place for each in own])[:, None] + rot.rotate(turns[:, None], outline))
+    lines = [(places[1:] + places[:-1]) / 2, *soles]
+    data(root).trail = json.dumps([(line @ to_root[:3, :3].T + to_root[:3, 3]).round(4).tolist() for line in lines])
+
+
+def of(root: Object) -> Trail | None:
+    return _parsed(text) if (text := data(root).trail) else None
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str) -> Trail:
+    path, left, right = (np.array(each, np.float32) for each in json.loads(text))
+    return Trail(path, (left, right))
