@@ -18,6 +18,7 @@ from .ground import Ground
 from .mover import Mover, Settings
 from .moves import Move, Stage, State
 from .script import Beat, BeatError, Gesture, Performance
+from .stepping import Journey
 from .terrain import Blocked
 
 # The moves of a beat, at a speed against the natural one, and the state that they leave.
@@ -164,7 +165,7 @@ def _leap(stage: Stage, state: State, run: Beat, jump: Beat) -> tuple[list[Move]
     return run_up + leap, journey.state, [before / (before + after), 1.0]
 
 
-def _journey(stage: Stage, state: State, beat: Beat, hurry: float, leaps: bool) -> walking.Journey:
+def _journey(stage: Stage, state: State, beat: Beat, hurry: float, leaps: bool) -> Journey:
     leg, mark = stage.mover.leg, beat.mark
     if mark is None:
         speed = walking.natural_speed(stage, beat.kind)

@@ -36,6 +36,8 @@ class Foot:
     lift: Scalars
     # From level to the slope of the ground, if that may have one.
     tilt: ModelRotations | None = None
+    # How far it sticks out over an edge, which it then tips on.
+    overhang: Scalars | float = 0.0
 
     def last(self) -> "Foot":
         """On the last of its frames."""
@@ -59,6 +61,7 @@ class Plan:
                     f.pitch,
                     f.lift,
                     np.tile(rot.IDENTITY, (len(f.lift), 1)) if f.tilt is None else f.tilt,
+                    f.overhang + 0 * f.lift,
                 )
                 for f in feet
             ]
@@ -111,6 +114,7 @@ class Leg:
 
     def ankle(self, foot: Foot) -> ModelVectors:
         _, edge, below = np.moveaxis(self._pivots[np.asarray(foot.pitch > 0, int)], -1, 0)
+        edge = edge if self.toes else edge + foot.overhang * (foot.pitch > 0)
         sine, cosine = np.sin(foot.pitch), np.cos(foot.pitch)
         back = edge - edge * cosine + below * sine
         up = below - below * cosine - edge * sine - self.corners[:, 2].min()

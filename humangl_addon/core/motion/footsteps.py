@@ -10,6 +10,8 @@ from ..math.easing import arch, ease
 # Of a swing over an edge: how long a climbing foot rises before it goes forwards and how early it is up, and how
 # early a descending foot is over its place and how long it waits to come down.
 RISE_FIRST, UP_EARLY, OVER_EARLY, DOWN_LATE = 0.2, 0.28, 0.16, 0.3
+# Of any swing: how long a foot has stopped before it lands, so that it does not skid.
+STILL_TO_LAND = 0.012
 
 
 @dataclass(frozen=True)
@@ -21,10 +23,10 @@ class Footsteps:
     headings: Angles
     # The rest are for the swing that leaves each print: the share of a cycle until it does,
     stances: Scalars
-    # how much of the gait's lift, push-off and heel strike it has,
-    lifts: Scalars
-    pushes: Scalars
-    strikes: Scalars
+    # how far the foot sticks out over an edge, whether it goes anywhere, whether it lands on its heel,
+    overhangs: Scalars
+    moves: Mask
+    strikes: Mask
     # whether it crosses an edge, and how much higher it must go than the gait would take it.
     crosses_edge: Mask
     clearances: Scalars
@@ -33,12 +35,12 @@ class Footsteps:
     @classmethod
     def level(cls, first: int, places: ModelVectors, headings: Angles, stance: float) -> "Footsteps":
         ones = np.ones(len(places))
-        return cls(first, places, headings, stance * ones, ones, ones, ones, ones < 0, 0 * ones)
+        return cls(first, places, headings, stance * ones, 0 * ones, ones > 0, ones > 0, ones < 0, 0 * ones)
 
     def swung(self, leaving: Indices, swing: Scalars) -> tuple[Scalars, Scalars]:
         """At that share of the swing from these prints: the share of the way covered, and the print's height."""
         start, end = self.places[leaving, 2], self.places[leaving + 2, 2]
         is_up, is_down = self.crosses_edge[leaving] & (end > start), self.crosses_edge[leaving] & (end < start)
-        covered = ease(swing, RISE_FIRST * is_up, 1 - OVER_EARLY * is_down)
+        covered = ease(swing, RISE_FIRST * is_up, 1 - np.where(is_down, OVER_EARLY, STILL_TO_LAND))
         climbed = ease(swing, DOWN_LATE * is_down, 1 - UP_EARLY * is_up)
         return covered, start + (end - start) * climbed + self.clearances[leaving] * arch(swing)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from math import sqrt, tau
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..pose.humanoid_poses import Degrees
 from . import footing
 from .footing import Foot, Plan
 from .footsteps import Footsteps
-from .mover import Mover
+from .mover import Mover, Settings
 from .track import Track
 
 SAMPLES = np.arange(96) / 96
@@ -73,7 +74,7 @@ ON_TOES = {
         GAITS["WALK"],
         step=0.785, stance=0.58, lead=0.425,
         pitch=((0, -14), (0.1, 0), (0.315, 0), (0.58, 50, 570), (0.67, 62), (0.856, 2, -220), (1, -14)),
-        clearance=0.015, kick=0.028, bounce=0.02, crest=0.28, rounding=0.08,
+        clearance=0.017, kick=0.025, bounce=0.02, crest=0.28, rounding=0.08,
     ),
     "RUN": replace(
         GAITS["RUN"],
@@ -224,7 +225,7 @@ class Cycle:
         usual = np.minimum(within / stance, 1) * gait.stance + swing * (1 - gait.stance)
         pitch = np.radians(spline(usual, gait.pitch)) * size**0.7
         strikes = footsteps.strikes[np.where(swing > 0, leaving, np.maximum(leaving - 2, 0))]
-        pitch = pitch * np.where(pitch > 0, footsteps.pushes[leaving], strikes)
+        pitch = pitch * np.where(pitch > 0, footsteps.moves[leaving], strikes)
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
         if mover.has_ankles:
@@ -239,4 +240,10 @@ class Cycle:
         place[:, 2] = height
         heading = headings[leaving] + (headings[leaving + 2] - headings[leaving]) * covered
         tilt = None if tilts is None else rot.blend(tilts[leaving], tilts[leaving + 2], covered)
-        return Foot(place, heading, pitch, lift * footsteps.lifts[leaving], tilt)
+        overhang = footsteps.overhangs[leaving] * (1 - ease(swing, 0.1, 0.6))
+        return Foot(place, heading, pitch, lift * footsteps.moves[leaving], tilt, overhang)
+
+
+@lru_cache(maxsize=4)
+def natural_cycle(mover: Mover, motion: str) -> Cycle:
+    return Cycle.fitted(replace(mover, settings=Settings(motion)))

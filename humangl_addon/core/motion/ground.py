@@ -6,6 +6,7 @@ import numpy as np
 
 from ..math import rotations as rot
 from ..math.arrays import Angles, ModelRotations, ModelVectors, Scalars
+from ..math.headings import forwards
 from .footing import Leg
 
 # In legs: the highest step, up or down. Anything higher is a wall or a table, and anything deeper a drop.
@@ -13,6 +14,7 @@ HIGHEST_STEP = 0.45
 # In legs: ground that is further than this from a plane has an edge in it.
 ROUGHNESS = 0.012
 STEEPEST_SLOPE = np.radians(32)
+OVERHANG_SAMPLES = 60
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,8 @@ class Footprint:
     place: ModelVectors
     heading: float
     tilt: ModelRotations
+    # How far the toe sticks out over an edge.
+    overhang: float = 0.0
 
 
 class Ground:
@@ -77,4 +81,10 @@ class Ground:
         places = (
             near * (1, 1, 0) + np.outer(levels, rot.Z) + leg.corners[:, 2].min() * (normals - rot.Z / normals[:, 2:])
         )
-        return [Footprint(side, *each) for each in zip(places, headings.tolist(), tilts)]
+        overhangs = np.zeros(len(near))
+        for row in np.flatnonzero(~is_slope & (heights[:, [4, 9]].max(-1) < levels - ROUGHNESS * leg.length)):
+            backs = np.linspace(0, -toe, OVERHANG_SAMPLES)
+            lines = offsets[row, [4, 9]] - backs[:, None, None] * forwards(headings[row])
+            is_held = self.heights(places[row] + lines, leg.length).max(-1) > levels[row] - ROUGHNESS * leg.length
+            overhangs[row] = backs[max(is_held.argmax() - 1, 0)]
+        return [Footprint(side, *each) for each in zip(places, headings.tolist(), tilts, overhangs.tolist())]
