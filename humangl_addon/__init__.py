@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .draw import gl_path, hover
+from .draw import gl_path, hover, trails
 from .operators import (
     directing,
     export,
@@ -12,6 +12,7 @@ from .operators import (
     gl,
     grab,
     hands,
+    marks,
     mocap,
     modal,
     motion,
@@ -25,6 +26,7 @@ from .scene import properties
 from .scene.directing import following, rows
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
+    beat_lists,
     figure_panels,
     gl_panels,
     hand_panel,
@@ -35,6 +37,7 @@ from .ui import (
     pose_panels,
     preferences,
     rotate_panel,
+    sidebar,
     thumbnails,
     tools,
 )
@@ -83,6 +86,8 @@ CLASSES: tuple[Any, ...] = (
     directing.HUMANGL_OT_add_gesture,
     directing.HUMANGL_OT_remove_gesture,
     directing.HUMANGL_OT_perform,
+    marks.HUMANGL_OT_add_mark,
+    marks.HUMANGL_OT_place_marks,
     mocap.JointMatch,
     mocap.HUMANGL_OT_import_bvh,
     mocap.HUMANGL_OT_retarget,
@@ -96,8 +101,12 @@ CLASSES: tuple[Any, ...] = (
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,
     menus.HUMANGL_MT_retarget,
+    beat_lists.HUMANGL_MT_add_beat,
+    beat_lists.HUMANGL_MT_add_gesture,
+    beat_lists.HUMANGL_UL_beats,
     figure_panels.HUMANGL_PT_figure,
     rotate_panel.HUMANGL_PT_rotate,
+    sidebar.HUMANGL_PT_tasks,
     pose_panels.HUMANGL_PT_pose,
     hand_panel.HUMANGL_PT_hands,
     pose_panels.HUMANGL_PT_shape,
@@ -118,6 +127,7 @@ MODULES: tuple[Any, ...] = (
     following,
     gl_path,
     hover,
+    trails,
     thumbnails,
     pose_gallery,
     hand_panel,

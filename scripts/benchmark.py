@@ -11,6 +11,7 @@ BENCHMARKS = {
     "crowd": True,
     "duplicate": False,
     "bake": False,
+    "direct": False,
     "mocap": False,
     "export": False,
     "poses": False,

@@ -64,6 +64,20 @@ MOTIONS = [
     ("RUN", "Run", "Run at a jog"),
     ("JUMP", "Jump", "Jump from a stand, as many times as fit"),
 ]
+TASKS = [
+    ("PART", "Part", "Edit one part's transform, size and color"),
+    ("GL", "GL Path", "Draw the figures from HumanGL's own matrices"),
+    ("CHAIN", "Matrices", "See how one part's matrix is made, factor by factor"),
+    ("POSE", "Pose", "Pose the body and the hands"),
+    ("SHAPE", "Shape", "Change the body, its proportions and its colors"),
+    ("MOTION", "Motion", "Direct the figure with beats and gestures, or bake a quick motion"),
+    ("FILES", "Files", "Import and export"),
+]
+MOTION_VIEWS = [
+    ("BEATS", "Beats", "What the figure does, one thing after another"),
+    ("GESTURES", "Gestures", "What it does meanwhile with its arms and head"),
+    ("QUICK", "Quick", "Bake one motion as ordinary keys"),
+]
 # In scene units, so the range must hold a person in millimetres and in kilometres.
 HEIGHT: dict[str, Any] = {"unit": "LENGTH", "default": 1.75, "precision": 3, "step": 1, "min": 1e-4, "max": 1e6}
 STORED: set[Any] = {"HIDDEN"}
@@ -277,6 +291,8 @@ def _curve_names(_self: Any, context: Any, _typed: str) -> list[str]:
 class SessionData(PropertyGroup):
     """On the window manager, so that it is no part of undo."""
 
+    task: EnumProperty(name="Task", items=TASKS)
+    motion_view: EnumProperty(name="Motion", items=MOTION_VIEWS)
     gl_error: FloatProperty(name="GL Error", description="What Compare last found", unit="LENGTH", options=set())
     gl_stepping: BoolProperty(name="Show Steps", description="Build the clicked part on screen, factor by factor")
     gl_step: FloatProperty(

@@ -6,7 +6,7 @@ from ..core.body.humanoid import label
 from ..core.body.presets import BODIES
 from ..scene.animation import actions, rotation_modes
 from ..scene.figure import figures, painting, versioning
-from .sidebar import SidebarPanel, active_member, note
+from .sidebar import SidebarPanel, TaskPanel, active_member, note
 
 
 class HUMANGL_PT_figure(SidebarPanel):
@@ -28,8 +28,9 @@ class HUMANGL_PT_figure(SidebarPanel):
         grid.operator("humangl.delete_figure", text="Delete", icon="TRASH")
 
 
-class HUMANGL_PT_part(SidebarPanel):
+class HUMANGL_PT_part(TaskPanel):
     bl_label = "Part"
+    task = "PART"
 
     def draw(self, context: Context) -> None:
         layout = self.layout

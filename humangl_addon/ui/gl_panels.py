@@ -8,12 +8,15 @@ from ..draw import chain, reference
 from ..scene import viewport
 from ..scene.figure import figures
 from ..scene.gl import comparison
-from .sidebar import SidebarPanel, note
+from .sidebar import TaskPanel, note
+
+# The table of factors is squeezed into the height of this many rows.
+FACTOR_ROWS = 9
 
 
-class HUMANGL_PT_gl(SidebarPanel):
+class HUMANGL_PT_gl(TaskPanel):
     bl_label = "GL Path"
-    bl_options = {"DEFAULT_CLOSED"}
+    task = "GL"
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, figures.data(context.scene)
@@ -30,9 +33,9 @@ class HUMANGL_PT_gl(SidebarPanel):
         row.operator("humangl.add_demonstration", text="Demo", icon="PLAY")
 
 
-class HUMANGL_PT_chain(SidebarPanel):
+class HUMANGL_PT_chain(TaskPanel):
     bl_label = "Matrix Chain"
-    bl_parent_id = "HUMANGL_PT_gl"
+    task = "CHAIN"
 
     def draw(self, context: Context) -> None:
         layout, session = self.layout, figures.data(context.window_manager)
@@ -46,9 +49,11 @@ class HUMANGL_PT_chain(SidebarPanel):
         row.operator("humangl.show_step", text="", icon="TRIA_LEFT").step = max(steps.number - 1, 0)
         row.operator("humangl.show_step", text="", icon="TRIA_RIGHT").step = int(steps.step + 1e-4) + 1
         if not session.gl_stepping:
+            column = layout.column(align=True)
             for title, matrix in reference.chain_of(box).items():
-                _draw_matrix(layout, title, matrix)
+                _draw_matrix(column, title, matrix)
             return
+        layout.row().prop(figures.data(context.scene), "gl_formula", expand=True)
         _draw_factors(layout, steps)
         if factor := steps.current:
             _draw_matrix(layout, f"{factor.symbol}  {factor.owner}", factor.matrix)
@@ -65,6 +70,7 @@ def _draw_factors(layout: UILayout, steps: Steps) -> None:
         rows.append((owners[depth], [numbers[kind, depth] for kind in (TRANSLATE, ROTATE, SCALE)]))
     rows += [("Box", [numbers[OFFSET, deepest], numbers[SIZE, deepest]]), ("Start", [0])]
     column = layout.column(align=True)
+    column.scale_y = min(FACTOR_ROWS / len(rows), 1)
     for title, row_numbers in rows:
         split = column.split(factor=0.48, align=True)
         split.label(text=title)
@@ -78,12 +84,11 @@ def _draw_factors(layout: UILayout, steps: Steps) -> None:
 
 def _draw_matrix(layout: UILayout, title: str, matrix: ArrayLike) -> None:
     column = layout.column(align=True)
+    column.scale_y = 0.6
     column.label(text=title)
-    table = column.box().column(align=True)
-    table.scale_y = 0.7
     # The last row is always 0 0 0 1.
     for values in matrix[:3]:
-        row = table.split(align=True)
+        row = column.split(align=True)
         for value in map(float, values):
             cell = row.row()
             cell.alignment, cell.active = "RIGHT", abs(value) >= 5e-4

@@ -18,7 +18,6 @@ from .sidebar import SidebarPanel, active_member, note
 class HUMANGL_PT_hands(SidebarPanel):
     bl_label = "Hands"
     bl_parent_id = "HUMANGL_PT_pose"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, manager = self.layout, context.window_manager

@@ -4,12 +4,13 @@ from bpy.types import Context
 
 from ..scene.figure import figures
 from ..scene.properties import MOTIONS
-from .sidebar import SidebarPanel, active_root, note
+from . import beat_lists
+from .sidebar import TaskPanel, active_root, note
 
 
-class HUMANGL_PT_motion(SidebarPanel):
+class HUMANGL_PT_motion(TaskPanel):
     bl_label = "Motion"
-    bl_options = {"DEFAULT_CLOSED"}
+    task = "MOTION"
 
     def draw(self, context: Context) -> None:
         layout, root = self.layout, active_root(context, self.layout)
@@ -24,6 +25,16 @@ class HUMANGL_PT_motion(SidebarPanel):
             )
             return
         settings = figures.data(context.window_manager)
+        layout.row().prop(settings, "motion_view", expand=True)
+        if settings.motion_view == "BEATS":
+            beat_lists.draw_beats(context, layout, root)
+        elif settings.motion_view == "GESTURES":
+            beat_lists.draw_gestures(context, layout, root)
+        else:
+            self._draw_quick_bakes(context)
+
+    def _draw_quick_bakes(self, context: Context) -> None:
+        layout, settings = self.layout, figures.data(context.window_manager)
         row = layout.row(align=True)
         row.scale_y = 1.4
         for name, text, _ in MOTIONS:
@@ -45,9 +56,9 @@ class HUMANGL_PT_motion(SidebarPanel):
         layout.operator("humangl.clear_animation", icon="X")
 
 
-class HUMANGL_PT_export(SidebarPanel):
+class HUMANGL_PT_export(TaskPanel):
     bl_label = "Import and Export"
-    bl_options = {"DEFAULT_CLOSED"}
+    task = "FILES"
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)

@@ -34,6 +34,11 @@ def shown_pose(manager: Any) -> str | None:
     return str(items[_get(manager)][0]) if items else None
 
 
+def shown_pose_name(manager: Any) -> str:
+    shown, items = shown_pose(manager), Gallery.items.get(manager.humangl_pose_group, ())
+    return next((name for identifier, name, *_ in items if identifier == shown), "")
+
+
 def _icon(key: str, pose: StoredPose) -> int:
     return thumbnails.icon(f"pose {key}", partial(thumbnail.render, pose))
 

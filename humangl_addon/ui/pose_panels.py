@@ -10,11 +10,12 @@ from ..core.body.proportions import Shape
 from ..draw.hover import TOOL, is_tool_in_use
 from ..scene.figure import changing_body, figures
 from .pose_gallery import SAVED, shown_pose
-from .sidebar import SidebarPanel, active_root
+from .sidebar import TaskPanel, active_root
 
 
-class HUMANGL_PT_pose(SidebarPanel):
+class HUMANGL_PT_pose(TaskPanel):
     bl_label = "Pose"
+    task = "POSE"
 
     def draw(self, context: Context) -> None:
         layout, root = self.layout, active_root(context, self.layout)
@@ -53,9 +54,9 @@ class HUMANGL_PT_pose(SidebarPanel):
         row.operator_menu_enum("humangl.look_at", "target")
 
 
-class HUMANGL_PT_shape(SidebarPanel):
+class HUMANGL_PT_shape(TaskPanel):
     bl_label = "Shape"
-    bl_options = {"DEFAULT_CLOSED"}
+    task = "SHAPE"
 
     def draw(self, context: Context) -> None:
         layout, root = self.layout, active_root(context, self.layout)

@@ -6,12 +6,36 @@ from typing import Any
 from bpy.types import Context, Object, Panel, UILayout
 
 from ..scene.figure import figures, versioning
+from ..scene.properties import TASKS
 
 
 class SidebarPanel(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "HumanGL"
+
+
+class HUMANGL_PT_tasks(SidebarPanel):
+    """Shows one task at a time, so that the sidebar needs no scrolling."""
+
+    bl_label = "Tasks"
+
+    def draw(self, context: Context) -> None:
+        column = self.layout.column(align=True)
+        for tasks in (TASKS[:3], TASKS[3:]):
+            row = column.row(align=True)
+            for name, *_ in tasks:
+                row.prop_enum(figures.data(context.window_manager), "task", name)
+
+
+class TaskPanel(SidebarPanel):
+    bl_parent_id = "HUMANGL_PT_tasks"
+    bl_options = {"HIDE_HEADER"}
+    task: str
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(figures.data(context.window_manager).task == cls.task)
 
 
 def active_member(context: Context) -> Object | None:

@@ -144,27 +144,13 @@ def use_tool(name: str) -> None:
     tick(2)
 
 
-def show_sidebar() -> None:
+def show_sidebar(task: str = "PART") -> None:
+    bpy.context.window_manager.humangl.task = task
     area().spaces.active.show_region_ui = True
     for _ in range(3):
         redraw()
     region("UI").active_panel_category = "HumanGL"
     redraw()
-
-
-def open_only(*names: str) -> None:
-    """Shows just these panels, open. Blender has no API for that, so they are registered anew."""
-    panels = [cls for cls in sys.modules["humangl_addon"].CLASSES if issubclass(cls, bpy.types.Panel)]
-    for cls in reversed(panels):
-        bpy.utils.unregister_class(cls)
-    for cls in panels:
-        cls.bl_options = set()
-        cls.bl_idname = f"{cls.__name__}_{'_'.join(names)}"
-        if hasattr(cls, "bl_parent_id"):
-            cls.bl_parent_id = next(p.bl_idname for p in panels if cls.bl_parent_id.startswith(p.__name__))
-        cls.bl_category = "HumanGL" if cls.__name__.removeprefix("HUMANGL_PT_") in names else "Other"
-        bpy.utils.register_class(cls)
-    show_sidebar()
 
 
 def find_button(call: str, across: float = 0.45) -> Point:

@@ -19,7 +19,7 @@ def screenshot() -> None:
     with driver.in_viewport():
         demo.build()
     bpy.context.preferences.system.viewport_aa = "8"
-    driver.show_sidebar()
+    driver.show_sidebar("POSE")
     driver.use_tool("humangl.rotate_tool")
     driver.move((driver.middle()[0] - 330, driver.middle()[1]))
     driver.press()

@@ -1,11 +1,13 @@
 """Sets up scenes for the demo and the pictures."""
 
+from itertools import product
 from math import radians
 
 import bpy
 from mathutils import Euler, Quaternion, Vector
 
 THREE_QUARTERS = Euler((radians(80), 0, radians(25))).to_quaternion()
+TREAD = 0.3
 
 
 def clear() -> None:
@@ -38,6 +40,30 @@ def select(*objects: bpy.types.Object) -> None:
 def bend(root: bpy.types.Object, **degrees: tuple[float, float, float]) -> None:
     for name, angles in degrees.items():
         joints(root)[name].rotation_quaternion = Euler([radians(angle) for angle in angles]).to_quaternion()
+
+
+def add_block(name: str, low: tuple[float, float, float], high: tuple[float, float, float]) -> bpy.types.Object:
+    mesh = bpy.data.meshes.new(name)
+    faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    centre = (Vector(low) + Vector(high)) / 2
+    mesh.from_pydata([Vector(corner) - centre for corner in product(*zip(low, high))], [], faces)
+    block = bpy.data.objects.new(name, mesh)
+    block.location = centre
+    bpy.context.scene.collection.objects.link(block)
+    return block
+
+
+def add_stairs(foot: float, steps: int, rise: float, landing: float) -> list[bpy.types.Object]:
+    """They climb along −Y from `foot`, the way that a new figure faces."""
+    end = foot - TREAD * (steps - 1) - landing
+    return [add_block("Step", (-1, end, n * rise), (1, foot - n * TREAD, (n + 1) * rise)) for n in range(steps)]
+
+
+def add_mark(at: tuple[float, float, float], name: str = "Mark") -> bpy.types.Object:
+    mark = bpy.data.objects.new(name, None)
+    mark.location, mark.empty_display_size = at, 0.15
+    bpy.context.scene.collection.objects.link(mark)
+    return mark
 
 
 def add_camera(rotation: Quaternion, at: tuple[float, float, float], distance: float) -> bpy.types.Object:

@@ -13,6 +13,7 @@ import bpy
 from bpy.app import handlers
 from bpy.types import Context, Depsgraph, Object, Scene
 
+from .. import app_handlers
 from ..figure import figures, versioning
 from ..figure.figures import data
 from . import fingerprints, performing
@@ -31,6 +32,8 @@ class _State:
     ended = cost = 0.0
     # Names, since an undo would leave objects behind that are no longer safe to touch.
     roots: list[str] = []
+    # The session ids of the roots that may have been baked since Blender stored its last undo step.
+    unstored: set[int] = set()
 
 
 @contextmanager
@@ -72,6 +75,7 @@ def follow(context: Context) -> None:
                 break
             for figure in stale:
                 performing.perform(context, figure)
+                _State.unstored.add(figure.root.session_uid)
             context.view_layer.update()
             has_baked = True
         if has_baked:
@@ -131,8 +135,14 @@ def _is_for_us(scene: Scene, depsgraph: Depsgraph) -> bool:
 
 
 def _after_undo(*_: Any) -> None:
+    """Blender restores only what differs between two steps, so a later bake may be left in part of a figure."""
     fingerprints.forget()
-    if _State.is_needed and _is_playing(bpy.context):
+    if not _State.is_needed:
+        return
+    unstored, _State.unstored = _State.unstored, set()
+    for root in (obj for obj in bpy.data.objects if obj.session_uid in unstored and obj.is_editable):
+        data(root).performed = ""
+    if _is_playing(bpy.context):
         _follow_or_wait(bpy.context)
     else:
         follow(bpy.context)
@@ -165,14 +175,12 @@ HANDLERS: Any = [
 
 
 def register() -> None:
-    for events, handler in HANDLERS:
-        events.append(handlers.persistent(handler))
+    app_handlers.add(HANDLERS)
     bpy.app.timers.register(_after_load)
 
 
 def unregister() -> None:
-    for events, handler in HANDLERS:
-        events.remove(handler)
+    app_handlers.remove(HANDLERS)
     for timer in (_after_load, _after_lull):
         if bpy.app.timers.is_registered(timer):
             bpy.app.timers.unregister(timer)

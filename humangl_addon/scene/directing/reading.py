@@ -62,7 +62,7 @@ class Reader:
         if not target and row.kind in AIMED_GESTURES:
             raise HumanGLError(f"Choose something to {row.kind.lower()} {'for' if row.kind == 'REACH' else 'at'}")
         places = self._in_model(target, frames)[:, :3, 3] if target else None
-        region = None if row.region == "AUTO" else Region[row.region]
+        region = Region[row.region] if row.region in ("LEFT_ARM", "RIGHT_ARM") else None
         return Gesture(row.kind, frames[0] - self.first, frames[-1] - self.first, places, _pose_of(row), region)
 
     def _mark(self, obj: Object) -> Mark:

@@ -31,10 +31,9 @@ GESTURES = [
     ("POSE", "Pose", "Take a pose with the upper body or one arm", "ARMATURE_DATA", 5),
 ]
 REGIONS = [
-    ("AUTO", "Automatic", "Whichever suits the gesture", 0),
+    ("AUTO", "Automatic", "The arm that suits it or, for a pose, the upper body", 0),
     ("LEFT_ARM", "Left Arm", "", 1),
     ("RIGHT_ARM", "Right Arm", "", 2),
-    ("UPPER_BODY", "Upper Body", "", 3),
 ]
 EDITED: dict[str, Any] = {"options": set(), "update": after_edit}
 SECONDS: dict[str, Any] = {

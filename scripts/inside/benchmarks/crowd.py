@@ -46,16 +46,8 @@ def sidebar_time() -> float:
             return timed_draw
 
         panel.draw = timed(panel.draw, panel.__name__)
-    driver.open_only(
-        *(
-            cls.__name__.removeprefix("HUMANGL_PT_")
-            for cls in humangl_addon.CLASSES
-            if "_PT_" in cls.__name__ and "chain" not in cls.__name__
-        )
-    )
-    for _ in range(5):
-        driver.region("UI").tag_redraw()
-        driver.tick(2)
+    for task in ("PART", "GL", "POSE", "SHAPE", "MOTION", "FILES"):
+        driver.show_sidebar(task)
     return sum(map(median, spent.values()))
 
 

@@ -10,13 +10,6 @@ from support import add, empty, joints, select
 ops = bpy.ops.humangl
 
 
-@pytest.fixture(autouse=True)
-def factory_timeline():
-    scene = bpy.context.scene
-    yield
-    scene.frame_end, scene.render.fps, scene.tool_settings.use_keyframe_insert_auto = 250, 24, False
-
-
 def walker(to=(0.5, -1.5, 0), **options):
     mark, root = empty("Mark", location=to), add(**options)
     ops.add_beat(kind="WALK", target="Mark")

@@ -1,16 +1,15 @@
 """Every panel draws in every state, and the motion buttons work."""
 
 import bpy
-import pytest
 
 import support
+from humangl_addon.scene.properties import TASKS
 from inside import driver
 from support import add, boxes, joints, keys, select
 
 
-@pytest.mark.parametrize("panels", [("pose", "shape", "part"), ("motion", "export", "gl", "chain")])
-def test_panels_draw_for_any_selection(panels, screen):
-    driver.open_only(*panels)
+def test_panels_draw_for_any_selection(screen):
+    driver.show_sidebar()
     bpy.context.scene.humangl.gl_view = "BESIDE"
     adult, classic = add(), add(preset="CLASSIC", pivots="CENTER")
     adult.humangl.symmetric, joints(classic)["head"].rotation_mode = True, "AXIS_ANGLE"
@@ -19,17 +18,19 @@ def test_panels_draw_for_any_selection(panels, screen):
     seen = set()
     for selection in ([], [adult], [boxes(adult)["head"]], [boxes(classic)["head"]], [loose], [support.empty()]):
         select(*selection)
+        for bpy.context.window_manager.humangl.task, *_ in reversed(TASKS):
+            driver.region("UI").tag_redraw()
+            driver.tick()
         seen.add(driver.screenshot(driver.region("UI")).tobytes())
-    driver.open_only("figure", "rotate", "pose")
     assert len(seen) >= 4
 
 
-def test_the_walk_button_is_one_undo_step(undo_point):
+def test_the_walk_button_is_one_undo_step(undo_point, set_for_test):
     add()
     undo_point()
-    driver.open_only("motion")
+    set_for_test(bpy.context.window_manager.humangl, "motion_view", "QUICK")
+    driver.show_sidebar("MOTION")
     driver.click(driver.find_button("humangl.animate", across=0.35))
-    driver.open_only("figure", "rotate", "pose")
     assert len(keys(joints(bpy.data.objects["Adult"])["hips"])["location", 1]) == 250
     driver.move(driver.middle())
     driver.tap("Z", ctrl=True)

@@ -14,9 +14,8 @@ def test_hold_and_a_picked_thumbnail_are_one_undo_step_each(undo_point):
     select(ball, root)
     relaxed, names = root.humangl.hand_curl, (root.name, ball.name)
     undo_point()
-    driver.open_only("pose", "hands")
+    driver.show_sidebar("POSE")
     driver.click(driver.find_button("humangl.hold", across=0.7))
-    driver.open_only("figure", "rotate", "pose")
     assert ball.parent == joints(root)["leftHand"]
     held = root.humangl.hand_curl
     select(root)

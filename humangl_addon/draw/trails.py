@@ -1,0 +1,44 @@
+"""Shows each directed figure's path and footprints."""
+
+from typing import Any
+
+import bpy
+import gpu
+import numpy as np
+from bpy.types import SpaceView3D
+from mathutils import Matrix
+
+from ..scene.directing import following, trail
+from ..scene.figure.figures import data
+from . import gpu_state
+
+PATH, STALE, SOLES = (1.0, 0.75, 0.3), (1.0, 0.25, 0.2), ((0.3, 0.6, 1.0), (0.35, 0.85, 0.45))
+# Of the figure's height, so that the ground does not show through.
+LIFT = 0.003
+
+_handles: list[Any] = []
+
+
+def _draw() -> None:
+    context = bpy.context
+    space: Any = context.space_data
+    if not (space.overlay.show_overlays and space.overlay.show_motion_paths):
+        return
+    for root in following.directed_roots(context.scene):
+        if (found := trail.of(root)) is None or not root.visible_get(viewport=space):
+            continue
+        stored = data(root)
+        with gpu_state.state("LESS_EQUAL"), gpu.matrix.push_pop():
+            gpu.matrix.multiply_matrix(root.matrix_world @ Matrix.Translation((0, 0, LIFT * stored.height)))
+            gpu_state.lines("LINE_STRIP", found.path, (*(STALE if stored.direction_error else PATH), 0.9), 2)
+            for soles, color in zip(found.soles, SOLES):
+                fan = [corner for each in range(1, soles.shape[1] - 1) for corner in (0, each, each + 1)]
+                gpu_state.triangles(np.ascontiguousarray(soles[:, fan]).reshape(-1, 3), (*color, 0.55))
+
+
+def register() -> None:
+    _handles.append(SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+
+
+def unregister() -> None:
+    SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

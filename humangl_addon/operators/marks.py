@@ -1,0 +1,78 @@
+"""Directing by clicks on the floor."""
+
+from math import isfinite
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatVectorProperty
+from bpy.types import Context, Event
+
+from ..core.errors import HumanGLError
+from ..scene import viewport
+from ..scene.animation import animating
+from ..scene.directing import marks, rows
+from ..scene.figure.figures import data
+from ..scene.pose import picking
+from . import directing
+from .base import EACH_TIME, FigureOperator, Status, require_open_collection
+from .modal import DragOperator, is_cancel
+
+HINTS = [("MOUSE_LMB", "Walk There"), ("EVENT_SHIFT", "Run There"), ("EVENT_ESC", "Done")]
+
+
+class HUMANGL_OT_add_mark(FigureOperator):
+    bl_idname = "humangl.add_mark"
+    bl_label = "Add Mark"
+    bl_description = "Drop a mark, and add the walk or run to it"
+
+    location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options=EACH_TIME)
+    kind: EnumProperty(name="Beat", items=rows.BEATS[:2], options=EACH_TIME)
+
+    def run(self, context: Context) -> None:
+        selected = directing.directable(context)
+        require_open_collection(context)
+        if not isfinite(sum(self.location)):
+            raise HumanGLError("The location must be three numbers")
+        mark = marks.add(context, selected[0].root, self.location)
+        for figure in selected:
+            directing.append(context, figure, "beats", kind=self.kind, target=mark)
+        directing.perform_and_warn(self, context, selected)
+
+
+class HUMANGL_OT_place_marks(DragOperator, FigureOperator):
+    """Each click is an undo step of its own, so this keeps no objects between events."""
+
+    bl_idname = "humangl.place_marks"
+    bl_label = "Click to Walk"
+    bl_description = "Click on the floor to drop marks for the figure to walk to. With Shift, it runs"
+    bl_options = {"INTERNAL"}
+
+    def run(self, context: Context) -> None:
+        raise HumanGLError("This needs clicks in a viewport: from a script, use add_mark")
+
+    def start(self, context: Context, event: Event) -> Status | None:
+        directing.directable(context)
+        context.window.cursor_modal_set("CROSSHAIR")
+        self.session.show_keys(HINTS)
+        if pane := viewport.current(context):
+            self.session.show_header(pane.area, "Click on the floor to walk there. Esc when done")
+        return None
+
+    def step(self, context: Context, event: Event) -> Status | None:
+        if is_cancel(event) or event.type in ("RET", "NUMPAD_ENTER") or self.obstacle(context):
+            return {"FINISHED"}
+        if (event.type, event.value) != ("LEFTMOUSE", "PRESS") or event.alt:
+            return {"PASS_THROUGH"}
+        if (pane := viewport.under(context, event.mouse_x, event.mouse_y)) is None:
+            return {"FINISHED", "PASS_THROUGH"}
+        figure, ray = directing.directable(context)[0], picking.ray(pane, pane.pixel((event.mouse_x, event.mouse_y)))
+        try:
+            require_open_collection(context)
+            place = marks.floor_along(context, animating.directable(figure), *ray)
+        except HumanGLError as error:
+            self.session.show_header(pane.area, str(error))
+            return None
+        operators: Any = bpy.ops
+        operators.humangl.add_mark("EXEC_DEFAULT", True, location=place, kind="RUN" if event.shift else "WALK")
+        self.session.show_header(pane.area, data(figure.root).direction_error or "Click the next mark. Esc when done")
+        return None

@@ -1,0 +1,39 @@
+"""Marks that are dropped on the floor. They are plain Empties, and the user's from then on."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ...core.math.arrays import WorldVectors
+from ...core.motion.ground import STEEPEST_SLOPE
+from ..figure.figures import data
+from ..pose.posing import Poser
+from .reading import Reader
+
+SIZE = 0.1  # of the figure's height
+
+
+def add(context: Context, root: Object, location: Sequence[float]) -> Object:
+    mark = bpy.data.objects.new("Mark", None)
+    mark.location, mark.empty_display_type, mark.show_name = location, "PLAIN_AXES", True
+    mark.empty_display_size = SIZE * data(root).height * root.matrix_world.median_scale
+    context.collection.objects.link(mark)
+    return mark
+
+
+def floor_along(context: Context, poser: Poser, eye: WorldVectors, sight: WorldVectors) -> WorldVectors:
+    """Where a ray meets the scenery, or else the root's floor."""
+    start = poser.from_world(eye)
+    step = poser.from_world(eye + sight) - start
+    hits = Reader(context, poser).ground().cast(start[None], step)
+    distance = float(hits.distances[0])
+    if np.isfinite(distance):
+        if abs(hits.normals[0, 2]) < np.cos(STEEPEST_SLOPE):
+            raise HumanGLError(f'"{hits.names[0]}" is too steep there to stand on')
+    elif abs(step[2]) < 1e-3 * rot.length(step) or (distance := -start[2] / step[2]) < 0:
+        raise HumanGLError("There is no floor there: look down on it from above")
+    return eye + sight * distance

@@ -1,0 +1,144 @@
+"""The Motion panel's lists of beats and gestures."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Menu, Object, UILayout, UIList
+
+from ..scene.directing import following, reading, rows, strips
+from ..scene.figure import figures, scene_cache
+from .pose_gallery import shown_pose_name
+from .sidebar import note
+
+ROWS = 5
+
+
+class HUMANGL_UL_beats(UIList):
+    """Gestures too."""
+
+    def draw_item(  # type: ignore[override]
+        self, _context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _owner: Any, _active: Any
+    ) -> None:
+        kind = item.bl_rna.properties["kind"].enum_items[item.kind]
+        layout.alert = bool(item.error)
+        if item.error:
+            layout.label(text=f"{kind.name}: {item.error}", icon="ERROR", translate=False)
+            return
+        split = layout.split(factor=0.64)
+        split.label(text=f"{kind.name} {_subject_of(item)}", icon=kind.icon, translate=False)
+        frames = split.row()
+        frames.alignment, frames.active = "RIGHT", False
+        frames.label(text=f"{item.frame_start}-{item.frame_end}")
+
+    def draw_filter(self, _context: Any, layout: Any) -> None:
+        """Their order is their meaning, so they are not sorted or filtered."""
+
+
+class HUMANGL_MT_add_beat(Menu):
+    bl_label = "Add Beat"
+    bl_description = "Add something for the figure to do next. An object that is selected too becomes its target"
+
+    def draw(self, context: Context) -> None:
+        other = _other_selected(context)
+        for kind, text, _, icon, _ in rows.BEATS:
+            button = self.layout.operator("humangl.add_beat", text=text, icon=icon)  # type: ignore[arg-type]
+            button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
+            if other and kind in reading.BEATS_WITH_TARGET:
+                button.target = other.name
+
+
+class HUMANGL_MT_add_gesture(Menu):
+    bl_label = "Add Gesture"
+    bl_description = "Add a gesture from the current frame, aimed at an object that is selected too, or at the camera"
+
+    def draw(self, context: Context) -> None:
+        other = _other_selected(context) or context.scene.camera
+        for kind, text, _, icon, _ in rows.GESTURES:
+            button = self.layout.operator("humangl.add_gesture", text=text, icon=icon)  # type: ignore[arg-type]
+            button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
+            if other and kind in reading.AIMED_GESTURES:
+                button.target = other.name
+
+
+def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
+    stored = figures.data(root)
+    top = layout.row(align=True)
+    top.operator("humangl.place_marks", icon="RESTRICT_SELECT_OFF")
+    top.operator("humangl.perform", text="", icon="FILE_REFRESH")
+    buttons = _draw_list(layout, stored, "beat")
+    buttons.separator()
+    for direction in ("UP", "DOWN"):
+        buttons.operator("humangl.move_beat", text="", icon=f"TRIA_{direction}").direction = direction  # type: ignore[arg-type]
+    if beat := _active(stored.beats, stored.active_beat):
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.prop(beat, "kind", text="")
+        row.prop(beat, "seconds", text="Sec" if beat.seconds else "Auto")
+        if beat.kind == "CLIP" and not beat.target:
+            column.prop(beat, "filepath", text="")
+        _draw_subject(column, beat, reading.BEATS_WITH_TARGET)
+        if stored.active_beat == 0:
+            column.prop(stored, "start_frame")
+    _draw_trouble(context, layout, root)
+
+
+def draw_gestures(context: Context, layout: UILayout, root: Object) -> None:
+    stored = figures.data(root)
+    _draw_list(layout, stored, "gesture")
+    if gesture := _active(stored.gestures, stored.active_gesture):
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.prop(gesture, "kind", text="")
+        if gesture.kind not in ("LOOK", "NOD"):
+            row.prop(gesture, "region", text="")
+        row = column.row(align=True)
+        row.prop(gesture, "frame_start")
+        row.prop(gesture, "frame_end")
+        _draw_subject(column, gesture, reading.GESTURES_WITH_TARGET)
+    _draw_trouble(context, layout, root)
+
+
+def _draw_list(layout: UILayout, stored: Any, noun: str) -> UILayout:
+    """Returns the column of buttons beside it."""
+    row = layout.row()
+    row.template_list("HUMANGL_UL_beats", noun, stored, f"{noun}s", stored, f"active_{noun}", rows=ROWS, maxrows=ROWS)
+    buttons = row.column(align=True)
+    buttons.menu(f"HUMANGL_MT_add_{noun}", text="", icon="ADD")
+    buttons.operator(f"humangl.remove_{noun}", text="", icon="REMOVE")
+    return buttons
+
+
+def _draw_subject(layout: UILayout, row: Any, kinds_with_target: tuple[str, ...]) -> None:
+    if row.kind == "POSE":
+        layout.prop(row, "pose", text="", icon="ARMATURE_DATA")
+    elif row.kind in kinds_with_target:
+        layout.prop(row, "target", text="", placeholder="Armature" if row.kind == "CLIP" else "Target")
+
+
+def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
+    if figures.data(root).trail:
+        # Blender 4.2 does not announce a figure that has been appended.
+        following.watch()
+    joints = scene_cache.shown_figure(root).joints.values()
+    if problem := figures.data(root).direction_error:
+        note(context, layout, f"{problem}.", "ERROR")
+    elif figures.data(root).trail and any(map(strips.has_keys, joints)):
+        if covered := strips.covered_frames(joints):
+            note(context, layout, f"Its own keys hide the beats on frames {covered[0]} to {covered[1]}.", "INFO")
+        layout.operator("humangl.clear_animation", text="Clear Keys", icon="X").keep_beats = True
+
+
+def _active(listed: Any, index: int) -> Any:
+    return listed[index] if index < len(listed) else None
+
+
+def _subject_of(row: Any) -> str:
+    if row.kind == "POSE":
+        return str(row.pose)
+    if row.target and row.kind in reading.BEATS_WITH_TARGET + reading.GESTURES_WITH_TARGET:
+        return str(row.target.name)
+    return bpy.path.basename(row.filepath) if row.kind == "CLIP" else ""
+
+
+def _other_selected(context: Context) -> Object | None:
+    return next((obj for obj in context.view_layer.objects.selected if not figures.role(obj)), None)
