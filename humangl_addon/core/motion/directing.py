@@ -63,7 +63,7 @@ def direct(
 def _moves_for(stage: Stage, state: State, beats: Sequence[Beat]) -> tuple[list[Move], State, list[float]]:
     """Of the first beat, or of both if they are a run and a leap. Also the share of the time at which each ends."""
     beat = beats[0]
-    if [each.kind for each in beats] == ["RUN", "JUMP"]:
+    if [each.kind for each in beats] == ["RUN", "JUMP"] and beats[1].mark is None:
         return _leap(stage, state, *beats)
     make = MAKERS[beat.kind]
     moves, end = make(stage, state, beat, 1.0)

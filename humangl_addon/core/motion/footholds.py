@@ -18,8 +18,12 @@ OPENING = 0.75
 CLIMB, STAIR_CLIMB = 0.8, 3.0
 # For the share of a foot that is over nothing, for its square, and for each riser that it nearly touches.
 OVERHANG_COSTS, RISER_COST = (2, 40), 0.4
+# For each leg's length that the ground under a sole is out of true.
+BUMP_COST = 30
 # In legs: how far a foot keeps from a riser.
 RISER_MARGIN = 0.03
+# In legs: the most that one step rises or falls in comfort. For each leg's length more.
+EASY_RISE, STEEP_COST = 0.27, 60
 IMPOSSIBLE = 1e6
 
 
@@ -49,6 +53,7 @@ def footholds(mover: Mover, terrain: Terrain, length: float, step: float, first_
             totals[::-1, starts.clip(0)]
             + ((spans * places[1] + np.where(are_stairs, STAIR_CLIMB, CLIMB) * rises) / easy - 1) ** 2
         )
+        tried += STEEP_COST * np.maximum(rises / mover.leg - EASY_RISE, 0)
         tried = np.where(starts < 0, np.inf, tried + IMPOSSIBLE * (rises > HIGHEST_STEP * mover.leg))
         totals[:, ends], before[:, ends] = tried.min(-1) + costs[:, ends], ends - spans[tried.argmin(-1)]
     side, cell, chosen = int(totals[:, -1].argmin()), len(places) - 1, []
@@ -74,4 +79,7 @@ def _landing_costs(mover: Mover, terrain: Terrain, side: int, places: Scalars) -
     overhang = (around(terrain.low[side]) < top[:, None] - EDGE * mover.leg).mean(-1) * is_uneven
     risers = (around(terrain.high[side], margin) > top[:, None] + 2 * EDGE * mover.leg).sum(-1) / margin
     level = np.where(is_uneven, top, terrain.high_at(side, places))
-    return level, OVERHANG_COSTS[0] * overhang + OVERHANG_COSTS[1] * overhang**2 + RISER_COST * risers**2
+    under = around(terrain.high[side])
+    bumps = np.ptp(under - np.linspace(under[:, 0], under[:, -1], under.shape[1], axis=1), axis=1) * ~is_uneven
+    costs = OVERHANG_COSTS[0] * overhang + OVERHANG_COSTS[1] * overhang**2 + RISER_COST * risers**2
+    return level, costs + BUMP_COST * bumps / mover.leg

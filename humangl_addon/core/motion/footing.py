@@ -13,6 +13,7 @@ import numpy as np
 from ..body.humanoid import TOES
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, ModelRotations, ModelVectors, Scalars, Signal
+from ..math.easing import ease
 from ..math.headings import heading_by_left
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
@@ -114,7 +115,8 @@ class Leg:
 
     def ankle(self, foot: Foot) -> ModelVectors:
         _, edge, below = np.moveaxis(self._pivots[np.asarray(foot.pitch > 0, int)], -1, 0)
-        edge = edge if self.toes else edge + foot.overhang * (foot.pitch > 0)
+        past = np.maximum(self.corners[:, 1].min() + foot.overhang - edge, 0) * (foot.pitch > 0)
+        edge, below = edge + past, below + (self.corners[:, 2].min() - below) * ease(past, 0, 0.01 * self.length)
         sine, cosine = np.sin(foot.pitch), np.cos(foot.pitch)
         back = edge - edge * cosine + below * sine
         up = below - below * cosine - edge * sine - self.corners[:, 2].min()

@@ -11,7 +11,7 @@ from ..math.easing import arch, ease
 # early a descending foot is over its place and how long it waits to come down.
 RISE_FIRST, UP_EARLY, OVER_EARLY, DOWN_LATE = 0.2, 0.28, 0.16, 0.3
 # Of any swing: how long a foot has stopped before it lands, so that it does not skid.
-STILL_TO_LAND = 0.012
+STILL_TO_LAND = 0.016
 
 
 @dataclass(frozen=True)
@@ -43,4 +43,9 @@ class Footsteps:
         is_up, is_down = self.crosses_edge[leaving] & (end > start), self.crosses_edge[leaving] & (end < start)
         covered = ease(swing, RISE_FIRST * is_up, 1 - np.where(is_down, OVER_EARLY, STILL_TO_LAND))
         climbed = ease(swing, DOWN_LATE * is_down, 1 - UP_EARLY * is_up)
-        return covered, start + (end - start) * climbed + self.clearances[leaving] * arch(swing)
+        return covered, start + (end - start) * climbed + self.clearances[leaving] * self.raised(leaving, swing)
+
+    def raised(self, leaving: Indices, swing: Scalars) -> Scalars:
+        """The share of its clearance that a foot has. One that has climbed is put down gently."""
+        is_up = self.crosses_edge[leaving] & (self.places[leaving + 2, 2] > self.places[leaving, 2])
+        return np.asarray(arch(swing) * (1 - 0.75 * is_up * ease(swing, 0.45, 1)))

@@ -22,6 +22,8 @@ SAMPLES = np.arange(96) / 96
 FOR_EVER = 1e6  # seconds
 # With no ankles, steps are shorter, land further ahead and are lifted higher.
 PEG_STEP, PEG_LEAD, PEG_LIFT = 0.72, 0.08, 2
+# In legs: a foot that is raised over an edge gets no more than this of a run's kick on top.
+STAIR_LIFT = 0.05
 
 
 @dataclass(frozen=True)
@@ -228,6 +230,7 @@ class Cycle:
         pitch = pitch * np.where(pitch > 0, footsteps.moves[leaving], strikes)
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
+        lift = np.where(footsteps.crosses_edge[leaving], np.minimum(lift, STAIR_LIFT * mover.leg * arch(swing)), lift)
         if mover.has_ankles:
             # In the air, round off the moment when the foot's lowest edge changes from toe to heel.
             sole = np.ptp(mover.legs[side].corners[:, 1])

@@ -6,15 +6,15 @@ import numpy as np
 
 from ..math import rotations as rot
 from ..math.arrays import Angles, ModelRotations, ModelVectors, Scalars
-from ..math.headings import forwards
 from .footing import Leg
 
 # In legs: the highest step, up or down. Anything higher is a wall or a table, and anything deeper a drop.
 HIGHEST_STEP = 0.45
-# In legs: ground that is further than this from a plane has an edge in it.
-ROUGHNESS = 0.012
+# In legs: a sole that is this near to the ground is on it.
+TOUCHING = 0.002
+# Anything steeper is an edge.
 STEEPEST_SLOPE = np.radians(32)
-OVERHANG_SAMPLES = 60
+OVERHANG_SAMPLES = 80
 
 
 @dataclass(frozen=True)
@@ -70,10 +70,10 @@ class Ground:
         offsets = rot.rotate(rot.about(rot.Z, headings)[:, None], sole)
         heights = self.heights(near[:, None] + offsets, leg.length)
         heights = np.maximum(heights, near[:, 2:] - HIGHEST_STEP * leg.length)
-        plane = sole + rot.Z
-        fits = heights @ np.linalg.pinv(plane).T
-        is_slope = np.abs(heights - fits @ plane.T).max(-1) < ROUGHNESS * leg.length
-        slopes = fits * (1, 1, 0) * (is_slope & (rot.length(fits[:, :2]) < np.tan(STEEPEST_SLOPE)))[:, None]
+        corners, by_side = [0, 4, 5, 9], heights.reshape(-1, 2, 5)
+        along, across = np.abs(np.diff(by_side)) * 4 / (heel - toe), np.abs(np.diff(by_side, axis=1)) / (left - right)
+        is_slope = np.maximum(along.max((1, 2)), across.max((1, 2))) < np.tan(STEEPEST_SLOPE)
+        slopes = heights[:, corners] @ np.linalg.pinv(sole[corners] + rot.Z).T * (1, 1, 0) * is_slope[:, None]
         levels = (heights - slopes @ sole.T).max(-1)
         tilts = rot.between(rot.Z, rot.Z - rot.rotate(rot.about(rot.Z, headings), slopes))
         # On a slope it is the ankle, not the sole under it, that is over the point.
@@ -82,9 +82,10 @@ class Ground:
             near * (1, 1, 0) + np.outer(levels, rot.Z) + leg.corners[:, 2].min() * (normals - rot.Z / normals[:, 2:])
         )
         overhangs = np.zeros(len(near))
-        for row in np.flatnonzero(~is_slope & (heights[:, [4, 9]].max(-1) < levels - ROUGHNESS * leg.length)):
-            backs = np.linspace(0, -toe, OVERHANG_SAMPLES)
-            lines = offsets[row, [4, 9]] - backs[:, None, None] * forwards(headings[row])
-            is_held = self.heights(places[row] + lines, leg.length).max(-1) > levels[row] - ROUGHNESS * leg.length
+        for row in np.flatnonzero(~is_slope & (heights[:, [4, 9]].max(-1) < levels - TOUCHING * leg.length)):
+            backs = np.linspace(0, heel - toe, OVERHANG_SAMPLES)
+            lines = sole[[4, 9]] + backs[:, None, None] * rot.Y
+            under = self.heights(near[row] + rot.rotate(rot.about(rot.Z, headings[row]), lines), leg.length)
+            is_held = under.max(-1) > levels[row] - TOUCHING * leg.length
             overhangs[row] = backs[max(is_held.argmax() - 1, 0)]
         return [Footprint(side, *each) for each in zip(places, headings.tolist(), tilts, overhangs.tolist())]

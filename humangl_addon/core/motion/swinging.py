@@ -6,7 +6,6 @@ import numpy as np
 
 from ..math import rotations as rot
 from ..math.arrays import Scalars
-from ..math.easing import arch
 from ..math.headings import forwards
 from .footsteps import Footsteps
 from .mover import Mover
@@ -32,7 +31,8 @@ def over_the_ground(mover: Mover, footsteps: Footsteps, distances: Scalars, terr
         )
         starts, ends = distances[rows], distances[rows + 2]
         crosses[rows] = terrain.edges_between(side, starts, ends + sole[-1])
-        covered, height = replace(footsteps, crosses_edge=crosses).swung(rows[:, None], swing)
+        crossing = replace(footsteps, crosses_edge=crosses)
+        covered, height = crossing.swung(rows[:, None], swing)
         along = (starts[:, None] + (ends - starts)[:, None] * covered)[..., None] + sole
         assert footsteps.tilts is not None
         normals = rot.rotate(footsteps.tilts, rot.Z)
@@ -45,7 +45,9 @@ def over_the_ground(mover: Mover, footsteps: Footsteps, distances: Scalars, terr
         allowance = reads_high[0][:, None] * (1 - covered) + reads_high[1][:, None] * covered
         needs = (terrain.high_at(side, along) - grade[..., None] * sole).max(-1) - height - allowance
         clearances[rows] = np.clip(
-            (needs / arch(swing)).max(-1) + EDGE_CLEARANCE * leg.length * crosses[rows], 0, MOST_CLEARANCE * leg.length
+            (needs / crossing.raised(rows[:, None], swing)).max(-1) + EDGE_CLEARANCE * leg.length * crosses[rows],
+            0,
+            MOST_CLEARANCE * leg.length,
         )
     # On stairs a foot comes down flat.
     return replace(footsteps, crosses_edge=crosses, clearances=clearances, strikes=footsteps.strikes & ~crosses)

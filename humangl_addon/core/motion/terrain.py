@@ -18,8 +18,10 @@ from .track import Track
 # In legs: the spacing of the first look, which is then halved wherever the ground bends.
 SPACING, MOST_HALVINGS, FLAT_ENOUGH = 0.14, 4, 1e-3
 SAMPLES_AT_ONCE = 24
-# In legs above the ground: where a wall is felt for.
-WALL_HEIGHTS = (HIGHEST_STEP + 0.02, 1.5)
+# In legs: how high above the ground a wall is felt for, and how far to each side.
+WALL_HEIGHTS, HALF_WIDTH = np.array([HIGHEST_STEP + 0.02, 1.5]), 0.18
+# In legs: this near to either end it squeezes past things, as it must to reach a chair at a table.
+SQUEEZE = 0.9
 # In legs: the spacing of the result, and the least rise within one space that is an edge.
 RESOLUTION, EDGE = 0.012, 0.022
 
@@ -48,10 +50,14 @@ class Terrain:
         return np.asarray(np.interp(ends, self.distances, counts) - np.interp(starts, self.distances, counts) > 0.5)
 
 
-def survey(stage: Stage, track: Track, length: float, level: float) -> Terrain:
-    """From `level` at the track's start, to a foot's length beyond each end."""
+def survey(stage: Stage, track: Track, length: float, level: float, leapt: Scalars) -> Terrain:
+    """From `level` at the track's start, to a foot's length beyond each end.
+
+    `leapt` is the distances of a leap's take-off and landing, if there is one. What is between may be a gap.
+    """
     ground, leg = stage.ground, stage.mover.leg
     way = np.linspace(0, length, max(ceil(length / (SPACING * leg)), 1) + 1)
+    way = way[np.searchsorted(leapt, way) != 1]
     levels = _followed(stage, track.at(way)[0], way, level)
     # Across each foot, wherever between a stand's width and a run's it is put down.
     lines = []
@@ -112,10 +118,16 @@ def _followed(stage: Stage, points: ModelVectors, distances: Scalars, level: flo
 
 
 def _require_no_wall(stage: Stage, points: ModelVectors, distances: Scalars, levels: Sequence[float]) -> None:
-    way = points[: len(levels)] * (1, 1, 0) + np.outer(levels, rot.Z)
-    raised = way[:, None] + np.outer(WALL_HEIGHTS, rot.Z) * stage.mover.leg
-    casts = stage.ground.cast(raised[:-1].reshape(-1, 3), np.diff(raised, axis=0).reshape(-1, 3), 1.0)
+    """Feels ahead, and in the open also beside the body and up through it, where a table's top would be."""
+    leg, count = stage.mover.leg, len(levels)
+    way = points[:count] * (1, 1, 0) + np.outer(levels, rot.Z)
+    raised = way[:, None] + np.outer(WALL_HEIGHTS, rot.Z) * leg
+    ahead = np.diff(raised, axis=0)
+    beside = HALF_WIDTH * leg * rot.unit(rot.cross(rot.Z, ahead[:, :1]))
+    origins = np.concatenate([raised[:-1], raised[:-1, :1] + beside, raised[:-1, :1] - beside, raised[:-1, :1]], 1)
+    rays = np.concatenate([ahead, ahead[:, :1], ahead[:, :1], np.diff(raised[:-1], axis=1)], 1)
+    is_in_the_open = np.minimum(distances, distances[-1] - distances)[: count - 1] > SQUEEZE * leg
+    rows, columns = np.nonzero(is_in_the_open[:, None] | (np.arange(rays.shape[1]) < len(WALL_HEIGHTS)))
+    casts = stage.ground.cast(origins[rows, columns], rays[rows, columns], 1.0)
     for ray in np.flatnonzero(np.isfinite(casts.distances))[:1]:
-        raise Blocked(
-            f'"{casts.names[ray]}" is in the way', casts.names[ray], float(distances[ray // len(WALL_HEIGHTS)])
-        )
+        raise Blocked(f'"{casts.names[ray]}" is in the way', casts.names[ray], float(distances[rows[ray]]))

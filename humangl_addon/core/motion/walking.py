@@ -45,7 +45,8 @@ def travel(
     track, length = _track_through(points, mover.leg)
     step = cycle.stride / 2 * float(np.clip(np.sqrt(hurry), 0.45, 1.1))
     after = length + step * np.cumsum((LEAP, *BRAKING)) if leaps else np.zeros(0)
-    terrain = survey(stage, track, after[-1] if leaps else length, float(state.place[2]))
+    leapt = np.array([length, after[0]]) if leaps else after
+    terrain = survey(stage, track, after[-1] if leaps else length, float(state.place[2]), leapt)
     # The whole turns that the figure has made so far are kept, so that its keys do not spin.
     start = state.heading + float(rot.wrap(track.headings[0] - state.heading))
     track = replace(track, headings=track.headings + start - track.headings[0])
