@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..body.humanoid import TOES
+from ..body.humanoid import SIDES, TOES
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, ModelRotations, ModelVectors, Scalars, Signal
 from ..math.easing import ease
@@ -200,9 +200,11 @@ def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) ->
     pose = plan.pose.moved(np.minimum(room - as_it_was * min(room[0], 0), 0)[..., None] * rot.Z)
     rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
     unbent = pose.changed(rest)
-    return pose.changed(
-        {n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(unbent, foot).items()}
-    ).clamped()
+    solved = pose.changed({n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(unbent, foot).items()})
+    # Fingers are most of the joints, and no plan takes them out of their limits.
+    return solved.clamped(
+        pose.body.all_but(name for side in SIDES for digit in pose.body.digits(side) for name in digit)
+    )
 
 
 def slip(both: tuple[Leg, Leg], pose: Pose, scale: float = 1.0) -> float:

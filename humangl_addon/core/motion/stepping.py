@@ -71,7 +71,9 @@ def stepped(
     standing = [Step((steps[0].side + back) % 2, 0.0, state.heading) for back in range(-PADDING, 0)]
     prints = _footprints(stage, state, track, steps, terrain)
     prints = [*(state.feet[step.side] for step in standing), *prints, *(prints[-2:] * PADDING)]
-    strides = Strides(cycle, track, terrain, [*standing, *steps, *(steps[-2:] * PADDING)], prints)
+    strides = Strides(
+        natural_cycle(stage.mover, "WALK"), cycle, track, terrain, [*standing, *steps, *(steps[-2:] * PADDING)], prints
+    )
     made = [each for each, has_moved in zip(prints[Strides.REAL], strides.moves[PADDING - 2 :]) if has_moved]
     move = replace(_within_reach(strides), can_dawdle=not strides.landing, footprints=made)
     end = State((prints[-2], prints[-1]) if prints[-1].side else (prints[-1], prints[-2]))
@@ -84,10 +86,16 @@ class Strides:
     REAL = slice(PADDING, -2 * PADDING)
 
     def __init__(
-        self, cycle: Cycle, track: Track, terrain: Terrain | None, steps: Sequence[Step], prints: Sequence[Footprint]
+        self,
+        walk: Cycle,
+        cycle: Cycle,
+        track: Track,
+        terrain: Terrain | None,
+        steps: Sequence[Step],
+        prints: Sequence[Footprint],
     ) -> None:
         self.cycle, self.mover, self.track, self.prints = cycle, cycle.mover, track, prints
-        self.walk, self.first = natural_cycle(cycle.mover, "WALK"), steps[PADDING].side - PADDING
+        self.walk, self.first = walk, steps[PADDING].side - PADDING
         self.distances, self.headings = np.array([(step.distance, step.heading) for step in steps]).T
         self.levels = np.array([each.place[2] for each in prints])
         self.lengths, self.rises = np.diff(self.distances, prepend=0), np.diff(self.levels, prepend=self.levels[0])
