@@ -18,6 +18,8 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Quaternion, Vector
 
 Point = tuple[int, int]
+# How far down the sidebar a task's own buttons start.
+TASK_TOP = 360
 _mouse: Point = (0, 0)
 
 
@@ -153,10 +155,10 @@ def show_sidebar(task: str = "PART") -> None:
     redraw()
 
 
-def find_button(call: str, across: float = 0.45) -> Point:
+def find_button(call: str, across: float = 0.45, below: int = 30) -> Point:
     """Where the sidebar has the button whose Python call contains `call`, which Ctrl+C on it gives."""
     sidebar = region("UI")
-    for y in range(sidebar.y + sidebar.height - 30, sidebar.y, -17):
+    for y in range(sidebar.y + sidebar.height - below, sidebar.y, -17):
         bpy.context.window_manager.clipboard = "-"
         move((sidebar.x + round(sidebar.width * across), y))
         move(_mouse)

@@ -22,14 +22,28 @@ def exist(joints: Iterable[Object]) -> bool:
 @contextmanager
 def eased(joints: Iterable[Object], frame: float) -> Iterator[None]:
     """Around keying these joints on that frame. Blender works out what each key must add."""
+    joints = list(joints)
+    # A correction that is posed again keeps its easing, which the user may have changed.
+    known = {
+        _name_of(joint, curve) for joint in joints for curve in actions.curves_of(joint) if _is_keyed(curve, frame)
+    }
     yield
     render = bpy.context.scene.render
     ease = max(round(EASE * render.fps / render.fps_base), 1)
     for joint in joints:
         performed = {curve.data_path for curve in actions.curves_in(strips.strip_of(joint))}
         for curve in actions.curves_of(joint):
-            if curve.data_path in performed and frame in curves.frames_of(curve):
+            is_new = frame in curves.frames_of(curve) and _name_of(joint, curve) not in known
+            if is_new and curve.data_path in performed:
                 _guard(curve, frame, ease)
+
+
+def _name_of(joint: Object, curve: Any) -> tuple[Object, str, int]:
+    return joint, curve.data_path, curve.array_index
+
+
+def _is_keyed(curve: Any, frame: float) -> bool:
+    return frame in curves.frames_of(curve)[curves.read(curve, "type")[:, 0] != curves.GENERATED]
 
 
 def _guard(curve: Any, frame: float, ease: int) -> None:

@@ -225,3 +225,53 @@ def test_an_armature_copy_plays_the_performance():
     feet = [rig.matrix_world @ rig.pose.bones[side + "Foot"].head for side in ("left", "right")]
     assert np.allclose(np.mean(feet, axis=0), end, atol=1e-3)
     assert not root.humangl.direction_error
+
+
+def test_a_look_follows_a_moving_object_and_outlasts_the_beats():
+    bird, root = empty("Bird", location=(2, -2, 1.6)), add()
+    for frame, bird.location.x in ((30, 2), (50, -2)):
+        bird.keyframe_insert("location", frame=frame)
+    ops.add_gesture(kind="LOOK", frame_start=1, frame_end=80, target="Bird")
+
+    def facing(frame):
+        bpy.context.scene.frame_set(frame)
+        return -joints(root)["head"].matrix_world.col[1].x
+
+    assert facing(25) > 0.5 > -0.5 > facing(60)
+    bird.location.x = 2
+    bird.keyframe_insert("location", frame=50)
+    assert facing(60) > 0.5
+    ops.add_gesture(kind="POINT")
+    assert root.humangl.gestures[1].error == "Choose something to point at"
+
+
+def test_it_survives_applied_transforms_and_a_unit_scale(set_for_test):
+    root, mark = walker()
+    root.location, root.rotation_euler, root.scale = (1, 0, 0), (0, 0, 0.4), (0.8, 0.8, 0.8)
+    before = ankles(root, 20)
+    bpy.ops.object.transform_apply()
+    assert np.allclose(ankles(root, 20), before, atol=1e-3)
+    set_for_test(bpy.context.scene.unit_settings, "scale_length", 0.8)
+    assert arrives(root, mark)
+
+
+def test_the_user_s_strips_stay_as_they_are():
+    root = add()
+    ops.animate(motion="IDLE", frame_start=100, frame_end=120)
+    for joint in joints(root).values():
+        animation = joint.animation_data
+        animation.nla_tracks.new().strips.new("Mine", 100, animation.action)
+        animation.action = None
+    hips = joints(root)["hips"]
+
+    def mine():
+        strip = hips.animation_data.nla_tracks[0].strips[0]
+        return strip.frame_start, strip.frame_end, strip.action, support._played_keys(strip)
+
+    before, mark = mine(), empty("Mark", location=(0, -1, 0))
+    ops.add_beat(kind="WALK", target="Mark")
+    mark.location.x = 0.5
+    assert arrives(root, mark)
+    assert np.allclose(ankles(root, 110)[:2], 0, atol=0.02)
+    ops.clear_animation()
+    assert (mine(), len(hips.animation_data.nla_tracks)) == (before, 1)

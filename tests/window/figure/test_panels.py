@@ -30,7 +30,7 @@ def test_the_walk_button_is_one_undo_step(undo_point, set_for_test):
     undo_point()
     set_for_test(bpy.context.window_manager.humangl, "motion_view", "QUICK")
     driver.show_sidebar("MOTION")
-    driver.click(driver.find_button("humangl.animate", across=0.35))
+    driver.click(driver.find_button("humangl.animate", across=0.35, below=driver.TASK_TOP))
     assert len(keys(joints(bpy.data.objects["Adult"])["hips"])["location", 1]) == 250
     driver.move(driver.middle())
     driver.tap("Z", ctrl=True)

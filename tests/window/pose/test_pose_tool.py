@@ -180,7 +180,7 @@ def test_picking_a_thumbnail_applies_the_pose_as_one_undo_step(undo_point):
     select(root())
     undo_point()
     driver.show_sidebar("POSE")
-    x, y = driver.find_button("apply_pose", across=0.7)
+    x, y = driver.find_button("apply_pose", across=0.7, below=driver.TASK_TOP)
     driver.click((x - driver.region("UI").width // 2, y))
     driver.move_by(0, -20)
     driver.tap("DOWN_ARROW")
