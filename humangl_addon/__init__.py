@@ -23,7 +23,7 @@ from .operators import (
     shape,
 )
 from .scene import properties
-from .scene.directing import following, rows
+from .scene.directing import following
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
     beat_lists,
@@ -43,11 +43,7 @@ from .ui import (
 )
 
 CLASSES: tuple[Any, ...] = (
-    rows.BeatRow,
-    rows.GestureRow,
-    properties.ObjectData,
-    properties.SceneData,
-    properties.SessionData,
+    *properties.GROUPS,
     preferences.Preferences,
     figure.HUMANGL_OT_add_figure,
     figure.HUMANGL_OT_delete_figure,

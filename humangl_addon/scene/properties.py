@@ -320,6 +320,8 @@ class SessionData(PropertyGroup):
     curve: StringProperty(name="Curve", description="A curve to follow along the floor", search=_curve_names)
 
 
+# In the order in which they must be registered.
+GROUPS: Any = (rows.BeatRow, rows.GestureRow, ObjectData, SceneData, SessionData)
 OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))
 
 

@@ -226,7 +226,7 @@ def release_with_another_slider(folder):
     sys.path.insert(0, str(folder))
     properties = importlib.import_module("grown.scene.properties")
     sys.path.remove(str(folder))
-    register, unregister = bpy.utils.register_classes_factory([group for _, group in properties.OWNERS])
+    register, unregister = bpy.utils.register_classes_factory(properties.GROUPS)
     addon_utils.disable(ADDON, default_set=True)
     try:
         register()
