@@ -72,9 +72,9 @@ class Limb:
     def position(self, pose: Pose) -> ModelVectors:
         return rot.transform(self.skeleton.joint(pose, self.lower), (*self.tip, 1))[..., :3]
 
-    def span(self, bend: Angles, twist: Angles | float = 0.0) -> LocalVectors:
+    def span(self, bend: Angles, twist: Angles | float = 0.0, aside: Angles | float = 0.0) -> LocalVectors:
         """From the upper joint to the tip, before the upper joint turns."""
-        lower, skeleton = rot.multiply(rot.about(rot.X, bend), rot.about(rot.Z, twist)), self.skeleton
+        lower, skeleton = _hinged(bend, twist, aside), self.skeleton
         reach = skeleton.offset(self.lower) + rot.rotate(lower, skeleton.scale(self.lower) * self.tip)
         return np.asarray(skeleton.scale(self.upper) * reach)
 
@@ -97,17 +97,25 @@ class Limb:
     def solve(
         self, pose: Pose, targets: ModelVectors, swivel: Angles | float = 0.0, limited: bool = True
     ) -> dict[str, LocalRotations]:
-        """The knee or elbow keeps the side that it points to in `pose`, turned by `swivel`. Nothing is clamped."""
+        """The knee or elbow keeps the side that it points to in `pose`, turned by `swivel`. Nothing is clamped.
+
+        Unless `limited`, it also keeps what it was bent out of its plane, as an actor's may be.
+        """
         limit, goal = self.limit(self.upper), self.to_local(pose, targets)
-        bend_before, _, twist = np.moveaxis(rot.swing_and_twist(pose.rotation(self.lower)), -1, 0)
+        bend_before, aside, twist = np.moveaxis(rot.swing_and_twist(pose.rotation(self.lower)), -1, 0)
         bend = self.bend_for(rot.length(goal), float(np.mean(twist)), limited)
+        aside_before = aside * (not limited)
+        aside = np.clip(aside_before, -np.abs(bend), np.abs(bend))
+        bend = np.copysign(np.sqrt(bend**2 - aside**2), bend)
         # Think of the limb as one straight rod to its tip. The rod keeps its twist.
-        rod_before = rot.multiply(pose.rotation(self.upper), rot.between(-rot.Z, self.span(bend_before, twist)))
+        rod_before = rot.multiply(
+            pose.rotation(self.upper), rot.between(-rot.Z, self.span(bend_before, twist, aside_before))
+        )
         middle = limit.rotations(limit.angles(rod_before) * (0, 0, 1))
         rod = rot.multiply(rot.between(rot.rotate(middle, -rot.Z), goal), middle, rot.about(rot.Z, swivel))
         return {
-            self.upper: rot.multiply(rod, rot.between(self.span(bend, twist), -rot.Z)),
-            self.lower: rot.multiply(rot.about(rot.X, bend), rot.about(rot.Z, twist)),
+            self.upper: rot.multiply(rod, rot.between(self.span(bend, twist, aside), -rot.Z)),
+            self.lower: _hinged(bend, twist, aside),
         }
 
     def reach(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
@@ -142,6 +150,10 @@ class Limb:
         bends, squares = bends[squares.argmax() :], np.minimum.accumulate(squares[squares.argmax() :])
         cosines = np.interp(distances**2, squares[::-1], np.cos(bends - bends[0])[::-1])
         return np.asarray(bends[0] + np.copysign(np.arccos(cosines), most))
+
+
+def _hinged(bend: Angles, twist: Angles | float, aside: Angles | float) -> LocalRotations:
+    return rot.from_swing_and_twist(np.stack(np.broadcast_arrays(bend, aside, twist), axis=-1))
 
 
 def invert_bases(bases: Bases) -> Bases:

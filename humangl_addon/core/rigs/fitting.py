@@ -8,7 +8,7 @@ import numpy as np
 from ..body.body import Body
 from ..body.humanoid import HANDS, LEGS, LOWER_LEGS, Chain
 from ..math import rotations as rot
-from ..math.arrays import LocalRotations, Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
+from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
 from ..math.easing import ease
 from ..math.signals import blurred, bridged, envelope, floor_under
 from ..motion.footing import Leg, legs_of
@@ -16,7 +16,7 @@ from ..pose import natural
 from ..pose.humanoid_poses import from_orientations
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
-from ..pose.two_bone_ik import arms
+from ..pose.two_bone_ik import Limb, arms
 from .actor_motion import ActorMotion
 
 # In legs: how far a foot that is not planted stays off the floor, so that it does not scrape.
@@ -29,11 +29,10 @@ FLAT, TILTED = np.radians(5), np.radians(16)
 
 @dataclass(frozen=True)
 class _PlacedLimb:
-    """Where a leg's joints and the corners of its foot are. An arm fits it too."""
+    """Where a leg's joints and the corners of its foot are."""
 
     leg: Leg
     hip: ModelVectors
-    knee: ModelVectors
     ankle: ModelVectors
     corners: ModelVectors
 
@@ -44,13 +43,12 @@ class _PlacedLimb:
         return cls(
             leg,
             joints[limb.upper][:, :3, 3],
-            joints[limb.lower][:, :3, 3],
             joints[limb.lower][:, :3] @ (*limb.tip, 1),
             corners,
         )
 
     def moved(self, by: ModelVectors) -> "_PlacedLimb":
-        return _PlacedLimb(self.leg, self.hip + by, self.knee + by, self.ankle + by, self.corners + by[:, None])
+        return _PlacedLimb(self.leg, self.hip + by, self.ankle + by, self.corners + by[:, None])
 
 
 def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: float, travels: bool) -> Pose:
@@ -68,8 +66,8 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     ankles = {side: _planted_ankles(motion, side, limb_at) for side, limb_at in placed.items()}
     nudge = _nudge(motion, placed, ankles)
     pose = pose.moved(shift + nudge)
-    for side, limb_at in placed.items():
-        pose = pose.changed(_bent_to(limb_at.moved(nudge), pose, ankles[side]))
+    for side, leg in legs.items():
+        pose = _with_tip_at(leg.limb, pose, ankles[side])
     # With no foot to keep level, a shin tips as its knee bends, and its edge would dig in.
     if shins := [leg.limb.last for leg in legs.values() if not leg.limb.has_end]:
         lift = np.maximum(-skeleton.lowest(pose, shins), 0)[:, None] * rot.Z
@@ -79,8 +77,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     for arm in arms(skeleton):
         sunk = np.maximum(-_deepest(depths, arm.extremity) - (shift + nudge)[:, 2], 0)
         if sunk.any():
-            limb_at = _PlacedLimb.of(Leg(arm), joints).moved(shift + nudge)
-            pose = pose.changed(_bent_to(limb_at, pose, limb_at.ankle + sunk[:, None] * rot.Z))
+            pose = _with_tip_at(arm, pose, arm.position(pose) + sunk[:, None] * rot.Z)
 
     moved = (pose.shift - pose.shift[0]) * (travels, travels, 0) + pose.shift * rot.Z
     return replace(pose.turned(heading), shift=rot.rotate(rot.about(rot.Z, heading), moved) + start * (1, 1, 0))
@@ -149,24 +146,9 @@ def _nudge(motion: ActorMotion, placed: dict[Chain, _PlacedLimb], ankles: dict[C
     return np.asarray(nudge - envelope(np.max(sinks, axis=0), motion.fps)[:, None] * rot.Z)
 
 
-def _bent_to(limb_at: _PlacedLimb, pose: Pose, ankles: ModelVectors) -> dict[str, LocalRotations]:
-    """Unlike `Limb.solve`, this keeps whatever the actor's knee did out of its plane."""
-    leg, hip, knee, ankle = limb_at.leg, limb_at.hip, limb_at.knee, limb_at.ankle
-    limb, skeleton = leg.limb, leg.limb.skeleton
-    upper, lower, last = (skeleton.orientation(pose, name) for name in (limb.upper, limb.lower, limb.last))
-    thigh, shin, line = rot.length(knee - hip), rot.length(ankle - knee), rot.unit(ankle - hip)
-    # A straight limb shows no side to bend to: a knee goes forwards, and an elbow back.
-    side = knee - hip + rot.rotate(upper, -rot.Y if limb.chain.is_leg else rot.Y) * 0.03 * leg.length
-    side = rot.rotate(rot.between(line, ankles - hip), rot.unit(side - line * rot.dot(side, line)[:, None]))
-    distance = np.clip(rot.length(ankles - hip), np.abs(thigh - shin) + 1e-9, thigh + shin)
-    along = (thigh**2 - shin**2 + distance**2) / (2 * distance)
-    bent = hip + rot.unit(ankles - hip) * along[:, None] + side * np.sqrt(np.maximum(thigh**2 - along**2, 0))[:, None]
-    upper = rot.multiply(rot.between(knee - hip, bent - hip), upper)
-    lower = rot.multiply(rot.between(ankle - knee, ankles - bent), lower)
-    return {
-        limb.last: rot.multiply(rot.inverse(lower), last),
-        limb.upper: rot.multiply(
-            rot.inverse(skeleton.orientation(pose, skeleton.body.parts[limb.upper].parent)), upper
-        ),
-        limb.lower: rot.multiply(rot.inverse(upper), lower),
-    }
+def _with_tip_at(limb: Limb, pose: Pose, tips: ModelVectors) -> Pose:
+    """The hand or foot keeps its turn."""
+    bent = pose.changed(limb.solve(pose, tips, limited=False))
+    if not limb.has_end:
+        return bent
+    return bent.changed({limb.end: limb.end_rotation_for(bent, limb.skeleton.orientation(pose, limb.end))})
