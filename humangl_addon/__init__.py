@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 
 from .draw import gl_path, hover, trails
+from .draw import pins as pin_marks
 from .operators import (
     directing,
     export,
@@ -17,6 +18,7 @@ from .operators import (
     modal,
     motion,
     openpose,
+    pins,
     pose,
     reach,
     rotate,
@@ -56,6 +58,8 @@ CLASSES: tuple[Any, ...] = (
     rotate.HUMANGL_OT_rotate,
     grab.HUMANGL_OT_hover,
     grab.HUMANGL_OT_grab,
+    pins.HUMANGL_OT_toggle_pin,
+    pins.HUMANGL_OT_unpin_all,
     reach.HUMANGL_OT_reach,
     pose.HUMANGL_OT_apply_pose,
     pose.HUMANGL_OT_save_pose,
@@ -68,6 +72,7 @@ CLASSES: tuple[Any, ...] = (
     pose.HUMANGL_OT_reset_pose,
     pose.HUMANGL_OT_drop_to_floor,
     pose.HUMANGL_OT_key_pose,
+    pose.HUMANGL_OT_key_posed_joint,
     pose.HUMANGL_OT_convert_rotation_keys,
     hands.HUMANGL_OT_set_hand,
     hands.HUMANGL_OT_hold,
@@ -125,6 +130,7 @@ MODULES: tuple[Any, ...] = (
     hover,
     trails,
     thumbnails,
+    pin_marks,
     pose_gallery,
     hand_panel,
     menus,

@@ -30,18 +30,19 @@ def show(region: Region, box: Object | None) -> None:
         gpu_state.redraw_viewports()
 
 
+def lit_box(context: Context) -> Object | None:
+    if not _lit["box"] or context.mode != "OBJECT" or not is_tool_in_use(context):
+        return None
+    nodes = scene_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]
+    return next((box for box in nodes if box.session_uid == _lit["box"] and box.visible_get()), None)
+
+
 def _draw() -> None:
-    context = bpy.context
-    if not _lit["box"] or _lit["region"] != context.region.as_pointer() or context.mode != "OBJECT":
-        return
-    if not is_tool_in_use(context):
-        return
-    for box in scene_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]:
-        if box.session_uid == _lit["box"] and box.visible_get():
-            with gpu_state.state("NONE"):
-                box_shader.Painter().one(
-                    surface_of(box), box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix()), GLOW, GLOW
-                )
+    if _lit["region"] == bpy.context.region.as_pointer() and (box := lit_box(bpy.context)):
+        with gpu_state.state("NONE"):
+            box_shader.Painter().one(
+                surface_of(box), box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix()), GLOW, GLOW
+            )
 
 
 def register() -> None:

@@ -68,10 +68,12 @@ class HUMANGL_OT_grab(DragOperator):
             self.grab.push(PUSHES.get(event.type, 0))
             self._follow(context, event)
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            if not self.grab.poser.commit(context):
+            if not self.grab.poser.commit(context, dragged=self.grab.part):
                 return {"CANCELLED"}
-            # The panels then show the figure that was just posed.
-            figures.select_only(context, [self.grab.hit.box], self.grab.hit.box)
+            # The panels, the timeline and Blender's own keys then act on what was just posed.
+            joint = self.grab.poser.joints[self.grab.part]
+            chosen = joint if joint.visible_get() and not joint.hide_select else self.grab.hit.box
+            figures.select_only(context, [chosen], chosen)
             return {"FINISHED"}
         return None
 

@@ -11,6 +11,7 @@ from bpy.types import Context, Event
 from ..core.body.body import Region
 from ..core.body.humanoid import LEFT, RIGHT
 from ..core.errors import HumanGLError
+from ..core.math import rotations as rot
 from ..core.pose import aiming, partial_poses, stored_poses
 from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
@@ -18,6 +19,7 @@ from ..scene.animation import keying, rotation_modes
 from ..scene.figure import figures
 from ..scene.pose import saved_poses
 from ..scene.pose.posing import Poser
+from ..scene.pose.resting import Ground
 from .base import FigureOperator, SceneOperator, Status, progress
 
 # Enough figures to hide the cost of a call to numpy, and few enough to stay in the cache.
@@ -56,9 +58,11 @@ def repose_in_batches(context: Context, poses_for: Callable[[list[Poser]], list[
 
 
 def apply_stored(context: Context, stored: StoredPose, region: Region = Region.WHOLE_BODY, amount: float = 1) -> None:
+    ground = Ground(context)
+
     def fitted(batch: list[Poser]) -> list[Pose]:
         skeletons, befores = [poser.skeleton for poser in batch], [poser.start for poser in batch]
-        wholes = stored_poses.fit_all(stored, skeletons, befores)
+        wholes = ground.rested(stored, batch, stored_poses.fit_all(stored, skeletons, befores))
         return partial_poses.applied(skeletons, befores, wholes, region, amount)
 
     repose_in_batches(context, fitted, is_whole=region is Region.WHOLE_BODY)
@@ -69,7 +73,8 @@ def current_pose(context: Context, name: str) -> StoredPose:
     selected = figures.selected(context)
     active = figures.root_of(context.view_layer.objects.active)
     poser = Poser(next((figure for figure in selected if figure.root == active), selected[0]))
-    return stored_poses.store(name, poser.skeleton, poser.start)
+    level = poser.skeleton.lowest(poser.start) - Ground(context).gaps([poser], [poser.start])[0]
+    return stored_poses.store(name, poser.skeleton, poser.start.moved(-level * rot.Z))
 
 
 class HUMANGL_OT_apply_pose(FigureOperator):
@@ -212,10 +217,16 @@ class HUMANGL_OT_reset_pose(FigureOperator):
 class HUMANGL_OT_drop_to_floor(FigureOperator):
     bl_idname = "humangl.drop_to_floor"
     bl_label = "Drop to Floor"
-    bl_description = "Raise or lower the body until it touches the floor that its root stands on"
+    bl_description = "Raise or lower the body until it rests on what is below it, or else on the floor of its root"
 
     def run(self, context: Context) -> None:
-        repose(context, lambda poser: poser.skeleton.dropped(poser.start))
+        ground = Ground(context)
+
+        def dropped(batch: list[Poser]) -> list[Pose]:
+            poses = [poser.start for poser in batch]
+            return [pose.moved(-gap * rot.Z) for pose, gap in zip(poses, ground.gaps(batch, poses))]
+
+        repose_in_batches(context, dropped, is_whole=False)
 
 
 class HUMANGL_OT_key_pose(FigureOperator):
@@ -227,6 +238,24 @@ class HUMANGL_OT_key_pose(FigureOperator):
         with progress(context, 2) as report:
             for poser in _counted(posers(context, report), report, 1):
                 poser.key()
+
+
+class HUMANGL_OT_key_posed_joint(FigureOperator):
+    """The Pose tool's I. A pull turns more joints than the one that it selects, so this keys them all."""
+
+    bl_idname = "humangl.key_posed_joint"
+    bl_label = "Key Pose"
+    bl_description = HUMANGL_OT_key_pose.bl_description
+    bl_options = {"UNDO", "INTERNAL"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        is_part = figures.joint_of(context.view_layer.objects.active)
+        return super().obstacle(context) or (None if is_part else "Select a part of a figure first")
+
+    def run(self, context: Context) -> None:
+        for poser in posers(context, lambda _share: None):
+            poser.key()
 
 
 class HUMANGL_OT_convert_rotation_keys(FigureOperator):

@@ -28,7 +28,7 @@ from ..core.pose import hands
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
 from .directing import rows
-from .figure import measurements, painting, shaping, versioning
+from .figure import measurements, painting, scene_cache, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
 from .pose import fingers
@@ -209,7 +209,10 @@ class ObjectData(PropertyGroup):
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
     pinned: BoolProperty(
-        name="Pinned", description="Keep this part's place and turn while others are posed", options=set()
+        name="Pinned",
+        description="Keep this part's place and turn while others are posed",
+        options=set(),
+        update=lambda _self, _context: scene_cache.forget(),
     )
     box_size: FloatVectorProperty(options=STORED)
     box_color: FloatVectorProperty(options=STORED)

@@ -45,6 +45,7 @@ class HUMANGL_PT_part(TaskPanel):
         row = layout.row(align=True)
         row.label(text=label(part.part))
         settings = figures.data(figures.root_of(joint))
+        row.prop(part, "pinned", text="", icon="PINNED" if part.pinned else "UNPINNED")
         row.prop(settings, "symmetric", text="", icon="MOD_MIRROR")
         row.operator("humangl.select_joint", text="", icon="EMPTY_AXIS")
         row.operator("humangl.reset_part", text="", icon="LOOP_BACK")

@@ -5,8 +5,11 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu
 
+from ..core.body.humanoid import label
 from ..core.body.presets import BODIES
+from ..draw import hover
 from ..operators.rotate_options import METHODS
+from ..scene.figure import figures
 
 
 class HUMANGL_MT_add(Menu):
@@ -23,8 +26,8 @@ class HUMANGL_MT_rotate(Menu):
 
     def draw(self, context: Context) -> None:
         self.layout.operator_context = "INVOKE_REGION_WIN"
-        for name, label, _, icon, _ in METHODS:
-            self.layout.operator("humangl.rotate", text=label, icon=icon).method = name
+        for name, title, _, icon, _ in METHODS:
+            self.layout.operator("humangl.rotate", text=title, icon=icon).method = name
         camera = self.layout.operator("humangl.rotate", text="Orbit Camera", icon="CAMERA_DATA")
         camera.method, camera.orbit = "ORBIT", "CAMERA"
         self.layout.operator("humangl.rotate", text="Sky", icon="WORLD").target = "SKY"
@@ -59,7 +62,18 @@ def _rotate_entry(menu: Any, _context: Context) -> None:
     menu.layout.menu("HUMANGL_MT_rotate")
 
 
+def _pin_entries(menu: Any, context: Context) -> None:
+    """For the part that the Pose tool has lit, or else the active one."""
+    if joint := figures.joint_of(hover.lit_box(context) or context.view_layer.objects.active):
+        part = figures.data(joint)
+        text = f"{'Unpin' if part.pinned else 'Pin'} {label(part.part)}"
+        menu.layout.separator()
+        menu.layout.operator("humangl.toggle_pin", text=text, icon="PINNED").joint = joint.name
+        menu.layout.operator("humangl.unpin_all", icon="UNPINNED")
+
+
 ENTRIES = (
+    ("VIEW3D_MT_object_context_menu", _pin_entries),
     ("TOPBAR_MT_file_import", _import_entry),
     ("TOPBAR_MT_file_export", _export_entry),
     ("VIEW3D_MT_add", _add_entry),

@@ -52,6 +52,7 @@ class HUMANGL_PT_pose(TaskPanel):
         row = column.row(align=True)
         row.operator("humangl.drop_to_floor", text="To Floor")
         row.operator_menu_enum("humangl.look_at", "target")
+        row.operator("humangl.unpin_all", text="", icon="UNPINNED")
 
 
 class HUMANGL_PT_shape(TaskPanel):

@@ -71,12 +71,14 @@ class PoseTool(WorkSpaceTool):
     bl_context_mode = "OBJECT"
     bl_idname = hover.TOOL
     bl_label = "Pose Figure"
-    bl_description = "Pull any part of a figure. Its pins and its planted feet hold"
+    bl_description = "Pull any part of a figure. Its pins and its planted feet hold. P pins the part under the cursor"
     bl_icon = str(ICONS / "pose")
     bl_keymap = (
         *BOX_SELECT,
         ("humangl.hover", {"type": "MOUSEMOVE", "value": "ANY", "any": True}, None),
         ("humangl.grab", DRAG | {"shift": -1, "ctrl": -1}, None),
+        ("humangl.toggle_pin", {"type": "P", "value": "PRESS"}, None),
+        ("humangl.key_posed_joint", {"type": "I", "value": "PRESS"}, None),
     )
 
     @staticmethod

@@ -1,5 +1,7 @@
 """The poses that come with HumanGL."""
 
+from dataclasses import replace
+
 from .pose_groups import action, floor, gesture, sitting, standing
 from .stored_poses import StoredPose
 
@@ -10,7 +12,7 @@ def key_for(name: str) -> str:
 
 GROUPS: dict[str, tuple[StoredPose, ...]] = {
     "Standing": standing.POSES,
-    "Sitting": sitting.POSES,
+    "Sitting": tuple(replace(pose, is_seated=True) for pose in sitting.POSES),
     "Floor": floor.POSES,
     "Action": action.POSES,
     "Gesture": gesture.POSES,

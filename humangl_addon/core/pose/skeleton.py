@@ -41,7 +41,7 @@ class Skeleton:
 
     @classmethod
     def stacked(cls, skeletons: Sequence["Skeleton"]) -> "Skeleton":
-        """Figures of one body, for `lowest`, `dropped` and `heights`. They are the last of a pose's leading axes."""
+        """Figures of one body, for `joints`, `lowest`, `dropped` and `heights`. They are a pose's last leading axis."""
         fields = zip(*((each.offsets, each.scales, each.boxes) for each in skeletons))
         offsets, scales, boxes = (np.stack(field, axis=1) for field in fields)
         return cls(skeletons[0].body, offsets, scales, boxes)
@@ -63,7 +63,8 @@ class Skeleton:
         parts = parts or list(self.body.parts)
         tree = subtree(self.body.parents, [self.body.index[part] for part in parts])
         frames = np.broadcast_shapes(pose.rotations.shape[:-2], pose.shift.shape[:-1])
-        over_frames = (len(tree.joints), *[1] * len(frames), -1)
+        crowd = self.offsets.shape[1:-1]
+        over_frames = (len(tree.joints), *[1] * (len(frames) - len(crowd)), *crowd, -1)
         rotations = np.moveaxis(np.broadcast_to(pose.rotations, (*frames, len(self.offsets), 4)), -2, 0)[tree.joints]
         local = compose(
             self.offsets[tree.joints].reshape(over_frames), rotations, self.scales[tree.joints].reshape(over_frames)

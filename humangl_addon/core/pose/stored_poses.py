@@ -43,6 +43,8 @@ class StoredPose:
     # Limbs that bend or straighten until their hand or foot is on the floor too.
     planted: tuple[Chain, ...] = ()
     touches: tuple[Touch, ...] = ()
+    # Whether it fits itself to a seat under the hips.
+    is_seated: bool = False
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:

@@ -42,7 +42,7 @@ def touched(skeleton: Skeleton, pose: Pose, touch: Touch) -> Pose:
     body = skeleton.body
     if touch.arm.end not in body.parts or touch.part not in body.parts:
         return pose
-    return _end_moved(skeleton, pose, touch.arm, gap_of(skeleton, pose, touch))
+    return end_moved(skeleton, pose, touch.arm, gap_of(skeleton, pose, touch))
 
 
 def gap_of(skeleton: Skeleton, pose: Pose, touch: Touch) -> ModelVectors:
@@ -61,10 +61,10 @@ def gap_of(skeleton: Skeleton, pose: Pose, touch: Touch) -> ModelVectors:
 def planted(skeleton: Skeleton, pose: Pose, limb: Chain) -> Pose:
     """With the hand or foot straight above or below where it was, on the floor."""
     extremity = skeleton.body.branch(skeleton.body.part_for(limb.end))
-    return _end_moved(skeleton, pose, limb, -skeleton.lowest(pose, extremity)[..., None] * rot.Z)
+    return end_moved(skeleton, pose, limb, -skeleton.lowest(pose, extremity)[..., None] * rot.Z)
 
 
-def _end_moved(skeleton: Skeleton, pose: Pose, limb: Chain, by: ModelVectors) -> Pose:
+def end_moved(skeleton: Skeleton, pose: Pose, limb: Chain, by: ModelVectors) -> Pose:
     """The hand or foot keeps its turn, and the elbow or knee its side, as far as the limits allow."""
     body, has_end = skeleton.body, limb.end in skeleton.body.parts
     upper, lower = pose.rotation(limb.upper), pose.rotation(limb.lower)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -11,7 +12,7 @@ from bpy.types import FCurve, Object
 from ...core.math.arrays import Signal
 from ..directing import corrections, strips
 from ..figure.figures import JOINT, Figure, role
-from . import actions, curves, ownership
+from . import actions, curves, in_betweens, ownership
 from .rotation_modes import StrandedKeys, is_frozen, stranded_curves
 
 # By channel, the values from before an edit.
@@ -29,7 +30,7 @@ def is_keyed(figure: Figure) -> bool:
 
 
 def keyed_frames(figure: Figure) -> Signal:
-    """Where any joint has a key, but for the in-betweens of a converted rotation."""
+    """Where any joint has a key, but for generated in-betweens."""
     frames = np.zeros(0, np.float32)
     for curve in (curve for joint in all_joints(figure) for curve in actions.curves_of(joint)):
         frames = np.union1d(frames, curves.frames_of(curve)[curves.read(curve, "type")[:, 0] != curves.GENERATED])
@@ -64,11 +65,35 @@ def keying(figure: Figure, edits: Mapping[Object, OldValues], first: float, last
             yield
         return
     frames = keyed_frames(figure)
+    kept = np.append(frames, [first, last])
+    cleared = [in_betweens.clear(curve, kept) for curve in _leg_curves(figure)] if len(frames) else []
     frames = frames[(frames < first - curves.SAME_FRAME) | (frames > last + curves.SAME_FRAME)]
     held = [_Held(joint, old, frames) for joint, old in edits.items()] if len(frames) else []
     yield
     for each in held:
         each.restore(first)
+    if len(frames):
+        _plant_feet(figure, np.concatenate([[first, last], *cleared]))
+
+
+def _leg_curves(figure: Figure) -> list[FCurve]:
+    joints = [figure.joints[part] for part in figure.body.leg_parts if part in figure.joints]
+    return [curve for joint in joints if joint.is_editable for curve in actions.curves_of(joint)]
+
+
+def _plant_feet(figure: Figure, touched: Signal) -> None:
+    """Between the keyed frames around the `touched` ones. A new key bends curves beyond its neighbours too."""
+    # It reads poses with a Poser, which keys through this module.
+    from . import planting
+
+    frames = keyed_frames(figure)
+    gaps = [(a, b) for a, b in pairwise(frames.tolist()) if b - a > 1 and ((a <= touched) & (touched <= b)).any()]
+    runs = planting.runs_for(figure, gaps) if gaps else []
+    held = [_Held(joint, {}, frames) for joint in {run.joint for run in runs}]
+    for run in runs:
+        in_betweens.write(run.curve, run.frames, run.values)
+    for each in held:
+        each.restore(frames[0])
 
 
 def key_whole(figure: Figure, edits: Mapping[Object, OldValues], keytype: Any = "KEYFRAME") -> None:

@@ -62,7 +62,8 @@ class StrandedKeys:
         return rotation_values(self.joint, self._as(self._mode, self._old_values(frames)).rotation(), self._near)
 
     def convert(self) -> None:
-        types = np.where(np.isin(self.frames, self.keyed), 0, curves.GENERATED).astype(np.int32)
+        posed = [curves.frames_of(c)[curves.read(c, "type")[:, 0] != curves.GENERATED] for c in self.curves]
+        types = np.where(np.isin(self.frames, np.concatenate(posed)), 0, curves.GENERATED).astype(np.int32)
         cycles = [modifier for modifier in self.curves[0].modifiers if modifier.type == "CYCLES"]
         for index, column in enumerate(self.values_at(self.frames).T):
             curve = self._held.find(self.path, index=index) or self._held.new(self.path, index=index)

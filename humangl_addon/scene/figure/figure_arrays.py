@@ -95,6 +95,10 @@ class FigureArrays:
             rows.setdefault(surface, []).append(row)
         return {surface: np.array(found) for surface, found in rows.items()}
 
+    @cached_property
+    def pinned_boxes(self) -> list[Object]:
+        return [box for box in self.boxes if (joint := figures.joint_of(box)) and figures.data(joint).pinned]
+
     @property
     def heights(self) -> Scalars:
         return np.array([figures.data(root).shape[0] for root in self.roots])

@@ -3,18 +3,24 @@
 from dataclasses import dataclass
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object
-from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
+from bpy_extras.view3d_utils import region_2d_to_location_3d, region_2d_to_origin_3d, region_2d_to_vector_3d
 from mathutils import Vector
 
+from ...core.body.humanoid import FEET, HANDS
 from ...core.math import cube
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldVectors
 from ..figure import figures, scene_cache
+from ..figure.figure_arrays import FigureArrays
 from ..figure.scene_cache import Moment
 from ..solids import Solids
 from ..viewport import Pane
+
+# In pixels: the length of a palm or a foot from which its digits can be picked.
+SMALLEST_HAND = 60
 
 
 @dataclass(frozen=True)
@@ -48,7 +54,19 @@ def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
             nearest, found = distance, boxes[row]
     if found is None or _is_behind_a_wall(context, pane, cache.moment, eye, sight, nearest):
         return None
-    return Hit(found, eye + sight * nearest)
+    point = eye + sight * nearest
+    return Hit(_within_reach(found, cache.figure_arrays, pane, mouse, point), point)
+
+
+def _within_reach(box: Object, arrays: FigureArrays, pane: Pane, mouse: Vector, point: WorldVectors) -> Object:
+    """From afar, fingers and toes are too small to be meant, and stand for their hand or foot."""
+    for joint in figures.ancestors(box):
+        if figures.role(joint) == figures.JOINT and figures.data(joint).part in (*HANDS, *FEET):
+            end = next((each for each in arrays.children.get(joint, ()) if figures.role(each) == figures.BOX), box)
+            aside = mouse + Vector((SMALLEST_HAND * bpy.context.preferences.system.ui_scale, 0))
+            span = region_2d_to_location_3d(pane.region, pane.view, aside, point.tolist()) - Vector(point.tolist())
+            return end if max(end.dimensions[:]) < span.length else box
+    return box
 
 
 def _distance_to(box: Object, eye: WorldVectors, sight: WorldVectors) -> float:

@@ -84,12 +84,17 @@ class Poser:
             setattr(joint, path, values)
         self._saved.clear()
 
-    def commit(self, context: Context, is_whole: bool = False) -> bool:
-        """Auto-keys what has changed, or all of a whole pose. Returns whether anything has changed."""
+    def commit(self, context: Context, is_whole: bool = False, dragged: str | None = None) -> bool:
+        """Auto-keys what has changed, or all of a whole pose. Returns whether anything has changed.
+
+        The `dragged` part is keyed even if only those above it turned, since the timeline shows its keys.
+        """
         settings = context.scene.tool_settings
         if settings.use_keyframe_insert_auto:
             edits: dict[Object, dict[str, Any]] = {}
-            for joint in self.joints.values() if is_whole else ():
+            for joint in (
+                self.joints.values() if is_whole else [self.joints[dragged]] if dragged and self._saved else ()
+            ):
                 path = actions.rotation_channel(joint)
                 edits[joint] = {path: getattr(joint, path)[:]}
             for (joint, path), values in self._saved.items():
