@@ -8,6 +8,7 @@ from host import find, profile
 BENCHMARKS = {
     "gl": True,
     "rotate": True,
+    "pull": True,
     "crowd": True,
     "duplicate": False,
     "bake": False,

@@ -12,7 +12,7 @@ from humangl_addon.core.pose.hands import HAND_POSES
 from humangl_addon.core.pose.library import GROUPS
 from humangl_addon.draw import chain
 
-from . import darkroom, demo, driver, stage
+from . import darkroom, demo, driver, shots, stage
 
 
 def screenshot() -> None:
@@ -148,6 +148,27 @@ def poses() -> None:
         darkroom.save(darkroom.sheet(pictures, 4 if len(pictures) % 4 == 0 else 5), f"poses-{group.lower()}")
 
 
+def pulls() -> None:
+    pictures = []
+    for shot, caption in (
+        (shots.table, "Three drags and a pin"),
+        (shots.stool, "Three drags"),
+        (shots.ladder, "Five drags, a pin and Grip"),
+        (shots.handshake, "Two drags and Cup"),
+    ):
+        darkroom.studio(overlays=True)
+        darkroom.add_floor()
+        # Every event redraws, so smoothing waits for the picture.
+        bpy.context.preferences.system.viewport_aa = "OFF"
+        shot()
+        bpy.context.preferences.system.viewport_aa = "8"
+        stage.select()
+        driver.move(driver.on_screen(Vector((0, 0, 2.3))))
+        pictures.append(darkroom.shot(440, 560, caption, shrink=1))
+    driver.use_tool("builtin.select_box")
+    darkroom.save(darkroom.sheet(pictures, 2).quantize(192, dither=Image.Dither.NONE), "pulls")
+
+
 def hands() -> None:
     """The panel's own thumbnails."""
     pictures = [darkroom.captioned(hand_pictures.render(name, 136), name) for name in HAND_POSES]
@@ -241,6 +262,7 @@ PICTURES = (
     formulas,
     steps,
     poses,
+    pulls,
     hands,
     openpose,
     shapes,

@@ -1,5 +1,8 @@
 """Lays a palm, a sole or the seat flat on a surface."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
 from ..body.humanoid import FEET, HANDS, UPPER_LEGS
@@ -10,11 +13,13 @@ from ..motion.footing import legs_of
 from .grips import WISH
 from .pose import Pose
 from .skeleton import Skeleton
-from .two_bone_ik import limb_ending_in
+from .two_bone_ik import legs, limb_ending_in
 from .whole_body_ik import Target
 
 # In legs: how far ahead of a seat the feet go.
 FEET_AHEAD = 0.52
+# In legs: how far below the hips a seated knee may be.
+THIGH_SLOPE = 0.05
 
 
 def face_of(skeleton: Skeleton, part: str) -> tuple[LocalVectors, LocalVectors] | None:
@@ -59,7 +64,23 @@ def feet_before_a_seat(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor
             + FEET_AHEAD * leg.length * forwards(heading)
             + 1.3 * leg.rest_ankle[0] * leftwards(heading)
         )
-        place[2] = floor + leg.rest_ankle[2]
+        # From a high seat the shins hang, and do not strain for the floor.
+        hip = seat[2] + seat_depth(skeleton) + skeleton.offset(leg.limb.upper)[2]
+        place[2] = max(floor + leg.rest_ankle[2], hip - rot.length(leg.limb.tip) - THIGH_SLOPE * leg.length)
         point, turn = (np.zeros(3), rot.about(rot.Z, heading)) if leg.limb.has_end else (leg.limb.tip, None)
         targets.append(Target(leg.limb.last, place, turn, point, **WISH))
     return targets
+
+
+def ready_to_sit(
+    skeleton: Skeleton, pose: Pose, seat: ModelVectors, feet: Sequence[Target], pinned: Sequence[str]
+) -> Pose:
+    """A pose to solve from, with the knees in front. From straight legs the solver may as well kneel."""
+    top = skeleton.body.top
+    sat = pose.moved(seat + seat_depth(skeleton) * rot.Z - skeleton.joint(pose, top)[:3, 3])
+    for leg, foot in zip(legs(skeleton), feet):
+        if foot.place is not None and set(pinned).isdisjoint(skeleton.body.branch(leg.upper)):
+            sat = sat.changed({leg.upper: rot.about(rot.X, -np.pi / 2), leg.lower: rot.about(rot.X, np.pi / 2)})
+            sat = leg.reach(sat, foot.place, limited=True)
+    # Pins must hold at the start, so then it is for the solver to move the hips.
+    return replace(sat, shift=pose.shift) if pinned else sat

@@ -11,10 +11,12 @@ from ...core.body.humanoid import FEET, HANDS, label
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors
+from ...core.math.headings import forwards
 from ...core.pose import grips, landing, natural
 from ...core.pose.grips import Kind
 from ...core.pose.pose import Pose
 from ...core.pose.pulling import Pull
+from ...core.pose.two_bone_ik import legs
 from ...core.pose.whole_body_ik import Target
 from ...core.rotate import turning
 from ...core.rotate.drag import Drag, object_turn
@@ -33,6 +35,8 @@ PUSH = 0.02
 A_LEAP = 1000.0
 # The upward part of a surface's normal, below which nobody can sit on it.
 STEEPEST_SEAT = 0.7
+# In metres: a ray starts this far off a surface.
+CLEARANCE = 0.01
 
 
 class Grab:
@@ -125,9 +129,13 @@ class Grab:
         if self.kind == Kind.MOVE:
             if normal[2] < STEEPEST_SEAT:
                 return None
-            floor = float(skeleton.lowest(start, skeleton.body.soles))
-            grip = grips.for_sitting_down(self._situation, landing.feet_before_a_seat(skeleton, start, place, floor))
-            return Pull(skeleton, start, self.part, grip, self.poser.limited).settle(target, min(floor, 0))
+            # Not just the soles' height, which is in the air if it comes from a higher seat.
+            ahead = place + landing.FEET_AHEAD * legs(skeleton)[0].length * forwards(start.heading())
+            floor = float(self._surroundings.levels_under(ahead[None] + CLEARANCE * rot.Z)[0])
+            feet = landing.feet_before_a_seat(skeleton, start, place, floor)
+            ready = landing.ready_to_sit(skeleton, start, place, feet, self._situation.pinned)
+            grip = grips.for_sitting_down(self._situation, feet)
+            return Pull(skeleton, ready, self.part, grip, self.poser.limited).settle(target, min(floor, 0))
         # Fingers that only hang would go through the surface.
         digits = [part for part in skeleton.body.branch(self.part)[1:] if self.part in HANDS]
         relaxed = natural.posed(skeleton.body, {})

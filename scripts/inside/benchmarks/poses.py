@@ -19,4 +19,8 @@ def main(_arguments: list[str]) -> int:
     print(f"{COUNT} figures: added in {adding:.0f} ms;", ", ".join(f"{name} {ms:.0f}" for name, ms in times.items()))
     slowest = max(times.values())
     target(f"the slowest pose takes {slowest / adding:.2f}x the time to add them (1x or less)", slowest <= adding)
+    bpy.ops.mesh.primitive_plane_add(size=1000)
+    bpy.ops.object.select_all(action="SELECT")
+    sitting = milliseconds(lambda: bpy.ops.humangl.apply_pose(pose="SIT"), 1)
+    target(f"sitting down on a ground mesh takes {sitting / adding:.2f}x (1x or less)", sitting <= adding)
     return 0

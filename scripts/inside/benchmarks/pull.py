@@ -1,0 +1,45 @@
+"""One mouse move of the Pose tool with four pins, the scene's update included, against a 60 Hz frame."""
+
+import bpy
+from mathutils import Vector
+
+from humangl_addon.scene import viewport
+from humangl_addon.scene.pose import grabs, picking
+
+from .. import driver, shots, stage
+from . import milliseconds, target
+
+FRAME, MOVES = 1000 / 60, 40
+
+
+def _move_time(preset: str, part: str) -> float:
+    stage.clear()
+    root = stage.add(preset=preset)
+    bpy.ops.humangl.apply_pose(pose="GUARD")
+    for name in ("leftHand", "rightHand", "leftFoot", "rightFoot"):
+        stage.joints(root)[name].humangl.pinned = True
+    shots.look(1.5, 2.6, (0, 0, 1))
+    with driver.in_viewport():
+        context, pane = bpy.context, viewport.current(bpy.context)
+        mouse = Vector(driver.on_screen(shots.middle(root, part))) - Vector((pane.region.x, pane.region.y))
+        grab = grabs.Grab(context, picking.pick(context, pane, mouse), pane, mouse, False)
+        path = (Vector((step, -1.5 * step)) for step in range(1, MOVES + 1))
+
+        def move() -> None:
+            grab.pull(next(path), 0.01)
+            context.view_layer.update()
+
+        return milliseconds(move, MOVES)
+
+
+def main(_arguments: list[str]) -> int:
+    def measure() -> None:
+        for preset in ("ADULT", "MANNEQUIN"):
+            for part in ("hips", "head"):
+                time = _move_time(preset, part)
+                target(
+                    f"{preset.title()}, {part}: {time:.1f} ms, {time / FRAME:.2f} of a frame (1 or less)", time <= FRAME
+                )
+
+    driver.start(measure)
+    return 0
