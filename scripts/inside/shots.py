@@ -125,12 +125,12 @@ def ladder() -> bpy.types.Object:
 
 def handshake() -> tuple[bpy.types.Object, bpy.types.Object]:
     near, far = figure((-0.45, 0, 0), pi / 2), figure((0.45, 0, 0), -pi / 2)
-    look(1.3, -0.75, (0, 0, 0.95))
+    look(1.45, -0.5, (0, 0, 0.95))
     pull(far, "rightHand", (0.0, 0.02, 1.03), wheels=True)
     pull(
         near,
         "rightHand",
-        middle(far, "rightHand") + 0.018 * stage.joints(far)["rightHand"].matrix_world.col[0].xyz,
+        middle(far, "rightHand") - Vector((0.01, 0, 0.015)),
         lands=True,
     )
     for root in (near, far):
