@@ -127,12 +127,8 @@ def handshake() -> tuple[bpy.types.Object, bpy.types.Object]:
     near, far = figure((-0.45, 0, 0), pi / 2), figure((0.45, 0, 0), -pi / 2)
     look(1.45, -0.5, (0, 0, 0.95))
     pull(far, "rightHand", (0.0, 0.02, 1.03), wheels=True)
-    pull(
-        near,
-        "rightHand",
-        middle(far, "rightHand") - Vector((0.01, 0, 0.015)),
-        lands=True,
-    )
+    palm = middle(far, "rightHand") + 0.02 * stage.joints(far)["rightHand"].matrix_world.col[0].xyz
+    pull(near, "rightHand", palm, lands=True)
     for root in (near, far):
         set_hands(root, "RIGHT", "Cup")
     return near, far

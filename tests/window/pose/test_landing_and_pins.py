@@ -46,7 +46,6 @@ def test_climbing_a_ladder():
     assert limit_excess(root) < 0.05
 
 
-@pytest.mark.xfail(reason="The palms meet off their middles", strict=True)
 def test_a_handshake_lays_one_palm_on_the_other():
     near, far = shots.handshake()
     assert (shots.middle(near, "rightHand") - shots.middle(far, "rightHand")).length < 0.05
