@@ -82,9 +82,9 @@ class CaptureOperator(SceneOperator):
 
         _last_joint_names[:] = matching.joint_names(capture)
         options.matches.clear()
-        for part, joint in matched.items():
+        for part in matching.PARTS:
             match = options.matches.add()
-            match.name, match.joint = part, _last_joint_names[joint]
+            match.name, match.joint = part, matched.name_of(part)
         self.report({"INFO"}, "Matched " + ", ".join(f"{match.name} = {match.joint}" for match in options.matches))
         skipped = ", without the calibration pose" if motion.skipped_calibration else ""
         report_outcome(self, f"Keyed frames {first} to {first + count - 1}{skipped}", outcome)

@@ -11,8 +11,10 @@ from ..math.headings import heading_by_left
 from ..math.signals import floor_under
 from . import neutral
 from .capture import Capture, Frames
-from .matching import toe_of
-from .neutral import Actor, frame_of, in_own_axes, on_average
+from .extremities import toe_of
+from .matching import PARTS
+from .neutral import Actor, frame_of, hanging, in_own_axes, on_average
+from .rig_map import RigMap
 
 # In legs a second. A foot is planted from when it is slower than the first, if it gets slower than the second.
 SLOW, STILL = 0.4, 0.25
@@ -43,8 +45,9 @@ def frame_count(capture: Capture, fps: float) -> int:
     return round((capture.frame_count - 1) * capture.frame_time * fps) + 1
 
 
-def analyse(capture: Capture, matched: dict[str, int], fps: float, up_name: str | None = None) -> ActorMotion:
-    joints = dict(matched)
+def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None = None) -> ActorMotion:
+    matched = rig_map.joints
+    joints = {part: matched[part] for part in PARTS}
     for leg in LEGS:
         toe = toe_of(capture, matched[leg.end])
         joints[_TOE[leg]] = matched[leg.end] if toe is None else toe
@@ -123,11 +126,6 @@ def _trunk(actor: Actor, reference: Actor | None) -> dict[str, ModelRotations]:
     }
 
 
-def _hanging(pose: Actor, start: str, end: str, parent: ModelRotations = rot.IDENTITY) -> ModelRotations:
-    """A limb's orientation if it had swung straight there from hanging."""
-    return rot.multiply(rot.between(rot.rotate(parent, -rot.Z), pose.line(start, end)), parent)
-
-
 def _limb(
     actor: Actor, reference: Actor | None, chain: Chain, parent: ModelRotations
 ) -> tuple[ModelRotations, ModelRotations]:
@@ -143,16 +141,16 @@ def _limb(
     # A joint that never bends shows no hinge.
     if rot.length(bends).max() < 0.25:
         if reference:
-            hinge = in_own_axes(reference.turn[_TWIST[chain]], rot.rotate(_hanging(reference, upper, lower), rot.X))
+            hinge = in_own_axes(reference.turn[_TWIST[chain]], rot.rotate(hanging(reference, upper, lower), rot.X))
         else:
-            hinge = in_own_axes(turns, rot.rotate(_hanging(actor, upper, lower, parent), rot.X))
+            hinge = in_own_axes(turns, rot.rotate(hanging(actor, upper, lower, parent), rot.X))
     above = frame_of(rot.rotate(turns, rot.unit(hinge)), -first)
     return above, rot.multiply(rot.between(first, second), above)
 
 
 def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, limb: ModelRotations) -> Quaternions:
     if reference:
-        return np.asarray(rot.multiply(rot.inverse(reference.turn[end]), _hanging(reference, lower, end))[0])
+        return np.asarray(rot.multiply(rot.inverse(reference.turn[end]), hanging(reference, lower, end))[0])
     return on_average(actor.turn[end], limb)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -30,6 +31,22 @@ class Capture:
     rest: Frames
     # These joints at these frames, which may be fractions.
     sample: Callable[[Signal, Sequence[int]], Frames]
+    # The joints that a mesh is weighted to, if there is one.
+    skinned: frozenset[int] = frozenset()
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.parents]
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(joint)
+        return children
+
+    @cached_property
+    def moves_skin(self) -> list[bool]:
+        """By itself or through a joint below it. With no mesh, any joint may."""
+        carriers = {above for joint in self.skinned for above in self.lineage(joint)}
+        return [joint in carriers or not carriers for joint in range(len(self.parents))]
 
     def overview(self) -> Frames:
         """Every joint on a spread of frames, leaving out the first, which may be a calibration pose."""

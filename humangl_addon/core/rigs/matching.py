@@ -26,7 +26,10 @@ from ..body.humanoid import (
 from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import WorldVectors
+from . import extremities, neutral
 from .capture import Capture
+from .extremities import toe_of
+from .rig_map import RigMap
 
 PARTS = (HIPS, CHEST, HEAD, *(bone for arm, leg in zip(ARMS, LEGS) for bone in (*arm.bones, *leg.bones)))
 # What the second and third joints of a limb tend to be called. The first has too many meanings.
@@ -59,8 +62,8 @@ class _Branches:
     limb: tuple[int, ...]
 
 
-def match(capture: Capture, corrections: Mapping[str, str]) -> dict[str, int]:
-    """The joint for each of PARTS. `corrections` names some or all of them."""
+def match(capture: Capture, corrections: Mapping[str, str]) -> RigMap:
+    """`corrections` names the joints of some or all of PARTS."""
     names, chosen = joint_names(capture), {}
     for part, name in corrections.items():
         if part not in PARTS:
@@ -75,19 +78,17 @@ def match(capture: Capture, corrections: Mapping[str, str]) -> dict[str, int]:
     for a, b in spans:
         if not shape.distance(joints[a], joints[b]) > 1e-4 * shape.size:
             raise HumanGLError(f'The {label(a)} and the {label(b)} are both at "{names[joints[b]]}"')
-    return {part: joints[part] for part in PARTS}
+    optional, ends = extremities.find(capture, joints)
+    joints = {part: joints[part] for part in PARTS} | optional
+    ends |= {start: joints[end] for chain in CHAINS for start, end in pairwise(chain.bones)}
+    rest = neutral.Actor.of(capture.rest, joints, ends)
+    facing = neutral.facing(rest)
+    return RigMap(names, joints, ends, neutral.neutrals(rest.seen_from(facing)), facing, [])
 
 
 def joint_names(capture: Capture) -> list[str]:
     """Made distinct."""
     return [name if name and capture.names.index(name) == i else f"{name} #{i}" for i, name in enumerate(capture.names)]
-
-
-def toe_of(capture: Capture, foot: int) -> int | None:
-    """A joint if there is one, since tips are often guessed by whatever wrote the file."""
-    children = [joint for joint, parent in enumerate(capture.parents) if parent == foot]
-    lengths = rot.length(capture.rest.positions[0] - capture.rest.positions[0, foot])
-    return max((c for c in children if lengths[c] > 0), key=lambda c: (not capture.is_tip[c], lengths[c]), default=None)
 
 
 def _body_size(positions: WorldVectors) -> float:
@@ -110,7 +111,9 @@ class _Shape:
         self.reach: list[float] = list(self.lengths)
         self.bulk: list[float] = list(self.lengths)
         for joint, parent in reversed(list(enumerate(capture.parents))):
-            if parent >= 0:
+            # Controls move no skin. The bare end of a branch that does is kept, for its length.
+            is_bare_end = parent in capture.skinned and not any(capture.moves_skin[c] for c in capture.children[parent])
+            if parent >= 0 and (capture.moves_skin[joint] or is_bare_end):
                 self.children[parent].insert(0, joint)
                 self.reach[parent] = max(self.reach[parent], self.lengths[parent] + self.reach[joint])
                 self.bulk[parent] += self.bulk[joint]

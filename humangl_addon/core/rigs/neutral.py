@@ -11,13 +11,30 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..body.humanoid import CHEST, FEET, HANDS, HEAD, LEGS, LOWER_ARMS, LOWER_LEGS, UPPER_ARMS, UPPER_LEGS, Pair
+from ..body.humanoid import (
+    ARMS,
+    CHAINS,
+    CHEST,
+    FEET,
+    HANDS,
+    HEAD,
+    LEGS,
+    LOWER_ARMS,
+    LOWER_LEGS,
+    UPPER_ARMS,
+    UPPER_LEGS,
+    Chain,
+    Pair,
+)
+from ..body.mannequin import MANNEQUIN
 from ..math import rotations as rot
-from ..math.arrays import Quaternions, Signal, Vectors, WorldRotations, WorldVectors
+from ..math.arrays import ModelRotations, Quaternions, Signal, Vectors, WorldRotations, WorldVectors
+from .capture import Frames
 
 UP_AXES = {sign + name: axis * factor for sign, factor in (("", 1), ("-", -1)) for name, axis in zip("XYZ", np.eye(3))}
 # How likely each of them is before anything is known.
 USUAL_UP = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
+LEAN = np.radians(15)
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,15 @@ class Actor:
 
     at: Mapping[str, WorldVectors]
     turn: Mapping[str, WorldRotations]
+
+    @classmethod
+    def of(cls, frames: Frames, joints: Mapping[str, int], ends: Mapping[str, int]) -> "Actor":
+        """The far end of a bone goes by `end_of` it."""
+        at = {**joints, **{end_of(bone): joint for bone, joint in ends.items()}}
+        return cls(
+            {bone: frames.positions[:, joint] for bone, joint in at.items()},
+            {bone: frames.rotations[:, joint] for bone, joint in joints.items()},
+        )
 
     def middle(self, pair: Pair) -> WorldVectors:
         return np.asarray((self.at[pair[0]] + self.at[pair[1]]) / 2)
@@ -52,6 +78,10 @@ class Actor:
         return Actor(dict(zip(self.at, at)), dict(zip(self.turn, turns)))
 
 
+def end_of(bone: str) -> str:
+    return f"end of {bone}"
+
+
 def frame_of(x: Vectors, z: Vectors) -> Quaternions:
     """The rotation whose Z is `z`, and whose X is as near to `x` as that allows."""
     z, x = np.broadcast_arrays(rot.unit(z), x)
@@ -74,12 +104,57 @@ def nearest_axis(direction: Vectors) -> Vectors:
     return np.asarray(np.eye(3)[axis] * (1 if direction[axis] >= 0 else -1))
 
 
+def facing(pose: Actor) -> WorldRotations:
+    """From a figure's axes to those of one frame that stands. A slight lean is the pose's own."""
+    up = rot.unit(pose.middle(UPPER_ARMS) - pose.middle(FEET))[0]
+    return frame_of(pose.across(UPPER_LEGS)[0], nearest_axis(up) if nearest_axis(up) @ up > np.cos(LEAN) else up)
+
+
+def hanging(pose: Actor, start: str, end: str, parent: ModelRotations = rot.IDENTITY) -> ModelRotations:
+    """A limb's orientation if it had swung straight there from hanging."""
+    return rot.multiply(rot.between(rot.rotate(parent, -rot.Z), pose.line(start, end)), parent)
+
+
+def neutrals(pose: Actor) -> dict[str, Quaternions]:
+    """From one frame that stands facing −Y, with its trunk, head, collarbones and feet unturned."""
+    orientations = dict.fromkeys(pose.turn, rot.IDENTITY[None])
+    for chain in CHAINS:
+        upper = orientations[chain.upper] = hanging(pose, chain.upper, chain.lower)
+        orientations[chain.lower] = hanging(pose, chain.lower, chain.end, upper)
+    for arm in ARMS:
+        hand = palm(pose, arm)
+        orientations[arm.end] = orientations[arm.lower] if hand is None else hand
+        orientations |= digits(pose, arm, orientations[arm.end])
+    return {bone: rot.multiply(rot.inverse(turn), orientations[bone])[0] for bone, turn in pose.turn.items()}
+
+
+def palm(pose: Actor, arm: Chain) -> ModelRotations | None:
+    """The hand's orientation as its row of knuckles shows it."""
+    row = [pose.at[digit[0]] for digit in MANNEQUIN.digits(arm.side)[1:] if digit[0] in pose.at]
+    if len(row) < 2:
+        return None
+    back = pose.at[arm.end] - np.mean(row, axis=0)
+    sideways = rot.cross(rot.unit(row[-1] - row[0]), rot.unit(back))
+    return frame_of(sideways, back) if rot.length(sideways).min() > 0.5 else None
+
+
+def digits(pose: Actor, arm: Chain, hand: ModelRotations) -> dict[str, ModelRotations]:
+    """The orientations by which the Mannequin's fingers point as these do."""
+    orientations = {}
+    for digit in MANNEQUIN.digits(arm.side):
+        parts, last = [MANNEQUIN.parts[bone] for bone in digit], hand
+        for part, tip in zip(parts, [*(part.joint for part in parts[1:]), parts[-1].tip]):
+            if end_of(part.name) in pose.at:
+                ours = rot.rotate(last, np.subtract(tip, part.joint))
+                last = rot.multiply(rot.between(ours, pose.line(part.name, end_of(part.name))), last)
+            if part.name in pose.turn:
+                orientations[part.name] = last
+    return orientations
+
+
 def standing(pose: Actor) -> Actor | None:
     """One frame, turned to face −Y, if it is a T-pose, an A-pose or the like. Otherwise it is no neutral."""
-    up = rot.unit(pose.middle(UPPER_ARMS) - pose.middle(FEET))[0]
-    if nearest_axis(up) @ up > np.cos(np.radians(15)):
-        up = nearest_axis(up)
-    pose = pose.seen_from(frame_of(pose.across(UPPER_LEGS)[0], up), 1 / max(pose.leg, rot.TINY))
+    pose = pose.seen_from(facing(pose), 1 / max(pose.leg, rot.TINY))
     centre = pose.middle(UPPER_LEGS)[0]
     for pair in (UPPER_ARMS, LOWER_ARMS, HANDS, LOWER_LEGS, FEET):
         left, right = (pose.at[bone][0] - centre for bone in pair)
