@@ -12,11 +12,12 @@ from ..math import rotations as rot
 from ..math.headings import forwards, heading_of
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
-from . import footing, gesturing, routes, standing, walking
+from . import footing, gesturing, holding, leaping, routes, sitting, walking
 from .footing import Plan
 from .ground import Ground
 from .mover import Mover, Settings
 from .moves import Move, Stage, State
+from .resting import on_its_feet, resting
 from .script import Beat, BeatError, Gesture, Performance
 from .stepping import Journey
 from .terrain import Blocked
@@ -117,16 +118,6 @@ def _solved(stage: Stage, pieces: Sequence[Plan | Pose]) -> Pose:
     return Pose.joined(clips)
 
 
-def resting(stage: Stage, state: State, seconds: float) -> Move:
-    return state.posture.held(seconds) if state.posture else standing.waiting(stage, state, seconds)
-
-
-def on_its_feet(state: State) -> tuple[list[Move], State]:
-    if state.posture is None:
-        return [], state
-    return state.posture.rising(), State(state.feet, beside=state.posture.seat)
-
-
 def _wait(stage: Stage, state: State, beat: Beat, _hurry: float) -> tuple[list[Move], State]:
     return [resting(stage, state, beat.seconds or NATURAL_WAIT)], state
 
@@ -187,4 +178,14 @@ def _journey(stage: Stage, state: State, beat: Beat, hurry: float, leaps: bool) 
 
 
 MOST_DAWDLE = 2.5
-MAKERS: dict[str, Maker] = {"WALK": _travel, "RUN": _travel, "WAIT": _wait, "TURN": _turn, "STAND": _stand}
+MAKERS: dict[str, Maker] = {
+    "WALK": _travel,
+    "RUN": _travel,
+    "WAIT": _wait,
+    "TURN": _turn,
+    "STAND": _stand,
+    "SIT": sitting.sit,
+    "JUMP": leaping.jump,
+    "POSE": holding.hold,
+    "CLIP": holding.play,
+}

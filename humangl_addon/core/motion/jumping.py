@@ -47,7 +47,7 @@ LEAN_SHARES = {HIPS: 0.6, SPINE: 0.25, CHEST: 0.15, NECK: -0.3, HEAD: -0.3}
 
 
 @dataclass(frozen=True)
-class _Jump:
+class Jump:
     """Lengths are in model space, and times in seconds."""
 
     size: float
@@ -63,27 +63,46 @@ class _Jump:
     flight: float
     absorb: float
     unhurried: Scalars
+    # How much higher it lands than it stood.
+    climb: float
 
     @classmethod
-    def of_size(cls, mover: Mover, size: float) -> "_Jump":
+    def of_size(cls, mover: Mover, size: float) -> "Jump":
         leg, settings = mover.leg, mover.settings
         reach = 0.0 if settings.in_place else DISTANCE * leg * min(settings.stride, LONGEST_STRIDE) * size**2
-        low, launch = -CROUCH * leg * size**2, sqrt(2 * GRAVITY * FLIGHT * leg * size**2)
+        return cls.over(mover, size, reach, 0.0, FLIGHT * leg * size**2)
+
+    @classmethod
+    def over(cls, mover: Mover, size: float, reach: float, climb: float, height: float) -> "Jump":
+        """`height` is how far the hips fly up."""
+        leg, low, launch = mover.leg, -CROUCH * mover.leg * size**2, sqrt(2 * GRAVITY * height)
         top, down = _flight_ends(mover, TAKE_OFF_LEAD * reach, size)
-        impact = sqrt(max(launch**2 + 2 * GRAVITY * (top - down), LEAST_IMPACT * launch**2))
+        impact = sqrt(max(launch**2 + 2 * GRAVITY * (top - down - climb), LEAST_IMPACT * launch**2))
         push, absorb = 2 * (top - low) / launch, 2 * max(down - LANDING_DEPTH * low, LEAST_GIVE * leg) / impact
-        unhurried = UNHURRIED * size / (mover.tempo * settings.speed)
-        return cls(size, reach, low, top, down, launch, impact, push, (launch + impact) / GRAVITY, absorb, unhurried)
+        unhurried, flight = UNHURRIED * size / (mover.tempo * mover.settings.speed), (launch + impact) / GRAVITY
+        return cls(size, reach, low, top, down, launch, impact, push, flight, absorb, unhurried, climb)
 
     def duration(self, hurry: float) -> float:
         return self.push + self.flight + self.absorb + hurry * float(self.unhurried.sum())
 
 
+@dataclass(frozen=True)
+class Flown:
+    """The hips and the upper body, and then the feet, which have `covered` a share of the way."""
+
+    ahead: Signal
+    rise: Signal
+    degrees: dict[str, Degrees]
+    covered: Signal
+    pitch: Signal
+    lift: Signal
+
+
 def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float, wait: float) -> Plan:
     """As many whole jumps as fit after `wait` seconds, with a rest after each, or one small hop."""
-    leg, room = mover.leg, mover.duration - wait
+    room = mover.duration - wait
     for size in SIZES:
-        leap = _Jump.of_size(mover, size)
+        leap = Jump.of_size(mover, size)
         if leap.duration(MOST_HURRY) <= room:
             break
     else:
@@ -92,8 +111,19 @@ def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float
         )
     period = room / max(floor(room / leap.duration(HURRY_FOR_ANOTHER)), 1)
     dip, recover, _ = leap.unhurried * min((period - leap.duration(0)) / leap.unhurried.sum(), 1)
-    crouch, take_off, touch_down, lowest, upright = np.cumsum([dip, leap.push, leap.flight, leap.absorb, recover])
     done, time = np.divmod(np.maximum(times - wait + offset * period, 0), period)
+    body, base = flown(mover, leap, dip, recover, time, mover.settings.arm_swing), start + done * leap.reach
+    points, headings = track.at(base + body.ahead)
+    return Plan(
+        mover.pose(points, headings, 0, body.rise, **body.degrees),
+        side_by_side(mover, track, base + leap.reach * body.covered, body.pitch, body.lift),
+    )
+
+
+def flown(mover: Mover, leap: Jump, dip: float, recover: float, time: Seconds, arm_swing: float) -> Flown:
+    """One jump, which takes these seconds to crouch and to straighten up."""
+    leg, size = mover.leg, leap.size
+    crouch, take_off, touch_down, lowest, upright = np.cumsum([dip, leap.push, leap.flight, leap.absorb, recover])
 
     def keyed(degrees: Scalars) -> Signal:
         moments = (0, crouch, take_off, (take_off + touch_down) / 2, touch_down, lowest, upright)
@@ -106,9 +136,9 @@ def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float
         (0, stand),
         (crouch, leap.low),
         (take_off, leap.top, leap.launch),
-        (touch_down, leap.down, -leap.impact),
-        (lowest, LANDING_DEPTH * leap.low),
-        (upright, stand),
+        (touch_down, leap.climb + leap.down, -leap.impact),
+        (lowest, leap.climb + LANDING_DEPTH * leap.low),
+        (upright, leap.climb + stand),
     ]
     ahead = [
         (0, 0),
@@ -125,17 +155,15 @@ def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float
         (touch_down, TOUCH_DOWN * size, -ROLL_RATE),
         (touch_down + HEELS_DOWN * leap.absorb, 0),
     ]
-    lean, base = size**2 * keyed(LEAN + LEAN_FOR_DISTANCE * reach / leg), start + done * reach
+    lean = size**2 * keyed(LEAN + LEAN_FOR_DISTANCE * reach / leg)
     degrees: dict[str, Degrees] = {bone: (share * lean, 0, 0) for bone, share in LEAN_SHARES.items()}
-    swing = ARM_HANG + size**2 * mover.settings.arm_swing * keyed(ARM_SWING)
+    swing = ARM_HANG + size**2 * arm_swing * keyed(ARM_SWING)
     degrees |= dict.fromkeys(UPPER_ARMS, (swing, keyed(ARM_SPREAD), ARM_TWIST))
     degrees |= dict.fromkeys(LOWER_ARMS, (keyed(ELBOW), 0, 0))
     air = arch(time, take_off, touch_down)
     lift = leg * size**2 * (FLIGHT * air + TUCK * air**2)
-    points, headings = track.at(base + spline(time, ahead))
-    return Plan(
-        mover.pose(points, headings, 0, spline(time, rise), **degrees),
-        side_by_side(mover, track, base + reach * ease(time, take_off, touch_down), spline(time, pitch), lift),
+    return Flown(
+        spline(time, ahead), spline(time, rise), degrees, ease(time, take_off, touch_down), spline(time, pitch), lift
     )
 
 

@@ -1,0 +1,214 @@
+"""Goes to a seat, turns, backs up to it and sits. A high one is perched on, and a higher one hopped onto."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..body.humanoid import CHEST, HEAD, HIPS, LOWER_LEGS, NECK, SPINE, UPPER_LEGS
+from ..errors import HumanGLError
+from ..math import rotations as rot
+from ..math.arrays import ModelVectors, Scalars, Seconds
+from ..math.easing import arch, ease, spline
+from ..math.headings import forwards
+from ..pose import natural
+from ..pose.humanoid_poses import Degrees, from_degrees
+from ..pose.landing import seat_depth
+from ..pose.pose import Pose
+from ..pose.touching import Touch, touched
+from ..pose.two_bone_ik import arms
+from . import holding, routes, walking
+from .bridging import carried_to
+from .mover import Mover
+from .moves import Move, Stage, State
+from .resting import Rest, at_ease, on_its_feet
+from .script import Beat, Mark
+from .seats import Seat, seats_on
+from .spots import Spot
+from .stepping import Journey
+from .terrain import Blocked
+
+SITTING_TIME, HOPPING_TIME, BACKING_TIME = 1.9, 1.5, 0.8  # seconds
+# In legs: how wide a berth a seat is given, and how near to it the ankles may be.
+BERTH, NEAREST = 0.65, 0.2
+# In legs: how far behind the edge the hips go, at least and at most, and how much of the seat they need behind them.
+PERCH, WELL_BACK, BEHIND = 0.02, 0.28, 0.17
+# In legs: how far a sloping thigh on the edge may hold the pelvis off the seat, and how much it gives there.
+PROPPED, GIVE = 0.004, 0.003
+# The steepest that thighs slope down with the feet on the floor, and how far the shins lean.
+STEEPEST, SHIN_LEAN = np.radians(26), np.radians(6)
+# Degrees: how far the trunk folds, and the most that the hips' joints are asked for.
+FOLD, MOST_FLEXION = 46, 119
+SEATED: dict[str, Degrees] = {
+    HIPS: (-22, 0, 0),
+    SPINE: (20, 0, 0),
+    CHEST: (6, 0, 0),
+    NECK: (0, 0, 0),
+    HEAD: (-3, 0, 0),
+    "UpperArm": (-12, -6, -18),
+    "LowerArm": (-55, 0, -78),
+    "Hand": (0, -15, 0),
+    "UpperLeg": (-68, -4, 0),
+    "LowerLeg": (82, 0, 0),
+    "Foot": (14, 0, 0),
+}
+# The share of a hop at which the feet leave the floor.
+TAKE_OFF = 0.38
+ON_THE_THIGH = (0.15, -0.5, -0.12)
+# Every way that a body can be clear of a seat's edge: from in front of it round to above it.
+_OUTWARDS = rot.rotate(rot.about(rot.X, np.linspace(0, np.pi / 2, 46)), rot.Z)
+
+
+def sit(stage: Stage, state: State, beat: Beat, hurry: float) -> tuple[list[Move], State]:
+    if not stage.mover.has_ankles:
+        raise HumanGLError("This body has no ankles, so it cannot sit down over its feet")
+    if beat.mark is None:
+        return holding.sit_on_the_floor(stage, state)
+    if isinstance(rest := state.posture, Rest) and rest.seat and rest.seat.name == beat.mark.name:
+        # It is there already, and has only to drop any pose.
+        sat = rest.under or rest
+        return rest.rising()[: len(rest.way_down) - len(sat.way_down)], State(state.feet, sat)
+    moves, state = on_its_feet(state)
+    seat, journey = _gone_to(stage, state, beat.mark, hurry)
+    way_down, seated = _way_down(stage, journey.state, seat)
+    return [*moves, journey.move, *way_down], State(journey.state.feet, Rest(stage, seated, way_down, beat.mark))
+
+
+def _gone_to(stage: Stage, state: State, mark: Mark, hurry: float) -> tuple[Seat, Journey]:
+    causes: list[HumanGLError] = []
+    for seat in seats_on(stage, mark, state.place):
+        line = routes.round_about(mark, state.place, seat.approach[None], BERTH * stage.mover.leg)
+        line = routes.round_about(state.beside, state.place, line, BERTH * stage.mover.leg)
+        try:
+            journey = walking.travel(stage, state, "WALK", line, hurry, seat.heading)
+        except Blocked as blocked:
+            causes.append(blocked)
+            continue
+        if abs(journey.state.place[2] - seat.approach[2]) < 0.1 * stage.mover.leg:
+            return seat, journey
+        causes.append(HumanGLError(f'There is no way to the floor in front of "{mark.name}"'))
+    raise causes[0]
+
+
+def _way_down(stage: Stage, state: State, seat: Seat) -> tuple[list[Move], Pose]:
+    mover, leg = stage.mover, stage.mover.leg
+    thigh = float(rot.length(mover.skeleton.offset(LOWER_LEGS[0])))
+    knee = leg - thigh - mover.legs[0].corners[:, 2].min()
+    slope = np.arcsin(np.clip((seat.edge[2] - state.place[2] + seat_depth(mover.skeleton) - knee) / thigh, -1, 1))
+    dangles = bool(slope > STEEPEST)
+    inset = WELL_BACK * leg if dangles else PROPPED * leg / max(np.tan(slope), 1e-3)
+    inset = max(min(inset, WELL_BACK * leg, max(seat.depth - BEHIND * leg, seat.depth / 3)), PERCH * leg)
+    ahead = 0 if dangles else thigh * np.cos(slope) - (leg - thigh) * np.sin(SHIN_LEAN) - inset
+    place = (seat.edge + forwards(seat.heading) * max(ahead, NEAREST * leg)) * (1, 1, 0) + state.place[2] * rot.Z
+    moves, near = [], state
+    if (state.place - place) @ forwards(seat.heading) > 0.08 * leg:
+        near, under = stage.standing_at(place, state.heading), Spot.under(stage, state)
+        stands = [under.local(at_ease(stage, each)) for each in (state, near)]
+        moves.append(
+            replace(under.bridge(stage, stands[0], stands[1], BACKING_TIME / mover.tempo), footprints=near.feet)
+        )
+    spot = Spot.level(stage, near.place, near.heading)
+    edge = rot.rotate(rot.inverse(spot.turn), seat.edge - spot.place) * (0, 1, 1)
+    sitting = _Sitting(mover, spot.local(at_ease(stage, near)), edge - GIVE * leg * rot.Z, inset, dangles)
+    seconds = (HOPPING_TIME if dangles else SITTING_TIME) / np.sqrt(mover.tempo)
+
+    def at(times: Seconds) -> Pose:
+        return spot.put(sitting.at(times / seconds))
+
+    return [*moves, Move(seconds, at, 1.6, not dangles)], at(np.array([seconds])).frames(0)
+
+
+@dataclass(frozen=True)
+class _Sitting:
+    """From a stand on the origin, with the seat behind it."""
+
+    mover: Mover
+    stand: Pose
+    edge: ModelVectors
+    inset: float
+    dangles: bool
+
+    def at(self, shares: Scalars) -> Pose:
+        skeleton, seated = self.mover.skeleton, self._seated
+        pose = self._body(shares, seated)
+        laid = ease(shares, *((0.3, 0.95) if self.dangles else (0.05, 0.5)))
+        for arm, thigh in zip(arms(skeleton), UPPER_LEGS):
+            # The hand comes round the outside of the thigh, and then rides on it.
+            carry = skeleton.joint(pose, thigh) @ np.linalg.inv(skeleton.joint(seated, thigh))
+            place = rot.transform(carry, (*arm.position(seated), 1))[:, :3]
+            place += np.outer(arch(laid) * self.mover.leg, (0.03 * arm.chain.side.sign, -0.08, 0))
+            turn = rot.multiply(rot.from_matrix(carry[:, :3, :3]), skeleton.orientation(seated, arm.last))
+            pose = carried_to(arm, pose, place, turn, laid)
+        return pose.clamped()
+
+    @cached_property
+    def _seated(self) -> Pose:
+        skeleton = self.mover.skeleton
+        hips = self.edge + self.inset * rot.Y + 0.8 * seat_depth(skeleton) * rot.Z
+        pose = natural.posed(skeleton.body, from_degrees(SEATED)).moved(hips - skeleton.offset(skeleton.body.top))
+        pose = self._clear_of_the_seat(pose.moved(np.zeros((1, 3))), np.full(1, float(not self.dangles)), rot.Z)
+        pose = pose.frames(0) if pose.rotations.ndim > 2 else replace(pose, shift=pose.shift[0])
+        for arm, thigh in zip(arms(skeleton) * 2, UPPER_LEGS * 2):
+            pose = touched(skeleton, pose, Touch(arm.last, thigh, ON_THE_THIGH))
+        return pose.clamped()
+
+    def _body(self, shares: Scalars, seated: Pose) -> Pose:
+        skeleton, stand, leg = self.mover.skeleton, self.stand, self.mover.leg
+        travel = seated.shift - stand.shift
+        if self.dangles:
+            top = max(travel[2], 0) + 0.07 * leg
+            rise = spline(shares, [(0, 0), (0.26, -0.1 * leg), (TAKE_OFF, 0, 9 * top), (0.56, top), (0.74, travel[2])])
+            back, bent, planted = (
+                ease(shares, TAKE_OFF, 0.76),
+                ease(shares, TAKE_OFF, 0.7),
+                1 - ease(shares, 0.42, 0.66),
+            )
+            fold = 22 * spline(shares, [(0, 0), (0.28, 1), (0.6, 0.8), (1, 0)])
+        else:
+            rise, back = travel[2] * ease(shares, 0.04, 0.68), ease(shares, 0.06, 0.7)
+            bent, planted = ease(shares, 0.04, 0.68), np.ones(len(shares))
+            fold = FOLD * min(0.35 - travel[2] / (0.65 * leg), 1.15) * spline(shares, [(0, 0), (0.52, 1), (1, 0)])
+        settled = ease(shares, 0.55, 1)
+        amounts = np.tile(settled[:, None], len(skeleton.body.table))
+        for parts, amount in ((skeleton.body.leg_parts, bent), (skeleton.body.arm_parts, ease(shares, 0.05, 0.5))):
+            amounts[:, [skeleton.body.index[part] for part in parts]] = amount[:, None]
+        shift = stand.shift + np.outer(back, travel * (1, 1, 0)) + np.outer(rise, rot.Z)
+        pose = Pose(stand.body, rot.blend(stand.rotations, seated.rotations, amounts), shift)
+        # On a low seat the thighs are in the way, so the back rounds instead.
+        thigh = rot.rotate(skeleton.orientation(seated, UPPER_LEGS[0]), -rot.Z)
+        room = MOST_FLEXION - np.degrees(np.arctan2(-thigh[1], -thigh[2]))
+        tilt = fold * min(0.55, max(room, 0) / max(FOLD * 1.15, 1))
+        folds = {HIPS: tilt, SPINE: 0.62 * (fold - tilt), CHEST: 0.38 * (fold - tilt), NECK: -fold / 4, HEAD: -fold / 4}
+        turns = {
+            bone: rot.multiply(rot.about(rot.X, np.radians(degrees)), pose.rotation(bone))
+            for bone, degrees in folds.items()
+            if bone in stand.body.parts
+        }
+        # The thighs turn as the room sees them, whatever the pelvis does.
+        for bone in UPPER_LEGS:
+            ends = [skeleton.orientation(each, bone) for each in (stand, seated)]
+            turns[bone] = rot.multiply(rot.inverse(turns[HIPS]), rot.blend(ends[0], ends[1], bent))
+        return self._clear_of_the_seat(pose.changed(turns), planted, None)
+
+    def _clear_of_the_seat(self, pose: Pose, planted: Scalars, way: ModelVectors | None) -> Pose:
+        """With the feet where they stood, as far as they are planted. It is pushed that way, or the shortest."""
+        skeleton, limbs = self.mover.skeleton, [leg.limb for leg in self.mover.legs]
+        hop = self.dangles * np.maximum(pose.shift[:, 2] - self.stand.shift[2], 0)
+        for _ in range(8):
+            solved = pose
+            for limb in limbs:
+                place, turn = limb.position(self.stand), skeleton.orientation(self.stand, limb.last)
+                solved = carried_to(limb, solved, place + np.outer(hop, rot.Z), turn, planted)
+
+            clearances = []
+            for part, joint in skeleton.joints(solved, [skeleton.body.top, *UPPER_LEGS, *LOWER_LEGS]).items():
+                rows = _OUTWARDS @ (joint @ skeleton.box(part))[:, :3]
+                least = rows[..., 3] + skeleton.body.parts[part].surface.least_along(rows[..., :3])
+                clearances.append(least - _OUTWARDS @ self.edge)
+            each = np.arange(len(planted))
+            deepest = np.array(clearances)[np.max(clearances, axis=-1).argmin(0), each]
+            depth = np.maximum(-deepest.max(-1), 0)
+            if depth.max() < 1e-4:
+                break
+            pose = pose.moved(depth[:, None] * (_OUTWARDS[deepest.argmax(-1)] if way is None else way))
+        return solved
