@@ -77,7 +77,9 @@ class CaptureOperator(SceneOperator):
             outcome = animating.Outcome(warnings=warnings)
             for number, poser in enumerate(posers):
                 report(0.7 + 0.3 * number / len(posers))
-                outcome.replaced += captures.key(motion, poser, first, options.travel)
+                replaced, seams = captures.key(motion, poser, first, options.travel)
+                outcome.replaced += replaced
+                outcome.warnings += seams
                 outcome.warnings += animating.covering_warnings(poser.figure)
 
         _last_joint_names[:] = matching.joint_names(capture)

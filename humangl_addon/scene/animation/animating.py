@@ -86,8 +86,12 @@ def animate(
         anchor = keyed_poses.anchor_for(poser, frames.start, fps)
         skipped, before = (frames.start - anchor.frame, anchor.last_two) if anchor else (0, None)
         result = perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
-        clips.append((poser, result.clip.frames(slice(skipped, None))))
-        outcome.warnings += result.warnings
+        clip = result.clip.frames(slice(skipped, None))
+        joined, warnings = keyed_poses.into_later_keys(poser, clip, frames.start, fps)
+        if settings.in_place and not np.array_equal(joined.rotations[-1], clip.rotations[-1]):
+            warnings.append("The motion blends into later keys, so it does not loop")
+        clips.append((poser, joined))
+        outcome.warnings += result.warnings + warnings
         progress(number)
     outcome.replaced = sum(poser.key_clip(clip, frames.start) for poser, clip in clips)
     outcome.warnings += [warning for figure in figures for warning in covering_warnings(figure)]

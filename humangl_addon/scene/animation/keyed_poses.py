@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import Any
 
 import bpy
@@ -9,7 +10,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.math.arrays import Signal, Table
-from ...core.motion import transition
+from ...core.motion import splicing, transition
+from ...core.motion.splicing import Neighbour
 from ...core.pose.pose import Pose
 from ...core.pose.two_bone_ik import legs
 from ..bulk_access import BulkAccess
@@ -69,3 +71,21 @@ def anchor_for(poser: Poser, first: int, fps: float) -> Anchor | None:
     frame = first - 1 if max(ends) < first or is_baked else first
     leg = legs(poser.skeleton)[0].length
     return Anchor(frame, transition.without_cut(at(poser, range(frame - 2, frame + 1)), leg, fps))
+
+
+def sequel_for(poser: Poser, last: int, fps: float) -> Neighbour | None:
+    """For a motion that ends on frame `last`, if there are keys after it. Strips do not count: keys hide them."""
+    keyed = [curve for joint in poser.joints.values() for curve in actions.curves_of(joint)]
+    later = [curves.frames_of(curve) for curve in keyed if len(curve.keyframe_points) and curve.range()[1] > last]
+    if not later:
+        return None
+    frame = ceil(min(frames[frames > last].min() for frames in later))
+    backwards = at(poser, range(frame + 2, frame - 1, -1))
+    last_two = transition.without_cut(backwards, legs(poser.skeleton)[0].length, fps)
+    return Neighbour(last_two.frames(slice(None, None, -1)), frame - last)
+
+
+def into_later_keys(poser: Poser, clip: Pose, first: int, fps: float) -> tuple[Pose, list[str]]:
+    """A clip that is to be keyed from frame `first`, with its end blended into any keys after it, and warnings."""
+    sequel = sequel_for(poser, first + len(clip.shift) - 1, fps)
+    return splicing.into_later(poser.skeleton, clip, sequel, fps) if sequel else (clip, [])

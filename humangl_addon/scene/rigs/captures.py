@@ -8,6 +8,7 @@ from bpy.types import Context, Object
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, Signal, WorldMatrices
+from ...core.motion import splicing
 from ...core.motion.footing import legs_of
 from ...core.motion.transition import Entry
 from ...core.rigs.actor_motion import ActorMotion
@@ -80,10 +81,15 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
     )
 
 
-def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> int:
-    """From the root, or from where earlier keys left the figure. Returns how many keys were replaced."""
+def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> tuple[int, list[str]]:
+    """From the root, or from where earlier keys left the figure. Returns how many keys were replaced, and warnings."""
     start, heading = np.zeros(3), 0.0
     if anchor := keyed_poses.anchor_for(poser, first_frame, motion.fps):
         entry = Entry.after(legs_of(poser.skeleton), anchor.last_two, 1 / motion.fps)
         start, heading = entry.hips, entry.heading
-    return poser.key_clip(fit(motion, poser.skeleton, start, heading, travels), first_frame)
+    clip, warnings = fit(motion, poser.skeleton, start, heading, travels), list[str]()
+    if anchor:
+        earlier = splicing.Neighbour(anchor.last_two, first_frame - anchor.frame)
+        clip, warnings = splicing.from_earlier(poser.skeleton, clip, earlier, motion.fps)
+    clip, more = keyed_poses.into_later_keys(poser, clip, first_frame, motion.fps)
+    return poser.key_clip(clip, first_frame), warnings + more
