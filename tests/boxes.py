@@ -8,7 +8,7 @@ from humangl_addon.core.motion.ground import Casts, Ground
 from humangl_addon.core.motion.script import Mark
 from humangl_addon.core.pose.skeleton import Skeleton
 
-BOX_POINTS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0, 0.5) for z in np.linspace(-0.5, 0.5, 9)])
+BOX_POINTS = np.array([(x, y, z) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5) for z in np.linspace(-0.5, 0.5, 9)])
 
 
 def figure(body="ADULT", height=1.75):

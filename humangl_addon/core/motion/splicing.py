@@ -13,6 +13,8 @@ from .bridging import Bridge, Passing
 
 # Seconds, for a leg of a metre: the bridges that are tried, until one is smooth and firm.
 LENGTHS = (0.5, 0.65, 0.8, 1.0, 0.4, 0.3)
+# Seconds between two keys, over which Blender's own easing is enough.
+LONG_GAP = 0.2
 # In legs: the most that a bridge may take the hips out of their way.
 MOST_DETOUR = 0.9
 # Radians a second of any joint, and metres of slip.
@@ -50,8 +52,8 @@ def _spliced(skeleton: Skeleton, clip: Pose, other: Neighbour, fps: float, side:
     apart = float(rot.length((clip.shift[0] - start.pose.shift)[:2]))
     too_far = [f"{side} keys have the figure {apart:.1f} m away, which is too far to blend with"]
     counts = [round(seconds * np.sqrt(leg) * fps) for seconds in LENGTHS]
-    # Blender itself eases over a long gap between keys.
-    if other.gap >= counts[0]:
+
+    if other.gap > max(LONG_GAP * fps, 1):
         return clip, too_far * (apart > MOST_DETOUR * leg)
     if _is_seamless(clip, other, leg):
         return clip, []

@@ -102,7 +102,7 @@ def test_it_keeps_its_duration_from_the_current_frame_and_goes_on_from_earlier_k
     bpy.ops.humangl.import_bvh(filepath=path)
     travel = keys(joints(root)["hips"])["location", 1]
     assert sorted(travel) == list(range(1, 50 + 37))
-    assert travel[50] == approx(travel[49], abs=1e-5) and travel[86] < travel[50] - 1.5
+    assert travel[50] - travel[49] == approx(travel[49] - travel[48], abs=0.01) and travel[86] < travel[50] - 1.5
 
 
 def test_a_jump_leaves_the_floor_and_comes_back(tmp_path):
