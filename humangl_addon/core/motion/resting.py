@@ -6,7 +6,7 @@ from math import tau
 
 import numpy as np
 
-from ..body.humanoid import CHEST, HEAD, NECK, SPINE
+from ..body.humanoid import ARMS, CHEST, HEAD, NECK, SPINE
 from ..math import rotations as rot
 from ..math.arrays import Seconds
 from ..math.easing import ease
@@ -47,7 +47,7 @@ class Rest:
                 return pose
             for arm in arms(mover.skeleton):
                 pose = carried_to(arm, pose, arm.position(self.pose), mover.skeleton.orientation(self.pose, arm.last))
-            return pose.clamped()
+            return pose.clamped([*moving, *(bone for arm in ARMS for bone in arm.bones)])
 
         return Move(seconds, at)
 

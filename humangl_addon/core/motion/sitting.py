@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..body.humanoid import CHEST, HEAD, HIPS, LOWER_LEGS, NECK, SPINE, UPPER_LEGS
+from ..body.body import Body
+from ..body.humanoid import CHEST, HANDS, HEAD, HIPS, LOWER_LEGS, NECK, SPINE, UPPER_LEGS
 from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Scalars, Seconds
@@ -118,6 +119,11 @@ def _way_down(stage: Stage, state: State, seat: Seat) -> tuple[list[Move], Pose]
     return [*moves, Move(seconds, at, 1.6, not dangles)], at(np.array([seconds])).frames(0)
 
 
+def _posed(body: Body) -> tuple[str, ...]:
+    """The fingers only blend between two hands that are within their limits."""
+    return body.all_but(set(body.branch(*HANDS)) - set(HANDS))
+
+
 @dataclass(frozen=True)
 class _Sitting:
     """From a stand on the origin, with the seat behind it."""
@@ -139,7 +145,7 @@ class _Sitting:
             place += np.outer(arch(laid) * self.mover.leg, (0.03 * arm.chain.side.sign, -0.08, 0))
             turn = rot.multiply(rot.from_matrix(carry[:, :3, :3]), skeleton.orientation(seated, arm.last))
             pose = carried_to(arm, pose, place, turn, laid)
-        return pose.clamped()
+        return pose.clamped(_posed(skeleton.body))
 
     @cached_property
     def _seated(self) -> Pose:
@@ -150,7 +156,7 @@ class _Sitting:
         pose = pose.frames(0) if pose.rotations.ndim > 2 else replace(pose, shift=pose.shift[0])
         for arm, thigh in zip(arms(skeleton) * 2, UPPER_LEGS * 2):
             pose = touched(skeleton, pose, Touch(arm.last, thigh, ON_THE_THIGH))
-        return pose.clamped()
+        return pose.clamped(_posed(skeleton.body))
 
     def _body(self, shares: Scalars, seated: Pose) -> Pose:
         skeleton, stand, leg = self.mover.skeleton, self.stand, self.mover.leg
