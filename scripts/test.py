@@ -20,6 +20,8 @@ from host.profile import Profile
 NO_TEST_MATCHED = 5
 # Small, because a software renderer's time goes by the pixel.
 WINDOW_SIZE = (800, 640)
+# What a whole run starts side by side: a folder of tests, and options for pytest.
+PARTS = [["headless", "--share=1/2"], ["headless", "--share=2/2"], ["window"]]
 
 
 def main() -> int:
@@ -28,19 +30,19 @@ def main() -> int:
     parser.add_argument("--gpu-backend", choices=("opengl", "vulkan", "metal"), help="for the window tests")
     arguments, options = parser.parse_known_args()
     blender = find.blender(arguments.blender)
-    halves = [arguments.only] if arguments.only else ["headless", "window"]
+    parts = [[arguments.only]] if arguments.only else PARTS
     with ExitStack() as stack:
-        # The halves run side by side, so each has a profile of its own, and the second's output waits.
-        scratches = [stack.enter_context(profile.installed(blender)) for _ in halves]
+        # Each part has a profile of its own, and only the first prints as it goes.
+        scratches = [stack.enter_context(profile.installed(blender)) for _ in parts]
         for scratch in scratches:
             scratch.add_tools()
             _add_archive(scratch)
-        held_back = io.StringIO()
-        for scratch in scratches[1:]:
-            scratch.output = held_back
+        held_back = [io.StringIO() for _ in parts[1:]]
+        for scratch, output in zip(scratches[1:], held_back):
+            scratch.output = output
         with ThreadPoolExecutor() as pool:
-            statuses = list(pool.map(partial(_run, options=options, backend=arguments.gpu_backend), halves, scratches))
-        print(held_back.getvalue(), end="", flush=True)
+            statuses = list(pool.map(partial(_run, options=options, backend=arguments.gpu_backend), parts, scratches))
+        print(*(output.getvalue() for output in held_back), sep="", end="", flush=True)
         invalid = gltf.validate(sorted(path for scratch in scratches for path in scratch.folder.glob("*.glb")))
     ran = [status for status in statuses if status != NO_TEST_MATCHED]
     return 1 if invalid or any(ran) or not ran else 0
@@ -53,12 +55,12 @@ def _add_archive(scratch: Profile) -> None:
         subprocess.run(["git", *archive], cwd=PROJECT, check=True)
 
 
-def _run(half: str, scratch: Profile, options: list[str], backend: str | None) -> int:
-    if half == "headless":
-        return scratch.headless("run_tests", half, *options)
+def _run(part: list[str], scratch: Profile, options: list[str], backend: str | None) -> int:
+    if part[0] == "headless":
+        return scratch.headless("run_tests", *part, *options)
     if reason := scratch.why_no_window():
-        return scratch.headless("run_tests", half, f"--no-window={reason}", *options)
-    return scratch.driven_window("run_tests", half, *options, size=WINDOW_SIZE, backend=backend)
+        return scratch.headless("run_tests", *part, f"--no-window={reason}", *options)
+    return scratch.driven_window("run_tests", *part, *options, size=WINDOW_SIZE, backend=backend)
 
 
 if __name__ == "__main__":

@@ -33,14 +33,20 @@ TOOL_SETTINGS = (
 
 def pytest_addoption(parser):
     parser.addoption("--no-window", help="why the window tests cannot run")
+    parser.addoption("--share", default="1/1", help="2/3 is every third test, from the second on")
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
-    case_numbers = defaultdict(count)
-    for item in items:
-        if support.IS_EMULATED and next(case_numbers[item.function]):
-            item.add_marker(pytest.mark.skip(reason="an emulated Blender runs the first case of each test"))
-        if reason := config.getoption("--no-window"):
+    chosen, case_numbers = items, defaultdict(count)
+    if support.IS_EMULATED:
+        chosen = [item for item in items if next(case_numbers[item.function]) == 0]
+    share, shares = map(int, config.getoption("--share").split("/"))
+    chosen = chosen[share - 1 :: shares]
+    config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
+    items[:] = chosen
+    if reason := config.getoption("--no-window"):
+        for item in items:
             item.add_marker(pytest.mark.skip(reason=reason))
 
 
