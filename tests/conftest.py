@@ -36,11 +36,17 @@ def pytest_addoption(parser):
     parser.addoption("--share", default="1/1", help="2/3 is every third test, from the second on")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sweep: slow maths that is the same in every Blender")
+
+
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     chosen, case_numbers = items, defaultdict(count)
     if support.IS_EMULATED:
-        chosen = [item for item in items if next(case_numbers[item.function]) == 0]
+        chosen = [
+            item for item in items if not item.get_closest_marker("sweep") and not next(case_numbers[item.function])
+        ]
     share, shares = map(int, config.getoption("--share").split("/"))
     chosen = chosen[share - 1 :: shares]
     config.hook.pytest_deselected(items=list(set(items) - set(chosen)))

@@ -152,6 +152,7 @@ def test_a_saved_figure_goes_on_when_its_body_gains_parts(monkeypatch):
     assert walked() == approx(before, abs=1e-5)
 
 
+@pytest.mark.sweep
 def test_only_tables_name_a_part_and_no_signature_has_a_bare_array():
     source = Path(humangl_addon.__file__).parent
     names = humanoid.PARENTS.keys() | humanoid.PAIRS.keys()

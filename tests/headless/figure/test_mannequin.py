@@ -86,6 +86,7 @@ def test_no_joint_opens_a_gap_at_full_bend(shape):
     ] == []
 
 
+@pytest.mark.sweep
 def test_man_woman_and_child_differ_in_outline_whatever_their_height():
     def outline(shape):
         root = mannequin(shape)
@@ -99,6 +100,7 @@ def test_man_woman_and_child_differ_in_outline_whatever_their_height():
     assert child[2] < 6 < 7.3 < min(man[2], woman[2])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("motion", ["WALK", "RUN", "JUMP", "IDLE"])
 def test_its_real_soles_stay_planted_and_its_toes_bend_at_push_off(motion, shape):
@@ -119,6 +121,7 @@ def test_its_hands_hang_relaxed_on_one_key():
     assert -40 < degrees_about(1, finger)[0] < -10
 
 
+@pytest.mark.sweep
 def test_the_collarbone_rises_with_the_arm_and_comes_down_again():
     root = mannequin()
     socket = joints(root)["leftUpperArm"]
@@ -131,6 +134,7 @@ def test_the_collarbone_rises_with_the_arm_and_comes_down_again():
     assert world(socket)[2, 3] > level + 0.01 and world(socket)[:3, 2] == approx((-1, 0, 0), abs=1e-4)
 
 
+@pytest.mark.sweep
 def test_it_takes_a_capture_and_a_resize_with_its_soles_on_the_floor(tmp_path):
     root = mannequin()
     (tmp_path / "walk.bvh").write_text(text(Family(fps=24), random.Random(0)))

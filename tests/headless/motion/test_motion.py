@@ -239,6 +239,7 @@ def test_a_crowd_is_out_of_step():
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("motion", MOTIONS)
 def test_a_crowd_sets_off_from_a_keyed_stand_firmly_and_out_of_step(motion):
     bpy.ops.humangl.add_figure(count=3, height=1.9)

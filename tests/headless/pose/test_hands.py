@@ -137,6 +137,7 @@ def test_the_sliders_show_the_hand_and_leave_each_other_alone(start):
     assert settings.hand_curl == approx(0.7, abs=0.01)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("make", "radius"),
     [
@@ -152,6 +153,7 @@ def test_the_fingertips_touch_what_is_held(make, radius):
     assert_held(root, prop, side)
 
 
+@pytest.mark.sweep
 def test_a_long_prop_lies_along_the_grip_even_with_its_rotation_applied():
     root, prop = mannequin(), cylinder(0.015, 1)
     prop.data.transform(Matrix.Rotation(0.7, 4, (1, 2, 0)))
@@ -160,6 +162,7 @@ def test_a_long_prop_lies_along_the_grip_even_with_its_rotation_applied():
     assert_held(root, prop)
 
 
+@pytest.mark.sweep
 def test_a_hoop_is_held_by_its_rim():
     root = mannequin()
     bpy.ops.mesh.primitive_torus_add(major_radius=0.18, minor_radius=0.015)

@@ -139,6 +139,7 @@ def test_the_measure_finds_an_arm_in_the_chest():
     assert measured.intrusions()["leftLowerArm"] > 0.05
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("shape", ["DEFAULT", "MAN", "WOMAN", "CHILD"])
 @pytest.mark.parametrize("preset", ["MANNEQUIN", "ADULT"])
 def test_every_pose_fits(preset, shape):

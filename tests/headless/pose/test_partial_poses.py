@@ -79,6 +79,7 @@ def test_a_blend_goes_part_of_the_way_and_stays_on_the_floor(preset):
     assert limit_excess(root) < 0.01
 
 
+@pytest.mark.sweep
 def test_each_figure_of_a_crowd_blends_from_its_own_pose():
     starts = ("SIT", "KICK", "LIE")
     alone, together = [], [posed("MANNEQUIN", start) for start in starts]

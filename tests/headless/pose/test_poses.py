@@ -52,6 +52,7 @@ def rotations(root):
     return np.array([joint.matrix_basis.to_3x3() for _, joint in sorted(joints(root).items())])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "body",
     [{}, CHILD, LONG_LEGGED, {"arm_length": 1.5}, {"preset": "CLASSIC"}],
@@ -67,6 +68,7 @@ def test_every_library_pose_is_within_the_limits_and_rests_on_the_floor(body):
             assert corners(boxes(root)[part])[:, 2].min() < 0.025 * root.humangl.height, (name, part)
 
 
+@pytest.mark.sweep
 def test_thumbnails_show_different_figures():
     pictures = [thumbnail.render(pose, 32) for pose in LIBRARY.values()]
     assert all(0.05 < picture[..., 3].mean() < 0.5 for picture in pictures)

@@ -39,6 +39,7 @@ def tip(parts, end):
     return place(parts[end]) if end in parts else (world(box(parts[LIMBS[end][1]])) @ (0, 0, -0.5, 1))[:3]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("preset", ["ADULT", "CLASSIC"])
 @pytest.mark.parametrize("end", LIMBS)
 def test_reach_lands_on_any_target_within_the_limits(preset, end):
@@ -62,6 +63,7 @@ def test_reach_lands_on_any_target_within_the_limits(preset, end):
     assert parts[lower].rotation_mode == "ZXY"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("end", "path"),
     [
@@ -91,6 +93,7 @@ def test_a_target_out_of_reach_gives_a_straight_limb_pointing_at_it():
     assert np.ptp(directions, axis=0).max() < 1e-4
 
 
+@pytest.mark.sweep
 def test_no_target_passes_a_limit_unless_limits_are_off():
     rng, root = random.Random(3), add()
     for _ in seeds(100):
@@ -153,6 +156,7 @@ def test_reach_says_what_is_wrong(cause):
     assert snapshot() == before
 
 
+@pytest.mark.sweep
 def test_nudging_the_hips_of_a_lying_figure_leaves_its_arms():
     root = add()
     bpy.ops.humangl.apply_pose(pose="LIE")

@@ -62,6 +62,7 @@ def centre_of_mass(root):
     return np.average(matrices[:, :3, 3], axis=0, weights=np.linalg.det(matrices))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("preset", "shape"), BODIES)
 def test_1000_random_pulls_with_random_pins(preset, shape):
     """125 for each body. Every fifth target is far out of reach, and the rest come from valid poses."""
@@ -147,6 +148,7 @@ def test_a_hand_that_holds_a_prop_keeps_its_tilt():
         assert place(parts["rightHand"]) == approx(target, abs=0.005) and world(cup)[2, 2] > np.cos(np.radians(3))
 
 
+@pytest.mark.sweep
 def test_a_foot_stops_at_the_floor_and_feet_on_a_box_stay_on_it():
     root, parts = figure("ADULT")
     reach("leftFoot", (0.1, 0.35, -0.3))
@@ -182,6 +184,7 @@ SLOW_DRAGS = {
 }
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("preset", "shape"), [("ADULT", "DEFAULT"), ("MANNEQUIN", "WOMAN"), ("MANNEQUIN", "CHILD")])
 @pytest.mark.parametrize("drag", SLOW_DRAGS)
 def test_a_slow_drag_never_pops_and_the_way_back_restores_the_pose(drag, preset, shape):

@@ -9,7 +9,7 @@ import pytest
 from bvh_writer import Family, text
 
 from humangl_addon.core.rigs import bvh
-from support import IS_EMULATED, add, clear, curves, joints, seeds, snapshot
+from support import add, clear, curves, joints, snapshot
 
 CLEAN = text(Family(seconds=0.4), random.Random(0))
 HEADER, ROWS = CLEAN.split("Frame Time: 0.0333333\n")
@@ -137,9 +137,10 @@ def damaged(rng):
     return content
 
 
+@pytest.mark.sweep
 def test_random_damage_gives_a_clear_error_or_a_valid_clip(tmp_path):
     outcomes = set()
-    for seed in seeds(300):
+    for seed in range(300):
         clear()
         try:
             quaternions = load(damaged(random.Random(seed)), tmp_path)
@@ -150,4 +151,4 @@ def test_random_damage_gives_a_clear_error_or_a_valid_clip(tmp_path):
             assert np.linalg.norm(quaternions, axis=-1) == pytest.approx(1, abs=1e-5), seed
             assert np.isfinite(curves(joints(bpy.context.active_object)["hips"], "location")).all(), seed
             outcomes.add("clip")
-    assert outcomes == {"error", "clip"} or IS_EMULATED
+    assert outcomes == {"error", "clip"}

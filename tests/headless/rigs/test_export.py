@@ -250,6 +250,7 @@ def test_an_armature_made_in_a_linked_scene_stays_out_of_the_first():
     assert set(make_armature()) <= set(first.objects) and set(second.objects) == before
 
 
+@pytest.mark.sweep
 def test_each_of_a_large_crowd_gets_its_own_motion():
     bpy.ops.humangl.add_figure(count=12)
     roots = list(bpy.context.selected_objects)

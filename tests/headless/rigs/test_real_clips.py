@@ -38,6 +38,7 @@ def path_of(name):
     return str(path)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", CLIPS)
 def test_limbs_point_as_in_blender_s_importer_and_feet_stay_planted(name):
     path, (up, frame_time, first, names) = path_of(name), CLIPS[name]

@@ -41,12 +41,14 @@ def shift_of_nearest_point(obj, view, action):
     return Vector((seen(obj, view) @ np.linalg.inv(before) @ nearest - nearest)[:2])
 
 
+@pytest.mark.sweep
 @given(small_drags, rotations, rotations, points, st.sampled_from(["VIEW", "ORBIT"]), st.booleans())
 def test_the_nearest_surface_follows_the_cursor(drag, view, start, at, method, invert):
     shift = shift_of_nearest_point(thing(start, at), look(view, at), lambda: rotate(method, drag, invert=invert))
     assert shift.normalized().dot(Vector(drag).normalized()) == approx(-1 if invert else 1, abs=1e-3)
 
 
+@pytest.mark.sweep
 @given(drags, rotations, rotations, modes)
 def test_fixed_is_its_formula_from_any_view(drag, view, start, mode):
     obj = thing(start, mode=mode)
@@ -57,6 +59,7 @@ def test_fixed_is_its_formula_from_any_view(drag, view, start, mode):
     assert obj.rotation_mode == mode
 
 
+@pytest.mark.sweep
 @given(drags)
 def test_fixed_equals_view_for_an_unrotated_object_in_front_view(drag):
     look(FRONT)
@@ -68,12 +71,14 @@ def test_fixed_equals_view_for_an_unrotated_object_in_front_view(drag):
     assert results[0] == approx(results[1], abs=1e-5)
 
 
+@pytest.mark.sweep
 @given(small_drags)
 def test_fixed_runs_against_the_cursor_on_a_rolled_object(drag):
     shift = shift_of_nearest_point(thing(Quaternion((0, 1, 0), pi)), look(FRONT), lambda: rotate("FIXED", drag))
     assert shift.normalized().dot(Vector(drag).normalized()) == approx(-1, abs=1e-3)
 
 
+@pytest.mark.sweep
 @given(drags, rotations, rotations, points, points)
 def test_orbit_and_view_look_the_same_on_screen(drag, rotation, start, at, looked_at):
     results = []
@@ -84,6 +89,7 @@ def test_orbit_and_view_look_the_same_on_screen(drag, rotation, start, at, looke
     assert results[0] == approx(results[1], abs=2e-4)
 
 
+@pytest.mark.sweep
 @given(drags, rotations, points, points)
 def test_orbit_is_its_formula_about_any_centre(drag, rotation, centre, looked_at):
     assume(any(drag))
@@ -106,6 +112,7 @@ def test_orbit_passes_over_the_pole():
         assert eye(view)[:] == approx((1, 2 - 10 * np.cos(angle), 3 + 10 * np.sin(angle)), abs=1e-4)
 
 
+@pytest.mark.sweep
 @given(drags, rotations, modes)
 def test_view_equals_blender_s_trackball(drag, start, mode):
     look(support.drawn_view())
@@ -117,6 +124,7 @@ def test_view_equals_blender_s_trackball(drag, start, mode):
     assert ours == approx(world(obj), abs=1e-3)
 
 
+@pytest.mark.sweep
 @given(rotations, rotations, points, modes, st.sampled_from(["FIXED", "ORBIT", "VIEW"]))
 def test_a_zero_drag_changes_nothing(rotation, start, at, mode, method):
     obj, view = thing(start, at, mode), look(rotation)
