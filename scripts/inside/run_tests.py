@@ -17,8 +17,10 @@ def main(arguments: list[str]) -> int:
 
     def run() -> int:
         # The project's root holds an __init__.py, which pytest must not take for a package.
-        roots = ["--rootdir", str(TESTS), "--confcutdir", str(TESTS), "-p", "no:cacheprovider"]
-        return int(pytest.main([str(TESTS / folder), *roots, "-q", "-rsfE", "--tb=short", *options]))
+        roots = ["--rootdir", str(TESTS), "--confcutdir", str(TESTS)]
+        # Hypothesis works without its plugin, which parses every loaded module first: minutes, when emulated.
+        plugins = ["-p", "no:cacheprovider", "-p", "no:hypothesispytest"]
+        return int(pytest.main([str(TESTS / folder), *roots, *plugins, "-q", "-rsfE", "--tb=short", *options]))
 
     if bpy.app.background:
         return run()
