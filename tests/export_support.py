@@ -5,8 +5,16 @@ import struct
 
 import bpy
 import numpy as np
+from io_scene_fbx import parse_fbx
 
 from support import clear, film
+
+# What every armature has beside its parts.
+ENGINE_BONES = {"root", "hips", "spine", "chest", "neck", "head"} | {
+    side + stem
+    for side in ("left", "right")
+    for stem in ("Shoulder", "UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
+}
 
 
 def skin_points(mesh, frames):
@@ -35,6 +43,13 @@ def document_of(path):
     return json.loads(content[20 : 20 + struct.unpack_from("<I", content, 12)[0]])
 
 
+def fbx_values(path, name):
+    queue = [parse_fbx.parse(str(path))[0]]
+    for element in queue:
+        queue += element.elems
+    return [element.props for element in queue if element.id == name]
+
+
 def contents(path):
     return tuple(len(document_of(path).get(kind, ())) for kind in ("skins", "animations", "meshes"))
 
@@ -50,6 +65,11 @@ def make_armature():
     (mesh,) = (obj for obj in bpy.context.selected_objects if obj.type == "MESH")
     assert len(bpy.context.selected_objects) == 2 and bpy.context.active_object.type == "ARMATURE"
     return bpy.context.active_object, mesh
+
+
+def exported_points(mesh, frames):
+    """For frames of a motion that began on frame 1, which a file has at time zero."""
+    return skin_points(mesh, [frame - 1 for frame in frames])
 
 
 def imported_skin(path):

@@ -10,6 +10,7 @@ from bpy.types import Context, Event
 
 from ..scene.figure import figures
 from ..scene.figure.scene_sharing import Sharing
+from ..scene.properties import MOTIONS
 from ..scene.rigs import armatures, exporting, recording
 from .base import FigureOperator, Status, progress, require_open_collection
 
@@ -56,6 +57,19 @@ class HUMANGL_OT_export_figure(FigureOperator):
         name="Format",
         items=[(".glb", "glTF (.glb)", ""), (".gltf", "glTF (.gltf and .bin)", ""), (".fbx", "FBX (.fbx)", "")],
     )
+    clips: EnumProperty(
+        name="Clips",
+        description="Write these as named loops at the origin, in place of the figure's own motion. Shift picks more",
+        items=[(motion, name, "A loop on the spot. Shift-click to pick several") for motion, name, _ in MOTIONS],
+        options={"ENUM_FLAG", "SKIP_SAVE"},
+    )
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "ending")
+        layout.column().prop(self, "clips")
+        layout.label(text="Named loops, at the origin" if self.clips else "No clips: the figure's own motion")
 
     def invoke(self, context: Context, event: Event) -> Status:
         if not self.filepath:
@@ -68,8 +82,9 @@ class HUMANGL_OT_export_figure(FigureOperator):
 
     def run(self, context: Context) -> None:
         path = Path(bpy.path.abspath(self.filepath))
+        loops = {name: motion for motion, name, _ in MOTIONS if motion in self.clips}
         with progress(context, 1) as report:
-            warnings = exporting.export(context, figures.selected(context), path, report)
+            warnings = exporting.export(context, figures.selected(context), path, loops, report)
         self.report({"INFO"}, f'Exported "{path.name}"')
         for warning in warnings:
             self.report({"WARNING"}, warning)

@@ -1,6 +1,6 @@
 """Makes skinned copies from recordings: for each, one keyed armature and one rigidly weighted mesh."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +12,8 @@ from mathutils import Matrix
 from ...core.math import continuity
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalMatrices, Table
-from ..animation import keys, timeline
+from ..animation import actions, keys, timeline
+from ..bulk_access import NEUTRAL
 from . import skins
 from .recording import Recording
 
@@ -29,18 +30,14 @@ class Skinned:
 def build(
     context: Context, recordings: Sequence[Recording], collection: Collection, progress: Callable[[float], None]
 ) -> list[Skinned]:
-    """`progress` goes from 0 to 1."""
-    names = (f"{recording.name} Rig" for recording in recordings)
-    armatures = [bpy.data.objects.new(name, bpy.data.armatures.new(name)) for name in names]
-    _add_bones(context, armatures, recordings)
+    """Posed and keyed as the figures are. `progress` goes from 0 to 1."""
     copies, present = [], []
-    for number, (armature, recording) in enumerate(zip(armatures, recordings)):
-        armature.matrix_world, armature.show_in_front = Matrix(recording.placement.tolist()), True
-        mesh = skins.build(f"{recording.name} Skin", armature, recording.surfaces)
-        collection.objects.link(armature)
-        collection.objects.link(mesh)
-        copies.append(Skinned(armature, mesh))
-        present += _key(armature, recording)
+    for number, (copy, recording) in enumerate(zip(at_rest(context, recordings, collection), recordings)):
+        copies.append(copy)
+        for (bone, path), values in _bone_channels(copy.armature, recording).items():
+            present.append((bone, path, values[0].tolist()))
+            if recording.frames and _needs_keys(path, values, recording.size):
+                keys.key_channel(copy.armature, bone.path_from_id(path), np.array(recording.frames), values[1:])
         progress(number / len(recordings))
     # Once the new keys have played, so that a pose that is not keyed shows too.
     context.view_layer.update()
@@ -49,11 +46,48 @@ def build(
     return copies
 
 
+def at_rest(context: Context, recordings: Sequence[Recording], collection: Collection) -> Iterator[Skinned]:
+    names = (f"{recording.name} Rig" for recording in recordings)
+    armatures = [bpy.data.objects.new(name, bpy.data.armatures.new(name)) for name in names]
+    _add_bones(context, armatures, recordings)
+    for armature, recording in zip(armatures, recordings):
+        armature.matrix_world, armature.show_in_front = Matrix(recording.placement.tolist()), True
+        mesh = skins.build(f"{recording.name} Skin", armature, recording.surfaces)
+        collection.objects.link(armature)
+        collection.objects.link(mesh)
+        yield Skinned(armature, mesh)
+
+
+def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool) -> None:
+    """Keys whatever leaves the rest in any clip, so that no clip shows a trace of another.
+
+    As strips, each clip has a track of its name, and before frame 0 the armature is in its T-pose.
+    """
+    channels = {name: _bone_channels(armature, clip) for name, clip in clips.items()}
+    moving = {
+        (bone, path)
+        for name, clip in clips.items()
+        for (bone, path), values in channels[name].items()
+        if _needs_keys(path, np.vstack([NEUTRAL[path], values[1:]]), clip.size)
+    }
+    for name, clip in clips.items():
+        for (bone, path), values in channels[name].items():
+            if (bone, path) in moving:
+                keys.key_channel(armature, bone.path_from_id(path), np.array(clip.frames), values[1:])
+        if as_strips:
+            animation: Any = armature.animation_data
+            track = animation.nla_tracks.new()
+            strip = track.strips.new(name, clip.frames.start, animation.action)
+            actions.play_only_slot(strip)
+            track.name, strip.name, strip.extrapolation, animation.action = name, name, "HOLD_FORWARD", None
+
+
 def remove(copies: Iterable[Skinned]) -> None:
     blocks: list[Any] = []
     for copy in copies:
         armature, mesh = copy.armature, copy.mesh
         blocks += [armature, mesh, armature.data, mesh.data, armature.animation_data and armature.animation_data.action]
+        blocks += [strip.action for strip in actions.all_strips_of(armature)]
     bpy.data.batch_remove([block for block in blocks if block])
 
 
@@ -77,20 +111,22 @@ def _add_bones(context: Context, armatures: Sequence[Object], recordings: Sequen
             bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _key(armature: Object, recording: Recording) -> list[tuple[PoseBone, str, list[float]]]:
-    """Returns what each channel holds now."""
-    rests, posed, present = {}, {}, []
-    still = {"location": STILL * recording.size, "rotation_quaternion": -1, "scale": STILL}
+def _needs_keys(path: str, values: Table, size: float) -> bool:
+    still = {"location": STILL * size, "rotation_quaternion": -1, "scale": STILL}
+    return bool(np.ptp(values, axis=0).max() > still[path])
+
+
+def _bone_channels(armature: Object, recording: Recording) -> dict[tuple[PoseBone, str], Table]:
+    """What each channel holds: now, and then on each frame."""
+    rests, posed, channels = {}, {}, {}
     for bone, followed in zip(recording.bones, recording.matrices.swapaxes(0, 1)):
         name, pose_bone = bone.name, armature.pose.bones[bone.name]
         rests[name] = np.array(pose_bone.bone.matrix_local, float)
         posed[name] = followed @ np.linalg.pinv(bone.rest) @ rests[name]
         above = rests[bone.parent] @ np.linalg.inv(posed[bone.parent]) if bone.parent else np.eye(4)
         for path, values in _channels(np.linalg.inv(rests[name]) @ above @ posed[name]).items():
-            present.append((pose_bone, path, values[0].tolist()))
-            if recording.frames and np.ptp(values, axis=0).max() > still[path]:
-                keys.key_channel(armature, pose_bone.path_from_id(path), np.array(recording.frames), values[1:])
-    return present
+            channels[pose_bone, path] = values
+    return channels
 
 
 def _channels(bases: LocalMatrices) -> dict[str, Table]:

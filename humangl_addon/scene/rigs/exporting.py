@@ -1,6 +1,6 @@
 """Writes figures as glTF or FBX with Blender's own exporters, from a skinned copy that is then removed."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -16,9 +16,9 @@ from .. import units
 from ..animation import timeline
 from ..figure.figures import Figure
 from . import armatures
-from .recording import Recording, record, with_lengths_times
+from .recording import Recording, record, record_loops, with_lengths_times
 
-GLTF = {"export_animation_mode": "ACTIVE_ACTIONS", "use_active_scene": True}
+GLTF = {"use_active_scene": True}
 # For each ending: the add-on, its operator and our settings.
 EXPORTERS: dict[str, tuple[str, str, dict[str, Any]]] = {
     ".glb": ("io_scene_gltf2", "gltf", {"export_format": "GLB", **GLTF}),
@@ -30,15 +30,18 @@ EXPORTERS: dict[str, tuple[str, str, dict[str, Any]]] = {
             "add_leaf_bones": False,
             "apply_scale_options": "FBX_SCALE_ALL",
             "bake_anim_use_all_actions": False,
-            "bake_anim_use_nla_strips": False,
             "bake_anim_simplify_factor": 0,
         },
     ),
 }
 
 
-def export(context: Context, chosen: Sequence[Figure], path: Path, progress: Callable[[float], None]) -> list[str]:
-    """Returns warnings. `progress` goes from 0 to 1."""
+def export(
+    context: Context, chosen: Sequence[Figure], path: Path, loops: Mapping[str, str], progress: Callable[[float], None]
+) -> list[str]:
+    """Returns warnings. `loops` has a motion for each clip's name; with none, the figures' own motion is the clip."""
+    if loops and len(chosen) > 1:
+        raise HumanGLError(f"A set of clips is for one figure, and {len(chosen)} are selected")
     if path.suffix.lower() not in EXPORTERS:
         raise HumanGLError(f'"{path.name}" must end in .glb, .gltf or .fbx')
     if not path.parent.is_dir():
@@ -47,14 +50,21 @@ def export(context: Context, chosen: Sequence[Figure], path: Path, progress: Cal
     if addon not in context.preferences.addons:
         raise HumanGLError(f"Turn on Blender's {operator.upper()} format add-on in the preferences first")
     metres, render = units.metres_per_unit(context.scene), context.scene.render
-    recordings = [each.scaled(metres) for each in record(context, chosen, lambda done: progress(0.3 * done))]
-    # An engine plays from time zero, and a scene cannot start below it.
-    first = min((recording.frames[0] for recording in recordings if len(recording.frames) > 1), default=1)
-    recordings = [_as_clip(recording, 0 if first == 0 else first - 1) for recording in recordings]
+    if loops:
+        recordings = [each.scaled(metres) for each in record_loops(context, chosen[0], list(loops.values()))]
+        clip_sets = [dict(zip(loops, recordings))]
+    else:
+        recordings = [each.scaled(metres) for each in record(context, chosen, lambda done: progress(0.3 * done))]
+        # An engine plays from time zero.
+        first = min((recording.frames[0] for recording in recordings if len(recording.frames) > 1), default=0)
+        recordings = [_as_clip(recording, first) for recording in recordings]
+        clip_sets = [{path.stem: recording} for recording in recordings]
+    options = {**options, **_clip_options(operator, path.stem, bool(loops))}
     # The exporters play every frame, so the copies get a scene of their own.
     with timeline.scratch_scene(path.stem) as scene, ExitStack() as cleanup:
-        scene.frame_start = min(recording.frames[0] for recording in recordings)
-        scene.frame_end = max(recording.frames[-1] for recording in recordings)
+        scene.frame_start, scene.frame_end = 0, max(recording.frames[-1] for recording in recordings)
+        # An .fbx loads in the pose of the current frame, and before its strips a copy is at rest.
+        scene.frame_set(-1)
         scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
         if operator == "gltf":
             # Its exporter multiplies by the base where it should divide.
@@ -67,14 +77,26 @@ def export(context: Context, chosen: Sequence[Figure], path: Path, progress: Cal
             if not textures.exists():
                 cleanup.callback(_remove_if_empty, textures)
         with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            copies = armatures.build(context, recordings, scene.collection, lambda done: progress(0.3 + 0.1 * done))
+            copies = list(armatures.at_rest(context, recordings[: len(clip_sets)], scene.collection))
             cleanup.callback(armatures.remove, copies)
+            for number, (copy, clips) in enumerate(zip(copies, clip_sets)):
+                armatures.key_clips(copy.armature, clips, as_strips=bool(loops) or operator == "fbx")
+                progress(0.3 + 0.1 * number / len(copies))
             try:
                 getattr(bpy.ops.export_scene, operator)(filepath=str(path), **options)
             except RuntimeError as error:
                 cause = [line for line in str(error).splitlines() if "Error" in line] or [str(error)]
                 raise HumanGLError(f"Blender's exporter failed: {cause[-1]}") from None
-    return [warning for recording in recordings for warning in recording.warnings]
+    return list(dict.fromkeys(warning for recording in recordings for warning in recording.warnings))
+
+
+def _clip_options(operator: str, name: str, is_set: bool) -> dict[str, Any]:
+    """A clip for each track of a set, or else one for all the figures. An .fbx names that after the scene."""
+    if operator == "fbx":
+        return {"bake_anim_use_nla_strips": is_set}
+    if is_set:
+        return {"export_animation_mode": "NLA_TRACKS"}
+    return {"export_animation_mode": "ACTIVE_ACTIONS", "export_nla_strips_merged_animation_name": name}
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -103,16 +125,17 @@ def _window_preserved(context: Context) -> Iterator[None]:
                     setattr(owner, name, value)
 
 
-def _as_clip(recording: Recording, delay: int) -> Recording:
-    """The formats keep the T-pose as the rest, so a still pose must travel as a clip."""
+def _as_clip(recording: Recording, first: int) -> Recording:
+    """With `first` as frame 0. The formats keep the T-pose as the rest, so a still pose must travel as a clip."""
     present, played = recording.matrices[:1], recording.matrices[1:]
     if len(played) < 2:
-        return replace(recording, frames=range(1, 3), matrices=present[[0, 0, 0]])
-    start = recording.frames.start - delay
+        return replace(recording, frames=range(2), matrices=present[[0, 0, 0]])
+    wait = recording.frames.start - first
     # An engine wraps from the last key to time zero, so a loop needs the same pose at both.
-    if start <= 1 and _is_loop(with_lengths_times(played, 1 / recording.size)):
-        start, played = 0, np.concatenate([played[-1:], played] if start else [played, played[:1]])
-    return replace(recording, frames=range(start, start + len(played)), matrices=np.concatenate([present, played]))
+    if not wait and _is_loop(with_lengths_times(played, 1 / recording.size)):
+        played = np.concatenate([played, played[:1]])
+    played = np.concatenate([played[:1].repeat(wait, axis=0), played])
+    return replace(recording, frames=range(len(played)), matrices=np.concatenate([present, played]))
 
 
 def _is_loop(played: ModelMatrices) -> bool:

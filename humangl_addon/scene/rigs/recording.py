@@ -10,13 +10,15 @@ from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelMatrices, WorldMatrices
-from ..animation import timeline
-from ..animation.animating import require_size
+from ...core.motion.loops import loop
+from ...core.motion.root_motion import root_motion
+from ..animation import keys, timeline
+from ..animation.animating import directable, require_size
 from ..bulk_access import BulkAccess
 from ..figure import figures
 from ..figure.figures import Figure
 from . import bones, surfaces
-from .bones import Bone
+from .bones import ROOT, Bone
 from .surfaces import Surface
 
 SHEAR = 1e-3
@@ -64,7 +66,9 @@ def with_lengths_times(matrices: Matrices, factor: float) -> Matrices:
     return scaled
 
 
-def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float], None]) -> list[Recording]:
+def record(
+    context: Context, chosen: Sequence[Figure], progress: Callable[[float], None], is_still: bool = False
+) -> list[Recording]:
     """Changes nothing, so that whatever it refuses leaves the scene as it was. `progress` goes from 0 to 1."""
     for figure in chosen:
         figure.require_whole()
@@ -73,7 +77,7 @@ def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float
     # What one viewport leaves out, as in local view, is not hidden.
     with context.temp_override(area=None, region=None):
         shown = surfaces.shown(context, {obj for each in carried for obj in each})
-        takes = [_Take(context, figure, each, shown) for figure, each in zip(chosen, carried)]
+        takes = [_Take(context, figure, each, shown, is_still) for figure, each in zip(chosen, carried)]
     # Figures that need their scene play all of it, so they do that once.
     size = len(takes) if timeline.needs_scene(obj for take in takes for obj in take.followed) else PLAYED_TOGETHER
     for start in range(0, len(takes), size):
@@ -81,6 +85,29 @@ def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float
         for share in _play(context, batch):
             progress((start + share * len(batch)) / len(takes))
     return [take.finished() for take in takes]
+
+
+def record_loops(context: Context, figure: Figure, motions: Sequence[str]) -> list[Recording]:
+    """One for each motion, from frame 0 and at the world's origin. The figure's own keys play no part."""
+    poser, fps, recordings = directable(figure), keys.frame_rate(context.scene), []
+    (still,) = record(context, [figure], lambda _done: None, is_still=True)
+    scale = poser.metres * rot.length(poser.to_world[:3, :3].T)
+    scale[0] *= np.sign(np.linalg.det(poser.to_world))
+    for motion in motions:
+        take = loop(poser.skeleton, motion, fps)
+        joints = poser.skeleton.joints(take.clip)
+        moves = {name: with_lengths_times(matrices, 1 / poser.metres) for name, matrices in joints.items()}
+        played = bones.followed(still.bones, moves | {ROOT: np.tile(np.eye(4), (take.clip.frame_count, 1, 1))})
+        recordings.append(
+            replace(
+                still,
+                placement=np.diag([*scale, 1]),
+                frames=range(len(played)),
+                matrices=np.concatenate([played[:1], played]),
+                warnings=[*still.warnings, *take.warnings],
+            )
+        )
+    return recordings
 
 
 def _play(context: Context, takes: Sequence["_Take"]) -> Iterator[float]:
@@ -104,13 +131,15 @@ class _Take:
         figure: Figure,
         carried: Mapping[Object, str | None],
         shown: Mapping[Object, list[Surface]],
+        is_still: bool,
     ) -> None:
         self.figure, self.parts = figure, list(figure.body.parts)
         self.carriers = {obj: part for obj, part in carried.items() if obj in shown}
         self.shown = shown
         self.loose = [obj for obj, part in self.carriers.items() if not part or _may_move(obj, figure.joints[part])]
-        self.followed = [*(figure.joints[name] for name in self.parts), *self.loose]
-        self.frames = timeline.animated_frames(context.scene, self.followed)
+        self.followed = [*(figure.joints[name] for name in self.parts), *self.loose, figure.root]
+        self.frames = range(0) if is_still else timeline.animated_frames(context.scene, self.followed)
+        self.now, self.fps = context.scene.frame_current, keys.frame_rate(context.scene)
         require_size(len(self.frames), 1)
         self.placement = _world_now(figure.root)
         self.worlds = np.empty((1 + len(self.frames), len(self.followed), 4, 4))
@@ -127,16 +156,34 @@ class _Take:
         skeleton = {bone.name: bone for bone in bones.of_body(self.figure)}
         moves = {name: tracks[self.figure.joints[name]] for name in self.parts}
         size = bones.span(list(skeleton.values()))
+        moves[ROOT] = self._travel(skeleton, moves, tracks[self.figure.root], size)
         skin: dict[str, list[Surface]] = {}
         for obj, part in self.carriers.items():
             to_rest = skeleton[part].rest @ np.linalg.inv(moves[part][0]) if part else np.eye(4)
             if not part or (obj in tracks and _slips(np.linalg.inv(moves[part]) @ tracks[obj], size)):
-                bone = bones.of_prop(obj.name, part, to_rest @ tracks[obj][0], skeleton, size)
+                bone = bones.of_prop(obj.name, part or ROOT, to_rest @ tracks[obj][0], skeleton, size)
                 part, skeleton[bone.name], moves[bone.name] = bone.name, bone, tracks[obj]
             skin.setdefault(part, []).extend(each.transformed(to_rest @ to_model) for each in self.shown[obj])
-        matrices = np.stack(list(moves.values()), axis=1)
+        matrices = bones.followed(list(skeleton.values()), moves)
         name = self.figure.root.name
         return Recording(name, self.placement, list(skeleton.values()), skin, self.frames, matrices, warnings)
+
+    def _travel(
+        self, skeleton: Mapping[str, Bone], moves: Mapping[str, ModelMatrices], root: ModelMatrices, size: float
+    ) -> ModelMatrices:
+        """The root object's own motion, and on top of it the way that the body goes from there."""
+        played = slice(1 if self.frames else 0, None)
+        to_root, heights, rest_heights = np.linalg.pinv(root[played]), [], []
+        for name in self.parts:
+            bone = skeleton[name]
+            ends = np.array([bone.rest[:, 3], (*bone.tail, 1)]).T
+            heights.append((to_root @ moves[name][played])[:, 2] @ np.linalg.solve(bone.rest, ends))
+            rest_heights.append(ends[2])
+        lowest = np.min(heights, axis=(0, 2)) - np.min(rest_heights)
+        way = root_motion(to_root @ moves[self.figure.body.top][played], lowest, size, self.fps)
+        if self.frames:
+            way = way[[np.clip(self.now - self.frames.start, 0, len(way) - 1), *range(len(way))]]
+        return np.asarray(root @ way)
 
 
 def _carried(figure: Figure, children: Mapping[Object, list[Object]]) -> Iterator[tuple[Object, str | None]]:

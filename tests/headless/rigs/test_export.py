@@ -5,9 +5,11 @@ import bpy
 import numpy as np
 import pytest
 from export_support import (
+    ENGINE_BONES,
     all_corners,
     clip_seconds,
     contents,
+    exported_points,
     furthest_apart,
     imported_skin,
     make_armature,
@@ -38,7 +40,7 @@ def test_the_skinned_mesh_follows_the_boxes_on_every_frame(preset):
         root.keyframe_insert("location", frame=frame)
     rig, mesh = make_armature()
     assert furthest_apart(skin_points(mesh, FRAMES), all_corners(root, FRAMES)) < 1e-3
-    assert {bone.name for bone in rig.data.bones} == joints(root).keys()
+    assert {bone.name for bone in rig.data.bones} == joints(root).keys() | ENGINE_BONES
     assert rig.data.bones["leftLowerArm"].matrix_local.col[1][:3] == approx((1, 0, 0), abs=1e-5)
     assert {(len(vertex.groups), vertex.groups[0].weight) for vertex in mesh.data.vertices} == {(1, 1)}
     assert {slot.material.diffuse_color[:3] for slot in mesh.material_slots} >= set(map(color, boxes(root).values()))
@@ -85,7 +87,7 @@ def test_an_export_matches_when_imported_again(ending, is_moving):
     else:
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
     (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
-    assert furthest_apart(skin_points(mesh, frames), expected) < 1e-3
+    assert furthest_apart(exported_points(mesh, frames), expected) < 1e-3
 
 
 @pytest.mark.parametrize(
@@ -108,7 +110,7 @@ def test_a_clip_on_negative_frames_is_exported_whole(tmp_path):
     clear()
     bpy.ops.import_scene.fbx(filepath=str(tmp_path / "early.fbx"), anim_offset=0)
     (mesh,) = (obj for obj in bpy.data.objects if obj.vertex_groups)
-    assert furthest_apart(skin_points(mesh, range(1, 13)), expected) < 1e-3
+    assert furthest_apart(skin_points(mesh, range(12)), expected) < 1e-3
 
 
 @pytest.mark.parametrize("ending", ["glb", "fbx"])
@@ -133,7 +135,7 @@ def test_an_export_does_not_depend_on_what_can_be_selected(ending, tmp_path, set
 def test_a_loop_is_closed_and_a_still_figure_does_not_lengthen_it(first, tmp_path):
     still, looping, path = add((2, 0, 0)), add(), tmp_path / "loop.glb"
     bpy.ops.humangl.animate(motion="RUN", frame_start=first, frame_end=first + 16, in_place=True)
-    expected = all_corners(looping, [first + 16 if first else 0] * 2)
+    expected = all_corners(looping, [first] * 2)
     bpy.context.scene.frame_set(200)
     select(still, looping)
     bpy.ops.humangl.export_figure(filepath=str(path))
@@ -151,7 +153,7 @@ def test_a_gltf_file_is_written_under_the_name_given(tmp_path):
     bpy.ops.humangl.export_figure(filepath=str(tmp_path / "two.gltf"))
     assert sorted(each.name for each in tmp_path.iterdir()) == ["two.bin", "two.gltf"]
     assert contents(tmp_path / "two.gltf") == (1, 1, 1)
-    assert furthest_apart(skin_points(imported_skin(tmp_path / "two.gltf"), FRAMES), expected) < 1e-3
+    assert furthest_apart(exported_points(imported_skin(tmp_path / "two.gltf"), FRAMES), expected) < 1e-3
 
 
 def drive(owner, path, index, expression, block, data_path):

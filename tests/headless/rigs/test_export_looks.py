@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from export_support import furthest_apart, imported_skin, make_armature, skin_points
+from export_support import ENGINE_BONES, exported_points, furthest_apart, imported_skin, make_armature, skin_points
 from pytest import approx
 
 from support import add, bend, boxes, empty, joints, select
@@ -112,7 +112,7 @@ def test_hidden_parts_are_left_out_and_their_bones_stay():
     bpy.data.collections.remove(hidden)
     assert {group.name for group in mesh.vertex_groups} == parts.keys()
     assert furthest_apart(shown_corners([mesh]), shown_corners(parts.values())) < 1e-3
-    assert {bone.name for bone in rig.data.bones} == joints(root).keys()
+    assert {bone.name for bone in rig.data.bones} == joints(root).keys() | ENGINE_BONES
 
 
 @pytest.mark.parametrize("ending", ["glb", "fbx"])
@@ -148,8 +148,8 @@ def test_props_move_as_they_do_in_the_scene(ending, tmp_path):
         mesh = imported_skin(tmp_path / f"props.{ending}")
     else:
         rig, mesh = make_armature()
-        assert {bone.name for bone in rig.data.bones} - joints(root).keys() == {"Base", "head.001"}
-    assert furthest_apart(skin_points(mesh, frames), expected) < 1e-3
+        assert {bone.name for bone in rig.data.bones} - ENGINE_BONES == {"Base", "head.001"}
+    assert furthest_apart((exported_points if ending else skin_points)(mesh, frames), expected) < 1e-3
 
 
 def test_text_and_instanced_collections_are_props_too():

@@ -5,8 +5,7 @@ import struct
 import bpy
 import numpy as np
 import pytest
-from export_support import clip_seconds, document_of
-from io_scene_fbx import parse_fbx
+from export_support import clip_seconds, document_of, fbx_values
 from pytest import approx
 
 from support import add, joints
@@ -15,25 +14,18 @@ FBX_TICKS = 46186158000
 
 
 def glb_lengths(path):
-    """The mesh's height, and how far the hips go."""
+    """The mesh's height, and how far the root bone goes."""
     document, content = document_of(path), path.read_bytes()
     assert all(node.get("scale", [1] * 3) == approx([1] * 3, abs=1e-4) for node in document["nodes"])
     bounds = [document["accessors"][each["attributes"]["POSITION"]] for each in document["meshes"][0]["primitives"]]
-    (clip,), hips = document["animations"], [node["name"] for node in document["nodes"]].index("hips")
-    (channel,) = (each for each in clip["channels"] if each["target"] == {"node": hips, "path": "translation"})
+    (clip,), root = document["animations"], [node["name"] for node in document["nodes"]].index("root")
+    (channel,) = (each for each in clip["channels"] if each["target"] == {"node": root, "path": "translation"})
     accessor = document["accessors"][clip["samplers"][channel["sampler"]]["output"]]
     start = (
         28 + struct.unpack_from("<I", content, 12)[0] + document["bufferViews"][accessor["bufferView"]]["byteOffset"]
     )
     places = np.frombuffer(content, "<f4", 3 * accessor["count"], start).reshape(-1, 3)
     return max(each["max"][1] for each in bounds) - min(each["min"][1] for each in bounds), np.ptp(places, axis=0).max()
-
-
-def fbx_values(path, name):
-    queue = [parse_fbx.parse(str(path))[0]]
-    for element in queue:
-        queue += element.elems
-    return [element.props for element in queue if element.id == name]
 
 
 def fbx_lengths(path):
