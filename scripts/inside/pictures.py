@@ -16,8 +16,11 @@ from . import darkroom, demo, driver, shots, stage
 
 
 def screenshot() -> None:
-    with driver.in_viewport():
-        demo.build()
+    stage.clear()
+    root = stage.add(preset="MANNEQUIN")
+    bpy.ops.humangl.apply_pose(pose="WAVE")
+    stage.select(*(obj for obj in stage.joints(root)["rightLowerArm"].children if obj.type == "MESH"))
+    driver.look(stage.THREE_QUARTERS, (0, 0, 0.98), 3.3)
     bpy.context.preferences.system.viewport_aa = "8"
     driver.show_sidebar("POSE")
     driver.use_tool("humangl.rotate_tool")
@@ -253,10 +256,27 @@ def motions() -> None:
     darkroom.save_animation(frames, "motions", 25)
 
 
+def directing() -> None:
+    """An animated picture of the demo's shot, on every other frame."""
+    darkroom.studio(overlays=True)
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    with driver.in_viewport():
+        demo.build()
+    last, frames = bpy.context.view_layer.objects.active.humangl.beats[-1].frame_end, []
+    stage.select()
+    driver.area().spaces.active.show_region_ui = False
+    driver.look(demo.VIEW, demo.LOOK_AT, 5.6)
+    for frame in range(1, last, 2):
+        bpy.context.scene.frame_set(frame)
+        frames.append(darkroom.shot(560, 330))
+    darkroom.save_animation(frames, "directing", 12)
+
+
 PICTURES = (
     screenshot,
     three_methods,
     motions,
+    directing,
     methods,
     scale_and_size,
     formulas,

@@ -59,6 +59,15 @@ def add_stairs(foot: float, steps: int, rise: float, landing: float) -> list[bpy
     return [add_block("Step", (-1, end, n * rise), (1, foot - n * TREAD, (n + 1) * rise)) for n in range(steps)]
 
 
+def paint(objects: list[bpy.types.Object], name: str, color: tuple[float, float, float]) -> None:
+    material = bpy.data.materials.new(name)
+    material.diffuse_color = (*color, 1)
+    if material.node_tree:
+        material.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (*color, 1)
+    for obj in objects:
+        obj.data.materials.append(material)
+
+
 def add_mark(at: tuple[float, float, float], name: str = "Mark") -> bpy.types.Object:
     mark = bpy.data.objects.new(name, None)
     mark.location, mark.empty_display_size = at, 0.15
