@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import bpy
+import gpu
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
@@ -46,6 +47,21 @@ def shot(width: int, height: int, caption: str = "", shrink: int = 2) -> Image.I
     picture = whole.crop((left, top, left + width * shrink, top + height * shrink)).reduce(shrink)
     ImageDraw.Draw(picture).text((8, 6), caption, font=ImageFont.load_default(15), fill="white")
     return picture
+
+
+def through_camera(width: int, height: int) -> Image.Image:
+    """Off screen, which is far quicker than redrawing the window."""
+    scene, layer, canvas = bpy.context.scene, bpy.context.view_layer, gpu.types.GPUOffScreen(width, height)
+    view, lens = (
+        scene.camera.matrix_world.inverted(),
+        scene.camera.calc_matrix_camera(layer.depsgraph, x=width, y=height),
+    )
+    canvas.draw_view3d(scene, layer, driver.area().spaces.active, driver.region(), view, lens, do_color_management=True)
+    buffer = canvas.texture_color.read()
+    buffer.dimensions = width * height * 4
+    pixels = bytes(buffer)
+    canvas.free()
+    return Image.frombytes("RGBA", (width, height), pixels).convert("RGB").transpose(Image.Transpose.FLIP_TOP_BOTTOM)
 
 
 def add_cursor(picture: Image.Image, trail: list[tuple[int, int]]) -> None:

@@ -5,7 +5,7 @@ from mathutils import Euler
 
 from . import stage
 
-VIEW, LOOK_AT, DISTANCE = Euler((1.3, 0, 1.15)).to_quaternion(), (0, -2.1, 1.0), 7.2
+VIEW, LOOK_AT, DISTANCE = Euler((1.3, 0, 1.15)).to_quaternion(), (0, -2.1, 1.1), 8
 STEPS, RISE = 4, 0.16
 
 
@@ -32,7 +32,7 @@ def build() -> int:
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
         space = area.spaces.active
         space.show_region_ui, space.overlay.show_relationship_lines = True, False
-        space.region_3d.view_rotation, space.region_3d.view_location = VIEW, (0, -1.3, 1)
+        space.region_3d.view_rotation, space.region_3d.view_location = VIEW, (0, -1.6, 1)
         space.region_3d.view_distance = DISTANCE
     return (wait.frame_start + wait.frame_end) // 2
 

@@ -258,17 +258,14 @@ def motions() -> None:
 
 def directing() -> None:
     """An animated picture of the demo's shot, on every other frame."""
-    darkroom.studio(overlays=True)
-    bpy.context.preferences.system.viewport_aa = "OFF"
+    darkroom.studio()
+    bpy.context.preferences.system.viewport_aa = "FXAA"
     with driver.in_viewport():
         demo.build()
     last, frames = bpy.context.view_layer.objects.active.humangl.beats[-1].frame_end, []
-    stage.select()
-    driver.area().spaces.active.show_region_ui = False
-    driver.look(demo.VIEW, demo.LOOK_AT, 5.6)
     for frame in range(1, last, 2):
         bpy.context.scene.frame_set(frame)
-        frames.append(darkroom.shot(560, 330))
+        frames.append(darkroom.through_camera(560, 330))
     darkroom.save_animation(frames, "directing", 12)
 
 

@@ -275,3 +275,16 @@ def test_the_user_s_strips_stay_as_they_are():
     assert np.allclose(ankles(root, 110)[:2], 0, atol=0.02)
     ops.clear_animation()
     assert (mine(), len(hips.animation_data.nla_tracks)) == (before, 1)
+
+
+def test_a_clip_plays_from_an_armature_and_follows_it():
+    add((3, 0, 0))
+    ops.animate(motion="WALK", frame_start=1, frame_end=30)
+    ops.make_armature()
+    rig, root = bpy.context.object, add()
+    ops.add_beat(kind="CLIP", target=rig.name)
+    assert not root.humangl.direction_error
+    assert ankles(root)[1] < -1
+    rig.data.pose_position = "REST"
+    bpy.context.view_layer.update()
+    assert "Rest Position" in root.humangl.beats[0].error
