@@ -152,7 +152,16 @@ def show_sidebar(task: str = "PART") -> None:
     for _ in range(3):
         redraw()
     region("UI").active_panel_category = "HumanGL"
+    scroll_sidebar(to_end=False)
     redraw()
+
+
+def scroll_sidebar(to_end: bool) -> None:
+    """The tests' window is shorter than the sidebar is made for."""
+    with in_viewport(region("UI")):
+        if bpy.ops.view2d.pan.poll():
+            bpy.ops.view2d.pan(deltay=-5000 if to_end else 5000)
+    region("UI").tag_redraw()
 
 
 def find_button(call: str, across: float = 0.45, below: int = 30) -> Point:

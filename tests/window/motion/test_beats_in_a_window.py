@@ -138,9 +138,7 @@ def test_every_task_fits_the_sidebar_of_a_900_px_window(set_for_test):
             set_for_test(session, name, value)
         sidebar.tag_redraw()
         driver.tick(2)
-        with driver.in_viewport(sidebar):
-            if bpy.ops.view2d.pan.poll():
-                bpy.ops.view2d.pan(deltay=-5000)
+        driver.scroll_sidebar(to_end=True)
         heights[str(state)] = -sidebar.view2d.region_to_view(0, 0)[1]
     driver.show_sidebar()
     assert sidebar.height < max(heights.values()) <= SIDEBAR_HEIGHT, heights
