@@ -7,6 +7,7 @@ import bpy
 from .draw import gl_path, hover, trails
 from .draw import pins as pin_marks
 from .operators import (
+    crowd,
     directing,
     export,
     figure,
@@ -29,6 +30,7 @@ from .scene.directing import following
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
     beat_lists,
+    crowd_panel,
     figure_panels,
     gl_panels,
     hand_panel,
@@ -55,6 +57,10 @@ CLASSES: tuple[Any, ...] = (
     figure.HUMANGL_OT_duplicate_figure,
     figure.HUMANGL_OT_select_joint,
     figure.HUMANGL_OT_reset_part,
+    crowd.HUMANGL_OT_add_crowd,
+    crowd.HUMANGL_OT_lay_out_crowd,
+    crowd.HUMANGL_OT_delete_crowd,
+    crowd.HUMANGL_OT_make_figure,
     rotate.HUMANGL_OT_rotate,
     grab.HUMANGL_OT_hover,
     grab.HUMANGL_OT_grab,
@@ -114,6 +120,7 @@ CLASSES: tuple[Any, ...] = (
     figure_panels.HUMANGL_PT_part,
     motion_panels.HUMANGL_PT_motion,
     motion_panels.HUMANGL_PT_export,
+    crowd_panel.HUMANGL_PT_crowd,
     gl_panels.HUMANGL_PT_gl,
     gl_panels.HUMANGL_PT_chain,
 )

@@ -10,6 +10,7 @@ BENCHMARKS = {
     "rotate": True,
     "pull": True,
     "crowd": True,
+    "street": True,
     "duplicate": False,
     "bake": False,
     "direct": False,

@@ -8,7 +8,7 @@ from bpy.types import Context, Object, Operator
 
 from ..core.errors import HumanGLError
 from ..scene.animation import animating, keys
-from ..scene.directing import following, performing, rows
+from ..scene.directing import following, performing, rows, strips
 from ..scene.figure import figures
 from ..scene.figure.figures import Figure, data
 from .base import EACH_TIME, FigureOperator
@@ -29,7 +29,8 @@ def directable(context: Context) -> list[Figure]:
 
 def append(context: Context, figure: Figure, name: str, **values: Any) -> None:
     stored = data(figure.root)
-    if not performing.rows_of(figure.root):
+    # One that was made from a crowd plays its part there, and starts on the frame where it was taken.
+    if not performing.rows_of(figure.root) and not any(map(strips.strip_of, figure.joints.values())):
         stored.start_frame = context.scene.frame_start
     row = getattr(stored, name).add()
     for field, value in values.items():

@@ -16,13 +16,13 @@ from .base import FigureOperator, SceneOperator, newer_format, progress, require
 
 
 def add_at_cursor(
-    context: Context, preset: str, pivots: str, height: float, count: int = 1, seed: int = 0
+    context: Context, preset: str, pivots: str, height: float, count: int = 1, seed: int = 0, variety: bool = False
 ) -> list[Object]:
     """Returns the roots, which it leaves selected."""
     require_open_collection(context)
     builder = building.Builder([Sharing(context.scene).homes_like([context.collection])[0]], preset, pivots)
     with progress(context, count) as report:
-        roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, report)
+        roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, variety, report)
     for root in roots:
         root.location += context.scene.cursor.location
     context.view_layer.update()
@@ -50,6 +50,9 @@ class HUMANGL_OT_add_figure(SceneOperator):
         options={"SKIP_SAVE"},
     )
     seed: IntProperty(name="Seed", description="Chooses the crowd's builds and colors", min=0, options={"SKIP_SAVE"})
+    variety: BoolProperty(
+        name="Variety", description="Give each of several its own height, heading and speed", options={"SKIP_SAVE"}
+    )
     step_aside: BoolProperty(
         name="Step Aside", description="Move along X if another figure stands at the cursor", options={"SKIP_SAVE"}
     )
@@ -64,7 +67,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
         # In the redo panel, the height follows the preset until the user changes it.
         if not self.properties.is_property_set("height") or self.height == self.preset_height:
             self.height = self.preset_height = units.from_metres(context.scene, body.height)
-        roots = add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed)
+        roots = add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed, self.variety)
         if self.step_aside:
             placing.step_aside(context, roots)
 

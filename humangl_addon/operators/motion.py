@@ -79,7 +79,7 @@ class HUMANGL_OT_clear_animation(FigureOperator):
             animating.require_untweaked(figure)
         for figure in selected:
             animating.clear(figure)
-            if not self.keep_beats and performing.is_directed(figure.root):
+            if not self.keep_beats:
                 performing.clear(figure)
         joints = (joint for figure in selected for joint in figure.joints.values())
         if any(not strips.is_ours(strip.action) for joint in joints for strip in actions.strips_of(joint)):

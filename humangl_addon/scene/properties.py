@@ -27,6 +27,7 @@ from ..core.math.continuity import in_mode
 from ..core.pose import hands
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
+from .crowd.settings import CrowdSettings
 from .directing import rows
 from .figure import measurements, painting, scene_cache, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
@@ -72,6 +73,7 @@ TASKS = [
     ("SHAPE", "Shape", "Change the body, its proportions and its colors"),
     ("MOTION", "Motion", "Direct the figure with beats and gestures, or bake a quick motion"),
     ("FILES", "Files", "Import and export"),
+    ("CROWD", "Crowd", "Fill a surface or a curve with background people"),
 ]
 MOTION_VIEWS = [
     ("BEATS", "Beats", "What the figure does, one thing after another"),
@@ -173,7 +175,10 @@ class ObjectData(PropertyGroup):
     role: EnumProperty(items=ROLES, options=STORED)
     format: IntProperty(default=1, options=STORED)
 
+    crowd: PointerProperty(type=CrowdSettings)
+
     # On a root.
+    pace: FloatProperty(default=1, min=0.5, max=1.5, options=STORED)
     preset: EnumProperty(items=presets, default=PRESET_NUMBERS["ADULT"], options=STORED)
     pivots: EnumProperty(items=PIVOTS, options=STORED)
     shape: FloatVectorProperty(size=len(measurements.SHAPE_ARRAY), default=(1.75, 1, 1, 1, 1, 1, 1), options=STORED)
@@ -324,7 +329,7 @@ class SessionData(PropertyGroup):
 
 
 # In the order in which they must be registered.
-GROUPS: Any = (rows.BeatRow, rows.GestureRow, ObjectData, SceneData, SessionData)
+GROUPS: Any = (rows.BeatRow, rows.GestureRow, CrowdSettings, ObjectData, SceneData, SessionData)
 OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))
 
 

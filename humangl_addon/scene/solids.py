@@ -10,6 +10,7 @@ from mathutils import Vector
 from ..core.math import rotations as rot
 from ..core.math.arrays import ModelVectors, Scalars, WorldMatrices, WorldVectors
 from ..core.motion.ground import Casts, Ground
+from .crowd.finding import is_crowd
 from .figure import figures
 from .figure.figures import Figure
 
@@ -32,7 +33,7 @@ class Solids:
     def __init__(self, context: Context, counts: Callable[[Object], bool]) -> None:
         self._depsgraph: Depsgraph = context.evaluated_depsgraph_get()
         shown = [obj for obj in context.view_layer.objects if obj.type == "MESH" or obj.is_instancer]
-        shown = [obj for obj in shown if counts(obj) and obj.visible_get()]
+        shown = [obj for obj in shown if counts(obj) and obj.visible_get() and not is_crowd(obj)]
         placed = [(obj, obj.matrix_world) for obj in shown if obj.type == "MESH"]
         if instancers := {obj for obj in shown if obj.is_instancer}:
             placed += [
@@ -91,8 +92,8 @@ def around(context: Context, figure: Figure) -> Solids:
 
 
 def is_scenery(obj: Object) -> bool:
-    """No figure is, nor what one carries, nor a rigged character."""
-    is_ours = any(map(figures.role, (obj, *figures.ancestors(obj))))
+    """No figure is, nor what one carries, nor a crowd, nor a rigged character."""
+    is_ours = is_crowd(obj) or any(map(figures.role, (obj, *figures.ancestors(obj))))
     return not is_ours and not any(modifier.type == "ARMATURE" for modifier in obj.modifiers)
 
 

@@ -20,7 +20,7 @@ class HUMANGL_PT_figure(SidebarPanel):
         first.scale_y = 1.4
         for number, (name, body) in enumerate(BODIES.items()):
             button = (others if number else first).operator("humangl.add_figure", text=body.label, icon="ADD")
-            button.preset, button.step_aside = name, True
+            button.preset, button.step_aside, button.variety = name, True, True
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         grid.operator("humangl.select_figure", text="Select", icon="RESTRICT_SELECT_OFF")
         grid.operator("humangl.move_figure", text="Move", icon="OBJECT_ORIGIN")

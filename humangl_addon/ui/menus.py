@@ -18,7 +18,9 @@ class HUMANGL_MT_add(Menu):
     def draw(self, context: Context) -> None:
         for name, body in BODIES.items():
             entry = self.layout.operator("humangl.add_figure", text=body.label, icon="OUTLINER_OB_ARMATURE")
-            entry.preset, entry.step_aside = name, True
+            entry.preset, entry.step_aside, entry.variety = name, True, True
+        self.layout.separator()
+        self.layout.operator("humangl.add_crowd", text="Crowd", icon="COMMUNITY")
 
 
 class HUMANGL_MT_rotate(Menu):

@@ -12,7 +12,7 @@ from humangl_addon.core.pose.hands import HAND_POSES
 from humangl_addon.core.pose.library import GROUPS
 from humangl_addon.draw import chain
 
-from . import darkroom, demo, driver, shots, stage
+from . import darkroom, demo, driver, shots, stage, streets
 
 
 def screenshot() -> None:
@@ -284,6 +284,7 @@ PICTURES = (
     openpose,
     shapes,
     mannequin,
+    streets.crowds,
 )
 
 

@@ -1,7 +1,7 @@
 """Bakes a motion onto figures as ordinary keys, and clears it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
@@ -81,7 +81,9 @@ def animate(
     line = _points_of(curve) if curve else None
     for number, figure in enumerate(figures):
         poser = movable(figure)
-        mover = Mover(poser.skeleton, settings, len(frames) / fps)
+        # On a curve they queue, and the quick would walk through the slow.
+        pace = 1 if curve else data(figure.root).pace
+        mover = Mover(poser.skeleton, replace(settings, speed=settings.speed * pace), len(frames) / fps)
         track = Track.along(poser.from_world(line[0]), line[1], 0.8 * mover.leg) if line else None
         anchor = keyed_poses.anchor_for(poser, frames.start, fps)
         skipped, before = (frames.start - anchor.frame, anchor.last_two) if anchor else (0, None)

@@ -20,6 +20,8 @@ from .materials import FACE_SLOT, Paints
 
 MOST_FIGURES = 2000
 SPACING = 0.8  # of the height
+# Either way: a share of the height, radians of heading, and a share of the speed.
+VARIETY = (0.09, 0.5, 0.15)
 
 
 class Builder:
@@ -31,17 +33,24 @@ class Builder:
         self._paints = Paints()
 
     def one(self, height: float) -> Object:
-        return self._build(self._body.label, Shape(height), self._body.colors(self._body.palette))
+        return self.build(self._body.label, Shape(height), self._body.colors(self._body.palette))
 
-    def crowd(self, height: float, count: int, seed: int, progress: Callable[[int], None]) -> list[Object]:
+    def crowd(
+        self, height: float, count: int, seed: int, variety: bool, progress: Callable[[int], None]
+    ) -> list[Object]:
         """Returns the roots, in rows around the origin."""
         random, columns, gap, roots = Random(seed), ceil(sqrt(count)), SPACING * height, []
+        # Of its own, so that Variety leaves a seed's builds and colours as they are.
+        varying = Random(f"variety {seed}")
         # Blender keeps objects sorted by name, and adds them many times faster at the end of that list.
         numbers = (obj.name.removeprefix(f"{self._body.label} ") for obj in bpy.data.objects)
         first = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
         for number in range(count):
             title = f"{self._body.label} {first + number:04}"
-            root = self._build(title, random_shape(height, random), random_colors(self._body, random))
+            taller, heading, pace = (varying.uniform(-spread, spread) if variety else 0.0 for spread in VARIETY)
+            root = self.build(title, random_shape(height * (1 + taller), random), random_colors(self._body, random))
+            if variety:
+                root.rotation_euler.z, data(root).pace = heading, 1 + pace
             row, column = divmod(number, columns)
             x, y = column - (columns - 1) / 2, row - (ceil(count / columns) - 1) / 2
             root.location = ((x + random.uniform(-0.1, 0.1)) * gap, (y + random.uniform(-0.1, 0.1)) * gap, 0)
@@ -49,7 +58,7 @@ class Builder:
             progress(number)
         return roots
 
-    def _build(self, title: str, shape: Shape, colors: Mapping[str, Triple]) -> Object:
+    def build(self, title: str, shape: Shape, colors: Mapping[str, Triple]) -> Object:
         root = self._new_object(title, ROOT, None)
         data(root).preset, data(root).pivots = self._preset, self._pivots
         measurements.store_shape(root, shape)

@@ -1,0 +1,1 @@
+"""Background crowds: what their people look like, and who is where."""

@@ -1,0 +1,171 @@
+"""Where a crowd can be: an area or a road, in the crowd's model space. Each offers spots, and lanes that never meet."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil, pi, tau
+
+import numpy as np
+from numpy.random import Generator
+
+from ..math import rotations as rot
+from ..math.arrays import Mask, ModelVectors, Scalars
+from ..math.headings import forwards, heading_of, leftwards
+from ..motion.track import Track
+from .neighbours import close_pairs
+
+# Metres between a lane's points, unless that would make more than so many.
+STEP, MOST_STEPS = 0.5, 4000
+STEEPEST = 0.8  # rise over run
+# Lanes over an area meander together: by this many metres, over these lengths along and across.
+MEANDER, MEANDER_ALONG, MEANDER_ACROSS = 1.3, 5.0, 11.0
+# That brings neighbours closer, so they start this much further apart.
+MEANDER_ROOM = 1.25
+CORNER_ROUNDING = 3.0  # metres
+
+
+@dataclass(frozen=True)
+class Lane:
+    """Points a `step` apart, as seen from above. Somebody at 0 is on the second, and at `steps` starts again."""
+
+    points: ModelVectors
+    step: float
+
+    @classmethod
+    def through(cls, points: ModelVectors, is_closed: bool = False) -> "Lane":
+        points = np.concatenate([points, points[:1]]) if is_closed else points
+        distances = _distances(points)
+        even, step = np.linspace(0, distances[-1], len(points), retstep=True)
+        points = _interpolated(even, distances, points)
+        return cls(np.concatenate([points, points[1:2]]) if is_closed else points, float(step))
+
+    @property
+    def steps(self) -> int:
+        return len(self.points) - 2
+
+
+@dataclass(frozen=True)
+class Area:
+    """Those parts of a rectangle that have ground. Its length lies along its heading."""
+
+    centre: ModelVectors
+    heading: float
+    length: float
+    width: float
+    # Of the ground at each point, or NaN.
+    heights: Callable[[ModelVectors], Scalars] = lambda points: np.zeros(len(points))
+
+    @classmethod
+    def around(cls, vertices: ModelVectors, heights: Callable[[ModelVectors], Scalars]) -> "Area":
+        """The smallest rectangle, so that lanes run down a street however it is turned."""
+        some, heading = vertices[:: len(vertices) // 2000 + 1], 0.0
+        for span in (pi / 4, pi / 180):
+            tried = heading + np.linspace(-span, span, 91)
+            sizes = np.ptp(some @ forwards(tried).T, axis=0) * np.ptp(some @ leftwards(tried).T, axis=0)
+            heading = float(tried[sizes.argmin()])
+        if np.ptp(some @ leftwards(heading)) > np.ptp(some @ forwards(heading)):
+            heading += pi / 2
+        axes = np.stack([forwards(heading), leftwards(heading)])
+        low, high = (vertices @ axes.T).min(0), (vertices @ axes.T).max(0)
+        length, width = (high - low).tolist()
+        return cls((low + high) / 2 @ axes, heading, length, width, heights)
+
+    def spots(self, count: int, margin: float, random: Generator) -> ModelVectors:
+        """At random. Those of the `count` that miss the ground are left out."""
+        room = np.maximum(np.array([[self.length], [self.width]]) / 2 - margin, 0)
+        points = self._at(*random.uniform(-1, 1, (2, count)) * room)
+        return np.asarray(points[np.isfinite(points[:, 2])])
+
+    def lanes(self, across: float, along: float, random: Generator) -> Iterator[Lane]:
+        """In no order, so that the first few are spread over all of it."""
+        count = int((self.width - across) / (across * MEANDER_ROOM) + 1)
+        steps = int(np.clip(self.length / STEP, 1, MOST_STEPS))
+        ahead, phase = np.linspace(-0.5, 0.5, steps + 1) * self.length * 0.9999, random.uniform(0, tau)
+        for number in random.permutation(max(count, 0)):
+            aside = (number - (count - 1) / 2) * (self.width - across) / max(count - 1, 1)
+            swing = MEANDER * min((self.width / 2 - across / 2 - abs(aside)) / MEANDER_ACROSS, 1)
+            points = self._at(ahead, aside + swing * np.sin(ahead / MEANDER_ALONG + aside / MEANDER_ACROSS + phase))
+            is_gentle = np.abs(np.diff(points[:, 2])) <= STEEPEST * self.length / steps
+            is_open = np.append(is_gentle, True) & np.append(True, is_gentle)
+            way = slice(None, None, int(random.choice((1, -1))))
+            yield from _stretches(points[way], is_open[way], along)
+
+    def _at(self, ahead: Scalars, aside: Scalars) -> ModelVectors:
+        points = self.centre + np.outer(ahead, forwards(self.heading)) + np.outer(aside, leftwards(self.heading))
+        points[:, 2] = self.heights(points)
+        return np.asarray(points)
+
+
+@dataclass(frozen=True)
+class Road:
+    """A band along a curve, at the curve's height."""
+
+    line: ModelVectors
+    is_closed: bool
+    width: float
+
+    @cached_property
+    def _middle(self) -> ModelVectors:
+        track = Track.along(self.line, self.is_closed, CORNER_ROUNDING)
+        steps = int(np.clip(track.distances[-1] / STEP, 4, 10 * MOST_STEPS))
+        shares = np.linspace(0, 1, steps, endpoint=not self.is_closed)
+        line = np.concatenate([self.line, self.line[:1]]) if self.is_closed else self.line
+        points, distances = track.at(shares * track.distances[-1])[0], _distances(line)
+        points[:, 2] = np.interp(shares * distances[-1], distances, line[:, 2])
+        return points
+
+    @cached_property
+    def _lefts(self) -> ModelVectors:
+        middle = self._middle
+        tangents = np.roll(middle, -1, 0) - np.roll(middle, 1, 0) if self.is_closed else np.gradient(middle, axis=0)
+        return leftwards(heading_of(tangents))
+
+    @property
+    def length(self) -> float:
+        return float(_distances(self._middle)[-1])
+
+    def spots(self, count: int, margin: float, random: Generator) -> ModelVectors:
+        numbers = np.arange(len(self._middle))
+        at, aside = random.uniform(0, numbers[-1], count), random.uniform(-1, 1, (count, 1))
+        lefts = _interpolated(at, numbers, self._lefts)
+        return np.asarray(_interpolated(at, numbers, self._middle) + aside * max(self.width / 2 - margin, 0) * lefts)
+
+    def lanes(self, across: float, along: float, random: Generator) -> Iterator[Lane]:
+        """As many each way, keeping to the right. They break off at a bend that is too tight, and where they meet."""
+        # In a bend, people's ends stick out of their lane.
+        pitch, size = 1.1 * across, len(self._middle)
+        count = 2 * max(int(self.width / pitch / 2), 1)
+        asides = (np.arange(count) - (count - 1) / 2) * max(pitch, self.width / count)
+        points = self._middle + asides[:, None, None] * self._lefts
+        moves, own = np.gradient(points, axis=1)[..., :2], np.gradient(self._middle, axis=0)[:, :2]
+        is_open = (moves * own).sum(-1) > 0.4 * (own * own).sum(-1)
+        (kept,) = np.nonzero(is_open.ravel())
+        one, other = (kept[each] for each in close_pairs(points.reshape(-1, 3)[kept], across))
+        apart = np.minimum(other - one, size - (other - one)) if self.is_closed else other - one
+        do_meet = (one // size != other // size) | (apart * self.length / size > 4 * across)
+        is_open.flat[np.append(one[do_meet], other[do_meet])] = False
+        for aside, line, mask in zip(asides, points, is_open):
+            way = slice(None, None, -1 if aside > 0 else 1)
+            if self.is_closed and mask.all():
+                yield Lane.through(line[way], is_closed=True)
+            else:
+                first = -int(mask.argmin()) if self.is_closed else 0
+                yield from _stretches(np.roll(line, first, 0)[way], np.roll(mask, first)[way], along)
+
+
+def _stretches(points: ModelVectors, is_open: Mask, gap: float) -> Iterator[Lane]:
+    """Each stops half a gap short of its ends, clear of the edge and of the next."""
+    for first, last in np.flatnonzero(np.diff(np.concatenate([[0], is_open, [0]]))).reshape(-1, 2):
+        if last - first > 2:
+            lane = Lane.through(points[first:last])
+            cut = max(ceil(gap / 2 / lane.step) - 1, 0)
+            if lane.steps > 2 * cut:
+                yield Lane(lane.points[cut : len(lane.points) - cut], lane.step)
+
+
+def _distances(points: ModelVectors) -> Scalars:
+    return np.append(0, np.cumsum(rot.length(np.diff(points[:, :2], axis=0))))
+
+
+def _interpolated(at: Scalars, known: Scalars, points: ModelVectors) -> ModelVectors:
+    return np.stack([np.interp(at, known, column) for column in points.T], axis=-1)

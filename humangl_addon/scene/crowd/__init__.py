@@ -1,0 +1,1 @@
+"""Background crowds: one object whose people are instances."""

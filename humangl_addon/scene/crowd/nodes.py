@@ -1,0 +1,99 @@
+"""A crowd's two node trees. They have no inputs: all that varies is in the meshes."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ...core.crowd.layout import MOST_PEOPLE
+
+COLUMN, ROW = 220, 230
+
+
+class _Tree:
+    def __init__(self, name: str) -> None:
+        groups: Any = bpy.data.node_groups
+        self.group = groups.new(name, "GeometryNodeTree")
+        self.group.is_modifier = True
+        for side in ("INPUT", "OUTPUT"):
+            self.group.interface.new_socket("Geometry", in_out=side, socket_type="NodeSocketGeometry")
+        self._columns: dict[Any, int] = {}
+        self.geometry = self.add("NodeGroupInput")
+
+    def add(self, kind: str, inputs: dict[Any, Any] | None = None, output: Any = 0, **settings: Any) -> Any:
+        """Returns an output. Each node goes in the column after those that feed it."""
+        node, column = self.group.nodes.new(kind), 0
+        for name, value in settings.items():
+            setattr(node, name, value)
+        for key, value in (inputs or {}).items():
+            if isinstance(value, bpy.types.NodeSocket):
+                self.group.links.new(value, node.inputs[key])
+                column = max(column, self._columns[value.node] + 1)
+            else:
+                node.inputs[key].default_value = value
+        node.location = column * COLUMN, -ROW * list(self._columns.values()).count(column)
+        self._columns[node] = column
+        return node.outputs[output] if node.outputs else None
+
+    def math(self, operation: str, *values: Any) -> Any:
+        return self.add("ShaderNodeMath", dict(enumerate(values)), operation=operation)
+
+    def vector_math(self, operation: str, *values: Any, output: int = 0) -> Any:
+        return self.add("ShaderNodeVectorMath", dict(enumerate(values)), output, operation=operation)
+
+    def attribute(self, name: str) -> Any:
+        return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type="FLOAT")
+
+
+def splitting_tree(name: str, faces_per_pose: int) -> Any:
+    """Makes an instance of each pose. It does not depend on time, so Blender runs it once."""
+    tree = _Tree(name)
+    pose = tree.math("FLOOR", tree.math("DIVIDE", tree.add("GeometryNodeInputIndex"), faces_per_pose))
+    poses = tree.add("GeometryNodeSplitToInstances", {"Geometry": tree.geometry, "Group ID": pose}, domain="FACE")
+    tree.add("NodeGroupOutput", {0: poses})
+    return tree.group
+
+
+def playing_tree(name: str, poses: Object) -> Any:
+    """Does what `Layout.at` does. The attributes are the fields of `People`."""
+    tree = _Tree(name)
+    frame, steps = tree.add("GeometryNodeInputSceneTime", output="Frame"), tree.attribute("lane_steps")
+    gone = tree.math("MULTIPLY_ADD", tree.attribute("step_rate"), frame, tree.attribute("step"))
+    step = tree.math("FLOORED_MODULO", gone, steps)
+    whole = tree.math("ADD", tree.attribute("lane_start"), tree.math("FLOOR", step))
+    share, position = tree.math("FRACT", step), tree.add("GeometryNodeInputPosition")
+    points = [
+        tree.add(
+            "GeometryNodeSampleIndex",
+            {"Geometry": tree.geometry, "Value": position, "Index": tree.math("ADD", whole, number)},
+            data_type="FLOAT_VECTOR",
+        )
+        for number in range(3)
+    ]
+    behind, ahead = (
+        tree.vector_math("MULTIPLY_ADD", tree.vector_math("SUBTRACT", second, first), share, first)
+        for first, second in (points[:2], points[1:])
+    )
+    place = tree.vector_math("MULTIPLY", tree.vector_math("ADD", behind, ahead), (0.5, 0.5, 0.5))
+    # With Y reversed, since a heading of zero faces −Y.
+    facing = tree.vector_math("MULTIPLY", tree.vector_math("SUBTRACT", ahead, behind), (1, -1, 0))
+    x = tree.add("ShaderNodeSeparateXYZ", {0: facing})
+    turn = tree.add("ShaderNodeCombineXYZ", {"Z": tree.math("ARCTAN2", x, x.node.outputs["Y"])})
+    scale = tree.math("MULTIPLY", tree.attribute("size"), tree.vector_math("LENGTH", facing, output=1))
+    played = tree.math("FLOOR", tree.math("MULTIPLY_ADD", tree.attribute("pose_rate"), frame, tree.attribute("pose")))
+    pose = tree.math("FLOORED_MODULO", played, tree.attribute("loop_poses"))
+
+    people = tree.add("GeometryNodeMeshToPoints", {"Mesh": tree.geometry, "Selection": steps, "Position": place})
+    # Whoever starts their lane again is somebody new, or motion blur would smear them along it.
+    is_odd_lap = tree.math("FLOORED_MODULO", tree.math("FLOOR", tree.math("DIVIDE", gone, steps)), 2)
+    identity = tree.math("MULTIPLY_ADD", is_odd_lap, MOST_PEOPLE, tree.add("GeometryNodeInputIndex"))
+    instancing = {
+        "Points": tree.add("GeometryNodeSetID", {"Geometry": people, "ID": identity}),
+        "Instance": tree.add("GeometryNodeObjectInfo", {"Object": poses}, "Geometry"),
+        "Pick Instance": True,
+        "Instance Index": tree.math("ADD", tree.attribute("loop_start"), pose),
+        "Rotation": turn,
+        "Scale": scale,
+    }
+    tree.add("NodeGroupOutput", {0: tree.add("GeometryNodeInstanceOnPoints", instancing)})
+    return tree.group

@@ -1,0 +1,55 @@
+"""Turns one person of a crowd into a full figure."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+
+from ...core.crowd import person
+from ...core.crowd.layout import Layout
+from ...core.crowd.loops import BODY, PRESET
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ..animation import animating
+from ..directing import strips
+from ..figure import building, figures
+from ..figure.scene_sharing import Sharing
+from . import crowds, poses
+from .finding import modifier_of
+
+
+def make_figure(context: Context, crowd: Object) -> Object:
+    """Of the person nearest the 3D cursor. It plays their part as its performance, which its first beat replaces."""
+    crowds.require_editable(crowd)
+    scene, now, whole = context.scene, context.scene.frame_current, crowds.layout_of(crowd)
+    frames = np.arange(min(scene.frame_start, now), max(scene.frame_end, now) + 1)
+    animating.require_size(len(frames), 1)
+    (present,) = np.nonzero(whole.people.lane_steps)
+    if not len(present):
+        raise HumanGLError(f'"{crowd.name}" has nobody left')
+    context.view_layer.update()
+    to_world, layout = np.array(crowd.matrix_world), Layout(whole.points, whole.people.only(present))
+    places, headings, scales, _ = layout.at(now)
+    # Each is a line from the soles to the top of the head, since the cursor may be on either.
+    to_cursor = np.array(scene.cursor.location) - (places @ to_world[:3, :3].T + to_world[:3, 3])
+    ups = np.outer(scales * BODY.height, to_world[:3, 2])
+    shares = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
+    nearest = int(rot.length(to_cursor - shares[:, None] * ups).argmin())
+    loop = poses.loop_at(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
+    clip = person.clip_of(layout, nearest, loop, frames, now - frames[0])
+
+    builder = building.Builder(Sharing(scene).homes_like([context.collection])[:1], PRESET, "JOINT")
+    shape = loop.look.shape._replace(height=loop.look.shape.height * scales[nearest])
+    root = builder.build(BODY.label, shape, loop.look.colors)
+    spot = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")
+    root.matrix_basis = crowd.matrix_world @ spot
+    figures.data(root).start_frame = now
+    strips.write(figures.figure_of(root), clip, int(frames[0]))
+
+    mesh: Any = crowd.data
+    if mesh.users > 1:
+        mesh = crowd.data = mesh.copy()
+    mesh.attributes["lane_steps"].data[present[nearest]].value = 0
+    mesh.update()
+    return root

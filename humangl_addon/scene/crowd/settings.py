@@ -1,0 +1,66 @@
+"""What a crowd stores. Changing any of it lays the crowd out again."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup
+
+from ...core.crowd.layout import MOST_PEOPLE
+from ...core.errors import HumanGLError
+from ..solids import is_scenery
+from . import crowds
+from .finding import is_crowd
+
+# Files store an item's position, so new items go last.
+MOTIONS = [("IDLE", "Stand", "Stand about"), ("WALK", "Walk", "Walk in lanes"), ("RUN", "Run", "Run in lanes")]
+COUNT: dict[str, Any] = {
+    "name": "Count",
+    "description": f"How many people, up to {MOST_PEOPLE:,}",
+    "default": 100,
+    "min": 1,
+    "soft_max": 10_000,
+}
+SEED: dict[str, Any] = {"name": "Seed", "description": "Chooses who is where", "min": 0}
+MOTION: dict[str, Any] = {"name": "Motion", "items": MOTIONS, "default": "WALK"}
+LENGTH: dict[str, Any] = {"unit": "LENGTH", "min": 0, "max": 1e6}
+# Their defaults are in metres.
+SPACING: dict[str, Any] = LENGTH | {
+    "name": "Spacing",
+    "description": "The least distance between two people. They always keep clear of each other",
+    "default": 0.8,
+}
+WIDTH: dict[str, Any] = LENGTH | {"name": "Width", "description": "Of the band along a curve", "default": 6.0}
+
+
+def can_hold_a_crowd(obj: Object) -> bool:
+    return obj.type in ("MESH", "CURVE") and is_scenery(obj)
+
+
+def _remake(self: Any, context: Context) -> None:
+    if is_crowd(self.id_data):
+        try:
+            crowds.remake(context, self.id_data)
+        except HumanGLError as error:
+            # Blender lets an update neither raise nor report.
+            self.error = str(error)
+
+
+EDITED: dict[str, Any] = {"options": set(), "update": _remake}
+
+
+class CrowdSettings(PropertyGroup):
+    count: IntProperty(**COUNT, **EDITED)
+    seed: IntProperty(**SEED, **EDITED)
+    motion: EnumProperty(**MOTION, **EDITED)
+    spacing: FloatProperty(**SPACING, **EDITED)
+    width: FloatProperty(**WIDTH, **EDITED)
+    place: PointerProperty(
+        type=Object,
+        name="On",
+        description="A mesh to cover, or a curve to follow",
+        poll=lambda _self, obj: can_hold_a_crowd(obj),
+        **EDITED,
+    )
+    facing: PointerProperty(type=Object, name="Facing", description="What those who stand look at", **EDITED)
+    # Why the last change could not be made.
+    error: StringProperty(options={"HIDDEN"})

@@ -1,0 +1,95 @@
+"""A background crowd against 100 full figures, and their bake against a bare loop that fills as many curves."""
+
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import bpy
+import gpu
+import numpy as np
+from mathutils import Euler
+
+from humangl_addon.core.crowd.loops import loops_for
+from humangl_addon.scene.animation import actions, curves
+
+from .. import driver, stage
+from . import milliseconds, target
+
+FIGURES = 100
+
+
+def clear() -> None:
+    stage.clear()
+    bpy.data.batch_remove(list(bpy.data.node_groups))
+    loops_for.cache_clear()
+
+
+def frame_time(is_drawn: bool = False) -> float:
+    frames = count(2)
+
+    def play() -> None:
+        bpy.context.scene.frame_set(next(frames))
+        if is_drawn:
+            bpy.ops.wm.redraw_timer(type="DRAW_SWAP", iterations=1)
+
+    return milliseconds(play, 5 if is_drawn else 31)
+
+
+def file_megabytes() -> float:
+    with TemporaryDirectory() as folder:
+        bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/crowd.blend", copy=True, compress=False)
+        return Path(folder, "crowd.blend").stat().st_size / 1e6
+
+
+def bare_bake_time() -> float:
+    """Fills the same curves again, with keys that are ready."""
+    keyed = {
+        obj: [(curve.data_path, curve.array_index, curves.read(curve, "co").ravel()) for curve in held]
+        for obj in bpy.data.objects
+        if (held := actions.curves_of(obj))
+    }
+
+    def fill() -> None:
+        for obj, columns in keyed.items():
+            obj.animation_data.action = bpy.data.actions.new(obj.name)
+            for path, index, keys in columns:
+                curve = actions.ensure_curve(obj, path, index)
+                curve.keyframe_points.add(len(keys) // 2)
+                curve.keyframe_points.foreach_set("co", keys)
+                curve.keyframe_points.foreach_set("interpolation", np.full(len(keys) // 2, curves.LINEAR, np.uint8))
+                curve.update()
+        bpy.context.view_layer.update()
+
+    return milliseconds(fill, 3, lambda: bpy.data.batch_remove(list(bpy.data.actions)))
+
+
+def crowd_costs(people: int) -> np.ndarray:
+    """Making it, a frame, and its file."""
+    making = milliseconds(lambda: bpy.ops.humangl.add_crowd(count=people), 3, clear)
+    costs = making, frame_time(), file_megabytes()
+    print(f"{people:,} walkers: made in {making:.0f} ms, a frame in {costs[1]:.1f} ms, {costs[2]:.1f} MB")
+    return np.array(costs)
+
+
+def run() -> None:
+    driver.look(Euler((1.0, 0, 0.4)).to_quaternion(), (0, 0, 1), 200)
+    with driver.in_viewport():
+        adding = milliseconds(lambda: bpy.ops.humangl.add_figure(count=FIGURES, variety=True), 1, clear)
+        baking = milliseconds(lambda: bpy.ops.humangl.animate(motion="WALK"), 1)
+        frame, drawn, bare = frame_time(), frame_time(is_drawn=True), bare_bake_time()
+        print(f"{FIGURES} figures: added in {adding:.0f} ms, baked in {baking:.0f} ms, a frame in {frame:.1f} ms")
+        many, ours = crowd_costs(100_000), crowd_costs(10_000)
+        print(f"a frame with drawing: 10,000 walkers {frame_time(is_drawn=True):.0f} ms, the figures {drawn:.0f} ms")
+        print(f"drawn by {gpu.platform.renderer_get()}")
+    target(f"a frame of 10,000 takes {ours[1] / frame:.2f}x the figures' (under 0.5x)", ours[1] < frame / 2)
+    share = ours[0] / (adding + baking)
+    target(f"making them takes {share:.2f}x adding and animating the figures (1x or less)", share <= 1)
+    target(f"their file is {ours[2]:.1f} MB, uncompressed (under 20)", ours[2] < 20)
+    for name, ratio in zip(("to make", "for a frame", "in a file"), many / ours):
+        target(f"100,000 cost {ratio:.1f}x as much {name} (12x or less)", ratio <= 12)
+    target(f"the figures' bake takes {baking / bare:.1f}x a bare loop's {bare:.0f} ms (2x or less)", baking <= 2 * bare)
+
+
+def main(_arguments: list[str]) -> int:
+    driver.start(run)
+    return 0
