@@ -81,7 +81,7 @@ def test_the_root_bone_turns_and_climbs_but_does_not_jump():
     assert last[:3, 0] == approx((np.cos(2), np.sin(2), 0), abs=1e-4) and last[2, 3] == approx(1, abs=1e-3)
 
 
-@pytest.mark.parametrize(("preset", "motions"), [("ADULT", "IDLE WALK RUN JUMP"), ("MANNEQUIN", "WALK RUN")])
+@pytest.mark.parametrize(("preset", "motions"), [("ADULT", "WALK RUN"), ("MANNEQUIN", "IDLE WALK JUMP")])
 def test_a_set_has_each_loop_by_name_at_the_origin(preset, motions):
     root, path = add((3, 2, 1), preset=preset), Path(os.environ["HUMANGL_SCRATCH"], f"{preset}.glb")
     root.rotation_euler.z, root.scale = 1, (1.1, 1.1, 1.1)
