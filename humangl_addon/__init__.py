@@ -7,6 +7,7 @@ import bpy
 from .draw import gl_path, hover, trails
 from .draw import pins as pin_marks
 from .operators import (
+    characters,
     crowd,
     directing,
     export,
@@ -99,6 +100,8 @@ CLASSES: tuple[Any, ...] = (
     mocap.HUMANGL_OT_import_bvh,
     mocap.HUMANGL_OT_retarget,
     mocap.HUMANGL_FH_bvh,
+    characters.BoneMatch,
+    characters.HUMANGL_OT_apply_to_armature,
     export.HUMANGL_OT_make_armature,
     export.HUMANGL_OT_export_figure,
     openpose.HUMANGL_OT_export_openpose,
@@ -108,6 +111,7 @@ CLASSES: tuple[Any, ...] = (
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,
     menus.HUMANGL_MT_retarget,
+    menus.HUMANGL_MT_apply_to_armature,
     beat_lists.HUMANGL_MT_add_beat,
     beat_lists.HUMANGL_MT_add_gesture,
     beat_lists.HUMANGL_UL_beats,

@@ -15,6 +15,7 @@ BENCHMARKS = {
     "bake": False,
     "direct": False,
     "mocap": False,
+    "character": False,
     "export": False,
     "poses": False,
     "memory": False,

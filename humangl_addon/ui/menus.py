@@ -47,6 +47,19 @@ class HUMANGL_MT_retarget(Menu):
             self.layout.label(text="The scene has no armature: import an FBX or glTF file first")
 
 
+class HUMANGL_MT_apply_to_armature(Menu):
+    bl_label = "Apply to Armature"
+    bl_description = "Put the selected figure's pose or motion on your own character"
+
+    def draw(self, context: Context) -> None:
+        armatures = [obj for obj in context.scene.objects if obj.type == "ARMATURE"]
+        for armature in armatures:
+            entry = self.layout.operator("humangl.apply_to_armature", text=armature.name, icon="ARMATURE_DATA")
+            entry.target = armature.name
+        if not armatures:
+            self.layout.label(text="The scene has no armature: import or append a rigged character first")
+
+
 def _import_entry(menu: Any, _context: Context) -> None:
     menu.layout.operator("humangl.import_bvh", text="Motion Capture on HumanGL Figure (.bvh)")
 

@@ -65,6 +65,7 @@ class HUMANGL_PT_export(TaskPanel):
         column.operator("humangl.import_bvh", text="Import .bvh", icon="IMPORT")
         column.menu("HUMANGL_MT_retarget", icon="ARMATURE_DATA")
         column = self.layout.column(align=True)
+        column.menu("HUMANGL_MT_apply_to_armature", icon="OUTLINER_OB_ARMATURE")
         column.operator("humangl.make_armature", icon="ARMATURE_DATA")
         column.operator("humangl.export_figure", text="Export .glb or .fbx", icon="EXPORT")
         column.operator("humangl.export_openpose", icon="OUTLINER_OB_CAMERA")

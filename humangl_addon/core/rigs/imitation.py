@@ -1,0 +1,178 @@
+"""Puts a figure's motion on a character, with its feet on the ground and planted where the figure's were."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.humanoid import HIPS, LEGS, TOES, UPPER_LEGS, Chain
+from ..math import rotations as rot
+from ..math.arrays import Mask, ModelVectors, Quaternions, Signal, Vectors
+from ..math.easing import ease
+from ..math.signals import blurred, envelope
+from .character import Character, Move, Turns
+from .example import BALL, Example, Footwork
+
+# In legs a second: a foot is planted while some point of its sole is slower than this.
+STILL = 0.15
+# In legs: how far a foot may be moved to pin it, how far the hips may sink for it, and a miss that shows.
+FURTHEST_PIN, DEEPEST_SINK, SLIP = 0.5, 0.25, 0.02
+# Of a leg's length: how straight it gets, unless the figure's is straighter. Beyond this a knee snaps.
+STRAIGHTEST = 0.998
+# A foot tips in full up to this size: in the figure's feet, for legs of the same length.
+BIG_FOOT = 1.2
+
+
+@dataclass(frozen=True)
+class Imitation:
+    # By joint, from the character's model space to the example's space.
+    moves: dict[int, Move]
+    # The frames on which a planted foot is out of the leg's reach.
+    slipping: Mask
+
+
+@dataclass(frozen=True)
+class _Leg:
+    """As it is with the figure's angles."""
+
+    hip: Vectors
+    thigh: Vectors
+    shin: Vectors
+    # Where its ankle should be.
+    goal: Vectors
+    planted: Mask
+
+    @property
+    def span(self) -> Vectors:
+        return np.asarray(self.thigh + self.shin)
+
+    @property
+    def length(self) -> float:
+        return float(rot.length(self.thigh[0]) + rot.length(self.shin[0]))
+
+    @property
+    def reach(self) -> Signal:
+        return np.asarray(np.maximum(rot.length(self.span), STRAIGHTEST * self.length))
+
+
+def imitate(example: Example, character: Character, own_path: bool) -> Imitation:
+    """On the figure's own path its steps are as long as the figure's. Otherwise they fit the character's legs."""
+    size = character.leg / np.mean([leg.length for leg in example.legs.values()])
+    travel = 1.0 if own_path else float(size)
+    turns = character.turns_for(example)
+    for chain in LEGS:
+        turns |= _rolling_less(example, character, chain, turns, float(size))
+    hips = travel * np.mean([leg.hip for leg in example.legs.values()], axis=0)
+    legs = {leg: _leg(example, character, leg, turns, hips, float(size), travel) for leg in LEGS}
+    shift = _hips_shift(list(legs.values()), example.fps)
+    slipping = np.zeros(len(hips), bool)
+    for chain, leg in legs.items():
+        gap = leg.goal - leg.hip - shift
+        slipping |= leg.planted & (rot.length(gap) > leg.reach + SLIP * leg.length)
+        turns[chain.upper], turns[chain.lower] = _bent(leg, gap, turns[chain.upper], turns[chain.lower])
+    return Imitation(character.moves(turns, hips + shift), slipping)
+
+
+def _rolling_less(example: Example, character: Character, chain: Chain, turns: Turns, size: float) -> Turns:
+    """A foot that is big for its leg would throw the knee about if it tipped as far as the figure's."""
+    figure, foot = example.legs[chain], turns[chain.end]
+    at_rest = dict.fromkeys(turns, rot.IDENTITY[None])
+    ours = rot.length(_sole(character, chain, at_rest, size * figure.footprint)[0]).sum()
+    excess = 1 - min(BIG_FOOT * size * rot.length(figure.footprint).sum() / max(ours, rot.TINY), 1)
+    if not excess:
+        return {}
+    up = rot.rotate(foot, rot.Z)
+    # Not for a foot that kicks, kneels or lies.
+    is_walking = ease(up[:, 2], 0, 0.4) * ease((figure.hip - figure.ankle)[:, 2] / figure.length, 0.3, 0.6)
+    toes, back = TOES[LEGS.index(chain)], {}
+    for bone in turns.keys() & {chain.end, toes}:
+        levelling = rot.between(rot.rotate(turns[bone], rot.Z), rot.Z)
+        back[bone] = rot.multiply(rot.scaled(levelling, excess * is_walking), turns[bone])
+    return back
+
+
+def _leg(
+    example: Example, character: Character, chain: Chain, turns: Turns, hips: Vectors, size: float, travel: float
+) -> _Leg:
+    figure, (hip, knee, ankle) = example.legs[chain], map(character.at, chain.bones)
+    middle = np.mean([character.at(bone) for bone in UPPER_LEGS], axis=0)
+    socket = hips + rot.rotate(turns[HIPS], hip - middle)
+    thigh, shin = rot.rotate(turns[chain.upper], knee - hip), rot.rotate(turns[chain.lower], ankle - knee)
+    sole = _sole(character, chain, turns, size * figure.footprint)
+    goal = socket + thigh + shin + (travel - size) * (figure.ankle - figure.hip)
+    # Each foot is as high as the figure's, so that it needs to know nothing of stairs.
+    goal[:, 2] = travel * figure.lowest - sole[..., 2].min(1)
+    pinning, planted = _pinning(figure, goal[:, None] + sole, travel, example.fps)
+    furthest = FURTHEST_PIN * character.leg
+    goal[:, :2] += pinning * (furthest / np.maximum(rot.length(pinning), furthest))[:, None]
+    return _Leg(socket, thigh, shin, goal, planted)
+
+
+def _sole(character: Character, chain: Chain, turns: Turns, usual: ModelVectors) -> Vectors:
+    """(frames, 3, 3): from the ankle to the heel, the ball and the tip. The toes show the foot's size, if any."""
+    ankle, toes = character.at(chain.end), TOES[LEGS.index(chain)]
+    heel, ball, tip = usual * (1, 1, 0) - ankle[2] * rot.Z
+    if toes not in turns:
+        return np.stack([rot.rotate(turns[chain.end], point) for point in (heel, ball, tip)], axis=1)
+    joint = character.at(toes) - ankle
+    ahead = joint * (1, 1, 0)
+    heel, ball, tip = (ahead * share - ankle[2] * rot.Z for share in (heel[1] / min(ball[1], -rot.TINY), 1, 1 / BALL))
+    bend = rot.rotate(turns[chain.end], joint)
+    front = [bend + rot.rotate(turns[toes], point - joint) for point in (ball, tip)]
+    return np.stack([rot.rotate(turns[chain.end], heel), *front], axis=1)
+
+
+def _pinning(figure: Footwork, sole: Vectors, travel: float, fps: float) -> tuple[Vectors, Mask]:
+    """The level shift by which the point that bears the weight slides no more than the figure's, and when one does."""
+    count = len(sole)
+    if count == 1:
+        return np.zeros((1, 2)), np.ones(1, bool)
+    theirs = np.diff(figure.sole, axis=0)
+    speeds = rot.length(theirs) * fps / figure.length
+    held = speeds.min(1) < STILL
+    planted = np.r_[held, False] | np.r_[False, held]
+    if not held.any():
+        return np.zeros((count, 2)), planted
+    weights = 1 / (speeds**2 + (STILL / 20) ** 2)
+    slides = (weights[:, None] @ (np.diff(sole, axis=0) - travel * theirs))[:, 0, :2] / weights.sum(1, keepdims=True)
+    offsets = -np.cumsum(np.r_[np.zeros((1, 2)), slides * held[:, None]], axis=0)
+    # Each step lands where it moves the foot least.
+    steps, frames = np.cumsum(np.r_[True, ~held]), np.arange(count)
+    means = [np.bincount(steps, column) / np.maximum(np.bincount(steps), 1) for column in offsets.T]
+    columns = [
+        np.interp(frames, frames[planted], (each - mean[steps])[planted]) for each, mean in zip(offsets.T, means)
+    ]
+    return np.stack(columns, axis=-1), planted
+
+
+def _hips_shift(legs: list[_Leg], fps: float) -> Vectors:
+    """The hips go to where the knees bend as the figure's do, and sink where a leg would be too short."""
+    rises, weights = [], []
+    for leg in legs:
+        gap, distance = leg.goal - leg.hip, rot.length(leg.span)
+        drop = np.sqrt(np.maximum(distance**2 - rot.length(gap[:, :2]) ** 2, (leg.span[:, 2] / 2) ** 2))
+        upright = ease(-leg.span[:, 2] / np.maximum(distance, rot.TINY), 0.5, 0.8)
+        rises.append(gap[:, 2] + upright * drop - (1 - upright) * leg.span[:, 2])
+        # The straighter a knee is, the more a small change of length bends it.
+        weights.append((0.1 + blurred(leg.planted.astype(float), fps)) / (1.01 - distance / leg.length))
+    rise = np.average(rises, axis=0, weights=weights)
+    sinks = []
+    for leg in legs:
+        gap = leg.goal - leg.hip
+        tallest = np.sqrt(np.maximum(leg.reach**2 - rot.length(gap[:, :2]) ** 2, 0))
+        sinks.append(np.clip(rise - gap[:, 2] - tallest, 0, DEEPEST_SINK * leg.length) * leg.planted)
+    return np.asarray((rise - envelope(np.max(sinks, axis=0), fps))[:, None] * rot.Z)
+
+
+def _bent(leg: _Leg, gap: Vectors, upper: Quaternions, lower: Quaternions) -> tuple[Quaternions, Quaternions]:
+    """The turns that put the ankle `gap` from the hip, or as near as it can get."""
+    thigh, shin, line = rot.length(leg.thigh), rot.length(leg.shin), rot.unit(leg.span)
+    # A straight leg shows no side to bend to.
+    side = leg.thigh + rot.rotate(upper, -rot.Y) * 0.03 * leg.length
+    side = rot.rotate(rot.between(line, gap), rot.unit(side - line * rot.dot(side, line)[:, None]))
+    distance = np.clip(rot.length(gap), np.abs(thigh - shin) + 1e-9, leg.reach)
+    along = (thigh**2 - shin**2 + distance**2) / (2 * distance)
+    knee = rot.unit(gap) * along[:, None] + side * np.sqrt(np.maximum(thigh**2 - along**2, 0))[:, None]
+    return (
+        rot.multiply(rot.between(leg.thigh, knee), upper),
+        rot.multiply(rot.between(leg.shin, rot.unit(gap) * distance[:, None] - knee), lower),
+    )

@@ -1,0 +1,76 @@
+"""Moves somebody else's character with a figure."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, StringProperty
+from bpy.types import Context, PropertyGroup
+
+from ..core.body.humanoid import label
+from ..core.errors import HumanGLError
+from ..core.rigs import matching
+from ..scene.figure import figures
+from ..scene.rigs import characters
+from .base import EACH_TIME, FigureOperator, progress
+
+# For the redo panel's lists.
+_last_bone_names: list[str] = []
+
+
+class BoneMatch(PropertyGroup):
+    """Its name is the part's."""
+
+    joint: StringProperty(
+        name="Bone",
+        description="The bone that this part moves. Clear it to match again",
+        search=lambda _self, _context, _typed: _last_bone_names,
+    )
+
+
+class HUMANGL_OT_apply_to_armature(FigureOperator):
+    bl_idname = "humangl.apply_to_armature"
+    bl_label = "Apply to Armature"
+    bl_description = "Put the figure's motion, or its pose if it has none, on this character as a new action"
+
+    target: StringProperty(name="Target", description="The armature's name", options={"HIDDEN", "SKIP_SAVE"})
+    own_path: BoolProperty(
+        name="Figure's Path",
+        description="Go exactly where the figure goes, to meet its marks and stairs. "
+        "Otherwise start where the character stands, with steps that fit its legs",
+        options=EACH_TIME,
+    )
+    pose_only: BoolProperty(name="Pose Only", description="Key just the pose on the current frame", options=EACH_TIME)
+    matches: CollectionProperty(type=BoneMatch, options=EACH_TIME)
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split = True
+        self.layout.prop(self, "own_path")
+        self.layout.prop(self, "pose_only")
+        column = self.layout.column(align=True)
+        for match in self.matches:
+            column.prop(match, "joint", text=label(match.name))
+
+    def run(self, context: Context) -> None:
+        armature: Any = bpy.data.objects.get(self.target)
+        if armature is None:
+            raise HumanGLError(f'There is no armature called "{self.target}"')
+        selected = figures.selected(context)
+        if len(selected) > 1:
+            raise HumanGLError(f"{len(selected)} figures are selected: select the one that the character should follow")
+        context.view_layer.update()
+        character = characters.character_of(armature, {each.name: each.joint for each in self.matches if each.joint})
+        with progress(context, 1) as report:
+            applied = characters.apply(context, selected[0], armature, character, self.own_path, self.pose_only, report)
+
+        rig = character.rig
+        _last_bone_names[:] = rig.names
+        self.matches.clear()
+        for part in matching.PARTS:
+            match = self.matches.add()
+            match.name, match.joint = part, rig.name_of(part)
+        self.report({"INFO"}, "Matched " + ", ".join(f"{match.name} = {match.joint}" for match in self.matches))
+        first, last = applied.frames[0], applied.frames[-1]
+        keyed = f"frames {first} to {last}" if last > first else f"the pose on frame {first}"
+        self.report({"INFO"}, f'Keyed {keyed} in the new action "{applied.action.name}"')
+        for warning in (*rig.doubts, *applied.warnings):
+            self.report({"WARNING"}, warning)

@@ -1,0 +1,244 @@
+"""A figure's motion on other people's armatures. $HUMANGL_RIGS names a folder with three real ones."""
+
+import addon_utils
+import bpy
+import numpy as np
+import pytest
+from character_support import ARM, LEG, RIGIFY, SIDES, Comparison, direct_a_shot, figure_film, limb_error
+from ground_support import Set
+from random_rigs import USUAL, Rig
+
+import support
+from support import add, joints, select
+
+ops = bpy.ops.humangl
+WALK = range(1, 37)
+
+
+def walker(preset="ADULT", **options):
+    root = add(preset=preset, **options)
+    ops.animate(motion="WALK", frame_start=WALK[0], frame_end=WALK[-1])
+    return root
+
+
+def bones_of(rig):
+    return {side + part: rig.name_of(side + part) for side in SIDES for part in ARM + LEG}
+
+
+def applied(root, armature, bones, frames=WALK, **options):
+    select(root)
+    assert ops.apply_to_armature(target=armature.name, **options) == {"FINISHED"}
+    return Comparison.of(root, armature, bones, frames)
+
+
+def check(result, turn=None, legs=5):
+    assert result.error(ARM, turn) < 0.1
+    assert result.error(LEG, turn) < legs
+    assert result.drift() < 0.002
+    assert result.stretch() < 1e-3
+
+
+def check_the_way_back(root, armature, result, frames):
+    back = add(preset=root.humangl.preset)
+    bpy.context.scene.frame_set(frames[0])
+    ops.retarget(source=armature.name)
+    film = figure_film(back, frames)
+    # An import starts facing ahead.
+    lefts = [(each["leftUpperLeg"] - each["rightUpperLeg"])[:, :2, 3] @ (1, 1j) for each in (film, result.figure)]
+    turn = np.array(support.euler(0, 0, np.angle((lefts[0] / lefts[1]).mean(), deg=True)).to_matrix())
+    assert limb_error(film, result.figure, ARM, turn) < 3
+    assert limb_error(film, result.figure, LEG, turn) < 3
+
+
+@pytest.mark.parametrize("arms", [90, 45])
+def test_a_directed_shot_goes_out_untwisted_and_comes_back(arms):
+    rig = Rig(arms=arms, scale=0.01, up="Y")
+    armature, root = rig.armature(), add(preset="MANNEQUIN")
+    frames = direct_a_shot()
+    result = applied(root, armature, bones_of(rig), frames)
+    check(result)
+    assert result.twist() < 5
+    check_the_way_back(root, armature, result, frames)
+
+
+@pytest.fixture
+def rigify():
+    if support.IS_EMULATED or not any(module.__name__ == "rigify" for module in addon_utils.modules()):
+        pytest.skip("Rigify is absent, or too slow when emulated")
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_basic_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    yield bpy.data.objects["rig"]
+    bpy.data.batch_remove([*bpy.data.texts, *(each for each in bpy.data.collections if each.name.startswith("WGTS"))])
+    addon_utils.disable("rigify", default_set=True)
+
+
+def test_rigify_gets_keys_on_its_controls(rigify):
+    bones = rigify.pose.bones
+    bones["chest"].rotation_quaternion, bones["upper_arm_parent.L"]["FK_limb_follow"] = support.euler(30, 0, 0), 0.7
+    walking, directed = walker(), add(preset="MANNEQUIN")
+    for root, frames in ((walking, WALK), (directed, direct_a_shot())):
+        result = applied(root, rigify, RIGIFY, frames)
+        check(result)
+        head = bones["DEF-spine.006"]
+        assert support.angle_between(head.matrix @ head.bone.matrix_local.inverted(), result.figure["head"][-1]) < 0.01
+    assert not any(curve.data_path.split('"')[1][:4] in ("DEF-", "ORG-", "MCH-") for curve in support.fcurves(rigify))
+    # Rigify spreads the twist over its deforming bones by itself.
+    originals = {part: name.replace("DEF", "ORG") for part, name in RIGIFY.items()}
+    assert Comparison.of(root, rigify, originals, frames[::4]).twist() < 10
+    check_the_way_back(root, rigify, result, frames)
+    for curve in support.fcurves(rigify):
+        if "IK_FK" in curve.data_path:
+            curve.keyframe_points[0].co.y = 0
+    switched = Comparison.of(root, rigify, RIGIFY, frames[::4])
+    for end in ("leftHand", "rightFoot"):
+        assert np.allclose(switched.character[end][:, :3, 3], result.character[end][::4, :3, 3], atol=0.005)
+
+
+def test_on_the_figures_path_it_climbs_its_stairs_to_its_mark():
+    rig, stage = Rig(height=1.6, heading=2, location=(4, 3, 0)), Set(0.4)
+    stage.stairs(1, 0.17, 0.3, 3, 2)
+    armature, mark, root = rig.armature(), stage.mark(0, 2.6), add()
+    ops.add_beat(kind="WALK", target=mark.name)
+    result = applied(root, armature, bones_of(rig), range(1, root.humangl.beats[0].frame_end + 1), own_path=True)
+    check(result)
+    ankles = np.mean([result.character[side + "Foot"][-1, :3, 3] for side in SIDES], axis=0)
+    assert ankles == pytest.approx((*mark.location[:2], 0.51 + result.rest["leftFoot"][2, 3]), abs=0.02)
+    for foot in (side + "Foot" for side in SIDES):
+        assert stage.depth(result.character[foot][:, :3, 3]).max() < -0.03
+
+
+def test_a_pose_with_fingers_goes_on_the_current_frame():
+    rig = Rig(arms=50)
+    armature, root = rig.armature(), walker("MANNEQUIN")
+    bpy.context.scene.frame_set(7)
+    ops.apply_pose(pose="Sit on Floor")
+    ops.set_hand(pose="Fist", side="LEFT")
+    before = {name: support.world(joint) for name, joint in joints(root).items()}
+    ops.apply_to_armature(target="Rig", pose_only=True)
+    assert {frame for points in support.keys(armature).values() for frame in points} == {7}
+    assert all(np.allclose(support.world(joint), before[name], atol=1e-6) for name, joint in joints(root).items())
+    for name in ("leftIndexDistal", "leftThumbProximal", "rightHand", "leftShoulder", "head"):
+        actor = rig.actor.joint(rig.rest, name)
+        bone = armature.pose.bones[rig.name_of(name)]
+        turned = np.array(bone.matrix @ bone.bone.matrix_local.inverted()) @ actor
+        assert np.degrees(support.angle_between(turned, before[name])) < 5, name
+
+
+def test_twist_bones_spread_the_twist():
+    rig = Rig(traits=frozenset({*USUAL, "loose twists"}))
+    armature, root = rig.armature(), add()
+    joints(root)["leftHand"].rotation_quaternion = support.euler(0, 0, 60)
+    ops.apply_to_armature(target="Rig")
+    bpy.context.view_layer.update()
+    twist = armature.pose.bones[rig.name_of("leftLowerArm_twist")]
+    assert np.degrees(support.angle_between(twist.matrix_basis, np.eye(4))) == pytest.approx(30, abs=2)
+
+
+def test_the_old_action_is_kept_and_leaves_nothing_behind():
+    rig = Rig(traits=frozenset({*USUAL, "stretch"}))
+    armature, root = rig.armature(rig.clip("RUN", 0.2)), walker()
+    old, old_keys = armature.animation_data.action, support.keys(armature)
+    armature.pose.bones["root"].location = (1, 0, 0)
+    armature.animation_data.nla_tracks.new().strips.new("Old", 1, old)
+    shin = armature.pose.bones[rig.name_of("leftLowerLeg")]
+    shin.constraints.new("IK").target = support.empty()
+    check(applied(root, armature, bones_of(rig)))
+    assert armature.animation_data.action != old and old.use_fake_user
+    armature.animation_data.action = old
+    assert support.keys(armature) == old_keys
+
+
+@pytest.mark.parametrize(
+    "habit", ["corrections", "constraint", "moving root", "applied root", "millimetres", "classic"]
+)
+def test_whatever_moves_the_figure(habit, set_for_test):
+    rig = Rig()
+    armature = rig.armature()
+    if habit == "millimetres":
+        set_for_test(bpy.context.scene.unit_settings, "scale_length", 0.001)
+    root = add() if habit == "corrections" else walker("CLASSIC" if habit == "classic" else "ADULT")
+    arm = joints(root)["leftUpperArm"]
+    if habit == "corrections":
+        direct_a_shot()
+        for frame, degrees in ((1, 0), (20, -50)):
+            arm.rotation_quaternion = support.euler(degrees, 0, 0)
+            arm.keyframe_insert("rotation_quaternion", frame=frame)
+    elif habit == "constraint":
+        arm.constraints.new("DAMPED_TRACK").target = support.empty(location=(3, -1, 2))
+    elif habit == "moving root":
+        for frame, angle in ((1, 0), (36, 1)):
+            root.rotation_mode, root.rotation_euler = "XYZ", (0, 0, angle)
+            root.keyframe_insert("rotation_euler", frame=frame)
+    elif habit == "applied root":
+        root.location = (5, 2, 0)
+        bpy.context.view_layer.update()
+        bpy.ops.object.transform_apply()
+        bpy.context.view_layer.update()
+    result = applied(root, armature, bones_of(rig))
+    assert result.error(ARM) < 0.1 and result.error(LEG) < 5
+    assert np.abs(result.character["leftUpperLeg"][0, :2, 3]).max() < 0.2
+    assert min(result.character[side + "Foot"][:, 2, 3].min() for side in SIDES) == pytest.approx(0.07, abs=0.01)
+
+
+def test_a_connected_pelvis_and_bones_that_do_not_inherit():
+    rig = Rig()
+    armature, root = rig.armature(), walker()
+    select(armature)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = armature.data.edit_bones
+    bones["root"].tail, bones["hips"].use_connect = bones["hips"].head, True
+    bones["root"].use_local_location = bones[rig.name_of("leftUpperArm")].use_inherit_rotation = False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    check(applied(root, armature, bones_of(rig)))
+
+
+def test_a_mirrored_armature_goes_where_the_figure_goes():
+    rig = Rig(naming="anonymous", heading=1)
+    armature, root = rig.armature(), add()
+    joints(root)["hips"].rotation_mode = "ZXY"
+    ops.animate(motion="WALK", frame_start=WALK[0], frame_end=WALK[-1])
+    armature.scale.x = -1
+    bones = {side + part: rig.name_of(other + part) for side, other in (SIDES, SIDES[::-1]) for part in ARM + LEG}
+    check(applied(root, armature, bones, own_path=True))
+
+
+def test_a_match_can_be_corrected():
+    armature, root = Rig().armature(), add()
+    joints(root)["head"].rotation_quaternion = support.euler(0, 0, 40)
+    ops.apply_to_armature(target="Rig", matches=[{"name": "head", "joint": "neck"}])
+    bpy.context.view_layer.update()
+    turned = [np.degrees(armature.pose.bones[name].rotation_quaternion.angle) for name in ("neck", "head")]
+    assert turned == pytest.approx([40, 0], abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("flaw", "message"),
+    [
+        ("missing", "no armature called"),
+        ("empty", "not an armature"),
+        ("boneless", "must have 1 to"),
+        ("uneven", "uneven or zero scale"),
+        ("resting", "Rest Position"),
+        ("linked", "linked from another file"),
+        ("two", "2 figures are selected"),
+        ("match", 'no joint called "Skull"'),
+    ],
+)
+def test_refusals_name_the_cause_and_change_nothing(flaw, message, tmp_path):
+    armature, root, options = Rig().armature(), add(), {"target": "Rig"}
+    if flaw in ("missing", "empty", "boneless"):
+        options["target"] = {"missing": "Nobody", "empty": root.name, "boneless": support.new_armature().name}[flaw]
+    elif flaw == "linked":
+        support.linked(armature, tmp_path)
+    elif flaw == "match":
+        options["matches"] = [{"name": "head", "joint": "Skull"}]
+    elif flaw == "uneven":
+        armature.scale.z = 2
+    elif flaw == "resting":
+        armature.data.pose_position = "REST"
+    select(root, *([add()] if flaw == "two" else []))
+    before = support.snapshot()
+    with pytest.raises(RuntimeError, match=message):
+        ops.apply_to_armature(**options)
+    assert support.snapshot() == before
