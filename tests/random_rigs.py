@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from humangl_addon.core.body.humanoid import CHAINS, SIDES
+from humangl_addon.core.body.humanoid import CHAINS, FEET, LOWER_LEGS, SIDES, UPPER_LEGS
 from humangl_addon.core.body.mannequin import MANNEQUIN
 from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.math import rotations as rot
@@ -166,6 +166,12 @@ class Rig:
         """A performance by the actor. `actor.joints(clip)` is the truth."""
         times = np.arange(round(seconds * FPS) + 1) / FPS
         return perform(Mover(self.actor, Settings(motion), seconds), times, None, None, 0).clip
+
+    def with_knees_back(self, degrees):
+        clip = self.clip("IDLE", 1)
+        knee = rot.about(rot.X, np.full(clip.frame_count, -np.radians(degrees)))
+        thigh = rot.scaled(rot.inverse(knee), 0.5)
+        return clip.changed(dict.fromkeys(LOWER_LEGS, knee) | dict.fromkeys((*UPPER_LEGS, *FEET), thigh))
 
     def matrices(self, pose):
         """By key: in the world, and free of scale."""

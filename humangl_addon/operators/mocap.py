@@ -1,22 +1,30 @@
 """Motion capture from a file or from an armature. Both end in the same retargeting."""
 
 from collections.abc import Callable
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Context, Event, FileHandler, PropertyGroup
+from mathutils import Vector
 
 from ..core.body.humanoid import label
 from ..core.body.presets import ADULT
+from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
-from ..core.rigs import actor_motion, bvh, matching
+from ..core.motion.footing import legs_of
+from ..core.pose.skeleton import Skeleton
+from ..core.rigs import actor_motion, actors, bvh, matching
+from ..core.rigs.actor_motion import ActorMotion
 from ..core.rigs.capture import Capture
 from ..core.rigs.neutral import UP_AXES
+from ..core.rigs.rig_map import RigMap
 from ..scene import units
 from ..scene.animation import animating, keys
 from ..scene.figure import figures
+from ..scene.pose.posing import Poser
 from ..scene.rigs import captures
 from .base import SceneOperator, Status, progress
 from .figure import add_at_cursor
@@ -68,28 +76,55 @@ class CaptureOperator(SceneOperator):
             capture, warnings = self.capture(context, lambda share: report(share / 2))
             report(0.5)
             count = actor_motion.frame_count(capture, fps)
-            animating.require_size(count, len(posers))
-            matched = matching.match(capture, {match.name: match.joint for match in options.matches if match.joint})
-            motion = actor_motion.analyse(capture, matched, fps, None if options.up == "AUTO" else options.up)
-            if not posers:
-                (root,) = add_at_cursor(context, "ADULT", "JOINT", units.from_metres(context.scene, ADULT.height))
-                posers = [animating.movable(figures.figure_of(root))]
-            outcome = animating.Outcome(warnings=warnings)
-            for number, poser in enumerate(posers):
+            people = actors.split(capture)
+            animating.require_size(count, max(len(posers), len(people)))
+            rig_maps = _matched(people, {match.name: match.joint for match in options.matches if match.joint})
+            up = None if options.up == "AUTO" else options.up
+            motions = [actor_motion.analyse(person, rig_map, fps, up) for person, rig_map in zip(people, rig_maps)]
+            posers += _added(context, motions, len(posers))
+            outcome = animating.Outcome(warnings=warnings + [doubt for each in rig_maps for doubt in each.doubts])
+            for number, (poser, motion) in enumerate(zip(posers, cycle(motions))):
                 report(0.7 + 0.3 * number / len(posers))
                 replaced, seams = captures.key(motion, poser, first, options.travel)
                 outcome.replaced += replaced
                 outcome.warnings += seams
                 outcome.warnings += animating.covering_warnings(poser.figure)
 
-        _last_joint_names[:] = matching.joint_names(capture)
+        _last_joint_names[:] = rig_maps[0].names
         options.matches.clear()
         for part in matching.PARTS:
             match = options.matches.add()
-            match.name, match.joint = part, matched.name_of(part)
+            match.name, match.joint = part, rig_maps[0].name_of(part)
         self.report({"INFO"}, "Matched " + ", ".join(f"{match.name} = {match.joint}" for match in options.matches))
-        skipped = ", without the calibration pose" if motion.skipped_calibration else ""
+        skipped = ", without the calibration pose" if motions[0].skipped_calibration else ""
         report_outcome(self, f"Keyed frames {first} to {first + count - 1}{skipped}", outcome)
+
+
+def _matched(people: list[Capture], corrections: dict[str, str]) -> list[RigMap]:
+    """A correction holds for each person who has a joint of that name. One that nobody has is the first one's error."""
+    joints = [matching.joint_names(person) for person in people]
+    unknown = set(corrections.values()).difference(*joints)
+    return [
+        matching.match(person, {part: name for part, name in corrections.items() if name in names or name in unknown})
+        for person, names in zip(people, joints)
+    ]
+
+
+def _added(context: Context, motions: list[ActorMotion], selected: int) -> list[Poser]:
+    """A figure for each actor who has none, placed as the actors were."""
+    posers, roots = [], []
+    for motion in motions[selected:]:
+        (root,) = add_at_cursor(context, "ADULT", "JOINT", units.from_metres(context.scene, ADULT.height))
+        if motion is not motions[0]:
+            place, root.rotation_euler.z = motion.start_seen_from(motions[0])
+            leg = legs_of(Skeleton.of_shape(ADULT, Shape(ADULT.height)))[0].length
+            root.location += Vector(place.tolist()) * units.from_metres(context.scene, leg)
+            context.view_layer.update()
+        roots.append(root)
+        posers.append(animating.movable(figures.figure_of(root)))
+    if len(roots) > 1:
+        figures.select_only(context, roots, roots[0])
+    return posers
 
 
 class HUMANGL_OT_import_bvh(CaptureOptions, CaptureOperator):
@@ -107,7 +142,7 @@ class HUMANGL_OT_import_bvh(CaptureOptions, CaptureOperator):
         return {"RUNNING_MODAL"}
 
     def capture(self, context: Context, report: Callable[[float], None]) -> tuple[Capture, list[str]]:
-        return bvh.read(Path(bpy.path.abspath(self.filepath)))
+        return bvh.read(Path(bpy.path.abspath(self.filepath)), 1 / keys.frame_rate(context.scene))
 
 
 class HUMANGL_OT_retarget(CaptureOptions, CaptureOperator):

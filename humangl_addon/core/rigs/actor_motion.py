@@ -1,29 +1,41 @@
 """Works out what the actor did, in terms that fit any figure."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..body.humanoid import ARMS, CHAINS, CHEST, HEAD, HIPS, LEGS, NECK, SPINE, TOES, UPPER_ARMS, UPPER_LEGS, Chain
+from ..body.humanoid import (
+    ARMS,
+    CHAINS,
+    CHEST,
+    COLLARBONES,
+    FEET,
+    HEAD,
+    HIPS,
+    LEGS,
+    NECK,
+    SPINE,
+    TOES,
+    UPPER_ARMS,
+    UPPER_LEGS,
+    Chain,
+)
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelRotations, ModelVectors, Quaternions, Signal, WorldRotations, WorldVectors
 from ..math.headings import heading_by_left
 from ..math.signals import floor_under
-from . import neutral
-from .capture import Capture, Frames
-from .extremities import toe_of
+from . import contacts, neutral
+from .capture import Capture
+from .contacts import Contacts
 from .matching import PARTS
-from .neutral import Actor, frame_of, hanging, in_own_axes, on_average
+from .neutral import Actor, end_of, frame_of, hanging, in_own_axes, on_average
 from .rig_map import RigMap
 
-# In legs a second. A foot is planted from when it is slower than the first, if it gets slower than the second.
-SLOW, STILL = 0.4, 0.25
-# A foot that creeps further than this, in legs, is moving slowly: there it is planted only below CREEP.
-WANDER, CREEP = 0.09, 0.07
-STOOP, HIP_SWING = np.radians(12), np.radians(10)
-NEAR_THE_FLOOR = 0.14  # in legs
-# The actor's joints that are followed besides the matched ones. A twist bone may carry the turn that points an elbow.
-_TOE = dict(zip(LEGS, TOES))
+STOOP, HIP_SWING, UNTURNED = np.radians((12, 10, 0.5))
+# In legs. A tip that is further from the ankle than the first is taken to be at the second.
+LONGEST_FOOT, USUAL_FOOT = 0.6, 0.17
+# A twist bone may carry the turn that points an elbow, so it is followed besides the matched joints.
 _TWIST = {chain: f"above {chain.lower}" for chain in CHAINS}
 
 
@@ -35,10 +47,18 @@ class ActorMotion:
     # By humanoid bone.
     orientations: dict[str, ModelRotations]
     hips: ModelVectors
-    # For each leg: the frames on which the foot is planted, and how much it is on its toe, not its heel.
-    planted: dict[Chain, Mask]
-    on_toe: dict[Chain, Signal]
+    contacts: Contacts
     skipped_calibration: bool
+    # In the capture's own space: how the start is turned and where it is, and the length of a leg.
+    frame: WorldRotations
+    origin: WorldVectors
+    leg: float
+
+    def start_seen_from(self, other: "ActorMotion") -> tuple[ModelVectors, float]:
+        """The place on the floor, in the other's legs, and the heading. Both are of one capture."""
+        back = rot.inverse(other.frame)
+        place = rot.rotate(back, self.origin - other.origin) / other.leg
+        return place * (1, 1, 0), float(heading_by_left(rot.rotate(rot.multiply(back, self.frame), rot.X)))
 
 
 def frame_count(capture: Capture, fps: float) -> int:
@@ -46,43 +66,52 @@ def frame_count(capture: Capture, fps: float) -> int:
 
 
 def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None = None) -> ActorMotion:
-    matched = rig_map.joints
-    joints = {part: matched[part] for part in PARTS}
-    for leg in LEGS:
-        toe = toe_of(capture, matched[leg.end])
-        joints[_TOE[leg]] = matched[leg.end] if toe is None else toe
-    joints |= {_TWIST[chain]: max(capture.parents[matched[chain.lower]], 0) for chain in CHAINS}
-
-    def named(frames: Frames) -> Actor:
-        return Actor(*(dict(zip(joints, values.swapaxes(0, 1))) for values in (frames.positions, frames.rotations)))
+    joints = rig_map.joints | {_TWIST[c]: max(capture.parents[rig_map.joints[c.lower]], 0) for c in CHAINS}
+    ends = {foot: joints[foot] for foot in FEET} | rig_map.ends
+    wanted = sorted({*joints.values(), *ends.values()})
+    places = [{bone: wanted.index(joint) for bone, joint in each.items()} for each in (joints, ends)]
 
     def sampled(frames: Signal) -> Actor:
-        return named(capture.sample(frames, list(joints.values())))
+        return _with_usual_feet(Actor.of(capture.sample(frames, wanted), *places))
 
     calibration = _calibration_frames(sampled(np.arange(min(capture.frame_count, 16), dtype=float)))
     step = 1 / (fps * capture.frame_time)
     # Files round their frame time, and 0.033333 means 30 frames a second.
     frames = np.arange(frame_count(capture, fps)) * (round(step) if abs(step - round(step)) < 2e-5 * step else step)
     actor = sampled(np.maximum(frames, calibration))
-    rest = named(
-        Frames(*(values[:, list(joints.values())] for values in (capture.rest.positions, capture.rest.rotations)))
-    )
+    rest = Actor.of(capture.rest, joints, ends)
     candidates = [sampled(np.zeros(1)), rest] if calibration else [rest]
     reference, rest_up = next(
-        ((turned, neutral.nearest_axis(pose.trunk[0])) for pose in candidates if (turned := neutral.standing(pose))),
+        (
+            (turned, rot.rotate(neutral.facing(pose), rot.Z))
+            for pose in candidates
+            if (turned := neutral.standing(pose))
+        ),
         (None, None),
     )
 
-    up = neutral.UP_AXES[up_name] if up_name else neutral.up_axis(actor, rest_up)
-    actor = actor.seen_from(_starting_frame(actor, up, fps), 1 / actor.leg)
+    up = neutral.UP_AXES[up_name] if up_name else neutral.up_axis(actor, rest_up, capture.stage)
+    frame, origin, leg_length = _starting_frame(actor, up, fps), actor.middle(UPPER_LEGS)[0], actor.leg
+    actor = actor.seen_from(frame, 1 / leg_length)
 
-    orientations = _trunk(actor, reference)
-    planted, on_toe = _contacts(actor, fps)
+    orientations, touches = _trunk(actor, reference), contacts.find(actor, fps)
     for arm, leg in zip(ARMS, LEGS):
         orientations |= _arm(actor, reference, arm, orientations[CHEST])
-        orientations |= _leg(actor, reference, leg, orientations[HIPS], planted[leg], fps)
+        orientations |= neutral.digits(actor, arm, orientations[arm.end])
+        orientations |= _leg(actor, reference, leg, orientations[HIPS], touches.down[leg], touches.levels[leg], fps)
+    orientations |= _riders(actor, reference, orientations)
     hips = actor.middle(UPPER_LEGS)
-    return ActorMotion(fps, orientations, hips - hips[0] * (1, 1, 0), planted, on_toe, calibration > 0)
+    hips = hips - hips[0] * (1, 1, 0)
+    return ActorMotion(fps, orientations, hips, touches, calibration > 0, frame, origin, leg_length)
+
+
+def _with_usual_feet(actor: Actor) -> Actor:
+    toes = {
+        end_of(foot): actor.at[foot] + rot.unit(line) * USUAL_FOOT * actor.leg
+        for foot in FEET
+        if rot.length(line := actor.line(foot, end_of(foot))).mean() > LONGEST_FOOT * actor.leg
+    }
+    return Actor({**actor.at, **toes}, actor.turn) if toes else actor
 
 
 def _starting_frame(actor: Actor, up: WorldVectors, fps: float) -> WorldRotations:
@@ -98,7 +127,7 @@ def _starting_frame(actor: Actor, up: WorldVectors, fps: float) -> WorldRotation
 
 def _calibration_frames(opening: Actor) -> int:
     """How many frames at the start hold one pose, from which the actor then jumps as nobody can."""
-    steps = np.max([rot.length(np.diff(points, axis=0)) for points in opening.at.values()], axis=0) / opening.leg
+    steps = np.max([rot.length(np.diff(opening.at[bone], axis=0)) for bone in PARTS], axis=0) / opening.leg
     jump = int(np.argmax(steps > 1e-3)) if len(steps) else 0
     return jump + 1 if len(steps) > jump + 1 and steps[jump] > max(0.15, 3 * steps[jump + 1 : jump + 7].max()) else 0
 
@@ -144,6 +173,9 @@ def _limb(
             hinge = in_own_axes(reference.turn[_TWIST[chain]], rot.rotate(hanging(reference, upper, lower), rot.X))
         else:
             hinge = in_own_axes(turns, rot.rotate(hanging(actor, upper, lower, parent), rot.X))
+    # A knee that only ever bends backwards has not turned round.
+    elif chain.is_leg and rot.unit(hinge) @ in_own_axes(turns, rot.rotate(parent, rot.X)) < -0.5:
+        hinge = -hinge
     above = frame_of(rot.rotate(turns, rot.unit(hinge)), -first)
     return above, rot.multiply(rot.between(first, second), above)
 
@@ -156,7 +188,9 @@ def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, li
 
 def _arm(actor: Actor, reference: Actor | None, arm: Chain, chest: ModelRotations) -> dict[str, ModelRotations]:
     upper, lower = _limb(actor, reference, arm, chest)
-    hand = rot.multiply(actor.turn[arm.end], _end_neutral(actor, reference, arm.lower, arm.end, lower))
+    turns, palm = actor.turn[arm.end], neutral.palm(actor, arm)
+    still = _end_neutral(actor, reference, arm.lower, arm.end, lower) if palm is None else on_average(turns, palm)
+    hand = rot.multiply(turns, still)
     # It is the forearm that turns the palm over.
     twist = rot.swing_and_twist(rot.multiply(rot.inverse(lower), hand))[:, 2]
     return {
@@ -167,11 +201,11 @@ def _arm(actor: Actor, reference: Actor | None, arm: Chain, chest: ModelRotation
 
 
 def _leg(
-    actor: Actor, reference: Actor | None, leg: Chain, hips: ModelRotations, planted: Mask, fps: float
+    actor: Actor, reference: Actor | None, leg: Chain, hips: ModelRotations, planted: Mask, level: Signal, fps: float
 ) -> dict[str, ModelRotations]:
     upper, lower = _limb(actor, reference, leg, hips)
     foot = leg.end
-    turns, heights = actor.turn[foot], actor.at[foot][:, 2]
+    turns, heights = actor.turn[foot], actor.at[foot][:, 2] - level
     heights = heights - floor_under(heights, fps)
     still = _end_neutral(actor, reference, leg.lower, foot, lower)
     # The floor knows best what flat is: a planted foot under an upright shin, with its heel down.
@@ -179,38 +213,28 @@ def _leg(
     if flat.any():
         flat &= heights <= np.percentile(heights[flat], 30) + 0.01
         up = in_own_axes(turns[flat], rot.Z)
-        toes = in_own_axes(turns, actor.line(foot, _TOE[leg]))
+        toes = in_own_axes(turns, actor.line(foot, end_of(foot)))
         sideways = rot.cross(up, toes)
-        level = frame_of(sideways if rot.length(sideways) > 0.05 else rot.rotate(still, rot.X), up)
+        on_floor = frame_of(sideways if rot.length(sideways) > 0.05 else rot.rotate(still, rot.X), up)
         # Unless the rest pose shows that the actor was on tiptoe all along.
         if not reference or rot.unit(up) @ rot.rotate(still, rot.Z) > np.cos(np.radians(22)):
-            still = level
+            still = on_floor
     return {leg.upper: upper, leg.lower: lower, foot: rot.multiply(turns, still)}
 
 
-def _contacts(actor: Actor, fps: float) -> tuple[dict[Chain, Mask], dict[Chain, Signal]]:
-    planted, on_toe = {}, {}
-    floor = floor_under(np.min([points[:, 2] for points in actor.at.values()], axis=0), fps)
-    for leg in LEGS:
-        heel, toe = (_speeds(actor.at[bone], fps) for bone in (leg.end, _TOE[leg]))
-        is_low = np.minimum(actor.at[leg.end][:, 2], actor.at[_TOE[leg]][:, 2]) < floor + NEAR_THE_FLOOR
-        slow = is_low & (np.minimum(heel, toe) < SLOW)
-        runs = np.cumsum(~slow)
-        planted[leg] = slow & np.isin(runs, runs[slow & (np.minimum(heel, toe) < STILL)])
-        moves = [np.diff(actor.at[bone], axis=0, prepend=actor.at[bone][:1]) for bone in (leg.end, _TOE[leg])]
-        creep = np.where((heel < toe)[:, None], *moves) * (slow & np.roll(slow, 1))[:, None]
-        wanders = rot.length(np.stack([np.bincount(runs, column) for column in creep.T], axis=-1)) > WANDER
-        planted[leg] &= ~wanders[runs] | (np.minimum(heel, toe) < CREEP)
-        on_toe[leg] = heel**2 / (heel**2 + toe**2 + 0.1**2)
-    return planted, on_toe
-
-
-def _speeds(points: ModelVectors, fps: float) -> Signal:
-    """Over about a twentieth of a second, before or after each frame, whichever is the slower."""
-    gap, frames = max(round(fps / 20), 1), np.arange(len(points))
-    both = [np.clip(frames + step, 0, len(points) - 1) for step in (-gap, gap)]
-    speeds = [
-        np.where(o == frames, np.inf, rot.length(points[o] - points) * fps / np.maximum(abs(o - frames), 1))
-        for o in both
-    ]
-    return np.nan_to_num(np.minimum(*speeds), posinf=0)
+def _riders(actor: Actor, reference: Actor | None, known: Mapping[str, ModelRotations]) -> dict[str, ModelRotations]:
+    """Collarbones and toes, which are unturned as at rest. One that never turns is left to the figure."""
+    orientations = {}
+    for bone, parent in zip((*COLLARBONES, *TOES), (CHEST, CHEST, *FEET)):
+        if bone in actor.turn:
+            turns = rot.multiply(rot.inverse(actor.turn[parent]), actor.turn[bone])
+            if reference:
+                unturned = rot.multiply(rot.inverse(reference.turn[bone]), reference.turn[parent])
+            else:
+                unturned = on_average(turns, rot.IDENTITY)
+            turns = rot.multiply(turns, unturned)
+            if np.abs(turns[:, 0]).min() < np.cos(UNTURNED / 2):
+                orientations[bone] = rot.multiply(
+                    actor.turn[parent], turns, rot.inverse(actor.turn[parent]), known[parent]
+                )
+    return orientations

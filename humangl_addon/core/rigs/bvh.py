@@ -18,7 +18,7 @@ from .capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 MOST_BYTES = 250_000_000
 LARGEST_NUMBER = 1e9
 A_FEW_FRAMES = 10
-CHANNELS = {f"{axis}{kind}": (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation")}
+CHANNELS = {f"{axis}{kind}": (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation", "scale")}
 _WORD = re.compile(r"[{}]|[^\s{}]+")
 
 
@@ -32,19 +32,19 @@ class _Joint:
     channels: list[tuple[str, int, int]] = field(default_factory=list)
 
 
-def read(path: Path) -> tuple[Capture, list[str]]:
-    """Also returns warnings."""
+def read(path: Path, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[str]]:
+    """Also returns warnings. `usual_frame_time` serves a file that gives 0."""
     try:
         if not path.is_file():
             raise HumanGLError("there is no such file")
         if path.stat().st_size > MOST_BYTES:
             raise HumanGLError(f"it is larger than the limit of {MOST_BYTES // 1_000_000} MB")
-        return parse(path.read_text(encoding="utf-8-sig", errors="replace"))
+        return parse(path.read_text(encoding="utf-8-sig", errors="replace"), usual_frame_time)
     except (HumanGLError, OSError) as error:
         raise HumanGLError(f'Cannot read "{path.name}": {error}') from None
 
 
-def parse(text: str) -> tuple[Capture, list[str]]:
+def parse(text: str, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[str]]:
     if "\0" in text[:100]:
         raise HumanGLError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8")
     lines = text.rstrip("\0\x1a").split("\n")
@@ -52,15 +52,25 @@ def parse(text: str) -> tuple[Capture, list[str]]:
     joints = _hierarchy(words)
     words.expect("frames")
     declared = words.number()
-    words.expect("frame")
-    words.expect("time")
-    frame_time = words.number()
+    if words.expect("frame", "frametime") == "frame":
+        words.expect("time")
+    warnings = []
+    if not (frame_time := words.number()):
+        frame_time = usual_frame_time
+        warnings.append(f"The file has a frame time of 0, so it plays at {1 / frame_time:.4g} frames a second")
     if not 1e-4 <= frame_time <= 10:
         words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 10")
-    values = _rows(lines, words.line, sum(len(joint.channels) for joint in joints))
+    width = sum(len(joint.channels) for joint in joints)
+    values = _rows(lines, words.line, width)
+    if values.shape[1] > width:
+        is_numbered = _counts_frames(values[:, 0], frame_time)
+        warnings.append(f"Each frame has one number too many, so its {'first' if is_numbered else 'last'} is left out")
+        values = values[:, int(is_numbered) :]
     if lines[-1].strip() and declared - len(values) > A_FEW_FRAMES:
         raise HumanGLError(f"it is cut off in line {len(lines)}, after {len(values)} of {declared:.0f} frames")
-    warnings = [] if declared == len(values) else [f"The file declares {declared:.0f} frames but holds {len(values)}"]
+    if declared != len(values):
+        warnings.append(f"The file declares {declared:.0f} frames but holds {len(values)}")
+    _add_offsets(joints, values)
 
     def sample(frames: Signal, wanted: Sequence[int]) -> Frames:
         return _posed(joints, values, frames, wanted)
@@ -72,6 +82,25 @@ def parse(text: str) -> tuple[Capture, list[str]]:
     rest = _posed(unposed, values, np.zeros(1), range(len(joints)))
     names, parents, tips = ([getattr(joint, name) for joint in joints] for name in ("name", "parent", "is_tip"))
     return Capture(names, parents, tips, frame_time, len(values), rest, sample), warnings
+
+
+def _counts_frames(column: Signal, frame_time: float) -> bool:
+    """By their numbers or by their times."""
+    counts = (
+        np.allclose(column - column[0], np.arange(len(column)) * step, 1e-3, step / 4) for step in (1, frame_time)
+    )
+    return len(column) > 2 and any(counts)
+
+
+def _add_offsets(joints: list[_Joint], values: Table) -> None:
+    """Most writers' position channels replace the OFFSET. Those that stay near zero can only be meant to add to it."""
+    for joint in joints:
+        moves = [(axis, column) for kind, axis, column in joint.channels if kind == "position"]
+        if moves and joint.parent >= 0:
+            axes, columns = np.array(moves).T
+            offset = np.array(joint.offset)[axes]
+            if np.abs(values[:, columns]).max() < 0.2 * rot.length(offset):
+                values[:, columns] += offset
 
 
 class _Words:
@@ -96,10 +125,11 @@ class _Words:
             ) from None
         return word
 
-    def expect(self, keyword: str) -> None:
+    def expect(self, *keywords: str) -> str:
         word, _, self._rest_of_word = self.next().partition(":")
-        if word.lower() != keyword:
-            self.fail(f'expected "{keyword.upper()}" but found "{word[:40]}"')
+        if word.lower() not in keywords:
+            self.fail(f'expected "{keywords[0].upper()}" but found "{word[:40]}"')
+        return word.lower()
 
     def number(self) -> float:
         word = self.next().removeprefix(":") or self.next()
@@ -108,14 +138,18 @@ class _Words:
         return float(word)
 
     def name(self) -> str:
-        """Up to the opening brace."""
+        """Up to the opening brace. Half of a letter in Shift-JIS can read as a brace too."""
         words = [self.next()]
         line = self.line
-        while words[-1] != "{":
+        while words[-1] != "{" or self._name_goes_on(line):
             words.append(self.next())
             if (words[-1] != "{" and self.line != line) or len(words) > 50:
                 self.fail('expected "{" after the name')
         return " ".join(words[:-1])
+
+    def _name_goes_on(self, line: int) -> bool:
+        word = self._rest_of_word = self.next()
+        return word == "{" or (self.line == line and word.lower() not in ("offset", "channels"))
 
     def fail(self, problem: str) -> NoReturn:
         raise HumanGLError(f"line {self.line}: {problem}")
@@ -141,8 +175,8 @@ def _hierarchy(words: _Words) -> list[_Joint]:
         elif joint and keyword == "offset" and joint.offset is None:
             joint.offset = [words.number() for _ in range(3)]
         elif joint and keyword == "channels" and not joint.channels:
-            if (count := words.number()) not in range(7):
-                words.fail(f"a joint has 0 to 6 channels, not {count:g}")
+            if (count := words.number()) not in range(10):
+                words.fail(f"a joint has 0 to 9 channels, not {count:g}")
             for column in range(columns, columns := columns + int(count)):
                 if (channel := words.next()).lower() not in CHANNELS:
                     words.fail(f'"{channel[:40]}" is not a channel')
@@ -162,6 +196,8 @@ def _rows(lines: list[str], first: int, width: int) -> Table:
     rows = [(number, line) for number, line in enumerate(lines[first:], first + 1) if line and not line.isspace()]
     if not rows:
         raise HumanGLError("it has no frames")
+    # Some writers add a column. One that is only in some frames is a fault.
+    width += all(len(line.split()) == width + 1 for _, line in (rows[0], rows[len(rows) // 2], rows[-1]))
     # In blocks, so that the slow search for a fault covers only the block that has it.
     blocks = range(0, len(rows), 1000)
     return np.concatenate([_block(rows[start : start + 1000], width, rows[-1][0]) for start in blocks])
@@ -174,10 +210,11 @@ def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Table:
             return values
     for number, line in rows:
         words = line.split()
-        if problem := next(filter(None, map(_problem_with, words)), None):
+        is_cut = len(words) < width and number == last_line
+        if problem := next(filter(None, map(_problem_with, words[: len(words) - is_cut])), None):
             raise HumanGLError(f"line {number}: {problem}")
         if len(words) != width:
-            cut = ", so the file is cut off" if len(words) < width and number == last_line else ""
+            cut = ", so the file is cut off" if is_cut else ""
             raise HumanGLError(f"line {number} has {len(words)} numbers instead of {width}{cut}")
     raise HumanGLError(f"the frames from line {rows[0][0]} are not plain numbers")
 

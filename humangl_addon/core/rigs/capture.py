@@ -1,12 +1,12 @@
 """A recorded skeleton, from a file or from an armature, in its own units and axes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
-from ..math.arrays import Indices, Signal, WorldRotations, WorldVectors
+from ..math.arrays import Indices, Signal, WorldMatrices, WorldRotations, WorldVectors
 
 MOST_JOINTS, MOST_DEPTH = 1000, 100
 
@@ -33,6 +33,8 @@ class Capture:
     sample: Callable[[Signal, Sequence[int]], Frames]
     # The joints that a mesh is weighted to, if there is one.
     skinned: frozenset[int] = frozenset()
+    # Where the object that holds the skeleton is.
+    stage: WorldMatrices = field(default_factory=lambda: np.eye(4))
 
     @cached_property
     def children(self) -> list[list[int]]:

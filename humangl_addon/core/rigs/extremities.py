@@ -1,14 +1,13 @@
 """Finds the optional bones of a skeleton whose limbs are known: collarbones, toes and fingers."""
 
-import re
+from itertools import combinations
+
+import numpy as np
 
 from ..body.humanoid import ARMS, COLLARBONES, DIGITS, LEGS, TOES, Chain
 from ..math import rotations as rot
+from . import names
 from .capture import Capture
-
-DIGIT_NAMES = dict(zip(DIGITS, ("thumb", "index|point", "mid", "ring", "pinky|pinkie|little|small")))
-# Some writers end each chain with a bone that only marks its tip.
-MARKER = r"leaf|nub|(?<![a-z])(end|tip)(?![a-z])|(?-i:End|Tip)"
 
 
 def find(capture: Capture, limbs: dict[str, int]) -> tuple[dict[str, int], dict[str, int]]:
@@ -25,6 +24,8 @@ def find(capture: Capture, limbs: dict[str, int]) -> tuple[dict[str, int], dict[
             bones = [arm.side.name_of(stem) for stem in DIGITS[digit]]
             joints |= {bone: joint for bone, joint in zip(bones, chain) if not _is_marker(capture, joint)}
             ends |= {bone: joint for bone, joint in zip(bones, chain[1:]) if bone in joints}
+            if capture.is_tip[chain[-1]] and not _goes_on(capture, chain):
+                ends = {bone: joint for bone, joint in ends.items() if joint != chain[-1]}
     for leg, toes in zip(LEGS, TOES):
         if (toe := toe_of(capture, limbs[leg.end])) is not None:
             ends[leg.end] = toe
@@ -46,9 +47,15 @@ def _distance(capture: Capture, a: int, b: int) -> float:
     return float(rot.length(capture.rest.positions[0, a] - capture.rest.positions[0, b]))
 
 
+def _goes_on(capture: Capture, chain: list[int]) -> bool:
+    """An importer that has to guess a tip may point it anywhere."""
+    before, last = rot.unit(np.diff(capture.rest.positions[0, chain[-3:]], axis=0))[[0, -1]]
+    return bool(before @ last > 0.65)
+
+
 def _is_marker(capture: Capture, joint: int) -> bool:
     is_last = all(capture.is_tip[child] for child in capture.children[joint])
-    return capture.is_tip[joint] or (is_last and bool(re.search(MARKER, capture.names[joint][-60:], re.IGNORECASE)))
+    return capture.is_tip[joint] or (is_last and names.says(capture.names[joint], names.MARKER))
 
 
 def _digits(capture: Capture, arm: Chain, limbs: dict[str, int]) -> dict[str, list[int]]:
@@ -67,15 +74,19 @@ def _digits(capture: Capture, arm: Chain, limbs: dict[str, int]) -> dict[str, li
     found = {
         digit: chain
         for chain in chains[::-1]
-        for digit, pattern in DIGIT_NAMES.items()
-        if re.search(pattern, capture.names[chain[1]][-60:], re.IGNORECASE)
+        for digit, pattern in zip(DIGITS, names.DIGITS)
+        if names.says(capture.names[chain[1]], pattern)
     }
     if not found and 3 <= len(chains) <= len(DIGITS):
-        # The thumb ends nearest to the wrist, or else starts there.
-        thumb = min(chains, key=lambda chain: sum(_distance(capture, hand, joint) for joint in (chain[0], chain[-1])))
-        fingers = {chain[0]: _from_knuckle(capture, hand, chain) for chain in chains if chain is not thumb}
-        row = sorted(fingers.values(), key=lambda chain: _distance(capture, thumb[1], chain[0]))
-        found = dict(zip(DIGITS, [thumb, *row]))
+        # The thumb is clearly the nearest to the wrist.
+        nearness = {each[0]: _distance(capture, hand, each[0]) + _distance(capture, *each[:2]) for each in chains}
+        thumb, *others = sorted(chains, key=lambda chain: nearness[chain[0]])
+        if nearness[thumb[0]] < 0.9 * nearness[others[0][0]]:
+            knuckles = {chain[0]: _from_knuckle(capture, hand, chain)[0] for chain in others}
+            outermost = max(combinations(knuckles.values(), 2), key=lambda pair: _distance(capture, *pair))
+            index = min(outermost, key=lambda knuckle: _distance(capture, thumb[0], knuckle))
+            others.sort(key=lambda chain: _distance(capture, index, knuckles[chain[0]]))
+            found = dict(zip(DIGITS, [thumb, *others]))
     thumb_name = next(iter(DIGITS))
     return {name: chain if name == thumb_name else _from_knuckle(capture, hand, chain) for name, chain in found.items()}
 

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.body import Body
-from ..body.humanoid import HANDS, LEGS, LOWER_LEGS, Chain
+from ..body.humanoid import CHEST, HANDS, LEGS, LOWER_LEGS, NECK, REQUIRED, TOES, Chain
 from ..math import rotations as rot
-from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
+from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Scalars, Signal
 from ..math.easing import ease
-from ..math.signals import blurred, bridged, envelope, floor_under
+from ..math.signals import blurred, bridged, envelope
 from ..motion.footing import Leg, legs_of
 from ..pose import natural
 from ..pose.humanoid_poses import from_orientations
@@ -25,6 +25,9 @@ CLEARANCE = 0.004
 FURTHEST_PIN, HOVER = 0.15, (0.03, 0.06)
 # A planted foot that is tilted by less than the first lies flat. From the second it is as the actor's was.
 FLAT, TILTED = np.radians(5), np.radians(16)
+MOST_GIVE = 0.08  # in legs
+# Any body follows these bones, and the others only if it has them.
+USUAL = REQUIRED | {CHEST, NECK}
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,10 @@ class _PlacedLimb:
 
 def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: float, travels: bool) -> Pose:
     legs = dict(zip(LEGS, legs_of(skeleton)))
-    world = dict(motion.orientations)
-    for side in LEGS:
-        world[side.end] = _flattened(world[side.end], motion.planted[side], motion.fps)
+    world = {bone: turns for bone, turns in motion.orientations.items() if bone in USUAL or bone in skeleton.body.parts}
+    for side, toes in zip(LEGS, TOES):
+        for bone in world.keys() & {side.end, toes}:
+            world[bone] = _flattened(world[bone], motion.contacts.down[side], motion.fps)
     pose = natural.posed(skeleton.body, from_orientations(world))
     pose = pose.moved(motion.hips * np.mean([leg.length for leg in legs.values()]))
     # From here on the body only shifts, so its joints are placed once.
@@ -67,7 +71,9 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     nudge = _nudge(motion, placed, ankles)
     pose = pose.moved(shift + nudge)
     for side, leg in legs.items():
-        pose = _with_tip_at(leg.limb, pose, ankles[side])
+        # A foot in the air goes along with the hips.
+        carried = (placed[side].ankle + nudge - ankles[side]) * (1, 1, 0) * (1 - _hold(motion, side))
+        pose = _with_tip_at(leg.limb, pose, ankles[side] + carried)
     # With no foot to keep level, a shin tips as its knee bends, and its edge would dig in.
     if shins := [leg.limb.last for leg in legs.values() if not leg.limb.has_end]:
         lift = np.maximum(-skeleton.lowest(pose, shins), 0)[:, None] * rot.Z
@@ -94,26 +100,32 @@ def _flattened(feet: ModelRotations, planted: Mask, fps: float) -> ModelRotation
 
 
 def _grounding(motion: ActorMotion, body: Body, depths: dict[str, Signal], legs: dict[Chain, Leg]) -> Signal:
-    """The rise that puts planted feet on the floor, and nothing else under it."""
-    weights = np.array([motion.planted[side] for side in legs])
-    soles = np.array([_deepest(depths, leg.limb.extremity) for leg in legs.values()])
-    floor = blurred(floor_under(_deepest(depths, body.parts), motion.fps), motion.fps)
+    """The rise that keeps the body as far off the ground as the actor was, with the feet that are down on it."""
+    contacts, length = motion.contacts, legs[LEGS[0]].length
+    weights = np.array([contacts.down[side] for side in legs])
+    soles = np.array(
+        [_deepest(depths, leg.limb.extremity) - contacts.levels[side] * length for side, leg in legs.items()]
+    )
+    floor = blurred(_deepest(depths, body.parts) - contacts.lowest * length, motion.fps)
     lower = np.where(weights, soles, soles.max(0)).min(0)
-    weights = weights * (1 - ease((soles - lower) / legs[LEGS[0]].length, *HOVER))
+    weights = weights * (1 - ease((soles - lower) / length, *HOVER))
     gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), rot.TINY)
     floor = floor + blurred(bridged(gaps, weights.sum(0) > 0, motion.fps), motion.fps)
     upper = _deepest(depths, body.all_but(body.branch(*LOWER_LEGS, *HANDS)))
-    return np.asarray(envelope(np.maximum(floor - upper, 0), motion.fps) - floor)
+    # A leg can give a little to stay above the floor, but more would change its shape.
+    sunk = np.maximum(floor - upper, floor - soles.min(0) - MOST_GIVE * length)
+    return np.asarray(envelope(np.maximum(sunk, 0), motion.fps) - floor)
 
 
 def _planted_ankles(motion: ActorMotion, side: Chain, limb_at: _PlacedLimb) -> ModelVectors:
     """Where the ankle must be for a planted foot to roll on the floor and never slide."""
-    planted, leg, corners = motion.planted[side], limb_at.leg, limb_at.corners
-    heights = np.asfortranarray(corners[..., 2])
+    contacts, leg, corners = motion.contacts, limb_at.leg, limb_at.corners
+    planted, down = contacts.planted[side], contacts.down[side]
+    heights = np.asfortranarray(corners[..., 2] - contacts.levels[side][:, None] * leg.length)
     sole = heights.min(axis=-1)
     # The point that bears the weight: the lowest edge or, on a flat foot, wherever the actor turned.
     frontness = (leg.corners[:, 1].max() - leg.corners[:, 1]) / max(float(np.ptp(leg.corners[:, 1])), rot.TINY)
-    toe = 0.25 + 0.6 * motion.on_toe[side][:, None]
+    toe = 0.25 + 0.6 * contacts.on_toe[side][:, None]
     weights = np.exp((sole[:, None] - heights) / (0.002 * leg.length)) * (
         frontness * toe + (1 - frontness) * (1 - toe) + 1e-6
     )
@@ -129,20 +141,27 @@ def _planted_ankles(motion: ActorMotion, side: Chain, limb_at: _PlacedLimb) -> M
     offsets *= np.minimum(FURTHEST_PIN * leg.length / np.maximum(rot.length(offsets[:, :2]), rot.TINY), 1)[:, None]
     # A foot that is held still above the floor stays there.
     offsets[:, 2] = -sole * (1 - ease(sole / leg.length, *HOVER))
-    offsets = np.stack([bridged(column, planted, motion.fps) for column in offsets.T], axis=-1)
-    offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~planted - sole)
+    offsets = np.stack([bridged(*each, motion.fps) for each in zip(offsets.T, (planted, planted, down))], axis=-1)
+    offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~down - sole)
     return np.asarray(limb_at.ankle + offsets)
 
 
+def _hold(motion: ActorMotion, side: Chain) -> Scalars:
+    """(frames, 1): 1 while the foot is planted, and fading to 0 as it swings."""
+    return envelope(motion.contacts.planted[side].astype(float), motion.fps)[:, None]
+
+
 def _nudge(motion: ActorMotion, placed: dict[Chain, _PlacedLimb], ankles: dict[Chain, ModelVectors]) -> ModelVectors:
-    """The hips follow what both feet were moved by, and sink where a leg would be too short."""
-    shared = np.mean([ankles[side] - limb_at.ankle for side, limb_at in placed.items()], axis=0)
+    """The hips follow what the planted feet were moved by, and sink where a leg would be too short."""
+    holds = np.array([_hold(motion, side) + 0.01 for side in placed])
+    moves = np.array([ankles[side] - limb_at.ankle for side, limb_at in placed.items()])
+    shared = (moves * holds).sum(0) / holds.sum(0)
     nudge = np.stack([blurred(column, motion.fps) for column in (shared * (1, 1, 0)).T], axis=-1)
     sinks = []
     for side, limb_at in placed.items():
         gap, length = limb_at.hip + nudge - ankles[side], limb_at.leg.length
         tallest = np.sqrt(np.maximum(length**2 - rot.length(gap[:, :2]) ** 2, 0))
-        sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * length) * motion.planted[side])
+        sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * length) * motion.contacts.down[side])
     return np.asarray(nudge - envelope(np.max(sinks, axis=0), motion.fps)[:, None] * rot.Z)
 
 

@@ -28,7 +28,7 @@ from ..body.humanoid import (
 )
 from ..body.mannequin import MANNEQUIN
 from ..math import rotations as rot
-from ..math.arrays import ModelRotations, Quaternions, Signal, Vectors, WorldRotations, WorldVectors
+from ..math.arrays import ModelRotations, Quaternions, Signal, Vectors, WorldMatrices, WorldRotations, WorldVectors
 from .capture import Frames
 
 UP_AXES = {sign + name: axis * factor for sign, factor in (("", 1), ("-", -1)) for name, axis in zip("XYZ", np.eye(3))}
@@ -166,17 +166,28 @@ def standing(pose: Actor) -> Actor | None:
     return pose if is_upright and has_head_up else None
 
 
-def up_axis(actor: Actor, rest_up: WorldVectors | None) -> WorldVectors:
-    """By the rest pose if there is one to trust, by the way that the body stands, and by where the floor is."""
-    axes = np.array(list(UP_AXES.values()))
+def up_axis(actor: Actor, rest_up: WorldVectors | None, stage: WorldMatrices) -> WorldVectors:
+    """By the rest pose if there is one to trust, by the way that the body stands, and by where the floor is.
+
+    The floor may be the world's, or that of `stage`, the object that holds the skeleton.
+    """
+    world = np.array(list(UP_AXES.values()))
+    axes = np.concatenate([world, rot.unit(world @ stage[:3, :3].T), [world[2] if rest_up is None else rest_up]])
+    zeros = np.concatenate([np.zeros(len(world)), axes[len(world) :] @ stage[:3, 3]])
     uprightness = (rot.unit(actor.middle(UPPER_ARMS) - actor.middle(FEET)) @ axes.T).max(0)
     # The floor is level and usually at zero, so along the true up the lowest point keeps still, near there.
-    lowest = (np.array(list(actor.at.values())) @ axes.T).min(0) / actor.leg
+    lowest = ((np.array([actor.at[bone] for bone in actor.turn]) @ axes.T).min(0) - zeros) / actor.leg
     wander, offset = lowest.std(0), np.abs(lowest.mean(0))
-    best = int(np.argmax(uprightness - 2 * wander - np.minimum(offset, 0.6) + USUAL_UP))
+    is_on_a_floor = (offset < 0.2) & (lowest.min(0) > -0.15)
+    usual = np.where(is_on_a_floor, np.maximum(np.resize(USUAL_UP, len(axes)), 0), np.resize(USUAL_UP, len(axes)))
+    best = int(np.argmax((uprightness - 2 * np.minimum(wander, 0.4) - np.minimum(offset, 0.6) + usual)[:-1]))
     if rest_up is None:
         return np.asarray(axes[best])
-    # Some files rest along one axis and perform along another.
-    rest = int(np.argmax(axes @ rest_up))
-    is_on_a_floor = (offset[best] < 0.2 and USUAL_UP[best] > 0) or wander[rest] > 0.3 + 3 * wander[best]
-    return np.asarray(axes[best if is_on_a_floor and uprightness[best] > 0.9 > uprightness[rest] else rest])
+    # A rest pose that is nearly along an axis only leans.
+    along = np.flatnonzero(axes[:-1] @ rest_up > np.cos(LEAN))
+    rest = int(along[(wander + 0.01 * offset)[along].argmin()]) if len(along) else -1
+    # Some files rest along one axis and perform along another. Someone who lies down has the floor behind them.
+    hips = (actor.middle(UPPER_LEGS) @ axes[rest] - zeros[rest]) / actor.leg
+    lies = hips.min() > 0.06 and -0.15 < lowest[:, rest].min() < 0.6 and wander[rest] < 0.03 + 3 * wander[best]
+    stands = (is_on_a_floor[best] and not lies) or wander[rest] > 0.3 + 3 * wander[best]
+    return np.asarray(axes[best if stands and uprightness[best] > 0.9 > uprightness[rest] else rest])

@@ -74,6 +74,7 @@ def as_capture(armature: Object, worlds: WorldMatrices, frame_time: float) -> Ca
         frames_of(_rest_matrices(armature), np.arange(len(rows))),
         sample,
         skinned if len(skinned) >= FEWEST_BONES else frozenset(),
+        worlds[0, -1].astype(float),
     )
 
 

@@ -22,6 +22,19 @@ def load(content, folder):
     return np.array([curves(joint) for _, joint in sorted(joints(bpy.context.active_object).items())])
 
 
+def with_channels(names, values, counts):
+    """On each joint that has one of these numbers of channels."""
+    widths = [int(count) for count in re.findall(r"CHANNELS (\d)", HEADER)]
+    header = re.sub(
+        r"CHANNELS (\d)(.*)",
+        lambda line: f"CHANNELS {int(line[1]) + 3}{line[2]} {names}" if int(line[1]) in counts else line[0],
+        HEADER,
+    )
+    rows = [np.split(np.array(row.split()), np.cumsum(widths)[:-1]) for row in ROWS.splitlines()]
+    rows = [" ".join(" ".join(each) + f" {values}" * (len(each) in counts) for each in row) for row in rows]
+    return "\n".join([f"{header}Frame Time: 0.0333333", *rows, ""])
+
+
 UNTIDY = {
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -37,6 +50,13 @@ UNTIDY = {
     "tight colons": CLEAN.replace("Frames: ", "Frames:").replace("Time: ", "Time : "),
     "spaces and other letters in names": CLEAN.replace("JOINT Left", "JOINT Левая 左 "),
     "Latin-1 names": CLEAN.replace("JOINT Left", "JOINT Côté ").encode("latin-1"),
+    "Shift-JIS names with braces in them": CLEAN.replace("JOINT Left", "JOINT 本ボマ").encode("shift_jis"),
+    "the same, before a brace": CLEAN.replace("Arm\n{", "Arm本 {").replace("Hand\n", "Hand本\n").encode("shift_jis"),
+    "FrameTime": CLEAN.replace("Frame Time", "FrameTime"),
+    "a column at the end": CLEAN.replace(ROWS, ROWS.replace("\n", " 0\n")),
+    "numbered frames": CLEAN.replace(ROWS, "".join(f"{n} {row}\n" for n, row in enumerate(ROWS.splitlines(), 1))),
+    "scale channels": with_channels("Xscale Yscale Zscale", "1 1 1", (3, 6)),
+    "position channels of zero": with_channels("Xposition Yposition Zposition", "0 0 0", (3,)),
     "one name for all": re.sub("JOINT .*", "JOINT Bone", CLEAN),
     "exponents": CLEAN.replace(ROWS, re.sub(r"\S+", lambda number: f"{float(number[0]):+.8E}", ROWS)),
 }
@@ -53,6 +73,37 @@ def test_an_untidy_file_gives_the_same_result(variant, tmp_path):
 def test_a_frame_count_that_is_off_is_mentioned(declared, tmp_path, capfd):
     assert load(CLEAN.replace("Frames: 13", f"Frames: {declared}"), tmp_path).shape[1] == 11
     assert f"declares {declared} frames but holds 13" in capfd.readouterr().out
+
+
+def test_a_frame_time_of_zero_means_the_scene_s(tmp_path, capfd):
+    assert load(CLEAN.replace("0.0333333", "0"), tmp_path).shape[1] == 13
+    assert "plays at 24 frames a second" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("shared_root", [False, True])
+@pytest.mark.parametrize("selected", [0, 1])
+def test_two_actors_each_get_a_figure(shared_root, selected, tmp_path):
+    header, rows = text(Family(seconds=0.4, heading=1, motion="RUN"), random.Random(0)).split("Frame Time: 0.0333333\n")
+    first, second = (each[each.index("ROOT") : each.index("MOTION")] for each in (HEADER, header))
+    both = first + second
+    both = f"ROOT Stage {{ OFFSET 0 0 0 {both.replace('ROOT', 'JOINT')} }}\n" if shared_root else both
+    frames = "".join(f"{a} {b}\n" for a, b in zip(ROWS.splitlines(), rows.splitlines()))
+    alone = []
+    for content in (CLEAN, f"{header}Frame Time: 0.0333333\n{rows}"):
+        alone.append(load(content, tmp_path))
+        clear()
+    if selected:
+        add()
+    load(f"HIERARCHY\n{both}MOTION\nFrames: 13\nFrame Time: 0.0333333\n{frames}", tmp_path)
+    roots = sorted((obj for obj in bpy.data.objects if not obj.parent), key=lambda root: root.rotation_euler.z)
+    assert len(roots) == 2
+    for root, expected in zip(roots, alone):
+        assert np.array([curves(joint) for _, joint in sorted(joints(root).items())]) == pytest.approx(
+            expected, abs=1e-5
+        )
+    # Both start 2.06 m from the middle of the stage, a radian apart, and the figures are a little smaller.
+    assert roots[1].rotation_euler.z == pytest.approx(1, abs=0.1)
+    assert roots[1].location.length == pytest.approx(2 * 2.06 * np.sin(0.5) * 0.92, rel=0.1)
 
 
 def test_a_single_frame_is_a_pose(tmp_path):
@@ -76,7 +127,7 @@ BROKEN = {
     "it is empty": "",
     'line 1: expected "HIERARCHY"': "<html>",
     "UTF-16": CLEAN.encode("utf-16"),
-    "frame time of 0": CLEAN.replace("0.0333333", "0"),
+    "frame time of -1": CLEAN.replace("0.0333333", "-1"),
     '"Wrotation" is not a channel': CLEAN.replace("Xrotation", "Wrotation"),
     "not a humanoid": chain(20, nested=True),
     "limit of 100": chain(5000, nested=True),

@@ -19,7 +19,7 @@ from mocap_support import (
     turn_between,
 )
 
-from support import CHILD, clear, film, largest_turn, select, shaped
+from support import CHILD, clear, film, joints, largest_turn, select, shaped
 
 MIXAMO = ("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot")
 # The up axis, the frame time, the first real frame, and each side's limb joints.
@@ -90,3 +90,50 @@ def test_through_fbx_and_gltf(ending, skinned, tmp_path):
             assert not part.endswith("LowerArm") or along.min() > np.cos(np.radians(2))
         else:
             assert turn_between(ours[part], expected[part]).max() < 2, part
+
+
+def test_the_climb_keeps_its_78_cm_and_comes_down_again():
+    bpy.ops.humangl.import_bvh(filepath=path_of("cmu_climb"))
+    feet = film(bpy.context.active_object, range(1, 900, 12), ["leftFoot", "rightFoot"])
+    soles = np.minimum(*(corners[..., 2].min(-1) for corners in feet.values()))
+    assert soles.max() == pytest.approx(0.78, abs=0.04) and soles[[0, 30, -1]] == pytest.approx(0, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("name", "bones", "bound"),
+    [
+        ("KayKit_Knight.glb", "upperarm.{s} lowerarm.{s} wrist.{s} upperleg.{s} lowerleg.{s} foot.{s}", 8),
+        (
+            "AnimationLibrary_Godot_Standard.gltf",
+            "DEF-upper_arm.{S} DEF-forearm.{S} DEF-hand.{S} DEF-thigh.{S} DEF-shin.{S} DEF-foot.{S}",
+            5,
+        ),
+    ],
+)
+def test_the_actions_of_game_rigs(name, bones, bound):
+    """The rigs are in a folder called rigs, beside the clips. $HUMANGL_EVERY_ACTION asks for more than a sample."""
+    path = Path(os.environ.get("HUMANGL_CLIPS", "")).parent / "rigs" / name
+    if not path.is_file():
+        pytest.skip("there is no folder of real rigs beside $HUMANGL_CLIPS")
+    earlier = set(bpy.data.actions)
+    bpy.ops.import_scene.gltf(filepath=str(path))
+    rig = next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
+    names = dict(zip(ENDS, (bone.format(s=side, S=side.upper()) for side in "lr" for bone in bones.split())))
+    for track in list(rig.animation_data.nla_tracks):
+        rig.animation_data.nla_tracks.remove(track)
+    actions = sorted(set(bpy.data.actions) - earlier, key=lambda action: action.name)
+    for action in actions if os.environ.get("HUMANGL_EVERY_ACTION") else actions[1::40]:
+        rig.animation_data.action = action
+        if hasattr(action, "slots"):
+            rig.animation_data.action_slot = action.slots[0]
+        bpy.context.scene.frame_set(1)
+        root = shaped()
+        bpy.ops.humangl.retarget(source=rig.name)
+        frames = keyed_frames(root)
+        actor = bone_paths(rig, names, frames - 1 + int(action.frame_range[0]))
+        errors = np.reshape(list(direction_errors(joint_paths(root, frames), actor).values()), (2, 2, 2)).mean((0, 2))
+        lowest = np.min(
+            [corners[..., 2].min(-1) for corners in film(root, frames, list(joints(root))).values()], axis=0
+        )
+        assert errors[0] < 5 and errors[1] < bound and abs(lowest.min()) < 0.005, action.name
+        bpy.data.batch_remove([root, *root.children_recursive])
