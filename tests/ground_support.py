@@ -63,8 +63,8 @@ class Set:
 def sole_points(vertices):
     """In a foot's or its toes' box. A plain box gets points between its corners, for a stair's edge to meet."""
     if len(vertices) == 8:
-        return np.array([(x, y, -0.5) for x in (-0.5, 0.5) for y in np.linspace(-0.5, 0.5, 41)])
-    return vertices[vertices[:, 2] < 0]
+        return np.r_[vertices, [(x, y, -0.5) for x in (-0.5, 0.5) for y in np.linspace(-0.5, 0.5, 41)]]
+    return vertices
 
 
 def contacts(depths, soles):

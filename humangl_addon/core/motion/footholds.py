@@ -17,11 +17,11 @@ OPENING = 0.75
 # A rise tires as much as this many times its height on the level: on a slope, and on stairs.
 CLIMB, STAIR_CLIMB = 0.8, 3.0
 # For the share of a foot that is over nothing, for its square, and for each riser that it nearly touches.
-OVERHANG_COSTS, RISER_COST = (2, 40), 0.4
+OVERHANG_COSTS, RISER_COST = (2, 40), 4
 # For each leg's length that the ground under a sole is out of true.
 BUMP_COST = 30
-# In legs: how far a foot keeps from a riser.
-RISER_MARGIN = 0.03
+# In legs: how far a toe keeps from a riser, so that it can tip. A heel keeps a third of that.
+RISER_MARGIN = 0.045
 # In legs: the most that one step rises or falls in comfort. For each leg's length more.
 EASY_RISE, STEEP_COST = 0.27, 60
 IMPOSSIBLE = 1e6
@@ -71,9 +71,10 @@ def _landing_costs(mover: Mover, terrain: Terrain, side: int, places: Scalars) -
     )
     cells = np.round((places - terrain.distances[0]) / spacing).astype(int)
 
-    def around(values: Table, extra: int = 0) -> Table:
-        padded = np.pad(values, (heel + extra, toe + extra), "edge")
-        return np.asarray(sliding_window_view(padded, heel + toe + 2 * extra + 1)[cells])
+    def around(values: Table, ahead: int = 0) -> Table:
+        behind = heel + ahead // 3
+        padded = np.pad(values, (behind, toe + ahead), "edge")
+        return np.asarray(sliding_window_view(padded, behind + toe + ahead + 1)[cells])
 
     top, is_uneven = around(terrain.high[side]).max(-1), around(terrain.has_edge[side]).any(-1)
     overhang = (around(terrain.low[side]) < top[:, None] - EDGE * mover.leg).mean(-1) * is_uneven

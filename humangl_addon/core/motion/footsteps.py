@@ -40,12 +40,14 @@ class Footsteps:
     def swung(self, leaving: Indices, swing: Scalars) -> tuple[Scalars, Scalars]:
         """At that share of the swing from these prints: the share of the way covered, and the print's height."""
         start, end = self.places[leaving, 2], self.places[leaving + 2, 2]
-        is_up, is_down = self.crosses_edge[leaving] & (end > start), self.crosses_edge[leaving] & (end < start)
+        is_up, is_down = self.climbs(leaving), self.crosses_edge[leaving] & (end < start)
         covered = ease(swing, RISE_FIRST * is_up, 1 - np.where(is_down, OVER_EARLY, STILL_TO_LAND))
         climbed = ease(swing, DOWN_LATE * is_down, 1 - UP_EARLY * is_up)
         return covered, start + (end - start) * climbed + self.clearances[leaving] * self.raised(leaving, swing)
 
     def raised(self, leaving: Indices, swing: Scalars) -> Scalars:
         """The share of its clearance that a foot has. One that has climbed is put down gently."""
-        is_up = self.crosses_edge[leaving] & (self.places[leaving + 2, 2] > self.places[leaving, 2])
-        return np.asarray(arch(swing) * (1 - 0.75 * is_up * ease(swing, 0.45, 1)))
+        return np.asarray(arch(swing) * (1 - 0.75 * self.climbs(leaving) * ease(swing, 0.45, 1)))
+
+    def climbs(self, leaving: Indices) -> Mask:
+        return np.asarray(self.crosses_edge[leaving] & (self.places[leaving + 2, 2] > self.places[leaving, 2]))

@@ -52,6 +52,8 @@ class Gait:
     elbow: tuple[float, float]
     # Radians of pitch over which a swinging foot's path is rounded.
     rounding: float = 0.2
+    # The share of its push-off that a foot has under a riser, which a stiff one would tip into.
+    stair_push: float = 0.55
 
 
 # fmt: off
@@ -76,11 +78,12 @@ ON_TOES = {
         GAITS["WALK"],
         step=0.785, stance=0.58, lead=0.425,
         pitch=((0, -14), (0.1, 0), (0.315, 0), (0.58, 50, 570), (0.67, 62), (0.856, 2, -220), (1, -14)),
-        clearance=0.017, kick=0.025, bounce=0.02, crest=0.28, rounding=0.08,
+        clearance=0.017, kick=0.025, bounce=0.02, crest=0.28, rounding=0.08, stair_push=1,
     ),
     "RUN": replace(
         GAITS["RUN"],
         pitch=((0, -8), (0.06, 0), (0.15, 0), (0.37, 57, 410), (0.55, 96), (0.84, 15, -300), (1, -8)),
+        stair_push=0.8,
     ),
 }
 # fmt: on
@@ -227,7 +230,8 @@ class Cycle:
         usual = np.minimum(within / stance, 1) * gait.stance + swing * (1 - gait.stance)
         pitch = np.radians(spline(usual, gait.pitch)) * size**0.7
         strikes = footsteps.strikes[np.where(swing > 0, leaving, np.maximum(leaving - 2, 0))]
-        pitch = pitch * np.where(pitch > 0, footsteps.moves[leaving], strikes)
+        pushes = footsteps.moves[leaving] * np.where(footsteps.climbs(leaving), gait.stair_push, 1)
+        pitch = pitch * np.where(pitch > 0, pushes, strikes)
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)
         lift = np.where(footsteps.crosses_edge[leaving], np.minimum(lift, STAIR_LIFT * mover.leg * arch(swing)), lift)

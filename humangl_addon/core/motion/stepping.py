@@ -11,6 +11,7 @@ from ..math.arrays import Mask, Scalars, Seconds, Signal
 from ..math.easing import arch, ease, monotone_spline
 from ..math.signals import envelope
 from ..pose.pose import Pose
+from . import footing
 from .footing import Plan
 from .footsteps import Footsteps
 from .gaits import Cycle, natural_cycle
@@ -190,7 +191,9 @@ def _within_reach(strides: Strides) -> Move:
     mover, seconds = strides.mover, float(strides.times[-1])
     grid, spacing = np.linspace(0, seconds, ceil(seconds * SMOOTHING_RATE * mover.tempo) + 1, retstep=True)
     coarse, slack = strides.plan(grid), KNEE_SLACK * mover.leg * (np.ptp(strides.levels) > 1e-4)
-    room = np.minimum(*(leg.headroom(coarse.pose, foot) for leg, foot in zip(mover.legs, coarse.feet)))
+    room = footing.headroom(mover.legs, coarse)
+    if slack:
+        room = np.minimum(*(leg.headroom(coarse.pose, foot) for leg, foot in zip(mover.legs, coarse.feet)))
     sinks = envelope(np.maximum(slack - room, 0), SMOOTHING_RATE) * strides.under_way(grid, 0.5)
     paced, most_hurry = grid, MOST_HURRY
     if strides.cycle is strides.walk:

@@ -11,8 +11,8 @@ from .footsteps import Footsteps
 from .mover import Mover
 from .terrain import EDGE, RESOLUTION, Terrain
 
-# In legs: how far a swinging foot clears an edge, and the most that it is raised to.
-EDGE_CLEARANCE, MOST_CLEARANCE = 0.03, 0.35
+# In legs: how far a swinging foot clears an edge and any other uneven ground, and the most that it is raised to.
+EDGE_CLEARANCE, BUMP_CLEARANCE, MOST_CLEARANCE = 0.03, 0.008, 0.35
 
 
 def over_the_ground(mover: Mover, footsteps: Footsteps, distances: Scalars, terrain: Terrain | None) -> Footsteps:
@@ -45,7 +45,8 @@ def over_the_ground(mover: Mover, footsteps: Footsteps, distances: Scalars, terr
         allowance = reads_high[0][:, None] * (1 - covered) + reads_high[1][:, None] * covered
         needs = (terrain.high_at(side, along) - grade[..., None] * sole).max(-1) - height - allowance
         clearances[rows] = np.clip(
-            (needs / crossing.raised(rows[:, None], swing)).max(-1) + EDGE_CLEARANCE * leg.length * crosses[rows],
+            (needs / crossing.raised(rows[:, None], swing)).max(-1)
+            + np.where(crosses[rows], EDGE_CLEARANCE, BUMP_CLEARANCE) * leg.length,
             0,
             MOST_CLEARANCE * leg.length,
         )

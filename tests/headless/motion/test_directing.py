@@ -73,7 +73,9 @@ def assert_sound(course, beats, body="MANNEQUIN", height=1.75, fps=24):
         if beat.kind == "SIT":
             hips = points_on(skeleton, end, ["hips", "leftUpperLeg", "rightUpperLeg"], np.asarray)
             assert abs(course.depth(hips).max()) < 0.02
-            assert abs(points_on(skeleton, end, ["hips"], np.asarray)[:, 2].min() - beat.mark.corners[:, 2].max()) < 0.02
+            assert (
+                abs(points_on(skeleton, end, ["hips"], np.asarray)[:, 2].min() - beat.mark.corners[:, 2].max()) < 0.02
+            )
         if beat.seconds:
             assert last - first == round(beat.seconds * fps)
         join = slice(max(last - 1, 0), last + 1)

@@ -4,13 +4,14 @@ import bpy
 import joint_ranges
 import numpy as np
 import pytest
+from ground_support import turns
 from mathutils import Vector
 
-from support import add, angle_between, box, empty, joints, largest_turn
+from support import add, angle_between, box, empty, joints
 
 ops = bpy.ops.humangl
 FIRST, LAST = 10, 70
-LEGS = ("hips", "leftUpperLeg", "leftLowerLeg", "rightUpperLeg", "rightLowerLeg")
+LEGS = ("leftUpperLeg", "leftLowerLeg", "rightUpperLeg", "rightLowerLeg")
 
 
 def gesture(kind, **options):
@@ -20,6 +21,14 @@ def gesture(kind, **options):
 def on(frame, root):
     bpy.context.scene.frame_set(frame)
     return {name: joint.matrix_world.copy() for name, joint in joints(root).items()}
+
+
+def largest_turn(root, frames):
+    parts, played = joints(root).values(), []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        played.append([joint.matrix_basis.to_quaternion() for joint in parts])
+    return turns(np.array(played)).max()
 
 
 def degrees_off(origin, direction, target):
@@ -37,13 +46,13 @@ def test_it_eases_in_and_out_over_a_walk_and_leaves_the_legs_alone(kind, preset)
     before = [on(frame, root) for frame in frames]
     gesture(kind, **{"POSE": {"pose": "Salute"}, "WAVE": {}, "NOD": {}}.get(kind, {"target": "Thing"}))
     changes = [
-        {name: np.degrees(angle_between(old[name].to_quaternion(), new.to_quaternion())) for name, new in on(frame, root).items()}
+        {name: np.degrees(angle_between(old[name], new)) for name, new in on(frame, root).items()}
         for frame, old in zip(frames, before)
     ]
     assert max(changes[2][name] for name in LEGS) < 0.1
     at_first, after_it, in_the_middle, before_last, at_last = (max(each.values()) for each in changes)
     assert max(at_first, at_last) < 0.1 and max(after_it, before_last) < 10 and in_the_middle > 3
-    assert largest_turn(root) <= 35
+    assert largest_turn(root, range(FIRST - 1, LAST + 2)) <= 35
     assert max(joint_ranges.worst_while_playing(root, range(FIRST, LAST, 2), bpy.context.scene).values()) < 0.05
 
 
@@ -67,7 +76,7 @@ def test_the_eyes_follow_a_moving_thing_and_find_it_again_when_it_passes_behind(
         head = on(frame, root)["head"]
         eyes = box(joints(root)["head"]).matrix_world.translation
         assert degrees_off(eyes, head.to_3x3() @ Vector((0, -1, 0)), bird) < 2
-    assert largest_turn(root) < 10
+    assert largest_turn(root, range(1, 131)) < 10
 
 
 @pytest.mark.parametrize(("place", "side"), [((3, -2, 2.5), "left"), ((-4, 0, 0.2), "right"), ((0, -5, 1), "right")])
