@@ -7,7 +7,7 @@ import numpy as np
 from ..math.arrays import Angles, Indices, Mask, ModelRotations, ModelVectors, Scalars
 from ..math.easing import arch, ease
 
-# Of a swing over an edge: how long a climbing foot rises before it goes forwards and how early it is up, and how
+# Of a swing over an edge: how long a foot under a riser rises before it goes forwards and how early it is up, and how
 # early a descending foot is over its place and how long it waits to come down.
 RISE_FIRST, UP_EARLY, OVER_EARLY, DOWN_LATE = 0.2, 0.28, 0.16, 0.3
 # Of any swing: how long a foot has stopped before it lands, so that it does not skid.
@@ -27,21 +27,23 @@ class Footsteps:
     overhangs: Scalars
     moves: Mask
     strikes: Mask
-    # whether it crosses an edge, and how much higher it must go than the gait would take it.
+    # whether it crosses an edge, how nearly its toe is against a riser, from 0 to 1,
     crosses_edge: Mask
+    under_riser: Scalars
+    # and how much higher it must go than the gait would take it.
     clearances: Scalars
     tilts: ModelRotations | None = None
 
     @classmethod
     def level(cls, first: int, places: ModelVectors, headings: Angles, stance: float) -> "Footsteps":
         ones = np.ones(len(places))
-        return cls(first, places, headings, stance * ones, 0 * ones, ones > 0, ones > 0, ones < 0, 0 * ones)
+        return cls(first, places, headings, stance * ones, 0 * ones, ones > 0, ones > 0, ones < 0, 0 * ones, 0 * ones)
 
     def swung(self, leaving: Indices, swing: Scalars) -> tuple[Scalars, Scalars]:
         """At that share of the swing from these prints: the share of the way covered, and the print's height."""
         start, end = self.places[leaving, 2], self.places[leaving + 2, 2]
         is_up, is_down = self.climbs(leaving), self.crosses_edge[leaving] & (end < start)
-        covered = ease(swing, RISE_FIRST * is_up, 1 - np.where(is_down, OVER_EARLY, STILL_TO_LAND))
+        covered = ease(swing, RISE_FIRST * self.under_riser[leaving], 1 - np.where(is_down, OVER_EARLY, STILL_TO_LAND))
         climbed = ease(swing, DOWN_LATE * is_down, 1 - UP_EARLY * is_up)
         return covered, start + (end - start) * climbed + self.clearances[leaving] * self.raised(leaving, swing)
 

@@ -230,7 +230,7 @@ class Cycle:
         usual = np.minimum(within / stance, 1) * gait.stance + swing * (1 - gait.stance)
         pitch = np.radians(spline(usual, gait.pitch)) * size**0.7
         strikes = footsteps.strikes[np.where(swing > 0, leaving, np.maximum(leaving - 2, 0))]
-        pushes = footsteps.moves[leaving] * np.where(footsteps.climbs(leaving), gait.stair_push, 1)
+        pushes = footsteps.moves[leaving] * (1 + (gait.stair_push - 1) * footsteps.under_riser[leaving])
         pitch = pitch * np.where(pitch > 0, pushes, strikes)
         kick = gait.kick * size * 2.5 * (1 - swing) * ease(swing, 0, 0.35)
         lift = mover.leg * arch(swing) * (gait.clearance * (0.5 + 0.5 * size) + kick)

@@ -72,9 +72,7 @@ def stepped(
     standing = [Step((steps[0].side + back) % 2, 0.0, state.heading) for back in range(-PADDING, 0)]
     prints = _footprints(stage, state, track, steps, terrain)
     prints = [*(state.feet[step.side] for step in standing), *prints, *(prints[-2:] * PADDING)]
-    strides = Strides(
-        natural_cycle(stage.mover, "WALK"), cycle, track, terrain, [*standing, *steps, *(steps[-2:] * PADDING)], prints
-    )
+    strides = Strides(stage, cycle, track, terrain, [*standing, *steps, *(steps[-2:] * PADDING)], prints)
     made = [each for each, has_moved in zip(prints[Strides.REAL], strides.moves[PADDING - 2 :]) if has_moved]
     move = replace(_within_reach(strides), can_dawdle=not strides.landing, footprints=made)
     end = State((prints[-2], prints[-1]) if prints[-1].side else (prints[-1], prints[-2]))
@@ -88,7 +86,7 @@ class Strides:
 
     def __init__(
         self,
-        walk: Cycle,
+        stage: Stage,
         cycle: Cycle,
         track: Track,
         terrain: Terrain | None,
@@ -96,7 +94,7 @@ class Strides:
         prints: Sequence[Footprint],
     ) -> None:
         self.cycle, self.mover, self.track, self.prints = cycle, cycle.mover, track, prints
-        self.walk, self.first = walk, steps[PADDING].side - PADDING
+        self.walk, self.first = natural_cycle(stage.mover, "WALK"), steps[PADDING].side - PADDING
         self.distances, self.headings = np.array([(step.distance, step.heading) for step in steps]).T
         self.levels = np.array([each.place[2] for each in prints])
         self.lengths, self.rises = np.diff(self.distances, prepend=0), np.diff(self.levels, prepend=self.levels[0])
@@ -113,7 +111,7 @@ class Strides:
         struck = (self.first + PADDING - 1 + np.arange(len(strikes))) / 2
         self.phases = np.concatenate([[struck[0] - LEAD_IN], struck, [struck[-1] + SETTLE]])
         self.landing = float(strikes[1:][self.is_leap[self.REAL]].sum())
-        self.footsteps = over_the_ground(self.mover, self._footsteps(), self.distances, terrain)
+        self.footsteps = over_the_ground(stage, self._footsteps(), self.distances, terrain)
 
     def plan(self, at: Seconds) -> Plan:
         mover, lengths = self.mover, self.lengths

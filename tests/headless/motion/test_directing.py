@@ -163,7 +163,11 @@ def test_feet_find_rough_terrain(body):
     skeleton, performance = performed([Beat("WALK", at(1, -4, 0)), Beat("WALK", at(-2, -3, 0))], body)
     soles = points_on(skeleton, performance.clip, FOOT_PARTS)
     slide, depths = contacts(Terrain().depth(soles), soles)
-    print("rough", slide, depths.max(), depths.min())
+    D = Terrain().depth(soles)
+    dn = D > -1e-3
+    m = np.linalg.norm(np.diff(soles, axis=0), axis=-1) * (dn[1:] & dn[:-1])
+    f_, i = np.unravel_index(m.argmax(), m.shape)
+    assert slide <= 0.002, (f_, i, np.c_[soles[f_ - 3 : f_ + 4, i], D[f_ - 3 : f_ + 4, i]].round(4).tolist())  # DEBUG
     assert slide <= 0.002 and depths.max() < 0.005 and depths.min() > -0.01
 
 
