@@ -14,7 +14,7 @@ HIGHEST_STEP = 0.45
 TOUCHING = 0.002
 # Anything steeper is an edge.
 STEEPEST_SLOPE = np.radians(32)
-OVERHANG_SAMPLES = 80
+SOLE_SAMPLES, OVERHANG_SAMPLES = 9, 80
 
 
 @dataclass(frozen=True)
@@ -66,12 +66,15 @@ class Ground:
         if not len(near):
             return []
         (left, heel, _), (right, toe, _) = leg.corners.max(0), leg.corners.min(0)
-        sole = np.array([(x, y, 0) for x in (left, right) for y in np.linspace(heel, toe, 5)])
+        sole = np.array([(x, y, 0) for x in (left, right) for y in np.linspace(heel, toe, SOLE_SAMPLES)])
         offsets = rot.rotate(rot.about(rot.Z, headings)[:, None], sole)
         heights = self.heights(near[:, None] + offsets, leg.length)
         heights = np.maximum(heights, near[:, 2:] - HIGHEST_STEP * leg.length)
-        corners, by_side = [0, 4, 5, 9], heights.reshape(-1, 2, 5)
-        along, across = np.abs(np.diff(by_side)) * 4 / (heel - toe), np.abs(np.diff(by_side, axis=1)) / (left - right)
+        corners, by_side = [0, SOLE_SAMPLES - 1, SOLE_SAMPLES, -1], heights.reshape(-1, 2, SOLE_SAMPLES)
+        along, across = (
+            np.abs(np.diff(by_side)) * (SOLE_SAMPLES - 1) / (heel - toe),
+            np.abs(np.diff(by_side, axis=1)) / (left - right),
+        )
         is_slope = np.maximum(along.max((1, 2)), across.max((1, 2))) < np.tan(STEEPEST_SLOPE)
         slopes = heights[:, corners] @ np.linalg.pinv(sole[corners] + rot.Z).T * (1, 1, 0) * is_slope[:, None]
         levels = (heights - slopes @ sole.T).max(-1)
@@ -82,9 +85,9 @@ class Ground:
             near * (1, 1, 0) + np.outer(levels, rot.Z) + leg.corners[:, 2].min() * (normals - rot.Z / normals[:, 2:])
         )
         overhangs = np.zeros(len(near))
-        for row in np.flatnonzero(~is_slope & (heights[:, [4, 9]].max(-1) < levels - TOUCHING * leg.length)):
+        for row in np.flatnonzero(~is_slope & (by_side[..., -1].max(-1) < levels - TOUCHING * leg.length)):
             backs = np.linspace(0, heel - toe, OVERHANG_SAMPLES)
-            lines = sole[[4, 9]] + backs[:, None, None] * rot.Y
+            lines = sole[corners[1::2]] + backs[:, None, None] * rot.Y
             under = self.heights(near[row] + rot.rotate(rot.about(rot.Z, headings[row]), lines), leg.length)
             is_held = under.max(-1) > levels[row] - TOUCHING * leg.length
             overhangs[row] = backs[max(is_held.argmax() - 1, 0)]

@@ -143,7 +143,6 @@ def test_the_mannequin_walks_as_people_were_measured_to():
         downs = [-joints(root)[name].matrix_basis.col[2] for name in MEASURED]
         angles.append([np.degrees(np.arctan2(-down.y, -down.z)) for down in downs])
     errors = np.array(angles) * (1, -1, 1) + (PELVIC_TILT, 0, 0) - np.array(list(MEASURED.values())).T
-    print("RMS", np.sqrt((errors**2).mean(0)))
     assert np.sqrt((errors**2).mean(0)).max() < 5
 
 
@@ -163,11 +162,6 @@ def test_feet_find_rough_terrain(body):
     skeleton, performance = performed([Beat("WALK", at(1, -4, 0)), Beat("WALK", at(-2, -3, 0))], body)
     soles = points_on(skeleton, performance.clip, FOOT_PARTS)
     slide, depths = contacts(Terrain().depth(soles), soles)
-    D = Terrain().depth(soles)
-    dn = D > -1e-3
-    m = np.linalg.norm(np.diff(soles, axis=0), axis=-1) * (dn[1:] & dn[:-1])
-    f_, i = np.unravel_index(m.argmax(), m.shape)
-    assert slide <= 0.002, (f_, i, np.c_[soles[f_ - 3 : f_ + 4, i], D[f_ - 3 : f_ + 4, i]].round(4).tolist())  # DEBUG
     assert slide <= 0.002 and depths.max() < 0.005 and depths.min() > -0.01
 
 
