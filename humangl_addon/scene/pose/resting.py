@@ -84,6 +84,6 @@ class Ground:
         for ray in np.flatnonzero(is_under_a_top):
             # A one-sided sheet overhead has no wall beside the point, as a solid around it has.
             side = self._solids.cast(origins[ray, None], to_world[ray, :3, 0])
-            is_inside[ray] = side.normals[0] @ to_world[ray, :3, 0] > 0
+            is_inside[ray] = side.names[0] == above.names[ray] and side.normals[0] @ to_world[ray, :3, 0] > 0
         inside = np.where(tops <= highest, tops, np.maximum(levels, np.where(points[:, 2] > 0, 0, -np.inf)))
         return np.where(is_inside, inside, levels)
