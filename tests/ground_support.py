@@ -54,10 +54,15 @@ class Set:
         return (self.matrix @ Matrix.Translation((across, -along, 0))).translation
 
     def depth(self, points, floor=0.0):
-        """How far each point is inside something. Outside, it is minus the gap."""
-        flat = np.c_[points.reshape(-1, 3), np.ones(points.size // 3)].T
-        depths = [floor - flat[2], *(-(planes @ flat).max(0) for planes in self.planes)]
-        return np.max(depths, axis=0).reshape(points.shape[:-1])
+        """How far each of (frames, points, 3) is inside something. Outside, it is minus the gap."""
+        points = points.astype(np.float32)
+        depths, middles = floor - points[..., 2], points.mean(-2)
+        reach = np.linalg.norm(np.ptp(points, axis=-2), axis=-1) + 0.05
+        for planes in (each.astype(np.float32) for each in self.planes):
+            near = (middles @ planes[:, :3].T + planes[:, 3]).max(-1) < reach
+            outside = planes[:, :3] @ points[near].swapaxes(-1, -2) + planes[:, 3:]
+            depths[near] = np.maximum(depths[near], -outside.max(-2))
+        return depths
 
 
 def sole_points(vertices):

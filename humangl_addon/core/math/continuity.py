@@ -27,6 +27,9 @@ def in_mode(quaternions: Quaternions, mode: str, start: Table) -> Table:
     if mode != "AXIS_ANGLE":
         return continuous_eulers(quaternions, mode, start)
     values = rot.to_axis_angle(continuous(quaternions, rot.from_axis_angle(start)))
+    # A zero turn has no axis of its own, so it takes that of the frame before, or of the first that has one.
+    has_axis = np.abs(values[:, 0]) > 1e-4
+    values[:, 1:] = values[np.maximum.accumulate(np.where(has_axis, np.arange(len(values)), has_axis.argmax())), 1:]
     # Through a zero turn the axis reverses. A negative angle keeps it steady.
     signs = np.sign(rot.dot(continuous(values[:, 1:], start[1:]), values[:, 1:]))
     return np.asarray(values * signs[:, None])

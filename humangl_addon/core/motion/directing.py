@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from math import ceil
 
@@ -35,7 +36,7 @@ def direct(
     skeleton: Skeleton, beats: Sequence[Beat], gestures: Sequence[Gesture], ground: Ground, fps: float
 ) -> Performance:
     """From a stand on the root. A beat that cannot be done raises BeatError."""
-    stage = Stage(Mover(skeleton, Settings("WALK"), 0.0), ground, fps)
+    stage = Stage(_mover(Measures(skeleton)), ground, fps)
     ground.start_on(stage.mover.leg)
     state = stage.standing_at(ground.heights(np.zeros(3), stage.mover.leg) * rot.Z, 0.0)
     pieces: list[Plan | Pose] = [stage.standing(state, 1)]
@@ -59,6 +60,26 @@ def direct(
     more = min(max((gesture.last for gesture in gestures), default=0), LONGEST) - frame
     pieces += _sampled([resting(stage, state, more / fps)], more) if more > 0 else []
     return Performance(gesturing.played_over(stage, _solved(stage, pieces), gestures), spans, footprints)
+
+
+class Measures:
+    """A skeleton as a key: two that measure the same are equal."""
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        self.skeleton = skeleton
+        self._key = skeleton.body, *(each.tobytes() for each in (skeleton.offsets, skeleton.scales, skeleton.boxes))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Measures) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+
+@lru_cache(maxsize=8)
+def _mover(measures: Measures) -> Mover:
+    """The same one from bake to bake, so that its gaits are fitted only once."""
+    return Mover(measures.skeleton, Settings("WALK"), 0.0)
 
 
 def _moves_for(stage: Stage, state: State, beats: Sequence[Beat]) -> tuple[list[Move], State, list[float]]:

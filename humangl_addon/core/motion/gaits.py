@@ -251,6 +251,6 @@ class Cycle:
         return Foot(place, heading, pitch, lift * footsteps.moves[leaving], tilt, overhang)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def natural_cycle(mover: Mover, motion: str) -> Cycle:
     return Cycle.fitted(replace(mover, settings=Settings(motion)))

@@ -60,9 +60,9 @@ def jump(stage: Stage, state: State, beat: Beat, _hurry: float) -> tuple[list[Mo
     fall = leap.push + leap.flight + leap.absorb
     return [
         *moves,
-        Move(dip, at, can_dawdle=False),
+        Move(dip, at, can_dawdle=False).eased(last_speed=1),
         Move(fall, lambda times: at(times + dip), 1.0, False, end.feet),
-        Move(recover, lambda times: at(times + dip + fall), can_dawdle=False),
+        Move(recover, lambda times: at(times + dip + fall), can_dawdle=False).eased(first_speed=1),
     ], end
 
 

@@ -1,13 +1,14 @@
 """What beats are made of. A move starts and ends at rest, so any one can follow any other."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
 
 from ..body.humanoid import HANDS, HIPS, LOWER_ARMS, NECK, SPINE, UPPER_ARMS
 from ..math.arrays import Angles, ArrayLike, ModelVectors, Seconds
+from ..math.easing import spline
 from ..math.headings import leftwards
 from ..pose.humanoid_poses import Degrees
 from ..pose.pose import Pose
@@ -38,6 +39,11 @@ class Move:
     most_hurry: float = 2.0
     can_dawdle: bool = True
     footprints: Sequence[Footprint] = ()
+
+    def eased(self, first_speed: float = 0.0, last_speed: float = 0.0) -> "Move":
+        """Its clock starts and ends at these shares of its speed, for a move whose joints would set off at once."""
+        knots = (0, 0, first_speed), (self.seconds, self.seconds, last_speed)
+        return replace(self, at=lambda times: self.at(spline(times, knots)))
 
 
 class Posture(Protocol):

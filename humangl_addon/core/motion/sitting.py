@@ -29,13 +29,13 @@ from .spots import Spot
 from .stepping import Journey
 from .terrain import Blocked
 
-SITTING_TIME, HOPPING_TIME, BACKING_TIME = 1.9, 1.5, 0.8  # seconds
+SITTING_TIME, HOPPING_TIME, BACKING_TIME = 1.9, 1.5, 1.1  # seconds
 # In legs: how wide a berth a seat is given, and how near to it the ankles may be.
 BERTH, NEAREST = 0.65, 0.2
 # In legs: how far behind the edge the hips go, at least and at most, and how much of the seat they need behind them.
 PERCH, WELL_BACK, BEHIND = 0.02, 0.28, 0.17
 # In legs: how far a sloping thigh on the edge may hold the pelvis off the seat, and how much it gives there.
-PROPPED, GIVE = 0.004, 0.003
+PROPPED, GIVE = 0.003, 0.003
 # The steepest that thighs slope down with the feet on the floor, and how far the shins lean.
 STEEPEST, SHIN_LEAN = np.radians(26), np.radians(6)
 # Degrees: how far the trunk folds, and the most that the hips' joints are asked for.
@@ -106,7 +106,7 @@ def _way_down(stage: Stage, state: State, seat: Seat) -> tuple[list[Move], Pose]
         near, under = stage.standing_at(place, state.heading), Spot.under(stage, state)
         stands = [under.local(at_ease(stage, each)) for each in (state, near)]
         moves.append(
-            replace(under.bridge(stage, stands[0], stands[1], BACKING_TIME / mover.tempo), footprints=near.feet)
+            replace(under.bridge(stage, stands[0], stands[1], BACKING_TIME / mover.tempo).eased(), footprints=near.feet)
         )
     spot = Spot.level(stage, near.place, near.heading)
     edge = rot.rotate(rot.inverse(spot.turn), seat.edge - spot.place) * (0, 1, 1)

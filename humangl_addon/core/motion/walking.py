@@ -16,7 +16,9 @@ from .terrain import survey
 from .track import Track
 
 # The most that one foot turns out from the other, and the most that a walk turns as it sets off.
-TURNING_STEP, TURN_IN_STRIDE = np.radians(56), np.radians(20)
+TURNING_STEP, TURN_IN_STRIDE = np.radians(91), np.radians(20)
+# Of the stance at rest: how much wider a foot steps for each radian that it opens, so that the heels do not meet.
+OPENING_WIDTH = 0.4
 # In legs: nearer than this, it is there already.
 ARRIVED = 0.01
 # Of a running step: a leap's length, and the steps that it takes to stop after it.
@@ -81,9 +83,9 @@ def _turning(start: float, end: float, distance: float, next_side: int | None, s
     angle = float(rot.wrap(end - start))
     pairs = ceil((abs(angle) - max(spare, 1e-3)) / TURNING_STEP)
     angle = np.copysign(min(abs(angle), pairs * TURNING_STEP), angle)
-    inside = int(angle < 0)
+    inside, wider = int(angle < 0), OPENING_WIDTH * abs(angle) / max(pairs, 1)
     steps = [
-        Step(side, distance, start + angle * pair / pairs)
+        Step(side, distance, start + angle * pair / pairs, STANCE_WIDTH + wider * (side == inside and pair < pairs))
         for pair in range(1, pairs + 1)
         for side in (inside, 1 - inside)
     ]

@@ -9,7 +9,7 @@ from bpy.types import Context, Object, Scene
 
 from ...core.errors import HumanGLError
 from ...core.motion.directing import direct
-from ...core.motion.script import Beat, BeatError, Performance
+from ...core.motion.script import BeatError, Performance
 from ..animation import actions, animating, keys
 from ..figure import figures
 from ..figure.figures import Figure, data
@@ -76,12 +76,7 @@ def _bake(context: Context, poser: Poser) -> None:
     fps, ground = keys.frame_rate(context.scene), reader.ground()
     try:
         performance: Performance = direct(poser.skeleton, beats, gestures, ground, fps)
-        # It waits for a gesture that outlasts its beats.
-        if (short := max((each.last for each in gestures), default=0) + 1 - performance.clip.frame_count) > 0:
-            performance = direct(poser.skeleton, [*beats, Beat("WAIT", seconds=short / fps)], gestures, ground, fps)
     except BeatError as error:
-        if error.index >= len(beats):
-            raise
         raise _blamed(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
     clip, first = performance.clip, stored.start_frame
     strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), first)

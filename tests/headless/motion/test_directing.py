@@ -72,7 +72,7 @@ def assert_sound(course, beats, body="MANNEQUIN", height=1.75, fps=24):
             assert np.linalg.norm((between_the_ankles(skeleton, end) - beat.mark.points[-1])[:2]) < 0.02
         if beat.kind == "SIT":
             hips = points_on(skeleton, end, ["hips", "leftUpperLeg", "rightUpperLeg"], np.asarray)
-            assert abs(course.depth(hips).max()) < 0.02
+            assert abs(course.depth(hips[None]).max()) < 0.02
             assert (
                 abs(points_on(skeleton, end, ["hips"], np.asarray)[:, 2].min() - beat.mark.corners[:, 2].max()) < 0.02
             )
@@ -107,6 +107,7 @@ def random_shot(random):
     return course, beats
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("seed", seeds(200))
 def test_random_beats_keep_their_footing_and_again_when_the_marks_have_moved(seed):
     random = Random(seed)
