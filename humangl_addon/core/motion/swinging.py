@@ -65,7 +65,7 @@ def _on_the_spot(ground: Ground, leg: Leg, footsteps: Footsteps, row: Indices) -
     sole = np.array([(x, y, 0) for x in (left, right) for y in np.linspace(heel, toe, 4)])
     shares = np.linspace(0, 1, 15)
     turned = rot.rotate(rot.about(rot.Z, np.interp(shares, (0, 1), headings))[:, None], sole)
-    highest = ground.heights(np.linspace(*places, len(shares))[:, None] + turned, leg.length).max(-1)
+    highest = ground.heights(np.linspace(places[0], places[1], len(shares))[:, None] + turned, leg.length).max(-1)
     if np.abs(np.diff(highest)).max() < EDGE * leg.length:
         return footsteps
     footsteps = _with(footsteps, row, crosses_edge=True, under_riser=highest.max() > highest[0] + EDGE * leg.length)
