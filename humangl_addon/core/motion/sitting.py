@@ -116,7 +116,7 @@ def _way_down(stage: Stage, state: State, seat: Seat) -> tuple[list[Move], Pose]
     def at(times: Seconds) -> Pose:
         return spot.put(sitting.at(times / seconds))
 
-    return [*moves, Move(seconds, at, 1.6, not dangles)], at(np.array([seconds])).frames(0)
+    return [*moves, Move(seconds, at, 1.6, not dangles).eased(first_speed=1)], at(np.array([seconds])).frames(0)
 
 
 def _posed(body: Body) -> tuple[str, ...]:

@@ -162,7 +162,8 @@ def test_feet_find_rough_terrain(body):
 
     skeleton, performance = performed([Beat("WALK", at(1, -4, 0)), Beat("WALK", at(-2, -3, 0))], body)
     soles = points_on(skeleton, performance.clip, FOOT_PARTS)
-    slide, depths = contacts(Terrain().depth(soles), soles)
+    # A sole may settle into a bump, which the bound on depth judges. Sliding is across the ground.
+    slide, depths = contacts(Terrain().depth(soles), soles[..., :2])
     assert slide <= 0.002 and depths.max() < 0.005 and depths.min() > -0.01
 
 
