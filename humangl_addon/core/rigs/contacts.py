@@ -50,7 +50,7 @@ class Contacts:
 class _Stance(NamedTuple):
     """A stretch over which one still foot is the lowest."""
 
-    frames: Indices
+    frames: slice
     first_height: float
     last_height: float
 
@@ -97,19 +97,19 @@ def _lasting(loosely: Mask, surely: Mask) -> Mask:
     return np.asarray(loosely & np.isin(runs, runs[loosely & surely]))
 
 
-def _runs(labels: Indices) -> list[Indices]:
-    """The frames of each stretch of one label other than 0."""
-    return [run for run in np.split(np.arange(len(labels)), np.flatnonzero(np.diff(labels)) + 1) if labels[run[0]]]
+def _runs(labels: Indices) -> list[slice]:
+    """Each stretch of one label other than 0."""
+    edges = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist(), len(labels)]
+    return [slice(start, stop) for start, stop in pairwise(edges) if labels[start]]
 
 
 def _stances(soles: Signal, bearing: Mask, fps: float) -> list[_Stance]:
     for row in bearing:
-        for run in _runs(row.astype(int)):
-            row[run] = len(run) >= SHORTEST_STANCE * fps
+        runs = np.cumsum(~row)
+        row &= np.bincount(runs, row)[runs] >= SHORTEST_STANCE * fps
     heights, edge = np.where(bearing, soles, np.inf), max(round(fps / 4), 1)
-    lower = heights.min(0)
-    runs = _runs((heights.argmin(0) + 1) * bearing.any(0))
-    return [_Stance(run, lower[run[:edge]].min(), lower[run[-edge:]].min()) for run in runs]
+    lower, runs_of_one_foot = heights.min(0).tolist(), _runs((heights.argmin(0) + 1) * bearing.any(0))
+    return [_Stance(run, min(lower[run][:edge]), min(lower[run][-edge:])) for run in runs_of_one_foot]
 
 
 def _level(stances: list[_Stance], count: int, fps: float) -> tuple[Signal, Mask]:
@@ -119,7 +119,7 @@ def _level(stances: list[_Stance], count: int, fps: float) -> tuple[Signal, Mask
     """
     levels, heights_left = [0.0], np.array([stance.last_height for stance in stances])
     for number, (before, after) in enumerate(pairwise(stances)):
-        rise, gap = after.first_height - before.last_height, (after.frames[0] - before.frames[-1]) / fps
+        rise, gap = after.first_height - before.last_height, (after.frames.start - before.frames.stop + 1) / fps
         if abs(rise) < np.interp(gap, LEAP_TIMES, (LEAST_STEP, LEAST_LEAP)):
             levels.append(levels[-1])
             continue
@@ -135,16 +135,22 @@ def _level(stances: list[_Stance], count: int, fps: float) -> tuple[Signal, Mask
         same = np.flatnonzero(heights == height)
         heights[same] = max(np.median(heights_left[same] - np.interp(same, floor, heights_left[floor])), 0)
     level, is_known = np.full(count, heights[0]), np.full(count, not heights[0])
-    for stance, height, following in zip(stances, heights, [*heights[1:], heights[-1]]):
-        level[stance.frames[0] :], is_known[stance.frames[0] :] = min(height, following), not (height or following)
+    ends = [*(stance.frames.start for stance in stances[1:]), count]
+    for stance, end, height, following in zip(stances, ends, heights, [*heights[1:], heights[-1]]):
+        level[stance.frames.stop : end], is_known[stance.frames.stop : end] = (
+            min(height, following),
+            not (height or following),
+        )
         level[stance.frames], is_known[stance.frames] = height, True
     return level, is_known
 
 
 def _level_under(sole: Signal, is_still: Mask, level: Signal) -> tuple[Signal, Mask]:
     """Also when the foot stands there. It may wait on a stair while the other is still on the one below."""
+    if not level.any():
+        return level, is_still & (np.abs(sole) < NEAR_THE_FLOOR)
     under, is_standing = np.full(len(sole), np.nan), np.zeros(len(sole), bool)
-    for run in _runs(is_still.astype(int)):
+    for run in _runs(is_still):
         is_low = np.abs(sole[run] - level[run]) < NEAR_THE_FLOOR
         if is_low.any():
             height = level[run][is_low][np.abs(sole[run] - level[run])[is_low].argmin()]

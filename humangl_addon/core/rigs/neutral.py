@@ -171,12 +171,13 @@ def up_axis(actor: Actor, rest_up: WorldVectors | None, stage: WorldMatrices) ->
 
     The floor may be the world's, or that of `stage`, the object that holds the skeleton.
     """
+    spread = slice(None, None, len(actor.at[HEAD]) // 200 + 1)
     world = np.array(list(UP_AXES.values()))
     axes = np.concatenate([world, rot.unit(world @ stage[:3, :3].T), [world[2] if rest_up is None else rest_up]])
     zeros = np.concatenate([np.zeros(len(world)), axes[len(world) :] @ stage[:3, 3]])
     uprightness = (rot.unit(actor.middle(UPPER_ARMS) - actor.middle(FEET)) @ axes.T).max(0)
     # The floor is level and usually at zero, so along the true up the lowest point keeps still, near there.
-    lowest = ((np.array([actor.at[bone] for bone in actor.turn]) @ axes.T).min(0) - zeros) / actor.leg
+    lowest = ((np.array([actor.at[bone][spread] for bone in actor.turn]) @ axes.T).min(0) - zeros) / actor.leg
     wander, offset = lowest.std(0), np.abs(lowest.mean(0))
     is_on_a_floor = (offset < 0.2) & (lowest.min(0) > -0.15)
     usual = np.where(is_on_a_floor, np.maximum(np.resize(USUAL_UP, len(axes)), 0), np.resize(USUAL_UP, len(axes)))
