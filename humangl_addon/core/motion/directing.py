@@ -191,7 +191,7 @@ def _journey(stage: Stage, state: State, beat: Beat, hurry: float, leaps: bool) 
         return walking.travel(stage, state, beat.kind, line, hurry, leaps=leaps)
     except Blocked as blocked:
         # It walks up to a solid mark, not into it.
-        if mark is None or blocked.name != mark.name or mark.corners is None or leaps:
+        if mark is None or blocked.name not in mark.pieces or leaps:
             raise
         return walking.travel(
             stage, state, beat.kind, routes.cut_at(state.place, line, blocked.distance - ARM_S_LENGTH * leg), hurry

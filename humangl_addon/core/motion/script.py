@@ -20,6 +20,8 @@ class Mark:
     points: ModelVectors
     # (8, 3): the corners of its bounds, in Blender's order, if it is solid.
     corners: ModelVectors | None = None
+    # The names of the meshes that it is made of.
+    pieces: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

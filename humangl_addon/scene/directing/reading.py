@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object
+from mathutils import Matrix, Vector
 
 from ...core.body.body import Region
 from ...core.errors import HumanGLError
-from ...core.math.arrays import Matrices, ModelVectors, WorldMatrices
+from ...core.math.arrays import LocalVectors, Matrices, ModelVectors, WorldMatrices
 from ...core.motion.script import Beat, Gesture, Mark
 from ...core.pose.stored_poses import StoredPose
 from ..animation import animating, timeline
@@ -21,6 +22,8 @@ from . import clips, movement
 # The kinds that take an object, and those that cannot do without.
 BEATS_WITH_TARGET = ("WALK", "RUN", "TURN", "SIT", "JUMP", "CLIP")
 GESTURES_WITH_TARGET, AIMED_GESTURES = ("WAVE", "POINT", "LOOK", "REACH"), ("POINT", "LOOK", "REACH")
+# For each corner of `Object.bound_box`, the axes on which it is at the high end.
+BOUND_BOX_ORDER = np.array([(x, y, z) for x in (0, 1) for y, z in ((0, 0), (0, 1), (1, 1), (1, 0))], bool)
 
 
 class Reader:
@@ -74,8 +77,27 @@ class Reader:
         if obj.type == "CURVE":
             points, is_closed = animating.line_of(obj)
             return Mark(obj.name, placed(np.concatenate([points, points[:1]]) if is_closed else points))
-        bounds = obj.evaluated_get(self.context.view_layer.depsgraph).bound_box
-        return Mark(obj.name, placed([(0, 0, 0)]), placed(bounds) if obj.type == "MESH" else None)
+        pieces = self._pieces(obj)
+        if not pieces:
+            return Mark(obj.name, placed([(0, 0, 0)]))
+        points = np.concatenate(list(pieces.values()))
+        bounds = np.where(BOUND_BOX_ORDER, points.max(0), points.min(0))
+        return Mark(obj.name, placed([(0, 0, 0)]), placed(bounds), frozenset(piece.name for piece in pieces))
+
+    def _pieces(self, obj: Object) -> dict[Object, LocalVectors]:
+        """The corners of its meshes in its own space. A chair is often the children of an Empty, or an instance."""
+        below = [child for child in obj.children_recursive if is_scenery(child) and child.visible_get()]
+        matrices = {obj: Matrix()} | {child: obj.matrix_world.inverted_safe() @ child.matrix_world for child in below}
+        for holder, matrix in list(matrices.items()):
+            if holder.instance_type == "COLLECTION" and (held := holder.instance_collection):
+                moved = matrix @ Matrix.Translation(-held.instance_offset)
+                matrices |= {each: moved @ each.matrix_world for each in held.all_objects}
+        depsgraph = self.context.view_layer.depsgraph
+        return {
+            each: np.array([matrix @ Vector(corner) for corner in each.evaluated_get(depsgraph).bound_box])
+            for each, matrix in matrices.items()
+            if each.type == "MESH"
+        }
 
     def _in_model(self, obj: Object, frames: Sequence[int]) -> Matrices:
         if movement.movers_of(obj) == self._movers and obj.visible_get():

@@ -288,3 +288,23 @@ def test_a_clip_plays_from_an_armature_and_follows_it():
     rig.data.pose_position = "REST"
     bpy.context.view_layer.update()
     assert "Rest Position" in root.humangl.beats[0].error
+
+
+@pytest.mark.parametrize("kind", ["SIT", "WALK"])
+@pytest.mark.parametrize("way", ["children", "instance"])
+def test_a_chair_of_several_meshes_is_sat_on_or_walked_up_to(way, kind):
+    pieces = slab((0, 0, 0.225), (0.45, 0.45, 0.45)), slab((0, -0.25, 0.45), (0.45, 0.05, 0.9))
+    chair, held = empty("Chair", location=(0, -2, 0)), bpy.data.collections.new("Chair")
+    for piece in pieces:
+        if way == "children":
+            piece.parent = chair
+        else:
+            piece.users_collection[0].objects.unlink(piece)
+            held.objects.link(piece)
+            chair.instance_type, chair.instance_collection = "COLLECTION", held
+    root = add()
+    ops.add_beat(kind=kind, target="Chair")
+    assert root.humangl.beats[0].error == ""
+    assert -1.7 < ankles(root)[1] < -1
+    hips = joints(root)["hips"].matrix_world.translation
+    assert (hips.z < 0.65 and hips.y < -1.8) == (kind == "SIT")
