@@ -34,6 +34,7 @@ TOOL_SETTINGS = (
 def pytest_addoption(parser):
     parser.addoption("--no-window", help="why the window tests cannot run")
     parser.addoption("--share", default="1/1", help="2/3 is every third test, from the second on")
+    parser.addoption("--no-sweeps", action="store_true", help="leave out the tests that are marked sweep")
 
 
 def pytest_configure(config):
@@ -43,10 +44,10 @@ def pytest_configure(config):
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(config, items):
     chosen, case_numbers = items, defaultdict(count)
+    if support.IS_EMULATED or config.getoption("--no-sweeps"):
+        chosen = [item for item in chosen if not item.get_closest_marker("sweep")]
     if support.IS_EMULATED:
-        chosen = [
-            item for item in items if not item.get_closest_marker("sweep") and not next(case_numbers[item.function])
-        ]
+        chosen = [item for item in chosen if not next(case_numbers[item.function])]
     share, shares = map(int, config.getoption("--share").split("/"))
     chosen = chosen[share - 1 :: shares]
     config.hook.pytest_deselected(items=list(set(items) - set(chosen)))
