@@ -30,9 +30,10 @@ def frame_time(is_drawn: bool = False) -> float:
     def play() -> None:
         bpy.context.scene.frame_set(next(frames))
         if is_drawn:
-            bpy.ops.wm.redraw_timer(type="DRAW_SWAP", iterations=1)
+            driver.region().tag_redraw()
+            driver.tick()
 
-    return milliseconds(play, 5 if is_drawn else 31)
+    return milliseconds(play, 3 if is_drawn else 31)
 
 
 def file_megabytes() -> float:
