@@ -18,8 +18,10 @@ STILL = 0.15
 FURTHEST_PIN, DEEPEST_SINK, SLIP = 0.5, 0.25, 0.02
 # Of a leg's length: how straight it gets, unless the figure's is straighter. Beyond this a knee snaps.
 STRAIGHTEST = 0.998
-# A foot tips in full up to this size: in the figure's feet, for legs of the same length.
-BIG_FOOT = 1.2
+# Of how far the figure's foot tips: the most that a small one does.
+MOST_TIPPING = 1.3
+# The most that a pelvis drops to one side in a walk.
+HIP_DROP = np.radians(7)
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,10 @@ def imitate(example: Example, character: Character, own_path: bool) -> Imitation
     size = character.leg / np.mean([leg.length for leg in example.legs.values()])
     travel = 1.0 if own_path else float(size)
     turns = character.turns_for(example)
-    for chain in LEGS:
-        turns |= _rolling_less(example, character, chain, turns, float(size))
+    turns[HIPS] = _steadied(example, character, turns[HIPS], float(size))
+    # On the figure's path there may be a slope, which a foot must lie on as the figure's does.
+    for chain in () if own_path else LEGS:
+        turns |= _rolled(example, character, chain, turns, float(size))
     hips = travel * np.mean([leg.hip for leg in example.legs.values()], axis=0)
     legs = {leg: _leg(example, character, leg, turns, hips, float(size), travel) for leg in LEGS}
     shift = _hips_shift(list(legs.values()), example.fps)
@@ -72,14 +76,23 @@ def imitate(example: Example, character: Character, own_path: bool) -> Imitation
     return Imitation(character.moves(turns, hips + shift), slipping)
 
 
-def _rolling_less(example: Example, character: Character, chain: Chain, turns: Turns, size: float) -> Turns:
-    """A foot that is big for its leg would throw the knee about if it tipped as far as the figure's."""
+def _steadied(example: Example, character: Character, hips: Quaternions, size: float) -> Quaternions:
+    """Hips that are wide for their legs drop less to the side, or one knee would bend to make up for it."""
+    left, right = (leg.hip[0] for leg in example.legs.values())
+    width = rot.length(character.at(UPPER_LEGS[0]) - character.at(UPPER_LEGS[1]))
+    excess = max(1 - float(size * rot.length(left - right) / width), 0)
+    across = rot.rotate(hips, rot.X)
+    drop = np.clip(np.arcsin(np.clip(across[:, 2], -1, 1)), -HIP_DROP, HIP_DROP)
+    # The axis shrinks to nothing as the body comes to lie on its side.
+    return rot.multiply(rot.exp(rot.cross(rot.Z, across) * (excess * drop)[:, None]), hips)
+
+
+def _rolled(example: Example, character: Character, chain: Chain, turns: Turns, size: float) -> Turns:
+    """A foot that is big for its leg tips less than the figure's, and a small one more, so the knee bends alike."""
     figure, foot = example.legs[chain], turns[chain.end]
     at_rest = dict.fromkeys(turns, rot.IDENTITY[None])
     ours = rot.length(_sole(character, chain, at_rest, size * figure.footprint)[0]).sum()
-    excess = 1 - min(BIG_FOOT * size * rot.length(figure.footprint).sum() / max(ours, rot.TINY), 1)
-    if not excess:
-        return {}
+    excess = 1 - min(size * rot.length(figure.footprint).sum() / max(ours, rot.TINY), MOST_TIPPING)
     up = rot.rotate(foot, rot.Z)
     # Not for a foot that kicks, kneels or lies.
     is_walking = ease(up[:, 2], 0, 0.4) * ease((figure.hip - figure.ankle)[:, 2] / figure.length, 0.3, 0.6)
