@@ -113,18 +113,19 @@ def limb_in(tree: Tree, chain: list[int], is_leg: bool, leg: float | None, chose
     """The three joints with two straight segments of about equal length between them. `leg` is a leg's length."""
     chain = chain[:LONGEST_CHAIN]
     points = tree.positions[:, chain]
+    at = np.concatenate([tree.rest[:, chain], points])
+    gaps = np.maximum(rot.length(at[:, :, None] - at[:, None]), rot.TINY)
+    straightest = (gaps[:, :, None] / (gaps[..., None] + gaps[:, None])).max(0).tolist()
     # Frame by frame, since bones may stretch.
     alongs = np.cumsum(rot.length(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
     ways = np.maximum(np.abs(alongs[:, :, None] - alongs[:, None]), rot.TINY)
     # How much shorter the straight line is than the way along the bones: next to nothing past a twist bone.
-    bent = (1 - (rot.length(points[:, :, None] - points[:, None]) / ways).mean(0)).tolist()
+    bent = (1 - (gaps[1:] / ways).mean(0)).tolist()
     along = np.median(alongs, axis=0).tolist()
     whole = along[-1] + tree.lengths[chain[0]]
     gains = np.transpose([_gains(tree, joint, is_leg, chosen) for joint in chain]).tolist()
     # A limb ends where its digits fan out.
     fan = fan_in(tree, chain)
-    at = np.concatenate([tree.rest[:, chain], points])
-    gaps = np.maximum(rot.length(at[:, :, None] - at[:, None]), rot.TINY)
     scored = []
     for a, b, c in combinations(range(len(chain)), 3):
         upper, lower = along[b] - along[a], along[c] - along[b]
@@ -135,7 +136,7 @@ def limb_in(tree: Tree, chain: list[int], is_leg: bool, leg: float | None, chose
         score -= sum(sqrt(CROOKED_COST * max(abs(bent[i][j]) - STRAIGHT, 0)) for i, j in ((a, b), (b, c)))
         score += 0 if fan is None else FAN_GAIN * ((c == fan) - (along[c] - along[fan] > 0.1 * lower))
         # A knee is straight at some time, as an ankle never is, and a limb starts near the trunk.
-        least_bent = 1 - float((gaps[:, a, c] / (gaps[:, a, b] + gaps[:, b, c])).max())
+        least_bent = 1 - straightest[a][b][c]
         score -= min(NEVER_STRAIGHT_COST * max(least_bent - 0.03, 0), 1) + (along[a] > 0.55 * (upper + lower))
         if leg:
             score -= min(LENGTH_COST * abs(log((upper + lower) / (ARM_TO_LEG * leg))), 1)

@@ -17,11 +17,11 @@ MARKER = r"leaf|nub|\bend\b|\btip\b"
 DIGITS = ("thumb", "index|point", "mid", "ring", "pink|little|small")
 
 
+@lru_cache(maxsize=16384)
 def says(name: str, pattern: str) -> bool:
     return bool(re.search(pattern, _words(name)))
 
 
-@lru_cache(maxsize=4096)
 def _words(name: str) -> str:
     """`Bip01_LFootIK` as `bip l foot ik`."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[-60:])

@@ -24,6 +24,7 @@ class Tree:
         counts = np.array([moves or joint in kept for joint, moves in enumerate(capture.moves_skin)])
         self.size = _body_size(overview.positions[:, counts & ~is_tip])
         self.positions, self.rest = (self._with_short_tips(at) for at in (overview.positions, capture.rest.positions))
+        self._distances: dict[int, list[float]] = {}
         self.capture = capture = replace(capture, parents=self._rejoined(counts & ~is_tip))
 
         lengths = np.median(rot.length(self.positions - self.positions[:, self._parents()]), axis=0)
@@ -41,7 +42,9 @@ class Tree:
         self.counts, self._kept = counts, kept
 
     def distance(self, a: int, b: int) -> float:
-        return float(rot.length(self.positions[:, a] - self.positions[:, b]).mean())
+        if a not in self._distances:
+            self._distances[a] = rot.length(self.positions - self.positions[:, [a]]).mean(0).tolist()
+        return self._distances[a][b]
 
     def is_named(self, joint: int, pattern: str) -> bool:
         return not self.capture.is_tip[joint] and names.says(self.capture.names[joint], pattern)

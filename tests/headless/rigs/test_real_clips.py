@@ -132,8 +132,8 @@ def test_the_actions_of_game_rigs(name, bones, bound):
         frames = keyed_frames(root)
         actor = bone_paths(rig, names, frames - 1 + int(action.frame_range[0]))
         errors = np.reshape(list(direction_errors(joint_paths(root, frames), actor).values()), (2, 2, 2)).mean((0, 2))
-        lowest = np.min(
-            [corners[..., 2].min(-1) for corners in film(root, frames, list(joints(root))).values()], axis=0
-        )
-        assert errors[0] < 5 and errors[1] < bound and abs(lowest.min()) < 0.005, action.name
+        depths = {part: corners[..., 2].min() for part, corners in film(root, frames, list(joints(root))).items()}
+        assert errors[0] < 5 and errors[1] < bound, action.name
+        # The corner of a shin's box can dip in beside a foot that is on the floor.
+        assert min(depths["leftFoot"], depths["rightFoot"]) > -0.002 and abs(min(depths.values())) < 0.01, action.name
         bpy.data.batch_remove([root, *root.children_recursive])
