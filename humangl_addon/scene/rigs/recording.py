@@ -20,6 +20,7 @@ from ..figure.figures import Figure
 from . import bones, surfaces
 from .bones import ROOT, Bone
 from .surfaces import Surface
+from .watching import world_now
 
 SHEAR = 1e-3
 # Of the figure's size. Less than this is rounding.
@@ -141,9 +142,9 @@ class _Take:
         self.frames = range(0) if is_still else timeline.animated_frames(context.scene, self.followed)
         self.now, self.fps = context.scene.frame_current, keys.frame_rate(context.scene)
         require_size(len(self.frames), 1)
-        self.placement = _world_now(figure.root)
+        self.placement = world_now(figure.root)
         self.worlds = np.empty((1 + len(self.frames), len(self.followed), 4, 4))
-        self.worlds[0] = [_world_now(obj) for obj in self.followed]
+        self.worlds[0] = [world_now(obj) for obj in self.followed]
 
     def note(self, frame: int, played: Sequence[Object]) -> None:
         if frame in self.frames:
@@ -205,13 +206,6 @@ def _may_move(obj: Object, joint: Object) -> bool:
 
 def _slips(relative: Matrices, size: float) -> bool:
     return bool(np.ptp(with_lengths_times(relative, 1 / size), axis=0).max() > SLIP)
-
-
-def _world_now(obj: Object) -> WorldMatrices:
-    if figures.is_evaluated(obj) or obj.constraints:
-        return np.array(obj.matrix_world, float)
-    above = _world_now(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
-    return np.asarray(above @ np.array(obj.matrix_basis))
 
 
 def _check_joints(figure: Figure, worlds: WorldMatrices) -> list[str]:
