@@ -111,10 +111,10 @@ def test_the_climb_keeps_its_78_cm_and_comes_down_again():
     ],
 )
 def test_the_actions_of_game_rigs(name, bones, bound):
-    """The rigs are in a folder called rigs, beside the clips. $HUMANGL_EVERY_ACTION asks for more than a sample."""
-    path = Path(os.environ.get("HUMANGL_CLIPS", "")).parent / "rigs" / name
+    """$HUMANGL_RIGS names their folder. $HUMANGL_EVERY_ACTION asks for more than a sample."""
+    path = Path(os.environ.get("HUMANGL_RIGS", ""), name)
     if not path.is_file():
-        pytest.skip("there is no folder of real rigs beside $HUMANGL_CLIPS")
+        pytest.skip("$HUMANGL_RIGS does not name a folder with the real rigs")
     earlier = set(bpy.data.actions)
     bpy.ops.import_scene.gltf(filepath=str(path))
     rig = next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE")
