@@ -71,9 +71,13 @@ def add_curve(points, is_closed):
     return curve
 
 
-def add_ring():
+def add_ring(radius=9):
     turn = np.linspace(0, tau, 60, endpoint=False)
-    return add_curve(np.c_[9 * np.cos(turn), 9 * np.sin(turn), 0 * turn], True)
+    return add_curve(np.c_[radius * np.cos(turn), radius * np.sin(turn), 0 * turn], True)
+
+
+def add_tight_ring():
+    return add_ring(7)
 
 
 def add_figure_of_eight():
@@ -91,7 +95,15 @@ def room(**options):
 
 @pytest.mark.parametrize(
     ("motion", "add_place"),
-    [("WALK", add_ground), ("RUN", add_ring), ("WALK", add_figure_of_eight), ("IDLE", add_ground)],
+    [
+        ("WALK", add_ground),
+        ("RUN", add_ring),
+        ("WALK", add_figure_of_eight),
+        ("IDLE", add_ground),
+        pytest.param(
+            "RUN", add_tight_ring, marks=pytest.mark.xfail(reason="a planted foot slides 1.1 cm a frame", strict=True)
+        ),
+    ],
 )
 def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
     add_place()
@@ -111,7 +123,7 @@ def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
     assert feet[..., 2].min() > -0.002
     # At the end of an open lane, somebody leaves and somebody else comes in.
     goes_on = steps < 0.5
-    assert goes_on.all() if add_place is add_ring else goes_on.mean() > 0.97
+    assert goes_on.all() if add_place in (add_ring, add_tight_ring) else goes_on.mean() > 0.97
     assert (np.median(steps) > 0.04) == (motion != "IDLE")
     is_planted = (feet[1:, ..., 2] < 0.002) & (feet[:-1, ..., 2] < 0.002) & goes_on[..., None, None]
     assert is_planted.any((2, 3)).mean() > 0.4
