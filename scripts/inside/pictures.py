@@ -23,6 +23,8 @@ def screenshot() -> None:
     driver.look(stage.THREE_QUARTERS, (0, 0, 0.98), 3.3)
     bpy.context.preferences.system.viewport_aa = "8"
     driver.show_sidebar("POSE")
+    # Thumbnails are drawn one to a tick.
+    driver.tick(100)
     driver.use_tool("humangl.rotate_tool")
     driver.move((driver.middle()[0] - 330, driver.middle()[1]))
     driver.press()

@@ -8,23 +8,13 @@ from ..math.arrays import ModelVectors
 from ..pose import stored_poses
 from ..pose.library import LIBRARY
 from ..pose.pose import Pose
-from ..pose.pose_groups.notation import pose as written
+from ..pose.pose_groups.passing import ON_A_HIP
 from ..pose.skeleton import Skeleton
 from ..pose.two_bone_ik import legs
 from .bridging import carried_to
 
 # In legs: poses whose joints are this near on average are the same.
 ALIKE = 0.015
-# fmt: off
-ON_A_HIP = written(
-    "On a Hip", "hips", ("Flat", "Flat"), "leftFoot", "rightFoot", "rightHand",
-    hips=(8, -42, 0), spine=(16, 12, 0), chest=(8, 8, 0), neck=(-6, 8, 0), head=(-6, 8, 0),
-    leftUpperLeg=(-92, 0, -14), leftLowerLeg=(118, 0, 0), leftFoot=(30, 0, 0),
-    rightUpperLeg=(-96, -4, 40), rightLowerLeg=(118, 0, 0), rightFoot=(30, 0, 0),
-    leftUpperArm=(-42, 0, -30), leftLowerArm=(-45, 0, -60),
-    rightUpperArm=(-28, -42, -10), rightLowerArm=(-30, 0, -60), rightHand=(0, -60, 0),
-)
-# fmt: on
 
 
 def way_to(skeleton: Skeleton, way: list[Pose], pose: Pose) -> list[Pose]:

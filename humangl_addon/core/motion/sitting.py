@@ -13,9 +13,10 @@ from ..math.arrays import ModelVectors, Scalars, Seconds
 from ..math.easing import arch, ease, spline
 from ..math.headings import forwards
 from ..pose import natural
-from ..pose.humanoid_poses import Degrees, from_degrees
+from ..pose.humanoid_poses import from_degrees
 from ..pose.landing import seat_depth
 from ..pose.pose import Pose
+from ..pose.pose_groups.passing import SEATED
 from ..pose.touching import Touch, touched
 from ..pose.two_bone_ik import arms
 from . import holding, routes, walking
@@ -40,19 +41,6 @@ PROPPED, GIVE = 0.003, 0.003
 STEEPEST, SHIN_LEAN = np.radians(26), np.radians(6)
 # Degrees: how far the trunk folds, and the most that the hips' joints are asked for.
 FOLD, MOST_FLEXION = 46, 119
-SEATED: dict[str, Degrees] = {
-    HIPS: (-22, 0, 0),
-    SPINE: (20, 0, 0),
-    CHEST: (6, 0, 0),
-    NECK: (0, 0, 0),
-    HEAD: (-3, 0, 0),
-    "UpperArm": (-12, -6, -18),
-    "LowerArm": (-55, 0, -78),
-    "Hand": (0, -15, 0),
-    "UpperLeg": (-68, -4, 0),
-    "LowerLeg": (82, 0, 0),
-    "Foot": (14, 0, 0),
-}
 # The share of a hop at which the feet leave the floor.
 TAKE_OFF = 0.38
 ON_THE_THIGH = (0.15, -0.5, -0.12)

@@ -8,7 +8,7 @@ ARM_JOINTS = ("elbow|fore ?arm|low(er)? ?arm", "wrist|hand(?!.*(end|index|mid|ri
 LEG_JOINTS = ("knee|shin|calf|low(er)? ?leg", "ankle|foot")
 ARM, LEG = "|".join((*ARM_JOINTS, r"arm\b")), "|".join((*LEG_JOINTS, r"leg\b|thigh"))
 LEFT, RIGHT = r"left|\bl\b", r"right|\br\b"
-HEAD, NECK, COLLARBONE, WING = "(?<!fore)head", "neck", "collar|clavicle", r"\bwing"
+HEAD, NECK, COLLARBONE, WING = "(?<!fore)head", "neck|cervical", "collar|clavicle", r"\bwing"
 TWIST = "twist|roll"
 CONTROL = r"\bik|ik\b|ctrl|control|\bpole|target|(foot|heel|toe) roll"
 # Some writers end each chain with a bone that only marks its tip.

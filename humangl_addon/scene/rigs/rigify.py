@@ -1,4 +1,7 @@
-"""What is particular to a rig that Rigify generated: its deforming bones are moved by controls."""
+"""What is particular to a rig that Rigify generated: its deforming bones are moved by controls.
+
+Those of the hips, the chest, the neck and the head have the names of the humanoid bones.
+"""
 
 import re
 from collections.abc import Mapping
@@ -8,7 +11,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, PoseBone
 
-from ...core.body.humanoid import CHAINS, CHEST, HEAD, HIPS
+from ...core.body.humanoid import CHAINS, CHEST, HEAD, HIPS, NECK
 from ...core.math import rotations as rot
 from ...core.rigs.capture import Capture, Frames
 from ...core.rigs.character import Character, Move
@@ -75,7 +78,7 @@ def controls(armature: Object, character: Character, moves: Mapping[str, Move]) 
     ]
     found["torso"] = moves[lower[-1] if lower else rig.name_of(HIPS)]
     if neck := names_between(CHEST, HEAD)[1:]:
-        found |= {"neck": moves[neck[0]], "head": moves[neck[-1]]}
+        found |= {NECK: moves[neck[0]], HEAD: moves[neck[-1]]}
     return {name: move for name, move in found.items() if name in bones and is_control(bones[name])}
 
 
@@ -97,7 +100,7 @@ def posed_controls(armature: Object) -> list[str]:
         bone.name
         for bone in armature.pose.bones
         if is_control(bone)
-        and (bone.name in ("hips", "chest") or not np.allclose(np.array(bone.matrix_basis), np.eye(4), atol=1e-6))
+        and (bone.name in (HIPS, CHEST) or not np.allclose(np.array(bone.matrix_basis), np.eye(4), atol=1e-6))
         and not any(above.name == f"{ORIGINAL}face" for above in bone.parent_recursive)
     ]
 

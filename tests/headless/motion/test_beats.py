@@ -308,3 +308,4 @@ def test_a_chair_of_several_meshes_is_sat_on_or_walked_up_to(way, kind):
     assert -1.7 < ankles(root)[1] < -1
     hips = joints(root)["hips"].matrix_world.translation
     assert (hips.z < 0.65 and hips.y < -1.8) == (kind == "SIT")
+    bpy.data.collections.remove(held)

@@ -81,6 +81,7 @@ def test_a_directed_shot_goes_out_untwisted_and_comes_back():
 
 
 @pytest.mark.parametrize("name", REAL_RIGS)
+@pytest.mark.sweep
 def test_real_characters(name, request):
     path = Path(os.environ.get("HUMANGL_RIGS", ""), name)
     if not path.is_file():

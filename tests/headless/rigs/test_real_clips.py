@@ -110,6 +110,7 @@ def test_the_climb_keeps_its_78_cm_and_comes_down_again():
         ),
     ],
 )
+@pytest.mark.sweep
 def test_the_actions_of_game_rigs(name, bones, bound):
     """$HUMANGL_RIGS names their folder. $HUMANGL_EVERY_ACTION asks for more than a sample."""
     path = Path(os.environ.get("HUMANGL_RIGS", ""), name)

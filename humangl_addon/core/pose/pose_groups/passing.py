@@ -1,0 +1,28 @@
+"""Poses that beats pass through, and that the library does not show."""
+
+from ..humanoid_poses import Degrees
+from .notation import pose
+
+SEATED: dict[str, Degrees] = {
+    "hips": (-22, 0, 0),
+    "spine": (20, 0, 0),
+    "chest": (6, 0, 0),
+    "neck": (0, 0, 0),
+    "head": (-3, 0, 0),
+    "UpperArm": (-12, -6, -18),
+    "LowerArm": (-55, 0, -78),
+    "Hand": (0, -15, 0),
+    "UpperLeg": (-68, -4, 0),
+    "LowerLeg": (82, 0, 0),
+    "Foot": (14, 0, 0),
+}
+# fmt: off
+ON_A_HIP = pose(
+    "On a Hip", "hips", ("Flat", "Flat"), "leftFoot", "rightFoot", "rightHand",
+    hips=(8, -42, 0), spine=(16, 12, 0), chest=(8, 8, 0), neck=(-6, 8, 0), head=(-6, 8, 0),
+    leftUpperLeg=(-92, 0, -14), leftLowerLeg=(118, 0, 0), leftFoot=(30, 0, 0),
+    rightUpperLeg=(-96, -4, 40), rightLowerLeg=(118, 0, 0), rightFoot=(30, 0, 0),
+    leftUpperArm=(-42, 0, -30), leftLowerArm=(-45, 0, -60),
+    rightUpperArm=(-28, -42, -10), rightLowerArm=(-30, 0, -60), rightHand=(0, -60, 0),
+)
+# fmt: on
