@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 from bpy.types import Context
-from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Quaternion, Vector
 
 from ...core.body.humanoid import FEET, HANDS, label
@@ -23,7 +22,7 @@ from ...core.rotate.drag import Drag, object_turn
 from ..figure import figures
 from ..rotate import object_targets
 from ..viewport import Pane
-from .picking import Hit, ray
+from .picking import Hit, ray, under_the_mouse
 from .posing import Poser
 from .situations import Surroundings, situation_of
 
@@ -96,7 +95,7 @@ class Grab:
 
     def _place(self, pixels: Vector) -> Target:
         pane, sight = self.pane, self._ray(pixels)[1]
-        at = region_2d_to_location_3d(pane.region, pane.view, self.mouse + pixels, self.hit.point.tolist())
+        at = under_the_mouse(pane, self.mouse + pixels, self.hit.point)
         by = self.poser.from_world(at) - self._grabbed + sight * self._pushes * PUSH * abs(self.poser.skeleton.height())
         share = 1.0 if self._pushes else DEPTH_SHARES[self.kind]
         target = Target(self.part, point=self._point, slack=sight, slack_share=share)

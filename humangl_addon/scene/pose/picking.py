@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Context, Object
-from bpy_extras.view3d_utils import region_2d_to_location_3d, region_2d_to_origin_3d, region_2d_to_vector_3d
+from bpy_extras.view3d_utils import region_2d_to_origin_3d, region_2d_to_vector_3d
 from mathutils import Vector
 
 from ...core.body.humanoid import FEET, HANDS
@@ -33,10 +33,22 @@ def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
     """`mouse` is in the pane's own pixels."""
     eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
     sight = region_2d_to_vector_3d(pane.region, pane.view, mouse)
+    if pane.view.is_perspective:
+        # Blender's goes through a point by the near plane, which is pixels out in a scene in centimetres.
+        lens = np.array(pane.view.window_matrix)
+        on_screen = 2 * np.array(mouse) / (pane.region.width, pane.region.height) - 1
+        seen = Vector((*(on_screen + lens[:2, 2]) / lens.diagonal()[:2], -1))
+        sight = pane.view.view_matrix.to_3x3().inverted() @ seen
     # For an orthographic camera, Blender starts the ray halfway through the clipping range.
     if pane.camera and not pane.view.is_perspective:
         eye -= (eye - pane.camera.matrix_world.translation).project(sight)
     return np.array(eye, float), rot.unit(np.array(sight, float))
+
+
+def under_the_mouse(pane: Pane, mouse: Vector, depth_of: WorldVectors) -> WorldVectors:
+    """At the same depth in the view as that point."""
+    (eye, sight), depth = ray(pane, mouse), np.array(pane.view.view_matrix)[2, :3]
+    return np.asarray(eye + sight * ((depth_of - eye) @ depth) / (sight @ depth))
 
 
 def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
@@ -64,7 +76,7 @@ def _within_reach(box: Object, arrays: FigureArrays, pane: Pane, mouse: Vector, 
         if figures.role(joint) == figures.JOINT and figures.data(joint).part in (*HANDS, *FEET):
             end = next((each for each in arrays.children.get(joint, ()) if figures.role(each) == figures.BOX), box)
             aside = mouse + Vector((SMALLEST_HAND * bpy.context.preferences.system.ui_scale, 0))
-            span = region_2d_to_location_3d(pane.region, pane.view, aside, point.tolist()) - Vector(point.tolist())
+            span = Vector((under_the_mouse(pane, aside, point) - point).tolist())
             return end if max(end.dimensions[:]) < span.length else box
     return box
 
