@@ -28,6 +28,8 @@ Maker = Callable[[Stage, State, Beat, float], tuple[list[Move], State]]
 
 LONGEST = 100_000  # frames
 NATURAL_WAIT = 2.0  # seconds
+# How many times as long as its natural time a move can be made to take.
+MOST_DAWDLE = 2.5
 # In legs: how far a walk with no mark goes, and how far it keeps from a thing that it walks up to or round.
 A_STROLL, ARM_S_LENGTH = 4.0, 0.5
 
@@ -198,7 +200,6 @@ def _journey(stage: Stage, state: State, beat: Beat, hurry: float, leaps: bool) 
         )
 
 
-MOST_DAWDLE = 2.5
 MAKERS: dict[str, Maker] = {
     "WALK": _travel,
     "RUN": _travel,

@@ -7,18 +7,14 @@ import numpy as np
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Table
 from .script import Mark
+from .seats import footprint_of
 
 
 def round_about(obstacle: Mark | None, start: ModelVectors, line: ModelVectors, margin: float) -> ModelVectors:
     """The line, with the corners that take it from `start` round the obstacle, if that is in the way."""
     if obstacle is None or obstacle.corners is None:
         return line
-    # Blender lists the corners with the last axis changing fastest, and the first slowest.
-    centre = obstacle.corners.mean(0) * (1, 1, 0)
-    edges = (obstacle.corners[[4, 3, 1]] - obstacle.corners[0]) * (1, 1, 0)
-    along = rot.unit(edges[rot.length(edges).argmax()])
-    axes = np.array([along, rot.cross(rot.Z, along)])
-    half = np.abs((obstacle.corners - centre) @ axes.T).max(0)
+    centre, axes, half = footprint_of(obstacle.corners)
     begin, end = ((point - centre) @ axes.T for point in (start, line[0]))
 
     def is_clear(a: Table, b: Table) -> bool:

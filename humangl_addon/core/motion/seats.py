@@ -36,6 +36,7 @@ class Seat:
 def footprint_of(corners: ModelVectors) -> tuple[ModelVectors, ModelVectors, Scalars]:
     """Of a mark's bounds, from above: the middle, the two axes, and half of the size along each."""
     centre = corners.mean(0) * (1, 1, 0)
+    # These are the first corner's neighbours, in Blender's order.
     edges = (corners[[4, 3, 1]] - corners[0]) * (1, 1, 0)
     along = rot.unit(edges[rot.length(edges).argmax()])
     axes = np.array([along, rot.cross(rot.Z, along)])

@@ -10,6 +10,7 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Scalars, Table
 from ..math.headings import leftwards
+from .gaits import GAITS
 from .ground import HIGHEST_STEP
 from .mover import TOE_OUT
 from .moves import STANCE_WIDTH, Stage
@@ -62,7 +63,7 @@ def survey(stage: Stage, track: Track, length: float, level: float, leapt: Scala
     # Across each foot, wherever between a stand's width and a run's it is put down.
     lines = []
     for side, each in enumerate(stage.mover.legs):
-        across = [stage.mover.stance(side, width)[0] for width in (0.65, STANCE_WIDTH)]
+        across = [stage.mover.stance(side, width)[0] for width in (GAITS["RUN"].width, STANCE_WIDTH)]
         slack = np.sin(TOE_OUT) * -each.corners[:, 1].min()
         lines += [min(across) + each.corners[:, 0].min() - slack, max(across) + each.corners[:, 0].max() + slack]
 
