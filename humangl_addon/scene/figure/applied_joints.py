@@ -1,66 +1,105 @@
-"""Refits a keyed figure as soon as Ctrl+A has been used on its joints.
+"""Refits a figure as soon as Ctrl+A has been used on its joints.
 
-Blender rewrites their channels but not their keys, so the next change of frame would tear the figure apart.
+Blender clears their channels but not their keys, so the next change of frame would tear the figure apart. Until the
+update that follows, their world matrices still hold the pose.
 """
 
-from collections.abc import Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
+from mathutils import Matrix
 
-from .. import app_handlers
-from ..animation import keying, timeline
+from ...core.math.arrays import WorldMatrices
+from .. import app_handlers, bulk_access
+from ..animation import timeline
 from . import figures, refitting, versioning
 from .figures import JOINT, Figure
 
+# The selected joints, and where they were before this update.
+_joints: list[Object] = []
+_worlds: WorldMatrices = np.empty((0, 4, 4))
+# Blender stores its undo step before the refit. For each state that Ctrl+A has left: where the parts had been.
+_poses: dict[Hashable, dict[str, Matrix]] = {}
 # The first update after an undo plays the keys over the channels that a refit must read.
 _is_undoing = False
 
 
-def _at_risk(objects: Iterable[Object]) -> list[Figure]:
-    joints = [obj for obj in objects if figures.role(obj) == JOINT and obj.select_get()]
+def _torn(joints: list[Object]) -> list[Figure]:
     return [
         figure
         for figure in figures.figures_of(joints)
         if not versioning.refusal(figure.root)
         and figure.is_whole
         and not refitting.is_seated(figure)
-        and keying.is_keyed(figure)
         and not any(member.library or member.override_library for member in figure.members)
     ]
 
 
+def _state(figure: Figure) -> Hashable:
+    """What Ctrl+A clears from a joint ends up in its box's channels or in its vertices."""
+    boxes: Any = figure.boxes.values()
+    rows = (row for box in boxes for row in (*box.matrix_basis, *(vertex.co for vertex in box.data.vertices[:3])))
+    return figure.root.session_uid, *(row[:] for row in rows)
+
+
+def _watch(selected: Any) -> None:
+    _joints[:] = [obj for obj in selected if obj and obj.type == "EMPTY" and figures.role(obj) == JOINT]
+
+
+def _before_update(*_: Any) -> None:
+    global _worlds
+    try:
+        _worlds = bulk_access.for_objects(_joints).matrices("matrix_world") if _joints else _worlds[:0]
+    except ReferenceError:  # the user has deleted one
+        _joints.clear()
+
+
 def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if _is_undoing:
-        return
-    # Ctrl+A reports new geometry even on an Empty, which moving or turning one does not.
-    changed = (update.id for update in depsgraph.updates if update.is_updated_geometry)
-    for figure in _at_risk(each.original for each in changed if isinstance(each, Object) and each.type == "EMPTY"):
-        refitting.refit(figure)
+    if _joints and not _is_undoing:
+        # Ctrl+A reports new geometry even on an Empty, which moving or turning one does not.
+        changed = {update.id.original for update in depsgraph.updates if update.is_updated_geometry}
+        were = {joint: world for joint, world in zip(_joints, _worlds) if joint in changed}
+        for figure in _torn(list(were)):
+            pose = {name: Matrix(were[joint].tolist()) for name, joint in figure.joints.items() if joint in were}
+            _poses[_state(figure)] = pose
+            refitting.refit(figure, pose)
+    if depsgraph.id_type_updated("SCENE"):
+        _watch(depsgraph.view_layer.objects.selected)
 
 
 def _before_undo(*_: Any) -> None:
     global _is_undoing
     _is_undoing = True
+    _joints.clear()
 
 
 def _after_undo(*_: Any) -> None:
-    """Blender stores its undo step before the refit."""
     global _is_undoing
-    if torn := _at_risk(bpy.context.view_layer.objects.selected):
+    _watch(bpy.context.view_layer.objects.selected)
+    due = [(figure, pose) for figure in _torn(_joints if _poses else []) if (pose := _poses.get(_state(figure)))]
+    if due:
         timeline.keep_unkeyed_poses(bpy.context)
     _is_undoing = False
-    for figure in torn:
-        refitting.refit(figure)
+    for figure, pose in due:
+        refitting.refit(figure, pose)
+
+
+def _forget(*_: Any) -> None:
+    _joints.clear()
+    _poses.clear()
 
 
 # These come after those of `floor_frame`, which first put the floor back.
 HANDLERS: Any = [
+    (handlers.depsgraph_update_pre, _before_update),
     (handlers.depsgraph_update_post, _after_update),
+    (handlers.load_pre, _forget),
     *((events, _before_undo) for events in (handlers.undo_pre, handlers.redo_pre)),
-    *((events, _after_undo) for events in (handlers.undo_post, handlers.redo_post)),
+    *((events, _after_undo) for events in (handlers.load_post, handlers.undo_post, handlers.redo_post)),
 ]
 
 
@@ -70,3 +109,4 @@ def register() -> None:
 
 def unregister() -> None:
     app_handlers.remove(HANDLERS)
+    _forget()

@@ -5,6 +5,7 @@ it arrives. A pointer from the joint to its box would not do: it would keep a de
 """
 
 from collections import defaultdict
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -30,7 +31,8 @@ def disown_arrivals(*_: Any) -> list[Object]:
     arrived = present - _known
     _known.clear()
     _known.update(present)
-    if not arrived:
+    # Such as an export's, which come and go among thousands of boxes.
+    if not arrived or not any(role(obj) == BOX for obj in compress(objects, np.isin(ids, list(arrived)).tolist())):
         return []
     by_parent = defaultdict(list)
     for obj in objects:

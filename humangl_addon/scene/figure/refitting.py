@@ -1,9 +1,11 @@
 """Puts a figure's joints back in their sockets, without moving what is seen.
 
 Ctrl+A on a joint clears its turn or its place, and leaves its children with parent inverses and channels that
-describe the world. Affect Only Parents leaves parent inverses too. The boxes still show the pose, so it is read there.
+describe the world. Affect Only Parents leaves parent inverses too. Where nobody saw the joints before that, the
+pose is read from the boxes, which still show it.
 """
 
+from collections.abc import Mapping
 from functools import cache
 from typing import cast
 
@@ -12,7 +14,6 @@ import numpy as np
 from bpy.types import Mesh, Object
 from mathutils import Matrix
 
-from ...core.body.proportions import Place
 from ...core.math.arrays import Vectors
 from ...core.math.headings import heading_by_left
 from ..animation import actions, keys
@@ -22,12 +23,12 @@ from .figures import Figure
 IDENTITY = Matrix.Identity(4)
 
 
-def refit(figure: Figure) -> None:
-    """For a whole figure. It does nothing to one that is in order."""
+def refit(figure: Figure, seen: Mapping[str, Matrix] | None = None) -> None:
+    """For a whole figure. It does nothing to one that is in order. `seen` has where parts were in the world."""
     top = figure.joints[figure.body.top]
     if not is_seated(figure):
         figure.require_local()
-        _refit_members(figure)
+        _refit_members(figure, seen or {})
         if _has_no_floor(top):
             _find_floor(figure, top)
     # What Ctrl+A on the root leaves when the add-on is not there to see it.
@@ -44,7 +45,7 @@ def _has_no_floor(top: Object) -> bool:
     return floor_frame.is_close(floor_frame.floor_of(top), IDENTITY)
 
 
-def _refit_members(figure: Figure) -> None:
+def _refit_members(figure: Figure, seen: Mapping[str, Matrix]) -> None:
     places = measurements.places_of(figure)
     # With a joint's delta cleared, Blender gets its children's parent inverses wrong.
     cleared = {
@@ -66,12 +67,13 @@ def _refit_members(figure: Figure) -> None:
     now: dict[Object, Matrix] = {figure.root: floor_frame.floor_of(top)}
     for name, place in places.items():
         joint, box = figure.joints[name], figure.boxes.get(name)
-        now[joint] = world(joint)
+        now[joint] = seen.get(name) or world(joint)
         if box and not floor_frame.is_close(box.matrix_parent_inverse, IDENTITY):
-            sized = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
-            now[box] = world(box) @ _mesh_space(box, figure.body.parts[name].surface.vertices)
-            now[joint] = now[box] @ sized.inverted_safe()
-            _restore_box(box, place, now[box].inverted_safe() @ world(box))
+            if name not in seen:
+                sized = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
+                cube = world(box) @ _mesh_space(box, figure.body.parts[name].surface.vertices)
+                now[joint] = cube @ sized.inverted_safe()
+            now[box] = now[joint] @ _reseat_box(box, now[joint].inverted_safe() @ world(box))
         if joint != top:
             joint.matrix_parent_inverse = IDENTITY
         if joint in cleared:
@@ -98,14 +100,16 @@ def _mesh_space(box: Object, made: Vectors) -> Matrix:
     return applied or IDENTITY
 
 
-def _restore_box(box: Object, place: Place, to_unit_cube: Matrix) -> None:
-    if not floor_frame.is_close(to_unit_cube, IDENTITY):
+def _reseat_box(box: Object, mesh_in_joint: Matrix) -> Matrix:
+    """Returns its basis. A size or an offset that was applied stays in the mesh, as when a box is applied alone."""
+    basis = Matrix.LocRotScale(box.delta_location, None, box.delta_scale)
+    if not floor_frame.is_close(mesh_in_joint, basis):
         if box.data.users > 1:
             box.data = box.data.copy()
-        cast(Mesh, box.data).transform(to_unit_cube, shape_keys=True)
+        cast(Mesh, box.data).transform(basis.inverted_safe() @ mesh_in_joint, shape_keys=True)
     box.matrix_parent_inverse = IDENTITY
-    box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
-    floor_frame.set_basis(box, Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist()))
+    floor_frame.set_basis(box, basis)
+    return basis
 
 
 def _find_floor(figure: Figure, top: Object) -> None:

@@ -5,8 +5,10 @@ from itertools import product
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from pytest import approx
 
+from humangl_addon.scene.figure import applied_joints
 from humangl_addon.scene.figure.figure_arrays import FigureArrays
 from support import add, bend, boxes, empty, film, joints, keys, select, world
 
@@ -31,6 +33,15 @@ def apply(*objects, **what):
     bpy.ops.object.transform_apply(**what)
 
 
+def apply_unseen(*objects, **what):
+    """As with the add-on off."""
+    applied_joints.unregister()
+    try:
+        apply(*objects, **what)
+    finally:
+        applied_joints.register()
+
+
 @EVERY_WAY
 @pytest.mark.parametrize("preset", ["ADULT", "CLASSIC"])
 def test_an_applied_box_resizes_and_rests_as_any_other(preset, what):
@@ -46,9 +57,10 @@ def test_an_applied_box_resizes_and_rests_as_any_other(preset, what):
     assert results[1] == approx(results[0], abs=1e-4)
 
 
-def test_a_box_keeps_its_applied_scale_so_that_a_bevel_stays_even():
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_a_box_keeps_its_applied_scale_so_that_a_bevel_stays_even(is_alone):
     root = add()
-    apply(boxes(root)["head"], location=False)
+    apply(*([boxes(root)["head"]] if is_alone else [root, *root.children_recursive]), location=False)
     joints(root)["leftHand"].humangl.size = (0.1, 0.1, 0.3)
     assert boxes(root)["head"].matrix_basis.to_scale()[:] == approx((1, 1, 1))
 
@@ -102,7 +114,8 @@ def test_clearing_the_root_s_place_is_not_taken_for_applying_it():
 
 @EVERY_WAY
 @pytest.mark.parametrize("selection", ["a joint", "everything"])
-def test_applied_joints_go_back_in_their_sockets_with_their_pose_and_props(selection, what):
+@pytest.mark.parametrize("applying", [apply, apply_unseen])
+def test_applied_joints_go_back_in_their_sockets_with_their_pose_and_props(applying, selection, what):
     results = []
     for is_applied in (False, True):
         root = add((2, 1, 0.5))
@@ -111,7 +124,7 @@ def test_applied_joints_go_back_in_their_sockets_with_their_pose_and_props(selec
         chosen = [joints(root)["leftLowerArm"]] if selection == "a joint" else [root, *root.children_recursive]
         sword = empty(parent=joints(root)["leftHand"], location=(0.1, 0, 0), rotation_euler=(1, 0, 0))
         if is_applied:
-            apply(*chosen, **what)
+            applying(*chosen, **what)
         select(root)
         bpy.ops.humangl.drop_to_floor()
         shots = [skin(root), world(sword)[:3, :3], world(sword)[None, :3, 3]]
@@ -156,3 +169,28 @@ def test_a_walker_plays_on_after_ctrl_a_with_no_action_of_ours(selection, what):
     chosen = {"the root": [root], "the hips": [parts["hips"]], "a joint": [parts["leftLowerLeg"]]}
     apply(*chosen.get(selection, [root, *root.children_recursive]), **what)
     assert shots() == approx(before, abs=1e-3)
+
+
+@EVERY_WAY
+@pytest.mark.parametrize("is_walking", [True, False])
+def test_ctrl_a_on_everything_leaves_remodelled_parts_on_their_joints(is_walking, what):
+    results = []
+    for is_applied in (False, True):
+        root = add()
+        parts = boxes(root)
+        parts["leftUpperLeg"].data.vertices[0].co.x -= 0.4
+        parts["chest"].data.transform(Matrix.Rotation(0.3, 4, "X") @ Matrix.Scale(1.3, 4, (0, 1, 0)))
+        if is_walking:
+            bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+            bpy.context.scene.frame_set(7)
+        else:
+            bpy.ops.humangl.apply_pose(pose="GUARD")
+        for _ in range(2 * is_applied):
+            apply(root, *root.children_recursive, **what)
+        shots = [skin(root)]
+        bpy.context.scene.frame_set(15)
+        shots.append(skin(root))
+        select(root)
+        bpy.ops.humangl.apply_pose(pose="KNEEL")
+        results.append(np.array([*shots, skin(root)]))
+    assert results[1] == approx(results[0], abs=1e-3)

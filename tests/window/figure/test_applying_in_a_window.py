@@ -1,9 +1,10 @@
 import bpy
+import numpy as np
 import pytest
 from pytest import approx
 
 from inside import driver
-from support import add, film
+from support import add, boxes, film
 
 
 @pytest.mark.parametrize("is_walking", [False, True])
@@ -31,9 +32,13 @@ def test_undoing_back_to_ctrl_a_keeps_the_figure_s_place(is_walking, undo_point)
 @pytest.mark.parametrize("is_scale_only", [False, True])
 def test_undoing_back_to_ctrl_a_on_a_whole_walker_keeps_its_walk(is_scale_only, undo_point):
     def head():
-        return film(bpy.data.objects["Adult"], [1, 20, 7])["head"]
+        box = boxes(bpy.data.objects["Adult"])["head"]
+        frames = map(bpy.context.scene.frame_set, (1, 20, 7))
+        return np.array([[box.matrix_world @ vertex.co for vertex in box.data.vertices] for _ in frames])
 
-    add((2, 1, 0.5)).rotation_euler.z = 1
+    root = add((2, 1, 0.5))
+    root.rotation_euler.z = 1
+    boxes(root)["chest"].data.vertices[0].co.x -= 0.4
     bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
     before = head()
     bpy.ops.humangl.select_figure()
