@@ -76,3 +76,14 @@ def rewrite(curve: Any, frames: Signal, values: Signal, handle_ratio: float = 1.
     else:
         write(curve, frames, values)
     curve.id_data.update_tag()
+
+
+def update(curve: Any, frames: Signal, values: Signal) -> None:
+    """New values on some of its frames. It gains keys only if it lacks them and would play something else."""
+    keyed = read(curve, "co")
+    if np.isin(frames, keyed[:, 0]).all():
+        keyed[np.searchsorted(keyed[:, 0], frames), 1] = values
+        rewrite(curve, keyed[:, 0], keyed[:, 1])
+    elif np.abs(sample(curve, frames) - values).max() > 100 * STILL:
+        for run in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames) > 1) + 1):
+            rewrite(curve, frames[run], values[run])

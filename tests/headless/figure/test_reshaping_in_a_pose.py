@@ -54,11 +54,9 @@ def test_a_walk_keeps_its_footing_and_a_linked_duplicate_keeps_its_own(change, w
         bpy.ops.humangl.set_shape(shape="CHILD")
     after = soles(root, range(1, 51))
     assert after[..., 2].min(1) == approx(0, abs=0.002)
+    assert slide(after) <= 0.002
     if change == "height":
-        assert slide(after) <= 0.002 and joints(root)["hips"].location.y == approx(0.6 * travel, rel=1e-4)
-    # A child's feet are longer for its legs, so they roll a little differently. They still must not skate.
-    planted = (before[1:, :, 2] < 1e-3) & (before[:-1, :, 2] < 1e-3)
-    assert abs(np.diff(after[..., 1], axis=0)[planted].mean()) * 24 < 0.02
+        assert joints(root)["hips"].location.y == approx(0.6 * travel, rel=1e-4)
     assert soles(other, range(1, 51)) == approx(before, abs=1e-6)
 
 
@@ -84,3 +82,22 @@ def test_a_figure_with_a_joint_missing_is_still_resized():
     select(root)
     root.humangl.height = 1
     assert world(joints(root)["hips"])[2, 3] == approx(0.53)
+
+
+@pytest.mark.parametrize("motion", ["WALK", "RUN"])
+@pytest.mark.parametrize("preset", ["ADULT", "MANNEQUIN"])
+def test_baked_feet_stay_planted_through_any_change_of_proportions(preset, motion):
+    def played():
+        return np.concatenate(list(film(root, range(1, 41), (*FEET, "leftToes", "rightToes")).values()), axis=1)
+
+    root = add(preset=preset)
+    bpy.ops.humangl.animate(motion=motion, frame_start=1, frame_end=40)
+    joints(root)["leftLowerLeg"].keyframe_insert("rotation_quaternion", frame=60)
+    before, by_hand = played(), keys(joints(root)["leftLowerLeg"])
+    for name, value in (("head_size", 1.5), ("leg_length", 0.75), ("hip_width", 1.4), ("leg_length", 1.2)):
+        setattr(root.humangl, name, value)
+        shown = world(joints(root)["leftFoot"])
+        assert slide(played()) <= 0.002 and world(joints(root)["leftFoot"]) == approx(shown, abs=1e-4)
+    assert all(keys(joints(root)["leftLowerLeg"])[name][60] == points[60] for name, points in by_hand.items())
+    root.humangl.head_size = root.humangl.leg_length = root.humangl.hip_width = 1
+    assert played() == approx(before, abs=0.002)
