@@ -6,13 +6,15 @@ from math import ceil, floor
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ..bulk_access import NEUTRAL
+from ...core.math.arrays import Table
+from ..bulk_access import NEUTRAL, BulkAccess, for_objects
 from . import actions
 
-# An object or bone, one of its channels, and that channel's values.
-Saved = list[tuple[Any, str, Any]]
+# Objects, or the bones of one, and the values of each of their channels.
+Saved = list[tuple[list[Any], dict[str, Table]]]
 
 
 @contextmanager
@@ -141,12 +143,18 @@ def _needs_its_scene(obj: Object) -> bool:
 
 def _animated_channels(scene: Scene) -> Saved:
     animated = [obj for obj in scene.objects if obj.animation_data and obj.is_editable]
-    owners: list[Any] = [*animated, *(bone for obj in animated if obj.pose for bone in obj.pose.bones)]
-    return [(owner, name, getattr(owner, name)[:]) for owner in owners for name in NEUTRAL if hasattr(owner, name)]
+    groups: list[Any] = [animated, *(list(obj.pose.bones) for obj in animated if obj.pose)]
+    return [(owners, _channels_of(owners)) for owners in groups if owners]
+
+
+def _channels_of(owners: list[Any]) -> dict[str, Table]:
+    access = for_objects(owners) if isinstance(owners[0], Object) else BulkAccess(owners)
+    return {name: access.read(name, len(neutral)) for name, neutral in NEUTRAL.items() if hasattr(owners[0], name)}
 
 
 def _restore(context: Context, saved: Saved) -> None:
-    for owner, name, values in saved:
-        if getattr(owner, name)[:] != values:
-            setattr(owner, name, values)
+    for owners, before in saved:
+        for name, values in _channels_of(owners).items():
+            for row in np.flatnonzero((values != before[name]).any(1)):
+                setattr(owners[row], name, before[name][row].tolist())
     context.view_layer.update()

@@ -9,14 +9,17 @@ from .. import stage
 from . import milliseconds, target
 
 FRAMES = 100
+# What Walk gives in a new scene. A crowd adds a fixed cost to an export, which weighs more on a shorter clip.
+USUAL_FRAMES = 250
+ENDINGS = (".glb", ".fbx")
 
 
-def walkers(count: int) -> list[bpy.types.Object]:
+def walkers(count: int, frames: int) -> list[bpy.types.Object]:
     """All selected."""
     stage.clear()
     bpy.data.batch_remove(list(bpy.data.armatures))
     bpy.ops.humangl.add_figure(count=count)
-    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=FRAMES)
+    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=frames)
     return [obj for obj in bpy.context.scene.objects if not obj.parent]
 
 
@@ -32,22 +35,24 @@ def rebuild() -> None:
 
 
 def main(_arguments: list[str]) -> int:
-    endings, one, every = (".glb", ".fbx"), {}, {}
+    every = {}
     for count in (1, 10, 100):
-        roots = walkers(count)
-        stage.select(roots[0])
-        one[count] = {ending: export(ending, 3) for ending in endings}
-        print(f"{count:3} walkers: one rebuild of the scene takes {milliseconds(rebuild, 3):.0f} ms")
-        stage.select(*roots)
-        every[count] = {f"Export {ending}": export(ending, 1) for ending in endings}
+        walkers(count, FRAMES)
+        every[count] = {f"Export {ending}": export(ending, 1) for ending in ENDINGS}
         every[count]["Make Armature"] = milliseconds(bpy.ops.humangl.make_armature, 1)
         times = ", ".join(f"{name} {time:.0f} ms" for name, time in every[count].items())
         print(f"{count:3} walkers of {FRAMES} frames: {times}", flush=True)
     for name, time in every[100].items():
         growth = time / every[10][name]
         target(f"{name} takes {growth:.1f}x the time for ten times the walkers (about 10x)", growth < 12)
-    for ending in endings:
-        alone, among = one[1][ending], one[100][ending]
-        claim = f"one {ending} among 100 walkers takes {among:.0f} ms, {among / alone:.1f}x its time alone (2x or less)"
-        target(claim, among <= 2 * alone)
+    for frames in (USUAL_FRAMES, FRAMES):
+        one = {}
+        for count in (1, 100):
+            stage.select(walkers(count, frames)[0])
+            one[count] = {ending: export(ending, 5) for ending in ENDINGS}
+        print(f"{frames} frames: one rebuild of the scene of 100 takes {milliseconds(rebuild, 3):.0f} ms")
+        for ending in ENDINGS:
+            alone, among = one[1][ending], one[100][ending]
+            claim = f"one {ending} among 100 takes {among:.0f} ms, {among / alone:.1f}x its time alone (2x or less)"
+            target(claim, among <= 2 * alone)
     return 0
