@@ -49,6 +49,8 @@ class ActorMotion:
     hips: ModelVectors
     contacts: Contacts
     skipped_calibration: bool
+    # From the ankle to the ball.
+    foot: float
     # In the capture's own space: how the start is turned and where it is, and the length of a leg.
     frame: WorldRotations
     origin: WorldVectors
@@ -102,7 +104,8 @@ def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None =
     orientations |= _riders(actor, reference, orientations)
     hips = actor.middle(UPPER_LEGS)
     hips = hips - hips[0] * (1, 1, 0)
-    return ActorMotion(fps, orientations, hips, touches, calibration > 0, frame, origin, leg_length)
+    foot = float(np.mean([rot.length(actor.line(each, end_of(each))) for each in FEET]))
+    return ActorMotion(fps, orientations, hips, touches, calibration > 0, foot, frame, origin, leg_length)
 
 
 def _with_usual_feet(actor: Actor) -> Actor:

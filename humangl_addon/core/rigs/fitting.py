@@ -1,6 +1,6 @@
 """Puts an actor's motion on one figure, with its feet on the floor and planted where the actor's were."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,16 +8,18 @@ import numpy as np
 from ..body.body import Body
 from ..body.humanoid import CHEST, HANDS, LEGS, LOWER_LEGS, NECK, REQUIRED, TOES, Chain
 from ..math import rotations as rot
-from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Scalars, Signal
+from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
 from ..math.easing import ease
 from ..math.signals import blurred, bridged, envelope
 from ..motion.footing import Leg, legs_of
 from ..pose import natural
 from ..pose.humanoid_poses import from_orientations
 from ..pose.pose import Pose
+from ..pose.regrounding import UNSEEN
 from ..pose.skeleton import Skeleton
 from ..pose.two_bone_ik import Limb, arms
-from .actor_motion import ActorMotion
+from . import pinning
+from .actor_motion import USUAL_FOOT, ActorMotion
 
 # In legs: how far a foot that is not planted stays off the floor, so that it does not scrape.
 CLEARANCE = 0.004
@@ -25,7 +27,12 @@ CLEARANCE = 0.004
 FURTHEST_PIN, HOVER = 0.15, (0.03, 0.06)
 # A planted foot that is tilted by less than the first lies flat. From the second it is as the actor's was.
 FLAT, TILTED = np.radians(5), np.radians(16)
+# In legs, from the ankle to the ball: a foot starts to count as big at the first, and fully does at the second.
+BIG_FOOT = (0.25, 0.35)
+# How far the heel and the toes rise in a walk.
+HEEL_UP, TOES_UP = np.radians(60), np.radians(18)
 MOST_GIVE = 0.08  # in legs
+SHIN_ROUNDS = 2
 # Any body follows these bones, and the others only if it has them.
 USUAL = REQUIRED | {CHEST, NECK}
 
@@ -58,6 +65,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     legs = dict(zip(LEGS, legs_of(skeleton)))
     world = {bone: turns for bone, turns in motion.orientations.items() if bone in USUAL or bone in skeleton.body.parts}
     for side, toes in zip(LEGS, TOES):
+        world[side.end] = _tipped(motion, side)
         for bone in world.keys() & {side.end, toes}:
             world[bone] = _flattened(world[bone], motion.contacts.down[side], motion.fps)
     pose = natural.posed(skeleton.body, from_orientations(world))
@@ -68,16 +76,16 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     shift = _grounding(motion, skeleton.body, depths, legs)[:, None] * rot.Z
     placed = {side: _PlacedLimb.of(leg, joints).moved(shift) for side, leg in legs.items()}
     ankles = {side: _planted_ankles(motion, side, limb_at) for side, limb_at in placed.items()}
-    nudge = _nudge(motion, placed, ankles)
+    holds = {side: pinning.hold(motion.contacts.planted[side], motion.fps) for side in legs}
+    nudge = pinning.followed([ankles[side] - placed[side].ankle for side in legs], list(holds.values()), motion.fps)
+    nudge[:, 2] -= _sink(motion, placed, ankles, nudge)
     pose = pose.moved(shift + nudge)
     for side, leg in legs.items():
         # A foot in the air goes along with the hips.
-        carried = (placed[side].ankle + nudge - ankles[side]) * (1, 1, 0) * (1 - _hold(motion, side))
-        pose = _with_tip_at(leg.limb, pose, ankles[side] + carried)
-    # With no foot to keep level, a shin tips as its knee bends, and its edge would dig in.
-    if shins := [leg.limb.last for leg in legs.values() if not leg.limb.has_end]:
-        lift = np.maximum(-skeleton.lowest(pose, shins), 0)[:, None] * rot.Z
-        pose, nudge = pose.moved(lift), nudge + lift
+        ankles[side] += (placed[side].ankle + nudge - ankles[side]) * (1, 1, 0) * (1 - holds[side])
+        pose = _with_tip_at(leg.limb, pose, ankles[side])
+    raised = _with_shins_clear(pose, [leg.limb for leg in legs.values()], list(ankles.values()))
+    pose, nudge = raised, nudge + raised.shift - pose.shift
 
     # A hand that would go through the floor is lifted by bending the elbow.
     for arm in arms(skeleton):
@@ -91,6 +99,19 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
 
 def _deepest(depths: Mapping[str, Signal], parts: Iterable[str]) -> Signal:
     return np.asarray(np.min([depths[part] for part in parts], axis=0))
+
+
+def _tipped(motion: ActorMotion, side: Chain) -> ModelRotations:
+    """A foot that is big for its leg lifts the ankle by tipping a little, where the figure's must tip more."""
+    feet = motion.orientations[side.end]
+    if not (excess := (motion.foot / USUAL_FOOT - 1) * ease(motion.foot, *BIG_FOOT)):
+        return feet
+    back, up = rot.rotate(feet, rot.Y), rot.rotate(feet, rot.Z)
+    pitch = np.arctan2(back[:, 2], up[:, 2])
+    more = np.clip(pitch * (1 + excess), np.minimum(pitch, -TOES_UP), np.maximum(pitch, HEEL_UP)) - pitch
+    # Not for one that kicks, kneels or lies.
+    is_walking = ease(rot.rotate(motion.orientations[side.upper], rot.Z)[:, 2], 0.3, 0.6)
+    return rot.multiply(feet, rot.about(rot.X, more * is_walking))
 
 
 def _flattened(feet: ModelRotations, planted: Mask, fps: float) -> ModelRotations:
@@ -146,23 +167,32 @@ def _planted_ankles(motion: ActorMotion, side: Chain, limb_at: _PlacedLimb) -> M
     return np.asarray(limb_at.ankle + offsets)
 
 
-def _hold(motion: ActorMotion, side: Chain) -> Scalars:
-    """(frames, 1): 1 while the foot is planted, and fading to 0 as it swings."""
-    return envelope(motion.contacts.planted[side].astype(float), motion.fps)[:, None]
-
-
-def _nudge(motion: ActorMotion, placed: dict[Chain, _PlacedLimb], ankles: dict[Chain, ModelVectors]) -> ModelVectors:
-    """The hips follow what the planted feet were moved by, and sink where a leg would be too short."""
-    holds = np.array([_hold(motion, side) + 0.01 for side in placed])
-    moves = np.array([ankles[side] - limb_at.ankle for side, limb_at in placed.items()])
-    shared = (moves * holds).sum(0) / holds.sum(0)
-    nudge = np.stack([blurred(column, motion.fps) for column in (shared * (1, 1, 0)).T], axis=-1)
+def _sink(
+    motion: ActorMotion, placed: dict[Chain, _PlacedLimb], ankles: dict[Chain, ModelVectors], nudge: ModelVectors
+) -> Signal:
+    """How far the hips go down where a leg would be too short."""
     sinks = []
     for side, limb_at in placed.items():
         gap, length = limb_at.hip + nudge - ankles[side], limb_at.leg.length
         tallest = np.sqrt(np.maximum(length**2 - rot.length(gap[:, :2]) ** 2, 0))
         sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * length) * motion.contacts.down[side])
-    return np.asarray(nudge - envelope(np.max(sinks, axis=0), motion.fps)[:, None] * rot.Z)
+    return envelope(np.max(sinks, axis=0), motion.fps)
+
+
+def _with_shins_clear(pose: Pose, legs: Sequence[Limb], ankles: Sequence[ModelVectors]) -> Pose:
+    """The edge of a shin can dig in beside a foot that is on the floor, or that is not there to keep it level."""
+    skeleton, shins = legs[0].skeleton, [leg.lower for leg in legs]
+    if skeleton.lowest(pose, shins).min() > -UNSEEN:
+        return pose
+    for _ in range(SHIN_ROUNDS if legs[0].has_end else 0):
+        sunk = np.maximum([-skeleton.lowest(pose, [shin]) for shin in shins], 0)
+        # The lower end is raised: a knee by the hips, and otherwise the ankle.
+        kneels = np.array([skeleton.joint(pose, shin)[:, 2, 3] < at[:, 2] for shin, at in zip(shins, ankles)])
+        pose = pose.moved((sunk * kneels).max(0)[:, None] * rot.Z)
+        ankles = [ankle + lift[:, None] * rot.Z for ankle, lift in zip(ankles, sunk * ~kneels)]
+        for leg, ankle in zip(legs, ankles):
+            pose = _with_tip_at(leg, pose, ankle)
+    return pose.moved(np.maximum(-skeleton.lowest(pose, shins), 0)[:, None] * rot.Z)
 
 
 def _with_tip_at(limb: Limb, pose: Pose, tips: ModelVectors) -> Pose:

@@ -1,14 +1,15 @@
 """Puts a figure's motion on a character, with its feet on the ground and planted where the figure's were."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..body.humanoid import HIPS, LEGS, TOES, UPPER_LEGS, Chain
 from ..math import rotations as rot
-from ..math.arrays import Mask, ModelVectors, Quaternions, Signal, Vectors
+from ..math.arrays import Mask, ModelVectors, Quaternions, Scalars, Signal, Vectors
 from ..math.easing import ease
 from ..math.signals import blurred, envelope
+from . import pinning
 from .character import Character, Move, Turns
 from .example import BALL, Example, Footwork
 
@@ -55,6 +56,11 @@ class _Leg:
     def reach(self) -> Signal:
         return np.asarray(np.maximum(rot.length(self.span), STRAIGHTEST * self.length))
 
+    def carried(self, nudge: Vectors, hold: Scalars) -> "_Leg":
+        """A foot in the air goes along with the hips."""
+        slack = (self.hip + nudge + self.span - self.goal) * (1, 1, 0)
+        return replace(self, hip=self.hip + nudge, goal=self.goal + slack * (1 - hold))
+
 
 def imitate(example: Example, character: Character, own_path: bool) -> Imitation:
     """On the figure's own path its steps are as long as the figure's. Otherwise they fit the character's legs."""
@@ -67,6 +73,10 @@ def imitate(example: Example, character: Character, own_path: bool) -> Imitation
         turns |= _rolled(example, character, chain, turns, float(size))
     hips = travel * np.mean([leg.hip for leg in example.legs.values()], axis=0)
     legs = {leg: _leg(example, character, leg, turns, hips, float(size), travel) for leg in LEGS}
+    if not own_path:
+        holds = [pinning.hold(leg.planted, example.fps) for leg in legs.values()]
+        nudge = pinning.followed([leg.goal - leg.hip - leg.span for leg in legs.values()], holds, example.fps)
+        hips, legs = hips + nudge, {chain: legs[chain].carried(nudge, hold) for chain, hold in zip(LEGS, holds)}
     shift = _hips_shift(list(legs.values()), example.fps)
     slipping = np.zeros(len(hips), bool)
     for chain, leg in legs.items():
@@ -114,9 +124,9 @@ def _leg(
     goal = socket + thigh + shin + (travel - size) * (figure.ankle - figure.hip)
     # Each foot is as high as the figure's, so that it needs to know nothing of stairs.
     goal[:, 2] = travel * figure.lowest - sole[..., 2].min(1)
-    pinning, planted = _pinning(figure, goal[:, None] + sole, travel, example.fps)
+    pin, planted = _pin(figure, goal[:, None] + sole, travel, example.fps)
     furthest = FURTHEST_PIN * character.leg
-    goal[:, :2] += pinning * (furthest / np.maximum(rot.length(pinning), furthest))[:, None]
+    goal[:, :2] += pin * (furthest / np.maximum(rot.length(pin), furthest))[:, None]
     return _Leg(socket, thigh, shin, goal, planted)
 
 
@@ -134,7 +144,7 @@ def _sole(character: Character, chain: Chain, turns: Turns, usual: ModelVectors)
     return np.stack([rot.rotate(turns[chain.end], heel), *front], axis=1)
 
 
-def _pinning(figure: Footwork, sole: Vectors, travel: float, fps: float) -> tuple[Vectors, Mask]:
+def _pin(figure: Footwork, sole: Vectors, travel: float, fps: float) -> tuple[Vectors, Mask]:
     """The level shift by which the point that bears the weight slides no more than the figure's, and when one does."""
     count = len(sole)
     if count == 1:

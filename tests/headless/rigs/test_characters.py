@@ -82,7 +82,7 @@ def test_a_directed_shot_goes_out_untwisted_and_comes_back():
 
 @pytest.mark.parametrize("name", REAL_RIGS)
 @pytest.mark.sweep
-def test_real_characters(name, request):
+def test_real_characters(name):
     path = Path(os.environ.get("HUMANGL_RIGS", ""), name)
     if not path.is_file():
         pytest.skip("$HUMANGL_RIGS does not name a folder with the real rigs")
@@ -95,8 +95,6 @@ def test_real_characters(name, request):
         check(result, legs=8 if "Knight" in name else 5)
         assert result.twist() < 5
         errors.append(error_on_the_way_back(root, armature, result, frames))
-    if "Knight" in name:
-        request.applymarker(pytest.mark.xfail(reason="its worst leg segment comes back up to 4° off", strict=True))
     assert max(errors) < 3
 
 

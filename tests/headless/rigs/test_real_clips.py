@@ -111,8 +111,8 @@ def test_the_climb_keeps_its_78_cm_and_comes_down_again():
     ],
 )
 @pytest.mark.sweep
-def test_the_actions_of_game_rigs(name, bones, bound):
-    """$HUMANGL_RIGS names their folder. $HUMANGL_EVERY_ACTION asks for more than a sample."""
+def test_every_action_of_the_game_rigs(name, bones, bound):
+    """$HUMANGL_RIGS names their folder."""
     path = Path(os.environ.get("HUMANGL_RIGS", ""), name)
     if not path.is_file():
         pytest.skip("$HUMANGL_RIGS does not name a folder with the real rigs")
@@ -122,19 +122,21 @@ def test_the_actions_of_game_rigs(name, bones, bound):
     names = dict(zip(ENDS, (bone.format(s=side, S=side.upper()) for side in "lr" for bone in bones.split())))
     for track in list(rig.animation_data.nla_tracks):
         rig.animation_data.nla_tracks.remove(track)
-    actions = sorted(set(bpy.data.actions) - earlier, key=lambda action: action.name)
-    for action in actions if os.environ.get("HUMANGL_EVERY_ACTION") else actions[1::40]:
+    # The skin still has its weights, and plays far sooner.
+    for modifier in (modifier for obj in bpy.context.scene.objects for modifier in obj.modifiers):
+        modifier.show_viewport = False
+    actions, root = sorted(set(bpy.data.actions) - earlier, key=lambda action: action.name), shaped()
+    assert len(actions) > 40
+    for action in actions:
         rig.animation_data.action = action
         if hasattr(action, "slots"):
             rig.animation_data.action_slot = action.slots[0]
         bpy.context.scene.frame_set(1)
-        root = shaped()
         bpy.ops.humangl.retarget(source=rig.name)
         frames = keyed_frames(root)
         actor = bone_paths(rig, names, frames - 1 + int(action.frame_range[0]))
         errors = np.reshape(list(direction_errors(joint_paths(root, frames), actor).values()), (2, 2, 2)).mean((0, 2))
         depths = {part: corners[..., 2].min() for part, corners in film(root, frames, list(joints(root))).items()}
         assert errors[0] < 5 and errors[1] < bound, action.name
-        # The corner of a shin's box can dip in beside a foot that is on the floor.
-        assert min(depths["leftFoot"], depths["rightFoot"]) > -0.002 and abs(min(depths.values())) < 0.01, action.name
-        bpy.data.batch_remove([root, *root.children_recursive])
+        assert -0.002 < min(depths.values()) < 0.005, action.name
+        bpy.ops.humangl.clear_animation()
