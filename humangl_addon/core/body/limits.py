@@ -44,7 +44,9 @@ class Limit:
         return rot.align(rot.mirrored(left) if self.is_right else left, rot.IDENTITY)
 
     def clamp(self, rotations: LocalRotations) -> LocalRotations:
-        return self.rotations(self._inside(self.angles(rotations)))
+        angles = self.angles(rotations)
+        inside = self._inside(angles)
+        return rot.align(rotations, rot.IDENTITY) if np.array_equal(inside, angles) else self.rotations(inside)
 
     def excess(self, rotations: LocalRotations) -> Angles:
         """In radians. Zero within the limit."""

@@ -14,14 +14,15 @@ from ..body.surfaces import Triple
 from ..math import cube
 from ..math.arrays import ModelVectors
 from ..math.headings import forwards
-from ..motion import footing
-from ..motion.gaits import GAITS, Cycle
+from ..motion import cycles, footing
+from ..motion.gaits import GAITS
 from ..motion.mover import Mover, Settings
 from ..motion.perform import perform
 from ..motion.standing import IDLE_PERIOD
 from ..motion.track import Track
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
+from .cornering import Sways, sways
 
 PRESET = "ADULT"
 BODY = BODIES[PRESET]
@@ -55,6 +56,11 @@ class Loop:
         boxes = [joint @ skeleton.box(part) for part, joint in skeleton.joints(self.clip).items()]
         return cube.corners_of(np.stack(boxes, axis=1))
 
+    @cached_property
+    def sways(self) -> Sways:
+        feet = self.corners[:, [BODY.index[part] for part in BODY.soles]]
+        return sways(feet.reshape(len(feet), -1, 3), self.stride / self.frames)
+
 
 def loop_of(look: Look, motion: str, fps: float) -> Loop:
     """A gait lasts a whole number of frames, so that on each a planted foot goes back as far as the body goes on."""
@@ -62,10 +68,10 @@ def loop_of(look: Look, motion: str, fps: float) -> Loop:
     if motion not in GAITS:
         times = np.arange(IDLE_POSES) / IDLE_POSES * mover.duration
         return Loop(look, perform(mover, times, None, None, 0).clip, mover.duration * fps / look.speed, 0.0)
-    cycle = Cycle.fitted(mover)
+    cycle = cycles.fitted(mover)
     frames = max(round(cycle.period * fps), 2)
     phases, pace = np.arange(frames) / frames, cycle.pace()
-    clip = footing.solve(mover.legs, cycle.steady(phases, Track.straight(np.zeros(3), 0), pace))
+    clip = footing.solve(mover.legs, cycle.steady(phases, Track.straight(np.zeros(3), 0), pace.distance))
     return Loop(look, clip.moved(-np.outer(pace.distance(phases), forwards(0.0))), frames, cycle.stride)
 
 

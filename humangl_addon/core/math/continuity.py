@@ -8,8 +8,8 @@ from .arrays import EulerAngles, Quaternions, Table
 
 def continuous(quaternions: Quaternions, start: Quaternions) -> Quaternions:
     """Signs chosen so that no two neighbours interpolate the long way round."""
-    steps = rot.dot(quaternions, np.concatenate([start[None], quaternions[:-1]]))
-    return np.asarray(quaternions * np.cumprod(np.where(steps < 0, -1, 1))[:, None])
+    flips = rot.dot(quaternions, np.concatenate([start[None], quaternions[:-1]])) < 0
+    return np.asarray(quaternions * np.cumprod(1 - 2 * flips)[:, None] if flips.any() else quaternions)
 
 
 def continuous_eulers(quaternions: Quaternions, order: str, start: EulerAngles) -> EulerAngles:

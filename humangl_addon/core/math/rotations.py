@@ -145,7 +145,8 @@ def from_matrix(matrices: Bases) -> Quaternions:
         (wz, xz, yz, 1 - xx - yy + zz),
     ]
     largest = np.where(zz < 0, np.where(xx > yy, 1, 2), np.where(xx < -yy, 3, 0))
-    return align(unit(np.stack([np.choose(largest, column) for column in candidates], axis=-1)), IDENTITY)
+    chosen = np.take_along_axis(np.array(candidates), largest[None, None], axis=0)[0]
+    return align(unit(np.moveaxis(chosen, 0, -1)), IDENTITY)
 
 
 def nearest_rotation(matrices: Bases) -> Quaternions:

@@ -12,15 +12,16 @@ import numpy as np
 
 from ..body.humanoid import SIDES, TOES
 from ..math import rotations as rot
-from ..math.arrays import Angles, LocalRotations, ModelRotations, ModelVectors, Scalars, Signal
+from ..math.arrays import Angles, LocalRotations, ModelRotations, ModelVectors, PerFigure, Scalars, Signal
 from ..math.easing import ease
 from ..math.headings import heading_by_left
 from ..pose.pose import Pose
-from ..pose.skeleton import Skeleton
+from ..pose.skeleton import Skeleton, per_figure
 from ..pose.two_bone_ik import Limb, legs
 
 # A leg is never quite straight, where the knee would snap.
 STRETCH, PEG_STRETCH = 0.997, 0.975
+MOST_SLIP = 0.002  # metres, on a frame
 # In legs: points that are this near to the lowest are on the sole.
 FLAT_SOLE = 1e-4
 # The height in legs that a foot's toes clear first, and the share of any more that they use up to straighten.
@@ -81,7 +82,7 @@ class Leg:
         skeleton = self.limb.skeleton
         corners = skeleton.undersides(skeleton.joints(skeleton.rest(), self.limb.extremity))
         ankle = self.limb.position(skeleton.rest())
-        return ankle, corners - ankle
+        return ankle, corners - ankle[..., None, :]
 
     @property
     def rest_ankle(self) -> ModelVectors:
@@ -93,8 +94,18 @@ class Leg:
         return self._rest[1]
 
     @cached_property
-    def length(self) -> float:
-        return float(rot.length(self.hip(self.limb.skeleton.rest()) - self.rest_ankle))
+    def floor(self) -> PerFigure:
+        """From the ankle."""
+        return self.corners[..., 2].min(-1)
+
+    @cached_property
+    def ends(self) -> tuple[PerFigure, PerFigure]:
+        """From the ankle, along Y: the tip of the toes and the back of the heel."""
+        return self.corners[..., 1].min(-1), self.corners[..., 1].max(-1)
+
+    @cached_property
+    def length(self) -> PerFigure:
+        return per_figure(rot.length(self.hip(self.limb.skeleton.rest()) - self.rest_ankle))
 
     def hip(self, pose: Pose) -> ModelVectors:
         return self.limb.skeleton.joint(pose, self.limb.upper)[..., :3, 3]
@@ -104,22 +115,24 @@ class Leg:
         return next((toes for toes in TOES if toes in self.limb.extremity), None)
 
     @cached_property
-    def _pivots(self) -> ModelVectors:
-        """(2, 3), from the ankle: the heel's edge, and the joint of the toes or else the sole's front edge."""
-        skeleton, floor = self.limb.skeleton, self.corners[:, 2].min()
-        sole = self.corners[self.corners[:, 2] < floor + FLAT_SOLE * self.length, 1]
-        front = (
-            skeleton.joint(skeleton.rest(), self.toes)[:3, 3] - self.rest_ankle if self.toes else (0, sole.min(), floor)
-        )
-        return np.array([(0, sole.max(), floor), front])
+    def _pivots(self) -> tuple[PerFigure, PerFigure, PerFigure]:
+        """From the ankle: Y of the heel's edge, and Y and Z of the joint of the toes or else the sole's front edge."""
+        skeleton, along = self.limb.skeleton, self.corners[..., 1]
+        is_sole = self.corners[..., 2] < np.asarray(self.floor + FLAT_SOLE * self.length)[..., None]
+        heel = np.where(is_sole, along, -np.inf).max(-1)
+        if not self.toes:
+            return heel, np.where(is_sole, along, np.inf).min(-1), self.floor
+        ball = skeleton.joint(skeleton.rest(), self.toes)[..., :3, 3] - self.rest_ankle
+        return heel, ball[..., 1], ball[..., 2]
 
     def ankle(self, foot: Foot) -> ModelVectors:
-        _, edge, below = np.moveaxis(self._pivots[np.asarray(foot.pitch > 0, int)], -1, 0)
-        past = np.maximum(self.corners[:, 1].min() + foot.overhang - edge, 0) * (foot.pitch > 0)
-        edge, below = edge + past, below + (self.corners[:, 2].min() - below) * ease(past, 0, 0.01 * self.length)
+        (heel, ball, under_ball), is_on_toes = self._pivots, foot.pitch > 0
+        edge, below = np.where(is_on_toes, ball, heel), np.where(is_on_toes, under_ball, self.floor)
+        past = np.maximum(self.ends[0] + foot.overhang - edge, 0) * is_on_toes
+        edge, below = edge + past, below + (self.floor - below) * ease(past, 0, 0.01 * self.length)
         sine, cosine = np.sin(foot.pitch), np.cos(foot.pitch)
         back = edge - edge * cosine + below * sine
-        up = below - below * cosine - edge * sine - self.corners[:, 2].min()
+        up = below - below * cosine - edge * sine - self.floor
         offset = np.broadcast_arrays(-back * np.sin(foot.heading), back * np.cos(foot.heading), up + foot.lift)
         level = np.stack(offset, axis=-1)
         return np.asarray(foot.print + (level if foot.tilt is None else rot.rotate(foot.tilt, level)))
@@ -158,14 +171,14 @@ class Leg:
             tilt = tilt if foot.tilt is None else rot.multiply(foot.tilt, tilt)
             rotations[limb.end] = limb.end_rotation_for(pose.changed(rotations), tilt)
             bend = rot.swing_and_twist(rotations[limb.end])[..., 0]
-            if np.abs(np.clip(bend, low, high) - bend).max() < 0.02:
+            excess = np.clip(bend, low, high) - bend
+            is_strained = np.abs(excess).max(-1, keepdims=True) >= 0.02
+            if not is_strained.any():
                 break
-            foot = replace(foot, pitch=foot.pitch + np.clip(bend, low, high) - bend)
+            foot = replace(foot, pitch=foot.pitch + excess * is_strained)
         if self.toes:
             # They lie flat while the heel rises, and straighten as they get room to.
-            room = (
-                TOE_DROOP * (foot.lift - TOE_CLEARANCE * self.length) / (self._pivots[1, 1] - self.corners[:, 1].min())
-            )
+            room = TOE_DROOP * (foot.lift - TOE_CLEARANCE * self.length) / (self._pivots[1] - self.ends[0])
             rotations[self.toes] = rot.about(rot.X, np.minimum(np.arcsin(np.clip(room, 0, 1)) - foot.pitch, 0))
         return rotations
 
@@ -197,7 +210,7 @@ def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) ->
     `as_it_was` fades from 1 where the first frame is given, and may have a straighter leg than we would.
     """
     room = headroom(both, plan)
-    pose = plan.pose.moved(np.minimum(room - as_it_was * min(room[0], 0), 0)[..., None] * rot.Z)
+    pose = plan.pose.moved(np.minimum(room - as_it_was * np.minimum(room[..., :1], 0), 0)[..., None] * rot.Z)
     rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
     unbent = pose.changed(rest)
     solved = pose.changed({n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(unbent, foot).items()})
@@ -207,12 +220,13 @@ def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) ->
     )
 
 
-def slip(both: tuple[Leg, Leg], pose: Pose, scale: float = 1.0) -> float:
-    """The furthest that a corner of a foot sinks, or slides along the floor between two frames, times `scale`."""
-    worst = 0.0
+def slip(both: tuple[Leg, Leg], pose: Pose, unit: PerFigure = 1.0) -> PerFigure:
+    """The furthest that a corner of a foot sinks, or slides along the floor between two frames, in that unit."""
+    worst = []
     for leg in both:
-        corners = scale * leg.limb.skeleton.undersides(leg.limb.skeleton.joints(pose, leg.limb.extremity))
+        corners = leg.limb.skeleton.undersides(leg.limb.skeleton.joints(pose, leg.limb.extremity))
+        corners /= np.asarray(unit)[..., None, None]
         down = corners[..., 2] < 1e-3
-        slides = rot.length(np.diff(corners, axis=0))[down[1:] & down[:-1]]
-        worst = max(worst, -corners[..., 2].min(), slides.max(initial=0))
-    return worst
+        slides = rot.length(np.diff(corners, axis=-3)) * (down[..., 1:, :] & down[..., :-1, :])
+        worst += [-corners[..., 2].min((-2, -1)), slides.max((-2, -1), initial=0)]
+    return per_figure(np.max(worst, axis=0))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..math.arrays import Angles, Indices, Mask, ModelRotations, ModelVectors, Scalars
+from ..math.arrays import Angles, Indices, Mask, ModelRotations, ModelVectors, PerFigure, Scalars
 from ..math.easing import arch, ease
 
 # Of a swing over an edge: how long a foot under a riser rises before it goes forwards and how early it is up, and how
@@ -18,7 +18,7 @@ STILL_TO_LAND = 0.016
 class Footsteps:
     """Print `first + i` is struck at half that many cycles. Even ones are the left foot's."""
 
-    first: int
+    first: PerFigure
     places: ModelVectors
     headings: Angles
     # The rest are for the swing that leaves each print: the share of a cycle until it does,
@@ -36,8 +36,10 @@ class Footsteps:
 
     @classmethod
     def level(cls, first: int, places: ModelVectors, headings: Angles, stance: float) -> "Footsteps":
-        ones = np.ones(len(places))
-        return cls(first, places, headings, stance * ones, 0 * ones, ones > 0, ones > 0, ones < 0, 0 * ones, 0 * ones)
+        """Those of figures abreast go into one row, in which each figure's start further on."""
+        firsts = first - headings.shape[-1] * np.arange(len(headings))[:, None] if headings.ndim > 1 else first
+        places, headings, ones = places.reshape(-1, 3), headings.ravel(), np.ones(headings.size)
+        return cls(firsts, places, headings, stance * ones, 0 * ones, ones > 0, ones > 0, ones < 0, 0 * ones, 0 * ones)
 
     def swung(self, leaving: Indices, swing: Scalars) -> tuple[Scalars, Scalars]:
         """At that share of the swing from these prints: the share of the way covered, and the print's height."""

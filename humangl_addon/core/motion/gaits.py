@@ -1,27 +1,25 @@
 """Walking and running. The left heel strikes at phase 0."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
-from math import sqrt, tau
+from math import tau
 
 import numpy as np
 
 from ..body.humanoid import ARMS
 from ..math import rotations as rot
-from ..math.arrays import Angles, ArrayLike, ModelVectors, Seconds, Signal
+from ..math.arrays import Angles, ArrayLike, ModelVectors, PerFigure, Scalars, Seconds, Signal
 from ..math.easing import arch, ease, spline
 from ..pose.humanoid_poses import Degrees
-from . import footing
 from .footing import Foot, Plan
 from .footsteps import Footsteps
-from .mover import Mover, Settings
+from .mover import Mover
 from .track import Track
 
 SAMPLES = np.arange(96) / 96
 FOR_EVER = 1e6  # seconds
-# With no ankles, steps are shorter, land further ahead and are lifted higher.
-PEG_STEP, PEG_LEAD, PEG_LIFT = 0.72, 0.08, 2
+# With no ankles, feet are lifted this many times as high.
+PEG_LIFT = 2
 # In legs: a foot that is raised over an edge gets no more than this of a run's kick on top.
 STAIR_LIFT = 0.05
 
@@ -121,26 +119,10 @@ class Cycle:
 
     mover: Mover
     gait: Gait
-    period: float
-    stride: float
+    period: PerFigure
+    stride: PerFigure
     # The hips go as high as the legs allow.
     rise: float = 0.0
-
-    @classmethod
-    def fitted(cls, mover: Mover) -> "Cycle":
-        settings = mover.settings
-        gait = (ON_TOES if mover.legs[0].toes else GAITS)[settings.motion]
-        gait = gait if mover.has_ankles else replace(gait, step=gait.step * PEG_STEP, lead=gait.lead + PEG_LEAD)
-        speed = settings.speed * gait.step * mover.leg * gait.steps_per_minute / 60 * mover.tempo
-        # People go faster by lengthening and quickening their steps about equally.
-        wanted = 2 * gait.step * mover.leg * min(sqrt(settings.speed) * settings.stride, 1.3)
-        # Where the joints cannot make that stride, quicker steps keep the speed.
-        for stride in wanted * np.linspace(1, 0.7, 7):
-            cycle = cls(mover, gait, mover.looped(stride / speed) if settings.in_place else stride / speed, stride)
-            cycle = replace(cycle, rise=float(footing.headroom(mover.legs, cycle._sampled(cycle.pace())).min()))
-            if footing.slip(mover.legs, footing.solve(mover.legs, cycle._sampled(cycle.pace())), 1 / mover.leg) < 1e-3:
-                break
-        return cycle
 
     def pace(self, first_speed: float | None = None, dawdle: float = 0.0) -> Pace:
         """It gathers or loses speed over about two steps, the first of which `dawdle` slows down."""
@@ -150,20 +132,20 @@ class Cycle:
             1 / self.mover.tempo, (first, speed), (max(rate * (1 - dawdle), first / self.stride), rate)
         )
 
-    def steady(self, phase: Signal, track: Track, pace: Pace) -> Plan:
-        """On a level floor, with no start and no end."""
+    def steady(self, phase: Scalars, track: Track, distance: Callable[[Scalars], Scalars]) -> Plan:
+        """On a level floor, with no start and no end. `distance` is how far along the track each phase is."""
         gait, first = self.gait, 2 * int(np.floor(phase.min())) - 4
         numbers = np.arange(first, 2 * phase.max() + 4)
-        distances = pace.distance(numbers / 2 + gait.lead * gait.stance)
+        distances = distance(numbers / 2 + gait.lead * gait.stance)
         left, right = (self.mover.foot(side, track, distances, 0, 0, gait.width) for side in (0, 1))
         is_left = numbers % 2 == 0
         places, headings = (
             np.where(is_left[:, None], left.print, right.print),
             np.where(is_left, left.heading, right.heading),
         )
-        effort = (pace.distance(phase + 0.25) - pace.distance(phase - 0.25)) * 2 / self.stride
+        effort = (distance(phase + 0.25) - distance(phase - 0.25)) * 2 / self.stride
         return self.plan(
-            phase, Footsteps.level(first, places, headings, gait.stance), *track.at(pace.distance(phase)), effort
+            phase, Footsteps.level(first, places, headings, gait.stance), *track.at(distance(phase)), effort
         )
 
     def plan(
@@ -208,7 +190,8 @@ class Cycle:
     def phase_like(self, hips: ModelVectors, feet: Sequence[Foot], heading: float, speed: float) -> float:
         """The phase at which the feet stand most as these do, at that speed."""
         rate = max(1 / self.period, speed / self.stride)
-        plan, cost = self._sampled(Pace.changing(1, (speed, speed), (rate, rate)), heading), np.zeros(len(SAMPLES))
+        plan = self.steady(SAMPLES, Track.straight(np.zeros(3), heading), lambda phase: phase * speed / rate)
+        cost = np.zeros(len(SAMPLES))
         for ours, theirs in zip(plan.feet, feet):
             apart = ours.print - theirs.print - (plan.pose.shift - hips) * (1, 1, 0)
             cost += (rot.length(apart) / self.mover.leg) ** 2 + 0.05 * (ours.pitch - theirs.pitch) ** 2
@@ -216,9 +199,6 @@ class Cycle:
                 0.05 * ((ours.lift > 1e-3) != (theirs.lift > 1e-3)) + ((ours.lift - theirs.lift) / self.mover.leg) ** 2
             )
         return float(SAMPLES[np.argmin(cost)])
-
-    def _sampled(self, pace: Pace, heading: float = 0.0) -> Plan:
-        return self.steady(SAMPLES, Track.straight(np.zeros(3), heading), pace)
 
     def _foot(self, side: int, phase: Signal, footsteps: Footsteps, vigour: Signal) -> Foot:
         gait, mover = self.gait, self.mover
@@ -237,20 +217,15 @@ class Cycle:
         lift = np.where(footsteps.crosses_edge[leaving], np.minimum(lift, STAIR_LIFT * mover.leg * arch(swing)), lift)
         if mover.has_ankles:
             # In the air, round off the moment when the foot's lowest edge changes from toe to heel.
-            sole = np.ptp(mover.legs[side].corners[:, 1])
+            sole = mover.legs[side].ends[1] - mover.legs[side].ends[0]
             lift = lift + sole / 2 * (np.hypot(pitch, gait.rounding * arch(swing)) - np.abs(pitch))
         else:
             lift = lift * PEG_LIFT
         covered, height = footsteps.swung(leaving, swing)
         places, headings, tilts = footsteps.places, footsteps.headings, footsteps.tilts
-        place = places[leaving] + (places[leaving + 2] - places[leaving]) * covered[:, None]
-        place[:, 2] = height
+        place = places[leaving] + (places[leaving + 2] - places[leaving]) * covered[..., None]
+        place[..., 2] = height
         heading = headings[leaving] + (headings[leaving + 2] - headings[leaving]) * covered
         tilt = None if tilts is None else rot.blend(tilts[leaving], tilts[leaving + 2], covered)
         overhang = footsteps.overhangs[leaving] * (1 - ease(swing, 0.1, 0.6))
         return Foot(place, heading, pitch, lift * footsteps.moves[leaving], tilt, overhang)
-
-
-@lru_cache(maxsize=16)
-def natural_cycle(mover: Mover, motion: str) -> Cycle:
-    return Cycle.fitted(replace(mover, settings=Settings(motion)))

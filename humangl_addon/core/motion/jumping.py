@@ -172,4 +172,4 @@ def _flight_ends(mover: Mover, lead: float, size: float) -> Scalars:
     track, zeros = Track.straight(np.zeros(3), 0), np.zeros(2)
     pose = mover.pose(*track.at(np.array([lead, -lead])), 0, zeros, hips=(LEAN[2], 0, 0))
     feet = side_by_side(mover, track, zeros, size * np.array([TOE_OFF, TOUCH_DOWN]), zeros)
-    return footing.headroom(mover.legs, Plan(pose, feet)) - KNEE_SLACK * mover.leg
+    return np.asarray(footing.headroom(mover.legs, Plan(pose, feet)) - KNEE_SLACK * mover.leg)

@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..pose.skeleton import Skeleton
-from .gaits import GAITS, Cycle
+from . import cycles
+from .gaits import GAITS
 from .mover import Mover, Settings
 from .perform import Take, perform
 from .standing import IDLE_PERIOD
@@ -22,5 +23,5 @@ def loop(skeleton: Skeleton, motion: str, fps: float) -> Take:
 
 def _period(mover: Mover) -> float:
     if mover.settings.motion in GAITS:
-        return Cycle.fitted(mover).period
-    return (IDLE_PERIOD if mover.settings.motion == "IDLE" else JUMP_PERIOD) / mover.tempo
+        return float(cycles.fitted(mover).period)
+    return float((IDLE_PERIOD if mover.settings.motion == "IDLE" else JUMP_PERIOD) / mover.tempo)

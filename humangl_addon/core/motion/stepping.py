@@ -12,9 +12,10 @@ from ..math.easing import arch, ease, monotone_spline
 from ..math.signals import envelope
 from ..pose.pose import Pose
 from . import footing
+from .cycles import natural_cycle
 from .footing import Plan
 from .footsteps import Footsteps
-from .gaits import Cycle, natural_cycle
+from .gaits import Cycle
 from .ground import Footprint
 from .mover import GRAVITY
 from .moves import AT_EASE, RELAXED_SINK, STANCE_WIDTH, Move, Stage, State
@@ -145,7 +146,7 @@ class Strides:
         shares[2:][~self.moves[:-2]] = IDLE_TIME
         pace = np.maximum(self.running, 0.6 * (lengths > 0))
         durations = shares * (walk.period + (cycle.period - walk.period) * pace) / 2
-        return np.where(self.is_leap, cycle.gait.stance * cycle.period + self.flight, durations)
+        return np.asarray(np.where(self.is_leap, cycle.gait.stance * cycle.period + self.flight, durations))
 
     def _footsteps(self) -> Footsteps:
         """A print's stance belongs to the step after it."""

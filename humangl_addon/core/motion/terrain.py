@@ -71,7 +71,7 @@ def survey(stage: Stage, track: Track, length: float, level: float, leapt: Scala
         points, headings = track.at(distances)
         points[:, 2] = np.interp(distances, way, levels)
         found = ground.heights(points[:, None] + np.outer(lines, np.ones(3)) * leftwards(headings)[:, None], leg)
-        return np.maximum(found, points[:, 2:] - 2 * HIGHEST_STEP * leg)
+        return np.asarray(np.maximum(found, points[:, 2:] - 2 * HIGHEST_STEP * leg))
 
     beyond = SPACING * leg * np.arange(1, 4)
     distances = np.concatenate([-beyond[::-1], way, length + beyond])

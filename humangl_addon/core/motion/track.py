@@ -24,15 +24,18 @@ class Track:
         return cls(np.zeros(1), start[None] * (1, 1, 0), np.full(1, heading))
 
     @classmethod
-    def along(cls, points: ModelVectors, is_closed: bool, rounding: float) -> "Track":
-        """Corners are rounded over about `rounding`, since nobody turns on the spot in mid-stride."""
+    def along(cls, points: ModelVectors, is_closed: bool, rounding: float, samples: int = 8) -> "Track":
+        """Corners are rounded over about `rounding`, since nobody turns on the spot in mid-stride.
+
+        It has so many `samples` in that length.
+        """
         points = (np.concatenate([points, points[:1]]) if is_closed else points) * (1, 1, 0)
         distances = _distances(points)
         if not distances[-1] > rounding / 10:
             raise HumanGLError("The curve has no length along the floor")
-        count = int(np.clip(8 * distances[-1] / rounding, 16, 200_000))
+        count = int(np.clip(samples * distances[-1] / rounding, 2 * samples, 200_000))
         even = _interpolate(np.linspace(0, distances[-1], count + 1), distances, points)
-        margin = min(8, count // 4)
+        margin = min(samples, count // 4)
         if is_closed:
             padded = np.pad(even[:-1], ((margin + 1, margin + 2), (0, 0)), "wrap")
         else:

@@ -8,8 +8,8 @@ import numpy as np
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors
 from ..math.headings import heading_of
+from .cycles import natural_cycle
 from .footholds import footholds
-from .gaits import natural_cycle
 from .moves import STANCE_WIDTH, Stage, State
 from .stepping import Journey, Step, stepped
 from .terrain import survey
@@ -66,7 +66,7 @@ def travel(
 
 def natural_speed(stage: Stage, motion: str) -> float:
     cycle = natural_cycle(stage.mover, motion)
-    return cycle.stride / cycle.period
+    return float(cycle.stride / cycle.period)
 
 
 def _track_through(points: ModelVectors, leg: float) -> tuple[Track, float]:

@@ -16,12 +16,17 @@ from ..math.arrays import (
     ModelMatrices,
     ModelRotations,
     ModelVectors,
+    PerFigure,
     Scalars,
     Scales,
 )
 from ..math.channels import compose
 from ..math.kinematics import local_to_model, subtree
 from .pose import Pose
+
+
+def per_figure(measures: Scalars) -> PerFigure:
+    return measures if np.ndim(measures) else float(measures)
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,12 @@ class Skeleton:
         offsets, scales, boxes = (np.stack(field, axis=1) for field in fields)
         return cls(skeletons[0].body, offsets, scales, boxes)
 
+    @classmethod
+    def abreast(cls, skeletons: Sequence["Skeleton"]) -> "Skeleton":
+        """Figures of one body that walk at once. A pose's leading axes are the figures and then the frames."""
+        crowd = cls.stacked(skeletons)
+        return cls(crowd.body, crowd.offsets[:, :, None], crowd.scales[:, :, None], crowd.boxes[:, :, None])
+
     def rest(self) -> Pose:
         return Pose.rest(self.body)
 
@@ -62,8 +73,8 @@ class Skeleton:
         """Of these parts, or of all."""
         parts = parts or list(self.body.parts)
         tree = subtree(self.body.parents, [self.body.index[part] for part in parts])
-        frames = np.broadcast_shapes(pose.rotations.shape[:-2], pose.shift.shape[:-1])
         crowd = self.offsets.shape[1:-1]
+        frames = np.broadcast_shapes(pose.rotations.shape[:-2], pose.shift.shape[:-1], crowd)
         over_frames = (len(tree.joints), *[1] * (len(frames) - len(crowd)), *crowd, -1)
         rotations = np.moveaxis(np.broadcast_to(pose.rotations, (*frames, len(self.offsets), 4)), -2, 0)[tree.joints]
         local = compose(

@@ -67,10 +67,11 @@ class Limb:
         """The wrist or ankle, in the lower joint's space."""
         if self.has_end:
             return self.skeleton.offset(self.end)
-        return np.asarray((self.skeleton.box(self.lower) @ (0, 0, -0.5, 1))[:3])
+        return np.asarray((self.skeleton.box(self.lower) @ (0, 0, -0.5, 1))[..., :3])
 
     def position(self, pose: Pose) -> ModelVectors:
-        return rot.transform(self.skeleton.joint(pose, self.lower), (*self.tip, 1))[..., :3]
+        lower = self.skeleton.joint(pose, self.lower)
+        return np.asarray(rot.transform(lower[..., :3, :3], self.tip) + lower[..., :3, 3])
 
     def span(self, bend: Angles, twist: Angles | float = 0.0, aside: Angles | float = 0.0) -> LocalVectors:
         """From the upper joint to the tip, before the upper joint turns."""
@@ -146,10 +147,18 @@ class Limb:
         """From a table, since an uneven scale leaves no closed form. It is exact for an even one."""
         most = np.radians(sum(self.limit(self.lower).x))
         bends = np.linspace(0, most if limited else np.copysign(np.pi, most), 256)
-        squares = rot.length(self.span(bends, twist)) ** 2
-        bends, squares = bends[squares.argmax() :], np.minimum.accumulate(squares[squares.argmax() :])
-        cosines = np.interp(distances**2, squares[::-1], np.cos(bends - bends[0])[::-1])
-        return np.asarray(bends[0] + np.copysign(np.arccos(cosines), most))
+        tables = rot.length(self.span(bends, twist)) ** 2
+        if tables.ndim == 1:
+            return _looked_up(distances, bends, tables)
+        return np.array([_looked_up(own, bends, table) for own, table in zip(distances, tables)])
+
+
+def _looked_up(distances: Scalars, bends: Angles, squares: Scalars) -> Angles:
+    """`squares` has the square of the limb's span for each of `bends`."""
+    longest, most = squares.argmax(), bends[-1]
+    bends, squares = bends[longest:], np.minimum.accumulate(squares[longest:])
+    cosines = np.interp(distances**2, squares[::-1], np.cos(bends - bends[0])[::-1])
+    return np.asarray(bends[0] + np.copysign(np.arccos(cosines), most))
 
 
 def _hinged(bend: Angles, twist: Angles | float, aside: Angles | float) -> LocalRotations:

@@ -11,7 +11,7 @@ from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalVectors, WorldVectors
 from ...core.motion.mover import Mover, Settings
-from ...core.motion.perform import perform
+from ...core.motion.perform import perform, set_off
 from ...core.motion.track import Track
 from ..directing import corrections, strips
 from ..figure.figures import Figure, data
@@ -79,15 +79,16 @@ def animate(
     require_size(len(frames), len(figures))
     fps, outcome, clips = keys.frame_rate(context.scene), Outcome(), []
     line = _points_of(curve) if curve else None
-    for number, figure in enumerate(figures):
-        poser = movable(figure)
-        # On a curve they queue, and the quick would walk through the slow.
-        pace = 1 if curve else data(figure.root).pace
-        mover = Mover(poser.skeleton, replace(settings, speed=settings.speed * pace), len(frames) / fps)
+    posers = [movable(figure) for figure in figures]
+    # On a curve they queue, and the quick would walk through the slow.
+    speeds = [settings.speed * (1 if curve else data(figure.root).pace) for figure in figures]
+    movers = [Mover(p.skeleton, replace(settings, speed=speed), len(frames) / fps) for p, speed in zip(posers, speeds)]
+    anchors = [keyed_poses.anchor_for(poser, frames.start, fps) for poser in posers]
+    ready = set_off({n: mover for n, mover in enumerate(movers) if not (curve or anchors[n])}, len(frames), fps)
+    for number, (poser, mover, anchor) in enumerate(zip(posers, movers, anchors)):
         track = Track.along(poser.from_world(line[0]), line[1], 0.8 * mover.leg) if line else None
-        anchor = keyed_poses.anchor_for(poser, frames.start, fps)
         skipped, before = (frames.start - anchor.frame, anchor.last_two) if anchor else (0, None)
-        result = perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
+        result = ready.get(number) or perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
         clip = result.clip.frames(slice(skipped, None))
         joined, warnings = keyed_poses.into_later_keys(poser, clip, frames.start, fps)
         if settings.in_place and not np.array_equal(joined.rotations[-1], clip.rotations[-1]):

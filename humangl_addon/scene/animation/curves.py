@@ -11,6 +11,7 @@ LINEAR, GENERATED = 1, 5
 SAME_FRAME = 1e-3
 # A channel that moves less than this over a clip is still.
 STILL = 1e-7
+FEW_KEYS = 100
 # All that a keyframe holds: the width and type of each property. Blender copies fastest in its own types.
 KEY_FIELDS: dict[str, tuple[int, Any]] = {
     **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
@@ -39,23 +40,26 @@ def sample(curve: Any, frames: Signal) -> Signal:
 
 def write(curve: Any, frames: Signal, values: Signal) -> int:
     """Linear keys, in place of all from the first frame to the last. Returns how many those were."""
-    points = curve.keyframe_points
-    old = {name: read(curve, name) for name in KEY_FIELDS} if len(points) else {}
-    times = old["co"][:, 0] if old else np.zeros(0)
-    before, after = times < frames[0] - SAME_FRAME, times > frames[-1] + SAME_FRAME
-    kept = int(before.sum() + after.sum())
-    points.clear()
+    points, position = curve.keyframe_points, np.empty((len(frames), 2), np.float32)
+    position[:, 0], position[:, 1] = frames, values
+    columns: dict[str, Table] = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.uint8)}
+    replaced, kept = len(points), 0
+    if replaced:
+        old = {name: read(curve, name) for name in KEY_FIELDS}
+        before, after = old["co"][:, 0] < frames[0] - SAME_FRAME, old["co"][:, 0] > frames[-1] + SAME_FRAME
+        kept = int(before.sum() + after.sum())
+        points.clear()
+    if not kept and len(frames) > FEW_KEYS:
+        # Smoothing handles that linear keys never use would take most of the time.
+        curve.auto_smoothing = "NONE"
     points.add(kept + len(frames))
-    position = np.stack([frames, values], axis=-1, dtype=np.float32)
-    ours: dict[str, Table] = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.uint8)}
-    for name in KEY_FIELDS if kept else ours:
-        column = ours.get(name)
-        if kept:
-            new = read(curve, name)[: len(frames)] if column is None else column
-            column = np.concatenate([old[name][before], new, old[name][after]])
+    for name in KEY_FIELDS if kept else ():
+        new = columns[name] if name in columns else read(curve, name)[: len(frames)]
+        columns[name] = np.concatenate([old[name][before], new, old[name][after]])
+    for name, column in columns.items():
         points.foreach_set(name, column.ravel())
     curve.update()
-    return len(times) - kept
+    return replaced - kept
 
 
 def replace(curve: Any, frames: Signal, values: Signal) -> None:

@@ -19,7 +19,7 @@ def frame_rate(scene: Scene) -> float:
 
 def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
     """Keys outside the clip's frames stay, and so do their poses. Returns how many inside them were replaced."""
-    frames, replaced = first_frame + np.arange(clip.frame_count), 0
+    frames, replaced = first_frame + np.arange(clip.frame_count, dtype=float), 0
     for joint in figure.joints.values():
         strips.let_keys_cover(joint)
     with keying.keying(figure, {figure.joints[name]: {} for name in clip.body.parts}, frames[0], frames[-1]):
@@ -31,11 +31,12 @@ def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
                 channels["scale"] = clip.scales[:, number]
             channels[path] = rotation_values(joint, clip.rotation(name), value_at(joint, path, first_frame - 1))
             for channel, values in channels.items():
-                for index, column in enumerate(values.T):
+                columns = np.ascontiguousarray(values.T)
+                for index, (column, moves) in enumerate(zip(columns, np.ptp(columns, axis=1) > curves.STILL)):
                     curve = actions.ensure_curve(joint, channel, index)
                     # One curve marks the clip's frames, however still it is.
                     is_marker = is_top and (channel, index) == (path, 0)
-                    if is_marker or np.ptp(column) > curves.STILL:
+                    if is_marker or moves:
                         replaced += curves.write(curve, frames, column)
                     else:
                         replaced += _write_still(joint, curve, frames, column[0])
@@ -63,7 +64,7 @@ def value_at(obj: Object, path: str, frame: float) -> Table:
 
 def _write_still(joint: Object, curve: Any, frames: Signal, value: float) -> int:
     """One key, or one at each end where later keys or strips would take over too soon."""
-    ends = np.unique(frames[[0, -1]])
+    ends = frames[[0, -1]] if len(frames) > 1 else frames
     replaced, points = curves.write(curve, ends, np.full(len(ends), value)), curve.keyframe_points
     if len(points) == len(ends) == 2 and not actions.strips_of(joint) and not len(curve.modifiers):
         points.remove(points[1])

@@ -43,6 +43,7 @@ def ensure_actions(objects: Iterable[Object], family: Iterable[Object] = ()) -> 
     merged = [action for action, users in _by_action(family).items() if len(users) > 1]
     for obj in objects:
         animation: Any = obj.animation_data or obj.animation_data_create()
+        is_new = animation.action is None and not merged
         if animation.action is None:
             animation.action = merged[0] if merged else bpy.data.actions.new(f"{obj.name}Action")
             if merged:
@@ -51,7 +52,8 @@ def ensure_actions(objects: Iterable[Object], family: Iterable[Object] = ()) -> 
             # Otherwise its first key would cover the strips that come before it.
             if strips_of(obj) and animation.action_extrapolation == "HOLD":
                 animation.action_extrapolation = "HOLD_FORWARD"
-        if HAS_SLOTS and animation.action_slot is None:
+        # A new action gets its slot with its first curve, which is many times as fast.
+        if HAS_SLOTS and animation.action_slot is None and not is_new:
             animation.action_slot = animation.action.slots.new("OBJECT", obj.name)
 
 

@@ -24,6 +24,11 @@ def clear() -> None:
     loops_for.cache_clear()
 
 
+def remove_keys() -> None:
+    bpy.data.batch_remove(list(bpy.data.actions))
+    bpy.context.view_layer.update()
+
+
 def frame_time(is_drawn: bool = False) -> float:
     frames = count(2)
 
@@ -61,7 +66,7 @@ def bare_bake_time() -> float:
                 curve.update()
         bpy.context.view_layer.update()
 
-    return milliseconds(fill, 3, lambda: bpy.data.batch_remove(list(bpy.data.actions)))
+    return milliseconds(fill, 5, remove_keys)
 
 
 def crowd_costs(people: int) -> np.ndarray:
@@ -76,7 +81,7 @@ def run() -> None:
     driver.look(Euler((1.0, 0, 0.4)).to_quaternion(), (0, 0, 1), 200)
     with driver.in_viewport():
         adding = milliseconds(lambda: bpy.ops.humangl.add_figure(count=FIGURES, variety=True), 1, clear)
-        baking = milliseconds(lambda: bpy.ops.humangl.animate(motion="WALK"), 1)
+        baking = milliseconds(lambda: bpy.ops.humangl.animate(motion="WALK"), 5, remove_keys)
         frame, drawn, bare = frame_time(), frame_time(is_drawn=True), bare_bake_time()
         print(f"{FIGURES} figures: added in {adding:.0f} ms, baked in {baking:.0f} ms, a frame in {frame:.1f} ms")
         many, ours = crowd_costs(100_000), crowd_costs(10_000)

@@ -230,6 +230,24 @@ def test_every_rotation_mode_plays_the_same_walk():
         assert np.abs(corners - expected[name]).max() < 0.05, "a half-frame spins"
 
 
+@pytest.mark.parametrize("motion", ["WALK", "RUN"])
+def test_a_mixed_crowd_is_as_sound_as_one_figure_and_goes_as_fast(motion):
+    roots = []
+    for preset in ("ADULT", "MANNEQUIN"):
+        bpy.ops.humangl.add_figure(preset=preset, count=2, variety=True, seed=len(roots))
+        roots += bpy.context.selected_objects
+    select(*roots)
+    # Long enough for each to repeat.
+    frames = animate(motion, last=130)
+    for root in roots:
+        feet = [part for part in joints(root) if part.endswith(("Foot", "Toes"))]
+        assert_sound(root, frames, motion == "WALK", feet)
+        together = curves(joints(root)["hips"], "location")[-1, 1]
+        select(root)
+        animate(motion, last=130)
+        assert curves(joints(root)["hips"], "location")[-1, 1] == pytest.approx(together, rel=1e-5)
+
+
 def test_a_crowd_is_out_of_step():
     bpy.ops.humangl.add_figure(count=5)
     animate("WALK", last=10)
