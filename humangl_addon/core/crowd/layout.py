@@ -1,7 +1,7 @@
 """Who is where: deals out places, looks, heights, speeds and phases."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import pi, sqrt
 
 import numpy as np
@@ -11,6 +11,7 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import Angles, ArrayLike, Indices, ModelVectors, Scalars
 from ..math.headings import forwards, heading_of
+from .cornering import TIGHTEST_BEND, Sways
 from .loops import Loop
 from .neighbours import close_pairs
 from .places import Area, Lane, Road
@@ -29,7 +30,8 @@ GLANCE = 0.15  # radians
 
 class NoRoomError(HumanGLError):
     def __init__(self, room: int, count: int) -> None:
-        super().__init__(f"There is room for {room:,} of the {count:,} people at this spacing")
+        cause = " at this spacing" if room else ": the place is too small, too steep or too tightly curved"
+        super().__init__(f"There is room for {room:,} of the {count:,} people{cause}")
         self.room = room
 
 
@@ -50,24 +52,31 @@ class People:
     # Their scale for each unit of a step's length, so that a scale which is applied to the points carries over.
     size: Scalars
 
-    def only(self, chosen: int | Indices) -> "People":
-        return People(*(column[chosen] for column in vars(self).values()))
-
 
 @dataclass(frozen=True)
 class Layout:
     points: ModelVectors
     people: People
+    # Of the lanes at each point, and of the loops at each pose.
+    bends: Angles
+    sways: Sways
+
+    def only(self, chosen: int | Indices) -> "Layout":
+        return replace(self, people=People(*(column[chosen] for column in vars(self.people).values())))
 
     def at(self, frame: ArrayLike) -> tuple[ModelVectors, Angles, Scalars, Indices]:
         """Places, headings, scales and poses within the loops. The node tree does the same sums."""
         people = self.people
         whole, share = np.divmod((people.step + people.step_rate * frame) % people.lane_steps, 1)
-        first, second, third = (self.points[people.lane_start + whole.astype(int) + n] for n in range(3))
+        point = people.lane_start + whole.astype(int)
+        first, second, third = (self.points[point + n] for n in range(3))
         behind, ahead = first + (second - first) * share[..., None], second + (third - second) * share[..., None]
         poses = np.floor(people.pose + people.pose_rate * frame).astype(int) % people.loop_poses
-        facing = ahead - behind
-        return (behind + ahead) / 2, heading_of(facing), people.size * rot.length(facing[..., :2]), poses
+        bends = self.bends[point] + (self.bends[point + 1] - self.bends[point]) * share
+        sways = self.sways[people.loop_start + poses] * (bends * people.size)[..., None]
+        headings, scales = heading_of(ahead - behind), people.size * rot.length((ahead - behind)[..., :2])
+        shifts = rot.rotate(rot.about(rot.Z, headings), sways * (1, 1, 0)) * scales[..., None]
+        return (behind + ahead) / 2 + shifts, headings + sways[..., 2], scales, poses
 
 
 def lay_out(
@@ -104,14 +113,15 @@ def _standing(
     points = spots[:, None] + forwards(headings)[:, None] * np.array([[-0.5], [0.5], [1.5]])
     looks, sizes = random.integers(len(loops), size=count), random.uniform(SHORTEST, TALLEST, count)
     lanes = 3 * np.arange(count), np.ones(count, int), np.zeros(count), np.zeros(count)
-    return Layout(points.reshape(-1, 3), People(*lanes, *_playing(loops, looks, random), sizes))
+    people = People(*lanes, *_playing(loops, looks, random), sizes)
+    return Layout(points.reshape(-1, 3), people, np.zeros(3 * count), _sways_of(loops))
 
 
 def _walking(
     loops: Sequence[Loop], place: Area | Road, count: int, across: float, along: float, random: Generator
 ) -> Layout:
     lanes, rooms, total, seen = list[Lane](), [], 0, 0
-    for lane in place.lanes(across, along, random):
+    for lane in place.lanes(across, along, TIGHTEST_BEND * max(loop.stride for loop in loops), random):
         lanes.append(lane)
         rooms.append(int(lane.steps * lane.step / along))
         total, seen = total + rooms[-1], seen + lane.steps
@@ -139,7 +149,12 @@ def _walking(
         starts[own], steps[own], distances / step[own], sizes * speeds[looks], *_playing(loops, looks, random), sizes
     )
     # One point more, for a place that rounds up to the very end of the last lane.
-    return Layout(np.concatenate([*(lane.points for lane in lanes), lanes[-1].points[-1:]]), people)
+    points = np.concatenate([*(lane.points for lane in lanes), lanes[-1].points[-1:]])
+    return Layout(points, people, np.concatenate([*(lane.bends for lane in lanes), [0]]), _sways_of(loops))
+
+
+def _sways_of(loops: Sequence[Loop]) -> Sways:
+    return np.concatenate([loop.sways for loop in loops])
 
 
 def _playing(loops: Sequence[Loop], looks: Indices, random: Generator) -> tuple[Indices, Indices, Scalars, Scalars]:

@@ -12,8 +12,8 @@ from .loops import Loop
 
 def clip_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> Pose:
     """From where they are on `frames[now]`, in the layout's units. Past the ends of a lane they go straight on."""
-    own = layout.people.only(person)
-    places, headings, scales, poses = Layout(layout.points, own).at(frames)
+    alone = layout.only(person)
+    own, (places, headings, scales, poses) = alone.people, alone.at(frames)
     pace = scales[now] * loop.stride / loop.frames
     jumps = np.flatnonzero(rot.length(np.diff(places[:, :2], axis=0)) > 2 * pace)
     for end, beyond in (

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..math import rotations as rot
-from ..math.arrays import Mask, ModelVectors, Scalars
+from ..math.arrays import Angles, Mask, ModelVectors, Scalars
 from ..math.headings import forwards, heading_of, leftwards
 from ..motion.track import Track
 from .neighbours import close_pairs
@@ -17,11 +17,17 @@ from .neighbours import close_pairs
 # Metres between a lane's points, unless that would make more than so many.
 STEP, MOST_STEPS = 0.5, 4000
 STEEPEST = 0.8  # rise over run
+# A road's points are closer, since its outer lanes spread them. It may turn by this many radians from one to the next.
+ROAD_STEP, FEWEST_ROAD_STEPS, SHARPEST_TURN = 0.25, 80, 0.15
+SHORTEST_STEP = 0.4  # of the curve's, on the inside of a bend
 # Lanes over an area meander together: by this many metres, over these lengths along and across.
 MEANDER, MEANDER_ALONG, MEANDER_ACROSS = 1.3, 5.0, 11.0
 # That brings neighbours closer, so they start this much further apart.
 MEANDER_ROOM = 1.25
-CORNER_ROUNDING = 3.0  # metres
+# Metres of a curve over which its corners are rounded: the first of these that lets every lane through.
+ROUNDINGS = (3.0, 4.5, 6.5, 9.0, 12.5)
+# Enough that the corners between them do not read as bends.
+SMOOTH_SAMPLES = 160
 
 
 @dataclass(frozen=True)
@@ -42,6 +48,14 @@ class Lane:
     @property
     def steps(self) -> int:
         return len(self.points) - 2
+
+    @property
+    def bends(self) -> Angles:
+        """For each point: how far the lane turns to the left over a step, around halfway to the next."""
+        turns = rot.wrap(np.diff(heading_of(np.diff(self.points, axis=0))))
+        is_closed = np.array_equal(self.points[0], self.points[-2])
+        turns = np.pad(turns, (1, 2), "wrap" if is_closed else "edge")
+        return np.asarray((turns[:-1] + turns[1:]) / 2)
 
 
 @dataclass(frozen=True)
@@ -76,8 +90,8 @@ class Area:
         points = self._at(*random.uniform(-1, 1, (2, count)) * room)
         return np.asarray(points[np.isfinite(points[:, 2])])
 
-    def lanes(self, across: float, along: float, random: Generator) -> Iterator[Lane]:
-        """In no order, so that the first few are spread over all of it."""
+    def lanes(self, across: float, along: float, radius: float, random: Generator) -> Iterator[Lane]:
+        """They bend far less than any `radius`. In no order, so that the first few are spread over all of it."""
         count = int((self.width - across) / (across * MEANDER_ROOM) + 1)
         steps = int(np.clip(self.length / STEP, 1, MOST_STEPS))
         ahead, phase = np.linspace(-0.5, 0.5, steps + 1) * self.length * 0.9999, random.uniform(0, tau)
@@ -106,19 +120,23 @@ class Road:
 
     @cached_property
     def _middle(self) -> ModelVectors:
-        track = Track.along(self.line, self.is_closed, CORNER_ROUNDING)
-        steps = int(np.clip(track.distances[-1] / STEP, 4, 10 * MOST_STEPS))
+        return self._rounded(ROUNDINGS[0])
+
+    def _rounded(self, rounding: float) -> ModelVectors:
+        track = Track.along(self.line, self.is_closed, rounding, SMOOTH_SAMPLES)
+        steps = int(np.clip(track.distances[-1] / ROAD_STEP, FEWEST_ROAD_STEPS, 10 * MOST_STEPS))
         shares = np.linspace(0, 1, steps, endpoint=not self.is_closed)
         line = np.concatenate([self.line, self.line[:1]]) if self.is_closed else self.line
         points, distances = track.at(shares * track.distances[-1])[0], _distances(line)
         points[:, 2] = np.interp(shares * distances[-1], distances, line[:, 2])
         return points
 
-    @cached_property
-    def _lefts(self) -> ModelVectors:
-        middle = self._middle
-        tangents = np.roll(middle, -1, 0) - np.roll(middle, 1, 0) if self.is_closed else np.gradient(middle, axis=0)
-        return leftwards(heading_of(tangents))
+    def _tangents(self, points: ModelVectors) -> ModelVectors:
+        """Level, and a step long."""
+        ahead = (
+            (np.roll(points, -1, -2) - np.roll(points, 1, -2)) / 2 if self.is_closed else np.gradient(points, axis=-2)
+        )
+        return np.asarray(ahead * (1, 1, 0))
 
     @property
     def length(self) -> float:
@@ -127,18 +145,25 @@ class Road:
     def spots(self, count: int, margin: float, random: Generator) -> ModelVectors:
         numbers = np.arange(len(self._middle))
         at, aside = random.uniform(0, numbers[-1], count), random.uniform(-1, 1, (count, 1))
-        lefts = _interpolated(at, numbers, self._lefts)
+        lefts = _interpolated(at, numbers, leftwards(heading_of(self._tangents(self._middle))))
         return np.asarray(_interpolated(at, numbers, self._middle) + aside * max(self.width / 2 - margin, 0) * lefts)
 
-    def lanes(self, across: float, along: float, random: Generator) -> Iterator[Lane]:
+    def _beside(self, middle: ModelVectors, asides: Scalars, radius: float) -> tuple[ModelVectors, Mask]:
+        """(lanes, points): the lines at these distances to the left, and where they bend no tighter than `radius`."""
+        own = self._tangents(middle)
+        points = middle + asides[:, None, None] * leftwards(heading_of(own))
+        moves, turns = rot.dot(self._tangents(points), rot.unit(own)), rot.length(self._tangents(rot.unit(own)))
+        return points, (moves > np.maximum(radius * turns, SHORTEST_STEP * rot.length(own))) & (turns < SHARPEST_TURN)
+
+    def lanes(self, across: float, along: float, radius: float, random: Generator) -> Iterator[Lane]:
         """As many each way, keeping to the right. They break off at a bend that is too tight, and where they meet."""
         # In a bend, people's ends stick out of their lane.
-        pitch, size = 1.1 * across, len(self._middle)
+        pitch = 1.1 * across
         count = 2 * max(int(self.width / pitch / 2), 1)
         asides = (np.arange(count) - (count - 1) / 2) * max(pitch, self.width / count)
-        points = self._middle + asides[:, None, None] * self._lefts
-        moves, own = np.gradient(points, axis=1)[..., :2], np.gradient(self._middle, axis=0)[:, :2]
-        is_open = (moves * own).sum(-1) > 0.4 * (own * own).sum(-1)
+        tried = (self._beside(self._rounded(each), asides, radius) for each in ROUNDINGS[1:] if each < self.length / 2)
+        points, is_open = max([self._beside(self._middle, asides, radius), *tried], key=lambda r: r[1].all(1).sum())
+        size = points.shape[1]
         (kept,) = np.nonzero(is_open.ravel())
         one, other = (kept[each] for each in close_pairs(points.reshape(-1, 3)[kept], across))
         apart = np.minimum(other - one, size - (other - one)) if self.is_closed else other - one

@@ -19,7 +19,7 @@ from ..animation import keys
 from ..figure import leftovers, lifecycle, meshes
 from ..figure.figures import Figure, data
 from ..figure.scene_sharing import Sharing
-from . import places, poses
+from . import nodes, places, poses
 from .finding import RECIPE, is_crowd, modifier_of
 
 WHOLE_NUMBERS = ("lane_start", "lane_steps", "loop_start", "loop_poses")
@@ -99,7 +99,13 @@ def layout_of(crowd: Object) -> Layout:
             raise HumanGLError(f'The mesh of "{crowd.name}" has lost its people: press Lay Out Again')
         columns.append(np.empty(len(points), int if field.name in WHOLE_NUMBERS else float))
         mesh.attributes[field.name].data.foreach_get("value", columns[-1])
-    return Layout(points.astype(float), People(*columns))
+    people = People(*columns)
+    # A crowd that was saved without these does not sway.
+    bends, sways = np.zeros(len(points)), np.zeros((max(len(points), (people.loop_start + people.loop_poses).max()), 3))
+    if nodes.SWAY in mesh.attributes and nodes.BEND in mesh.attributes:
+        mesh.attributes[nodes.BEND].data.foreach_get("value", bends)
+        mesh.attributes[nodes.SWAY].data.foreach_get("vector", sways[: len(points)].ravel())
+    return Layout(points.astype(float), people, bends, sways)
 
 
 def _mesh_for(context: Context, wish: Wish, to_world: WorldMatrices) -> Mesh:
@@ -118,13 +124,15 @@ def _mesh_for(context: Context, wish: Wish, to_world: WorldMatrices) -> Mesh:
     laid = layout.lay_out(loops, place, wish.count, wish.seed, wish.spacing * metres, facing)
 
     mesh: Any = bpy.data.meshes.new(poses.NAME)
-    size = max(len(laid.points), wish.count)
+    size = max(len(laid.points), wish.count, len(laid.sways))
     mesh.vertices.add(size)
     mesh.vertices.foreach_set("co", np.resize(laid.points / metres, (size, 3)).astype(np.float32).ravel())
-    for name, column in vars(laid.people).items():
-        kind, dtype = ("INT", np.int32) if name in WHOLE_NUMBERS else ("FLOAT", np.float32)
-        values = np.pad(column, (0, size - wish.count)).astype(dtype)
-        mesh.attributes.new(name, kind, "POINT").data.foreach_set("value", values)
+    for name, column in {**vars(laid.people), nodes.BEND: laid.bends, nodes.SWAY: laid.sways}.items():
+        kind = "INT" if name in WHOLE_NUMBERS else "FLOAT" if column.ndim == 1 else "FLOAT_VECTOR"
+        values = np.zeros((size, *column.shape[1:]), np.int32 if kind == "INT" else np.float32)
+        values[: len(column)] = column
+        attribute = mesh.attributes.new(name, kind, "POINT")
+        attribute.data.foreach_set("value" if column.ndim == 1 else "vector", values.ravel())
     return mesh  # type: ignore[no-any-return]
 
 
@@ -134,5 +142,7 @@ def _play(context: Context, modifier: Any, motion: str) -> None:
     loops = loops_for(motion, fps)
     if old is None or old[RECIPE] != poses.recipe(loops, motion, fps):
         modifier.node_group = poses.new_tree(loops, motion, fps)
-        if old:
-            poses.release(old)
+    elif not nodes.takes_bends(old):
+        modifier.node_group = poses.renewed(old)
+    if old:
+        poses.release(old)

@@ -8,6 +8,8 @@ from bpy.types import Object
 from ...core.crowd.layout import MOST_PEOPLE
 
 COLUMN, ROW = 220, 230
+# The attributes that hold a layout's `bends` and `sways`.
+BEND, SWAY = "bend", "sway"
 
 
 class _Tree:
@@ -41,8 +43,13 @@ class _Tree:
     def vector_math(self, operation: str, *values: Any, output: int = 0) -> Any:
         return self.add("ShaderNodeVectorMath", dict(enumerate(values)), output, operation=operation)
 
-    def attribute(self, name: str) -> Any:
-        return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type="FLOAT")
+    def attribute(self, name: str, kind: str = "FLOAT") -> Any:
+        return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
+
+    def sample(self, value: Any, index: Any, kind: str = "FLOAT_VECTOR") -> Any:
+        """At a vertex of the mesh that comes in."""
+        inputs = {"Geometry": self.geometry, "Value": value, "Index": index}
+        return self.add("GeometryNodeSampleIndex", inputs, data_type=kind)
 
 
 def splitting_tree(name: str, faces_per_pose: int) -> Any:
@@ -55,21 +62,15 @@ def splitting_tree(name: str, faces_per_pose: int) -> Any:
 
 
 def playing_tree(name: str, poses: Object) -> Any:
-    """Does what `Layout.at` does. The attributes are the fields of `People`."""
+    """Does what `Layout.at` does. The other attributes are the fields of `People`."""
     tree = _Tree(name)
     frame, steps = tree.add("GeometryNodeInputSceneTime", output="Frame"), tree.attribute("lane_steps")
     gone = tree.math("MULTIPLY_ADD", tree.attribute("step_rate"), frame, tree.attribute("step"))
     step = tree.math("FLOORED_MODULO", gone, steps)
     whole = tree.math("ADD", tree.attribute("lane_start"), tree.math("FLOOR", step))
     share, position = tree.math("FRACT", step), tree.add("GeometryNodeInputPosition")
-    points = [
-        tree.add(
-            "GeometryNodeSampleIndex",
-            {"Geometry": tree.geometry, "Value": position, "Index": tree.math("ADD", whole, number)},
-            data_type="FLOAT_VECTOR",
-        )
-        for number in range(3)
-    ]
+    indices = [whole, tree.math("ADD", whole, 1), tree.math("ADD", whole, 2)]
+    points = [tree.sample(position, index) for index in indices]
     behind, ahead = (
         tree.vector_math("MULTIPLY_ADD", tree.vector_math("SUBTRACT", second, first), share, first)
         for first, second in (points[:2], points[1:])
@@ -78,10 +79,20 @@ def playing_tree(name: str, poses: Object) -> Any:
     # With Y reversed, since a heading of zero faces −Y.
     facing = tree.vector_math("MULTIPLY", tree.vector_math("SUBTRACT", ahead, behind), (1, -1, 0))
     x = tree.add("ShaderNodeSeparateXYZ", {0: facing})
-    turn = tree.add("ShaderNodeCombineXYZ", {"Z": tree.math("ARCTAN2", x, x.node.outputs["Y"])})
-    scale = tree.math("MULTIPLY", tree.attribute("size"), tree.vector_math("LENGTH", facing, output=1))
+    heading, size = tree.math("ARCTAN2", x, x.node.outputs["Y"]), tree.attribute("size")
+    scale = tree.math("MULTIPLY", size, tree.vector_math("LENGTH", facing, output=1))
     played = tree.math("FLOOR", tree.math("MULTIPLY_ADD", tree.attribute("pose_rate"), frame, tree.attribute("pose")))
     pose = tree.math("FLOORED_MODULO", played, tree.attribute("loop_poses"))
+    pose = tree.math("ADD", tree.attribute("loop_start"), pose)
+
+    here, there = (tree.sample(tree.attribute(BEND), index, "FLOAT") for index in indices[:2])
+    bend = tree.math("MULTIPLY", size, tree.math("MULTIPLY_ADD", tree.math("SUBTRACT", there, here), share, here))
+    sway = tree.vector_math("MULTIPLY", tree.sample(tree.attribute(SWAY, "FLOAT_VECTOR"), pose), bend)
+    shift = tree.add("ShaderNodeVectorRotate", {"Vector": sway, "Angle": heading}, rotation_type="Z_AXIS")
+    place = tree.vector_math("MULTIPLY_ADD", shift, tree.vector_math("MULTIPLY", scale, (1, 1, 0)), place)
+    turn = tree.add(
+        "ShaderNodeCombineXYZ", {"Z": tree.math("ADD", heading, tree.add("ShaderNodeSeparateXYZ", {0: sway}, "Z"))}
+    )
 
     people = tree.add("GeometryNodeMeshToPoints", {"Mesh": tree.geometry, "Selection": steps, "Position": place})
     # Whoever starts their lane again is somebody new, or motion blur would smear them along it.
@@ -91,9 +102,14 @@ def playing_tree(name: str, poses: Object) -> Any:
         "Points": tree.add("GeometryNodeSetID", {"Geometry": people, "ID": identity}),
         "Instance": tree.add("GeometryNodeObjectInfo", {"Object": poses}, "Geometry"),
         "Pick Instance": True,
-        "Instance Index": tree.math("ADD", tree.attribute("loop_start"), pose),
+        "Instance Index": pose,
         "Rotation": turn,
         "Scale": scale,
     }
     tree.add("NodeGroupOutput", {0: tree.add("GeometryNodeInstanceOnPoints", instancing)})
     return tree.group
+
+
+def takes_bends(tree: Any) -> bool:
+    """A tree that was saved without the sway does not."""
+    return any(node.type == "INPUT_ATTRIBUTE" and node.inputs["Name"].default_value == SWAY for node in tree.nodes)

@@ -24,9 +24,22 @@ def new_tree(loops: Sequence[Loop], motion: str, fps: float) -> Any:
     poses = bpy.data.objects.new(f"{NAME} Poses", _mesh_of(loops))
     modifier: Any = poses.modifiers.new("Poses", "NODES")
     modifier.node_group = nodes.splitting_tree(poses.name, len(BODY.table) * len(cube.FACES))
+    return _playing(poses, recipe(loops, motion, fps))
+
+
+def renewed(tree: Any) -> Any:
+    """Today's tree, for the same poses and materials."""
+    return _playing(next(iter(_held_by(tree))), tree[RECIPE])
+
+
+def _playing(poses: Object, stored_recipe: str) -> Any:
     tree = nodes.playing_tree(NAME, poses)
-    tree[RECIPE] = recipe(loops, motion, fps)
+    tree[RECIPE] = stored_recipe
     return tree
+
+
+def _held_by(tree: Any) -> set[Object]:
+    return {node.inputs["Object"].default_value for node in tree.nodes if node.type == "OBJECT_INFO"}
 
 
 def recipe(loops: Sequence[Loop], motion: str, fps: float) -> str:
@@ -45,7 +58,7 @@ def release(tree: Any) -> None:
     """Removes a playing tree and what it holds, unless another crowd uses them."""
     if tree.users or tree.library:
         return
-    held: set[Object] = {node.inputs["Object"].default_value for node in tree.nodes if node.type == "OBJECT_INFO"}
+    held = _held_by(tree)
     bpy.data.node_groups.remove(tree)
     for poses in held:
         if poses and not poses.users and poses.name.startswith(NAME):

@@ -7,7 +7,6 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 from ...core.crowd import person
-from ...core.crowd.layout import Layout
 from ...core.crowd.loops import BODY, PRESET
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
@@ -29,7 +28,7 @@ def make_figure(context: Context, crowd: Object) -> Object:
     if not len(present):
         raise HumanGLError(f'"{crowd.name}" has nobody left')
     context.view_layer.update()
-    to_world, layout = np.array(crowd.matrix_world), Layout(whole.points, whole.people.only(present))
+    to_world, layout = np.array(crowd.matrix_world), whole.only(present)
     places, headings, scales, _ = layout.at(now)
     # Each is a line from the soles to the top of the head, since the cursor may be on either.
     to_cursor = np.array(scene.cursor.location) - (places @ to_world[:3, :3].T + to_world[:3, 3])

@@ -77,7 +77,11 @@ def add_ring(radius=9):
 
 
 def add_tight_ring():
-    return add_ring(7)
+    return add_ring(3.5)
+
+
+def add_street_corner():
+    return add_curve(np.array([(0, 0, 0), (15, 0, 0), (15, 15, 0)]), False)
 
 
 def add_figure_of_eight():
@@ -100,9 +104,9 @@ def room(**options):
         ("RUN", add_ring),
         ("WALK", add_figure_of_eight),
         ("IDLE", add_ground),
-        pytest.param(
-            "RUN", add_tight_ring, marks=pytest.mark.xfail(reason="a planted foot slides 1.1 cm a frame", strict=True)
-        ),
+        ("RUN", add_tight_ring),
+        ("WALK", add_street_corner),
+        ("RUN", add_street_corner),
     ],
 )
 def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
@@ -127,8 +131,7 @@ def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
     assert (np.median(steps) > 0.04) == (motion != "IDLE")
     is_planted = (feet[1:, ..., 2] < 0.002) & (feet[:-1, ..., 2] < 0.002) & goes_on[..., None, None]
     assert is_planted.any((2, 3)).mean() > 0.4
-    if add_place is not add_figure_of_eight:
-        assert np.linalg.norm(np.diff(feet, axis=0), axis=-1)[is_planted].max() < 0.01
+    assert np.linalg.norm(np.diff(feet, axis=0), axis=-1)[is_planted].max() < 0.01
 
 
 def test_it_is_one_object_of_varied_people():
@@ -234,7 +237,7 @@ def test_bad_input_is_refused(options, reason):
 
 @pytest.mark.parametrize("motion", ["WALK", "IDLE"])
 def test_a_figure_takes_over_the_nearest_person_and_can_be_directed(motion):
-    add_ring()
+    add_tight_ring()
     crowd = add_crowd(count=12, motion=motion)
     crowd.location, crowd.rotation_euler.z = (3, 1, 0), 0.5
     expected = {frame: people(frame)[0] for frame in (90, 41, 40)}
