@@ -1,4 +1,4 @@
-"""Files of the last release open whole, older figures are migrated, and newer ones are refused."""
+"""Files of format 1 open whole, older figures are migrated, and newer ones are refused."""
 
 import gzip
 import importlib

@@ -1,0 +1,80 @@
+"""Files of format 2 open whole, and work goes on in them."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+from fixtures.record import record
+
+import support
+from humangl_addon.scene.pose import saved_poses
+from support import add, joints, select, world
+
+FILES = Path(support.__file__).parent / "fixtures" / "format_2"
+EXPECTED = json.loads(gzip.decompress((FILES / "expected.json.gz").read_bytes()))
+humangl = bpy.ops.humangl
+pytestmark = pytest.mark.usefixtures("own_file")
+
+
+def opened(name):
+    bpy.ops.wm.open_mainfile(filepath=str(FILES / f"{name}.blend"), load_ui=False)
+    bpy.context.view_layer.update()
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_a_released_file_is_as_it_was(name):
+    opened(name)
+    found = record(list(bpy.context.scene.objects))
+    assert found.keys() == EXPECTED[name].keys()
+    for what, value in EXPECTED[name].items():
+        assert found[what] == value if isinstance(value, str) else np.allclose(found[what], value, 0, 1e-4), what
+
+
+def test_a_released_performance_follows_its_mark_and_keeps_its_correction():
+    opened("directed")
+    root = bpy.data.objects["Mannequin"]
+    correction = support.keys(joints(root)["head"])
+    bpy.data.objects["Mark"].location = (1, -2, 0)
+    select(root)
+    humangl.perform()
+    bpy.context.scene.frame_set(root.humangl.beats[0].frame_end)
+    assert world(joints(root)["hips"])[:2, 3] == pytest.approx((1, -2), abs=0.1)
+    assert support.keys(joints(root)["head"]) == correction != {}
+
+
+def test_a_released_crowd_gives_up_a_figure_and_keeps_its_materials_when_laid_out_again():
+    opened("street")
+    crowd, places = bpy.data.objects["Crowd"], np.array(EXPECTED["street"]["the crowd on 1"])[:, :3, 3]
+    painted = {material.name for material in bpy.data.materials}
+    bpy.data.materials[0].diffuse_color = (1, 0, 1, 1)
+    for is_renewed in (False, True):
+        select(crowd)
+        if is_renewed:
+            crowd.humangl.crowd.count = 6
+            instances = bpy.context.evaluated_depsgraph_get().object_instances
+            places = np.array([each.matrix_world.translation[:] for each in instances if each.is_instance])
+            assert (len(places), support.orphans()) == (6, [])
+            assert painted <= {material.name for material in bpy.data.objects["HumanGL Crowd Poses"].data.materials}
+        bpy.context.scene.cursor.location = places[2]
+        humangl.make_figure()
+        assert bpy.context.object.location[:] == pytest.approx(places[2], abs=1e-3)
+
+
+def test_a_released_pose_is_as_it_was():
+    saved_poses.folder().mkdir(parents=True, exist_ok=True)
+    shutil.copy(FILES / "saved_pose.json", saved_poses.folder())
+    root = add(preset="MANNEQUIN")
+    humangl.set_shape(shape="WOMAN")
+    try:
+        humangl.apply_pose(pose="Fist 2")
+    finally:
+        humangl.delete_pose(pose="Fist 2")
+    loaded = {part: world(joint) for part, joint in joints(root).items()}
+    humangl.apply_pose(pose="Kneel")
+    humangl.set_hand(pose="Fist", side="LEFT")
+    for part, joint in joints(root).items():
+        assert loaded[part] == pytest.approx(world(joint), abs=2e-3), part
