@@ -55,12 +55,15 @@ class Capture:
         frames = np.linspace(min(1, self.frame_count - 1), self.frame_count - 1, 60)
         return self.sample(np.unique(frames.round()), range(len(self.names)))
 
+    @cached_property
+    def _lineages(self) -> dict[int, list[int]]:
+        return {-1: []}
+
     def lineage(self, joint: int) -> list[int]:
         """The joint and all above it."""
-        joints = [joint]
-        while self.parents[joints[-1]] >= 0:
-            joints.append(self.parents[joints[-1]])
-        return joints
+        if joint not in self._lineages:
+            self._lineages[joint] = [joint, *self.lineage(self.parents[joint])]
+        return self._lineages[joint]
 
 
 def neighbours(frames: Signal, count: int) -> tuple[Indices, Indices, Signal]:

@@ -8,6 +8,7 @@ import numpy as np
 from ..body.humanoid import LEGS, PARENTS, TOES, Chain
 from ..math import rotations as rot
 from ..math.arrays import Signal, WorldMatrices, WorldRotations, WorldVectors
+from ..math.channels import compose
 from ..math.easing import ease
 from ..math.headings import heading_by_left
 from ..pose.skeleton import Skeleton
@@ -17,6 +18,23 @@ from ..pose.two_bone_ik import Limb
 BALL = 0.7
 # A shin with no foot has a level one while its top is the second of these high, in its own length.
 LEVEL_FOOT = (0.2, 0.6)
+
+
+@dataclass(frozen=True)
+class Film:
+    """A figure's parts on each frame: the turns of all, and the matrices of at least the hips and the legs."""
+
+    turns: Mapping[str, WorldRotations]
+    joints: Mapping[str, WorldMatrices]
+
+    @classmethod
+    def of(cls, joints: Mapping[str, WorldMatrices]) -> "Film":
+        return cls({part: turns_of(matrices) for part, matrices in joints.items()}, joints)
+
+    def seen_from(self, place: WorldVectors, turn: WorldRotations) -> "Film":
+        back, turning = np.linalg.inv(compose(place, turn, np.ones(3))), rot.multiply(rot.inverse(turn), np.eye(4))
+        turns = {part: each @ turning for part, each in self.turns.items()}
+        return Film(turns, {part: back @ matrices for part, matrices in self.joints.items()})
 
 
 @dataclass(frozen=True)
@@ -44,12 +62,12 @@ class Example:
     legs: dict[Chain, Footwork]
 
     @classmethod
-    def of(cls, skeleton: Skeleton, joints: Mapping[str, WorldMatrices], fps: float) -> "Example":
-        body = skeleton.body
+    def of(cls, skeleton: Skeleton, film: Film, fps: float) -> "Example":
+        body, joints = skeleton.body, film.joints
         # Under a negative scale the figure's left arm is seen as a right one.
         is_mirrored = np.linalg.det(joints[body.top][0]) < 0
         seen = {name: body.opposites[name] if is_mirrored else name for name in body.parts}
-        turns = {name: _turns(joints[seen[name]]) for name in body.parts}
+        turns = {name: film.turns[seen[name]] for name in body.parts}
         carriers: dict[str, str] = {bone: part.name for part in body.table for bone in part.bones}
         bones = frozenset(carriers)
         for bone, parent in PARENTS.items():
@@ -63,7 +81,7 @@ class Example:
         return cls(fps, orientations, bones, legs)
 
 
-def _turns(matrices: WorldMatrices) -> WorldRotations:
+def turns_of(matrices: WorldMatrices) -> WorldRotations:
     return rot.from_matrix(matrices[:, :3, :3] * (-1 if np.linalg.det(matrices[0]) < 0 else 1, 1, 1))
 
 
@@ -78,7 +96,7 @@ def _footwork(limb: Limb, joints: Mapping[str, WorldMatrices]) -> Footwork:
     ankle = joints[limb.lower][:, :3] @ (*limb.tip, 1)
     length = float(np.median(rot.length(knee - hip) + rot.length(ankle - knee)))
 
-    rest = skeleton.joints(skeleton.rest())
+    rest = skeleton.joints(skeleton.rest(), [limb.lower, *parts])
     at = rest[limb.lower][:3] @ (*limb.tip, 1)
     under = skeleton.undersides({part: rest[part] for part in parts}) - at
     floor, front = under[:, 2].min(), under[:, 1].min()
@@ -89,10 +107,5 @@ def _footwork(limb: Limb, joints: Mapping[str, WorldMatrices]) -> Footwork:
         joints[part][:, :3] @ (np.linalg.pinv(rest[part]) @ (*(at + point), 1))
         for part, point in zip((parts[0], parts[-1], parts[-1]), footprint)
     ]
-    heights = [
-        (row := joints[part][:, 2] @ skeleton.box(part))[:, 3:]
-        + row[:, :3] @ skeleton.body.parts[part].surface.underside.T
-        for part in parts
-    ]
-    lowest = np.min([each.min(1) for each in heights], axis=0)
+    lowest = np.min(list(skeleton.depths({part: joints[part] for part in parts}).values()), axis=0)
     return Footwork(hip, ankle, np.stack(sole, axis=1), lowest, footprint * length / limb.length, length)

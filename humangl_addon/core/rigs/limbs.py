@@ -162,7 +162,8 @@ def _gains(tree: Tree, joint: int, is_leg: bool, chosen: Mapping[str, int]) -> l
     cost = NOT_A_JOINT_COST * (tree.capture.is_tip[joint] + is_twist)
     cost += NAME_GAIN * tree.is_named(joint, f"{names.MARKER}|{names.COLLARBONE}")
     # A choice that goes against a clear name may be a slip, so the rest of the limb does not follow it.
-    by_hand = [any(chosen.get(limb.bones[place]) == joint for limb in CHAINS) for place in range(3)]
+    own = {bone for bone, each in chosen.items() if each == joint}
+    by_hand = [bool(own) and any(limb.bones[place] in own for limb in CHAINS) for place in range(3)]
     return [
         NAME_GAIN * fits + BY_HAND * (is_chosen and fits == any(named)) - cost
         for fits, is_chosen in zip(named, by_hand)

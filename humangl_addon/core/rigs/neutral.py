@@ -140,15 +140,14 @@ def palm(pose: Actor, arm: Chain) -> ModelRotations | None:
 
 def digits(pose: Actor, arm: Chain, hand: ModelRotations) -> dict[str, ModelRotations]:
     """The orientations by which the Mannequin's fingers point as these do."""
-    orientations = {}
-    for digit in MANNEQUIN.digits(arm.side):
-        parts, last = [MANNEQUIN.parts[bone] for bone in digit], hand
-        for part, tip in zip(parts, [*(part.joint for part in parts[1:]), parts[-1].tip]):
-            if end_of(part.name) in pose.at:
-                ours = rot.rotate(last, np.subtract(tip, part.joint))
-                last = rot.multiply(rot.between(ours, pose.line(part.name, end_of(part.name))), last)
-            if part.name in pose.turn:
-                orientations[part.name] = last
+    chains = [[MANNEQUIN.parts[bone] for bone in digit] for digit in MANNEQUIN.digits(arm.side)]
+    lines = np.diff([[*(part.joint for part in chain), chain[-1].tip] for chain in chains], axis=1)
+    orientations, last = dict[str, ModelRotations](), np.array([hand] * len(chains))
+    for row, ours in zip(zip(*chains), lines.swapaxes(0, 1)):
+        if shown := [number for number, part in enumerate(row) if end_of(part.name) in pose.at]:
+            theirs = np.array([pose.line(row[number].name, end_of(row[number].name)) for number in shown])
+            last[shown] = rot.multiply(rot.between(rot.rotate(last[shown], ours[shown, None]), theirs), last[shown])
+        orientations |= {part.name: turns.copy() for part, turns in zip(row, last) if part.name in pose.turn}
     return orientations
 
 

@@ -96,19 +96,18 @@ def _example(
     frames = range(0) if pose_only else timeline.animated_frames(scene, poser.joints.values())
     animating.require_size(len(frames), 1)
     if len(frames) > 1:
-        root, joints = watching.over(context, figure, frames, progress)
+        root, film = watching.over(context, figure, frames, progress)
     else:
         frames = range(scene.frame_current, scene.frame_current + 1)
-        root, joints = watching.world_now(figure.root), watching.now(figure)
+        root, film = watching.world_now(figure.root), watching.now(figure)
     floor = root @ np.array(poser.top.matrix_parent_inverse)
     left = floor[:3, 0] * np.sign(np.linalg.det(floor))
     if not own_path:
-        into_stage = np.linalg.inv(compose(floor[:3, 3], rot.about(rot.Z, heading_by_left(left)), np.ones(3)))
-        joints = {name: into_stage @ matrices for name, matrices in joints.items()}
+        film = film.seen_from(floor[:3, 3], rot.about(rot.Z, heading_by_left(left)))
     # The skeleton is in metres.
     in_units = replace(poser.skeleton, offsets=poser.skeleton.offsets / poser.metres, boxes=poser.skeleton.boxes.copy())
     in_units.boxes[:, :3] /= poser.metres
-    return frames, Example.of(in_units, joints, keys.frame_rate(scene))
+    return frames, Example.of(in_units, film, keys.frame_rate(scene))
 
 
 def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move], into_model: Move) -> list[Move]:

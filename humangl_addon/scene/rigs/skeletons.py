@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Armature, Object
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
@@ -36,7 +37,7 @@ def require_readable(armature: Object) -> None:
     if armature.type != "ARMATURE":
         raise HumanGLError(f'"{armature.name}" is not an armature')
     bones = armature.pose.bones
-    if not 0 < len(bones) <= MOST_JOINTS or any(len(bone.parent_recursive) >= MOST_DEPTH for bone in bones):
+    if not 0 < len(bones) <= MOST_JOINTS or max(_depths(armature).values()) >= MOST_DEPTH:
         raise HumanGLError(f'"{armature.name}" must have 1 to {MOST_JOINTS:,} bones, at most {MOST_DEPTH} deep')
 
 
@@ -47,7 +48,8 @@ def as_capture(armature: Object, worlds: WorldMatrices, frame_time: float) -> Ca
     deforming = [bone for bone in all_bones if bone.bone.use_deform]
     carrying = {each for bone in deforming for each in (bone, *bone.parent_recursive)}
     kept = carrying if len(deforming) >= FEWEST_BONES else all_bones
-    bones = sorted(kept, key=lambda bone: (len(bone.parent_recursive), bone.name))
+    depths = _depths(armature)
+    bones = sorted(kept, key=lambda bone: (depths[bone.name], bone.name))
     # As in a BVH file, there is one root, which is the object, and each last bone has a tip.
     with_children = {bone.parent for bone in bones}
     last = [bone for bone in bones if bone not in with_children]
@@ -76,6 +78,14 @@ def as_capture(armature: Object, worlds: WorldMatrices, frame_time: float) -> Ca
         skinned if len(skinned) >= FEWEST_BONES else frozenset(),
         worlds[0, -1].astype(float),
     )
+
+
+def _depths(armature: Object) -> dict[str, int]:
+    """Blender lists an armature's bones with each parent before its children."""
+    depths: dict[str, int] = {}
+    for bone in cast(Armature, armature.data).bones:
+        depths[bone.name] = depths[bone.parent.name] + 1 if bone.parent else 0
+    return depths
 
 
 def _rest_matrices(armature: Object) -> WorldMatrices:

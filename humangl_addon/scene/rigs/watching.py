@@ -1,24 +1,28 @@
 """Reads where a figure's joints are on each frame, whatever moves them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object
 
 from ...core.math import rotations as rot
-from ...core.math.arrays import LocalMatrices, Signal, Table, WorldMatrices
+from ...core.math.arrays import Bases, LocalRotations, LocalVectors, Scales, Signal, Table, WorldMatrices
 from ...core.math.channels import QUATERNION, Channels, compose
+from ...core.rigs.example import Film, turns_of
 from ..animation import actions, curves, timeline
 from ..bulk_access import NEUTRAL, BulkAccess
 from ..figure import figures
 from ..figure.figures import Figure
 
+EVEN = 1e-5
 
-def now(figure: Figure) -> dict[str, WorldMatrices]:
+
+def now(figure: Figure) -> Film:
     """As one frame, with whatever is posed but not keyed."""
-    return {name: world_now(figure.joints[name])[None] for name in figure.body.parts}
+    return Film.of({name: world_now(figure.joints[name])[None] for name in figure.body.parts})
 
 
 def world_now(obj: Object) -> WorldMatrices:
@@ -31,7 +35,7 @@ def world_now(obj: Object) -> WorldMatrices:
 
 def over(
     context: Context, figure: Figure, frames: range, progress: Callable[[float], None]
-) -> tuple[WorldMatrices, dict[str, WorldMatrices]]:
+) -> tuple[WorldMatrices, Film]:
     """The root on the first frame, and each joint on all. Plain keys are read many times as fast as they play."""
     chain = [*list(figures.ancestors(figure.root))[::-1], figure.root]
     joints = [figure.joints[name] for name in figure.body.parts]
@@ -42,16 +46,38 @@ def over(
             for number, frame in enumerate(frames):
                 worlds[number] = BulkAccess(play(frame)).matrices("matrix_world")
                 progress(number / len(frames))
-        return worlds[0, 0], dict(zip(figure.body.parts, worlds.swapaxes(0, 1)[1:]))
-    found: dict[Object, WorldMatrices] = {}
+        return worlds[0, 0], Film.of(dict(zip(figure.body.parts, worlds.swapaxes(0, 1)[1:])))
     channels, times = BulkAccess(list(played)).channels(), np.array(frames, float)
-    for row, (obj, held) in enumerate(played.items()):
-        local = _sampled(obj, channels[np.array([row])], held, times)
+    local = dict(zip(played, _sampled(played, channels, times)))
+
+    @cache
+    def placed(obj: Object) -> WorldMatrices:
+        """One matrix, if nothing moves it."""
+        matrices = compose(*local[obj])
         if obj.parent and not obj.matrix_parent_inverse.is_identity:
-            local = np.array(obj.matrix_parent_inverse) @ local
-        found[obj] = found[obj.parent] @ local if obj.parent else local
-    shape = (len(frames), 4, 4)
-    return found[figure.root][0], {part: np.broadcast_to(found[j], shape) for part, j in zip(figure.body.parts, joints)}
+            matrices = np.array(obj.matrix_parent_inverse) @ matrices
+        return placed(obj.parent) @ matrices if obj.parent else matrices
+
+    def world(obj: Object) -> WorldMatrices:
+        return np.broadcast_to(placed(obj), (len(frames), 4, 4))
+
+    body, top = figure.body, world(joints[0])
+    scales = np.vstack([local[joint][2] for joint in joints[1:]])
+    if not (_is_even(top[:, :3, :3]) and np.ptp(scales, axis=1).max() < EVEN < scales.min()):
+        return world(figure.root)[0], Film.of(dict(zip(body.parts, map(world, joints))))
+    # Then turns simply multiply, which takes a fraction of the time.
+    turns = {body.top: turns_of(top)}
+    for part, joint in zip(body.table[1:], joints[1:]):
+        turns[part.name] = rot.multiply(turns[part.parent or ""], local[joint][1])
+    legs = {part: world(figure.joints[part]) for part in (body.top, *body.leg_parts)}
+    return world(figure.root)[0], Film(turns, legs)
+
+
+def _is_even(bases: Bases) -> bool:
+    """Whether they only turn and scale alike on all axes."""
+    squares = bases.swapaxes(-1, -2) @ bases
+    is_square = np.abs(squares - squares[..., :1, :1] * np.eye(3)).max() < EVEN * squares.max()
+    return bool(is_square and np.linalg.det(bases.reshape(-1, 3, 3)[0]) > 0)
 
 
 def _plain_curves(obj: Object) -> Any:
@@ -89,18 +115,30 @@ def _holds_its_ends(curve: Any) -> bool:
     return curve.extrapolation == "CONSTANT" and not curve.modifiers
 
 
-def _sampled(obj: Object, channels: Channels, held: Any, frames: Signal) -> LocalMatrices:
-    """`channels` is the object's one row. It gives one matrix if nothing is keyed."""
+def _sampled(
+    played: Mapping[Object, Any], channels: Channels, frames: Signal
+) -> Iterator[tuple[LocalVectors, LocalRotations, Scales]]:
+    """For each object and its curves. `channels` has a row for each. What does not move has one row."""
+    stills = zip(channels.translation(), channels.rotation(), channels.scaling(), channels.delta_rotation())
+    for row, ((obj, held), (place, turn, scale, delta)) in enumerate(zip(played.items(), stills)):
+        keyed = _keyed(obj, held, frames)
+        if keyed.keys() - {"location", "rotation_quaternion"} or channels.rotation_mode[row] != QUATERNION:
+            own = replace(channels[np.full(max(map(len, keyed.values()), default=1), row)], **keyed)
+            yield own.translation(), own.rotation(), own.scaling()
+            continue
+        if "location" in keyed:
+            place = keyed["location"] + channels.delta_location[row]
+        if "rotation_quaternion" in keyed:
+            turn = rot.unit(keyed["rotation_quaternion"]) @ rot.multiply(delta, np.eye(4))
+        yield place, turn, scale
+
+
+def _keyed(obj: Object, held: Any, frames: Signal) -> dict[str, Table]:
+    live = [c for c in held if c.data_path in NEUTRAL and not (c.is_empty or c.mute or (c.group and c.group.mute))]
+    moving = [curve for curve in live if len(curve.keyframe_points) > 1 or curve.modifiers]
     keyed: dict[str, Table] = {}
-    for curve in held:
-        path = curve.data_path
-        if path in NEUTRAL and not (curve.is_empty or curve.mute or (curve.group and curve.group.mute)):
-            if path not in keyed:
-                keyed[path] = np.tile(getattr(obj, path)[:], (len(frames), 1))
-            is_still = len(curve.keyframe_points) == 1 and not curve.modifiers
-            keyed[path][:, curve.array_index] = curves.sample(curve, frames[:1] if is_still else frames)
-    if keyed.keys() - {"location", "rotation_quaternion"} or channels.rotation_mode[0] != QUATERNION:
-        return replace(channels[np.zeros(len(frames) if keyed else 1, int)], **keyed).matrices()
-    turns = keyed.get("rotation_quaternion", channels.own_rotation())
-    places = keyed.get("location", channels.location) + channels.delta_location
-    return compose(places, rot.multiply(channels.delta_rotation(), rot.unit(turns)), channels.scaling())
+    for curve in live:
+        if (path := curve.data_path) not in keyed:
+            keyed[path] = np.full((len(frames) if moving else 1, len(NEUTRAL[path])), getattr(obj, path)[:], float)
+        keyed[path][:, curve.array_index] = curves.sample(curve, frames) if curve in moving else curve.evaluate(0)
+    return keyed

@@ -7,7 +7,18 @@ import addon_utils
 import bpy
 import numpy as np
 import pytest
-from character_support import ARM, LEG, REAL_RIGS, RIGIFY, SIDES, Comparison, direct_a_shot, figure_film, limb_error
+from character_support import (
+    ARM,
+    LEG,
+    REAL_RIGS,
+    RIGIFY,
+    SIDES,
+    Comparison,
+    degrees_between,
+    direct_a_shot,
+    figure_film,
+    limb_error,
+)
 from ground_support import Set
 from random_rigs import USUAL, Rig
 
@@ -68,6 +79,17 @@ def test_random_rigs_walk_as_the_figure_does(seed):
     leg = np.linalg.norm((result.rest["leftUpperLeg"] - result.rest["leftFoot"])[:3, 3])
     figures_leg = sum(joints(root)[part].delta_location.length for part in ("leftLowerLeg", "leftFoot"))
     assert ours / theirs == pytest.approx(leg / figures_leg, rel=0.03)
+
+
+def test_a_rig_with_no_hands_points_its_forearms_as_the_figure_does():
+    rig = Rig(traits=frozenset({"root", "collars", "toes", "skin", "no hands"}), arms=45)
+    armature, root = rig.armature(), walker("MANNEQUIN")
+    ops.apply_to_armature(target=armature.name)
+    bpy.context.scene.frame_set(9)
+    for side in SIDES:
+        ours = np.subtract(*(support.world(joints(root)[side + part])[:3, 3] for part in ("Hand", "LowerArm")))
+        theirs = np.array(armature.pose.bones[rig.name_of(side + "LowerArm")].vector)
+        assert degrees_between(ours, theirs) < 0.1
 
 
 def test_a_directed_shot_goes_out_untwisted_and_comes_back():
