@@ -47,7 +47,7 @@ def perform(operator: Operator, context: Context, selected: list[Figure]) -> lis
         performing.release_deleted_targets(figure.root)
         if problem := performing.perform(context, figure):
             problems.append(problem if len(selected) == 1 else f'"{figure.root.name}": {problem}')
-        for warning in animating.covering_warnings(figure):
+        for warning in performing.warnings_of(figure.root) + animating.covering_warnings(figure):
             operator.report({"WARNING"}, warning)
     return problems
 

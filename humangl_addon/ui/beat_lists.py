@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
-from ..scene.directing import following, reading, rows, strips
+from ..scene.directing import following, performing, reading, rows, strips
 from ..scene.figure import figures, scene_cache
 from .pose_gallery import shown_pose_name
 from .sidebar import note
@@ -120,6 +120,8 @@ def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
         # Blender 4.2 does not announce a figure that has been appended.
         following.watch()
     joints = scene_cache.shown_figure(root).joints.values()
+    for warning in performing.warnings_of(root):
+        note(context, layout, f"{warning}.", "INFO")
     if problem := figures.data(root).direction_error:
         note(context, layout, f"{problem}.", "ERROR")
     elif figures.data(root).trail and any(map(strips.has_keys, joints)):

@@ -29,11 +29,16 @@ def rows_of(root: Object) -> list[Any]:
     return [*data(root).beats, *data(root).gestures]
 
 
+def warnings_of(root: Object) -> list[str]:
+    rows = enumerate(data(root).beats, 1)
+    return [f"Beat {number}, {row.kind.title()}: {row.warning}" for number, row in rows if row.warning]
+
+
 def perform(context: Context, figure: Figure) -> str:
     """Returns what is wrong, if anything is."""
     stored, rows = data(figure.root), rows_of(figure.root)
     for row in rows:
-        row.error = ""
+        row.error = row.warning = ""
     problem = ""
     try:
         if rows:

@@ -54,7 +54,8 @@ class Reader:
         if not target and not row.filepath:
             raise HumanGLError("Choose a .bvh file or an armature")
         clip = clips.from_armature(self.context, target) if target else clips.from_file(self.context, row.filepath)
-        return Beat(row.kind, None, row.seconds, clip=clip)
+        row.warning = ". ".join(clip.warnings)
+        return Beat(row.kind, None, row.seconds, clip=clip.motion)
 
     def gesture(self, row: Any) -> Gesture:
         if row.frame_end <= row.frame_start:

@@ -74,6 +74,7 @@ class Row:
     target_name: StringProperty(options={"HIDDEN"})
     pose: StringProperty(name="Pose", description="A built-in pose, or one of yours", search=pose_names, **EDITED)
     error: StringProperty(name="Error", description="Why it cannot be done", options={"HIDDEN"})
+    warning: StringProperty(name="Warning", description="What may be wrong with it", options={"HIDDEN"})
 
 
 class BeatRow(Row, PropertyGroup):

@@ -1,8 +1,12 @@
 """Beats as Blender data: their keys, their errors, and how they follow the scene."""
 
+import random
+
 import bpy
 import numpy as np
 import pytest
+from bvh_writer import Family, text
+from random_rigs import Rig
 
 import support
 from support import add, empty, joints, select
@@ -275,6 +279,30 @@ def test_the_user_s_strips_stay_as_they_are():
     assert np.allclose(ankles(root, 110)[:2], 0, atol=0.02)
     ops.clear_animation()
     assert (mine(), len(hips.animation_data.nla_tracks)) == (before, 1)
+
+
+def test_a_clip_of_two_actors_with_no_frame_time_plays_the_first_and_says_so(tmp_path):
+    header, rows = text(Family(fps=24, seconds=1), random.Random(0)).split("Frame Time:")
+    rows, actor = rows.splitlines()[1:], header[header.index("ROOT") : header.index("MOTION")]
+    frames = "".join(f"{row} {row}\n" for row in rows)
+    (path := tmp_path / "two.bvh").write_text(f"{header.replace(actor, 2 * actor)}Frame Time: 0\n{frames}", "utf-8")
+    root = add()
+    ops.add_beat(kind="CLIP", filepath=str(path))
+    assert "2 actors" in root.humangl.beats[0].warning and not root.humangl.direction_error
+    assert ankles(root)[1] < -0.8
+
+
+def test_a_clip_owns_up_to_a_doubtful_match():
+    rig = Rig()
+    armature = rig.armature(rig.clip(seconds=0.5))
+    for bone in armature.data.bones[:]:
+        bone.name = bone.name.replace("Left", "R").replace("Right", "Left").replace(":R", ":Right") + "_"
+    root = add()
+    ops.add_beat(kind="CLIP", target=armature.name)
+    assert "left and right swapped" in root.humangl.beats[0].warning
+    root.humangl.beats[0].kind = "WAIT"
+    ops.perform()
+    assert not root.humangl.beats[0].warning
 
 
 def test_a_clip_plays_from_an_armature_and_follows_it():
