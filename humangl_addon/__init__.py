@@ -27,6 +27,7 @@ from .operators import (
     shape,
 )
 from .scene import properties
+from .scene.crowd import deleted as deleted_crowds
 from .scene.directing import following
 from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
 from .ui import (
@@ -137,6 +138,7 @@ MODULES: tuple[Any, ...] = (
     applied_joints,
     scene_cache,
     following,
+    deleted_crowds,
     gl_path,
     hover,
     trails,
