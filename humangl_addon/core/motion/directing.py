@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import HumanGLError
 from ..math import rotations as rot
+from ..math.arrays import ArrayLike
 from ..math.headings import forwards, heading_of
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
@@ -26,7 +27,7 @@ from .terrain import Blocked
 # The moves of a beat, at a speed against the natural one, and the state that they leave.
 Maker = Callable[[Stage, State, Beat, float], tuple[list[Move], State]]
 
-LONGEST = 100_000  # frames
+MOST_FRAMES = 100_000
 NATURAL_WAIT = 2.0  # seconds
 # How many times as long as its natural time a move can be made to take.
 MOST_DAWDLE = 2.5
@@ -35,12 +36,17 @@ A_STROLL, ARM_S_LENGTH = 4.0, 0.5
 
 
 def direct(
-    skeleton: Skeleton, beats: Sequence[Beat], gestures: Sequence[Gesture], ground: Ground, fps: float
+    skeleton: Skeleton,
+    beats: Sequence[Beat],
+    gestures: Sequence[Gesture],
+    ground: Ground,
+    fps: float,
+    place: ArrayLike = (0, 0, 0),
 ) -> Performance:
-    """From a stand on the root. A beat that cannot be done raises BeatError."""
+    """From a stand on the root, or at that place on its floor. A beat that cannot be done raises BeatError."""
     stage = Stage(_mover(Measures(skeleton)), ground, fps)
     ground.start_on(stage.mover.leg)
-    state = stage.standing_at(ground.heights(np.zeros(3), stage.mover.leg) * rot.Z, 0.0)
+    state = stage.standing_at(place + ground.heights(np.array(place, float), stage.mover.leg) * rot.Z, 0.0)
     pieces: list[Plan | Pose] = [stage.standing(state, 1)]
     spans: list[tuple[int, int]] = []
     footprints, frame = list(state.feet), 0
@@ -49,8 +55,8 @@ def direct(
         try:
             moves, state, shares = _moves_for(stage, state, beats[index : index + 2])
             count = max(round(sum(move.seconds for move in moves) * fps), 1)
-            if frame + count > LONGEST:
-                raise HumanGLError(f"That takes the performance past the limit of {LONGEST:,} frames")
+            if frame + count > MOST_FRAMES:
+                raise HumanGLError(f"That takes the performance past the limit of {MOST_FRAMES:,} frames")
         except HumanGLError as error:
             raise BeatError(index, str(error)) from None
         pieces += _sampled(moves, count)
@@ -59,7 +65,7 @@ def direct(
         spans += pairwise([frame, *ends])
         frame += count
     # It rests for as long as a gesture goes on.
-    more = min(max((gesture.last for gesture in gestures), default=0), LONGEST) - frame
+    more = min(max((gesture.last for gesture in gestures), default=0), MOST_FRAMES) - frame
     pieces += _sampled([resting(stage, state, more / fps)], more) if more > 0 else []
     return Performance(gesturing.played_over(stage, _solved(stage, pieces), gestures), spans, footprints)
 

@@ -10,6 +10,7 @@ from bpy.types import Context, Object
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalVectors, WorldVectors
+from ...core.motion.directing import MOST_FRAMES
 from ...core.motion.mover import Mover, Settings
 from ...core.motion.perform import perform, set_off
 from ...core.motion.track import Track
@@ -18,7 +19,7 @@ from ..figure.figures import Figure, data
 from ..pose.posing import Poser
 from . import keyed_poses, keys, ownership
 
-MOST_FRAMES, MOST_FIGURE_FRAMES = 100_000, 500_000
+MOST_FIGURE_FRAMES = 500_000
 
 
 @dataclass

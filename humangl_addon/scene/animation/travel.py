@@ -15,6 +15,7 @@ from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import has_travelled
 from ...core.pose.two_bone_ik import legs
 from ..directing import strips
+from ..figure.figures import data
 from ..pose.posing import Poser
 from . import actions, curves, keyed_poses, ownership, timeline
 from .rotation_modes import rotation_values
@@ -32,7 +33,7 @@ def refit(before: Poser, after: Poser) -> None:
     shift = np.append(pose.shift[:2] * across, regrounding.regrounded_rise(old, new, pose, ratio if is_keyed else 1))
     is_baked_now = False
     # A performance is baked again for the new body.
-    if (actions.curves_for(top, "location") or _user_s_strips(top)) and not _are_alike(old, new):
+    if (actions.curves_for(top, "location") or _kept_strips(after, top)) and not _are_alike(old, new):
         # Blender plays edited keys at once, over whatever has been posed but not keyed.
         with timeline.unkeyed_poses_kept(bpy.context):
             ownership.own_actions(after.figure)
@@ -64,17 +65,19 @@ def takes(poser: Poser, lead: Object) -> Iterator[dict[Object, Any]]:
     """The curves of each joint that play together: those of the actions, and of the strips that start with `lead`'s."""
     joints = poser.joints.values()
     yield {joint: () if strips.takes_corrections(joint) else actions.curves_of(joint) for joint in joints}
-    for strip in {strip.action: strip for strip in _user_s_strips(lead) if strip.action}.values():
+    for strip in {strip.action: strip for strip in _kept_strips(poser, lead) if strip.action}.values():
         yield {
             joint: actions.curves_in(other)
             for joint in joints
-            for other in _user_s_strips(joint)
+            for other in _kept_strips(poser, joint)
             if other.frame_start == strip.frame_start
         } | {lead: actions.curves_in(strip)}
 
 
-def _user_s_strips(joint: Object) -> list[Any]:
-    return [strip for strip in actions.all_strips_of(joint) if not strips.is_ours(strip.action)]
+def _kept_strips(poser: Poser, joint: Object) -> list[Any]:
+    """The user's, and a performance that starts with what cannot be baked again."""
+    has_lead_in = data(poser.figure.root).is_property_set("lead_in_end")
+    return [strip for strip in actions.all_strips_of(joint) if has_lead_in or not strips.is_ours(strip.action)]
 
 
 def _refit_hips(before: Poser, after: Poser, take: Mapping[Object, Any], ratio: float) -> None:

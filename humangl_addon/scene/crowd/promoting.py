@@ -19,10 +19,10 @@ from .finding import modifier_of
 
 
 def make_figure(context: Context, crowd: Object) -> Object:
-    """Of the person nearest the 3D cursor. It plays their part as its performance, which its first beat replaces."""
+    """Of the person nearest the 3D cursor. It plays their part as its performance, until its beats take over."""
     crowds.require_editable(crowd)
     scene, now, whole = context.scene, context.scene.frame_current, crowds.layout_of(crowd)
-    frames = np.arange(min(scene.frame_start, now), max(scene.frame_end, now) + 1)
+    frames = np.arange(min(scene.frame_start, now - 1), max(scene.frame_end, now) + 1)
     animating.require_size(len(frames), 1)
     (present,) = np.nonzero(whole.people.lane_steps)
     if not len(present):
@@ -43,7 +43,7 @@ def make_figure(context: Context, crowd: Object) -> Object:
     root = builder.build(BODY.label, shape, loop.look.colors)
     spot = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")
     root.matrix_basis = crowd.matrix_world @ spot
-    figures.data(root).start_frame = now
+    figures.data(root).start_frame = figures.data(root).lead_in_end = now
     strips.write(figures.figure_of(root), clip, int(frames[0]))
 
     mesh: Any = crowd.data

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import bpy
+import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ...core.errors import HumanGLError
@@ -14,7 +15,7 @@ from ..animation import actions, animating, keys
 from ..figure import figures
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
-from . import fingerprints, strips, trail
+from . import fingerprints, lead_in, strips, trail
 from .reading import Reader
 
 Read = TypeVar("Read")
@@ -56,7 +57,7 @@ def clear(figure: Figure) -> None:
     """The marks are the user's, and stay."""
     stored = data(figure.root)
     strips.remove(figure.joints.values())
-    for name in ("beats", "gestures", "trail", "performed", "direction_error"):
+    for name in ("beats", "gestures", "trail", "performed", "direction_error", "lead_in_end"):
         stored.property_unset(name)
 
 
@@ -79,16 +80,23 @@ def _bake(context: Context, poser: Poser) -> None:
     beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
     gestures = [_read(reader.gesture, row, f"Gesture {number}") for number, row in enumerate(stored.gestures, 1)]
     fps, ground = keys.frame_rate(context.scene), reader.ground()
+    before = lead_in.read(poser)
+    place = lead_in.stopping_place(before, fps) if before else np.zeros(3)
     try:
-        performance: Performance = direct(poser.skeleton, beats, gestures, ground, fps)
+        performance: Performance = direct(poser.skeleton, beats, gestures, ground, fps, place)
     except BeatError as error:
         raise _blamed(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
     clip, first = performance.clip, stored.start_frame
-    strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), first)
+    last = first + clip.frame_count - 1
+    if before:
+        clip = lead_in.joined(poser, before, clip, fps)
+    else:
+        stored.property_unset("lead_in_end")
+    strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), last + 1 - clip.frame_count)
     for row, (start, end) in zip(stored.beats, performance.spans):
         row.frame_start, row.frame_end = first + start, first + end
     trail.store(poser, performance)
-    _make_room(context.scene, first + clip.frame_count - 1)
+    _make_room(context.scene, last)
 
 
 def _read(read: Callable[[Any], Read], row: Any, title: str) -> Read:

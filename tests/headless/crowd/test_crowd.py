@@ -248,11 +248,39 @@ def test_a_figure_takes_over_the_nearest_person_and_can_be_directed(motion):
         assert people(frame)[0] == pytest.approx(np.delete(bodies, 7, axis=0), abs=1e-5)
         own = np.array([support.corners(boxes(root)[part]) for part in BODY.parts])
         assert own == pytest.approx(bodies[7], abs=0.015 if motion == "IDLE" and frame != 40 else 1e-3)
+    in_the_crowd = support.film(root, range(30, 41))["head"]
     mark = support.empty("Mark", location=(root.location.x + 2, root.location.y, 0))
     bpy.ops.humangl.add_beat(kind="WALK", target="Mark")
     assert root.humangl.beats[0].frame_start == 40
+    for _ in range(2):
+        assert support.film(root, range(30, 41))["head"] == pytest.approx(in_the_crowd, abs=1e-4)
+        hands_and_feet = support.film(root, range(38, 70), ["leftHand", "leftFoot", "rightFoot"]).values()
+        assert max(np.linalg.norm(np.diff(each.mean(1), 2, axis=0), axis=-1).max() for each in hands_and_feet) < 0.1
+        mark.location.y += 0.5
+        bpy.ops.humangl.perform()
     bpy.context.scene.frame_set(root.humangl.beats[0].frame_end)
     assert support.world(joints(root)["hips"])[:2, 3] == pytest.approx(mark.location[:2], abs=0.1)
+
+
+def test_a_figure_from_a_crowd_keeps_its_footing_as_a_child():
+    add_crowd(count=3)
+    bpy.context.scene.frame_end = 40
+    bpy.ops.humangl.make_figure()
+    bpy.ops.humangl.set_shape(shape="CHILD")
+    feet = np.concatenate(list(support.film(bpy.context.object, range(1, 41), BODY.soles).values()), axis=1)
+    assert support.slide(feet) < 0.01 and feet[..., 2].min(1) == pytest.approx(0, abs=0.002)
+
+
+def test_blender_s_own_delete_leaves_nothing_behind_either():
+    before, crowd = census(), add_crowd(count=5)
+    for is_linked in (False, True):
+        select(crowd)
+        bpy.ops.object.duplicate(linked=is_linked)
+        bpy.ops.object.delete()
+        assert (len(people()[0]), support.orphans()) == (5, [])
+    select(crowd)
+    bpy.ops.object.delete()
+    assert (census(), len(bpy.data.node_groups)) == (before, 0)
 
 
 def test_it_plays_and_renders_without_the_add_on(own_file, tmp_path):
