@@ -42,8 +42,7 @@ def refooted(before: Skeleton, after: Skeleton, clip: Pose) -> Pose:
         pose = pose.changed(limb.solve(pose, leg.ankle(foot), limited=False))
         pose = pose.changed({limb.end: limb.end_rotation_for(pose, before.orientation(clip, limb.end))})
     # Knees or a back may be what touches the floor.
-    gap = before.lowest(clip)
-    return pose.moved(np.where(gap < 2 * regrounding.UNSEEN, gap * ratio - after.lowest(pose), 0)[:, None] * rot.Z)
+    return pose.moved((ratio * before.lowest(clip) - after.lowest(pose))[:, None] * rot.Z)
 
 
 def _headroom(legs: tuple[Leg, Leg], pose: Pose, feet: tuple[Foot, Foot]) -> Signal:

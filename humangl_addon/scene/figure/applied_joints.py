@@ -46,8 +46,8 @@ def _state(figure: Figure) -> Hashable:
     return figure.root.session_uid, *(row[:] for row in rows)
 
 
-def _watch(selected: Any) -> None:
-    _joints[:] = [obj for obj in selected if obj and obj.type == "EMPTY" and figures.role(obj) == JOINT]
+def _joints_among(blocks: Any) -> list[Object]:
+    return [obj for obj in blocks if isinstance(obj, Object) and obj.type == "EMPTY" and figures.role(obj) == JOINT]
 
 
 def _before_update(*_: Any) -> None:
@@ -59,16 +59,16 @@ def _before_update(*_: Any) -> None:
 
 
 def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if _joints and not _is_undoing:
-        # Ctrl+A reports new geometry even on an Empty, which moving or turning one does not.
-        changed = {update.id.original for update in depsgraph.updates if update.is_updated_geometry}
-        were = {joint: world for joint, world in zip(_joints, _worlds) if joint in changed}
-        for figure in _torn(list(were)):
+    # Ctrl+A reports new geometry even on an Empty, which moving or turning one does not.
+    changed = (update.id.original for update in depsgraph.updates if update.is_updated_geometry)
+    if not _is_undoing and (applied := [joint for joint in _joints_among(changed) if joint.select_get()]):
+        were = dict(zip(_joints, _worlds))
+        for figure in _torn(applied):
             pose = {name: Matrix(were[joint].tolist()) for name, joint in figure.joints.items() if joint in were}
             _poses[_state(figure)] = pose
             refitting.refit(figure, pose)
     if depsgraph.id_type_updated("SCENE"):
-        _watch(depsgraph.view_layer.objects.selected)
+        _joints[:] = _joints_among(depsgraph.view_layer.objects.selected)
 
 
 def _before_undo(*_: Any) -> None:
@@ -79,8 +79,12 @@ def _before_undo(*_: Any) -> None:
 
 def _after_undo(*_: Any) -> None:
     global _is_undoing
-    _watch(bpy.context.view_layer.objects.selected)
-    due = [(figure, pose) for figure in _torn(_joints if _poses else []) if (pose := _poses.get(_state(figure)))]
+    _joints[:] = _joints_among(bpy.context.view_layer.objects.selected)
+    due = [
+        (figure, pose)
+        for figure in _torn(_joints if _poses else [])
+        if (pose := _poses.get(_state(figure))) is not None
+    ]
     if due:
         timeline.keep_unkeyed_poses(bpy.context)
     _is_undoing = False
