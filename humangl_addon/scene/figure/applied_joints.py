@@ -16,14 +16,15 @@ from mathutils import Matrix
 from ...core.math.arrays import WorldMatrices
 from .. import app_handlers, bulk_access
 from ..animation import timeline
-from . import figures, refitting, versioning
+from . import figures, floor_frame, refitting, versioning
 from .figures import JOINT, Figure
+from .refitting import Sighting
 
 # The selected joints, and where they were before this update.
 _joints: list[Object] = []
 _worlds: WorldMatrices = np.empty((0, 4, 4))
 # Blender stores its undo step before the refit. For each state that Ctrl+A has left: where the parts had been.
-_poses: dict[Hashable, dict[str, Matrix]] = {}
+_sightings: dict[Hashable, Sighting] = {}
 # The first update after an undo plays the keys over the channels that a refit must read.
 _is_undoing = False
 
@@ -65,8 +66,9 @@ def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
         were = dict(zip(_joints, _worlds))
         for figure in _torn(applied):
             pose = {name: Matrix(were[joint].tolist()) for name, joint in figure.joints.items() if joint in were}
-            _poses[_state(figure)] = pose
-            refitting.refit(figure, pose)
+            floor = floor_frame.earlier_floor(figure.joints[figure.body.top])
+            seen = _sightings[_state(figure)] = Sighting(floor, pose)
+            refitting.refit(figure, seen)
     if depsgraph.id_type_updated("SCENE"):
         _joints[:] = _joints_among(depsgraph.view_layer.objects.selected)
 
@@ -80,21 +82,18 @@ def _before_undo(*_: Any) -> None:
 def _after_undo(*_: Any) -> None:
     global _is_undoing
     _joints[:] = _joints_among(bpy.context.view_layer.objects.selected)
-    due = [
-        (figure, pose)
-        for figure in _torn(_joints if _poses else [])
-        if (pose := _poses.get(_state(figure))) is not None
-    ]
+    torn = _torn(_joints if _sightings else [])
+    due = [(figure, seen) for figure in torn if (seen := _sightings.get(_state(figure)))]
     if due:
         timeline.keep_unkeyed_poses(bpy.context)
     _is_undoing = False
-    for figure, pose in due:
-        refitting.refit(figure, pose)
+    for figure, seen in due:
+        refitting.refit(figure, seen)
 
 
 def _forget(*_: Any) -> None:
     _joints.clear()
-    _poses.clear()
+    _sightings.clear()
 
 
 # These come after those of `floor_frame`, which first put the floor back.

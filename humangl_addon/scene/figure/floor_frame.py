@@ -28,10 +28,13 @@ class _Seen:
     root_world: Matrix
     floor: Matrix
     top_world: Matrix
+    # At the update before that.
+    earlier_floor: Matrix
 
     @classmethod
-    def now(cls, root: Object, top: Object) -> "_Seen":
-        return cls(root, top, root.matrix_world.copy(), floor_of(top), top.matrix_world.copy())
+    def now(cls, root: Object, top: Object, earlier_floor: Matrix | None = None) -> "_Seen":
+        floor = floor_of(top)
+        return cls(root, top, root.matrix_world.copy(), floor, top.matrix_world.copy(), earlier_floor or floor)
 
 
 _watched: dict[int, _Seen] = {}
@@ -43,6 +46,12 @@ _repairs: dict[int, tuple[Matrix, Matrix]] = {}
 def floor_of(top: Object) -> Matrix:
     """From the space of the top joint's channels to the world."""
     return top.parent.matrix_world @ top.matrix_parent_inverse
+
+
+def earlier_floor(top: Object) -> Matrix:
+    """Before this update. Only a selected root can have been applied."""
+    seen = _watched.get(top.parent.session_uid)
+    return seen.earlier_floor if seen else floor_of(top)
 
 
 def move_floor(top: Object, floor: Matrix) -> None:
@@ -93,7 +102,7 @@ def _look(may_repair: bool) -> None:
         if may_repair and has_stayed and not top.constraints and not is_close(floor_of(top), seen.floor):
             _repairs[uid] = top.matrix_basis.copy(), seen.floor
             move_floor(top, seen.floor)
-        _watched[uid] = _Seen.now(seen.root, top)
+        _watched[uid] = _Seen.now(seen.root, top, seen.floor)
 
 
 def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:

@@ -7,7 +7,7 @@ pose is read from the boxes, which still show it.
 
 from collections.abc import Mapping
 from functools import cache
-from typing import cast
+from typing import NamedTuple, cast
 
 import bpy
 import numpy as np
@@ -23,13 +23,20 @@ from .figures import Figure
 IDENTITY = Matrix.Identity(4)
 
 
-def refit(figure: Figure, seen: Mapping[str, Matrix] | None = None) -> None:
-    """For a whole figure. It does nothing to one that is in order. `seen` has where parts were in the world."""
+class Sighting(NamedTuple):
+    """In the world, just before Ctrl+A."""
+
+    floor: Matrix
+    joints: Mapping[str, Matrix]
+
+
+def refit(figure: Figure, seen: Sighting | None = None) -> None:
+    """For a whole figure. It does nothing to one that is in order."""
     top = figure.joints[figure.body.top]
     if not is_seated(figure):
         figure.require_local()
-        _refit_members(figure, seen or {})
-        if _has_no_floor(top):
+        _refit_members(figure, seen or Sighting(floor_frame.floor_of(top), {}))
+        if not seen and _has_no_floor(top):
             _find_floor(figure, top)
     # What Ctrl+A on the root leaves when the add-on is not there to see it.
     elif top.matrix_parent_inverse != IDENTITY and not top.animation_data and _has_no_floor(top):
@@ -45,7 +52,7 @@ def _has_no_floor(top: Object) -> bool:
     return floor_frame.is_close(floor_frame.floor_of(top), IDENTITY)
 
 
-def _refit_members(figure: Figure, seen: Mapping[str, Matrix]) -> None:
+def _refit_members(figure: Figure, seen: Sighting) -> None:
     places = measurements.places_of(figure)
     # With a joint's delta cleared, Blender gets its children's parent inverses wrong.
     cleared = {
@@ -64,12 +71,14 @@ def _refit_members(figure: Figure, seen: Mapping[str, Matrix]) -> None:
     for obj in (*figure.members, *figure.props):
         world(obj)
     top = figure.joints[figure.body.top]
-    now: dict[Object, Matrix] = {figure.root: floor_frame.floor_of(top)}
+    now: dict[Object, Matrix] = {figure.root: seen.floor}
+    if not floor_frame.is_close(floor_frame.floor_of(top), seen.floor):
+        top.matrix_parent_inverse = figure.root.matrix_world.inverted_safe() @ seen.floor
     for name, place in places.items():
         joint, box = figure.joints[name], figure.boxes.get(name)
-        now[joint] = seen.get(name) or world(joint)
+        now[joint] = seen.joints.get(name) or world(joint)
         if box and not floor_frame.is_close(box.matrix_parent_inverse, IDENTITY):
-            if name not in seen:
+            if name not in seen.joints:
                 sized = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
                 cube = world(box) @ _mesh_space(box, figure.body.parts[name].surface.vertices)
                 now[joint] = cube @ sized.inverted_safe()

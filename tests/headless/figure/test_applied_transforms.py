@@ -35,11 +35,13 @@ def apply(*objects, **what):
 
 def apply_unseen(*objects, **what):
     """As with the add-on off."""
-    applied_joints.unregister()
+    listening, handler = bpy.app.handlers.depsgraph_update_post, applied_joints._after_update
+    place = listening.index(handler)
+    listening.remove(handler)
     try:
         apply(*objects, **what)
     finally:
-        applied_joints.register()
+        listening.insert(place, handler)
 
 
 @EVERY_WAY
@@ -194,3 +196,23 @@ def test_ctrl_a_on_everything_leaves_remodelled_parts_on_their_joints(is_walking
         bpy.ops.humangl.apply_pose(pose="KNEEL")
         results.append(np.array([*shots, skin(root)]))
     assert results[1] == approx(results[0], abs=1e-3)
+
+
+@pytest.mark.parametrize("is_placed", [True, False])
+@pytest.mark.parametrize("motion", ["beats", "strips"])
+def test_ctrl_a_on_everything_keeps_a_motion_that_is_in_strips(motion, is_placed):
+    root = placed() if is_placed else add()
+    if motion == "beats":
+        bpy.ops.humangl.add_beat(kind="WALK", target=empty(location=(2, -2, 0.5 * is_placed)).name)
+    else:
+        bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=40)
+        for animation in (joint.animation_data for joint in joints(root).values()):
+            animation.nla_tracks.new().strips.new("Walk", 1, animation.action)
+            animation.action = None
+
+    def shots():
+        return np.array([(bpy.context.scene.frame_set(frame), skin(root))[1] for frame in (1, 40, 20)])
+
+    before = shots()
+    apply(root, *root.children_recursive)
+    assert shots() == approx(before, abs=1e-3)
