@@ -92,9 +92,9 @@ def around(context: Context, figure: Figure) -> Solids:
 
 
 def is_scenery(obj: Object) -> bool:
-    """No figure is, nor what one carries, nor a crowd, nor a rigged character."""
-    is_ours = is_crowd(obj) or any(map(figures.role, (obj, *figures.ancestors(obj))))
-    return not is_ours and not any(modifier.type == "ARMATURE" for modifier in obj.modifiers)
+    """No figure is, nor a rigged character, nor what either carries, nor a crowd."""
+    is_carried = any(figures.role(each) or each.type == "ARMATURE" for each in (obj, *figures.ancestors(obj)))
+    return not (is_carried or is_crowd(obj) or any(modifier.type == "ARMATURE" for modifier in obj.modifiers))
 
 
 class SceneGround(Ground):

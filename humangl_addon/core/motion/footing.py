@@ -76,6 +76,8 @@ class Plan:
 @dataclass(frozen=True)
 class Leg:
     limb: Limb
+    # Whether it keeps its toes straight, and so tips on their ends.
+    is_stiff: bool = False
 
     @cached_property
     def _rest(self) -> tuple[ModelVectors, ModelVectors]:
@@ -120,7 +122,7 @@ class Leg:
         skeleton, along = self.limb.skeleton, self.corners[..., 1]
         is_sole = self.corners[..., 2] < np.asarray(self.floor + FLAT_SOLE * self.length)[..., None]
         heel = np.where(is_sole, along, -np.inf).max(-1)
-        if not self.toes:
+        if self.is_stiff or not self.toes:
             return heel, np.where(is_sole, along, np.inf).min(-1), self.floor
         ball = skeleton.joint(skeleton.rest(), self.toes)[..., :3, 3] - self.rest_ankle
         return heel, ball[..., 1], ball[..., 2]

@@ -12,14 +12,16 @@ from ..pose.skeleton import Skeleton
 from . import footing
 from .footing import Foot, Leg
 
+UNBENT = np.radians(2)
+
 
 def is_needed(before: Skeleton, after: Skeleton) -> bool:
     """Legs that have only been scaled move as they did with the same turns."""
     old, new = footing.legs_of(before), footing.legs_of(after)
-    if before.body is not after.body or not old[0].limb.has_end:
+    if not (old[0].limb.has_end and new[0].limb.has_end):
         return False
     ratio = regrounding.leg_ratio(before, after)
-    return any(
+    return before.body is not after.body or any(
         np.abs(ratio * a - b).max() > regrounding.UNSEEN / 10
         for was, leg in zip(old, new)
         for a, b in (
@@ -29,21 +31,39 @@ def is_needed(before: Skeleton, after: Skeleton) -> bool:
     )
 
 
-def refooted(before: Skeleton, after: Skeleton, clip: Pose) -> Pose:
-    """Footprints, lifts and travel scale with the legs, and the more stretched leg stays as stretched."""
-    old, new, ratio = footing.legs_of(before), footing.legs_of(after), regrounding.leg_ratio(before, after)
-    feet = old[0].read(clip), old[1].read(clip)
-    left, right = (replace(foot, print=foot.print * ratio, lift=foot.lift * ratio) for foot in feet)
-    pose = replace(clip, shift=clip.shift * ratio)
-    rise = _headroom(new, pose, (left, right)) - ratio * _headroom(old, clip, feet)
-    pose = pose.moved(rise[:, None] * rot.Z)
-    for leg, foot in zip(new, (left, right)):
-        limb = leg.limb
-        pose = pose.changed(limb.solve(pose, leg.ankle(foot), limited=False))
-        pose = pose.changed({limb.end: limb.end_rotation_for(pose, before.orientation(clip, limb.end))})
+def refooted(before: Skeleton, after: Skeleton, was: Pose, clip: Pose) -> Pose:
+    """Footprints, lifts and travel scale with the legs, and the more stretched leg stays as stretched.
+
+    `was` and `clip` are one motion, on the body before and after.
+    """
+    old, new, ratio = _legs(before, was), _legs(after, clip), regrounding.leg_ratio(before, after)
+    old_feet = [leg.read(was) for leg in old]
+    feet = [replace(foot, print=foot.print * ratio, lift=foot.lift * ratio) for foot in old_feet]
+    pose = replace(clip, shift=was.shift * ratio)
+    for side, leg in enumerate(new):
+        # A rounded sole is lower than the edge that it is taken to tip on.
+        turned = _turned(leg, pose, before, was)
+        under_ankle = leg.limb.position(turned)[:, 2] - after.lowest(turned, leg.limb.extremity)
+        wanted = ratio * before.lowest(was, old[side].limb.extremity) + under_ankle
+        feet[side] = replace(feet[side], lift=feet[side].lift + wanted - leg.ankle(feet[side])[:, 2])
+    pose = pose.moved((_headroom(new, pose, feet) - ratio * _headroom(old, was, old_feet))[:, None] * rot.Z)
+    for leg, foot in zip(new, feet):
+        pose = _turned(leg, pose.changed(leg.limb.solve(pose, leg.ankle(foot), limited=False)), before, was)
     # Knees or a back may be what touches the floor.
-    return pose.moved((ratio * before.lowest(clip) - after.lowest(pose))[:, None] * rot.Z)
+    return pose.moved((ratio * before.lowest(was) - after.lowest(pose))[:, None] * rot.Z)
 
 
-def _headroom(legs: tuple[Leg, Leg], pose: Pose, feet: tuple[Foot, Foot]) -> Signal:
+def _turned(leg: Leg, pose: Pose, before: Skeleton, was: Pose) -> Pose:
+    """With the foot facing as it did."""
+    return pose.changed({leg.limb.end: leg.limb.end_rotation_for(pose, before.orientation(was, leg.limb.end))})
+
+
+def _legs(skeleton: Skeleton, clip: Pose) -> list[Leg]:
+    return [
+        replace(leg, is_stiff=not leg.toes or np.abs(clip.rotation(leg.toes)[:, 0]).min() > np.cos(UNBENT / 2))
+        for leg in footing.legs_of(skeleton)
+    ]
+
+
+def _headroom(legs: list[Leg], pose: Pose, feet: list[Foot]) -> Signal:
     return np.asarray(np.minimum(*(leg.headroom(pose, foot) for leg, foot in zip(legs, feet))))

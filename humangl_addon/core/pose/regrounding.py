@@ -1,7 +1,10 @@
 """Where the hips go when a body is reshaped under a pose."""
 
+from collections.abc import Container, Mapping
+
 import numpy as np
 
+from ..body.body import Body
 from ..math.arrays import Scalars
 from .pose import Pose
 from .skeleton import Skeleton
@@ -18,19 +21,24 @@ def leg_ratio(before: Skeleton, after: Skeleton) -> float:
     return new / old if old > 0 else 1.0
 
 
-def regrounded_rise(before: Skeleton, after: Skeleton, pose: Pose, air_ratio: float) -> Scalars:
+def regrounded_rise(before: Skeleton, after: Skeleton, was: Pose, pose: Pose, air_ratio: float) -> Scalars:
     """The hips' rise at which what was lowest is as far off the floor as it was, times `air_ratio`.
 
-    `pose` is of the body after.
+    `was` and `pose` are one pose, on the body before and after.
     """
-    shared = {name: pose.rotation(name) for name in before.body.parts if name in after.body.parts}
-    old = before.depths(before.joints(before.rest().changed(shared).moved(pose.shift)))
+    old, new = before.depths(before.joints(was)), after.depths(after.joints(pose))
+    # A part that only one body has counts with the one that it hangs from.
+    shared = old.keys() & new.keys()
+    old, new = _by_carrier(before.body, old, shared), _by_carrier(after.body, new, shared)
     gap, margin = np.min(list(old.values()), axis=0), TOUCHING * abs(before.height())
-    # A part that the old body lacked may touch too.
-    touching = [
-        np.where(old.get(name, gap) <= gap + margin, depth, np.inf)
-        for name, depth in after.depths(after.joints(pose)).items()
-    ]
-    lowest = np.min(touching, axis=0)
+    lowest = np.min([np.where(old[name] <= gap + margin, depth, np.inf) for name, depth in new.items()], axis=0)
     change = np.where(np.abs(gap) < 2 * UNSEEN, 0, gap * air_ratio) - lowest
     return np.asarray(pose.shift[..., 2] + (change if np.abs(change).max() > UNSEEN else 0))
+
+
+def _by_carrier(body: Body, depths: Mapping[str, Scalars], kept: Container[str]) -> dict[str, Scalars]:
+    merged = dict(depths)
+    for part in reversed(body.table):
+        if part.name not in kept and part.parent:
+            merged[part.parent] = np.minimum(merged[part.parent], merged.pop(part.name))
+    return merged

@@ -1,13 +1,14 @@
 """Fits a figure's place and keys to a body that has been reshaped, so that it neither sinks nor skates."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...core.math.arrays import Signal
+from ...core.math.arrays import Mask, Signal
 from ...core.motion import refooting
 from ...core.pose import regrounding
 from ...core.pose.pose import Pose
@@ -21,17 +22,30 @@ from . import actions, curves, keyed_poses, ownership, timeline
 from .rotation_modes import rotation_values
 
 UNCHANGED = 1e-6
+# By joint: curves that play together.
+Take = Mapping[Object, Any]
 
 
-def refit(before: Poser, after: Poser) -> None:
-    """The same figure, read before and after its sizes changed."""
-    old, new, top = before.skeleton, after.skeleton, after.top
-    ratio, pose = regrounding.leg_ratio(old, new), after.start
+class Before(NamedTuple):
+    poser: Poser
+    # For each take: the frames on which the hips' place is keyed, and the clip there.
+    clips: list[tuple[Signal, Pose | None]]
+
+
+def read(poser: Poser) -> Before:
+    """Ahead of the change, which may remove joints."""
+    keyed = [(take, _frames_of(_keyed(take, poser.top, "location"))) for take in takes(poser, poser.top)]
+    return Before(poser, [(at, keyed_poses.from_curves(poser, take, at) if len(at) else None) for take, at in keyed])
+
+
+def refit(before: Before, after: Poser) -> None:
+    old, new, top = before.poser.skeleton, after.skeleton, after.top
+    ratio, was, pose = regrounding.leg_ratio(old, new), before.poser.start, after.start
     is_keyed = bool(actions.curves_for(top, "location") or actions.strips_of(top))
     # A figure that was carried off by hand, or lifted onto a table, stays there.
-    across = ratio if is_keyed or not has_travelled(old, pose) else 1
-    shift = np.append(pose.shift[:2] * across, regrounding.regrounded_rise(old, new, pose, ratio if is_keyed else 1))
-    is_baked_now = False
+    across = ratio if is_keyed or not has_travelled(old, was) else 1
+    rise = regrounding.regrounded_rise(old, new, was, pose, ratio if is_keyed else 1)
+    pose = replace(pose, shift=np.append(pose.shift[:2] * across, rise))
     # A performance is baked again for the new body.
     if (actions.curves_for(top, "location") or _kept_strips(after, top)) and not _are_alike(old, new):
         # Blender plays edited keys at once, over whatever has been posed but not keyed.
@@ -42,18 +56,21 @@ def refit(before: Poser, after: Poser) -> None:
             if strips.takes_corrections(top):
                 for curve in actions.curves_for(top, "location"):
                     curves.rewrite(curve, curves.frames_of(curve), curves.read(curve, "co")[:, 1] * ratio, ratio)
-            for take in takes(after, top):
-                baked = _baked_frames(after, take) if refooting.is_needed(old, new) else np.zeros(0)
-                clip = keyed_poses.from_curves(after, take, baked) if len(baked) else None
-                _refit_hips(before, after, take, ratio)
-                if clip:
-                    _write_legs(after, take, baked, refooting.refooted(old, new, clip))
-                    is_baked_now |= bpy.context.scene.frame_current in baked
+            for take, (frames, clip) in zip(list(takes(after, top)), before.clips):
+                if clip is None:
+                    continue
+                played = keyed_poses.from_curves(after, take, frames)
+                _write_hips(after, take, frames, regrounding.regrounded_rise(old, new, clip, played, ratio), ratio)
+                if refooting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
+                    # The pose that shows goes along, as a last frame.
+                    both = [
+                        Pose.joined([a.frames(is_baked), Pose.stacked([b])]) for a, b in ((clip, was), (played, pose))
+                    ]
+                    refooted = refooting.refooted(old, new, *both)
+                    _write_legs(after, take, frames[is_baked], refooted.frames(slice(-1)))
+                    pose = refooted.frames(-1) if bpy.context.scene.frame_current in frames[is_baked] else pose
             bpy.context.view_layer.update()
-    if is_baked_now:
-        after.write(refooting.refooted(old, new, Pose.stacked([pose])).frames(0))
-    elif np.abs(shift - pose.shift).max() > UNCHANGED:
-        top.location = (shift / after.metres).tolist()
+    after.write(pose)
 
 
 def _are_alike(old: Skeleton, new: Skeleton) -> bool:
@@ -61,8 +78,8 @@ def _are_alike(old: Skeleton, new: Skeleton) -> bool:
     return old.body is new.body and all(np.allclose(a, b, atol=UNCHANGED) for a, b in pairs)
 
 
-def takes(poser: Poser, lead: Object) -> Iterator[dict[Object, Any]]:
-    """The curves of each joint that play together: those of the actions, and of the strips that start with `lead`'s."""
+def takes(poser: Poser, lead: Object) -> Iterator[Take]:
+    """Those of the actions, and of the strips that start with one of `lead`'s."""
     joints = poser.joints.values()
     yield {joint: () if strips.takes_corrections(joint) else actions.curves_of(joint) for joint in joints}
     for strip in {strip.action: strip for strip in _kept_strips(poser, lead) if strip.action}.values():
@@ -80,18 +97,19 @@ def _kept_strips(poser: Poser, joint: Object) -> list[Any]:
     return [strip for strip in actions.all_strips_of(joint) if has_lead_in or not strips.is_ours(strip.action)]
 
 
-def _refit_hips(before: Poser, after: Poser, take: Mapping[Object, Any], ratio: float) -> None:
-    # The heights go first, since they are worked out from the old keys.
-    for curve in sorted(_keyed(take, after.top, "location"), key=lambda curve: -curve.array_index):
-        fitted = curves.read(curve, "co")[:, 1] * ratio
-        if curve.array_index == 2:
-            played = keyed_poses.from_curves(after, take, curves.frames_of(curve))
-            fitted = regrounding.regrounded_rise(before.skeleton, after.skeleton, played, ratio) / after.metres
-        curves.rewrite(curve, curves.frames_of(curve), fitted, ratio)
-
-
-def _keyed(take: Mapping[Object, Any], joint: Object, path: str) -> list[Any]:
+def _keyed(take: Take, joint: Object, path: str) -> list[Any]:
     return [curve for curve in take.get(joint, ()) if curve.data_path == path and len(curve.keyframe_points)]
+
+
+def _frames_of(held: list[Any]) -> Signal:
+    return np.unique(np.concatenate([np.zeros(0, np.float32), *map(curves.frames_of, held)]))
+
+
+def _write_hips(poser: Poser, take: Take, frames: Signal, rises: Signal, ratio: float) -> None:
+    for curve in _keyed(take, poser.top, "location"):
+        own, values = curves.read(curve, "co").T
+        fitted = rises[np.searchsorted(frames, own)] / poser.metres if curve.array_index == 2 else values * ratio
+        curves.rewrite(curve, own, fitted, ratio)
 
 
 def _leg_channels(poser: Poser) -> dict[str, tuple[Object, str]]:
@@ -99,19 +117,16 @@ def _leg_channels(poser: Poser) -> dict[str, tuple[Object, str]]:
     return {part: (poser.joints[part], actions.rotation_channel(poser.joints[part])) for part in parts}
 
 
-def _baked_frames(poser: Poser, take: Mapping[Object, Any]) -> Signal:
+def _is_baked(poser: Poser, take: Take, frames: Signal) -> Mask:
     """Where the hips and both legs have a key on every frame. A pose that was keyed by hand keeps its turns."""
-    frames: Any = None
+    shared = frames
     for joint, path in [(poser.top, "location"), *_leg_channels(poser).values()]:
         held = _keyed(take, joint, path)
-        if len(held) < len(getattr(joint, path)):
-            return np.zeros(0)
-        keyed = np.unique(np.concatenate([curves.frames_of(curve) for curve in held]))
-        frames = keyed if frames is None else np.intersect1d(frames, keyed)
-    return np.asarray(frames[np.isin(frames - 1, frames) | np.isin(frames + 1, frames)])
+        shared = np.intersect1d(shared, _frames_of(held if len(held) == len(getattr(joint, path)) else []))
+    return np.asarray(np.isin(frames, shared) & (np.isin(frames - 1, shared) | np.isin(frames + 1, shared)))
 
 
-def _write_legs(poser: Poser, take: Mapping[Object, Any], frames: Signal, clip: Pose) -> None:
+def _write_legs(poser: Poser, take: Take, frames: Signal, clip: Pose) -> None:
     columns = [(curve, clip.shift / poser.metres) for curve in _keyed(take, poser.top, "location")]
     for part, (joint, path) in _leg_channels(poser).items():
         held = sorted(_keyed(take, joint, path), key=lambda curve: curve.array_index)

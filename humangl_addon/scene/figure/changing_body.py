@@ -32,7 +32,7 @@ def can_change(old: Body, new: Body) -> bool:
 def change(figure: Figure, preset: str) -> list[str]:
     """Returns warnings."""
     before, old, new = Poser(figure), figure.body, BODIES[preset]
-    places = measurements.places_of(figure)
+    places, played = measurements.places_of(figure), travel.read(before)
     spaces = {name: measurements.applied_to_mesh(box) for name, box in figure.boxes.items()}
     box_bases = {box: box.matrix_basis.copy() for box in figure.boxes.values()}
     gone = [name for name in old.parts if name not in new.parts]
@@ -75,7 +75,7 @@ def change(figure: Figure, preset: str) -> list[str]:
     after = Poser(figure)
     relaxed = natural.posed(new, {})
     after.write(after.start.changed({name: relaxed.rotation(name) for name in new.all_but(old.parts)}))
-    travel.refit(before, Poser(figure))
+    travel.refit(played, Poser(figure))
     return warnings
 
 

@@ -78,7 +78,7 @@ def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
 @contextmanager
 def _reshaping(figure: Figure) -> Iterator[None]:
     """Moves the joints to fit the sizes that are set inside it, and keeps the figure on its floor."""
-    before = Poser(figure) if figure.is_whole and figure.root.is_editable else None
+    before = travel.read(Poser(figure)) if figure.is_whole and figure.root.is_editable else None
     places = places_of(figure)
     yield
     for name, place in _marked(figure).items():

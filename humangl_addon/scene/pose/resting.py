@@ -13,8 +13,7 @@ from ...core.pose.pose import Pose
 from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import StoredPose
 from ...core.pose.two_bone_ik import legs
-from ..figure import figures
-from ..solids import Solids
+from ..solids import Solids, is_scenery
 from .posing import Poser
 
 # In heights above a figure's lowest point: what it can step up on to, and the lowest and highest seat.
@@ -23,12 +22,10 @@ JUST_ABOVE = 1e-3
 
 
 class Ground:
-    """The scene without its figures and their props, so that those of a crowd do not climb on each other."""
+    """The scene without its figures and characters, so that those who overlap do not climb on each other."""
 
     def __init__(self, context: Context) -> None:
-        self._solids = Solids(
-            context, lambda obj: not (figures.role(obj) or any(map(figures.role, figures.ancestors(obj))))
-        )
+        self._solids = Solids(context, is_scenery)
 
     def gaps(self, posers: Sequence[Poser], poses: Sequence[Pose]) -> Scalars:
         """How far each figure is above what it would rest on."""

@@ -3,7 +3,22 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from support import add, boxes, census, color, empty, extent, joints, keys, orphans, select, snapshot, world
+from support import (
+    add,
+    boxes,
+    census,
+    color,
+    empty,
+    extent,
+    film,
+    joints,
+    keys,
+    orphans,
+    select,
+    slide,
+    snapshot,
+    world,
+)
 
 
 def change(preset):
@@ -85,3 +100,18 @@ def test_classic_is_refused():
     with pytest.raises(RuntimeError, match="Classic"):
         change("MANNEQUIN")
     assert snapshot() == before
+
+
+@pytest.mark.parametrize("motion", ["WALK", "RUN", "JUMP"])
+@pytest.mark.parametrize(("old", "new"), [("MANNEQUIN", "ADULT"), ("ADULT", "MANNEQUIN")])
+def test_a_baked_motion_keeps_its_footing_on_the_other_body(old, new, motion):
+    def feet():
+        parts = [part for part in joints(root) if part.endswith(("Foot", "Toes"))]
+        return np.concatenate(list(film(root, range(1, 51), parts).values()), axis=1)
+
+    root = add(preset=old)
+    bpy.ops.humangl.animate(motion=motion, frame_start=1, frame_end=50)
+    heights = feet()[..., 2].min(1)
+    change(new)
+    after = feet()
+    assert after[..., 2].min(1) == approx(heights, abs=0.002) and slide(after) < 0.005

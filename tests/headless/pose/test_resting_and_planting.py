@@ -4,8 +4,9 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
+from random_rigs import Rig
 
-from support import add, boxes, corners, fcurves, joints, limit_excess, select, world
+from support import add, boxes, corners, extent, fcurves, joints, limit_excess, select, world
 
 
 def block(root, low, high):
@@ -97,3 +98,10 @@ def test_feet_stay_on_the_floor_between_keys_that_stay_as_they_were(preset):
             )
     key(7, "STAND")
     assert generated() == set(range(8, 13))
+
+
+def test_a_character_in_the_same_place_is_nothing_to_rest_on():
+    armature, root = Rig().armature(), add()
+    block(root, (-0.5, -0.5, 0.1), (0.5, 0.5, 0.3)).parent = armature
+    bpy.ops.humangl.apply_pose(pose="Kneel")
+    assert extent(root)[0][2] == pytest.approx(0, abs=1e-4)
