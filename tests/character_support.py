@@ -57,6 +57,16 @@ def figure_film(root, frames):
     return dict(zip(parts, np.array(rows, float).swapaxes(0, 1)))
 
 
+def lowest_skin(skins, frame):
+    bpy.context.scene.frame_set(frame)
+    heights = []
+    for skin in (each.evaluated_get(bpy.context.evaluated_depsgraph_get()) for each in skins):
+        points = np.empty((len(skin.data.vertices), 3), np.float32)
+        skin.data.vertices.foreach_get("co", points.ravel())
+        heights.append((points @ skin.matrix_world[2][:3]).min() + skin.matrix_world[2][3])
+    return min(heights)
+
+
 @dataclass
 class Comparison:
     """World matrices by part and frame."""

@@ -29,12 +29,12 @@ from . import contacts, neutral
 from .capture import Capture
 from .contacts import Contacts
 from .matching import PARTS
-from .neutral import Actor, end_of, frame_of, hanging, in_own_axes, on_average
+from .neutral import USUAL_FOOT, Actor, end_of, frame_of, hanging, in_own_axes, on_average
 from .rig_map import RigMap
 
 STOOP, HIP_SWING, UNTURNED = np.radians((12, 10, 0.5))
-# In legs. A tip that is further from the ankle than the first is taken to be at the second.
-LONGEST_FOOT, USUAL_FOOT = 0.6, 0.17
+# In legs. A tip that is further from the ankle is taken to be where it usually is.
+LONGEST_FOOT = 0.6
 # A twist bone may carry the turn that points an elbow, so it is followed besides the matched joints.
 _TWIST = {chain: f"above {chain.lower}" for chain in CHAINS}
 
@@ -49,8 +49,8 @@ class ActorMotion:
     hips: ModelVectors
     contacts: Contacts
     skipped_calibration: bool
-    # From the ankle to the ball.
-    foot: float
+    # As `Actor.foot_size`.
+    foot_size: float
     # In the capture's own space: how the start is turned and where it is, and the length of a leg.
     frame: WorldRotations
     origin: WorldVectors
@@ -104,8 +104,7 @@ def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None =
     orientations |= _riders(actor, reference, orientations)
     hips = actor.middle(UPPER_LEGS)
     hips = hips - hips[0] * (1, 1, 0)
-    foot = float(np.mean([rot.length(actor.line(each, end_of(each))) for each in FEET]))
-    return ActorMotion(fps, orientations, hips, touches, calibration > 0, foot, frame, origin, leg_length)
+    return ActorMotion(fps, orientations, hips, touches, calibration > 0, actor.foot_size, frame, origin, leg_length)
 
 
 def _with_usual_feet(actor: Actor) -> Actor:

@@ -25,7 +25,8 @@ from ..body.humanoid import (
     path_to,
 )
 from ..math import rotations as rot
-from ..math.arrays import Angles, ModelVectors, Quaternions, Vectors, WorldVectors
+from ..math.arrays import Angles, ModelVectors, Quaternions, Signal, Vectors, WorldVectors
+from . import flesh
 from .capture import Capture
 from .example import Example
 from .rig_map import RigMap
@@ -67,6 +68,8 @@ class Character:
 
     skeleton: Capture
     rig: RigMap
+    # By joint, at rest: the vertices that it moves most.
+    skin: Mapping[int, WorldVectors]
 
     @cached_property
     def stance(self) -> Move:
@@ -87,6 +90,34 @@ class Character:
         at: WorldVectors = self.skeleton.rest.positions[0]
         spans = (span for leg in LEGS for span in pairwise(leg.bones))
         return sum(float(rot.length(at[self.rig.joints[a]] - at[self.rig.joints[b]])) for a, b in spans) / 2
+
+    @cached_property
+    def outlines(self) -> dict[int, ModelVectors]:
+        """By joint. A sole that is modelled below the floor counts as on it."""
+        skin = {joint: self.stance.inverse().of(points) for joint, points in self.skin.items()}
+        heights = np.concatenate([self.points, *skin.values()])[:, 2]
+        bones = {joint: self.points[[joint, *self.skeleton.children[joint]]] for joint in skin}
+        found = {joint: flesh.outline(points, bones[joint], heights.max()) for joint, points in skin.items()}
+        return {joint: np.maximum(points, (-np.inf, -np.inf, 0)) for joint, points in found.items() if len(points)}
+
+    def foot_outlines(self, leg: Chain) -> tuple[ModelVectors, ModelVectors]:
+        """Of the foot from its ankle, and of any toes from their joint."""
+        toes = TOES[LEGS.index(leg)]
+        front = self._branch(self.rig.joints[toes]) if toes in self.rig.joints else []
+        back = [joint for joint in self._branch(self.rig.joints[leg.end]) if joint not in front]
+        foot, tips = (
+            np.vstack([np.zeros(3), *(self.outlines[j] - self.points[joints[0]] for j in joints if j in self.outlines)])
+            for joints in (back, front)
+        )
+        return foot, tips
+
+    def lowest_above_ankles(self, moves: Mapping[int, Move]) -> Signal:
+        """The height of the lowest skin that is not on a foot."""
+        feet, least = {j for foot in FEET for j in self._branch(self.rig.joints[foot])}, np.array(np.inf)
+        for joint in self.outlines.keys() - feet:
+            if move := next((moves[above] for above in self.skeleton.lineage(joint) if above in moves), None):
+                least = np.minimum(least, flesh.lowest(self.outlines[joint], move.turn) + move.shift[:, 2])
+        return least
 
     def at(self, bone: str) -> ModelVectors:
         return np.asarray(self.points[self.rig.joints[bone]])

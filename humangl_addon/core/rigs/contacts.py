@@ -43,6 +43,8 @@ class Contacts:
     on_toe: dict[Chain, Signal]
     # The height of what it stands on. Between steps it is the lower of the two.
     levels: dict[Chain, Signal]
+    # How far the ankle is above its lowest, over that.
+    rises: dict[Chain, Signal]
     # The height of the body's lowest point, free of drift.
     lowest: Signal
 
@@ -68,20 +70,25 @@ def find(actor: Actor, fps: float) -> Contacts:
     drift = floor_under(np.interp(frames, frames[is_known], (lowest - level)[is_known]), fps)
     soles, lowest = soles - drift, np.maximum(lowest - drift, 0)
 
-    planted, levels = {}, {}
+    planted, levels, rises = {}, {}, {}
     for leg, sole, is_still, speed in zip(LEGS, soles, still, speeds):
         levels[leg], is_standing = _level_under(sole, is_still, level)
+        ankle = actor.at[leg.end][:, 2] - levels[leg] - drift
+        rises[leg] = ankle - ankle.min()
         planted[leg] = _without_creep(actor, leg, is_standing, speed)
     is_sliding = ~np.any(list(planted.values()), axis=0) & (soles == soles.min(0))
+    # The bigger a foot is, the less its joints tell where its sole is.
+    touching, clear = TOUCHING * actor.foot_size, CLEAR * actor.foot_size
     return Contacts(
         planted,
         {
-            leg: planted[leg] | (slides & (sole < levels[leg] + TOUCHING))
+            leg: planted[leg] | (slides & (sole < levels[leg] + touching))
             for leg, slides, sole in zip(LEGS, is_sliding, soles)
         },
         {leg: heel**2 / (heel**2 + toe**2 + 0.1**2) for leg, (heel, toe) in zip(LEGS, speeds)},
         levels,
-        level + (lowest - level) * ease(np.abs(lowest - level), TOUCHING / 2, CLEAR),
+        rises,
+        level + (lowest - level) * ease(np.abs(lowest - level), touching / 2, clear),
     )
 
 

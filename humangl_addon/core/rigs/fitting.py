@@ -11,7 +11,7 @@ from ..math import rotations as rot
 from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
 from ..math.easing import ease
 from ..math.signals import blurred, bridged, envelope
-from ..motion.footing import Leg, legs_of
+from ..motion.footing import Foot, Leg, legs_of
 from ..pose import natural
 from ..pose.humanoid_poses import from_orientations
 from ..pose.pose import Pose
@@ -19,7 +19,7 @@ from ..pose.regrounding import UNSEEN
 from ..pose.skeleton import Skeleton
 from ..pose.two_bone_ik import Limb, arms
 from . import pinning
-from .actor_motion import USUAL_FOOT, ActorMotion
+from .actor_motion import ActorMotion
 
 # In legs: how far a foot that is not planted stays off the floor, so that it does not scrape.
 CLEARANCE = 0.004
@@ -27,10 +27,10 @@ CLEARANCE = 0.004
 FURTHEST_PIN, HOVER = 0.15, (0.03, 0.06)
 # A planted foot that is tilted by less than the first lies flat. From the second it is as the actor's was.
 FLAT, TILTED = np.radians(5), np.radians(16)
-# In legs, from the ankle to the ball: a foot starts to count as big at the first, and fully does at the second.
-BIG_FOOT = (0.25, 0.35)
 # How far the heel and the toes rise in a walk.
 HEEL_UP, TOES_UP = np.radians(60), np.radians(18)
+# It tips only as far as lifts its ankle this many times as high as the actor's, or its toes would dig in.
+RISE_MARGIN = 1.6
 MOST_GIVE = 0.08  # in legs
 SHIN_ROUNDS = 2
 # Any body follows these bones, and the others only if it has them.
@@ -65,7 +65,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     legs = dict(zip(LEGS, legs_of(skeleton)))
     world = {bone: turns for bone, turns in motion.orientations.items() if bone in USUAL or bone in skeleton.body.parts}
     for side, toes in zip(LEGS, TOES):
-        world[side.end] = _tipped(motion, side)
+        world[side.end] = _tipped(motion, legs[side])
         for bone in world.keys() & {side.end, toes}:
             world[bone] = _flattened(world[bone], motion.contacts.down[side], motion.fps)
     pose = natural.posed(skeleton.body, from_orientations(world))
@@ -101,17 +101,24 @@ def _deepest(depths: Mapping[str, Signal], parts: Iterable[str]) -> Signal:
     return np.asarray(np.min([depths[part] for part in parts], axis=0))
 
 
-def _tipped(motion: ActorMotion, side: Chain) -> ModelRotations:
+def _tipped(motion: ActorMotion, leg: Leg) -> ModelRotations:
     """A foot that is big for its leg lifts the ankle by tipping a little, where the figure's must tip more."""
+    side = leg.limb.chain
     feet = motion.orientations[side.end]
-    if not (excess := (motion.foot / USUAL_FOOT - 1) * ease(motion.foot, *BIG_FOOT)):
+    if motion.foot_size == 1:
         return feet
-    back, up = rot.rotate(feet, rot.Y), rot.rotate(feet, rot.Z)
-    pitch = np.arctan2(back[:, 2], up[:, 2])
-    more = np.clip(pitch * (1 + excess), np.minimum(pitch, -TOES_UP), np.maximum(pitch, HEEL_UP)) - pitch
+    pitch, tipped = np.arctan2(*rot.to_matrix(feet)[:, 2, 1:].T), np.zeros(len(feet))
+    for most in (-TOES_UP, HEEL_UP):
+        pitches = np.linspace(0, most, 16)
+        heights = leg.ankle(Foot(np.zeros(3), np.zeros(()), pitches, np.zeros(())))[:, 2]
+        enough = np.interp(
+            RISE_MARGIN * motion.contacts.rises[side] * leg.length, heights - heights[0], np.abs(pitches)
+        )
+        own = np.maximum(pitch * np.sign(most), 0)
+        tipped += np.sign(most) * np.clip(enough, own, own * motion.foot_size)
     # Not for one that kicks, kneels or lies.
     is_walking = ease(rot.rotate(motion.orientations[side.upper], rot.Z)[:, 2], 0.3, 0.6)
-    return rot.multiply(feet, rot.about(rot.X, more * is_walking))
+    return rot.multiply(feet, rot.about(rot.X, (tipped - pitch) * is_walking))
 
 
 def _flattened(feet: ModelRotations, planted: Mask, fps: float) -> ModelRotations:

@@ -8,8 +8,8 @@ from ..body.humanoid import HIPS, LEGS, TOES, UPPER_LEGS, Chain
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Quaternions, Scalars, Signal, Vectors
 from ..math.easing import ease
-from ..math.signals import blurred, envelope
-from . import pinning
+from ..math.signals import blurred, envelope, floor_under
+from . import flesh, pinning
 from .character import Character, Move, Turns
 from .example import BALL, Example, Footwork
 
@@ -19,10 +19,12 @@ STILL = 0.15
 FURTHEST_PIN, DEEPEST_SINK, SLIP = 0.5, 0.25, 0.02
 # Of a leg's length: how straight it gets, unless the figure's is straighter. Beyond this a knee snaps.
 STRAIGHTEST = 0.998
+RAISING_ROUNDS, UNSEEN = 8, 0.005  # legs
 # Of how far the figure's foot tips: the most that a small one does.
 MOST_TIPPING = 1.3
 # The most that a pelvis drops to one side in a walk.
 HIP_DROP = np.radians(7)
+MOST_TOE_BEND, TOE_CLEARANCE = np.radians(70), 0.04  # legs
 
 
 @dataclass(frozen=True)
@@ -62,8 +64,11 @@ class _Leg:
         return replace(self, hip=self.hip + nudge, goal=self.goal + slack * (1 - hold))
 
 
-def imitate(example: Example, character: Character, own_path: bool) -> Imitation:
-    """On the figure's own path its steps are as long as the figure's. Otherwise they fit the character's legs."""
+def imitate(example: Example, character: Character, own_path: bool, floor: float) -> Imitation:
+    """On the figure's own path its steps are as long as the figure's. Otherwise they fit the character's legs.
+
+    `floor` is the height of the figure's root, which the character's body stays above.
+    """
     size = character.leg / np.mean([leg.length for leg in example.legs.values()])
     travel = 1.0 if own_path else float(size)
     turns = character.turns_for(example)
@@ -77,13 +82,26 @@ def imitate(example: Example, character: Character, own_path: bool) -> Imitation
         holds = [pinning.hold(leg.planted, example.fps) for leg in legs.values()]
         nudge = pinning.followed([leg.goal - leg.hip - leg.span for leg in legs.values()], holds, example.fps)
         hips, legs = hips + nudge, {chain: legs[chain].carried(nudge, hold) for chain, hold in zip(LEGS, holds)}
-    shift = _hips_shift(list(legs.values()), example.fps)
-    slipping = np.zeros(len(hips), bool)
     for chain, leg in legs.items():
-        gap = leg.goal - leg.hip - shift
-        slipping |= leg.planted & (rot.length(gap) > leg.reach + SLIP * leg.length)
-        turns[chain.upper], turns[chain.lower] = _bent(leg, gap, turns[chain.upper], turns[chain.lower])
-    return Imitation(character.moves(turns, hips + shift), slipping)
+        toes, legs[chain] = _toes_clear(example, character, chain, leg, turns, travel)
+        turns |= toes
+    shift = _hips_shift(list(legs.values()), example.fps)
+    floors = np.min([np.full(len(hips), floor), *(travel * leg.lowest for leg in example.legs.values())], axis=0)
+    slipping = [
+        leg.planted & (rot.length(leg.goal - leg.hip - shift) > leg.reach + SLIP * leg.length) for leg in legs.values()
+    ]
+    # A thick body, or a big head, is raised by the hips while the feet stay. A knee rises by less than they do.
+    for _ in range(RAISING_ROUNDS):
+        bent = dict(turns)
+        for chain, leg in legs.items():
+            gap = leg.goal - leg.hip - shift
+            bent[chain.upper], bent[chain.lower] = _bent(leg, gap, turns[chain.upper], turns[chain.lower])
+        moves = character.moves(bent, hips + shift)
+        sunk = np.maximum(floors - character.lowest_above_ankles(moves), 0)
+        if sunk.max() < UNSEEN * character.leg:
+            break
+        shift = shift + envelope(sunk, example.fps)[:, None] * rot.Z
+    return Imitation(moves, np.any(slipping, axis=0))
 
 
 def _steadied(example: Example, character: Character, hips: Quaternions, size: float) -> Quaternions:
@@ -123,11 +141,30 @@ def _leg(
     sole = _sole(character, chain, turns, size * figure.footprint)
     goal = socket + thigh + shin + (travel - size) * (figure.ankle - figure.hip)
     # Each foot is as high as the figure's, so that it needs to know nothing of stairs.
-    goal[:, 2] = travel * figure.lowest - sole[..., 2].min(1)
+    skin = flesh.lowest(character.foot_outlines(chain)[0], turns[chain.end])
+    goal[:, 2] = travel * figure.lowest - np.minimum(sole[..., 2].min(1), skin)
     pin, planted = _pin(figure, goal[:, None] + sole, travel, example.fps)
     furthest = FURTHEST_PIN * character.leg
     goal[:, :2] += pin * (furthest / np.maximum(rot.length(pin), furthest))[:, None]
     return _Leg(socket, thigh, shin, goal, planted)
+
+
+def _toes_clear(
+    example: Example, character: Character, chain: Chain, leg: _Leg, turns: Turns, travel: float
+) -> tuple[Turns, _Leg]:
+    """Long toes bend up rather than go into the ground. Where that is not enough, the foot is raised."""
+    toes, skin, own = TOES[LEGS.index(chain)], character.foot_outlines(chain)[1], travel * example.legs[chain].lowest
+    if toes not in turns or (length := -skin[:, 1].min()) <= 0:
+        return {}, leg
+    under_both = floor_under(travel * np.min([each.lowest for each in example.legs.values()], axis=0), example.fps)
+    slack = np.maximum(own - under_both - TOE_CLEARANCE * leg.length, 0)
+    ground = own - slack * (1 - pinning.hold(leg.planted, example.fps)[:, 0])
+    above = (leg.goal + rot.rotate(turns[chain.end], character.at(toes) - character.at(chain.end)))[:, 2] - ground
+    room, pitch = (above - character.at(toes)[2]) / length, np.arctan2(*rot.to_matrix(turns[toes])[:, 2, 1:].T)
+    excess = np.clip(pitch - np.arcsin(np.clip(room, 0, 1)), 0, MOST_TOE_BEND) * ease(room, 1.5, 1)
+    bent = rot.multiply(turns[toes], rot.about(rot.X, -excess))
+    sunk = np.maximum(-above - flesh.lowest(skin, bent), 0)
+    return {toes: bent}, replace(leg, goal=leg.goal + sunk[:, None] * rot.Z)
 
 
 def _sole(character: Character, chain: Chain, turns: Turns, usual: ModelVectors) -> Vectors:

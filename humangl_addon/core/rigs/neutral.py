@@ -29,12 +29,15 @@ from ..body.humanoid import (
 from ..body.mannequin import MANNEQUIN
 from ..math import rotations as rot
 from ..math.arrays import ModelRotations, Quaternions, Signal, Vectors, WorldMatrices, WorldRotations, WorldVectors
+from ..math.easing import ease
 from .capture import Frames
 
 UP_AXES = {sign + name: axis * factor for sign, factor in (("", 1), ("-", -1)) for name, axis in zip("XYZ", np.eye(3))}
 # How likely each of them is before anything is known.
 USUAL_UP = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
 LEAN = np.radians(15)
+# In legs, from the ankle to the ball. Over the range, a foot comes to count as big.
+USUAL_FOOT, BIG_FOOT = 0.17, (0.25, 0.35)
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,12 @@ class Actor:
     def leg(self) -> float:
         bones = (self.line(start, end) for leg in LEGS for start, end in pairwise(leg.bones))
         return sum(float(np.median(rot.length(bone))) for bone in bones) / 2
+
+    @cached_property
+    def foot_size(self) -> float:
+        """1 for anything like a person's feet, and otherwise how many times as big they are for their legs."""
+        size = np.mean([rot.length(self.line(foot, end_of(foot))) for foot in FEET]) / self.leg
+        return float(1 + (size / USUAL_FOOT - 1) * ease(size, *BIG_FOOT))
 
     def seen_from(self, frame: WorldRotations, scale: float = 1.0) -> "Actor":
         back = rot.inverse(frame)

@@ -37,7 +37,7 @@ def character_of(armature: Object, corrections: Mapping[str, str]) -> Character:
     skeleton = skeletons.at_rest(_usable(armature))
     if rigify.is_generated(armature):
         skeleton = rigify.body_of(skeleton)
-    return Character(skeleton, matching.match(skeleton, corrections))
+    return Character(skeleton, matching.match(skeleton, corrections), skeletons.skin_of(armature, skeleton))
 
 
 def apply(
@@ -50,8 +50,8 @@ def apply(
     progress: Callable[[float], None],
 ) -> Applied:
     """Whatever it refuses leaves the scene as it was. `progress` goes from 0 to 1."""
-    frames, example = _example(context, figure, own_path, pose_only, progress)
-    imitation = imitate(example, character, own_path)
+    frames, example, floor = _example(context, figure, own_path, pose_only, progress)
+    imitation = imitate(example, character, own_path, floor)
     into_model, into_world = character.stance.inverse(), STAY if own_path else character.stance
     placement, names = np.array(armature.matrix_world, float), character.skeleton.names
     moves = {
@@ -65,7 +65,7 @@ def apply(
         channels, settings, warnings = _on_controls(armature, character, moves)
     else:
         channels, settings, warnings = _on_bones(armature, moves)
-    if slips := int(imitation.slipping.sum()):
+    if len(frames) > 1 and (slips := int(imitation.slipping.sum())):
         advice = ": shorten the figure's steps, or make the figure as tall as the character" if own_path else ""
         warnings.append(f'The legs of "{armature.name}" are too short, and a foot slides on {slips:,} frames{advice}')
     name = f"{figure.root.name} on {armature.name}"
@@ -90,8 +90,8 @@ def _usable(armature: Object) -> Object:
 
 def _example(
     context: Context, figure: Figure, own_path: bool, pose_only: bool, progress: Callable[[float], None]
-) -> tuple[range, Example]:
-    """In the world for the figure's own path, and otherwise from where its floor is on the first frame."""
+) -> tuple[range, Example, float]:
+    """Also the floor's height. In the world for the figure's own path, and otherwise from where its floor starts."""
     poser, scene = animating.directable(figure), context.scene
     frames = range(0) if pose_only else timeline.animated_frames(scene, poser.joints.values())
     animating.require_size(len(frames), 1)
@@ -107,7 +107,7 @@ def _example(
     # The skeleton is in metres.
     in_units = replace(poser.skeleton, offsets=poser.skeleton.offsets / poser.metres, boxes=poser.skeleton.boxes.copy())
     in_units.boxes[:, :3] /= poser.metres
-    return frames, Example.of(in_units, film, keys.frame_rate(scene))
+    return frames, Example.of(in_units, film, keys.frame_rate(scene)), floor[2, 3] * own_path
 
 
 def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move], into_model: Move) -> list[Move]:

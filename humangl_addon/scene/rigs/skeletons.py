@@ -1,16 +1,17 @@
 """Reads an armature's bones as the joints of a capture."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Armature, Object
+from bpy.types import Armature, MeshVertex, Object
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import Indices, Signal, WorldMatrices
+from ...core.math.arrays import Indices, Signal, WorldMatrices, WorldVectors
 from ...core.rigs import matching
 from ...core.rigs.capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 from ...core.rigs.rig_map import RigMap
@@ -93,14 +94,30 @@ def _rest_matrices(armature: Object) -> WorldMatrices:
     return np.array([[*(world @ bone.bone.matrix_local for bone in armature.pose.bones), world]])
 
 
-def _weighted_groups(armature: Object) -> set[str]:
-    names = set()
+def _skins(armature: Object) -> Iterator[tuple[Object, Iterable[MeshVertex]]]:
+    """Each mesh that it deforms, with a spread of its vertices."""
     for obj in bpy.data.objects:
         is_bound = any(
             isinstance(each, bpy.types.ArmatureModifier) and each.object == armature for each in obj.modifiers
         )
         if is_bound and isinstance(obj.data, bpy.types.Mesh):
-            vertices = islice(obj.data.vertices, 0, None, len(obj.data.vertices) // MOST_VERTICES + 1)
-            used = {each.group for vertex in vertices for each in vertex.groups if each.weight > LEAST_WEIGHT}
-            names |= {group.name for group in obj.vertex_groups if group.index in used}
+            yield obj, islice(obj.data.vertices, 0, None, len(obj.data.vertices) // MOST_VERTICES + 1)
+
+
+def _weighted_groups(armature: Object) -> set[str]:
+    names = set()
+    for obj, vertices in _skins(armature):
+        used = {each.group for vertex in vertices for each in vertex.groups if each.weight > LEAST_WEIGHT}
+        names |= {group.name for group in obj.vertex_groups if group.index in used}
     return names
+
+
+def skin_of(armature: Object, skeleton: Capture) -> dict[int, WorldVectors]:
+    """By joint, at rest: the vertices that it moves most."""
+    found, joints = defaultdict(list), {name: joint for joint, name in enumerate(skeleton.names)}
+    for obj, vertices in _skins(armature):
+        world, bound = obj.matrix_world, {g.index: joints[g.name] for g in obj.vertex_groups if g.name in joints}
+        for vertex in vertices if obj.visible_get() else ():
+            if weights := [(each.weight, bound[each.group]) for each in vertex.groups if each.group in bound]:
+                found[max(weights)[1]].append((world @ vertex.co)[:])
+    return {joint: np.array(points) for joint, points in found.items()}

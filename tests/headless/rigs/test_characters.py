@@ -18,8 +18,10 @@ from character_support import (
     direct_a_shot,
     figure_film,
     limb_error,
+    lowest_skin,
 )
 from ground_support import Set
+from mathutils import Vector
 from random_rigs import USUAL, Rig
 
 import support
@@ -118,6 +120,13 @@ def test_real_characters(name):
         assert result.twist() < 5
         errors.append(error_on_the_way_back(root, armature, result, frames))
     assert max(errors) < 3
+    skins = [obj for obj in armature.children if obj.modifiers]
+    select(directed)
+    ops.clear_animation()
+    for pose in ("Kneel", "Sit on Floor", "ALL_FOURS", None):
+        ops.apply_pose(pose=pose) if pose else ops.animate(motion="RUN", frame_start=1, frame_end=18)
+        ops.apply_to_armature(target=armature.name)
+        assert min(lowest_skin(skins, frame) for frame in ([1] if pose else range(1, 19))) == pytest.approx(0, abs=0.01)
 
 
 @pytest.fixture
@@ -182,6 +191,21 @@ def test_a_pose_with_fingers_goes_on_the_current_frame():
         bone = armature.pose.bones[rig.name_of(name)]
         turned = np.array(bone.matrix @ bone.bone.matrix_local.inverted()) @ actor
         assert np.degrees(support.angle_between(turned, before[name])) < 5, name
+
+
+def test_a_thick_body_is_kept_out_of_the_floor_but_a_cape_holds_nobody_up():
+    rig = Rig()
+    armature, skin = rig.armature(), bpy.data.objects["Skin"]
+    chest = skin.vertex_groups[rig.name_of("chest")]
+    add()
+    ops.apply_pose(pose="Lie")
+    for offset in ((0, 0.3, 0), (0, 1.2, -0.5)):
+        skin.data.vertices.add(1)
+        skin.data.vertices[-1].co = armature.data.bones[chest.name].head_local + Vector(offset)
+        chest.add([len(skin.data.vertices) - 1], 1, "REPLACE")
+        ops.apply_to_armature(target="Rig")
+        bpy.context.view_layer.update()
+        assert armature.pose.bones[chest.name].head.z == pytest.approx(0.3, abs=0.02)
 
 
 def test_twist_bones_spread_the_twist():

@@ -19,7 +19,7 @@ from mocap_support import (
     turn_between,
 )
 
-from support import CHILD, clear, film, joints, largest_turn, select, shaped
+from support import CHILD, clear, film, largest_turn, select, shaped
 
 MIXAMO = ("Arm", "ForeArm", "Hand", "UpLeg", "Leg", "Foot")
 # The up axis, the frame time, the first real frame, and each side's limb joints.
@@ -136,7 +136,8 @@ def test_every_action_of_the_game_rigs(name, bones, bound):
         frames = keyed_frames(root)
         actor = bone_paths(rig, names, frames - 1 + int(action.frame_range[0]))
         errors = np.reshape(list(direction_errors(joint_paths(root, frames), actor).values()), (2, 2, 2)).mean((0, 2))
-        depths = {part: corners[..., 2].min() for part, corners in film(root, frames, list(joints(root))).items()}
+        heights = np.min([corners[..., 2].min(1) for corners in film(root, frames).values()], axis=0)
         assert errors[0] < 5 and errors[1] < bound, action.name
-        assert -0.002 < min(depths.values()) < 0.005, action.name
+        assert -0.002 < heights.min() < 0.005, action.name
+        assert not action.name.startswith("Walk") or np.mean(heights < 0.005) > 0.85, action.name
         bpy.ops.humangl.clear_animation()
