@@ -23,13 +23,16 @@ PEG_STEP, PEG_LEAD = 0.72, 0.08
 # Where the joints cannot make a stride, these shares of it are tried, and quicker steps keep the speed.
 SHORTER = np.linspace(1, 0.7, 7)
 FIRM = 1e-3  # legs of slip
+LONG_STRIDE, FINE_SAMPLES = 1.1, np.arange(600) / 600
 
 
 def fitted(mover: Mover) -> Cycle:
     for share in SHORTER:
         cycle = _cycle_of(mover, share)
         rise, clip = _solved(cycle, SAMPLES)
-        if footing.slip(mover.legs, clip, mover.leg) < FIRM:
+        # A long stride can fail for a moment that falls between two samples.
+        is_long = cycle.stride > LONG_STRIDE * 2 * cycle.gait.step * mover.leg
+        if _is_firm(mover, clip) and (not is_long or _is_firm(mover, _solved(cycle, FINE_SAMPLES)[1])):
             break
     return replace(cycle, rise=rise.item())
 
@@ -61,6 +64,10 @@ def straight_ahead(movers: Sequence[Mover], phases: Sequence[float], count: int,
         return Pose(clips.body, clips.rotations[figure, frames], clips.shift[figure, frames] + travel)
 
     return [repeated(n) if slip <= MOST_SLIP else None for n, slip in enumerate(footing.slip(crowd.legs, clips))]
+
+
+def _is_firm(mover: Mover, clip: Pose) -> bool:
+    return bool(footing.slip(mover.legs, clip, mover.leg) < FIRM)
 
 
 def _cycle_of(mover: Mover, share: float) -> Cycle:
