@@ -17,7 +17,7 @@ Sways = Annotated[Array, "(poses, 3)"]
 TIGHTEST_BEND = 1.2
 PLANTED = 0.004  # metres above the floor
 # Against a foot's slide: the weight of a sway's change from one frame to the next, and of its size.
-SMOOTHNESS, SMALLNESS = 0.12, 0.01
+SMOOTHNESS, SMALLNESS = 0.2, 0.01
 
 
 def sways(feet: ModelVectors, pace: float) -> Sways:

@@ -161,9 +161,12 @@ class Road:
         pitch = 1.1 * across
         count = 2 * max(int(self.width / pitch / 2), 1)
         asides = (np.arange(count) - (count - 1) / 2) * max(pitch, self.width / count)
-        tried = (self._beside(self._rounded(each), asides, radius) for each in ROUNDINGS[1:] if each < self.length / 2)
+        tried = (self._beside(self._rounded(each), asides, radius) for each in ROUNDINGS[1:] if each < self.length)
         points, is_open = max([self._beside(self._middle, asides, radius), *tried], key=lambda r: r[1].all(1).sum())
-        size = points.shape[1]
+        size, is_whole = points.shape[1], np.asarray(is_open.all(1))
+        # Fewer people are better than some who vanish at a corner.
+        if is_whole[asides < 0].any() and is_whole[asides > 0].any():
+            is_open[~is_whole] = False
         (kept,) = np.nonzero(is_open.ravel())
         one, other = (kept[each] for each in close_pairs(points.reshape(-1, 3)[kept], across))
         apart = np.minimum(other - one, size - (other - one)) if self.is_closed else other - one

@@ -35,7 +35,7 @@ class Track:
             raise HumanGLError("The curve has no length along the floor")
         count = int(np.clip(samples * distances[-1] / rounding, 2 * samples, 200_000))
         even = _interpolate(np.linspace(0, distances[-1], count + 1), distances, points)
-        margin = min(samples, count // 4)
+        margin = min(samples, count // (4 if is_closed else 2))
         if is_closed:
             padded = np.pad(even[:-1], ((margin + 1, margin + 2), (0, 0)), "wrap")
         else:

@@ -134,6 +134,15 @@ def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
     assert np.linalg.norm(np.diff(feet, axis=0), axis=-1)[is_planted].max() < 0.01
 
 
+@pytest.mark.parametrize("motion", ["WALK", "RUN"])
+def test_nobody_vanishes_at_a_street_corner(motion):
+    add_street_corner()
+    add_crowd(count=40, motion=motion)
+    places = np.array([people(frame)[1][:, :2, 3] for frame in range(1, 100, 2)])
+    last_seen = places[:-1][np.linalg.norm(np.diff(places, axis=0), axis=-1) > 1]
+    assert len(last_seen) and ((last_seen[:, 0] < 2) | (last_seen[:, 1] > 13)).all()
+
+
 def test_it_is_one_object_of_varied_people():
     crowd = add_crowd(count=200)
     assert list(bpy.context.scene.objects) == [crowd]
