@@ -14,6 +14,7 @@ from ...core.motion.directing import MOST_FRAMES
 from ...core.motion.mover import Mover, Settings
 from ...core.motion.perform import perform, set_off
 from ...core.motion.track import Track
+from ...core.pose.two_bone_ik import legs
 from ..directing import corrections, strips
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
@@ -54,6 +55,8 @@ def directable(figure: Figure) -> Poser:
         )
     if abs(np.linalg.det(rot.unit_columns(poser.to_world[:3, :3]))) < 1e-9 or not poser.skeleton.scales.all():
         raise HumanGLError(f'"{figure.root.name}" has a scale of zero')
+    if not all(leg.length > 0 for leg in legs(poser.skeleton)):
+        raise HumanGLError(f'A leg of "{figure.root.name}" has no length')
     return poser
 
 

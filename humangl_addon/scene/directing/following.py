@@ -134,8 +134,14 @@ def _is_for_us(scene: Scene, depsgraph: Depsgraph) -> bool:
     return _State.is_needed and depsgraph.mode == "VIEWPORT" and scene.original == bpy.context.scene
 
 
+def _before_undo(*_: Any) -> None:
+    """Other handlers first mend what the step holds, with updates of their own."""
+    _State.is_paused = True
+
+
 def _after_undo(*_: Any) -> None:
     """Blender restores only what differs between two steps, so a later bake may be left in part of a figure."""
+    _State.is_paused = False
     fingerprints.forget()
     if not _State.is_needed:
         return
@@ -169,6 +175,7 @@ HANDLERS: Any = [
     (handlers.frame_change_post, _after_frame_change),
     (handlers.save_pre, _before_save),
     (handlers.load_pre, _before_load),
+    *((events, _before_undo) for events in (handlers.undo_pre, handlers.redo_pre)),
     *((events, _after_undo) for events in (handlers.undo_post, handlers.redo_post)),
     *((events, _after_load) for events in (*versioning.EVENTS, handlers.load_post_fail)),
 ]

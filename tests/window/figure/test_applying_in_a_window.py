@@ -29,8 +29,8 @@ def test_undoing_back_to_ctrl_a_keeps_the_figure_s_place(is_walking, undo_point)
     assert walk_on() == approx(expected, abs=1e-4) and expected[0, :, 0].min() > 1.5
 
 
-@pytest.mark.parametrize("is_scale_only", [False, True])
-def test_undoing_back_to_ctrl_a_on_a_whole_walker_keeps_its_walk(is_scale_only, undo_point):
+@pytest.mark.parametrize(("is_scale_only", "is_directed"), [(False, False), (True, False), (False, True)])
+def test_undoing_back_to_ctrl_a_on_a_whole_walker_keeps_its_walk(is_scale_only, is_directed, undo_point):
     def head():
         box = boxes(bpy.data.objects["Adult"])["head"]
         frames = map(bpy.context.scene.frame_set, (1, 20, 7))
@@ -39,7 +39,10 @@ def test_undoing_back_to_ctrl_a_on_a_whole_walker_keeps_its_walk(is_scale_only, 
     root = add((2, 1, 0.5))
     root.rotation_euler.z = 1
     boxes(root)["chest"].data.vertices[0].co.x -= 0.4
-    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+    if is_directed:
+        bpy.ops.humangl.add_beat(kind="WALK")
+    else:
+        bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
     before = head()
     bpy.ops.humangl.select_figure()
     driver.redraw()
