@@ -97,7 +97,8 @@ class Character:
         skin = {joint: self.stance.inverse().of(points) for joint, points in self.skin.items()}
         heights = np.concatenate([self.points, *skin.values()])[:, 2]
         bones = {joint: self.points[[joint, *self.skeleton.children[joint]]] for joint in skin}
-        found = {joint: flesh.outline(points, bones[joint], heights.max()) for joint, points in skin.items()}
+        legs = {j for leg in LEGS for j in self._branch(self.rig.joints[leg.upper], without=self.rig.joints[leg.end])}
+        found = {j: flesh.outline(points, bones[j], heights.max(), j in legs) for j, points in skin.items()}
         return {joint: np.maximum(points, (-np.inf, -np.inf, 0)) for joint, points in found.items() if len(points)}
 
     def foot_outlines(self, leg: Chain) -> tuple[ModelVectors, ModelVectors]:

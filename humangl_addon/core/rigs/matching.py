@@ -177,9 +177,13 @@ class _Search:
             _refuse("it stands on four legs")
         if any(self.tree.is_named(joints[bone], names.WING) for bone in ARMS[0].bones):
             _refuse("it has wings for arms")
+        # Wings that nothing names are taken for the legs.
+        thigh, shin = (self.tree.distance(joints[a], joints[b]) for a, b in pairwise(LEGS[0].bones))
+        is_splayed = rot.length(at[:, joints[FEET[0]]] - at[:, joints[FEET[1]]]) > 1.6 * (thigh + shin)
+        if is_splayed[0] and is_splayed[1:].mean() > 0.7:
+            _refuse("its legs stick straight out to the sides, as wings do")
         foot = self.tree.chain(joints[FEET[0]])
         toes = [child for joint in foot for child in self.tree.children[joint] if self.tree.children[child]]
-        shin = self.tree.distance(joints[LEGS[0].lower], foot[0])
         if (
             sum(self.tree.reach[toe] > 0.6 * shin for toe in toes if toe not in foot) >= 2
             and fan_in(self.tree, self.tree.chain(joints[UPPER_ARMS[0]])) is None

@@ -208,6 +208,16 @@ def test_a_thick_body_is_kept_out_of_the_floor_but_a_cape_holds_nobody_up():
         assert armature.pose.bones[chest.name].head.z == pytest.approx(0.3, abs=0.02)
 
 
+def test_a_long_skirt_does_not_lift_a_walker():
+    rig = Rig()
+    armature, skin = rig.armature(), bpy.data.objects["Skin"]
+    for forwards in (-0.3, 0.3):
+        skin.data.vertices.add(1)
+        skin.data.vertices[-1].co = (0.1, forwards, 0.02)
+        skin.vertex_groups[rig.name_of("leftLowerLeg")].add([len(skin.data.vertices) - 1], 1, "REPLACE")
+    check(applied(walker(), armature, bones_of(rig)))
+
+
 def test_twist_bones_spread_the_twist():
     rig = Rig(traits=frozenset({*USUAL, "loose twists"}))
     armature, root = rig.armature(), add()

@@ -113,3 +113,20 @@ def test_a_crab_is_refused(pairs):
     text = f"HIERARCHY ROOT c {{ OFFSET 0 3 0 {legs} }} MOTION Frames: 1 Frame Time: 0.1\n{'0 ' * 8 * pairs}\n"
     with pytest.raises(HumanGLError, match="not a humanoid"):
         matching.match(bvh.parse(text)[0], {})
+
+
+@pytest.mark.parametrize("back", ["0 2 12", "0 6 10", "0 9 9"])
+def test_a_bird_with_no_names_is_refused(back):
+    def chain(*offsets, end=""):
+        return (
+            "".join(f"JOINT a {{ OFFSET {each} CHANNELS 1 Xrotation " for each in offsets) + end + "} " * len(offsets)
+        )
+
+    wings = "".join(chain(f"{5 * x} 2 0", f"{15 * x} 0 -2", f"{18 * x} 0 2", f"{14 * x} 0 -3") for x in (1, -1))
+    legs = "".join(chain(f"{5 * x} -2 0", "0 -10 6", "0 -14 -8", "0 -13 4", "0 -1 5") for x in (1, -1))
+    body = chain(back, back, end=chain("0 6 5", "0 7 2", "0 2 5") + wings) + legs + chain("0 0 -10", "0 0 -12")
+    text = (
+        f"HIERARCHY ROOT c {{ OFFSET 0 40 0 {body} }} MOTION Frames: 1 Frame Time: 0.1\n{'0 ' * body.count('JOINT')}\n"
+    )
+    with pytest.raises(HumanGLError, match="not a humanoid"):
+        matching.match(bvh.parse(text)[0], {})
