@@ -206,8 +206,8 @@ class ObjectData(PropertyGroup):
     active_beat: IntProperty(name="Beat", min=0, options=set())
     active_gesture: IntProperty(name="Gesture", min=0, options=set())
     start_frame: IntProperty(name="Start", description="The frame on which the beats start", default=1, **rows.EDITED)
-    # Of a figure from a crowd: the frame up to which its strips hold what it did there.
-    lead_in_end: IntProperty(options=STORED)
+    # Of a figure from a crowd: what it did there, as JSON.
+    crowd_part: StringProperty(options=STORED)
     # Of the last attempt to perform them: its fingerprint, and what was wrong. Of the last good one: its footprints.
     performed: StringProperty(options=STORED)
     direction_error: StringProperty(options=STORED)

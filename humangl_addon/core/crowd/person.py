@@ -1,16 +1,40 @@
 """One person of a crowd, as the motion of a full figure."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..math import rotations as rot
-from ..math.arrays import Signal
+from ..math.arrays import Angles, ArrayLike, ModelVectors, Signal
 from ..math.headings import forwards
 from ..pose.pose import Pose
 from .layout import Layout
 from .loops import Loop
 
 
-def clip_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> Pose:
+class Part(NamedTuple):
+    """What one person does, frame by frame, as seen from where they are on one of those frames."""
+
+    first_frame: ArrayLike
+    scale: ArrayLike
+    travel: ModelVectors
+    headings: Angles
+    # In cycles of their loop.
+    phases: Signal
+
+    def clip(self, loop: Loop) -> Pose:
+        """A pose that the crowd holds for some frames is blended into the next."""
+        count = loop.clip.frame_count
+        whole, share = np.divmod(self.phases * count, 1)
+        before, after = whole.astype(int) % count, (whole.astype(int) + 1) % count
+        rotations = rot.blend(loop.clip.rotations[before], loop.clip.rotations[after], share[:, None])
+        shift = loop.clip.shift[before] + (loop.clip.shift[after] - loop.clip.shift[before]) * share[:, None]
+        turns, top = rot.about(rot.Z, self.headings), loop.clip.body.top
+        clip = Pose(loop.clip.body, rotations, self.travel + self.scale * rot.rotate(turns, shift))
+        return clip.changed({top: rot.multiply(turns, clip.rotation(top))})
+
+
+def part_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> Part:
     """From where they are on `frames[now]`, in the layout's units. Past the ends of a lane they go straight on."""
     alone = layout.only(person)
     own, (places, headings, scales, poses) = alone.people, alone.at(frames)
@@ -24,13 +48,6 @@ def clip_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -
         places[outside] = places[end] + np.outer(frames[outside] - frames[end], pace * forwards(headings[end]))
         headings[outside] = headings[end]
 
-    # A pose that the crowd holds for some frames is blended into the next.
-    count = loop.clip.frame_count
-    whole, share = np.divmod((poses[now] + own.pose_rate * (frames - frames[now])) * count / own.loop_poses, 1)
-    before, after = whole.astype(int) % count, (whole.astype(int) + 1) % count
-    rotations = rot.blend(loop.clip.rotations[before], loop.clip.rotations[after], share[:, None])
-    shift = loop.clip.shift[before] + (loop.clip.shift[after] - loop.clip.shift[before]) * share[:, None]
-    turns, top = rot.about(rot.Z, np.unwrap(headings) - headings[now]), loop.clip.body.top
     travel = rot.rotate(rot.about(rot.Z, -headings[now]), places - places[now])
-    clip = Pose(loop.clip.body, rotations, travel + scales[now] * rot.rotate(turns, shift))
-    return clip.changed({top: rot.multiply(turns, clip.rotation(top))})
+    phases = (poses[now] + own.pose_rate * (frames - frames[now])) / own.loop_poses
+    return Part(frames[0], scales[now], travel, np.unwrap(headings) - np.unwrap(headings)[now], phases)

@@ -10,11 +10,10 @@ import numpy as np
 
 from ..errors import HumanGLError
 from ..math import rotations as rot
-from ..math.arrays import ArrayLike
 from ..math.headings import forwards, heading_of
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
-from . import footing, gesturing, holding, leaping, routes, sitting, walking
+from . import footing, gesturing, holding, lead_in, leaping, routes, sitting, walking
 from .footing import Plan
 from .ground import Ground
 from .mover import Mover, Settings
@@ -41,15 +40,26 @@ def direct(
     gestures: Sequence[Gesture],
     ground: Ground,
     fps: float,
-    place: ArrayLike = (0, 0, 0),
+    going_on: Pose | None = None,
 ) -> Performance:
-    """From a stand on the root, or at that place on its floor. A beat that cannot be done raises BeatError."""
+    """From a stand on the root. A beat that cannot be done raises BeatError.
+
+    `going_on` is a motion that the figure is in, from a frame before the start. It stops that for its first beat.
+    """
     stage = Stage(_mover(Measures(skeleton)), ground, fps)
     ground.start_on(stage.mover.leg)
-    state = stage.standing_at(place + ground.heights(np.array(place, float), stage.mover.leg) * rot.Z, 0.0)
-    pieces: list[Plan | Pose] = [stage.standing(state, 1)]
+    if going_on and not beats:
+        return Performance(gesturing.played_over(stage, going_on.frames(slice(1, None)), gestures), [], [])
+    pieces: list[Plan | Pose] = []
+    frame = 0
+    if going_on:
+        stopping, state = lead_in.stopped(stage, going_on)
+        pieces, frame = [stopping.frames(slice(-1))], stopping.frame_count - 1
+    else:
+        state = stage.standing_at(ground.heights(np.zeros(3), stage.mover.leg) * rot.Z, 0.0)
+    pieces.append(stage.standing(state, 1))
     spans: list[tuple[int, int]] = []
-    footprints, frame = list(state.feet), 0
+    footprints = list(state.feet)
     while len(spans) < len(beats):
         index = len(spans)
         try:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..math import rotations as rot
 from ..math.arrays import Signal
+from ..math.signals import blurred, envelope
 from ..pose import regrounding
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
@@ -31,8 +32,8 @@ def is_needed(before: Skeleton, after: Skeleton) -> bool:
     )
 
 
-def refooted(before: Skeleton, after: Skeleton, was: Pose, clip: Pose) -> Pose:
-    """Footprints, lifts and travel scale with the legs, and the more stretched leg stays as stretched.
+def refooted(before: Skeleton, after: Skeleton, was: Pose, clip: Pose, fps: float) -> Pose:
+    """Footprints, lifts and travel scale with the legs, and the leg that bears the weight stays about as stretched.
 
     `was` and `clip` are one motion, on the body before and after.
     """
@@ -42,20 +43,18 @@ def refooted(before: Skeleton, after: Skeleton, was: Pose, clip: Pose) -> Pose:
     pose = replace(clip, shift=was.shift * ratio)
     for side, leg in enumerate(new):
         # A rounded sole is lower than the edge that it is taken to tip on.
-        turned = _turned(leg, pose, before, was)
-        under_ankle = leg.limb.position(turned)[:, 2] - after.lowest(turned, leg.limb.extremity)
+        under_ankle = leg.limb.position(pose)[:, 2] - after.lowest(pose, leg.limb.extremity)
         wanted = ratio * before.lowest(was, old[side].limb.extremity) + under_ankle
         feet[side] = replace(feet[side], lift=feet[side].lift + wanted - leg.ankle(feet[side])[:, 2])
-    pose = pose.moved((_headroom(new, pose, feet) - ratio * _headroom(old, was, old_feet))[:, None] * rot.Z)
+    (room, bearing), (old_room, old_bearing) = _headroom(new, pose, feet), _headroom(old, was, old_feet)
+    # The hips do not follow a foot that tips further for a moment, as long as the legs reach.
+    rise = blurred(blurred(bearing - ratio * old_bearing, fps), fps)
+    rise -= envelope(np.maximum(rise - room + ratio * np.minimum(old_room, 0), 0), fps)
+    pose = pose.moved(rise[:, None] * rot.Z)
     for leg, foot in zip(new, feet):
-        pose = _turned(leg, pose.changed(leg.limb.solve(pose, leg.ankle(foot), limited=False)), before, was)
+        pose = leg.limb.placed(pose, leg.ankle(foot))
     # Knees or a back may be what touches the floor.
     return pose.moved((ratio * before.lowest(was) - after.lowest(pose))[:, None] * rot.Z)
-
-
-def _turned(leg: Leg, pose: Pose, before: Skeleton, was: Pose) -> Pose:
-    """With the foot facing as it did."""
-    return pose.changed({leg.limb.end: leg.limb.end_rotation_for(pose, before.orientation(was, leg.limb.end))})
 
 
 def _legs(skeleton: Skeleton, clip: Pose) -> list[Leg]:
@@ -65,5 +64,8 @@ def _legs(skeleton: Skeleton, clip: Pose) -> list[Leg]:
     ]
 
 
-def _headroom(legs: list[Leg], pose: Pose, feet: list[Foot]) -> Signal:
-    return np.asarray(np.minimum(*(leg.headroom(pose, foot) for leg, foot in zip(legs, feet))))
+def _headroom(legs: list[Leg], pose: Pose, feet: list[Foot]) -> tuple[Signal, Signal]:
+    """How much higher the hips could be for both legs, and for the one whose ankle is lower."""
+    rooms = np.array([leg.headroom(pose, foot) for leg, foot in zip(legs, feet)])
+    left, right = (leg.ankle(foot)[:, 2] for leg, foot in zip(legs, feet))
+    return rooms.min(0), np.where(left < right, *rooms)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.body import Body
 from ..math import rotations as rot
-from ..math.arrays import LocalRotations, Mask, ModelVectors, Scales
+from ..math.arrays import Indices, LocalRotations, Mask, ModelVectors, Scales
 from ..math.headings import heading_of
 
 
@@ -41,7 +41,7 @@ class Pose:
     def frame_count(self) -> int:
         return len(self.rotations)
 
-    def frames(self, chosen: int | slice | Mask) -> "Pose":
+    def frames(self, chosen: int | slice | Mask | Indices) -> "Pose":
         scales = None if self.scales is None else self.scales[chosen]
         return Pose(self.body, self.rotations[chosen], self.shift[chosen], scales)
 

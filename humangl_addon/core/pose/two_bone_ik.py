@@ -119,6 +119,13 @@ class Limb:
             self.lower: _hinged(bend, twist, aside),
         }
 
+    def placed(self, pose: Pose, targets: ModelVectors) -> Pose:
+        """With its tip there, and no limits. The hand or foot keeps its turn."""
+        bent = pose.changed(self.solve(pose, targets, limited=False))
+        if not self.has_end:
+            return bent
+        return bent.changed({self.end: self.end_rotation_for(bent, self.skeleton.orientation(pose, self.end))})
+
     def reach(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
         """For one frame. It swivels no more than the limits demand, and a foot keeps its tilt."""
         reached = self._reached(pose, target, limited)

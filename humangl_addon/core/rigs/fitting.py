@@ -83,7 +83,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     for side, leg in legs.items():
         # A foot in the air goes along with the hips.
         ankles[side] += (placed[side].ankle + nudge - ankles[side]) * (1, 1, 0) * (1 - holds[side])
-        pose = _with_tip_at(leg.limb, pose, ankles[side])
+        pose = leg.limb.placed(pose, ankles[side])
     raised = _with_shins_clear(pose, [leg.limb for leg in legs.values()], list(ankles.values()))
     pose, nudge = raised, nudge + raised.shift - pose.shift
 
@@ -91,7 +91,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     for arm in arms(skeleton):
         sunk = np.maximum(-_deepest(depths, arm.extremity) - (shift + nudge)[:, 2], 0)
         if sunk.any():
-            pose = _with_tip_at(arm, pose, arm.position(pose) + sunk[:, None] * rot.Z)
+            pose = arm.placed(pose, arm.position(pose) + sunk[:, None] * rot.Z)
 
     moved = (pose.shift - pose.shift[0]) * (travels, travels, 0) + pose.shift * rot.Z
     return replace(pose.turned(heading), shift=rot.rotate(rot.about(rot.Z, heading), moved) + start * (1, 1, 0))
@@ -198,13 +198,5 @@ def _with_shins_clear(pose: Pose, legs: Sequence[Limb], ankles: Sequence[ModelVe
         pose = pose.moved((sunk * kneels).max(0)[:, None] * rot.Z)
         ankles = [ankle + lift[:, None] * rot.Z for ankle, lift in zip(ankles, sunk * ~kneels)]
         for leg, ankle in zip(legs, ankles):
-            pose = _with_tip_at(leg, pose, ankle)
+            pose = leg.placed(pose, ankle)
     return pose.moved(np.maximum(-skeleton.lowest(pose, shins), 0)[:, None] * rot.Z)
-
-
-def _with_tip_at(limb: Limb, pose: Pose, tips: ModelVectors) -> Pose:
-    """The hand or foot keeps its turn."""
-    bent = pose.changed(limb.solve(pose, tips, limited=False))
-    if not limb.has_end:
-        return bent
-    return bent.changed({limb.end: limb.end_rotation_for(bent, limb.skeleton.orientation(pose, limb.end))})

@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.math import rotations as rot
 from ...core.math.arrays import Mask, Signal
 from ...core.motion import refooting
 from ...core.pose import regrounding
@@ -16,9 +17,8 @@ from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import has_travelled
 from ...core.pose.two_bone_ik import legs
 from ..directing import strips
-from ..figure.figures import data
 from ..pose.posing import Poser
-from . import actions, curves, keyed_poses, ownership, timeline
+from . import actions, curves, keyed_poses, keys, ownership, timeline
 from .rotation_modes import rotation_values
 
 UNCHANGED = 1e-6
@@ -47,7 +47,7 @@ def refit(before: Before, after: Poser) -> None:
     rise = regrounding.regrounded_rise(old, new, was, pose, ratio if is_keyed else 1)
     pose = replace(pose, shift=np.append(pose.shift[:2] * across, rise))
     # A performance is baked again for the new body.
-    if (actions.curves_for(top, "location") or _kept_strips(after, top)) and not _are_alike(old, new):
+    if (actions.curves_for(top, "location") or _user_s_strips(top)) and not _are_alike(old, new):
         # Blender plays edited keys at once, over whatever has been posed but not keyed.
         with timeline.unkeyed_poses_kept(bpy.context):
             ownership.own_actions(after.figure)
@@ -62,15 +62,20 @@ def refit(before: Before, after: Poser) -> None:
                 played = keyed_poses.from_curves(after, take, frames)
                 _write_hips(after, take, frames, regrounding.regrounded_rise(old, new, clip, played, ratio), ratio)
                 if refooting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
-                    # The pose that shows goes along, as a last frame.
-                    both = [
-                        Pose.joined([a.frames(is_baked), Pose.stacked([b])]) for a, b in ((clip, was), (played, pose))
-                    ]
-                    refooted = refooting.refooted(old, new, *both)
-                    _write_legs(after, take, frames[is_baked], refooted.frames(slice(-1)))
-                    pose = refooted.frames(-1) if bpy.context.scene.frame_current in frames[is_baked] else pose
+                    baked, fps = frames[is_baked], keys.frame_rate(bpy.context.scene)
+                    refooted = refooting.refooted(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
+                    _write_legs(after, take, baked, refooted)
+                    pose = _following_keys(pose, was, clip.frames(is_baked), refooted, baked)
             bpy.context.view_layer.update()
     after.write(pose)
+
+
+def _following_keys(pose: Pose, was: Pose, old_keys: Pose, new_keys: Pose, frames: Signal) -> Pose:
+    """The pose that shows has the new legs too, unless the user has posed it since it was keyed."""
+    for row in np.flatnonzero(frames == bpy.context.scene.frame_current).tolist():
+        if np.allclose(np.abs(rot.dot(was.rotations, old_keys.rotations[row])), 1, atol=UNCHANGED):
+            return new_keys.frames(row)
+    return pose
 
 
 def _are_alike(old: Skeleton, new: Skeleton) -> bool:
@@ -82,19 +87,17 @@ def takes(poser: Poser, lead: Object) -> Iterator[Take]:
     """Those of the actions, and of the strips that start with one of `lead`'s."""
     joints = poser.joints.values()
     yield {joint: () if strips.takes_corrections(joint) else actions.curves_of(joint) for joint in joints}
-    for strip in {strip.action: strip for strip in _kept_strips(poser, lead) if strip.action}.values():
+    for strip in {strip.action: strip for strip in _user_s_strips(lead) if strip.action}.values():
         yield {
             joint: actions.curves_in(other)
             for joint in joints
-            for other in _kept_strips(poser, joint)
+            for other in _user_s_strips(joint)
             if other.frame_start == strip.frame_start
         } | {lead: actions.curves_in(strip)}
 
 
-def _kept_strips(poser: Poser, joint: Object) -> list[Any]:
-    """The user's, and a performance that starts with what cannot be baked again."""
-    has_lead_in = data(poser.figure.root).is_property_set("lead_in_end")
-    return [strip for strip in actions.all_strips_of(joint) if has_lead_in or not strips.is_ours(strip.action)]
+def _user_s_strips(joint: Object) -> list[Any]:
+    return [strip for strip in actions.all_strips_of(joint) if not strips.is_ours(strip.action)]
 
 
 def _keyed(take: Take, joint: Object, path: str) -> list[Any]:

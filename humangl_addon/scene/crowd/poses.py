@@ -10,7 +10,7 @@ from bpy.types import Mesh, Object
 
 from ...core.body.body import FACE
 from ...core.body.proportions import Shape
-from ...core.crowd.loops import BODY, Look, Loop, loop_of
+from ...core.crowd.loops import BODY, Look, Loop
 from ...core.math import cube
 from ..figure import leftovers, materials, meshes
 from . import nodes
@@ -48,10 +48,11 @@ def recipe(loops: Sequence[Loop], motion: str, fps: float) -> str:
     return json.dumps({"motion": motion, "fps": fps, "looks": looks})
 
 
-def loop_at(tree: Any, loop_start: int) -> Loop:
+def look_at(tree: Any, loop_start: int) -> tuple[Look, str, float]:
+    """With its motion and its frame rate."""
     stored = json.loads(tree[RECIPE])
     look = stored["looks"][str(loop_start)]
-    return loop_of(Look(Shape(**look["shape"]), look["colors"], look["speed"]), stored["motion"], stored["fps"])
+    return Look(Shape(**look["shape"]), look["colors"], look["speed"]), stored["motion"], stored["fps"]
 
 
 def release(tree: Any) -> None:

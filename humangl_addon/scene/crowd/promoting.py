@@ -7,11 +7,11 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 from ...core.crowd import person
-from ...core.crowd.loops import BODY, PRESET
+from ...core.crowd.loops import BODY, PRESET, loop_of
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ..animation import animating
-from ..directing import strips
+from ..directing import crowd_part, following, performing
 from ..figure import building, figures
 from ..figure.scene_sharing import Sharing
 from . import crowds, poses
@@ -35,20 +35,23 @@ def make_figure(context: Context, crowd: Object) -> Object:
     ups = np.outer(scales * BODY.height, to_world[:3, 2])
     shares = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
     nearest = int(rot.length(to_cursor - shares[:, None] * ups).argmin())
-    loop = poses.loop_at(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
-    clip = person.clip_of(layout, nearest, loop, frames, now - frames[0])
+    look, motion, fps = poses.look_at(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
+    part = person.part_of(layout, nearest, loop_of(look, motion, fps), frames, now - frames[0])
 
     builder = building.Builder(Sharing(scene).homes_like([context.collection])[:1], PRESET, "JOINT")
-    shape = loop.look.shape._replace(height=loop.look.shape.height * scales[nearest])
-    root = builder.build(BODY.label, shape, loop.look.colors)
+    shape = look.shape._replace(height=look.shape.height * scales[nearest])
+    root = builder.build(BODY.label, shape, look.colors)
     spot = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")
     root.matrix_basis = crowd.matrix_world @ spot
-    figures.data(root).start_frame = figures.data(root).lead_in_end = now
-    strips.write(figures.figure_of(root), clip, int(frames[0]))
+    figures.data(root).start_frame = now
+    crowd_part.store(root, part, look, motion, fps)
 
     mesh: Any = crowd.data
     if mesh.users > 1:
         mesh = crowd.data = mesh.copy()
     mesh.attributes["lane_steps"].data[present[nearest]].value = 0
     mesh.update()
+    context.view_layer.update()
+    following.watch()
+    performing.perform(context, figures.figure_of(root))
     return root

@@ -5,25 +5,26 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import bpy
-import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ...core.errors import HumanGLError
 from ...core.motion.directing import direct
 from ...core.motion.script import BeatError, Performance
+from ...core.pose.pose import Pose
 from ..animation import actions, animating, keys
 from ..figure import figures
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
-from . import fingerprints, lead_in, strips, trail
+from . import crowd_part, fingerprints, strips, trail
 from .reading import Reader
 
 Read = TypeVar("Read")
 FACTORY_END = 250
+DIRECTIONS = ("beats", "gestures", "crowd_part", "trail")
 
 
 def is_directed(obj: Object) -> bool:
-    return figures.role(obj) == figures.ROOT and bool(data(obj).beats or data(obj).gestures or data(obj).trail)
+    return figures.role(obj) == figures.ROOT and any(getattr(data(obj), name) for name in DIRECTIONS)
 
 
 def rows_of(root: Object) -> list[Any]:
@@ -42,13 +43,13 @@ def perform(context: Context, figure: Figure) -> str:
         row.error = row.warning = ""
     problem = ""
     try:
-        if rows:
+        if rows or stored.crowd_part:
             _bake(context, animating.directable(figure))
         else:
             _return_to_root(figure)
     except HumanGLError as error:
         problem = str(error)
-    if rows or problem:
+    if rows or stored.crowd_part or problem:
         stored.direction_error, stored.performed = problem, fingerprints.of_figure(context, figure)
     return problem
 
@@ -57,7 +58,7 @@ def clear(figure: Figure) -> None:
     """The marks are the user's, and stay."""
     stored = data(figure.root)
     strips.remove(figure.joints.values())
-    for name in ("beats", "gestures", "trail", "performed", "direction_error", "lead_in_end"):
+    for name in (*DIRECTIONS, "performed", "direction_error"):
         stored.property_unset(name)
 
 
@@ -80,23 +81,19 @@ def _bake(context: Context, poser: Poser) -> None:
     beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
     gestures = [_read(reader.gesture, row, f"Gesture {number}") for number, row in enumerate(stored.gestures, 1)]
     fps, ground = keys.frame_rate(context.scene), reader.ground()
-    before = lead_in.read(poser)
-    place = lead_in.stopping_place(before, fps) if before else np.zeros(3)
+    first = stored.start_frame
+    earlier, lead_in = crowd_part.split_at(poser, first, fps) if stored.crowd_part else (None, None)
     try:
-        performance: Performance = direct(poser.skeleton, beats, gestures, ground, fps, place)
+        performance: Performance = direct(poser.skeleton, beats, gestures, ground, fps, lead_in)
     except BeatError as error:
         raise _blamed(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
-    clip, first = performance.clip, stored.start_frame
-    last = first + clip.frame_count - 1
-    if before:
-        clip = lead_in.joined(poser, before, clip, fps)
-    else:
-        stored.property_unset("lead_in_end")
-    strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), last + 1 - clip.frame_count)
+    clip = Pose.joined([earlier, performance.clip]) if earlier else performance.clip
+    keyed_from = first - (earlier.frame_count if earlier else 0)
+    strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), keyed_from)
     for row, (start, end) in zip(stored.beats, performance.spans):
         row.frame_start, row.frame_end = first + start, first + end
     trail.store(poser, performance)
-    _make_room(context.scene, last)
+    _make_room(context.scene, keyed_from + clip.frame_count - 1)
 
 
 def _read(read: Callable[[Any], Read], row: Any, title: str) -> Read:

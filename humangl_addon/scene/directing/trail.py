@@ -29,6 +29,9 @@ class Trail:
 
 def store(poser: Poser, performance: Performance) -> None:
     root, prints, legs = poser.figure.root, performance.footprints, legs_of(poser.skeleton)
+    if not prints:
+        data(root).trail = ""
+        return
     to_root = np.linalg.pinv(np.array(root.matrix_world)) @ poser.to_world
     places = np.array([each.place for each in prints])
     soles = []

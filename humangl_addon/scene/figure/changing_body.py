@@ -1,6 +1,6 @@
 """Gives a figure another body, on the joints that it has. One body must be the other with more parts."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import bpy
@@ -36,7 +36,7 @@ def change(figure: Figure, preset: str) -> list[str]:
     spaces = {name: measurements.applied_to_mesh(box) for name, box in figure.boxes.items()}
     box_bases = {box: box.matrix_basis.copy() for box in figure.boxes.values()}
     gone = [name for name in old.parts if name not in new.parts]
-    warnings = _fold_away(before, gone, new)
+    warnings = _keep_remodelled(figure, gone, spaces, new) + _fold_away(before, gone, new)
     data(figure.root).preset = preset
     builder = Builder(figure.root.users_collection, preset, data(figure.root).pivots)
     for name, size in sizes_for(new, measurements.shape_of(figure.root)).items():
@@ -76,6 +76,19 @@ def change(figure: Figure, preset: str) -> list[str]:
     relaxed = natural.posed(new, {})
     after.write(after.start.changed({name: relaxed.rotation(name) for name in new.all_but(old.parts)}))
     travel.refit(played, Poser(figure))
+    return warnings
+
+
+def _keep_remodelled(figure: Figure, gone: Sequence[str], spaces: Mapping[str, Matrix | None], new: Body) -> list[str]:
+    """A box that the user has worked on becomes a prop when its part goes."""
+    parts, warnings = figure.body.parts, []
+    for name in gone:
+        if (box := figure.boxes.get(name)) and (box.modifiers or not _is_as_made(box, parts[name], spaces[name])):
+            figure.members.remove(figure.boxes.pop(name))
+            figure.props.append(box)
+            box.property_unset("humangl")
+            box.lock_location = box.lock_rotation = box.lock_scale = (False, False, False)
+            warnings.append(f"{new.label} has no {label(name)}: the mesh that you edited is kept as a prop")
     return warnings
 
 

@@ -257,27 +257,40 @@ def test_a_figure_takes_over_the_nearest_person_and_can_be_directed(motion):
         assert people(frame)[0] == pytest.approx(np.delete(bodies, 7, axis=0), abs=1e-5)
         own = np.array([support.corners(boxes(root)[part]) for part in BODY.parts])
         assert own == pytest.approx(bodies[7], abs=0.015 if motion == "IDLE" and frame != 40 else 1e-3)
-    in_the_crowd = support.film(root, range(30, 41))["head"]
+    in_the_crowd = support.film(root, range(30, 70))["head"]
     mark = support.empty("Mark", location=(root.location.x + 2, root.location.y, 0))
+    bpy.ops.humangl.add_beat(kind="SIT")
+    bpy.ops.humangl.remove_beat()
+    bpy.ops.humangl.add_gesture(kind="WAVE", frame_start=45, frame_end=60)
+    joints(root)["spine"].rotation_mode = "XYZ"
+    assert support.film(root, range(30, 70))["head"] == pytest.approx(in_the_crowd, abs=1e-4)
     bpy.ops.humangl.add_beat(kind="WALK", target="Mark")
-    assert root.humangl.beats[0].frame_start == 40
-    for _ in range(2):
-        assert support.film(root, range(30, 41))["head"] == pytest.approx(in_the_crowd, abs=1e-4)
-        hands_and_feet = support.film(root, range(38, 70), ["leftHand", "leftFoot", "rightFoot"]).values()
-        assert max(np.linalg.norm(np.diff(each.mean(1), 2, axis=0), axis=-1).max() for each in hands_and_feet) < 0.1
-        mark.location.y += 0.5
-        bpy.ops.humangl.perform()
+    for start in (43, 47, 40):
+        root.humangl.start_frame = start
+        assert support.film(root, range(30, start + 1))["head"] == pytest.approx(in_the_crowd[: start - 29], abs=1e-3)
+        shot = support.film(root, range(start - 2, start + 40))
+        assert (
+            np.ptp(shot["hips"].mean(1)[:, 2]) < 0.07 and max(support.slide(shot[foot]) for foot in BODY.soles) < 0.01
+        )
+        assert max(np.linalg.norm(np.diff(shot[part].mean(1), 2, axis=0), axis=-1).max() for part in BODY.soles) < 0.1
     bpy.context.scene.frame_set(root.humangl.beats[0].frame_end)
     assert support.world(joints(root)["hips"])[:2, 3] == pytest.approx(mark.location[:2], abs=0.1)
 
 
-def test_a_figure_from_a_crowd_keeps_its_footing_as_a_child():
+@pytest.mark.parametrize("metres", [1, 0.01])
+def test_a_figure_from_a_crowd_keeps_its_footing_as_a_child_and_as_a_mannequin(metres, set_for_test):
+    set_for_test(bpy.context.scene.unit_settings, "scale_length", metres)
     add_crowd(count=3)
     bpy.context.scene.frame_end = 40
     bpy.ops.humangl.make_figure()
-    bpy.ops.humangl.set_shape(shape="CHILD")
-    feet = np.concatenate(list(support.film(bpy.context.object, range(1, 41), BODY.soles).values()), axis=1)
-    assert support.slide(feet) < 0.01 and feet[..., 2].min(1) == pytest.approx(0, abs=0.002)
+    root = bpy.context.object
+    root.humangl.height, root.humangl.leg_length = 1.2 / metres, 0.85
+    for preset in ("ADULT", "MANNEQUIN"):
+        bpy.ops.humangl.set_body(preset=preset)
+        shot = support.film(root, range(1, 41), [part for part in joints(root) if part.endswith(("Foot", "Toes"))])
+        feet = metres * np.concatenate(list(shot.values()), axis=1)
+        assert support.slide(feet) < 0.01 and feet[..., 2].min(1) == pytest.approx(0, abs=0.002)
+        assert np.linalg.norm(feet[-1].mean(0) - feet[0].mean(0)) > 1
 
 
 def test_blender_s_own_delete_leaves_nothing_behind_either():

@@ -8,6 +8,7 @@ from support import (
     boxes,
     census,
     color,
+    curves,
     empty,
     extent,
     film,
@@ -109,9 +110,23 @@ def test_a_baked_motion_keeps_its_footing_on_the_other_body(old, new, motion):
         parts = [part for part in joints(root) if part.endswith(("Foot", "Toes"))]
         return np.concatenate(list(film(root, range(1, 51), parts).values()), axis=1)
 
+    def hips_bounce():
+        return np.abs(np.diff(curves(joints(root)["hips"], "location")[:, 2], 2)).max()
+
     root = add(preset=old)
     bpy.ops.humangl.animate(motion=motion, frame_start=1, frame_end=50)
-    heights = feet()[..., 2].min(1)
+    heights, bounce = feet()[..., 2].min(1), hips_bounce()
     change(new)
+    assert hips_bounce() < bounce + 0.012
     after = feet()
     assert after[..., 2].min(1) == approx(heights, abs=0.002) and slide(after) < 0.005
+
+
+def test_a_remodelled_finger_stays_on_the_hand_as_a_prop():
+    root = add(preset="MANNEQUIN")
+    claw = boxes(root)["leftIndexDistal"]
+    claw.data.vertices[0].co.z -= 2
+    before = np.linalg.inv(world(joints(root)["leftHand"])) @ world(claw)
+    change("ADULT")
+    assert claw.parent == joints(root)["leftHand"] and not claw.is_property_set("humangl")
+    assert np.linalg.inv(world(claw.parent)) @ world(claw) == approx(before, abs=1e-5)
