@@ -38,26 +38,23 @@ BESIDE = 0.1
 
 
 class Move(NamedTuple):
-    """Takes whatever rides on a bone from its place at rest to its place on each frame."""
+    """Takes whatever rides on a bone from its place at rest to its place on each frame: `start` goes to `end`."""
 
+    start: Vectors
+    end: Vectors
     turn: Quaternions
-    shift: Vectors
-
-    @classmethod
-    def taking(cls, start: Vectors, end: Vectors, turn: Quaternions) -> "Move":
-        return cls(turn, end - rot.rotate(turn, start))
 
     def of(self, point: Vectors) -> Vectors:
-        return np.asarray(rot.rotate(self.turn, point) + self.shift)
+        return np.asarray(rot.rotate(self.turn, point - self.start) + self.end)
 
     def after(self, first: "Move") -> "Move":
-        return Move(rot.multiply(self.turn, first.turn), self.of(first.shift))
+        return Move(first.start, self.of(first.end), rot.multiply(self.turn, first.turn))
 
     def inverse(self) -> "Move":
-        return Move.taking(self.shift, np.zeros(3), rot.inverse(self.turn))
+        return Move(self.end, self.start, rot.inverse(self.turn))
 
 
-STAY = Move(rot.IDENTITY, np.zeros(3))
+STAY = Move(np.zeros(3), np.zeros(3), rot.IDENTITY)
 # By humanoid bone: the turn from rest, on each frame.
 Turns = Mapping[str, Quaternions]
 
@@ -79,7 +76,8 @@ class Character:
         lowest, leg = at[feet, 2].min(), self.leg
         is_on_floor = -ORIGIN_ON_FLOOR[0] * leg < lowest - at[0, 2] < ORIGIN_ON_FLOOR[1] * leg
         x, y, _ = at[[self.rig.joints[bone] for bone in UPPER_LEGS]].mean(0)
-        return Move(self.rig.facing, rot.rotate(self.rig.facing, (x, y, at[0, 2] if is_on_floor else lowest)))
+        origin = rot.rotate(self.rig.facing, (x, y, at[0, 2] if is_on_floor else lowest))
+        return Move(np.zeros(3), origin, self.rig.facing)
 
     @cached_property
     def points(self) -> ModelVectors:
@@ -92,14 +90,26 @@ class Character:
         return sum(float(rot.length(at[self.rig.joints[a]] - at[self.rig.joints[b]])) for a, b in spans) / 2
 
     @cached_property
-    def outlines(self) -> dict[int, ModelVectors]:
-        """By joint. A sole that is modelled below the floor counts as on it."""
-        skin = {joint: self.stance.inverse().of(points) for joint, points in self.skin.items()}
-        heights = np.concatenate([self.points, *skin.values()])[:, 2]
-        bones = {joint: self.points[[joint, *self.skeleton.children[joint]]] for joint in skin}
-        legs = {j for leg in LEGS for j in self._branch(self.rig.joints[leg.upper], without=self.rig.joints[leg.end])}
-        found = {j: flesh.outline(points, bones[j], heights.max(), j in legs) for j, points in skin.items()}
-        return {joint: np.maximum(points, (-np.inf, -np.inf, 0)) for joint, points in found.items() if len(points)}
+    def _stature(self) -> float:
+        up = rot.rotate(self.stance.turn, rot.Z)
+        return float(
+            (np.vstack([self.skeleton.rest.positions[0], *self.skin.values()]) @ up).max() - self.stance.end @ up
+        )
+
+    def _outline(self, joint: int) -> ModelVectors:
+        """Of the skin on it. A sole that is modelled below the floor counts as on it."""
+        points = (self.skin[joint] - self.stance.end) @ rot.to_matrix(self.stance.turn)
+        above = self.skeleton.lineage(joint)
+        is_on_a_leg = any(self.rig.joints[leg.upper] in above and self.rig.joints[leg.end] not in above for leg in LEGS)
+        outline = flesh.outline(
+            points, self.points[[joint, *self.skeleton.children[joint]]], self._stature, is_on_a_leg
+        )
+        return np.maximum(outline, (-np.inf, -np.inf, 0))
+
+    @cached_property
+    def _body_outlines(self) -> dict[int, ModelVectors]:
+        feet = {joint for foot in FEET for joint in self._branch(self.rig.joints[foot])}
+        return {joint: points for joint in self.skin.keys() - feet if len(points := self._outline(joint))}
 
     def foot_outlines(self, leg: Chain) -> tuple[ModelVectors, ModelVectors]:
         """Of the foot from its ankle, and of any toes from their joint."""
@@ -107,17 +117,17 @@ class Character:
         front = self._branch(self.rig.joints[toes]) if toes in self.rig.joints else []
         back = [joint for joint in self._branch(self.rig.joints[leg.end]) if joint not in front]
         foot, tips = (
-            np.vstack([np.zeros(3), *(self.outlines[j] - self.points[joints[0]] for j in joints if j in self.outlines)])
+            np.vstack([np.zeros(3), *(self._outline(j) - self.points[joints[0]] for j in joints if j in self.skin)])
             for joints in (back, front)
         )
         return foot, tips
 
     def lowest_above_ankles(self, moves: Mapping[int, Move]) -> Signal:
         """The height of the lowest skin that is not on a foot."""
-        feet, least = {j for foot in FEET for j in self._branch(self.rig.joints[foot])}, np.array(np.inf)
-        for joint in self.outlines.keys() - feet:
+        least = np.array(np.inf)
+        for joint, points in self._body_outlines.items():
             if move := next((moves[above] for above in self.skeleton.lineage(joint) if above in moves), None):
-                least = np.minimum(least, flesh.lowest(self.outlines[joint], move.turn) + move.shift[:, 2])
+                least = np.minimum(least, flesh.lowest(points - move.start, move.turn) + move.end[:, 2])
         return least
 
     def at(self, bone: str) -> ModelVectors:
@@ -144,10 +154,10 @@ class Character:
                 # A rig may hang a foot from its root, or a collarbone from its neck.
                 above = next((each for each in self.skeleton.lineage(joint) if each in moves), carrier)
                 holder = moves[above if carrier in self.skeleton.lineage(above) else carrier]
-                moves[joint] = Move.taking(self.points[joint], holder.of(self.points[joint]), turn)
+                moves[joint] = Move(self.points[joint], holder.of(self.points[joint]), turn)
 
         middle = np.mean([self.at(bone) for bone in UPPER_LEGS], axis=0)
-        moves[joints[HIPS]] = Move.taking(middle, hips, turns[HIPS])
+        moves[joints[HIPS]] = Move(middle, hips, turns[HIPS])
         for bone in PARENTS:
             if bone != HIPS and bone in joints and bone in turns:
                 parent = next(each for each in path_to(bone)[-2::-1] if each in joints and each in turns)
@@ -199,7 +209,7 @@ class Character:
                     # In the chain of the upper arm, one would turn against a parent that has the whole twist.
                     part = share if start == lower else (1 - share) * (joint not in leading)
                     twist = rot.about(line, part * _twist(moves[start].turn, other.turn, line))
-                    found[joint] = moves[start].after(Move.taking(origin, origin, twist))
+                    found[joint] = moves[start].after(Move(origin, origin, twist))
         return found
 
     def _strays(self, moves: Mapping[int, Move]) -> dict[int, Move]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.humanoid import HIPS, LEGS, TOES, UPPER_LEGS, Chain
+from ..body.humanoid import CHEST, HIPS, LEGS, TOES, UPPER_LEGS, Chain
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Quaternions, Scalars, Signal, Vectors
 from ..math.easing import ease
@@ -97,11 +97,19 @@ def imitate(example: Example, character: Character, own_path: bool, floor: float
             gap = leg.goal - leg.hip - shift
             bent[chain.upper], bent[chain.lower] = _bent(leg, gap, turns[chain.upper], turns[chain.lower])
         moves = character.moves(bent, hips + shift)
+        if _is_upright(example, floors / travel):
+            break
         sunk = np.maximum(floors - character.lowest_above_ankles(moves), 0)
         if sunk.max() < UNSEEN * character.leg:
             break
         shift = shift + envelope(sunk, example.fps)[:, None] * rot.Z
     return Imitation(moves, np.any(slipping, axis=0))
+
+
+def _is_upright(example: Example, floors: Signal) -> bool:
+    """Throughout, so that only feet come near the floor."""
+    is_standing = all((leg.hip[:, 2] - floors > 0.85 * leg.length).all() for leg in example.legs.values())
+    return is_standing and bool(rot.rotate(example.orientations[CHEST], rot.Z)[:, 2].min() > 0.85)
 
 
 def _steadied(example: Example, character: Character, hips: Quaternions, size: float) -> Quaternions:
@@ -124,11 +132,13 @@ def _rolled(example: Example, character: Character, chain: Chain, turns: Turns, 
     up = rot.rotate(foot, rot.Z)
     # Not for a foot that kicks, kneels or lies.
     is_walking = ease(up[:, 2], 0, 0.4) * ease((figure.hip - figure.ankle)[:, 2] / figure.length, 0.3, 0.6)
-    toes, back = TOES[LEGS.index(chain)], {}
-    for bone in turns.keys() & {chain.end, toes}:
-        levelling = rot.between(rot.rotate(turns[bone], rot.Z), rot.Z)
-        back[bone] = rot.multiply(rot.scaled(levelling, excess * is_walking), turns[bone])
-    return back
+    toes = TOES[LEGS.index(chain)]
+    levelled = {chain.end: rot.scaled(rot.between(up, rot.Z), excess * is_walking)}
+    if toes in turns and toes in example.bones:
+        levelled[toes] = rot.scaled(rot.between(rot.rotate(turns[toes], rot.Z), rot.Z), excess * is_walking)
+    elif toes in turns:
+        levelled[toes] = levelled[chain.end]
+    return {bone: rot.multiply(back, turns[bone]) for bone, back in levelled.items()}
 
 
 def _leg(

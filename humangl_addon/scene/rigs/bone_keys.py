@@ -32,7 +32,8 @@ def channels_for(
         if name in driven:
             move, above = driven[name], move_of(bone.parent.name) if bone.parent else STAY
             channels[path] = continuity.in_mode(_rotation(bone, move, above), bone.rotation_mode, channels[path][0])
-            offset = move.of(np.array(bone.bone.head_local)) - above.of(np.array(bone.bone.head_local))
+            head = np.array(bone.bone.head_local)
+            offset = (move.end if rot.length(move.start - head) < STILL * size / 10 else move.of(head)) - above.of(head)
             if np.abs(offset).max() > STILL * size:
                 channels["location"] = _location(bone, offset, above)
         found[name] = {

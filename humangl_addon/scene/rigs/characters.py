@@ -52,11 +52,11 @@ def apply(
     """Whatever it refuses leaves the scene as it was. `progress` goes from 0 to 1."""
     frames, example, floor = _example(context, figure, own_path, pose_only, progress)
     imitation = imitate(example, character, own_path, floor)
-    into_model, into_world = character.stance.inverse(), STAY if own_path else character.stance
+    stance, into_world = character.stance, STAY if own_path else character.stance
     placement, names = np.array(armature.matrix_world, float), character.skeleton.names
     moves = {
         names[joint]: move
-        for joint, move in zip(imitation.moves, _seen_from(placement, into_world, imitation.moves.values(), into_model))
+        for joint, move in zip(imitation.moves, _seen_from(placement, into_world, imitation.moves.values(), stance))
         if joint and not character.skeleton.is_tip[joint]
     }
     if not all(np.isfinite(values).all() for move in moves.values() for values in move):
@@ -110,13 +110,16 @@ def _example(
     return frames, Example.of(in_units, film, keys.frame_rate(scene)), floor[2, 3] * own_path
 
 
-def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move], into_model: Move) -> list[Move]:
+def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move], stance: Move) -> list[Move]:
     """The moves in the space of an evenly scaled object, which may be mirrored. All that is constant is done once."""
     axes, back = rot.unit_columns(placement[:3, :3]), np.linalg.inv(placement)
-    turning = rot.multiply(into_world.turn, np.eye(4), into_model.turn)
+    turning = rot.multiply(into_world.turn, np.eye(4), rot.inverse(stance.turn))
     turning[:, 1:] = turning[:, 1:] @ (axes * np.sign(np.linalg.det(axes)))
-    origin, placing = into_model.of(placement[:3, 3]), back @ compose(into_world.shift, into_world.turn, np.ones(3))
-    return [Move(move.turn @ turning, move.of(origin) @ placing[:3, :3].T + placing[:3, 3]) for move in moves]
+    at_rest, placing = (back @ compose(each.end, each.turn, np.ones(3)) for each in (stance, into_world))
+    return [
+        Move(at_rest[:3] @ (*move.start, 1), move.end @ placing[:3, :3].T + placing[:3, 3], move.turn @ turning)
+        for move in moves
+    ]
 
 
 Keys = tuple[bone_keys.BoneChannels, dict[str, float], list[str]]

@@ -116,11 +116,11 @@ def constrained(bone: PoseBone, move: Move, move_of: Any) -> Move:
             move = next((move_of(target.subtarget) for target in each.targets if target.weight > 0.5), move)
         elif each.type == "COPY_ROTATION":
             step = rot.multiply(rot.inverse(move.turn), move_of(each.subtarget).turn)
-            move = Move.taking(head, move.of(head), rot.multiply(move.turn, rot.scaled(step, each.influence)))
+            move = Move(head, move.of(head), rot.multiply(move.turn, rot.scaled(step, each.influence)))
         elif each.type == "DAMPED_TRACK":
             aim = move_of(each.subtarget).of(np.array(bone.id_data.pose.bones[each.subtarget].bone.head_local))
             swing = rot.between(rot.rotate(move.turn, bone.bone.tail_local - bone.bone.head_local), aim - move.of(head))
-            move = Move.taking(head, move.of(head), rot.multiply(swing, move.turn))
+            move = Move(head, move.of(head), rot.multiply(swing, move.turn))
     return move
 
 
