@@ -114,9 +114,9 @@ class Comparison:
         assert len(found) >= 2
         return max(found)
 
-    def twist(self):
-        """In degrees: the most that an upper arm, a forearm or a hand rolls about the arm, past the figure's."""
-        found = []
+    def twists(self):
+        """In degrees, by part and frame: how far it rolls about the arm, past the figure's."""
+        found = {}
         for side in SIDES:
             upper, lower, hand = (side + part for part in ARM)
             for part, start, end in ((upper, upper, lower), (lower, lower, hand), (hand, lower, hand)):
@@ -125,8 +125,11 @@ class Comparison:
                 back = np.cross((0, 0, 1), left)
                 theirs = self.turn(part) @ (back - line * (back @ line))
                 ours, axis = self.figure[part][:, :3, 1], unit(self.turn(part) @ line)
-                found.append(degrees_between(theirs, ours - axis * (ours * axis).sum(-1, keepdims=True)).max())
-        return max(found)
+                found[part] = degrees_between(theirs, ours - axis * (ours * axis).sum(-1, keepdims=True))
+        return found
+
+    def twist(self, but=None):
+        return max(degrees.max() for part, degrees in self.twists().items() if part != but)
 
     def left(self):
         return unit((self.rest["leftUpperLeg"] - self.rest["rightUpperLeg"])[:3, 3])

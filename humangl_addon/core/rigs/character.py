@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import tau
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,8 @@ from .rig_map import RigMap
 ORIGIN_ON_FLOOR = (0.1, 0.3)
 # In its segment's length: how far to the side a twist bone may lie.
 BESIDE = 0.1
+# The twist at a shoulder, which is negative outwards, and how much of it is left to the elbow. A walk leaves none.
+SHOULDER_TWISTS, LEFT_TO_THE_ELBOW = np.radians([(-240, -180, -45, 45, 90), (0, -80, 0, 0, 25)])
 
 
 class Move(NamedTuple):
@@ -191,7 +194,10 @@ class Character:
         ]
 
     def _twist_bones(self, arm: Chain, moves: Mapping[int, Move]) -> dict[int, Move]:
-        """They spread the twist at the shoulder down the upper arm, and that at the wrist up the forearm."""
+        """They spread the twist at the shoulder down the upper arm, and that at the wrist up the forearm.
+
+        An upper arm that has none shares a large twist with the elbow, or the skin of the shoulder would be wrung.
+        """
         upper, lower, hand = (self.rig.joints[bone] for bone in arm.bones)
         socket = next((moves[j] for j in self.skeleton.lineage(upper)[1:] if j in moves), moves[self.rig.joints[CHEST]])
         found = {}
@@ -210,6 +216,11 @@ class Character:
                     part = share if start == lower else (1 - share) * (joint not in leading)
                     twist = rot.about(line, part * _twist(moves[start].turn, other.turn, line))
                     found[joint] = moves[start].after(Move(origin, origin, twist))
+            if start == upper and not found:
+                line = line * arm.side.sign
+                twists = _twist(socket.turn, moves[upper].turn, line)
+                if (left := np.interp(twists, SHOULDER_TWISTS, LEFT_TO_THE_ELBOW, period=tau)).any():
+                    found[upper] = moves[upper].after(Move(origin, origin, rot.about(line, -left)))
         return found
 
     def _strays(self, moves: Mapping[int, Move]) -> dict[int, Move]:

@@ -1,6 +1,8 @@
 """Pairs a skeleton's joints with the humanoid vocabulary, by its shape, its skin and its names."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise
 from typing import NoReturn
 
@@ -33,6 +35,9 @@ def match(capture: Capture, corrections: Mapping[str, str]) -> RigMap:
         chosen[part] = distinct.index(name)
     tree = Tree(capture, chosen.values())
     search = _Search(tree, chosen)
+    if capture.skinned and len(chosen) < len(PARTS) and len(search.pairs) < 2:
+        # The mesh may be a jacket alone.
+        return match(replace(capture, skinned=frozenset()), corrections)
     joints = chosen if len(chosen) == len(PARTS) else search.find() | chosen
     spans = [UPPER_LEGS, UPPER_ARMS, (UPPER_LEGS[0], UPPER_ARMS[0])]
     spans += [span for chain in CHAINS for span in pairwise(chain.bones)]
@@ -66,6 +71,10 @@ class _Search:
         self.tree, self.capture, self.chosen = tree, tree.capture, chosen
         # By part.
         self.doubts: dict[str, str] = {}
+
+    @cached_property
+    def pairs(self) -> list[Branches]:
+        return pairs_of(self.tree, self.chosen)
 
     def find(self) -> dict[str, int]:
         tree = self.tree
@@ -106,7 +115,7 @@ class _Search:
         return [limb for limb in found if limb]
 
     def _legs_and_arms(self) -> tuple[Branches, Branches]:
-        pairs = pairs_of(self.tree, self.chosen)
+        pairs = self.pairs
         if len(pairs) < 2:
             _refuse(f"it needs two legs and two arms, and has {'one' if pairs else 'no'} matching pair of limbs")
         first = pairs[0]

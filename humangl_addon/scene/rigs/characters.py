@@ -20,7 +20,7 @@ from ...core.rigs.imitation import imitate
 from ..animation import animating, keys, timeline
 from ..figure import figures
 from ..figure.figures import Figure
-from . import bone_keys, rigify, skeletons, watching
+from . import bone_keys, flesh, rigify, skeletons, watching
 
 UNEVEN = 1e-3
 MOST_NAMED = 3
@@ -37,7 +37,7 @@ def character_of(armature: Object, corrections: Mapping[str, str]) -> Character:
     skeleton = skeletons.at_rest(_usable(armature))
     if rigify.is_generated(armature):
         skeleton = rigify.body_of(skeleton)
-    return Character(skeleton, matching.match(skeleton, corrections), skeletons.skin_of(armature, skeleton))
+    return Character(skeleton, matching.match(skeleton, corrections), flesh.skin_of(armature, skeleton))
 
 
 def apply(

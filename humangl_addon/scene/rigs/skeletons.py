@@ -1,26 +1,21 @@
 """Reads an armature's bones as the joints of a capture."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping, Sequence
 from typing import cast
 
-import bpy
 import numpy as np
-from bpy.types import Armature, MeshVertex, Object
+from bpy.types import Armature, Object
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import Indices, Signal, WorldMatrices, WorldVectors
+from ...core.math.arrays import Indices, Signal, WorldMatrices
 from ...core.rigs import matching
 from ...core.rigs.capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
 from ...core.rigs.rig_map import RigMap
+from . import flesh
 
 # Fewer bones than this cannot be a whole body.
 FEWEST_BONES = 12
-# Of each mesh. They are read one by one, which is slow.
-MOST_VERTICES = 5000
-LEAST_WEIGHT = 0.05
 
 
 def rig_map(armature: Object, corrections: Mapping[str, str]) -> RigMap:
@@ -66,8 +61,8 @@ def as_capture(armature: Object, worlds: WorldMatrices, frame_time: float) -> Ca
         # Each of the armature's frames is one of the scene's, so there is nothing between them to find.
         return frames_of(worlds[neighbours(at.round(), len(worlds))[0]], np.array(wanted))
 
-    groups = _weighted_groups(armature)
-    skinned = frozenset(joints[bone] for bone in bones if bone.name in groups)
+    moving = flesh.bones_that_move_meshes(armature)
+    skinned = frozenset(joints[bone] for bone in bones if bone.name in moving)
     return Capture(
         [f"{armature.name} (object)", *(bone.name for bone in bones), *(f"{bone.name} End" for bone in last)],
         [-1, *(joints[bone.parent] for bone in bones), *(joints[bone] for bone in last)],
@@ -92,32 +87,3 @@ def _depths(armature: Object) -> dict[str, int]:
 def _rest_matrices(armature: Object) -> WorldMatrices:
     world = armature.matrix_world
     return np.array([[*(world @ bone.bone.matrix_local for bone in armature.pose.bones), world]])
-
-
-def _skins(armature: Object) -> Iterator[tuple[Object, Iterable[MeshVertex]]]:
-    """Each mesh that it deforms, with a spread of its vertices."""
-    for obj in bpy.data.objects:
-        is_bound = any(
-            isinstance(each, bpy.types.ArmatureModifier) and each.object == armature for each in obj.modifiers
-        )
-        if is_bound and isinstance(obj.data, bpy.types.Mesh):
-            yield obj, islice(obj.data.vertices, 0, None, len(obj.data.vertices) // MOST_VERTICES + 1)
-
-
-def _weighted_groups(armature: Object) -> set[str]:
-    names = set()
-    for obj, vertices in _skins(armature):
-        used = {each.group for vertex in vertices for each in vertex.groups if each.weight > LEAST_WEIGHT}
-        names |= {group.name for group in obj.vertex_groups if group.index in used}
-    return names
-
-
-def skin_of(armature: Object, skeleton: Capture) -> dict[int, WorldVectors]:
-    """By joint, at rest: the vertices that it moves most."""
-    found, joints = defaultdict(list), {name: joint for joint, name in enumerate(skeleton.names)}
-    for obj, vertices in _skins(armature):
-        world, bound = obj.matrix_world, {g.index: joints[g.name] for g in obj.vertex_groups if g.name in joints}
-        for vertex in vertices if obj.visible_get() else ():
-            if weights := [(each.weight, bound[each.group]) for each in vertex.groups if each.group in bound]:
-                found[max(weights)[1]].append((world @ vertex.co)[:])
-    return {joint: np.array(points) for joint, points in found.items()}

@@ -54,6 +54,16 @@ def check(result, turn=None, legs=5):
     assert result.stretch() < 1e-3
 
 
+def check_wave(result, armature, bones):
+    """With no twist bones, the waving upper arm rolls less than the figure's 100°, and only while it is up."""
+    assert result.twist(but="rightUpperArm") < 5
+    rolls = result.twists()["rightUpperArm"]
+    assert rolls[:10].max() < 5 and rolls[60:].max() < 5 and rolls.max() < 40
+    bpy.context.scene.frame_set(35)
+    _, twist = armature.pose.bones[bones["rightUpperArm"]].matrix_basis.to_quaternion().to_swing_twist("Y")
+    assert 45 < abs(np.degrees(twist)) < 75
+
+
 def error_on_the_way_back(root, armature, result, frames):
     back = add(preset=root.humangl.preset)
     bpy.context.scene.frame_set(frames[0])
@@ -100,7 +110,7 @@ def test_a_directed_shot_goes_out_untwisted_and_comes_back():
     frames = direct_a_shot()
     result = applied(root, armature, bones_of(rig), frames)
     check(result)
-    assert result.twist() < 5
+    check_wave(result, armature, bones_of(rig))
     assert error_on_the_way_back(root, armature, result, frames) < 3
 
 
@@ -117,7 +127,10 @@ def test_real_characters(name):
     for root, frames in ((directed, direct_a_shot()), (walking, WALK)):
         result = applied(root, armature, REAL_RIGS[name], frames)
         check(result, legs=8 if "Knight" in name else 5)
-        assert result.twist() < 5
+        if root == directed:
+            check_wave(result, armature, REAL_RIGS[name])
+        else:
+            assert result.twist() < 5
         errors.append(error_on_the_way_back(root, armature, result, frames))
     assert max(errors) < 3
     skins = [obj for obj in armature.children if obj.modifiers]
@@ -216,6 +229,39 @@ def test_a_long_skirt_does_not_lift_a_walker():
         skin.data.vertices[-1].co = (0.1, forwards, 0.02)
         skin.vertex_groups[rig.name_of("leftLowerLeg")].add([len(skin.data.vertices) - 1], 1, "REPLACE")
     check(applied(walker(), armature, bones_of(rig)))
+
+
+@pytest.mark.parametrize("modelled", ["left", "right"])
+def test_a_skin_that_is_half_a_mirror_modifier_counts_whole(modelled):
+    rig = Rig(naming="rigify")
+    armature, skin = rig.armature(), bpy.data.objects["Skin"]
+    (other,) = set(SIDES) - {modelled}
+    for key in (key for key in rig.bones if key.startswith(other) and rig.name_of(key) in skin.vertex_groups):
+        skin.vertex_groups[rig.name_of(key)].remove(range(len(skin.data.vertices)))
+    skin.data.vertices.add(1)
+    shoulder = armature.data.bones[rig.name_of(modelled + "Shoulder")]
+    skin.data.vertices[-1].co = (np.sign(shoulder.tail_local.x) * 0.45, 0, shoulder.tail_local.z)
+    skin.vertex_groups[shoulder.name].add([len(skin.data.vertices) - 1], 1, "REPLACE")
+    skin.modifiers.new("Mirror", "MIRROR")
+    skin.modifiers.move(1, 0)
+    check(applied(walker(), armature, bones_of(rig)))
+    hips = joints(add())["hips"]
+    hips.rotation_quaternion, hips.location = support.euler(0, 90 if other == "left" else -90, 0), (0, 0, -0.7)
+    ops.apply_to_armature(target="Rig")
+    assert lowest_skin([skin], 1) == pytest.approx(0, abs=0.01)
+
+
+@pytest.mark.parametrize("bare", [("Leg", "Foot", "Toes"), ("head", "Hand", "Thumb", "Proximal", "Inter", "Distal")])
+def test_a_skin_may_cover_only_some_of_the_body(bare):
+    rig = Rig(traits=frozenset({*USUAL, "leaves"}), naming="anonymous")
+    armature, skin, root = rig.armature(), bpy.data.objects["Skin"], walker()
+    for key in (key for key in rig.bones if any(part in key for part in bare) and "leaf" not in key):
+        skin.vertex_groups.remove(skin.vertex_groups[rig.name_of(key)])
+        if key in ("head", "leftHand", "rightHand"):
+            piece = bpy.data.objects.new(key, bpy.data.meshes.new(key))
+            piece.parent, piece.parent_type, piece.parent_bone = armature, "BONE", rig.name_of(key)
+    check(applied(root, armature, bones_of(rig)))
+    assert any(rig.name_of("head") in curve.data_path for curve in support.fcurves(armature))
 
 
 def test_twist_bones_spread_the_twist():
