@@ -53,7 +53,7 @@ def direct(
     pieces: list[Plan | Pose] = []
     frame = 0
     if going_on:
-        stopping, state = lead_in.stopped(stage, going_on)
+        stopping, state = lead_in.stopped(stage, going_on.frames(slice(2)))
         pieces, frame = [stopping.frames(slice(-1))], stopping.frame_count - 1
     else:
         state = stage.standing_at(ground.heights(np.zeros(3), stage.mover.leg) * rot.Z, 0.0)

@@ -13,7 +13,7 @@ from ..pose.pose import Pose
 from . import cycles, footing, jumping, standing, transition
 from .footing import MOST_SLIP, Plan
 from .gaits import GAITS, Cycle
-from .mover import Mover
+from .mover import GRAVITY, Mover
 from .track import Track
 from .transition import Entry
 
@@ -24,7 +24,7 @@ QUEUE_GAP = 1.6
 TOGETHER = 34
 # Ways to join two motions, tried until one is firm and smooth: a nudge to the phase that fits best,
 # and how much of one foot's step the other waits for.
-FIRM, SMOOTH = 0.0018, 18.0  # metres of slip, and radians a second of any joint
+FIRM, SMOOTH, JOLT = 0.0018, 18.0, 1.6 * GRAVITY  # metres of slip, radians a second of any joint, and the hips' m/s²
 JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15, 0.0))
 
 
@@ -72,12 +72,13 @@ def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | No
         pose = hands_off_the_floor(mover.skeleton, pose)
         pose = transition.match(mover, entry, pose, times) if entry else pose
         slip = 0.0 if mover.settings.in_place else footing.slip(mover.legs, pose)
-        results.append((max(slip, FIRM), max(_quickest_turn(pose, times) / mover.tempo, SMOOTH), pose))
-        if results[-1][:2] == (FIRM, SMOOTH):
+        results.append((max(slip, FIRM), max(_roughness(mover, pose, times), 1), pose))
+        if results[-1][:2] == (FIRM, 1):
             break
     slip, _, pose = min(results, key=lambda result: result[:2])
 
-    if slip > MOST_SLIP and mover.has_ankles:
+    # A whole step can fall between two frames that are far apart.
+    if slip > MOST_SLIP and mover.has_ankles and times[1] < transition.STEP_TIME / mover.tempo:
         warnings.append(f"A foot slips by up to {slip * 1000:.0f} mm")
     if entry and mover.settings.in_place:
         warnings.append("The motion goes on from earlier keys, so it does not loop")
@@ -95,10 +96,11 @@ def _phase_of(number: int) -> float:
     return number * 0.618034 % 1
 
 
-def _quickest_turn(pose: Pose, times: Seconds) -> float:
-    """In radians a second, during the first second."""
-    opening = pose.rotations[times <= max(1, times[1])]
-    return float(2 * np.arccos(min(np.abs(rot.dot(opening[1:], opening[:-1])).min(), 1)) / times[1])
+def _roughness(mover: Mover, pose: Pose, times: Seconds) -> float:
+    """Of the start, where 1 is the most that passes for smooth."""
+    opening, heights = pose.rotations[times <= max(1, times[1])], pose.shift[times <= transition.BODY_TIME, 2]
+    turn = 2 * np.arccos(min(np.abs(rot.dot(opening[1:], opening[:-1])).min(), 1)) / times[1]
+    return float(max(turn / mover.tempo / SMOOTH, np.abs(np.diff(heights, 2)).max(initial=0) / times[1] ** 2 / JOLT))
 
 
 def _standing_plan(

@@ -4,15 +4,17 @@ The difference between the two, and its speed, fades out. A planted foot keeps i
 next leaves the floor, and is given a step of its own if that would take too long.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..math import rotations as rot
-from ..math.arrays import LocalRotations, ModelVectors, RotationVectors, Scalars, Seconds
+from ..math.arrays import LocalRotations, ModelVectors, RotationVectors, Scalars, Seconds, Signal
 from ..math.easing import arch, ease
 from ..math.headings import forwards, heading_of
+from ..math.signals import SMOOTHING, envelope
 from ..pose.pose import Pose
+from . import footing
 from .footing import Foot, Leg, Plan
 from .mover import Mover
 
@@ -29,6 +31,8 @@ DRAWN_OUT_LIFT, LEAST_LIFT, USUAL_LIFT = 0.04, 0.01, 0.05
 # For each leg's length that such a step covers: the height that it gains below the usual, the height that it
 # gains throughout, and the steps of time that it gains.
 SHUFFLE_SLOPE, STRIDE_SLOPE, TIME_SLOPE = 2, 0.1, 0.5
+# How far a foot tips while it waits for its step, and in legs how far it is behind the hips by then.
+HEEL_UP, BEHIND = np.radians(40), 0.2
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,12 @@ def join(mover: Mover, entry: Entry, plan: Plan, times: Seconds, patience: float
     first = claims.index(max(claims))
     delays = [0.0 if side == first else STEP_TIME * patience / mover.tempo for side in (0, 1)]
     left, right = (_stepped(mover, old[side], plan.feet[side], times, delays[side]) for side in (0, 1))
-    return Plan(Pose(before.body, rotations, shifts), (left, right))
+    pose = Pose(before.body, rotations, shifts)
+    if mover.has_ankles:
+        left, right = (_heel_raised(leg, pose, foot, times) for leg, foot in zip(mover.legs, (left, right)))
+    # The solver would lower the hips just as far as it must, and they would spring up as a foot leaves the floor.
+    sinking = _eased(_shortfall(footing.headroom(mover.legs, Plan(pose, (left, right))), times), times)
+    return Plan(pose.moved(np.outer(-sinking, rot.Z)), (left, right))
 
 
 def match(mover: Mover, entry: Entry, pose: Pose, times: Seconds) -> Pose:
@@ -94,6 +103,26 @@ def match(mover: Mover, entry: Entry, pose: Pose, times: Seconds) -> Pose:
     # A joint that was posed past its limit eases back inside it.
     excess = fade(times, BODY_TIME / mover.tempo, _gap(before.rotations[1], clamped[0]))
     return Pose(pose.body, rot.multiply(rot.exp(excess), clamped), shift)
+
+
+def _heel_raised(leg: Leg, pose: Pose, foot: Foot, times: Seconds) -> Foot:
+    """A foot that is left behind goes up on its toes, or it would drag the hips down."""
+    tipping = np.maximum(HEEL_UP - foot.pitch, 0)
+    flat, tipped = (leg.headroom(pose, replace(foot, pitch=foot.pitch + each)) for each in (0, tipping))
+    share = np.minimum(_shortfall(flat, times) / np.maximum(tipped - flat, rot.TINY), 1)
+    behind = ease(rot.dot(pose.shift - foot.print, forwards(foot.heading)), 0, BEHIND * leg.length)
+    return replace(foot, pitch=foot.pitch + _eased(tipping * share * behind, times))
+
+
+def _shortfall(headroom: Signal, times: Seconds) -> Signal:
+    """The first frame is given, and may have a straighter leg than we would."""
+    return np.asarray(np.maximum(fade(times, STEP_TIME, np.minimum(headroom[0], 0)) - headroom, 0))
+
+
+def _eased(need: Signal, times: Seconds) -> Signal:
+    """Smooth, from nothing on the first frame, and only while the motions join."""
+    window = ease(times, 0, 1.5 * SMOOTHING) - ease(times, 2 * BODY_TIME, 3 * BODY_TIME)
+    return np.asarray(envelope(need, 1 / times[1]) * window)
 
 
 def _gap(old: LocalRotations, new: LocalRotations) -> RotationVectors:

@@ -26,6 +26,18 @@ def test_the_jump_at_a_seam_is_not_read_as_speed(motion, first):
     assert np.linalg.norm(np.diff(hips[first - 2 :], axis=0), axis=1).max() * 24 < 3
 
 
+@pytest.mark.parametrize("preset", ["ADULT", "MANNEQUIN", "CLASSIC"])
+@pytest.mark.parametrize(("motion", "most_change"), [("WALK", 0.012), ("RUN", 0.028)])
+def test_the_hips_do_not_pop_at_any_moment_of_a_stop(preset, motion, most_change):
+    root = add(preset=preset, height=1.75)
+    for last in range(36, 50, 2):
+        bpy.ops.humangl.clear_animation()
+        animate(motion, 1, last)
+        animate("IDLE", last + 1, last + 30)
+        heights = curves(root.children[0], "location")[last - 2 :, 2]
+        assert np.abs(np.diff(heights, 2)).max() < most_change, last
+
+
 @pytest.mark.parametrize("use_limits", [False, True])
 def test_a_joint_that_was_keyed_past_its_limit_eases_back(use_limits):
     root = add()
