@@ -1,19 +1,15 @@
-"""Fits a gait's cycle to a body, or to many at once."""
+"""Fits a gait's cycle to a body."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from ..math import rotations as rot
-from ..math.arrays import Indices, PerFigure, Scalars
-from ..math.headings import forwards
-from ..pose.floor_contact import hands_off_the_floor
+from ..math.arrays import PerFigure, Scalars
 from ..pose.pose import Pose
-from ..pose.skeleton import Skeleton
 from . import footing
-from .footing import MOST_SLIP, Plan
+from .footing import Plan
 from .gaits import GAITS, ON_TOES, SAMPLES, Cycle, Gait
 from .mover import Mover, Settings
 from .track import Track
@@ -28,11 +24,11 @@ LONG_STRIDE, FINE_SAMPLES = 1.1, np.arange(600) / 600
 
 def fitted(mover: Mover) -> Cycle:
     for share in SHORTER:
-        cycle = _cycle_of(mover, share)
-        rise, clip = _solved(cycle, SAMPLES)
+        cycle = cycle_of(mover, share)
+        rise, clip = solved(cycle, SAMPLES)
         # A long stride can fail for a moment that falls between two samples.
         is_long = cycle.stride > LONG_STRIDE * 2 * cycle.gait.step * mover.leg
-        if _is_firm(mover, clip) and (not is_long or _is_firm(mover, _solved(cycle, FINE_SAMPLES)[1])):
+        if _is_firm(mover, clip) and (not is_long or _is_firm(mover, solved(cycle, FINE_SAMPLES)[1])):
             break
     return replace(cycle, rise=rise.item())
 
@@ -42,35 +38,11 @@ def natural_cycle(mover: Mover, motion: str) -> Cycle:
     return fitted(replace(mover, settings=Settings(motion)))
 
 
-def straight_ahead(movers: Sequence[Mover], phases: Sequence[float], count: int, fps: float) -> list[Pose | None]:
-    """`count` frames from these phases for figures of one body, or None for one that cannot make its stride.
-
-    A cadence is changed by up to half a percent, so that some whole cycles last a whole number of frames. Only those
-    frames are solved, for all the figures at once.
-    """
-    settings = replace(movers[0].settings, speed=np.array([[mover.settings.speed] for mover in movers]))
-    crowd = Mover(Skeleton.abreast([mover.skeleton for mover in movers]), settings, movers[0].duration)
-    cycle = _cycle_of(crowd, 1)
-    laps: Indices = np.ceil(len(SAMPLES) / (cycle.period * fps)).astype(int)
-    sizes: Indices = np.round(laps * cycle.period * fps).astype(int)
-    stretch = sizes / (laps * cycle.period * fps)
-    cycle = replace(cycle, period=cycle.period * stretch, stride=cycle.stride * stretch)
-    _, clips = _solved(cycle, np.array(phases)[:, None] + np.arange(sizes.max() + 1) * laps / sizes)
-    clips = hands_off_the_floor(crowd.skeleton, clips)
-
-    def repeated(figure: int) -> Pose:
-        repeats, frames = np.divmod(np.arange(count), sizes[figure])
-        travel = np.outer(cycle.stride[figure] * (repeats * laps[figure] - phases[figure]), forwards(0.0))
-        return Pose(clips.body, clips.rotations[figure, frames], clips.shift[figure, frames] + travel)
-
-    return [repeated(n) if slip <= MOST_SLIP else None for n, slip in enumerate(footing.slip(crowd.legs, clips))]
-
-
 def _is_firm(mover: Mover, clip: Pose) -> bool:
     return bool(footing.slip(mover.legs, clip, mover.leg) < FIRM)
 
 
-def _cycle_of(mover: Mover, share: float) -> Cycle:
+def cycle_of(mover: Mover, share: float) -> Cycle:
     settings, gait = mover.settings, _gait_of(mover)
     speed = settings.speed * gait.step * mover.leg * gait.steps_per_minute / 60 * mover.tempo
     # People go faster by lengthening and quickening their steps about equally.
@@ -83,7 +55,7 @@ def _gait_of(mover: Mover) -> Gait:
     return gait if mover.has_ankles else replace(gait, step=gait.step * PEG_STEP, lead=gait.lead + PEG_LEAD)
 
 
-def _solved(cycle: Cycle, phases: Scalars) -> tuple[Scalars, Pose]:
+def solved(cycle: Cycle, phases: Scalars) -> tuple[Scalars, Pose]:
     """With the hips as high as the legs allow. Also returns that rise."""
     legs = cycle.mover.legs
     plan = cycle.steady(phases, Track.straight(np.zeros(3), 0), lambda phase: phase * cycle.stride)

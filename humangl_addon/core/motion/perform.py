@@ -1,8 +1,6 @@
 """Puts a motion together: where it starts, what it does, and how it joins what came before."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import groupby
 
 import numpy as np
 
@@ -20,8 +18,6 @@ from .transition import Entry
 # In legs. A figure that is further than this from its curve does not walk over to it.
 NEAR_THE_TRACK = 0.7
 QUEUE_GAP = 1.6
-# More figures at once would no longer fit the processor's cache.
-TOGETHER = 34
 # Ways to join two motions, tried until one is firm and smooth: a nudge to the phase that fits best,
 # and how much of one foot's step the other waits for.
 FIRM, SMOOTH, JOLT = 0.0018, 18.0, 1.6 * GRAVITY  # metres of slip, radians a second of any joint, and the hips' m/s²
@@ -32,18 +28,6 @@ JOINS = ((0.0, 1.0), (0.04, 0.6), (-0.04, 0.3), (0.09, 0.0), (-0.09, 0.0), (0.15
 class Take:
     clip: Pose
     warnings: list[str]
-
-
-def set_off(movers: Mapping[int, Mover], count: int, fps: float) -> dict[int, Take]:
-    """By their places in a crowd: those who can simply walk or run ahead, which is many times as fast to work out."""
-    takes: dict[int, Take] = {}
-    able = [n for n, mover in movers.items() if mover.settings.motion in GAITS and not mover.settings.in_place]
-    for _, group in groupby(able, lambda number: id(movers[number].skeleton.body)):
-        alike = list(group)
-        for numbers in (alike[start : start + TOGETHER] for start in range(0, len(alike), TOGETHER)):
-            clips = cycles.straight_ahead([movers[n] for n in numbers], [*map(_phase_of, numbers)], count, fps)
-            takes |= {number: Take(clip, []) for number, clip in zip(numbers, clips) if clip}
-    return takes
 
 
 def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | None, number: int) -> Take:
@@ -57,7 +41,7 @@ def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | No
             entry, start = None, 0.0
             warnings.append("Earlier keys leave the figure far from the curve, so it jumps to the curve's start")
 
-    offset, results = _phase_of(number), []
+    offset, results = phase_of(number), []
     cycle = cycles.fitted(mover) if mover.settings.motion in GAITS else None
     for nudge, patience in JOINS if entry else JOINS[:1]:
         if cycle:
@@ -91,7 +75,7 @@ def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | No
     return Take(pose, warnings)
 
 
-def _phase_of(number: int) -> float:
+def phase_of(number: int) -> float:
     """The golden ratio spreads any number of phases evenly."""
     return number * 0.618034 % 1
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.humanoid import ARMS, CHEST, HEAD, HIPS, NECK, SPINE
 from ..math import rotations as rot
-from ..math.arrays import Angles, ArrayLike, Seconds, Signal
+from ..math.arrays import Angles, ArrayLike, PerFigure, Seconds, Signal
 from ..math.easing import ease
 from ..pose.humanoid_poses import Degrees
 from . import footing
@@ -21,12 +21,17 @@ IDLE_PERIOD = 7.0  # seconds
 WAKING = 0.7
 
 
-def idle(mover: Mover, times: Seconds, offset: float, track: Track, start: float) -> Plan:
+def idle_period(mover: Mover) -> PerFigure:
+    """Before it is fitted to the frame range."""
+    return IDLE_PERIOD / (mover.tempo * mover.settings.speed)
+
+
+def idle(mover: Mover, times: Seconds, offset: PerFigure, track: Track, start: float) -> Plan:
     """As a loop. `offset` is in cycles."""
-    period = IDLE_PERIOD / (mover.tempo * mover.settings.speed)
+    period = idle_period(mover)
     looped, here = mover.looped(period), np.full_like(times, start)
     # A short loop makes smaller movements, not hurried ones.
-    sway, rise, degrees = fidget(mover, tau * (times / looped + offset), min(looped / period, 1))
+    sway, rise, degrees = fidget(mover, tau * (times / looped + offset), np.minimum(looped / period, 1))
     points, headings = track.at(here)
     return Plan(
         mover.pose(points, headings, sway, rise, **degrees), side_by_side(mover, track, here, 0 * times, 0 * times)

@@ -11,8 +11,9 @@ from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalVectors, WorldVectors
 from ...core.motion.directing import MOST_FRAMES
+from ...core.motion.groups import set_off
 from ...core.motion.mover import Mover, Settings
-from ...core.motion.perform import perform, set_off
+from ...core.motion.perform import perform
 from ...core.motion.track import Track
 from ...core.pose.two_bone_ik import legs
 from ..directing import corrections, strips

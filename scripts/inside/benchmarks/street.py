@@ -16,6 +16,7 @@ from .. import driver, stage
 from . import milliseconds, target
 
 FIGURES = 100
+OTHER_MOTIONS = (("RUN", False), ("IDLE", False), ("JUMP", False), ("WALK", True))
 
 
 def clear() -> None:
@@ -69,6 +70,10 @@ def bare_bake_time() -> float:
     return milliseconds(fill, 5, remove_keys)
 
 
+def bake_time(motion: str, in_place: bool = False) -> float:
+    return milliseconds(lambda: bpy.ops.humangl.animate(motion=motion, in_place=in_place), 5, remove_keys)
+
+
 def crowd_costs(people: int) -> np.ndarray:
     """Making it, a frame, and its file."""
     making = milliseconds(lambda: bpy.ops.humangl.add_crowd(count=people), 3, clear)
@@ -81,7 +86,10 @@ def run() -> None:
     driver.look(Euler((1.0, 0, 0.4)).to_quaternion(), (0, 0, 1), 200)
     with driver.in_viewport():
         adding = milliseconds(lambda: bpy.ops.humangl.add_figure(count=FIGURES, variety=True), 1, clear)
-        baking = milliseconds(lambda: bpy.ops.humangl.animate(motion="WALK"), 5, remove_keys)
+        for motion, in_place in OTHER_MOTIONS:
+            ratio = bake_time(motion, in_place) / bare_bake_time()
+            print(f"{motion.title()}{' in place' * in_place} bakes in {ratio:.1f}x a bare loop's time")
+        baking = bake_time("WALK")
         frame, drawn, bare = frame_time(), frame_time(is_drawn=True), bare_bake_time()
         print(f"{FIGURES} figures: added in {adding:.0f} ms, baked in {baking:.0f} ms, a frame in {frame:.1f} ms")
         many, ours = crowd_costs(100_000), crowd_costs(10_000)

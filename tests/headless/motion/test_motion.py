@@ -248,6 +248,23 @@ def test_a_mixed_crowd_is_as_sound_as_one_figure_and_goes_as_fast(motion):
         assert curves(joints(root)["hips"], "location")[-1, 1] == pytest.approx(together, rel=1e-5)
 
 
+@pytest.mark.parametrize("motion", ["IDLE", "WALK", "RUN"])
+def test_a_mixed_crowd_on_the_spot_touches_the_floor_and_loops(motion):
+    roots = []
+    for preset in ("ADULT", "MANNEQUIN"):
+        bpy.ops.humangl.add_figure(preset=preset, count=2, variety=True, seed=len(roots))
+        roots += bpy.context.selected_objects
+    select(*roots)
+    frames = animate(motion, last=53, in_place=True)
+    for root in roots:
+        feet = [part for part in joints(root) if part.endswith(("Foot", "Toes"))]
+        corners = np.concatenate(list(film(root, frames, feet).values()), axis=1)
+        assert corners[..., 2].min() == approx(0, abs=0.002)
+        steps = np.linalg.norm(corners - np.roll(corners, 1, axis=0), axis=-1).max(-1)
+        assert steps[0] <= 1.1 * steps[1:].max() + 1e-4
+    assert len({round(curves(joints(root)["leftUpperArm"])[0, 1], 4) for root in roots}) == len(roots)
+
+
 def test_a_crowd_is_out_of_step():
     bpy.ops.humangl.add_figure(count=5)
     animate("WALK", last=10)
