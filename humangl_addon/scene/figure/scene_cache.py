@@ -5,6 +5,7 @@ So nothing here may own one: `draw/` keeps its own, and frees them when it next 
 """
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -102,7 +103,12 @@ def for_picking(scene: Scene) -> SceneCache:
 
 
 def shown_figure(root: Object) -> figures.Figure:
-    """For what a panel reads on every redraw, where `figure_of` would visit each object in Python."""
+    """For what a panel reads on every redraw, so it visits no object but the figure's own."""
+    cache = _by_scene.get(bpy.context.scene.session_uid)
+    if cache and root in cache.figure_arrays.index:
+        # A script can remove a part and read a slider before Blender reports it.
+        with suppress(ReferenceError):
+            return figures.gather(root, cache.figure_arrays.children)
     return figures.gather(root, for_scene(bpy.context.scene).figure_arrays.children)
 
 

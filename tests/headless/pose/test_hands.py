@@ -121,6 +121,14 @@ def test_a_body_without_fingers_and_an_unknown_pose_are_refused():
     assert root.humangl.hand_curl == approx(1)
 
 
+def test_a_slider_is_read_right_after_a_script_has_removed_a_joint():
+    root = mannequin()
+    bpy.ops.humangl.set_hand(pose="Fist")
+    assert root.humangl.hand_curl == approx(1)
+    bpy.data.objects.remove(joints(root)["head"])
+    assert root.humangl.hand_curl == 0
+
+
 @pytest.mark.parametrize("start", ["Relaxed", "Point", "Spread", "Fist"])
 def test_the_sliders_show_the_hand_and_leave_each_other_alone(start):
     root = mannequin()
