@@ -1,10 +1,10 @@
 """Easing."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .arrays import ArrayLike, Scalars, Signal
+from .arrays import ArrayLike, PerFigure, Scalars, Signal
 
 
 def ease(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Scalars:
@@ -19,18 +19,20 @@ def arch(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Scala
     return np.asarray(4 * u * (1 - u))
 
 
-def spline(time: Scalars, knots: Sequence[tuple[float, ...]]) -> Scalars:
+def spline(time: Scalars, knots: Sequence[tuple[PerFigure, ...]]) -> Scalars:
     """Through (time, value) or (time, value, slope) knots, holding its ends."""
-    times, values, slopes = np.array([(*knot, 0)[:3] for knot in knots], float).T
-    return _hermite(time, times, values, slopes)
+    full = [(*knot, 0)[:3] for knot in knots]
+    span = sum((time > knot[0] for knot in full[1:-1]), np.zeros((), int))
+    starts, ends = ([np.choose(span, column) for column in zip(*each)] for each in (full[:-1], full[1:]))
+    return _hermite(time, starts, ends)
 
 
-def _hermite(time: Scalars, times: Signal, values: Signal, slopes: Signal) -> Scalars:
-    i = np.clip(np.searchsorted(times, time) - 1, 0, len(times) - 2)
-    span = times[i + 1] - times[i]
-    u = np.clip((time - times[i]) / span, 0, 1)
-    bulge = span * u * (1 - u) * (slopes[i] * (1 - u) - slopes[i + 1] * u)
-    return np.asarray(values[i] + (values[i + 1] - values[i]) * ease(u) + bulge)
+def _hermite(time: Scalars, start: Iterable[Scalars], end: Iterable[Scalars]) -> Scalars:
+    """Between two knots, each a time, a value and a slope."""
+    (first, value, slope), (last, last_value, last_slope) = start, end
+    u = np.clip((time - first) / (last - first), 0, 1)
+    bulge = (last - first) * u * (1 - u) * (slope * (1 - u) - last_slope * u)
+    return np.asarray(value + (last_value - value) * ease(u) + bulge)
 
 
 def monotone_spline(time: Scalars, knots: Signal, values: Signal) -> Scalars:
@@ -41,4 +43,6 @@ def monotone_spline(time: Scalars, knots: Signal, values: Signal) -> Scalars:
     weights = (2 * spans[1:] + spans[:-1]) / (3 * (spans[1:] + spans[:-1]))
     mean = weights * after + (1 - weights) * before
     inner = np.divide(before * after, mean, np.zeros_like(mean), where=before * after > 0)
-    return _hermite(time, knots, values, np.pad(inner, 1))
+    table = np.array([knots, values, np.pad(inner, 1)])
+    span = np.searchsorted(knots[1:-1], time)
+    return _hermite(time, table[:, span], table[:, span + 1])

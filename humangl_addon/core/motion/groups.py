@@ -12,7 +12,7 @@ from ..math.headings import forwards
 from ..pose.floor_contact import hands_off_the_floor
 from ..pose.pose import Pose
 from ..pose.skeleton import Skeleton
-from . import cycles, footing, standing
+from . import cycles, footing, jumping, standing
 from .footing import MOST_SLIP
 from .gaits import GAITS, SAMPLES
 from .mover import Mover
@@ -27,15 +27,15 @@ Solved = tuple[Pose, Callable[[Pose, int], Pose]]
 
 
 def set_off(movers: Mapping[int, Mover], count: int, fps: float) -> dict[int, Take]:
-    """`count` frames for each, by its place in the group. Jumpers and those whose feet would slip are left out."""
+    """`count` frames for each, by its place in the group. Those whose feet would slip are left out."""
     takes: dict[int, Take] = {}
-    able = [n for n, mover in movers.items() if mover.settings.motion in (*GAITS, "IDLE")]
-    for _, group in groupby(able, lambda number: id(movers[number].skeleton.body)):
+    for _, group in groupby(movers, lambda number: id(movers[number].skeleton.body)):
         alike = list(group)
         for numbers in (alike[start : start + TOGETHER] for start in range(0, len(alike), TOGETHER)):
             crowd, phases = _abreast([movers[n] for n in numbers]), np.array([[phase_of(n)] for n in numbers])
             travels = crowd.settings.motion in GAITS and not crowd.settings.in_place
-            clips, played = (_straight_ahead if travels else _on_the_spot)(crowd, phases, np.arange(count), fps)
+            solve = _jumps if crowd.settings.motion == "JUMP" else _straight_ahead if travels else _on_the_spot
+            clips, played = solve(crowd, phases, np.arange(count), fps)
             clips = hands_off_the_floor(crowd.skeleton, clips)
             for figure in np.flatnonzero(footing.slip(crowd.legs, clips) <= MOST_SLIP).tolist():
                 takes[numbers[figure]] = Take(played(clips, figure), [])
@@ -84,3 +84,20 @@ def _on_the_spot(crowd: Mover, phases: Scalars, frames: Indices, fps: float) -> 
         return Pose(clips.body, rot.blend(rotations[samples], rotations[samples + 1], past[:, None]), shift)
 
     return solved, played
+
+
+def _jumps(crowd: Mover, phases: Scalars, frames: Indices, fps: float) -> Solved:
+    """A landing is too sharp to blend. So each jump starts on a whole frame, and the rest before it gives way."""
+    leap, periods = jumping.fitted(crowd, 0)
+    times = np.arange(np.floor(periods.max() * fps) + 1) / fps
+    plan = jumping.planned(crowd, leap, periods, times, Track.straight(np.zeros(3), 0), 0)
+    reaches = np.broadcast_to(leap.reach, periods.shape)
+
+    def played(clips: Pose, figure: int) -> Pose:
+        length = periods[figure] * fps
+        # The nudge keeps rounding from repeating a frame.
+        done, past = np.divmod(frames + phases[figure] * length + 1e-6, length)
+        samples, travel = past.astype(int), np.outer(done * reaches[figure], forwards(0.0))
+        return Pose(clips.body, clips.rotations[figure, samples], clips.shift[figure, samples] + travel)
+
+    return footing.solve(crowd.legs, plan), played

@@ -1,15 +1,16 @@
 """Jumping from a stand. A jump's size runs from 1 down to that of a small hop, and its lengths go by the square."""
 
 from dataclasses import dataclass
-from math import floor, sqrt
+from itertools import accumulate
 
 import numpy as np
 
 from ..body.humanoid import CHEST, HEAD, HIPS, LOWER_ARMS, NECK, SPINE, UPPER_ARMS
 from ..errors import HumanGLError
-from ..math.arrays import Scalars, Seconds, Signal
+from ..math.arrays import PerFigure, Scalars, Seconds, Signal
 from ..math.easing import arch, ease, spline
 from ..pose.humanoid_poses import Degrees
+from ..pose.skeleton import per_figure
 from . import footing
 from .footing import Plan
 from .mover import GRAVITY, Mover
@@ -32,7 +33,7 @@ LANDING_DEPTH, LANDING_SITTING_BACK = 0.9, 0.8
 LEAST_IMPACT = 0.1
 # Seconds, for an adult: dipping, recovering and resting. They may shrink to the first share to fit one jump
 # in, and to the second to fit in one more.
-UNHURRIED = np.array([0.5, 0.55, 0.3])
+UNHURRIED = (0.5, 0.55, 0.3)
 MOST_HURRY, HURRY_FOR_ANOTHER = 0.45, 0.7
 # The feet's pitch, how much more they point in the air, and how fast they turn, in radians a second.
 TOE_OFF, TOUCH_DOWN, POINTING, ROLL_RATE = np.radians(36), np.radians(16), 1.1, 2
@@ -51,18 +52,18 @@ class Jump:
     """Lengths are in model space, and times in seconds."""
 
     size: float
-    reach: float
+    reach: PerFigure
     # The hips' rise in the crouch, at take-off and at touch-down, and their speeds at the last two.
-    low: float
-    top: float
-    down: float
-    launch: float
-    impact: float
+    low: PerFigure
+    top: PerFigure
+    down: PerFigure
+    launch: PerFigure
+    impact: PerFigure
     # Gravity cannot be hurried to fit the range, but the rest can.
-    push: float
-    flight: float
-    absorb: float
-    unhurried: Scalars
+    push: PerFigure
+    flight: PerFigure
+    absorb: PerFigure
+    unhurried: list[PerFigure]
     # How much higher it lands than it stood.
     climb: float
 
@@ -73,17 +74,18 @@ class Jump:
         return cls.over(mover, size, reach, 0.0, FLIGHT * leg * size**2)
 
     @classmethod
-    def over(cls, mover: Mover, size: float, reach: float, climb: float, height: float) -> "Jump":
+    def over(cls, mover: Mover, size: float, reach: PerFigure, climb: float, height: PerFigure) -> "Jump":
         """`height` is how far the hips fly up."""
-        leg, low, launch = mover.leg, -CROUCH * mover.leg * size**2, sqrt(2 * GRAVITY * height)
+        leg, low, launch = mover.leg, -CROUCH * mover.leg * size**2, (2 * GRAVITY * height) ** 0.5
         top, down = _flight_ends(mover, TAKE_OFF_LEAD * reach, size)
-        impact = sqrt(max(launch**2 + 2 * GRAVITY * (top - down - climb), LEAST_IMPACT * launch**2))
-        push, absorb = 2 * (top - low) / launch, 2 * max(down - LANDING_DEPTH * low, LEAST_GIVE * leg) / impact
-        unhurried, flight = UNHURRIED * size / (mover.tempo * mover.settings.speed), (launch + impact) / GRAVITY
+        impact = np.maximum(launch**2 + 2 * GRAVITY * (top - down - climb), LEAST_IMPACT * launch**2) ** 0.5
+        push, flight = 2 * (top - low) / launch, (launch + impact) / GRAVITY
+        absorb = 2 * np.maximum(down - LANDING_DEPTH * low, LEAST_GIVE * leg) / impact
+        unhurried = [seconds * size / (mover.tempo * mover.settings.speed) for seconds in UNHURRIED]
         return cls(size, reach, low, top, down, launch, impact, push, flight, absorb, unhurried, climb)
 
-    def duration(self, hurry: float) -> float:
-        return self.push + self.flight + self.absorb + hurry * float(self.unhurried.sum())
+    def duration(self, hurry: float) -> PerFigure:
+        return self.push + self.flight + self.absorb + hurry * sum(self.unhurried)
 
 
 @dataclass(frozen=True)
@@ -99,20 +101,27 @@ class Flown:
 
 
 def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float, wait: float) -> Plan:
-    """As many whole jumps as fit after `wait` seconds, with a rest after each, or one small hop."""
+    """One jump after another, from `wait` seconds on. `offset` is in jumps."""
+    leap, period = fitted(mover, wait)
+    done, time = np.divmod(np.maximum(times - wait + offset * period, 0), period)
+    return planned(mover, leap, period, time, track, start + done * leap.reach)
+
+
+def fitted(mover: Mover, wait: float) -> tuple[Jump, PerFigure]:
+    """The jump and its period: as many whole ones as fit after the wait, with a rest after each, or one small hop."""
     room = mover.duration - wait
     for size in SIZES:
         leap = Jump.of_size(mover, size)
-        if leap.duration(MOST_HURRY) <= room:
-            break
-    else:
-        raise HumanGLError(
-            f"A jump needs at least {wait + leap.duration(MOST_HURRY):.1f} seconds: lengthen the frame range"
-        )
-    period = room / max(floor(room / leap.duration(HURRY_FOR_ANOTHER)), 1)
-    dip, recover, _ = leap.unhurried * min((period - leap.duration(0)) / leap.unhurried.sum(), 1)
-    done, time = np.divmod(np.maximum(times - wait + offset * period, 0), period)
-    body, base = flown(mover, leap, dip, recover, time, mover.settings.arm_swing), start + done * leap.reach
+        if (least := np.max(leap.duration(MOST_HURRY))) <= room:
+            return leap, room / np.maximum(np.floor(room / leap.duration(HURRY_FOR_ANOTHER)), 1)
+    raise HumanGLError(f"A jump needs at least {wait + least:.1f} seconds: lengthen the frame range")
+
+
+def planned(mover: Mover, leap: Jump, period: PerFigure, time: Seconds, track: Track, base: PerFigure) -> Plan:
+    """At these times into a jump that starts `base` along the track."""
+    hurry = np.minimum((period - leap.duration(0)) / sum(leap.unhurried), 1)
+    dip, recover, _ = (hurry * seconds for seconds in leap.unhurried)
+    body = flown(mover, leap, dip, recover, time, mover.settings.arm_swing)
     points, headings = track.at(base + body.ahead)
     return Plan(
         mover.pose(points, headings, 0, body.rise, **body.degrees),
@@ -120,12 +129,12 @@ def jump(mover: Mover, times: Seconds, offset: float, track: Track, start: float
     )
 
 
-def flown(mover: Mover, leap: Jump, dip: float, recover: float, time: Seconds, arm_swing: float) -> Flown:
+def flown(mover: Mover, leap: Jump, dip: PerFigure, recover: PerFigure, time: Seconds, arm_swing: float) -> Flown:
     """One jump, which takes these seconds to crouch and to straighten up."""
     leg, size = mover.leg, leap.size
-    crouch, take_off, touch_down, lowest, upright = np.cumsum([dip, leap.push, leap.flight, leap.absorb, recover])
+    crouch, take_off, touch_down, lowest, upright = accumulate([dip, leap.push, leap.flight, leap.absorb, recover])
 
-    def keyed(degrees: Scalars) -> Signal:
+    def keyed(degrees: Scalars | list[PerFigure]) -> Signal:
         moments = (0, crouch, take_off, (take_off + touch_down) / 2, touch_down, lowest, upright)
         return spline(time, list(zip(moments, (*degrees, degrees[0]))))
 
@@ -155,7 +164,7 @@ def flown(mover: Mover, leap: Jump, dip: float, recover: float, time: Seconds, a
         (touch_down, TOUCH_DOWN * size, -ROLL_RATE),
         (touch_down + HEELS_DOWN * leap.absorb, 0),
     ]
-    lean = size**2 * keyed(LEAN + LEAN_FOR_DISTANCE * reach / leg)
+    lean = size**2 * keyed([usual + more * reach / leg for usual, more in zip(LEAN, LEAN_FOR_DISTANCE)])
     degrees: dict[str, Degrees] = {bone: (share * lean, 0, 0) for bone, share in LEAN_SHARES.items()}
     swing = ARM_HANG + size**2 * arm_swing * keyed(ARM_SWING)
     degrees |= dict.fromkeys(UPPER_ARMS, (swing, keyed(ARM_SPREAD), ARM_TWIST))
@@ -167,9 +176,10 @@ def flown(mover: Mover, leap: Jump, dip: float, recover: float, time: Seconds, a
     )
 
 
-def _flight_ends(mover: Mover, lead: float, size: float) -> Scalars:
+def _flight_ends(mover: Mover, lead: PerFigure, size: float) -> list[PerFigure]:
     """The hips' height at take-off and at touch-down: all that the legs reach, less a little bend."""
     track, zeros = Track.straight(np.zeros(3), 0), np.zeros(2)
-    pose = mover.pose(*track.at(np.array([lead, -lead])), 0, zeros, hips=(LEAN[2], 0, 0))
+    pose = mover.pose(*track.at(lead * np.array([1, -1])), 0, zeros, hips=(LEAN[2], 0, 0))
     feet = side_by_side(mover, track, zeros, size * np.array([TOE_OFF, TOUCH_DOWN]), zeros)
-    return np.asarray(footing.headroom(mover.legs, Plan(pose, feet)) - KNEE_SLACK * mover.leg)
+    heights = footing.headroom(mover.legs, Plan(pose, feet)) - KNEE_SLACK * mover.leg
+    return [per_figure(height.reshape(np.shape(mover.leg))) for height in np.moveaxis(heights, -1, 0)]

@@ -116,6 +116,19 @@ def test_a_jump_crouches_falls_under_gravity_and_lands_softly():
     assert heights[-1] == approx(heights[0], abs=1e-3)
 
 
+@pytest.mark.parametrize("fps", [24, 30, 60])
+def test_every_jump_of_a_group_falls_under_gravity_wherever_it_starts_between_frames(fps):
+    bpy.ops.humangl.add_figure(count=3, variety=True)
+    roots = list(bpy.context.selected_objects)
+    frames = animate("JUMP", last=7 * fps + 1, fps=fps)
+    for root in roots:
+        assert_sound(root, frames, walking=False)
+        airborne = film(root, frames, FEET)["leftFoot"][..., 2].min(-1) > 1e-3
+        falling = airborne[:-2] & airborne[1:-1] & airborne[2:]
+        assert (np.diff(airborne.astype(int)) == 1).sum() >= 3
+        assert np.diff(hips_path(root)[:, 2], 2)[falling] * fps**2 == approx(-9.81, abs=0.05)
+
+
 def test_it_travels_the_way_it_faces_in_real_time():
     ends = []
     for fps in (24, 60):
@@ -248,7 +261,7 @@ def test_a_mixed_crowd_is_as_sound_as_one_figure_and_goes_as_fast(motion):
         assert curves(joints(root)["hips"], "location")[-1, 1] == pytest.approx(together, rel=1e-5)
 
 
-@pytest.mark.parametrize("motion", ["IDLE", "WALK", "RUN"])
+@pytest.mark.parametrize("motion", ["IDLE", "WALK", "RUN", "JUMP"])
 def test_a_mixed_crowd_on_the_spot_touches_the_floor_and_loops(motion):
     roots = []
     for preset in ("ADULT", "MANNEQUIN"):
