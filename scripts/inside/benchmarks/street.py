@@ -1,5 +1,6 @@
 """A background crowd against 100 full figures, and their bake against a bare loop that fills as many curves."""
 
+from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -74,6 +75,23 @@ def bake_time(motion: str, in_place: bool = False) -> float:
     return milliseconds(lambda: bpy.ops.humangl.animate(motion=motion, in_place=in_place), 5, remove_keys)
 
 
+def unrepeating_bakes() -> Iterator[tuple[str, float]]:
+    """Each figure is solved by itself, since no cycle repeats."""
+    bpy.context.scene.collection.objects.link(
+        road := bpy.data.objects.new("Road", bpy.data.curves.new("Road", "CURVE"))
+    )
+    line = road.data.splines.new("POLY").points
+    line.add(2)
+    line.foreach_set("co", (0, 0, 0, 1, 0, -8, 0, 1, 8, -16, 0, 1))
+    yield "along a curve", milliseconds(lambda: bpy.ops.humangl.animate(curve=road.name), 1, remove_keys)
+
+    def stand() -> None:
+        remove_keys()
+        bpy.ops.humangl.animate(motion="IDLE", frame_start=-5, frame_end=0)
+
+    yield "after earlier keys", milliseconds(bpy.ops.humangl.animate, 1, stand)
+
+
 def crowd_costs(people: int) -> np.ndarray:
     """Making it, a frame, and its file."""
     making = milliseconds(lambda: bpy.ops.humangl.add_crowd(count=people), 3, clear)
@@ -89,6 +107,8 @@ def run() -> None:
         for motion, in_place in OTHER_MOTIONS:
             ratio = bake_time(motion, in_place) / bare_bake_time()
             print(f"{motion.title()}{' in place' * in_place} bakes in {ratio:.1f}x a bare loop's time")
+        for case, time in unrepeating_bakes():
+            print(f"Walk {case} bakes in {time / bare_bake_time():.1f}x a bare loop's time")
         baking = bake_time("WALK")
         frame, drawn, bare = frame_time(), frame_time(is_drawn=True), bare_bake_time()
         print(f"{FIGURES} figures: added in {adding:.0f} ms, baked in {baking:.0f} ms, a frame in {frame:.1f} ms")
