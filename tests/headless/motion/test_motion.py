@@ -243,13 +243,18 @@ def test_every_rotation_mode_plays_the_same_walk():
         assert np.abs(corners - expected[name]).max() < 0.05, "a half-frame spins"
 
 
-@pytest.mark.parametrize("motion", ["WALK", "RUN"])
-def test_a_mixed_crowd_is_as_sound_as_one_figure_and_goes_as_fast(motion):
+def mixed_crowd():
     roots = []
     for preset in ("ADULT", "MANNEQUIN"):
         bpy.ops.humangl.add_figure(preset=preset, count=2, variety=True, seed=len(roots))
         roots += bpy.context.selected_objects
     select(*roots)
+    return roots
+
+
+@pytest.mark.parametrize("motion", ["WALK", "RUN"])
+def test_a_mixed_crowd_is_as_sound_as_one_figure_and_goes_as_fast(motion):
+    roots = mixed_crowd()
     # Long enough for each to repeat.
     frames = animate(motion, last=130)
     for root in roots:
@@ -263,11 +268,7 @@ def test_a_mixed_crowd_is_as_sound_as_one_figure_and_goes_as_fast(motion):
 
 @pytest.mark.parametrize("motion", ["IDLE", "WALK", "RUN", "JUMP"])
 def test_a_mixed_crowd_on_the_spot_touches_the_floor_and_loops(motion):
-    roots = []
-    for preset in ("ADULT", "MANNEQUIN"):
-        bpy.ops.humangl.add_figure(preset=preset, count=2, variety=True, seed=len(roots))
-        roots += bpy.context.selected_objects
-    select(*roots)
+    roots = mixed_crowd()
     frames = animate(motion, last=53, in_place=True)
     for root in roots:
         feet = [part for part in joints(root) if part.endswith(("Foot", "Toes"))]
