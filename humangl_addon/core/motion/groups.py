@@ -21,6 +21,7 @@ from .track import Track
 
 # More figures at once would no longer fit the processor's cache.
 TOGETHER = 34
+MOST_SAMPLES = TOGETHER * len(SAMPLES)
 
 # The poses that were solved, by figure and sample, and what makes one figure's frames from them.
 Solved = tuple[Pose, Callable[[Pose, int], Pose]]
@@ -64,21 +65,24 @@ def _straight_ahead(crowd: Mover, phases: Scalars, frames: Indices, fps: float) 
     return cycles.solved(cycle, phases + np.arange(sizes.max() + 1) * laps / sizes)[1], played
 
 
-def _on_the_spot(crowd: Mover, phases: Scalars, frames: Indices, fps: float) -> Solved:
-    """A loop must fit the frame range exactly, so its frames fall between the samples of one cycle."""
-    shares = np.append(SAMPLES, 1)
-    if crowd.settings.motion in GAITS:
-        cycle = cycles.cycle_of(crowd, 1)
-        periods, solved = np.asarray(cycle.period), cycles.solved(cycle, phases + shares)[1]
+def _on_the_spot(crowd: Mover, phases: Scalars, frames: Indices, _fps: float) -> Solved:
+    """A loop must fit the frame range exactly. Where that takes too many samples, its frames fall between fewer."""
+    cycle = cycles.cycle_of(crowd, 1) if crowd.settings.motion in GAITS else None
+    periods = np.asarray(cycle.period if cycle else crowd.looped(standing.idle_period(crowd)))
+    laps: Indices = np.round(crowd.duration / periods).astype(int)
+    distinct = len(frames) // np.gcd(len(frames), laps)
+    sizes = np.minimum(distinct * np.ceil(len(SAMPLES) / distinct).astype(int), MOST_SAMPLES // len(phases))
+    shares = np.arange(sizes.max() + 1) / sizes
+    if cycle:
+        solved = cycles.solved(cycle, phases + shares)[1]
         travel = (cycle.stride * (phases + shares))[..., None] * forwards(0.0)
     else:
-        periods = np.asarray(crowd.looped(standing.idle_period(crowd)))
         plan = standing.idle(crowd, periods * shares, phases, Track.straight(np.zeros(3), 0), 0)
         solved, travel = footing.solve(crowd.legs, plan), np.zeros((len(phases), 3))
 
     def played(clips: Pose, figure: int) -> Pose:
-        whole, past = np.divmod(frames / (fps * periods[figure]) * len(SAMPLES), 1)
-        samples = whole.astype(int) % len(SAMPLES)
+        whole, remainder = np.divmod(frames * laps[figure] * sizes[figure], len(frames))
+        samples, past = whole % sizes[figure], remainder / len(frames)
         rotations, shifts = clips.rotations[figure], clips.shift[figure] - travel[figure]
         shift = shifts[samples] + np.diff(shifts, axis=0)[samples] * past[:, None]
         return Pose(clips.body, rot.blend(rotations[samples], rotations[samples + 1], past[:, None]), shift)

@@ -279,6 +279,18 @@ def test_a_mixed_crowd_on_the_spot_touches_the_floor_and_loops(motion):
     assert len({round(curves(joints(root)["leftUpperArm"])[0, 1], 4) for root in roots}) == len(roots)
 
 
+@pytest.mark.parametrize("motion", ["WALK", "RUN"])
+def test_a_large_crowd_on_the_spot_moves_nearly_as_each_figure_does_alone(motion):
+    bpy.ops.humangl.add_figure(count=34, variety=True)
+    first = min(bpy.context.selected_objects, key=lambda root: root.name)
+    frames = animate(motion, last=101, in_place=True)
+    together = film(first, frames[::4])
+    select(first)
+    animate(motion, last=101, in_place=True)
+    for part, corners in film(first, frames[::4]).items():
+        assert corners == approx(together[part], abs=0.015), part
+
+
 def test_a_crowd_is_out_of_step():
     bpy.ops.humangl.add_figure(count=5)
     animate("WALK", last=10)
