@@ -26,11 +26,9 @@ class Part(NamedTuple):
         """A pose that the crowd holds for some frames is blended into the next."""
         count = loop.clip.frame_count
         whole, share = np.divmod(self.phases * count, 1)
-        before, after = whole.astype(int) % count, (whole.astype(int) + 1) % count
-        rotations = rot.blend(loop.clip.rotations[before], loop.clip.rotations[after], share[:, None])
-        shift = loop.clip.shift[before] + (loop.clip.shift[after] - loop.clip.shift[before]) * share[:, None]
+        played = loop.clip.between(whole.astype(int) % count, (whole.astype(int) + 1) % count, share)
         turns, top = rot.about(rot.Z, self.headings), loop.clip.body.top
-        clip = Pose(loop.clip.body, rotations, self.travel + self.scale * rot.rotate(turns, shift))
+        clip = Pose(loop.clip.body, played.rotations, self.travel + self.scale * rot.rotate(turns, played.shift))
         return clip.changed({top: rot.multiply(turns, clip.rotation(top))})
 
 

@@ -155,14 +155,22 @@ class Road:
         moves, turns = rot.dot(self._tangents(points), rot.unit(own)), rot.length(self._tangents(rot.unit(own)))
         return points, (moves > np.maximum(radius * turns, SHORTEST_STEP * rot.length(own))) & (turns < SHARPEST_TURN)
 
+    def _most_whole(self, asides: Scalars, radius: float) -> tuple[ModelVectors, Mask]:
+        """As `_beside`, with the least rounding that lets the most lanes through."""
+        tried = [self._beside(self._middle, asides, radius)]
+        for rounding in ROUNDINGS[1:]:
+            if tried[-1][1].all() or rounding >= self.length:
+                break
+            tried.append(self._beside(self._rounded(rounding), asides, radius))
+        return max(tried, key=lambda each: each[1].all(1).sum())
+
     def lanes(self, across: float, along: float, radius: float, random: Generator) -> Iterator[Lane]:
         """As many each way, keeping to the right. They break off at a bend that is too tight, and where they meet."""
         # In a bend, people's ends stick out of their lane.
         pitch = 1.1 * across
         count = 2 * max(int(self.width / pitch / 2), 1)
         asides = (np.arange(count) - (count - 1) / 2) * max(pitch, self.width / count)
-        tried = (self._beside(self._rounded(each), asides, radius) for each in ROUNDINGS[1:] if each < self.length)
-        points, is_open = max([self._beside(self._middle, asides, radius), *tried], key=lambda r: r[1].all(1).sum())
+        points, is_open = self._most_whole(asides, radius)
         size, is_whole = points.shape[1], np.asarray(is_open.all(1))
         # Fewer people are better than some who vanish at a corner.
         if is_whole[asides < 0].any() and is_whole[asides > 0].any():

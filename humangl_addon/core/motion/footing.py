@@ -206,13 +206,17 @@ def headroom(both: tuple[Leg, Leg], plan: Plan) -> Signal:
     )
 
 
-def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) -> Pose:
-    """Within the joints' limits, with the hips lowered where a planted foot would be out of reach.
+def shortfall(room: Signal, as_it_was: Signal | float) -> Signal:
+    """How far the hips must sink, with this headroom.
 
     `as_it_was` fades from 1 where the first frame is given, and may have a straighter leg than we would.
     """
-    room = headroom(both, plan)
-    pose = plan.pose.moved(np.minimum(room - as_it_was * np.minimum(room[..., :1], 0), 0)[..., None] * rot.Z)
+    return np.asarray(np.maximum(as_it_was * np.minimum(room[..., :1], 0) - room, 0))
+
+
+def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) -> Pose:
+    """Within the joints' limits, with the hips lowered by the `shortfall`."""
+    pose = plan.pose.moved(-shortfall(headroom(both, plan), as_it_was)[..., None] * rot.Z)
     rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
     unbent = pose.changed(rest)
     solved = pose.changed({n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(unbent, foot).items()})

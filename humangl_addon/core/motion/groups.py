@@ -6,7 +6,6 @@ from itertools import groupby
 
 import numpy as np
 
-from ..math import rotations as rot
 from ..math.arrays import Indices, Scalars
 from ..math.headings import forwards
 from ..pose.floor_contact import hands_off_the_floor
@@ -82,10 +81,8 @@ def _on_the_spot(crowd: Mover, phases: Scalars, frames: Indices, _fps: float) ->
 
     def played(clips: Pose, figure: int) -> Pose:
         whole, remainder = np.divmod(frames * laps[figure] * sizes[figure], len(frames))
-        samples, past = whole % sizes[figure], remainder / len(frames)
-        rotations, shifts = clips.rotations[figure], clips.shift[figure] - travel[figure]
-        shift = shifts[samples] + np.diff(shifts, axis=0)[samples] * past[:, None]
-        return Pose(clips.body, rot.blend(rotations[samples], rotations[samples + 1], past[:, None]), shift)
+        samples = whole % sizes[figure]
+        return clips.frames(figure).moved(-travel[figure]).between(samples, samples + 1, remainder / len(frames))
 
     return solved, played
 

@@ -80,11 +80,7 @@ def play(stage: Stage, state: State, beat: Beat, _hurry: float) -> tuple[list[Mo
     moves.append(spot.bridge(stage, way[-1], replace(first, pose=clip.frames(0)), seconds))
 
     def at(times: Seconds) -> Pose:
-        before, after, share = neighbours(times * fps, clip.frame_count)
-        shift = clip.shift[before] + (clip.shift[after] - clip.shift[before]) * share[:, None]
-        return spot.put(
-            Pose(clip.body, rot.blend(clip.rotations[before], clip.rotations[after], share[:, None]), shift)
-        )
+        return spot.put(clip.between(*neighbours(times * fps, clip.frame_count)))
 
     moves.append(Move((clip.frame_count - 1) / fps, at, FASTEST))
     last = Passing.on(clip.frames(slice(-2, None)), 1, fps)

@@ -49,8 +49,8 @@ def perform(mover: Mover, times: Seconds, before: Pose | None, curve: Track | No
         else:
             plan = _standing_plan(mover, times, track, start, entry, offset)
         if entry:
-            as_it_was = transition.fade(times, transition.STEP_TIME, np.ones(()))
-            pose = footing.solve(mover.legs, transition.join(mover, entry, plan, times, patience), as_it_was)
+            plan = transition.join(mover, entry, plan, times, patience)
+            pose = footing.solve(mover.legs, plan, transition.as_it_was(times))
         else:
             pose = footing.solve(mover.legs, plan)
         pose = hands_off_the_floor(mover.skeleton, pose)

@@ -68,6 +68,11 @@ def fade(times: Seconds, duration: float, gap: Scalars, speed: Scalars | float =
     return np.asarray(gap * (1 - ease(u)) + speed * duration * u * (1 - u) ** 2)
 
 
+def as_it_was(times: Seconds) -> Signal:
+    """For `footing.shortfall`."""
+    return fade(times, STEP_TIME, np.ones(()))
+
+
 def join(mover: Mover, entry: Entry, plan: Plan, times: Seconds, patience: float) -> Plan:
     before, old = entry.pose, entry.feet
     step, duration = times[1], BODY_TIME / mover.tempo
@@ -89,7 +94,8 @@ def join(mover: Mover, entry: Entry, plan: Plan, times: Seconds, patience: float
     if mover.has_ankles:
         left, right = (_heel_raised(leg, pose, foot, times) for leg, foot in zip(mover.legs, (left, right)))
     # The solver would lower the hips just as far as it must, and they would spring up as a foot leaves the floor.
-    sinking = _eased(_shortfall(footing.headroom(mover.legs, Plan(pose, (left, right))), times), times)
+    room = footing.headroom(mover.legs, Plan(pose, (left, right)))
+    sinking = _eased(footing.shortfall(room, as_it_was(times)), times)
     return Plan(pose.moved(np.outer(-sinking, rot.Z)), (left, right))
 
 
@@ -109,14 +115,9 @@ def _heel_raised(leg: Leg, pose: Pose, foot: Foot, times: Seconds) -> Foot:
     """A foot that is left behind goes up on its toes, or it would drag the hips down."""
     tipping = np.maximum(HEEL_UP - foot.pitch, 0)
     flat, tipped = (leg.headroom(pose, replace(foot, pitch=foot.pitch + each)) for each in (0, tipping))
-    share = np.minimum(_shortfall(flat, times) / np.maximum(tipped - flat, rot.TINY), 1)
+    share = np.minimum(footing.shortfall(flat, as_it_was(times)) / np.maximum(tipped - flat, rot.TINY), 1)
     behind = ease(rot.dot(pose.shift - foot.print, forwards(foot.heading)), 0, BEHIND * leg.length)
     return replace(foot, pitch=foot.pitch + _eased(tipping * share * behind, times))
-
-
-def _shortfall(headroom: Signal, times: Seconds) -> Signal:
-    """The first frame is given, and may have a straighter leg than we would."""
-    return np.asarray(np.maximum(fade(times, STEP_TIME, np.minimum(headroom[0], 0)) - headroom, 0))
 
 
 def _eased(need: Signal, times: Seconds) -> Signal:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..body.body import Body
 from ..math import rotations as rot
-from ..math.arrays import Indices, LocalRotations, Mask, ModelVectors, Scales
+from ..math.arrays import Indices, LocalRotations, Mask, ModelVectors, Scales, Signal
 from ..math.headings import heading_of
 
 
@@ -44,6 +44,11 @@ class Pose:
     def frames(self, chosen: int | slice | Mask | Indices) -> "Pose":
         scales = None if self.scales is None else self.scales[chosen]
         return Pose(self.body, self.rotations[chosen], self.shift[chosen], scales)
+
+    def between(self, before: Indices, after: Indices, share: Signal) -> "Pose":
+        """A clip that is this share of the way from each of these frames to each of those."""
+        shift = self.shift[before] + (self.shift[after] - self.shift[before]) * share[:, None]
+        return Pose(self.body, rot.blend(self.rotations[before], self.rotations[after], share[:, None]), shift)
 
     def rotation(self, part: str) -> LocalRotations:
         return self.rotations[..., self.body.index[part], :]

@@ -114,16 +114,10 @@ class Character:
         feet = {joint for foot in FEET for joint in self._branch(self.rig.joints[foot])}
         return {joint: points for joint in self.skin.keys() - feet if len(points := self._outline(joint))}
 
-    def foot_outlines(self, leg: Chain) -> tuple[ModelVectors, ModelVectors]:
-        """Of the foot from its ankle, and of any toes from their joint."""
-        toes = TOES[LEGS.index(leg)]
-        front = self._branch(self.rig.joints[toes]) if toes in self.rig.joints else []
-        back = [joint for joint in self._branch(self.rig.joints[leg.end]) if joint not in front]
-        foot, tips = (
-            np.vstack([np.zeros(3), *(self._outline(j) - self.points[joints[0]] for j in joints if j in self.skin)])
-            for joints in (back, front)
-        )
-        return foot, tips
+    def outline_of(self, bone: str, without: str = "") -> ModelVectors:
+        """Of the skin on a bone and all that hangs from it, from its joint. `without` leaves out a branch."""
+        branch = self._branch(self.rig.joints[bone], self.rig.joints.get(without, -1))
+        return np.vstack([np.zeros(3), *(self._outline(j) - self.at(bone) for j in branch if j in self.skin)])
 
     def lowest_above_ankles(self, moves: Mapping[int, Move]) -> Signal:
         """The height of the lowest skin that is not on a foot."""

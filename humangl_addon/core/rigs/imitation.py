@@ -90,6 +90,7 @@ def imitate(example: Example, character: Character, own_path: bool, floor: float
     slipping = [
         leg.planted & (rot.length(leg.goal - leg.hip - shift) > leg.reach + SLIP * leg.length) for leg in legs.values()
     ]
+    is_upright = _is_upright(example, floors / travel)
     # A thick body, or a big head, is raised by the hips while the feet stay. A knee rises by less than they do.
     for _ in range(RAISING_ROUNDS):
         bent = dict(turns)
@@ -97,7 +98,7 @@ def imitate(example: Example, character: Character, own_path: bool, floor: float
             gap = leg.goal - leg.hip - shift
             bent[chain.upper], bent[chain.lower] = _bent(leg, gap, turns[chain.upper], turns[chain.lower])
         moves = character.moves(bent, hips + shift)
-        if _is_upright(example, floors / travel):
+        if is_upright:
             break
         sunk = np.maximum(floors - character.lowest_above_ankles(moves), 0)
         if sunk.max() < UNSEEN * character.leg:
@@ -151,7 +152,7 @@ def _leg(
     sole = _sole(character, chain, turns, size * figure.footprint)
     goal = socket + thigh + shin + (travel - size) * (figure.ankle - figure.hip)
     # Each foot is as high as the figure's, so that it needs to know nothing of stairs.
-    skin = flesh.lowest(character.foot_outlines(chain)[0], turns[chain.end])
+    skin = flesh.lowest(character.outline_of(chain.end, without=TOES[LEGS.index(chain)]), turns[chain.end])
     goal[:, 2] = travel * figure.lowest - np.minimum(sole[..., 2].min(1), skin)
     pin, planted = _pin(figure, goal[:, None] + sole, travel, example.fps)
     furthest = FURTHEST_PIN * character.leg
@@ -163,8 +164,11 @@ def _toes_clear(
     example: Example, character: Character, chain: Chain, leg: _Leg, turns: Turns, travel: float
 ) -> tuple[Turns, _Leg]:
     """Long toes bend up rather than go into the ground. Where that is not enough, the foot is raised."""
-    toes, skin, own = TOES[LEGS.index(chain)], character.foot_outlines(chain)[1], travel * example.legs[chain].lowest
-    if toes not in turns or (length := -skin[:, 1].min()) <= 0:
+    toes, own = TOES[LEGS.index(chain)], travel * example.legs[chain].lowest
+    if toes not in turns:
+        return {}, leg
+    skin = character.outline_of(toes)
+    if (length := -skin[:, 1].min()) <= 0:
         return {}, leg
     under_both = floor_under(travel * np.min([each.lowest for each in example.legs.values()], axis=0), example.fps)
     slack = np.maximum(own - under_both - TOE_CLEARANCE * leg.length, 0)

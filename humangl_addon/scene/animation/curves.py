@@ -1,5 +1,6 @@
 """The keyframes of one F-curve, as arrays."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -36,6 +37,12 @@ def sample(curve: Any, frames: Signal) -> Signal:
     if np.array_equal(keyed[:, 0], frames) and not len(curve.modifiers):
         return keyed[:, 1].astype(float)
     return np.fromiter(map(curve.evaluate, frames.tolist()), float, len(frames))
+
+
+def columns_of(values: Table) -> Iterator[tuple[Signal, bool]]:
+    """Each column of a channel's frames, and whether it moves."""
+    columns = np.ascontiguousarray(values.T)
+    return zip(columns, np.ptp(columns, axis=1) > STILL)
 
 
 def write(curve: Any, frames: Signal, values: Signal) -> int:

@@ -31,8 +31,7 @@ def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
                 channels["scale"] = clip.scales[:, number]
             channels[path] = rotation_values(joint, clip.rotation(name), value_at(joint, path, first_frame - 1))
             for channel, values in channels.items():
-                columns = np.ascontiguousarray(values.T)
-                for index, (column, moves) in enumerate(zip(columns, np.ptp(columns, axis=1) > curves.STILL)):
+                for index, (column, moves) in enumerate(curves.columns_of(values)):
                     curve = actions.ensure_curve(joint, channel, index)
                     # One curve marks the clip's frames, however still it is.
                     is_marker = is_top and (channel, index) == (path, 0)

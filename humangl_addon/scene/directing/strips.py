@@ -119,7 +119,7 @@ def _fill(held: Any, frames: Table, channels: dict[str, Table]) -> None:
     for curve in [curve for curve in held if curve.data_path not in channels]:
         held.remove(curve)
     for path, values in channels.items():
-        for index, (column, moves) in enumerate(zip(values.T, np.ptp(values, axis=0) > curves.STILL)):
+        for index, (column, moves) in enumerate(curves.columns_of(values)):
             curve = held.find(path, index=index) or held.new(path, index=index)
             count = len(frames) if moves else 1
             curves.replace(curve, frames[:count], column[:count])

@@ -63,8 +63,7 @@ def write(armature: Object, name: str, frames: range, channels: BoneChannels, se
         group = holder.groups.new(bone)
         for channel, values in held.items():
             path = armature.pose.bones[bone].path_from_id(channel)
-            columns = np.ascontiguousarray(values.T)
-            for index, (column, moves) in enumerate(zip(columns, np.ptp(columns, axis=1) > curves.STILL)):
+            for index, (column, moves) in enumerate(curves.columns_of(values)):
                 curve = holder.fcurves.new(path, index=index)
                 curve.group = group
                 count = len(column) if moves else 1
