@@ -26,10 +26,7 @@ from .operators import (
     rotate,
     shape,
 )
-from .scene import properties
-from .scene.crowd import deleted as deleted_crowds
-from .scene.directing import following
-from .scene.figure import applied_joints, copied_boxes, floor_frame, scene_cache, versioning
+from .scene import dispatcher, properties
 from .ui import (
     beat_lists,
     crowd_panel,
@@ -129,16 +126,9 @@ CLASSES: tuple[Any, ...] = (
     gl_panels.HUMANGL_PT_gl,
     gl_panels.HUMANGL_PT_chain,
 )
-# Copied boxes are disowned before a migration can take them for parts.
 MODULES: tuple[Any, ...] = (
     properties,
-    copied_boxes,
-    versioning,
-    floor_frame,
-    applied_joints,
-    scene_cache,
-    following,
-    deleted_crowds,
+    dispatcher,
     gl_path,
     hover,
     trails,

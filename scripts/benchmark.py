@@ -14,6 +14,8 @@ BENCHMARKS = {
     "duplicate": False,
     "bake": False,
     "direct": False,
+    "bystander": False,
+    "scaling": False,
     "mocap": False,
     "character": False,
     "export": False,

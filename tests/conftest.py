@@ -35,6 +35,8 @@ def pytest_addoption(parser):
     parser.addoption("--no-window", help="why the window tests cannot run")
     parser.addoption("--share", default="1/1", help="2/3 is every third test, from the second on")
     parser.addoption("--no-sweeps", action="store_true", help="leave out the tests that are marked sweep")
+    parser.addoption("--session-steps", type=int, default=150, help="the length of the random session in a window")
+    parser.addoption("--session-seed", type=int, default=0)
 
 
 def pytest_configure(config):

@@ -92,6 +92,11 @@ def orphans():
     return [block.name for kind in census() for block in getattr(bpy.data, kind) if block.users == 0]
 
 
+def performance_of(root):
+    """The keys and strips of a figure's joints, as plain values."""
+    return {name: _animation_state(joint) for name, joint in joints(root).items()}
+
+
 def snapshot():
     """Enough of the file to notice that something has touched it."""
     objects = sorted(bpy.data.objects, key=lambda obj: obj.name_full)

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import SpaceView3D
 from mathutils import Matrix
 
-from ..scene.directing import following, trail
+from ..scene.directing import auto_rebake, trail
 from ..scene.figure.figures import data
 from . import gpu_state
 
@@ -24,7 +24,7 @@ def _draw() -> None:
     space: Any = context.space_data
     if not (space.overlay.show_overlays and space.overlay.show_motion_paths):
         return
-    for root in following.directed_roots(context.scene):
+    for root in auto_rebake.directed_roots(context):
         if (found := trail.of(root)) is None or not root.visible_get(viewport=space):
             continue
         stored = data(root)

@@ -7,7 +7,8 @@ from typing import Any
 from bpy.types import Context, LayerCollection, Operator
 
 from ..core.errors import HumanGLError
-from ..scene.directing import following
+from ..scene.crowd import crowds
+from ..scene.directing import auto_rebake
 from ..scene.figure import figures, versioning
 
 # The stubs want a set of their own literal types here.
@@ -60,12 +61,15 @@ class SceneOperator(Operator):
         raise NotImplementedError
 
     def execute(self, context: Context) -> Status:
+        auto_rebake.catch_up(context)
         try:
-            with following.paused():
+            with auto_rebake.paused():
                 status = self.run(context) or {"FINISHED"}
         except HumanGLError as error:
             return self.refuse(error)
-        following.follow(context)
+        if "FINISHED" in status and "UNDO" in self.bl_options:
+            crowds.clear_away_deleted()
+            auto_rebake.catch_up(context, in_undo_step=True)
         return status
 
     def refuse(self, error: Exception) -> Status:

@@ -3,12 +3,13 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
 from ..core.errors import HumanGLError
+from ..core.motion.directing import require_duration
 from ..scene.animation import animating, keys
-from ..scene.directing import following, performing, rows, strips
+from ..scene.directing import auto_rebake, performing, rows, strips
 from ..scene.figure import figures
 from ..scene.figure.figures import Figure, data
 from .base import EACH_TIME, FigureOperator
@@ -38,14 +39,12 @@ def append(context: Context, figure: Figure, name: str, **values: Any) -> None:
     setattr(stored, ACTIVE[name], len(getattr(stored, name)) - 1)
 
 
-def perform(operator: Operator, context: Context, selected: list[Figure]) -> list[str]:
+def perform(operator: Operator, context: Context, selected: list[Figure], skips_missing: bool = False) -> list[str]:
     """Returns what cannot be done."""
-    following.watch()
-    context.view_layer.update()
+    auto_rebake.perform(context, selected, skips_missing)
     problems = []
     for figure in selected:
-        performing.release_deleted_targets(figure.root)
-        if problem := performing.perform(context, figure):
+        if problem := data(figure.root).direction_error:
             problems.append(problem if len(selected) == 1 else f'"{figure.root.name}": {problem}')
         for warning in performing.warnings_of(figure.root) + animating.covering_warnings(figure):
             operator.report({"WARNING"}, warning)
@@ -54,7 +53,10 @@ def perform(operator: Operator, context: Context, selected: list[Figure]) -> lis
 
 def perform_and_warn(operator: Operator, context: Context, selected: list[Figure]) -> None:
     """The edit stands, so that the user can put it right."""
-    for problem in perform(operator, context, selected)[:3]:
+    unlocked = [figure for figure in selected if data(figure.root).auto_perform]
+    if len(unlocked) < len(selected):
+        operator.report({"INFO"}, "Auto Perform is off, so the motion stays as it is until you press Perform")
+    for problem in perform(operator, context, unlocked)[:3]:
         operator.report({"WARNING"}, problem)
 
 
@@ -86,6 +88,7 @@ class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
     filepath: StringProperty(name="File", description="A .bvh file, for a clip", options=UNLISTED)
 
     def run(self, context: Context) -> None:
+        require_duration(self.seconds, keys.frame_rate(context.scene))
         selected, target = directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "seconds", "pose", "filepath")}
         for figure in selected:
@@ -110,6 +113,7 @@ class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
             self.frame_end = self.frame_start + round(GESTURE_SECONDS * keys.frame_rate(context.scene))
         if self.frame_end <= self.frame_start:
             raise HumanGLError(f"The last frame, {self.frame_end}, must come after the first, {self.frame_start}")
+        animating.require_size(self.frame_end - self.frame_start + 1, 1)
         selected, target = directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "frame_start", "frame_end", "pose", "region")}
         for figure in selected:
@@ -122,12 +126,24 @@ class HUMANGL_OT_perform(FigureOperator):
     bl_label = "Perform"
     bl_description = "Bake the beats again now, as after a saved pose or a .bvh file has changed"
 
+    skip_missing: BoolProperty(
+        name="Skip Missing",
+        description="Go on without the parts of the set that are excluded, missing or in another scene",
+        options=UNLISTED,
+    )
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        skipping = "Bake the beats again, for this scene and for the set as it is now"
+        return skipping if properties.skip_missing else cls.bl_description
+
     def run(self, context: Context) -> None:
         selected = [figure for figure in directable(context) if performing.is_directed(figure.root)]
         if not selected:
             raise HumanGLError("Add a beat or a gesture first")
-        if problems := perform(self, context, selected):
-            raise HumanGLError(problems[0])
+        # It does not raise, since the other figures and the rows' errors belong in an undo step.
+        if problems := perform(self, context, selected, self.skip_missing):
+            self.report({"ERROR"}, problems[0])
 
 
 class RowChoice:

@@ -173,11 +173,15 @@ class HUMANGL_OT_reset_part(PartOperator):
         return super().obstacle(context) or newer_format(context)
 
     def run(self, context: Context) -> None:
+        chosen, parts = set(self.joints(context)), []
         for figure in figures.selected(context):
             figure.require_local()
-        for joint in self.joints(context):
-            with autokey.editing(context, shaping.with_twin(joint)):
-                painting.reset_colors(shaping.reset_part(joint))
+            pairs = (shaping.with_twin(joint, figure) for joint in figure.members if joint in chosen)
+            if joints := list(dict.fromkeys(joint for pair in pairs for joint in pair)):
+                parts.append((figure, joints))
+        with autokey.editing(context, (joint for _, joints in parts for joint in joints)):
+            shaping.reset_parts(parts)
+            painting.reset_colors(parts)
 
 
 def define_macros() -> None:

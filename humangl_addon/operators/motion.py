@@ -77,10 +77,9 @@ class HUMANGL_OT_clear_animation(FigureOperator):
         for figure in selected:
             figure.require_editable()
             animating.require_untweaked(figure)
-        for figure in selected:
-            animating.clear(figure)
-            if not self.keep_beats:
-                performing.clear(figure)
+        animating.clear(selected)
+        if not self.keep_beats:
+            performing.clear(selected)
         joints = (joint for figure in selected for joint in figure.joints.values())
-        if any(not strips.is_ours(strip.action) for joint in joints for strip in actions.strips_of(joint)):
+        if any(strip != strips.strip_of(joint) for joint in joints for strip in actions.strips_of(joint)):
             self.report({"WARNING"}, "The NLA strips stay, and still play: remove them in the NLA editor")

@@ -29,8 +29,7 @@ class HUMANGL_OT_set_shape(FigureOperator):
                     f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set'
                 )
         shape = shape_presets.SHAPES[self.shape]
-        for figure in selected:
-            shaping.set_shape(figure, shape._replace(height=units.from_metres(context.scene, shape.height)))
+        shaping.set_shape(selected, shape._replace(height=units.from_metres(context.scene, shape.height)))
 
 
 class HUMANGL_OT_set_body(FigureOperator):
@@ -46,16 +45,11 @@ class HUMANGL_OT_set_body(FigureOperator):
             figure.require_whole()
             figure.require_local()
             animating.require_untweaked(figure)
-            if not changing_body.can_change(figure.body, body):
-                raise HumanGLError(
-                    f'"{figure.root.name}" is {figure.body.label}, whose joints are not those of {body.label}'
-                )
-        with progress(context, len(selected)) as report:
-            for number, figure in enumerate(selected):
-                if figure.body is not body:
-                    for warning in changing_body.change(figure, self.preset):
-                        self.report({"WARNING"}, warning)
-                report(number)
+            changing_body.require_changeable(figure, body)
+        changing = [figure for figure in selected if figure.body is not body]
+        with progress(context, len(changing)) as report:
+            for warning in dict.fromkeys(changing_body.change(changing, self.preset, report)):
+                self.report({"WARNING"}, warning)
 
 
 class HUMANGL_OT_set_colors(FigureOperator):

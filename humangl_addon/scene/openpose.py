@@ -1,11 +1,12 @@
 """Writes what the camera sees of the figures as OpenPose files."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from shutil import rmtree
 from typing import Any
+from uuid import uuid4
 
 import numpy as np
 from bpy.types import Collection, Context, LayerCollection, Object, Scene
@@ -20,6 +21,8 @@ from .animation import timeline
 from .figure import figures, measurements, versioning
 
 ENCODERS = {".png": drawing.as_png, ".json": keypoints.as_json}
+MAX_PIXELS = 100 * 10**6
+MAX_FRAMES = 100_000
 # Each object as it is on one frame.
 State = Mapping[Object, Object]
 # The Empties through whose collections an object is shown, from the outermost.
@@ -51,6 +54,7 @@ def export(
     """The current frame, or a numbered file for each of `frames`. Returns the most figures that a frame shows."""
     if path.suffix.lower() not in ENCODERS:
         raise HumanGLError(f'"{path.name}" must end in .png or .json')
+    _require_size(context.scene, path.suffix.lower() == ".png", frames)
     encode, most = ENCODERS[path.suffix.lower()], 0
     paths = [path] if frames is None else [path.with_stem(f"{path.stem}_{frame:04}") for frame in frames]
     try:
@@ -61,7 +65,7 @@ def export(
         if folders := [each for each in paths if each.is_dir()]:
             raise HumanGLError(f'"{folders[0].name}" is a folder')
         # A failure on a late frame must leave no half of a range.
-        with TemporaryDirectory(dir=path.parent) as waiting, closing(_shots(context, frames)) as shots:
+        with _waiting_folder(path.parent) as waiting, closing(_shots(context, frames)) as shots:
             for number, (people, size) in enumerate(shots):
                 Path(waiting, paths[number].name).write_bytes(encode(people, size))
                 most = max(most, len(people))
@@ -71,6 +75,33 @@ def export(
     except OSError as error:
         raise HumanGLError(f'Cannot write "{path}": {error.strerror}') from None
     return most
+
+
+@contextmanager
+def _waiting_folder(parent: Path) -> Iterator[Path]:
+    """`TemporaryDirectory` would retry almost for ever in a folder that Windows refuses (CPython issue 66305)."""
+    folder = parent / f".humangl-{uuid4().hex}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        rmtree(folder, ignore_errors=True)
+
+
+def _require_size(scene: Scene, is_picture: bool, frames: range | None) -> None:
+    (width, height), count = _resolution_of(scene), len(frames or ())
+    if is_picture and width * height > MAX_PIXELS:
+        raise HumanGLError(
+            f"{width:,} × {height:,} is more than {MAX_PIXELS // 10**6} million pixels: lower the resolution"
+        )
+    if count > MAX_FRAMES:
+        raise HumanGLError(f"That is {count:,} frames, and the most is {MAX_FRAMES:,}")
+
+
+def _resolution_of(scene: Scene) -> tuple[int, int]:
+    render = scene.render
+    width, height = (side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y))
+    return max(width, 1), max(height, 1)
 
 
 def _shots(context: Context, frames: range | None) -> Generator[tuple[list[Keypoints], tuple[int, int]], None, None]:
@@ -94,9 +125,7 @@ def _shot(scene: Scene, camera: Object, people: Sequence[WorldVectors]) -> tuple
         raise HumanGLError(f'"{camera.name}" must be a perspective or an orthographic camera')
     placement, frame = np.array(camera.matrix_world.normalized(), float), np.array(lens.view_frame(scene=scene), float)
     view, render = Camera(placement, frame, lens.type == "ORTHO"), scene.render
-    width, height = (
-        max(side * render.resolution_percentage // 100, 1) for side in (render.resolution_x, render.resolution_y)
-    )
+    width, height = _resolution_of(scene)
     corner, size = (0, 0), (width, height)
     if render.use_border and render.use_crop_to_border:
         left, right = int(render.border_min_x * width), int(render.border_max_x * width)

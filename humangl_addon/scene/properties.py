@@ -28,7 +28,7 @@ from ..core.pose import hands
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
 from .crowd.settings import CrowdSettings
-from .directing import rows
+from .directing import auto_rebake, rows
 from .figure import measurements, painting, scene_cache, shaping, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
@@ -146,7 +146,8 @@ def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
 def _slider(field: str, description: str, **options: Any) -> Any:
     def set_value(self: Any, value: float) -> None:
         if self.role == ROOT:
-            shaping.set_shape(figure_of(self.id_data), measurements.shape_of(self.id_data)._replace(**{field: value}))
+            shape = measurements.shape_of(self.id_data)._replace(**{field: value})
+            shaping.set_shape([figure_of(self.id_data)], shape)
 
     return FloatProperty(
         name=field.replace("_", " ").title(),
@@ -208,10 +209,21 @@ class ObjectData(PropertyGroup):
     start_frame: IntProperty(name="Start", description="The frame on which the beats start", default=1, **rows.EDITED)
     # Of a figure from a crowd: what it did there, as JSON.
     crowd_part: StringProperty(options=STORED)
-    # Of the last attempt to perform them: its fingerprint, and what was wrong. Of the last good one: its footprints.
+    auto_perform: BoolProperty(
+        name="Auto Perform",
+        description="Bake the beats again after each change. Turn it off to lock a shot: only Perform changes it then",
+        default=True,
+        options=set(),
+        update=auto_rebake.after_unlock,
+    )
+    # Of the last good bake: a digest of its inputs, and its footprints.
     performed: StringProperty(options=STORED)
-    direction_error: StringProperty(options=STORED)
     trail: StringProperty(options=STORED)
+    # Of the last attempt: where it looked, as JSON, and what was wrong.
+    bake_record: StringProperty(options=STORED)
+    direction_error: StringProperty(options=STORED)
+    # Counts the bakes that were made inside undo steps, so that an undo tells which of them it has come back to.
+    bake_count: IntProperty(options=STORED)
 
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
@@ -221,6 +233,7 @@ class ObjectData(PropertyGroup):
         options=set(),
         update=lambda _self, _context: scene_cache.forget(),
     )
+    beats_action: PointerProperty(type=bpy.types.Action, options=STORED)
     box_size: FloatVectorProperty(options=STORED)
     box_color: FloatVectorProperty(options=STORED)
     box_face_color: FloatVectorProperty(options=STORED)

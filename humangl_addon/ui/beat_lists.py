@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
-from ..scene.directing import following, performing, reading, rows, strips
+from ..scene.directing import auto_rebake, performing, reading, rows, strips
 from ..scene.figure import figures, scene_cache
 from .pose_gallery import shown_pose_name
 from .sidebar import note
@@ -64,6 +64,9 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
     stored = figures.data(root)
     top = layout.row(align=True)
     top.operator("humangl.place_marks", icon="RESTRICT_SELECT_OFF")
+    top.prop(
+        stored, "auto_perform", text="", icon="UNLOCKED" if stored.auto_perform else "LOCKED", invert_checkbox=True
+    )
     top.operator("humangl.perform", text="", icon="FILE_REFRESH")
     buttons = _draw_list(layout, stored, "beat")
     buttons.separator()
@@ -116,14 +119,15 @@ def _draw_subject(layout: UILayout, row: Any, kinds_with_target: tuple[str, ...]
 
 
 def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
-    if figures.data(root).trail:
-        # Blender 4.2 does not announce a figure that has been appended.
-        following.watch()
     joints = scene_cache.shown_figure(root).joints.values()
     for warning in performing.warnings_of(root):
         note(context, layout, f"{warning}.", "INFO")
     if problem := figures.data(root).direction_error:
         note(context, layout, f"{problem}.", "ERROR")
+        if problem == auto_rebake.missing_input(root):
+            layout.operator("humangl.perform", text="Perform Anyway").skip_missing = True
+    elif not figures.data(root).auto_perform:
+        note(context, layout, "The motion is locked. Only Perform changes it.", "LOCKED")
     elif figures.data(root).trail and any(map(strips.has_keys, joints)):
         if covered := strips.covered_frames(joints):
             note(context, layout, f"Its own keys hide the beats on frames {covered[0]} to {covered[1]}.", "INFO")

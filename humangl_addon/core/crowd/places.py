@@ -8,6 +8,7 @@ from math import ceil, pi, tau
 import numpy as np
 from numpy.random import Generator
 
+from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import Angles, Mask, ModelVectors, Scalars
 from ..math.headings import forwards, heading_of, leftwards
@@ -26,6 +27,9 @@ MEANDER, MEANDER_ALONG, MEANDER_ACROSS = 1.3, 5.0, 11.0
 MEANDER_ROOM = 1.25
 # Metres of a curve over which its corners are rounded: the first of these that lets every lane through.
 ROUNDINGS = (3.0, 4.5, 6.5, 9.0, 12.5)
+# In metres.
+MAX_ROAD_WIDTH = 200
+MAX_LANES = 1_000_000
 # Enough that the corners between them do not read as bends.
 SMOOTH_SAMPLES = 160
 
@@ -93,6 +97,8 @@ class Area:
     def lanes(self, across: float, along: float, radius: float, random: Generator) -> Iterator[Lane]:
         """They bend far less than any `radius`. In no order, so that the first few are spread over all of it."""
         count = int((self.width - across) / (across * MEANDER_ROOM) + 1)
+        if count > MAX_LANES:
+            raise HumanGLError(f"That surface is {self.width / 1000:,.0f} km wide, which is too large to walk on")
         steps = int(np.clip(self.length / STEP, 1, MOST_STEPS))
         ahead, phase = np.linspace(-0.5, 0.5, steps + 1) * self.length * 0.9999, random.uniform(0, tau)
         for number in random.permutation(max(count, 0)):
@@ -117,6 +123,10 @@ class Road:
     line: ModelVectors
     is_closed: bool
     width: float
+
+    def __post_init__(self) -> None:
+        if self.width > MAX_ROAD_WIDTH:
+            raise HumanGLError(f"A band along a curve is at most {MAX_ROAD_WIDTH} m wide: use a mesh for a wider crowd")
 
     @cached_property
     def _middle(self) -> ModelVectors:

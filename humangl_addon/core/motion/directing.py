@@ -30,6 +30,10 @@ MOST_FRAMES = 100_000
 NATURAL_WAIT = 2.0  # seconds
 # How many times as long as its natural time a move can be made to take.
 MOST_DAWDLE = 2.5
+# No walk or run is this many times as fast as its natural speed.
+MAX_SPEEDUP = 3.0
+# In legs, for one beat.
+MAX_DISTANCE = 6000
 # In legs: how far a walk with no mark goes, and how far it keeps from a thing that it walks up to or round.
 A_STROLL, ARM_S_LENGTH = 4.0, 0.5
 
@@ -63,10 +67,10 @@ def direct(
     while len(spans) < len(beats):
         index = len(spans)
         try:
+            require_duration(frame / fps + _least_seconds(stage, state, beats[index]), fps)
             moves, state, shares = _moves_for(stage, state, beats[index : index + 2])
             count = max(round(sum(move.seconds for move in moves) * fps), 1)
-            if frame + count > MOST_FRAMES:
-                raise HumanGLError(f"That takes the performance past the limit of {MOST_FRAMES:,} frames")
+            require_duration((frame + count) / fps, fps)
         except HumanGLError as error:
             raise BeatError(index, str(error)) from None
         pieces += _sampled(moves, count)
@@ -78,6 +82,23 @@ def direct(
     more = min(max((gesture.last for gesture in gestures), default=0), MOST_FRAMES) - frame
     pieces += _sampled([resting(stage, state, more / fps)], more) if more > 0 else []
     return Performance(gesturing.played_over(stage, _solved(stage, pieces), gestures), spans, footprints)
+
+
+def require_duration(seconds: float, fps: float) -> None:
+    if seconds * fps > MOST_FRAMES + 0.5:
+        raise HumanGLError(f"That takes the performance past the limit of {MOST_FRAMES:,} frames")
+
+
+def _least_seconds(stage: Stage, state: State, beat: Beat) -> float:
+    """A quick lower bound, so that a beat which is far too long is refused before it is planned."""
+    if beat.mark is None or beat.kind not in ("WALK", "RUN", "SIT"):
+        return beat.seconds
+    points = np.concatenate([state.place[None], beat.mark.points])
+    distance = float(rot.length(np.diff(points[:, :2], axis=0)).sum())
+    if distance > MAX_DISTANCE * stage.mover.leg:
+        raise HumanGLError(f'"{beat.mark.name}" is too far: the limit is {MAX_DISTANCE * stage.mover.leg:,.0f} m')
+    speed = walking.natural_speed(stage, "RUN" if beat.kind == "RUN" else "WALK")
+    return max(beat.seconds, distance / speed / (MAX_SPEEDUP if beat.seconds else 1))
 
 
 class Measures:

@@ -106,10 +106,11 @@ def animate(
     return outcome
 
 
-def clear(figure: Figure) -> None:
-    """The root's keys are the user's, and stay."""
-    ownership.drop_actions(figure.joints.values())
-    for joint in figure.joints.values():
+def clear(figures: Sequence[Figure]) -> None:
+    """The roots' keys are the user's, and stay."""
+    joints = [joint for figure in figures for joint in figure.joints.values()]
+    ownership.drop_actions(joints)
+    for joint in joints:
         strips.let_keys_correct(joint)
 
 

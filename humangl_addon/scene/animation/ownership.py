@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ..figure.figures import Figure
+from ..figure.figures import Figure, data
 from .actions import HAS_SLOTS, all_strips_of, strips_of
 
 
@@ -20,7 +20,8 @@ def own_strips(obj: Object) -> None:
     """Afterwards no other object plays the curves of its NLA strips."""
     by_action: dict[Any, list[Any]] = defaultdict(list)
     for strip in all_strips_of(obj):
-        if strip.action:
+        # A performance looks after its own action.
+        if strip.action and strip.action != data(obj).beats_action:
             by_action[strip.action].append(strip)
     for action, strips in by_action.items():
         if HAS_SLOTS:
@@ -59,16 +60,18 @@ def ensure_actions(objects: Iterable[Object], family: Iterable[Object] = ()) -> 
 
 def drop_actions(objects: Iterable[Object]) -> None:
     """Their curves go too, unless something else uses them or the user has given them a fake user."""
+    unused = []
     for action, users in _by_action(objects).items():
         slots = {_slot(obj) for obj in users} - {None}
         for obj in users:
             obj.animation_data.action = None
         if action.users == 0:
-            bpy.data.actions.remove(action)
+            unused.append(action)
         elif action.is_editable and not action.use_fake_user:
             for slot in slots:
                 if not slot.users():
                     action.slots.remove(slot)
+    bpy.data.batch_remove(unused)
 
 
 def _own(objects: Iterable[Object]) -> None:

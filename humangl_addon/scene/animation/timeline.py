@@ -42,6 +42,7 @@ def unkeyed_poses_kept(context: Context) -> Iterator[None]:
     try:
         yield
     finally:
+        context.view_layer.update()
         _restore(context, saved)
 
 
@@ -95,9 +96,8 @@ def needs_scene(objects: Iterable[Object]) -> bool:
 
 def keep_unkeyed_poses(context: Context) -> None:
     """Blender plays the keys of a new copy once, over whatever pose it was copied in."""
-    saved = _animated_channels(context.scene)
-    context.view_layer.update()
-    _restore(context, saved)
+    with unkeyed_poses_kept(context):
+        pass
 
 
 def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:

@@ -1,6 +1,6 @@
 """Fits a figure's place and keys to a body that has been reshaped, so that it neither sinks nor skates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -38,36 +38,56 @@ def read(poser: Poser) -> Before:
     return Before(poser, [(at, keyed_poses.from_curves(poser, take, at) if len(at) else None) for take, at in keyed])
 
 
-def refit(before: Before, after: Poser) -> None:
+def refit(changes: Sequence[tuple[Before, Poser]]) -> None:
+    """Each is a figure as it was read before the change, and as it is now."""
+    poses = [_regrounded(before, after) for before, after in changes]
+    keyed = [number for number, (before, after) in enumerate(changes) if _needs_new_keys(before, after)]
+    if keyed:
+        # Blender plays edited keys at once, over whatever has been posed but not keyed.
+        with timeline.unkeyed_poses_kept(bpy.context):
+            for number in keyed:
+                poses[number] = _refit_keys(*changes[number], poses[number])
+    for (_, after), pose in zip(changes, poses):
+        after.write(pose)
+
+
+def _regrounded(before: Before, after: Poser) -> Pose:
     old, new, top = before.poser.skeleton, after.skeleton, after.top
     ratio, was, pose = regrounding.leg_ratio(old, new), before.poser.start, after.start
     is_keyed = bool(actions.curves_for(top, "location") or actions.strips_of(top))
     # A figure that was carried off by hand, or lifted onto a table, stays there.
     across = ratio if is_keyed or not has_travelled(old, was) else 1
     rise = regrounding.regrounded_rise(old, new, was, pose, ratio if is_keyed else 1)
-    pose = replace(pose, shift=np.append(pose.shift[:2] * across, rise))
-    # A performance is baked again for the new body.
-    if (actions.curves_for(top, "location") or _user_s_strips(top)) and not _are_alike(old, new):
-        # Blender plays edited keys at once, over whatever has been posed but not keyed.
-        with timeline.unkeyed_poses_kept(bpy.context):
-            ownership.own_actions(after.figure)
-            for part in (new.body.top, *new.body.leg_parts):
-                ownership.own_strips(after.joints[part])
-            if strips.takes_corrections(top):
-                for curve in actions.curves_for(top, "location"):
-                    curves.rewrite(curve, curves.frames_of(curve), curves.read(curve, "co")[:, 1] * ratio, ratio)
-            for take, (frames, clip) in zip(list(takes(after, top)), before.clips):
-                if clip is None:
-                    continue
-                played = keyed_poses.from_curves(after, take, frames)
-                _write_hips(after, take, frames, regrounding.regrounded_rise(old, new, clip, played, ratio), ratio)
-                if refooting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
-                    baked, fps = frames[is_baked], keys.frame_rate(bpy.context.scene)
-                    refooted = refooting.refooted(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
-                    _write_legs(after, take, baked, refooted)
-                    pose = _following_keys(pose, was, clip.frames(is_baked), refooted, baked)
-            bpy.context.view_layer.update()
-    after.write(pose)
+    return replace(pose, shift=np.append(pose.shift[:2] * across, rise))
+
+
+def _needs_new_keys(before: Before, after: Poser) -> bool:
+    """A performance does not: it is baked again for the new body."""
+    has_own_keys = actions.curves_for(after.top, "location") or _user_s_strips(after.top)
+    return bool(has_own_keys) and not _are_alike(before.poser.skeleton, after.skeleton)
+
+
+def _refit_keys(before: Before, after: Poser, pose: Pose) -> Pose:
+    """Returns the pose to show."""
+    old, new, top = before.poser.skeleton, after.skeleton, after.top
+    ratio = regrounding.leg_ratio(old, new)
+    ownership.own_actions(after.figure)
+    for part in (new.body.top, *new.body.leg_parts):
+        ownership.own_strips(after.joints[part])
+    if strips.takes_corrections(top):
+        for curve in actions.curves_for(top, "location"):
+            curves.rewrite(curve, curves.frames_of(curve), curves.read(curve, "co")[:, 1] * ratio, ratio)
+    for take, (frames, clip) in zip(list(takes(after, top)), before.clips):
+        if clip is None:
+            continue
+        played = keyed_poses.from_curves(after, take, frames)
+        _write_hips(after, take, frames, regrounding.regrounded_rise(old, new, clip, played, ratio), ratio)
+        if refooting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
+            baked, fps = frames[is_baked], keys.frame_rate(bpy.context.scene)
+            refooted = refooting.refooted(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
+            _write_legs(after, take, baked, refooted)
+            pose = _following_keys(pose, before.poser.start, clip.frames(is_baked), refooted, baked)
+    return pose
 
 
 def _following_keys(pose: Pose, was: Pose, old_keys: Pose, new_keys: Pose, frames: Signal) -> Pose:
@@ -97,7 +117,7 @@ def takes(poser: Poser, lead: Object) -> Iterator[Take]:
 
 
 def _user_s_strips(joint: Object) -> list[Any]:
-    return [strip for strip in actions.all_strips_of(joint) if not strips.is_ours(strip.action)]
+    return [strip for strip in actions.all_strips_of(joint) if strip.action != strips.action_of(joint)]
 
 
 def _keyed(take: Take, joint: Object, path: str) -> list[Any]:

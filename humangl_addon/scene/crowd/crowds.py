@@ -82,6 +82,17 @@ def delete(context: Context, crowds: Sequence[Object]) -> None:
         poses.release(tree)
 
 
+def clear_away_deleted() -> None:
+    """Frees what Blender's own Delete has left of any crowd, which would stay in the file for several saves."""
+    trees = [tree for tree in bpy.data.node_groups if tree.get(RECIPE)]
+    unused = [mesh for mesh in bpy.data.meshes if not mesh.users and not mesh.library] if trees else []
+    # A tree that has merely been taken off its object is still the user's to put back.
+    if left := [mesh for mesh in unused if mesh.name.startswith(poses.NAME)]:
+        bpy.data.batch_remove(left)
+        for tree in trees:
+            poses.release(tree)
+
+
 def require_editable(crowd: Object) -> None:
     if crowd.library or crowd.override_library:
         raise HumanGLError(f'"{crowd.name}" is linked from another file: make it local first')

@@ -11,7 +11,7 @@ from ...core.crowd.loops import BODY, PRESET, loop_of
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ..animation import animating
-from ..directing import crowd_part, following, performing
+from ..directing import auto_rebake, crowd_part
 from ..figure import building, figures
 from ..figure.scene_sharing import Sharing
 from . import crowds, poses
@@ -51,7 +51,5 @@ def make_figure(context: Context, crowd: Object) -> Object:
         mesh = crowd.data = mesh.copy()
     mesh.attributes["lane_steps"].data[present[nearest]].value = 0
     mesh.update()
-    context.view_layer.update()
-    following.watch()
-    performing.perform(context, figures.figure_of(root))
+    auto_rebake.perform(context, [figures.figure_of(root)])
     return root

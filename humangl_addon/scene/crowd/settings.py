@@ -7,7 +7,7 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...core.crowd.layout import MOST_PEOPLE
 from ...core.errors import HumanGLError
-from ..solids import is_scenery
+from ..world.scenery import is_scenery
 from . import crowds
 from .finding import is_crowd
 

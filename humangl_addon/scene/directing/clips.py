@@ -13,7 +13,7 @@ from ...core.rigs.actor_motion import ActorMotion
 from ...core.rigs.capture import Capture
 from ..animation import animating, keys
 from ..rigs import captures
-from . import fingerprints
+from . import inputs
 
 MOST_KEPT = 32
 
@@ -37,7 +37,7 @@ def from_file(context: Context, filepath: str) -> Clip:
 
 
 def from_armature(context: Context, armature: Object) -> Clip:
-    source = armature.session_uid, fingerprints.of_target(armature)
+    source = armature.session_uid, inputs.target_digest(armature)
     return _clip(context, source, lambda: (captures.record(context, armature, lambda _share: None), []))
 
 

@@ -12,6 +12,8 @@ from ...core.math.arrays import WorldVectors
 from ...core.motion.ground import STEEPEST_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
+from ..world.scene_set import SceneSet
+from .figure_ground import FigureGround
 from .reading import Reader
 
 SIZE = 0.1  # of the figure's height
@@ -29,7 +31,7 @@ def floor_along(context: Context, poser: Poser, eye: WorldVectors, sight: WorldV
     """Where a ray meets the scenery, or else the root's floor."""
     start = poser.from_world(eye)
     step = poser.from_world(eye + sight) - start
-    hits = Reader(context, poser).ground().cast(start[None], step)
+    hits = Reader(FigureGround(SceneSet(context), poser.figure.root), poser).ground.cast(start[None], step)
     distance = float(hits.distances[0])
     if np.isfinite(distance):
         if abs(hits.normals[0, 2]) < np.cos(STEEPEST_SLOPE):

@@ -1,11 +1,10 @@
 """Bakes a figure's beats and gestures. If one cannot be done, its row says why and the last good motion stays."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-import bpy
-from bpy.types import Context, Object, Scene
+from bpy.types import Object, Scene
 
 from ...core.errors import HumanGLError
 from ...core.motion.directing import direct
@@ -14,8 +13,9 @@ from ...core.pose.pose import Pose
 from ..animation import actions, animating, keys
 from ..figure import figures
 from ..figure.figures import Figure, data
-from ..pose.posing import Poser
-from . import crowd_part, fingerprints, strips, trail
+from . import crowd_part, strips, trail
+from .bake_record import BakeRecord
+from .figure_ground import FigureGround
 from .reading import Reader
 
 Read = TypeVar("Read")
@@ -36,55 +36,53 @@ def warnings_of(root: Object) -> list[str]:
     return [f"Beat {number}, {row.kind.title()}: {row.warning}" for number, row in rows if row.warning]
 
 
-def perform(context: Context, figure: Figure) -> str:
-    """Returns what is wrong, if anything is."""
-    stored, rows = data(figure.root), rows_of(figure.root)
-    for row in rows:
-        row.error = row.warning = ""
-    problem = ""
-    try:
-        if rows or stored.crowd_part:
-            _bake(context, animating.directable(figure))
-        else:
-            _return_to_root(figure)
-    except HumanGLError as error:
-        problem = str(error)
-    if rows or stored.crowd_part or problem:
-        stored.direction_error, stored.performed = problem, fingerprints.of_figure(context, figure)
-    return problem
-
-
-def clear(figure: Figure) -> None:
-    """The marks are the user's, and stay."""
-    stored = data(figure.root)
-    strips.remove(figure.joints.values())
-    for name in (*DIRECTIONS, "performed", "direction_error"):
-        stored.property_unset(name)
-
-
-def release_deleted_targets(root: Object) -> None:
-    """Our pointer would keep a deleted object in the file, unseen. Its name stays, for the error."""
+def perform(ground: FigureGround, figure: Figure, last_record: BakeRecord, in_undo_step: bool) -> BakeRecord:
+    """What is wrong goes into the root's `direction_error`. Outside an undo step, the strips must be there already."""
+    root, reader = figure.root, None
+    clear_errors(root)
     for row in rows_of(root):
-        if (target := row.target) is None:
-            continue
-        name = target.name
-        if not root.library and not target.library and not target.users_collection:
-            row.target = None
-            if not target.users:
-                bpy.data.objects.remove(target)
-        if row.target_name != name:
-            row.target_name = name
+        row.warning = ""
+    try:
+        if not (rows_of(root) or data(root).crowd_part):
+            _return_to_root(figure, in_undo_step)
+            return last_record
+        poser = animating.directable(figure)
+        # This comes first, so that a beat which fails now can be baked automatically once it is put right.
+        if in_undo_step:
+            strips.prepare(figure)
+        reader = Reader(ground, poser)
+        _bake(reader)
+        record = BakeRecord.of_bake(reader.context.scene, reader.ground)
+    except HumanGLError as error:
+        data(root).direction_error = str(error)
+        # The last good motion stays, and still needs what it needed.
+        record = replace(last_record, searched_space=reader.ground.searched_space()) if reader else last_record
+    record.store(root)
+    return record
 
 
-def _bake(context: Context, poser: Poser) -> None:
-    stored, reader = data(poser.figure.root), Reader(context, poser)
+def clear_errors(root: Object) -> None:
+    data(root).direction_error = ""
+    for row in rows_of(root):
+        row.error = ""
+
+
+def clear(chosen: Sequence[Figure]) -> None:
+    """The marks are the user's, and stay."""
+    strips.remove(joint for figure in chosen for joint in figure.joints.values())
+    for figure in chosen:
+        _clear_root(figure.root)
+
+
+def _bake(reader: Reader) -> None:
+    poser, scene = reader.poser, reader.context.scene
+    stored = data(poser.figure.root)
     beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
     gestures = [_read(reader.gesture, row, f"Gesture {number}") for number, row in enumerate(stored.gestures, 1)]
-    fps, ground = keys.frame_rate(context.scene), reader.ground()
-    first = stored.start_frame
+    fps, first = keys.frame_rate(scene), stored.start_frame
     earlier, lead_in = crowd_part.split_at(poser, first, fps) if stored.crowd_part else (None, None)
     try:
-        performance: Performance = direct(poser.skeleton, beats, gestures, ground, fps, lead_in)
+        performance: Performance = direct(poser.skeleton, beats, gestures, reader.ground, fps, lead_in)
     except BeatError as error:
         raise _blamed(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
     clip = Pose.joined([earlier, performance.clip]) if earlier else performance.clip
@@ -93,7 +91,7 @@ def _bake(context: Context, poser: Poser) -> None:
     for row, (start, end) in zip(stored.beats, performance.spans):
         row.frame_start, row.frame_end = first + start, first + end
     trail.store(poser, performance)
-    _make_room(context.scene, keyed_from + clip.frame_count - 1)
+    _make_room(scene, keyed_from + clip.frame_count - 1)
 
 
 def _read(read: Callable[[Any], Read], row: Any, title: str) -> Read:
@@ -108,13 +106,23 @@ def _blamed(row: Any, title: str, error: HumanGLError) -> HumanGLError:
     return HumanGLError(f"{title}, {row.kind.title()}: {error}")
 
 
-def _return_to_root(figure: Figure) -> None:
-    """It is left as it stood on the first frame."""
+def _return_to_root(figure: Figure, in_undo_step: bool) -> None:
+    """It is left as it stood on the first frame. Outside an undo step its strips are only emptied."""
     animating.require_untweaked(figure)
+    first = data(figure.root).start_frame
     for joint in figure.joints.values():
         for curve in actions.curves_in(strips.strip_of(joint)):
-            getattr(joint, curve.data_path)[curve.array_index] = curve.evaluate(data(figure.root).start_frame)
-    clear(figure)
+            getattr(joint, curve.data_path)[curve.array_index] = curve.evaluate(first)
+        if not in_undo_step:
+            strips.replace_keys(joint, {}, (first, first + 1))
+    if in_undo_step:
+        strips.remove(figure.joints.values())
+    _clear_root(figure.root)
+
+
+def _clear_root(root: Object) -> None:
+    for name in (*DIRECTIONS, "performed", "bake_record", "direction_error"):
+        data(root).property_unset(name)
 
 
 def _make_room(scene: Scene, last: int) -> None:

@@ -8,7 +8,7 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...core.pose.library import LIBRARY
 from ..pose import saved_poses
-from .following import after_edit
+from .auto_rebake import after_property_edit
 
 # Files store the numbers.
 BEATS = [
@@ -35,7 +35,7 @@ REGIONS = [
     ("LEFT_ARM", "Left Arm", "", 1),
     ("RIGHT_ARM", "Right Arm", "", 2),
 ]
-EDITED: dict[str, Any] = {"options": set(), "update": after_edit}
+EDITED: dict[str, Any] = {"options": set(), "update": after_property_edit}
 SECONDS: dict[str, Any] = {
     "name": "Seconds",
     "description": "How long it lasts. At 0 it takes its natural time",
@@ -53,7 +53,7 @@ def pose_names(_self: Any, _context: Any, _typed: str) -> list[str]:
 
 def _after_new_target(row: Any, context: Context) -> None:
     row.target_name = row.target.name if row.target else ""
-    after_edit(row, context)
+    after_property_edit(row, context)
 
 
 def _may_be_target(row: Any, obj: Object) -> bool:
@@ -81,7 +81,7 @@ class BeatRow(Row, PropertyGroup):
     kind: EnumProperty(name="Beat", items=BEATS, **EDITED)
     seconds: FloatProperty(**SECONDS, **EDITED)
     filepath: StringProperty(
-        name="File", description="A .bvh file", subtype="FILE_PATH", options=PATH_OPTIONS, update=after_edit
+        name="File", description="A .bvh file", subtype="FILE_PATH", options=PATH_OPTIONS, update=after_property_edit
     )
     frame_start: IntProperty(name="Start", description="The frame that it came to start on", options={"HIDDEN"})
     frame_end: IntProperty(name="End", description="The frame that it came to end on", options={"HIDDEN"})

@@ -1,30 +1,50 @@
-"""A performance's keys: on each joint, one action in an NLA track of our own, under the user's action."""
+"""A performance's keys: on each joint, one action in an NLA track of our own, under the user's action.
 
-from collections.abc import Iterable
+The joint points to that action. A copy of the action has nothing pointing to it, and so is the user's.
+"""
+
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Object
 
-from ...core.math.arrays import Table
+from ...core.math.arrays import Signal
 from ...core.pose.pose import Pose
 from ..animation import actions, curves
 from ..animation.rotation_modes import rotation_values
 from ..bulk_access import NEUTRAL
-from ..figure.figures import Figure
+from ..figure.figures import JOINT, Figure, data, role
 
 TRACK = "HumanGL Beats"
-# The custom property that tells our actions from the user's.
-TAG = "humangl_beats"
+# The joint's pointer and its strip.
+OWN_USERS = 2
+# By data path and index: the frames and the values of a curve.
+Keys = Mapping[tuple[str, int], tuple[Signal, ...]]
 
 
-def is_ours(action: Action | None) -> bool:
-    return action is not None and bool(action.get(TAG))
+def action_of(obj: Object) -> Any:
+    return data(obj).beats_action if role(obj) == JOINT else None
 
 
 def strip_of(joint: Object) -> Any:
-    return next((strip for strip in actions.all_strips_of(joint) if is_ours(strip.action)), None)
+    """If the user has made more strips of our action, ours is the one on our track."""
+    if (action := action_of(joint)) is None or not joint.animation_data:
+        return None
+    tracks = sorted(joint.animation_data.nla_tracks, key=lambda track: not track.name.startswith(TRACK))
+    return next((strip for track in tracks for strip in track.strips if strip.action == action), None)
+
+
+def is_shared(joint: Object) -> bool:
+    """Whether something else plays our action too, such as a copy of the figure."""
+    action = action_of(joint)
+    return bool(strip_of(joint)) and (action.users - action.use_fake_user > OWN_USERS or not action.is_editable)
+
+
+def can_rewrite(joint: Object) -> bool:
+    """Whether its keys can be replaced with no new datablock, and with no effect on anything else."""
+    return strip_of(joint) is not None and not is_shared(joint) and not joint.animation_data.use_tweak_mode
 
 
 def has_keys(joint: Object) -> bool:
@@ -55,8 +75,26 @@ def let_keys_correct(joint: Object) -> None:
         joint.animation_data.action_blend_type, joint.animation_data.action_extrapolation = "COMBINE", "HOLD"
 
 
+def prepare(figure: Figure) -> None:
+    """Gives each joint a strip and an action of its own. It makes datablocks, so it needs an undo step."""
+    for joint in figure.joints.values():
+        if strip_of(joint) is None:
+            _add_strip(joint, data(figure.root).start_frame)
+        elif is_shared(joint):
+            unshare(joint)
+        if not has_keys(joint):
+            let_keys_correct(joint)
+
+
+def unshare(joint: Object) -> None:
+    strip = strip_of(joint)
+    strip.action = data(joint).beats_action = strip.action.copy()
+    strip.action.name = f"{joint.name} Beats"
+    actions.play_only_slot(strip)
+
+
 def write(figure: Figure, clip: Pose, first_frame: int) -> None:
-    """`clip.shift` is in the units of the top joint's location."""
+    """Into the strips that `prepare` has made. `clip.shift` is in the units of the top joint's location."""
     frames = first_frame + np.arange(clip.frame_count)
     for name in clip.body.parts:
         joint = figure.joints[name]
@@ -64,68 +102,66 @@ def write(figure: Figure, clip: Pose, first_frame: int) -> None:
         channels = {path: rotation_values(joint, clip.rotation(name), np.array(NEUTRAL[path], float))}
         if name == clip.body.top:
             channels["location"] = clip.shift
-        strip = _own_strip(joint, first_frame)
-        _fill(actions.curves_in(strip), frames, channels)
-        _span(strip, first_frame, max(int(frames[-1]), first_frame + 1))
-        if not has_keys(joint):
-            let_keys_correct(joint)
-        strip.action.update_tag()
-        joint.update_tag(refresh={"OBJECT", "TIME"})
+        keys = {
+            (path, index): (frames, column) if moves else (frames[:1], column[:1])
+            for path, values in channels.items()
+            for index, (column, moves) in enumerate(curves.columns_of(values))
+        }
+        replace_keys(joint, keys, (first_frame, max(int(frames[-1]), first_frame + 1)))
+
+
+def replace_keys(joint: Object, keys: Keys, span: tuple[float, float]) -> None:
+    strip = strip_of(joint)
+    held = actions.curves_in(strip)
+    for curve in [curve for curve in held if (curve.data_path, curve.array_index) not in keys]:
+        held.remove(curve)
+    for (path, index), (frames, values) in keys.items():
+        curves.replace(held.find(path, index=index) or held.new(path, index=index), frames, values)
+    _set_span(strip, *span)
+    strip.action.update_tag()
+    joint.update_tag(refresh={"OBJECT", "TIME"})
 
 
 def remove(joints: Iterable[Object]) -> None:
-    for joint in joints:
-        if (strip := strip_of(joint)) is None:
-            continue
-        animation, action = joint.animation_data, strip.action
-        track = next(track for track in animation.nla_tracks if strip in track.strips[:])
-        track.strips.remove(strip)
-        if not track.strips:
-            animation.nla_tracks.remove(track)
-        if not action.users:
-            bpy.data.actions.remove(action)
-        # Corrections stay what they are, for the next performance.
-        if not has_keys(joint):
-            animation.action_blend_type = "REPLACE"
-        animation.action_extrapolation = "HOLD"
+    """It frees datablocks, so it needs an undo step."""
+    released = set()
+    for joint in filter(action_of, joints):
+        released.add(action_of(joint))
+        if strip := strip_of(joint):
+            _remove_strip(joint, strip)
+        data(joint).beats_action = None
+    if unused := [action for action in released if not action.users]:
+        bpy.data.batch_remove(unused)
 
 
-def _own_strip(joint: Object, first_frame: int) -> Any:
-    strip = strip_of(joint)
-    if strip is None:
-        animation = joint.animation_data or joint.animation_data_create()
-        has_others, is_new_to_keys = bool(actions.strips_of(joint)), animation.action_blend_type == "REPLACE"
-        track = animation.nla_tracks.new()
-        strip = track.strips.new("Beats", first_frame, _new_action(joint))
-        actions.play_only_slot(strip)
-        # Whatever was done to it by hand would be lost at the next bake.
-        track.name, track.lock, track.select, strip.select = TRACK, True, False, False
-        strip.extrapolation = "NOTHING" if has_others else "HOLD"
-        if is_new_to_keys:
-            let_keys_cover(joint)
-    elif strip.action.users - strip.action.use_fake_user > 1 or not strip.action.is_editable:
-        strip.action = _new_action(joint)
-        actions.play_only_slot(strip)
-    return strip
+def _remove_strip(joint: Object, strip: Any) -> None:
+    animation = joint.animation_data
+    track = next(track for track in animation.nla_tracks if strip in track.strips[:])
+    track.strips.remove(strip)
+    if not track.strips:
+        animation.nla_tracks.remove(track)
+    # Corrections stay what they are, for the next performance.
+    if not has_keys(joint):
+        animation.action_blend_type = "REPLACE"
+    animation.action_extrapolation = "HOLD"
 
 
-def _new_action(joint: Object) -> Action:
-    action = actions.new_action(f"{joint.name} Beats", joint)
-    action[TAG] = True
-    return action
+def _add_strip(joint: Object, first_frame: int) -> None:
+    remove([joint])
+    animation = joint.animation_data or joint.animation_data_create()
+    has_others, is_new_to_keys = bool(actions.strips_of(joint)), animation.action_blend_type == "REPLACE"
+    track = animation.nla_tracks.new()
+    action = data(joint).beats_action = actions.new_action(f"{joint.name} Beats", joint)
+    strip = track.strips.new("Beats", first_frame, action)
+    actions.play_only_slot(strip)
+    # Whatever was done to it by hand would be lost at the next bake.
+    track.name, track.lock, track.select, strip.select = TRACK, True, False, False
+    strip.extrapolation = "NOTHING" if has_others else "HOLD"
+    if is_new_to_keys:
+        let_keys_cover(joint)
 
 
-def _fill(held: Any, frames: Table, channels: dict[str, Table]) -> None:
-    for curve in [curve for curve in held if curve.data_path not in channels]:
-        held.remove(curve)
-    for path, values in channels.items():
-        for index, (column, moves) in enumerate(curves.columns_of(values)):
-            curve = held.find(path, index=index) or held.new(path, index=index)
-            count = len(frames) if moves else 1
-            curves.replace(curve, frames[:count], column[:count])
-
-
-def _span(strip: Any, first: int, last: int) -> None:
+def _set_span(strip: Any, first: float, last: float) -> None:
     """Each end is clamped by the other, so the order matters."""
     if (strip.action_frame_start, strip.action_frame_end, strip.frame_start, strip.frame_end) != (first, last) * 2:
         strip.action_frame_end = max(last, strip.action_frame_end)

@@ -13,6 +13,7 @@ from ...core.motion.footing import legs_of
 from ...core.motion.script import Performance
 from ..figure.figures import data
 from ..pose.posing import Poser
+from ..transforms import world_matrix
 
 # A sole from its toe round to its toe, in shares of its width and its length.
 OUTLINE = np.array([(0.25, 0), (0.75, 0), (1, 0.25), (0.8, 0.9), (0.5, 1), (0.2, 0.9), (0, 0.25)])
@@ -32,7 +33,7 @@ def store(poser: Poser, performance: Performance) -> None:
     if not prints:
         data(root).trail = ""
         return
-    to_root = np.linalg.pinv(np.array(root.matrix_world)) @ poser.to_world
+    to_root = np.linalg.pinv(np.array(world_matrix(root))) @ poser.to_world
     places = np.array([each.place for each in prints])
     soles = []
     for side, leg in enumerate(legs):

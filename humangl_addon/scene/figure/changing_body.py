@@ -1,122 +1,193 @@
 """Gives a figure another body, on the joints that it has. One body must be the other with more parts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object
-from mathutils import Matrix, Vector
+from bpy.types import Action, Mesh, Object
+from mathutils import Vector
 
 from ...core.body.body import Body, Part
 from ...core.body.humanoid import label
 from ...core.body.presets import BODIES
 from ...core.body.proportions import sizes_for
+from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalRotations
 from ...core.pose import natural
 from ...core.pose.pose import Pose
 from ..animation import actions, curves, keyed_poses, keys, ownership, timeline, travel
 from ..animation.rotation_modes import rotation_values
+from ..directing import strips
 from ..pose.posing import Poser
 from ..rotate import object_targets
 from . import figures, leftovers, lifecycle, measurements, meshes, shaping
 from .building import Builder
 from .figures import Figure, data
+from .scene_sharing import Sharing
 
 
 def can_change(old: Body, new: Body) -> bool:
     return old.parts.keys() <= new.parts.keys() or new.parts.keys() <= old.parts.keys()
 
 
-def change(figure: Figure, preset: str) -> list[str]:
-    """Returns warnings."""
-    before, old, new = Poser(figure), figure.body, BODIES[preset]
-    places, played = measurements.places_of(figure), travel.read(before)
-    spaces = {name: measurements.applied_to_mesh(box) for name, box in figure.boxes.items()}
-    box_bases = {box: box.matrix_basis.copy() for box in figure.boxes.values()}
-    gone = [name for name in old.parts if name not in new.parts]
-    warnings = _keep_remodelled(figure, gone, spaces, new) + _fold_away(before, gone, new)
-    data(figure.root).preset = preset
-    builder = Builder(figure.root.users_collection, preset, data(figure.root).pivots)
-    for name, size in sizes_for(new, measurements.shape_of(figure.root)).items():
-        part = new.parts[name]
-        if name not in figure.joints:
-            builder.add_part(figure, part, size, {name: data(figure.joints[part.parent or ""]).box_color[:]})
-            continue
-        joint, stored = figure.joints[name], data(figure.joints[name])
-        stored.box_size, stored.base_size = np.divide(stored.box_size, stored.base_size) * size, size
-        if part.parent and joint.parent != figure.joints[part.parent]:
-            joint.parent = figure.joints[part.parent]
-        if box := figure.boxes.get(name):
-            if _is_as_made(box, old.parts[name], spaces[name]):
-                _replace_mesh(box, part)
-                spaces[name] = None
-            else:
-                warnings.append(f"The {label(name)} keeps the mesh that you edited")
-    _remove(figure, gone)
-    figure = figures.figure_of(figure.root)
-    moves = {
-        name: np.array(figure.joints[name].delta_location) - place.joint
-        for name, place in places.items()
-        if name in new.parts
-    }
-    shaping.lay_out(figure)
-    for name, move in moves.items():
-        figure.joints[name].delta_location += Vector(move.tolist())
-        if space := spaces.get(name):
-            box = figure.boxes[name]
-            box.delta_scale = np.divide(box.delta_scale[:], space.to_scale()[:]).tolist()
-            box.delta_location -= box.delta_scale * space.translation
-    for prop in figure.props:
-        if prop.parent in box_bases and prop.parent_type == "OBJECT":
-            held = box_bases[prop.parent] @ prop.matrix_parent_inverse
-            prop.matrix_parent_inverse = prop.parent.matrix_basis.inverted_safe() @ held
-    after = Poser(figure)
-    relaxed = natural.posed(new, {})
-    after.write(after.start.changed({name: relaxed.rotation(name) for name in new.all_but(old.parts)}))
-    travel.refit(played, Poser(figure))
-    return warnings
+def require_changeable(figure: Figure, new: Body) -> None:
+    old, name = figure.body, figure.root.name
+    if not can_change(old, new):
+        raise HumanGLError(f'"{name}" is {old.label}, whose joints are not those of {new.label}')
+    for joint in figure.members:
+        part = data(joint).part if figures.role(joint) == figures.JOINT else None
+        if part in old.parts and joint != figure.joints[part]:
+            keeps_its_parent = part in new.parts and new.parts[part].parent == old.parts[part].parent
+            if not keeps_its_parent:
+                raise HumanGLError(
+                    f'"{name}" has a second {label(part)} joint: delete or unparent "{joint.name}" first'
+                )
 
 
-def _keep_remodelled(figure: Figure, gone: Sequence[str], spaces: Mapping[str, Matrix | None], new: Body) -> list[str]:
-    """A box that the user has worked on becomes a prop when its part goes."""
-    parts, warnings = figure.body.parts, []
-    for name in gone:
-        if (box := figure.boxes.get(name)) and (box.modifiers or not _is_as_made(box, parts[name], spaces[name])):
-            figure.members.remove(figure.boxes.pop(name))
-            figure.props.append(box)
-            box.property_unset("humangl")
-            box.lock_location = box.lock_rotation = box.lock_scale = (False, False, False)
-            warnings.append(f"{new.label} has no {label(name)}: the mesh that you edited is kept as a prop")
-    return warnings
-
-
-def _fold_away(poser: Poser, gone: Sequence[str], new: Body) -> list[str]:
-    """What hung from a part that goes takes over that part's turn, or moves to the nearest part that stays."""
-    figure, body = poser.figure, poser.skeleton.body
+def change(chosen: Sequence[Figure], preset: str, progress: Callable[[int], None]) -> list[str]:
+    """Returns warnings. Each stage takes all the figures, since Blender walks the file to update or to remove."""
     bpy.context.view_layer.update()
-    for name in gone:
-        heir = body.parts[name].parent
-        while heir and heir not in new.parts:
-            heir = body.parts[heir].parent
+    changes = [_Change(figure, preset) for figure in chosen]
+    for each in changes:
+        each.keep_the_user_s_work()
+    if folding := [each for each in changes if each.heirs]:
+        with timeline.unkeyed_poses_kept(bpy.context):
+            for each in folding:
+                each.fold_keys()
+    builders: dict[Hashable, Builder] = {}
+    homes = Sharing(bpy.context.scene).collections_by_object()
+    for number, each in enumerate(changes):
+        root = each.figure.root
+        key = tuple(homes[root] or root.users_collection), data(root).pivots
+        builders[key] = builders.get(key) or Builder(key[0], preset, key[1])
+        each.rebuild(builders[key])
+        progress(number)
+    lifecycle.remove({obj for each in changes for obj in each.doomed_objects()}, lambda _share: None)
+    for mesh, old in (pair for each in changes for pair in each.new_meshes):
+        _copy_materials(old, mesh)
+    new_meshes = [(mesh, old.name) for each in changes for mesh, old in each.new_meshes]
+    leftovers.clear_away({old for each in changes for _, old in each.new_meshes}, meshes.is_ours)
+    for mesh, name in new_meshes:
+        mesh.name = name
+    rebuilt = figures.figures_of(each.figure.root for each in changes)
+    travel.refit([(each.played, each.lay_out(figure)) for each, figure in zip(changes, rebuilt)])
+    return [warning for each in changes for warning in each.warnings]
+
+
+class _Change:
+    """Of one figure. Its methods are the stages, in order."""
+
+    def __init__(self, figure: Figure, preset: str) -> None:
+        self.figure, self.preset, self.old, self.new = figure, preset, figure.body, BODIES[preset]
+        self.before = Poser(figure)
+        self.places, self.played = measurements.places_of(figure), travel.read(self.before)
+        self.spaces = {name: measurements.applied_to_mesh(box) for name, box in figure.boxes.items()}
+        self.box_bases = {box: box.matrix_basis.copy() for box in figure.boxes.values()}
+        self.gone = [name for name in self.old.parts if name not in self.new.parts]
+        # What hangs from a part that goes takes over that part's turn.
+        self.heirs = [part for part in self.old.table if part.parent in self.gone and part.name not in self.gone]
+        # Each with the mesh that it replaces.
+        self.new_meshes: list[tuple[Mesh, Mesh]] = []
+        self.warnings: list[str] = []
+
+    def keep_the_user_s_work(self) -> None:
+        """On the parts that go: an edited box becomes a prop, props move up, and keys get a fake user."""
+        figure, folded, keyed = self.figure, {part.parent for part in self.heirs}, []
+        for name in self.gone:
+            box = figure.boxes.get(name)
+            if box and (box.modifiers or not meshes.is_as_made(box, self.old.parts[name], self.spaces[name])):
+                figure.members.remove(figure.boxes.pop(name))
+                figure.props.append(box)
+                box.property_unset("humangl")
+                box.lock_location = box.lock_rotation = box.lock_scale = (False, False, False)
+                self.warnings.append(
+                    f"{self.new.label} has no {label(name)}: the mesh that you edited is kept as a prop"
+                )
+            self._move_props_up(name)
+            for action in _actions_to_keep(figure.joints[name], figure.boxes.get(name), name in folded):
+                action.use_fake_user = True
+                keyed.append(name)
+        if keyed:
+            self.warnings.append(
+                f"{self.new.label} has no {label(keyed[0])}: its keys are kept in an action with a fake user"
+            )
+
+    def fold_keys(self) -> None:
+        ownership.own_actions(self.figure)
+        for part in self.heirs:
+            _fold_keys(self.before, part)
+
+    def rebuild(self, builder: Builder) -> None:
+        figure, start = self.figure, self.before.start
+        self.before.write(start.changed({part.name: _with_its_parent(start, part) for part in self.heirs}))
+        data(figure.root).preset = self.preset
+        for name, size in sizes_for(self.new, measurements.shape_of(figure.root)).items():
+            part = self.new.parts[name]
+            if name not in figure.joints:
+                builder.add_part(figure, part, size, {name: data(figure.joints[part.parent or ""]).box_color[:]})
+                continue
+            joint, stored = figure.joints[name], data(figure.joints[name])
+            stored.box_size, stored.base_size = np.divide(stored.box_size, stored.base_size) * size, size
+            if part.parent and joint.parent != figure.joints[part.parent]:
+                joint.parent = figure.joints[part.parent]
+            if (box := figure.boxes.get(name)) is None:
+                continue
+            if meshes.is_as_made(box, self.old.parts[name], self.spaces[name]):
+                self.new_meshes.append((mesh := builder.mesh_for(name, joint.name), cast(Mesh, box.data)))
+                box.data, self.spaces[name] = mesh, None
+            else:
+                self.warnings.append(f"The {label(name)} keeps the mesh that you edited")
+
+    def doomed_objects(self) -> list[Object]:
+        return [obj for name in self.gone for obj in (self.figure.joints[name], self.figure.boxes.get(name)) if obj]
+
+    def lay_out(self, figure: Figure) -> Poser:
+        """`figure` has been gathered again since parts came and went."""
+        kept = self.places.keys() & self.new.parts.keys()
+        moves = {name: np.array(figure.joints[name].delta_location) - self.places[name].joint for name in kept}
+        shaping.lay_out(figure)
+        for name, move in moves.items():
+            figure.joints[name].delta_location += Vector(move.tolist())
+            if space := self.spaces.get(name):
+                box = figure.boxes[name]
+                box.delta_scale = np.divide(box.delta_scale[:], space.to_scale()[:]).tolist()
+                box.delta_location -= box.delta_scale * space.translation
+        for prop in figure.props:
+            if prop.parent in self.box_bases and prop.parent_type == "OBJECT":
+                held = self.box_bases[prop.parent] @ prop.matrix_parent_inverse
+                prop.matrix_parent_inverse = prop.parent.matrix_basis.inverted_safe() @ held
+        after, relaxed = Poser(figure), natural.posed(self.new, {})
+        after.write(after.start.changed({name: relaxed.rotation(name) for name in self.new.all_but(self.old.parts)}))
+        return Poser(figure)
+
+    def _move_props_up(self, name: str) -> None:
+        """To the nearest part that stays."""
+        figure, heir = self.figure, self.old.parts[name].parent
+        while heir and heir not in self.new.parts:
+            heir = self.old.parts[heir].parent
         for prop in figure.props:
             if prop.parent in (figure.joints[name], figure.boxes.get(name)):
                 held, joint = object_targets.parent_frame(prop), figure.joints[heir or ""]
                 prop.parent, prop.parent_type = joint, "OBJECT"
                 prop.matrix_parent_inverse = joint.matrix_world.inverted_safe() @ held
-    heirs = [part for part in body.table if part.parent in gone and part.name not in gone]
-    if heirs:
-        with timeline.unkeyed_poses_kept(bpy.context):
-            ownership.own_actions(figure)
-            for part in heirs:
-                _fold_keys(poser, part)
-            bpy.context.view_layer.update()
-        poser.write(poser.start.changed({part.name: _with_its_parent(poser.start, part) for part in heirs}))
-    kept = [name for name in gone if _moves(figure.joints[name]) and not any(part.parent == name for part in heirs)]
-    for name in kept:
-        figure.joints[name].animation_data.action.use_fake_user = True
-    return [f"{new.label} has no {label(name)}: its keys are kept in an action with a fake user" for name in kept[:1]]
+
+
+def _copy_materials(old: Mesh, new: Mesh) -> None:
+    """Ours are on the object, but the user may have put one on the mesh."""
+    for slot, material in enumerate(old.materials[: len(new.materials)]):
+        if material:
+            new.materials[slot] = material
+
+
+def _actions_to_keep(joint: Object, box: Object | None, is_folded: bool) -> list[Action]:
+    """Those of the user's strips, and any other that moves the part."""
+    owners = [joint, box] if box else [joint]
+    pushed_down = [strip.action for obj in owners for strip in actions.all_strips_of(obj)]
+    moving = [obj.animation_data.action for obj in owners if _moves(obj) and not (is_folded and obj == joint)]
+    found = (*pushed_down, *moving)
+    return [action for action in found if action and action.is_editable and action != strips.action_of(joint)]
 
 
 def _with_its_parent(pose: Pose, part: Part) -> LocalRotations:
@@ -144,25 +215,3 @@ def _fold_keys(poser: Poser, part: Part) -> None:
 
 def _moves(joint: Object) -> bool:
     return any(np.ptp(curves.read(c, "co")[:, 1]) > 1e-6 for c in actions.curves_of(joint) if len(c.keyframe_points))
-
-
-def _is_as_made(box: Object, part: Part, applied: Matrix | None) -> bool:
-    mesh, made = cast(Mesh, box.data), part.surface.vertices
-    if not meshes.is_ours(mesh) or mesh.uv_layers or mesh.shape_keys or len(mesh.vertices) != len(made):
-        return False
-    back = (applied or Matrix()).inverted_safe()
-    return bool(np.allclose([(back @ vertex.co)[:] for vertex in mesh.vertices], made, atol=1e-4))
-
-
-def _replace_mesh(box: Object, part: Part) -> None:
-    old, new = cast(Mesh, box.data), meshes.new_mesh(part)
-    for slot, material in enumerate(old.materials[: len(new.materials)]):
-        new.materials[slot] = material
-    box.data, name = new, old.name
-    leftovers.clear_away([old], meshes.is_ours)
-    new.name = name
-
-
-def _remove(figure: Figure, gone: Sequence[str]) -> None:
-    doomed = {obj for name in gone for obj in (figure.joints[name], figure.boxes.get(name)) if obj}
-    lifecycle.remove(doomed, lambda _share: None)

@@ -5,37 +5,48 @@ it arrives. A pointer from the joint to its box would not do: it would keep a de
 """
 
 from collections import defaultdict
-from itertools import compress
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.app import handlers
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Object
 from mathutils import Matrix
 
-from .. import app_handlers
+from ..updates import Update
 from . import versioning
 from .figures import BOX, JOINT, data, role
 
-# The session ids of the objects that were there at the last look.
-_known: set[int] = set()
+# Session ids. An undo to the first step of a copy gives it our data again.
+_real_boxes: set[int] = set()
+_copies: set[int] = set()
 
 
-def disown_arrivals(*_: Any) -> list[Object]:
-    """Returns the copies. In a file that has just been opened, every object is an arrival."""
-    objects = bpy.data.objects
-    ids = np.empty(len(objects), np.int32)
-    objects.foreach_get("session_uid", ids)
-    present = set(ids.tolist())
-    arrived = present - _known
-    _known.clear()
-    _known.update(present)
-    # Such as an export's, which come and go among thousands of boxes.
-    if not arrived or not any(role(obj) == BOX for obj in compress(objects, np.isin(ids, list(arrived)).tolist())):
+def after_update(update: Update) -> None:
+    is_back = update.is_after_undo and _copies
+    arrived = [obj for obj in bpy.data.objects if obj.session_uid in _copies] if is_back else []
+    for copy in _disown_copies([*arrived, *update.added]):
+        # The locks were ours too.
+        copy.lock_location = copy.lock_rotation = copy.lock_scale = (False, False, False)
+
+
+def after_import() -> None:
+    """In a file that has just been opened, every object is an arrival."""
+    _disown_copies(bpy.data.objects)
+
+
+def forget() -> None:
+    _real_boxes.clear()
+    _copies.clear()
+
+
+def _disown_copies(arrivals: Iterable[Object]) -> list[Object]:
+    """Returns the copies."""
+    arrived = {obj.session_uid for obj in arrivals if obj.type != "EMPTY" and role(obj) == BOX} - _real_boxes
+    if not arrived:
         return []
     by_parent = defaultdict(list)
-    for obj in objects:
+    for obj in bpy.data.objects:
         if obj.type != "EMPTY" and role(obj) == BOX:
             by_parent[obj.parent].append(obj)
     copies = []
@@ -45,6 +56,8 @@ def disown_arrivals(*_: Any) -> list[Object]:
         copies += [box for box in boxes if box.session_uid in arrived and not versioning.refusal(box)]
     for copy in copies:
         copy.property_unset("humangl")
+        _copies.add(copy.session_uid)
+    _real_boxes.update(arrived - _copies)
     return copies
 
 
@@ -62,32 +75,3 @@ def _doubts(box: Any, arrived: set[int]) -> tuple[int, ...]:
         not box.name.startswith(joint.name.rsplit(".", 1)[0]),
         box.session_uid,
     )
-
-
-def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("SCENE"):
-        for copy in disown_arrivals():
-            # The locks were ours too.
-            copy.lock_location = copy.lock_rotation = copy.lock_scale = (False, False, False)
-
-
-def _on_enable() -> None:
-    disown_arrivals()
-
-
-HANDLERS: Any = [
-    (handlers.depsgraph_update_post, _after_update),
-    *((events, disown_arrivals) for events in versioning.EVENTS),
-]
-
-
-def register() -> None:
-    app_handlers.add(HANDLERS)
-    bpy.app.timers.register(_on_enable)
-
-
-def unregister() -> None:
-    app_handlers.remove(HANDLERS)
-    if bpy.app.timers.is_registered(_on_enable):
-        bpy.app.timers.unregister(_on_enable)
-    _known.clear()

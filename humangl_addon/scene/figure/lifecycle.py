@@ -80,6 +80,8 @@ def _copy_objects(figure: Figure) -> dict[Object, Object]:
     for player in players:
         player.action = actions[player.action]
     for copy in copies.values():
+        if (action := strips.action_of(copy)) is not None:
+            data(copy).beats_action = actions.get(action)
         if copy.data and not copy.data.library:
             copy.data = copy.data.copy()
     return copies
@@ -88,7 +90,8 @@ def _copy_objects(figure: Figure) -> dict[Object, Object]:
 def remove(members: set[Object], progress: Callable[[float], None]) -> None:
     shapes = {member.data for member in members if isinstance(member.data, Mesh)}
     paints = materials.used_by(members) | {paint for mesh in shapes for paint in mesh.materials if paint}
-    actions = {player.action for player in _players(members)}
+    performed = set(filter(None, map(strips.action_of, members)))
+    actions = {player.action for player in _players(members)} | performed
     names = {NUMBERING.sub("", member.name) for member in members}
     endings = tuple({f" {part}Action" for member in members if (part := data(member).part)})
 
@@ -96,7 +99,7 @@ def remove(members: set[Object], progress: Callable[[float], None]) -> None:
         """Keying names an action after its object. The user named any other, or made it for something else."""
         name = NUMBERING.sub("", action.name)
         is_keyed = name.endswith(endings) or (name.endswith("Action") and name.removesuffix("Action") in names)
-        return is_keyed or strips.is_ours(action)
+        return is_keyed or action in performed
 
     progress(0.2)
     bpy.data.batch_remove(list(members))

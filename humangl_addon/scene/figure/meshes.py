@@ -1,14 +1,19 @@
 """Each box has a mesh of its own, so that editing one changes no other."""
 
-from collections.abc import Iterable
+from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Mesh, Object
+from mathutils import Matrix
 
 from ...core.body.body import Part
+from ...core.math.arrays import Table
 from .materials import FACE_SLOT
 
 PREFIX = "HumanGL "
+# All that a new mesh has, apart from those whose names start with a dot, which hold its topology and its selection.
+OWN_ATTRIBUTES = {"position", "sharp_face", "material_index"}
 
 
 def new_mesh(part: Part) -> Mesh:
@@ -30,9 +35,27 @@ def is_ours(mesh: Mesh) -> bool:
     return mesh.name.startswith(PREFIX) and not mesh.library
 
 
-def unshare(objects: Iterable[Object]) -> None:
-    """In format 1, all the boxes of a figure or a crowd had the same two meshes."""
-    for obj in objects:
-        mesh = obj.data
-        if isinstance(mesh, Mesh) and is_ours(mesh) and mesh.users > 1 and not (obj.library or obj.override_library):
-            obj.data = mesh.copy()
+def is_as_made(box: Object, part: Part, applied: Matrix | None) -> bool:
+    """Whether a new mesh could replace the box's with no loss. `applied` is what Ctrl+A has moved into it."""
+    mesh: Any = box.data
+    surface = part.surface
+    has_more = box.vertex_groups or mesh.shape_keys or len(mesh.materials) > 1 + part.has_face
+    has_paint = any(each.name not in OWN_ATTRIBUTES and not each.name.startswith(".") for each in mesh.attributes)
+    has_same_counts = (len(mesh.vertices), len(mesh.polygons)) == (len(surface.vertices), len(surface.faces))
+    if has_more or has_paint or not (is_ours(mesh) and has_same_counts):
+        return False
+    slots = np.zeros(len(surface.faces))
+    slots[list(surface.marked) if part.has_face else []] = FACE_SLOT
+    to_unit_cube = np.array((applied or Matrix()).inverted_safe())
+    vertices = _column(mesh.vertices, "co", np.float32, 3) @ to_unit_cube[:3, :3].T + to_unit_cube[:3, 3]
+    return bool(
+        np.allclose(vertices, surface.vertices, atol=1e-4)
+        and (_column(mesh.polygons, "material_index", np.int32)[:, 0] == slots).all()
+        and (_column(mesh.polygons, "use_smooth", bool) == surface.is_smooth).all()
+    )
+
+
+def _column(items: Any, name: str, dtype: Any, width: int = 1) -> Table:
+    values = np.empty((len(items), width), dtype)
+    items.foreach_get(name, values.ravel())
+    return values

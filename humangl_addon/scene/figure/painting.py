@@ -38,13 +38,12 @@ def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
     _paint(_sparing_the_user_s(strokes))
 
 
-def reset_colors(joints: Sequence[Object]) -> None:
-    """The joints are of one figure."""
-    figure = figure_of(joints[0])
-    strokes: list[Stroke] = [(figure, joint, data(joint).base_color, 0) for joint in joints]
-    strokes += [
-        (figure, joint, data(joint).base_face_color, materials.FACE_SLOT) for joint in joints if has_face(joint)
-    ]
+def reset_colors(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
+    """Each figure comes with the joints to reset."""
+    strokes: list[Stroke] = []
+    for figure, joints in parts:
+        strokes += [(figure, joint, data(joint).base_color, 0) for joint in joints]
+        strokes += [(figure, j, data(j).base_face_color, materials.FACE_SLOT) for j in joints if has_face(j)]
     _paint(_sparing_the_user_s(strokes))
 
 

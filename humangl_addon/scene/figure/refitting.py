@@ -17,6 +17,7 @@ from mathutils import Matrix
 from ...core.math.arrays import Vectors
 from ...core.math.headings import heading_by_left
 from ..animation import actions, keys
+from ..transforms import world_matrix
 from . import floor_frame, measurements
 from .figures import Figure
 
@@ -30,13 +31,22 @@ class Sighting(NamedTuple):
     joints: Mapping[str, Matrix]
 
 
-def refit(figure: Figure, seen: Sighting | None = None) -> None:
-    """For a whole figure. It does nothing to one that is in order."""
+def restore(figure: Figure, seen: Sighting) -> None:
+    """Puts a whole figure back as it was seen just before Ctrl+A."""
+    top = figure.body.top
+    if not is_seated(figure):
+        _refit_members(figure, seen)
+    elif top in seen.joints:
+        floor_frame.move_floor(figure.joints[top], seen.floor, seen.joints[top])
+
+
+def refit(figure: Figure) -> None:
+    """For a whole figure that nobody saw before Ctrl+A. It does nothing to one that is in order."""
     top = figure.joints[figure.body.top]
     if not is_seated(figure):
         figure.require_local()
-        _refit_members(figure, seen or Sighting(floor_frame.floor_of(top), {}))
-        if not seen and _has_no_floor(top):
+        _refit_members(figure, Sighting(floor_frame.floor_of(top), {}))
+        if _has_no_floor(top):
             _find_floor(figure, top)
     # What Ctrl+A on the root leaves when the add-on is not there to see it.
     elif top.matrix_parent_inverse != IDENTITY and not top.animation_data and _has_no_floor(top):
@@ -64,7 +74,7 @@ def _refit_members(figure: Figure, seen: Sighting) -> None:
     @cache
     def world(obj: Object) -> Matrix:
         if obj == figure.root:
-            return obj.matrix_world.copy()
+            return world_matrix(obj)
         above = IDENTITY if obj.parent in cleared else world(obj.parent) @ obj.matrix_parent_inverse
         return above @ obj.matrix_basis
 
@@ -73,7 +83,7 @@ def _refit_members(figure: Figure, seen: Sighting) -> None:
     top = figure.joints[figure.body.top]
     now: dict[Object, Matrix] = {figure.root: seen.floor}
     if not floor_frame.is_close(floor_frame.floor_of(top), seen.floor):
-        top.matrix_parent_inverse = figure.root.matrix_world.inverted_safe() @ seen.floor
+        top.matrix_parent_inverse = world_matrix(figure.root).inverted_safe() @ seen.floor
     for name, place in places.items():
         joint, box = figure.joints[name], figure.boxes.get(name)
         now[joint] = seen.joints.get(name) or world(joint)
@@ -139,4 +149,5 @@ def _find_floor(figure: Figure, top: Object) -> None:
         lowest = min(float(row[3] + figure.body.parts[name].surface.least_along(row[:3])) for name, row in rows.items())
         heading = heading_by_left(np.array(top.matrix_world)[:3, 0])
         place = (*top.matrix_world.translation[:2], lowest)
-        floor_frame.move_floor(top, Matrix.Translation(place) @ Matrix.Rotation(float(heading), 4, "Z"))
+        floor = Matrix.Translation(place) @ Matrix.Rotation(float(heading), 4, "Z")
+        floor_frame.move_floor(top, floor, world_matrix(top))

@@ -1,6 +1,6 @@
 """Keeps what was worked out about a scene's figures for as long as it stays true.
 
-Blender calls the handlers here on its render thread too, where freeing a GPU object crashes it.
+Handlers drop these caches, and a handler may have no GPU context, where freeing a GPU object crashes Blender.
 So nothing here may own one: `draw/` keeps its own, and frees them when it next draws.
 """
 
@@ -11,12 +11,11 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
-from bpy.app import handlers
-from bpy.types import Collection, Context, Depsgraph, Material, Object, Scene
+from bpy.types import ID, Collection, Context, Material, Object, Scene
 
 from ...core.math.arrays import Mask, WorldMatrices
-from .. import app_handlers
-from ..solids import Solids
+from ..updates import Update
+from ..world.solids import Solids
 from . import figures
 from .figure_arrays import FigureArrays
 
@@ -112,29 +111,26 @@ def shown_figure(root: Object) -> figures.Figure:
     return figures.gather(root, for_scene(bpy.context.scene).figure_arrays.children)
 
 
-def forget(*_: Any) -> None:
+def forget() -> None:
     _by_scene.clear()
 
 
-def _after_move(*_: Any) -> None:
-    for cache in list(_by_scene.values()):
+def after_update(update: Update) -> None:
+    for cache in _by_scene.values():
         cache.moment = Moment()
-
-
-def _after_update(_scene: Scene, depsgraph: Depsgraph) -> None:
-    if not _by_scene:
+    if not _by_scene or update.is_playback:
         return
-    _after_move()
-    for update in depsgraph.updates:
-        changed = update.id.original
-        if isinstance(changed, Scene):
-            for cache in _by_scene.values():
-                cache.visibility = {}
-        elif isinstance(changed, Collection | Material) or (
-            isinstance(changed, Object) and _changes_structure(changed, update.is_updated_geometry)
-        ):
-            forget()
-            return
+    if update.depsgraph.id_type_updated("SCENE"):
+        for cache in _by_scene.values():
+            cache.visibility = {}
+    if update.is_structural or any(_changes_figures(block, update) for block in update.changed.values()):
+        forget()
+
+
+def _changes_figures(block: ID, update: Update) -> bool:
+    if isinstance(block, Object):
+        return _changes_structure(block, block in update.reshaped)
+    return isinstance(block, Collection | Material)
 
 
 def _changes_structure(obj: Object, has_new_geometry: bool) -> bool:
@@ -142,19 +138,3 @@ def _changes_structure(obj: Object, has_new_geometry: bool) -> bool:
     if not holders:
         return figures.role(obj) is not None
     return has_new_geometry or not all(holder.has_same_parent(obj) for holder in holders)
-
-
-HANDLERS: Any = [
-    (handlers.depsgraph_update_post, _after_update),
-    (handlers.frame_change_post, _after_move),
-    *((events, forget) for events in (handlers.load_pre, handlers.undo_pre, handlers.redo_pre)),
-]
-
-
-def register() -> None:
-    app_handlers.add(HANDLERS)
-
-
-def unregister() -> None:
-    app_handlers.remove(HANDLERS)
-    forget()

@@ -7,16 +7,17 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import bpy
-from bpy.app import handlers
 from bpy.types import Object
 
 from ...core.errors import HumanGLError
-from . import meshes
+from ..updates import Update
+from . import migrations
 
 # For each format, the steps that reach it from the one before. A step gets all the roots, joints and boxes
 # that need it, linked ones too. Format 1 had no stamp.
 STEPS: dict[int, list[Callable[[list[Object]], None]]] = {
-    2: [meshes.unshare],
+    2: [migrations.unshare_meshes],
+    3: [migrations.point_to_beats_actions],
 }
 FORMAT = max(STEPS)
 
@@ -46,30 +47,26 @@ def require_current(objects: Iterable[Object]) -> None:
         migrate()
 
 
-def migrate(*_: Any) -> None:
+def is_older(obj: Object) -> bool:
+    return format_of(obj) < FORMAT
+
+
+def migrate() -> None:
     """Linked objects and overrides change in memory only, so they are migrated on each load."""
-    older = [obj for obj in bpy.data.objects if format_of(obj) < FORMAT]
+    _migrate(bpy.data.objects)
+
+
+def after_update(update: Update) -> None:
+    """An object that an undo brings back is not new, and must not be changed outside an undo step."""
+    if not update.is_after_undo:
+        _migrate(update.added)
+
+
+def _migrate(objects: Iterable[Object]) -> None:
+    older = list(filter(is_older, objects))
     for number, steps in STEPS.items():
         if due := [obj for obj in older if format_of(obj) < number]:
             for step in steps:
                 step(due)
             for obj in due:
                 stamp(obj, number)
-
-
-# Blender 4.2 has no event for appending and linking.
-EVENTS: Any = [getattr(handlers, name) for name in ("load_post", "blend_import_post") if hasattr(handlers, name)]
-
-
-def register() -> None:
-    for events in EVENTS:
-        events.append(handlers.persistent(migrate))
-    # The open file is out of reach while an add-on registers.
-    bpy.app.timers.register(migrate)
-
-
-def unregister() -> None:
-    for events in EVENTS:
-        events.remove(migrate)
-    if bpy.app.timers.is_registered(migrate):
-        bpy.app.timers.unregister(migrate)

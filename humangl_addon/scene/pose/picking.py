@@ -16,8 +16,8 @@ from ...core.math.arrays import WorldVectors
 from ..figure import figures, scene_cache
 from ..figure.figure_arrays import FigureArrays
 from ..figure.scene_cache import Moment
-from ..solids import Solids
 from ..viewport import Pane
+from ..world.solids import Solids
 
 # In pixels: the length of a palm or a foot from which its digits can be picked.
 SMALLEST_HAND = 60
@@ -96,5 +96,5 @@ def _is_behind_a_wall(
     if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray) or pane.space.local_view:
         return False
     if moment.walls is None:
-        moment.walls = Solids(context, lambda obj: not figures.role(obj))
+        moment.walls = Solids.shown(context, lambda obj: not figures.role(obj))
     return bool(moment.walls.cast(eye[None], sight).distances[0] < distance)

@@ -13,7 +13,8 @@ from ...core.pose.pose import Pose
 from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import StoredPose
 from ...core.pose.two_bone_ik import legs
-from ..solids import Solids, is_scenery
+from ..world.scenery import is_scenery
+from ..world.solids import Solids
 from .posing import Poser
 
 # In heights above a figure's lowest point: what it can step up on to, and the lowest and highest seat.
@@ -25,13 +26,14 @@ class Ground:
     """The scene without its figures and characters, so that those who overlap do not climb on each other."""
 
     def __init__(self, context: Context) -> None:
-        self._solids = Solids(context, is_scenery)
+        self._solids = Solids.shown(context, is_scenery)
+        self._is_empty = self._solids.is_empty()
 
     def gaps(self, posers: Sequence[Poser], poses: Sequence[Pose]) -> Scalars:
         """How far each figure is above what it would rest on."""
         crowd, pose = Skeleton.stacked([poser.skeleton for poser in posers]), Pose.stacked(poses)
         body, lowest = crowd.body, crowd.lowest(pose)
-        if not self._solids.objects:
+        if self._is_empty:
             return lowest
         parts = [*body.all_but(body.branch(*HANDS)), *(hand for hand in HANDS if hand in body.parts)]
         joints = crowd.joints(pose, parts)
@@ -49,7 +51,7 @@ class Ground:
 
     def rested(self, stored: StoredPose, posers: Sequence[Poser], poses: Sequence[Pose]) -> list[Pose]:
         """From poses that were fitted to the root's floor."""
-        if not self._solids.objects:
+        if self._is_empty:
             return list(poses)
         crowd = Skeleton.stacked([poser.skeleton for poser in posers])
         lifts, levels = crowd.lowest(Pose.stacked(poses)), crowd.lowest(Pose.stacked([each.start for each in posers]))
@@ -81,6 +83,6 @@ class Ground:
         for ray in np.flatnonzero(is_under_a_top):
             # A one-sided sheet overhead has no wall beside the point, as a solid around it has.
             side = self._solids.cast(origins[ray, None], to_world[ray, :3, 0])
-            is_inside[ray] = side.names[0] == above.names[ray] and side.normals[0] @ to_world[ray, :3, 0] > 0
+            is_inside[ray] = side.objects[0] == above.objects[ray] and side.normals[0] @ to_world[ray, :3, 0] > 0
         inside = np.where(tops <= highest, tops, np.maximum(levels, np.where(points[:, 2] > 0, 0, -np.inf)))
         return np.where(is_inside, inside, levels)

@@ -8,9 +8,9 @@ from ...core.math.arrays import ModelVectors, Scalars
 from ...core.pose import landing
 from ...core.pose.grips import Situation
 from ...core.pose.two_bone_ik import arms
-from .. import solids
 from ..figure import figures
 from ..figure.figures import data
+from ..world.solids import Solids
 from .posing import Poser
 
 # In heights: a part that is no further than this from a surface rests on it.
@@ -21,7 +21,8 @@ class Surroundings:
     """The scene as a figure meets it, in its model space."""
 
     def __init__(self, context: Context, poser: Poser) -> None:
-        self._solids, self._to_world = solids.around(context, poser.figure), poser.to_world
+        own, self._to_world = set(poser.figure.members), poser.to_world
+        self._solids = Solids.shown(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
 
     def cast(self, origins: ModelVectors, direction: ModelVectors) -> tuple[Scalars, ModelVectors]:
         """The distances and normals of (rays, 3) origins. The normals face the rays."""

@@ -5,7 +5,7 @@ from itertools import cycle
 import bpy
 
 from humangl_addon.scene.animation import actions
-from humangl_addon.scene.directing import following, strips
+from humangl_addon.scene.directing import auto_rebake, strips
 
 from .. import stage
 from . import milliseconds, target
@@ -29,7 +29,7 @@ def directed(laps: int, preset: str) -> bpy.types.Object:
     stage.clear()
     stage.add_stairs(-1.8, steps=4, rise=0.15, landing=2)
     root = stage.add(preset=preset)
-    with following.paused():
+    with auto_rebake.paused():
         for kind, place, seconds in LAP * laps:
             beat = root.humangl.beats.add()
             beat.kind, beat.seconds, beat.target = kind, seconds, place and stage.add_mark(place)
@@ -92,7 +92,7 @@ def main(_arguments: list[str]) -> int:
     target(f"four times the beats take {longer / ours:.1f}x the time (4.4x at most)", longer <= 4.4 * ours)
 
     root = directed(1, "MANNEQUIN")
-    with following.paused():
+    with auto_rebake.paused():
         bpy.ops.mesh.primitive_grid_add(x_subdivisions=708, y_subdivisions=708, size=30)
         bpy.context.view_layer.update()
     first, later = following_a_mark(root, 1), following_a_mark(root)

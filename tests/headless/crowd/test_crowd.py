@@ -11,7 +11,8 @@ import pytest
 import support
 from humangl_addon.core.crowd.loops import BODY
 from humangl_addon.core.crowd.neighbours import close_pairs
-from humangl_addon.scene.solids import Solids, is_scenery
+from humangl_addon.scene.world.scenery import is_scenery
+from humangl_addon.scene.world.solids import Solids
 from inside import stage
 from support import boxes, census, joints, select
 
@@ -155,7 +156,7 @@ def test_it_is_one_object_of_varied_people():
     assert np.linalg.norm(bodies[:, FEET[0], 0] - bodies[:, FEET[1], 0], axis=-1).std() > 0.1
     assert len(bpy.data.materials) > 15
     assert not is_scenery(crowd)
-    assert not Solids(bpy.context, lambda _: True).objects
+    assert Solids.shown(bpy.context, lambda _: True).is_empty()
 
 
 def test_they_follow_a_surface_at_any_unit_scale(set_for_test):
@@ -293,15 +294,20 @@ def test_a_figure_from_a_crowd_keeps_its_footing_as_a_child_and_as_a_mannequin(m
         assert np.linalg.norm(feet[-1].mean(0) - feet[0].mean(0)) > 1
 
 
-def test_blender_s_own_delete_leaves_nothing_behind_either():
+def test_what_blender_s_own_delete_leaves_is_freed_by_our_next_action():
+    def delete():
+        bpy.ops.object.delete()
+        support.add()
+        bpy.ops.humangl.delete_figure()
+
     before, crowd = census(), add_crowd(count=5)
     for is_linked in (False, True):
         select(crowd)
         bpy.ops.object.duplicate(linked=is_linked)
-        bpy.ops.object.delete()
+        delete()
         assert (len(people()[0]), support.orphans()) == (5, [])
     select(crowd)
-    bpy.ops.object.delete()
+    delete()
     assert (census(), len(bpy.data.node_groups)) == (before, 0)
 
 

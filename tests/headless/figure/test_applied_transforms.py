@@ -8,7 +8,7 @@ import pytest
 from mathutils import Matrix
 from pytest import approx
 
-from humangl_addon.scene.figure import applied_joints
+from humangl_addon.scene import dispatcher
 from humangl_addon.scene.figure.figure_arrays import FigureArrays
 from support import add, bend, boxes, empty, film, joints, keys, select, world
 
@@ -35,7 +35,7 @@ def apply(*objects, **what):
 
 def apply_unseen(*objects, **what):
     """As with the add-on off."""
-    listening, handler = bpy.app.handlers.depsgraph_update_post, applied_joints._after_update
+    listening, handler = bpy.app.handlers.depsgraph_update_pre, dispatcher._before_update
     place = listening.index(handler)
     listening.remove(handler)
     try:
@@ -216,3 +216,21 @@ def test_ctrl_a_on_everything_keeps_a_motion_that_is_in_strips(motion, is_placed
     before = shots()
     apply(root, *root.children_recursive)
     assert shots() == approx(before, abs=1e-3)
+
+
+@pytest.mark.parametrize("motion", ["keys", "beats"])
+def test_ctrl_a_on_an_unevenly_scaled_root_keeps_the_walk_where_it_is(motion):
+    root = add((5, 3, 1))
+    root.scale.x, root.rotation_euler.z = 1.1, 0.6
+    bpy.ops.humangl.animate(frame_end=30) if motion == "keys" else bpy.ops.humangl.add_beat(kind="WALK")
+    before = film(root, [1, 30, 12])["head"]
+    apply(root)
+    assert film(root, [1, 30, 12])["head"] == approx(before, abs=1e-3) and root.scale.x == 1
+
+
+def test_a_script_that_clears_the_root_and_sets_a_property_is_not_taken_for_ctrl_a():
+    root = add()
+    root.rotation_euler.z = 0.3
+    bpy.context.view_layer.update()
+    root.rotation_euler.z, root.humangl.symmetric = 0, True
+    assert world(joints(root)["hips"])[:3, :3] == approx(np.eye(3), abs=1e-6)

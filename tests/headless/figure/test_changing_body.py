@@ -130,3 +130,49 @@ def test_a_remodelled_finger_stays_on_the_hand_as_a_prop():
     change("ADULT")
     assert claw.parent == joints(root)["leftHand"] and not claw.is_property_set("humangl")
     assert np.linalg.inv(world(claw.parent)) @ world(claw) == approx(before, abs=1e-5)
+
+
+def paint_vertices(box):
+    box.data.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+    return lambda: "Paint" in box.data.color_attributes
+
+
+def group_vertices(box):
+    box.vertex_groups.new(name="Mine").add([0, 1], 0.5, "REPLACE")
+    return lambda: [each.weight for each in box.data.vertices[1].groups] == [0.5]
+
+
+def give_a_face_a_material(box):
+    box.data.materials.append(bpy.data.materials.new("Badge"))
+    box.data.polygons[2].material_index = 1
+    return lambda: box.material_slots[box.data.polygons[2].material_index].name == "Badge"
+
+
+@pytest.mark.parametrize("work", [paint_vertices, group_vertices, give_a_face_a_material])
+@pytest.mark.parametrize(("preset", "part"), [("ADULT", "chest"), ("MANNEQUIN", "leftIndexDistal")])
+def test_work_on_a_box_is_kept(preset, part, work):
+    root = add(preset=preset)
+    is_kept = work(boxes(root)[part])
+    change("ADULT" if preset == "MANNEQUIN" else "MANNEQUIN")
+    assert is_kept() and len(joints(root)) == (17 if preset == "MANNEQUIN" else 51)
+
+
+def test_a_finger_s_pushed_down_action_is_kept():
+    finger = joints(add(preset="MANNEQUIN"))["leftIndexDistal"]
+    finger.keyframe_insert("rotation_quaternion")
+    animation, name = finger.animation_data, finger.animation_data.action.name
+    animation.nla_tracks.new().strips.new("Mine", 1, animation.action)
+    animation.action = None
+    change("ADULT")
+    assert bpy.data.actions[name].use_fake_user
+
+
+def test_a_second_arm_joint_is_refused_before_anything_is_made():
+    root = add()
+    select(joints(root)["leftUpperArm"])
+    bpy.ops.object.duplicate()
+    select(add((2, 0, 0)), root)
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="second Left Upper Arm joint"):
+        change("MANNEQUIN")
+    assert snapshot() == before

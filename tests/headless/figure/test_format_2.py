@@ -12,6 +12,7 @@ from fixtures.record import record
 
 import support
 from humangl_addon.scene.pose import saved_poses
+from inside import stage
 from support import add, joints, select, world
 
 FILES = Path(support.__file__).parent / "fixtures" / "format_2"
@@ -78,3 +79,22 @@ def test_a_released_pose_is_as_it_was():
     humangl.set_hand(pose="Fist", side="LEFT")
     for part, joint in joints(root).items():
         assert loaded[part] == pytest.approx(world(joint), abs=2e-3), part
+
+
+def test_a_released_performance_keeps_its_keys_until_an_input_is_edited():
+    opened("directed")
+    root, mark = bpy.data.objects["Mannequin"], bpy.data.objects["Mark"]
+    keyed, start = support.performance_of(root), mark.location.copy()
+    assert all(joint.humangl.beats_action for joint in joints(root).values())
+    select(mark)
+    mark.hide_set(True)
+    stage.add_block("Far", (50, 50, 0), (51, 51, 1))
+    root.humangl.auto_perform = False
+    root.humangl.auto_perform = True
+    add((9, 9, 0))
+    bpy.context.scene.frame_set(3)
+    assert support.performance_of(root) == keyed
+    for place in ((1, -2, 0), start):
+        mark.location = place
+        bpy.context.view_layer.update()
+        assert (support.performance_of(root) == keyed) == (place is start)

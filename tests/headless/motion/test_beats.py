@@ -83,7 +83,7 @@ def test_it_follows_a_curve_and_the_ground():
     for vertex in kerb.data.vertices:
         vertex.co.z *= 2
     assert ankles(root)[2] - level[2] == pytest.approx(0.15, abs=0.005)
-    kerb.hide_set(True)
+    bpy.data.objects.remove(kerb)
     assert np.allclose(ankles(root), level, atol=1e-5)
 
 
@@ -107,11 +107,11 @@ def test_a_deleted_mark_is_named_and_the_motion_stays(by_script):
     select(mark)
     bpy.data.objects.remove(mark) if by_script else bpy.ops.object.delete()
     assert np.allclose(ankles(root), end)
-    assert "Mark" not in bpy.data.objects
     assert root.humangl.beats[0].error == '"Mark" has been deleted'
     select(root)
     with pytest.raises(RuntimeError, match='Beat 1, Walk: "Mark" has been deleted'):
         ops.perform()
+    assert "Mark" not in bpy.data.objects
     root.humangl.beats[0].target = other = empty("Other", location=(1, -1, 0))
     assert arrives(root, other)
     assert not root.humangl.beats[0].error

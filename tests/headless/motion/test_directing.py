@@ -15,7 +15,9 @@ from humangl_addon.core.motion.directing import direct
 from humangl_addon.core.motion.script import Beat, BeatError, Mark
 from humangl_addon.core.pose.library import LIBRARY
 from humangl_addon.core.pose.skeleton import Skeleton
-from humangl_addon.scene.solids import SceneGround
+from humangl_addon.scene.world.ground import SceneGround
+from humangl_addon.scene.world.scenery import is_scenery
+from humangl_addon.scene.world.solids import Solids
 from support import add, film, joints, seeds, shaped
 
 FOOT_PARTS = ("leftFoot", "leftToes", "rightFoot", "rightToes")
@@ -39,7 +41,7 @@ def solid(obj):
 
 def performed(beats, body="MANNEQUIN", height=1.75, fps=24):
     skeleton = Skeleton.of_shape(BODIES[body], Shape(height))
-    return skeleton, direct(skeleton, beats, [], SceneGround(bpy.context, np.eye(4)), fps)
+    return skeleton, direct(skeleton, beats, [], SceneGround(Solids.shown(bpy.context, is_scenery), np.eye(4)), fps)
 
 
 def points_on(skeleton, clip, parts, chosen=sole_points):

@@ -4,7 +4,7 @@ import pytest
 from pytest import approx
 
 from inside import driver
-from support import add, boxes, film
+from support import add, boxes, film, select
 
 
 @pytest.mark.parametrize("is_walking", [False, True])
@@ -56,3 +56,16 @@ def test_undoing_back_to_ctrl_a_on_a_whole_walker_keeps_its_walk(is_scale_only, 
     driver.tap("Z", ctrl=True)
     driver.redraw()
     assert head() == approx(before, abs=1e-3)
+
+
+def test_undoing_h_on_the_root_is_not_taken_for_ctrl_a(undo_point):
+    root = add((5, 3, 1))
+    bpy.ops.humangl.animate(motion="WALK", frame_start=1, frame_end=20)
+    before = film(root, [10, 1])["head"]
+    for chosen in ((), (root,)):
+        select(*chosen)
+        undo_point()
+    driver.tap("H")
+    driver.tap("Z", ctrl=True)
+    driver.redraw()
+    assert film(bpy.data.objects["Adult"], [10, 1])["head"] == approx(before, abs=1e-5)

@@ -86,8 +86,7 @@ def test_changes_are_followed_through_undo_and_redo(undo_point):
     assert ends_at(1, -2)
     with driver.in_viewport():
         bpy.ops.object.delete("EXEC_DEFAULT", True)
-    assert soon(lambda: "Mark" not in bpy.data.objects)
-    assert "deleted" in root().humangl.beats[0].error
+    assert soon(lambda: "deleted" in root().humangl.beats[0].error)
     undo()
     assert (root().humangl.beats[0].target.name, root().humangl.beats[0].error) == ("Mark", "")
 

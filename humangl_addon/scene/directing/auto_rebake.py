@@ -1,0 +1,256 @@
+"""Bakes a directed figure again after an edit to something that its motion depends on, and at no other time."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from time import perf_counter
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object
+
+from ..figure import figures, versioning
+from ..figure.figures import Figure, data
+from ..updates import Update
+from ..world import shapes
+from ..world.scene_set import SceneSet
+from ..world.visibility import Visibility
+from . import bake_record, copied_joints, history, performing, strips, targets, watching
+from .tracking import Reading, Tracker, is_trackable
+from .watching import Watch
+
+# In seconds. A bake that takes longer than this would make a drag lag, so it waits for a pause.
+QUICK_BAKE = 0.03
+PAUSE = 0.15
+# In any other mode a mesh may be half edited.
+MODES = ("OBJECT", "POSE", "EDIT_CURVE")
+# Later rounds are for a figure that is looking at another, which has just changed its way.
+MAX_ROUNDS = 3
+
+
+@dataclass
+class _Session:
+    """The keys are the session ids of roots."""
+
+    # False until the file is seen to have beats, so that other files pay nothing.
+    is_needed: bool = False
+    trackers: dict[int, Tracker] = field(default_factory=dict)
+    watches: dict[int, Watch] = field(default_factory=dict)
+    # The directed figures of the current scene. None when they must be listed again.
+    figures: dict[int, Figure] | None = None
+    # To be compared with their inputs, and which of them an undo has brought back.
+    doubtful: set[int] = field(default_factory=set)
+    undone: set[int] = field(default_factory=set)
+    # The scene and its timing at the last update.
+    scene: Any = None
+    # When the last bake ended, and how long it took.
+    bake_end: float = 0.0
+    bake_seconds: float = 0.0
+
+
+_session = _Session()
+_pauses = 0
+
+
+@contextmanager
+def paused() -> Iterator[None]:
+    """Around work that passes through states which are not to be baked. Its changes are still noted."""
+    global _pauses
+    _pauses += 1
+    try:
+        yield
+    finally:
+        _pauses -= 1
+
+
+def directed_roots(context: Context) -> list[Object]:
+    """Linked ones too."""
+    return [figure.root for figure in _figures(context).values()] if _session.is_needed else []
+
+
+def missing_input(root: Object) -> str:
+    tracker = _session.trackers.get(root.session_uid)
+    return tracker.state.missing_input if tracker else ""
+
+
+def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = False) -> None:
+    """Bakes these figures now, whatever has changed. The caller must be inside an undo step."""
+    with paused():
+        targets.release_deleted((figure.root for figure in chosen), Visibility(context))
+        context.view_layer.update()
+        scene_set = SceneSet(context)
+        # Blender does not report a change to these.
+        shapes.forget_objects(scene_set.visibility.unevaluated)
+        _session.is_needed, _session.figures = True, None
+        for figure in chosen:
+            reading = Reading(scene_set, figure)
+            tracker = _session.trackers.get(figure.root.session_uid) or Tracker(reading)
+            tracker.bake(reading, in_undo_step=True, skips_missing=skips_missing)
+            _keep(tracker, reading)
+            _session.undone.discard(figure.root.session_uid)
+        history.limit_memory(tracker.history for tracker in _session.trackers.values())
+
+
+def catch_up(context: Context, in_undo_step: bool = False) -> None:
+    """Follows the edits that are waiting. It updates the scene first, so no update handler may call it."""
+    if _session.is_needed and not _pauses:
+        with paused():
+            context.view_layer.update()
+        _follow(context, in_undo_step)
+
+
+def after_property_edit(owner: Any, context: Context) -> None:
+    """Blender stores the undo step of a button after this has run."""
+    root = owner.id_data
+    if _pauses or not (data(root).auto_perform and is_trackable(root)) or versioning.refusal(root):
+        return
+    figure = _figures(context).get(root.session_uid) or figures.figure_of(root)
+    if root.session_uid not in _session.trackers or not all(map(strips.can_rewrite, figure.joints.values())):
+        perform(context, [figure])
+        return
+    _session.doubtful.add(root.session_uid)
+    if not _must_wait(context):
+        catch_up(context)
+
+
+def after_unlock(owner: Any, context: Context) -> None:
+    """The edits that were made while it was locked may be from before the file was opened."""
+    root = owner.id_data
+    if _pauses or not (owner.auto_perform and is_trackable(root)) or versioning.refusal(root):
+        return
+    _session.doubtful.add(root.session_uid)
+    catch_up(context, in_undo_step=True)
+    tracker = _session.trackers.get(root.session_uid)
+    if not tracker or owner.performed not in ("", tracker.state.inputs.digest()):
+        perform(context, [figures.figure_of(root)])
+
+
+def after_update(update: Update) -> None:
+    _session.is_needed = _session.is_needed or any(map(performing.is_directed, update.added))
+    if not _session.is_needed:
+        return
+    context = bpy.context
+    scene = context.scene.session_uid, bake_record.timing_of(context.scene)
+    if update.is_structural or scene != _session.scene:
+        _session.figures, _session.scene = None, scene
+        _session.doubtful.update(_session.trackers, (obj.session_uid for obj in update.added))
+    else:
+        _session.doubtful |= watching.concerned(context, update, _session.watches)
+    if update.is_after_undo:
+        _session.undone.update(_session.trackers)
+    if _pauses or not (_session.doubtful or _session.figures is None):
+        return
+    # What an undo brings back is quick to restore, and must not wait for the next undo.
+    if (update.is_after_undo and not bpy.app.is_job_running("RENDER")) or not _must_wait(context):
+        _follow(context, in_undo_step=False)
+
+
+def after_load() -> None:
+    _session.is_needed = any(obj.type == "EMPTY" and performing.is_directed(obj) for obj in bpy.data.objects)
+    catch_up(bpy.context)
+
+
+def before_save() -> None:
+    if bpy.app.timers.is_registered(_after_pause):
+        catch_up(bpy.context)
+
+
+def forget_objects() -> None:
+    _session.figures = None
+
+
+def forget() -> None:
+    global _session
+    _session = _Session()
+    if bpy.app.timers.is_registered(_after_pause):
+        bpy.app.timers.unregister(_after_pause)
+
+
+def _figures(context: Context) -> dict[int, Figure]:
+    if _session.figures is None:
+        roots = [obj for obj in context.scene.objects if obj.type == "EMPTY" and performing.is_directed(obj)]
+        _session.figures = {figure.root.session_uid: figure for figure in figures.figures_of(roots)}
+        _session.doubtful.update(_session.figures)
+    return _session.figures
+
+
+def _follow(context: Context, in_undo_step: bool) -> None:
+    if context.mode not in MODES:
+        return
+    start, listed, scene_set, has_changed = perf_counter(), _figures(context), SceneSet(context), False
+    due, _session.doubtful = _session.doubtful & listed.keys(), set()
+    with paused():
+        for _ in range(MAX_ROUNDS):
+            changed = [
+                figure for uid, figure in listed.items() if uid in due and _track(scene_set, figure, in_undo_step)
+            ]
+            joints = {joint.session_uid for figure in changed for joint in figure.joints.values()}
+            due = {uid for uid, watch in _session.watches.items() if not watch.other_datablocks.isdisjoint(joints)}
+            has_changed = has_changed or bool(changed)
+    if has_changed:
+        history.limit_memory(tracker.history for tracker in _session.trackers.values())
+        _session.bake_end, _session.bake_seconds = perf_counter(), perf_counter() - start
+
+
+def _track(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> bool:
+    """Returns whether its motion may have changed."""
+    root, uid = figure.root, figure.root.session_uid
+    is_undo, tracker = uid in _session.undone, _session.trackers.get(uid)
+    _session.undone.discard(uid)
+    if not is_trackable(root) or versioning.refusal(root) or (tracker and not data(root).auto_perform):
+        return False
+    reading = Reading(scene_set, figure)
+    if tracker is None:
+        tracker = Tracker(reading)
+        has_changed = data(root).auto_perform and _is_moved_copy(reading)
+        if has_changed:
+            tracker.bake(reading, in_undo_step)
+    else:
+        before = tracker.state
+        has_changed = tracker.follow(reading, is_undo, in_undo_step)
+        is_dragging = _has_modal(scene_set.context)
+        if tracker.state is not before and not is_undo:
+            tracker.state.is_passing = is_dragging and tracker.history.is_newest(tracker.state)
+        tracker.state.is_passing &= is_dragging
+    _keep(tracker, reading)
+    return has_changed
+
+
+def _is_moved_copy(reading: Reading) -> bool:
+    """A duplicate can arrive already moved, and then still has the keys of its original."""
+    is_copy = any(map(copied_joints.is_copy, reading.figure.joints.values()))
+    return is_copy and all(each.state.inputs.direction != reading.direction for each in _session.trackers.values())
+
+
+def _keep(tracker: Tracker, reading: Reading) -> None:
+    _session.trackers[reading.root.session_uid] = tracker
+    _session.watches[reading.root.session_uid] = Watch.of_figure(reading, tracker.state)
+
+
+def _must_wait(context: Context) -> bool:
+    """If it must, a timer follows the edit later."""
+    is_waiting = bpy.app.timers.is_registered(_after_pause)
+    is_dragging = is_waiting or perf_counter() - _session.bake_end < PAUSE or _has_modal(context)
+    if bpy.app.background or not (_is_playing(context) or (is_dragging and _session.bake_seconds > QUICK_BAKE)):
+        return False
+    if is_waiting:
+        bpy.app.timers.unregister(_after_pause)
+    bpy.app.timers.register(_after_pause, first_interval=PAUSE)
+    return True
+
+
+def _has_modal(context: Context) -> bool:
+    running = (operator for window in context.window_manager.windows for operator in window.modal_operators)
+    return any(operator.bl_idname.startswith(("TRANSFORM_OT", "HUMANGL_OT")) for operator in running)
+
+
+def _is_playing(context: Context) -> bool:
+    screens = (window.screen for window in context.window_manager.windows)
+    return bpy.app.is_job_running("RENDER") or any(screen.is_animation_playing for screen in screens)
+
+
+def _after_pause() -> float | None:
+    if _is_playing(bpy.context):
+        return PAUSE
+    catch_up(bpy.context)
+    return None

@@ -1,0 +1,93 @@
+"""What a root stores about its last bake: where it looked, what it found there, and the scene's timing."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Object, Scene
+
+from ...core.world import boxes
+from ...core.world.boxes import Boxes
+from ..animation import keys
+from ..figure.figures import data
+from ..transforms import world_matrix
+from ..world.ground import CELL_SIZE, MAX_BOXES, SceneGround
+from ..world.scene_set import SceneSet
+from ..world.scenery import is_scenery
+from ..world.solids import FAR
+from . import trail
+
+# A scene's frame rate and its Unit Scale.
+Timing = tuple[float, float]
+# In the figure's heights: how far beside and above its footprints an unrecorded bake is taken to have looked.
+GUESSED_REACH = 0.6
+GUESSED_HEADROOM = 1.3
+# In the figure's heights: an object this near to a footprint is under it.
+SOLE_MARGIN = 0.01
+
+
+@dataclass(frozen=True)
+class BakeRecord:
+    # In the world.
+    searched_space: Boxes
+    timing: Timing
+    # Names, since a pointer would keep a deleted set in the file, and would bring the set along on Append.
+    objects: list[str]
+    libraries: list[str]
+
+    @classmethod
+    def of_bake(cls, scene: Scene, ground: SceneGround) -> "BakeRecord":
+        blocks = (block for obj in ground.touched for block in datablocks_in(obj))
+        libraries = sorted({block.library.name for block in blocks if block.library})
+        return cls(
+            ground.searched_space().round(4), timing_of(scene), sorted(o.name for o in ground.touched), libraries
+        )
+
+    @classmethod
+    def guessed(cls, scene_set: SceneSet, root: Object) -> "BakeRecord":
+        """For a figure with no record. It needs what is under its footprints, and perhaps any missing library."""
+        found, height, to_world = trail.of(root), data(root).height, np.array(world_matrix(root))
+        footprints = np.concatenate([soles.mean(1) for soles in found.soles]) if found else np.zeros((1, 3))
+        reach = np.array([(-GUESSED_REACH, -GUESSED_REACH, -FAR), (GUESSED_REACH, GUESSED_REACH, GUESSED_HEADROOM)])
+        space = boxes.merged(footprints[:, None] + height * reach, CELL_SIZE * height, MAX_BOXES)
+        record = cls(boxes.transformed(space, to_world), timing_of(scene_set.context.scene), [], [])
+        if not found:
+            return record
+        soles = boxes.transformed(boxes.grown(boxes.around(footprints[:, None]), SOLE_MARGIN * height), to_world)
+        under = [scene_set.objects[row] for row in np.flatnonzero(boxes.touching(scene_set.world_bounds, soles))]
+        objects = [obj.name for obj in under if is_scenery(obj) and _has_faces(obj)]
+        return replace(record, objects=objects, libraries=[each.name for each in bpy.data.libraries if each.is_missing])
+
+    def store(self, root: Object) -> None:
+        data(root).bake_record = json.dumps(vars(self) | {"searched_space": self.searched_space.tolist()})
+
+
+def stored_on(root: Object) -> BakeRecord | None:
+    """A performance from format 2 has none."""
+    return _parsed(text) if (text := data(root).bake_record) else None
+
+
+def timing_of(scene: Scene) -> Timing:
+    return round(keys.frame_rate(scene), 4), float(f"{scene.unit_settings.scale_length:.6g}")
+
+
+def datablocks_in(obj: Object) -> list[ID]:
+    """The object, and what gives it its shape."""
+    shown = [obj, *(obj.instance_collection.all_objects if obj.instance_collection else ())]
+    trees = [getattr(modifier, "node_group", None) for modifier in obj.modifiers]
+    return [block for block in (*shown, *(each.data for each in shown), obj.instance_collection, *trees) if block]
+
+
+def _has_faces(obj: Any) -> bool:
+    return bool(obj.type != "MESH" or obj.modifiers or len(obj.data.polygons))
+
+
+@lru_cache(maxsize=256)
+def _parsed(text: str) -> BakeRecord:
+    fields = json.loads(text)
+    return BakeRecord(
+        np.array(fields["searched_space"]), tuple(fields["timing"]), fields["objects"], fields["libraries"]
+    )

@@ -1,0 +1,70 @@
+"""The set as one figure meets it: as it is on the first frame of the figure's performance."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ...core.math.arrays import WorldMatrices
+from ..animation import timeline
+from ..figure.figures import data
+from ..transforms import world_matrix
+from ..world.scene_set import SceneSet
+from ..world.scenery import is_scenery
+from ..world.solids import Solids
+from . import movement
+
+
+class FigureGround:
+    """What moves is no ground, unless it carries the figure."""
+
+    def __init__(self, scene_set: SceneSet, root: Object) -> None:
+        self.scene_set, self._root, self._frame = scene_set, root, data(root).start_frame
+        self.movers = movement.movers_of(root)
+
+    @property
+    def root_matrix(self) -> WorldMatrices:
+        return self._carried[self._root] if self.movers else np.array(world_matrix(self._root))
+
+    @cached_property
+    def solids(self) -> Solids:
+        """What the figure stands on and runs into."""
+        return self._solids_where(self._renders_or_shows)
+
+    @cached_property
+    def watched_solids(self) -> Solids:
+        """These also include what is merely hidden, so that hiding an object does not look like an edit."""
+        is_evaluated = self.scene_set.visibility.is_evaluated
+        return self._solids_where(lambda obj: is_evaluated(obj) or self._renders_or_shows(obj))
+
+    @cached_property
+    def switched_off(self) -> frozenset[int]:
+        """The session ids of the scene's objects that cannot be watched: they are excluded or wholly disabled."""
+        unevaluated = self.scene_set.visibility.unevaluated
+        return frozenset(obj.session_uid for obj in unevaluated if not self._renders_or_shows(obj))
+
+    def _renders_or_shows(self, obj: Object) -> bool:
+        return self.scene_set.visibility.renders_or_shows(obj, self._frame)
+
+    def _solids_where(self, is_present: Callable[[Object], bool]) -> Solids:
+        def counts(obj: Object) -> bool:
+            return is_scenery(obj) and is_present(obj) and movement.movers_of(obj) <= self.movers
+
+        carried = {obj: matrix for obj, matrix in self._carried.items() if obj != self._root}
+        return Solids(self.scene_set, counts, self._frame, carried)
+
+    @cached_property
+    def _carried(self) -> dict[Object, WorldMatrices]:
+        """The matrices, on the first frame, of the root and the scenery that moves with it."""
+        if not self.movers:
+            return {}
+        scenery = filter(is_scenery, self.scene_set.objects)
+        carried = [self._root, *(obj for obj in scenery if set() < movement.movers_of(obj) <= self.movers)]
+        return dict(zip(carried, played_matrices(self.scene_set.context, carried, [self._frame])[0]))
+
+
+def played_matrices(context: Context, objects: Sequence[Object], frames: Sequence[int]) -> WorldMatrices:
+    """(frames, objects, 4, 4)"""
+    with timeline.playback(context, objects) as play:
+        return np.array([[np.array(each.matrix_world) for each in play(frame)] for frame in frames])

@@ -1,0 +1,33 @@
+"""Finds out whether something that a performance needs is out of reach, so that its last motion must stay."""
+
+import bpy
+from bpy.types import Object
+
+from ..figure.figures import data
+from ..world import scenery
+from ..world.scene_set import SceneSet
+from . import bake_record
+from .bake_record import BakeRecord
+
+
+def cause(scene_set: SceneSet, root: Object, record: BakeRecord) -> str:
+    """It is empty if nothing is missing. What the user has deleted is not missing: that is an edit."""
+    scene, stored = scene_set.context.scene, data(root)
+    targets = [row.target for row in (*stored.beats, *stored.gestures) if row.target]
+    used: list[Object] = list(filter(None, map(bpy.data.objects.get, record.objects)))
+    for library in bpy.data.libraries:
+        if library.is_missing and library.name in record.libraries:
+            return f'The linked file "{library.name}" is missing'
+    for block in (block for obj in (*targets, *used) for block in bake_record.datablocks_in(obj)):
+        if block.is_missing:
+            return f'"{block.name}" is missing from the linked file "{block.library.name}"'
+    for obj in (*targets, *used):
+        if scenery.has_surface(obj) and scene_set.visibility.is_excluded(obj):
+            return f'"{obj.name}" is in an excluded collection'
+    for other in (each for each in bpy.data.scenes if each != scene and root.name in each.objects):
+        if record.timing == bake_record.timing_of(other) != bake_record.timing_of(scene):
+            return f'The scene "{other.name}" plays the same keys, at another frame rate or Unit Scale'
+        for obj in used:
+            if not scene_set.visibility.is_in_scene(obj) and obj.name in other.objects:
+                return f'"{obj.name}" is in the scene "{other.name}", but not in this one'
+    return ""

@@ -1,0 +1,123 @@
+"""Brings one directed figure in line with its inputs. It leaves it, gives it a motion that it had, or bakes it."""
+
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ...core.errors import HumanGLError
+from ..animation import animating
+from ..figure import refitting
+from ..figure.figures import Figure, data
+from ..world.scene_set import SceneSet
+from . import bake_record, inputs, missing_inputs, performing, snapshots, strips
+from .bake_record import BakeRecord
+from .figure_ground import FigureGround
+from .history import History, State
+from .inputs import Inputs
+
+
+class Reading:
+    """A figure and the set around it, as they are now."""
+
+    def __init__(self, scene_set: SceneSet, figure: Figure) -> None:
+        self.scene_set, self.figure, self.root = scene_set, figure, figure.root
+        self.ground, self.scene = FigureGround(scene_set, figure.root), scene_set.context.scene
+        self.direction = inputs.direction_digest(figure, bake_record.timing_of(self.scene), scene_set.visibility)
+        self._by_space: dict[bytes, Inputs] = {}
+
+    def inputs_for(self, record: BakeRecord) -> Inputs:
+        if (space := record.searched_space.tobytes()) not in self._by_space:
+            self._by_space[space] = Inputs.read(self.direction, self.ground, record.searched_space)
+        return self._by_space[space]
+
+    def missing_input(self, record: BakeRecord) -> str:
+        return missing_inputs.cause(self.scene_set, self.root, record)
+
+    def is_in(self, state: State) -> bool:
+        if (state.bake_count, state.inputs.direction) != (data(self.root).bake_count, self.direction):
+            return False
+        has_same_set = state.inputs.matches(self.inputs_for(state.record))
+        return has_same_set and state.missing_input == self.missing_input(state.record)
+
+    def state(self, record: BakeRecord, missing_input: str = "") -> State:
+        results = snapshots.results_of(self.root)
+        return State(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results)
+
+    def stored_record(self) -> BakeRecord:
+        return bake_record.stored_on(self.root) or BakeRecord.guessed(self.scene_set, self.root)
+
+
+class Tracker:
+    """It holds no Blender data, so it outlives an undo."""
+
+    def __init__(self, reading: Reading) -> None:
+        """Whatever the figure plays now is taken to be right."""
+        self.history = History(self._as_it_is(reading, reading.stored_record()))
+        self._scene = reading.scene.session_uid
+
+    @property
+    def state(self) -> State:
+        return self.history.current
+
+    def follow(self, reading: Reading, is_undo: bool, in_undo_step: bool) -> bool:
+        """Returns whether the motion may have changed."""
+        history, has_other_scene = self.history, self._scene != reading.scene.session_uid
+        self._scene = reading.scene.session_uid
+        # Another scene has another set, and showing it is no edit. But an edit may have waited for this scene.
+        if has_other_scene and not is_undo and not self.state.missing_input:
+            history.copy_keys(reading.figure)
+            history.add(replace(self._as_it_is(reading, self.state.record), keys=self.state.keys))
+            return False
+        known = next(filter(reading.is_in, history.most_recent_first()), None)
+        if known is self.state and not is_undo:
+            known.inputs = reading.inputs_for(known.record)
+            return False
+        if known:
+            history.return_to(known, reading.figure, is_undo)
+        else:
+            self.bake(reading, in_undo_step, is_forced=is_undo)
+        return True
+
+    def bake(self, reading: Reading, in_undo_step: bool, is_forced: bool = True, skips_missing: bool = False) -> None:
+        """Unless it is forced, a bake is skipped if the stored keys were made from these very inputs."""
+        figure, stored, record = reading.figure, data(reading.root), self.state.record
+        self.history.copy_keys(figure)
+        self._scene = reading.scene.session_uid
+        stored.bake_count += in_undo_step
+        missing_input = "" if skips_missing else reading.missing_input(record)
+        if obstacle := missing_input or ("" if in_undo_step else _why_not_automatic(figure)):
+            stored.direction_error = obstacle
+        elif not is_forced and stored.performed == reading.inputs_for(record).digest():
+            performing.clear_errors(reading.root)
+        else:
+            record = performing.perform(reading.ground, figure, record, in_undo_step)
+            if not stored.direction_error and performing.is_directed(reading.root):
+                stored.performed = reading.inputs_for(record).digest()
+        self.history.add(reading.state(record, reading.missing_input(record) if skips_missing else missing_input))
+        if not in_undo_step:
+            self.history.copy_keys(figure)
+
+    @staticmethod
+    def _as_it_is(reading: Reading, record: BakeRecord) -> State:
+        if missing_input := reading.missing_input(record):
+            data(reading.root).direction_error = missing_input
+        return reading.state(record, missing_input)
+
+
+def is_trackable(root: Object) -> bool:
+    """A linked or overridden figure is directed only in its own file."""
+    return performing.is_directed(root) and not (root.library or root.override_library)
+
+
+def _why_not_automatic(figure: Figure) -> str:
+    """An automatic bake rewrites our own keys, and may change nothing else."""
+    try:
+        figure.require_whole()
+        animating.require_untweaked(figure)
+    except HumanGLError as error:
+        return str(error)
+    if not refitting.is_seated(figure):
+        return "Its joints are out of their sockets: press Perform"
+    if not all(map(strips.can_rewrite, figure.joints.values())):
+        return f'Its "{strips.TRACK}" strips are missing, or something else uses their actions: press Perform'
+    return ""

@@ -1,0 +1,177 @@
+"""Receives Blender's events, and calls their listeners in the order in which they are listed here.
+
+No other module adds an application handler. docs/development.md says what a listener may write.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import compress
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.app import handlers
+from bpy.types import Depsgraph, Object, Scene
+
+from ..core.math.arrays import Indices
+from .directing import auto_rebake, copied_joints, inputs
+from .figure import applied_transforms, copied_boxes, scene_cache, versioning
+from .updates import Update
+from .world import scene_set, shapes
+
+AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
+    # New objects are put in order. A copied box is disowned before a migration can take it for a part.
+    copied_boxes.after_update,
+    versioning.after_update,
+    copied_joints.after_update,
+    # Ctrl+A is repaired before anything reads the figure.
+    applied_transforms.after_update,
+    # Caches drop what has changed.
+    scene_cache.after_update,
+    scene_set.after_update,
+    shapes.after_update,
+    # The bake comes last, since it reads all of the above.
+    auto_rebake.after_update,
+)
+# An undo or a file load makes every reference to Blender's data invalid.
+FORGET_OBJECTS = (applied_transforms.forget_objects, scene_cache.forget, scene_set.forget, auto_rebake.forget_objects)
+FORGET_FILE = (
+    *FORGET_OBJECTS,
+    *(module.forget for module in (copied_boxes, copied_joints, applied_transforms, shapes, inputs)),
+    auto_rebake.forget,
+)
+AFTER_UNDO = (applied_transforms.after_undo,)
+# Blender stores a file's first undo step after these.
+AFTER_LOAD = (copied_boxes.after_import, versioning.migrate, auto_rebake.after_load)
+# These run inside the undo step of Append and Link.
+AFTER_IMPORT = (copied_boxes.after_import, versioning.migrate)
+BEFORE_SAVE = (auto_rebake.before_save,)
+EDITABLE_TYPES: Any = ("OBJECT", "MESH", "CURVE", "KEY", "ARMATURE", "ACTION", "NODETREE")
+
+
+class _State:
+    # The session ids of the file's objects at the last update. It is None until the open file has been seen.
+    known_objects: Indices | None = None
+    scene = 0
+    is_after_undo = False
+    has_pending_edits = False
+
+
+def _call(listeners: Iterable[Callable[[], object]]) -> None:
+    for listener in listeners:
+        listener()
+
+
+def _object_ids() -> Indices:
+    ids = np.empty(len(bpy.data.objects), np.int32)
+    bpy.data.objects.foreach_get("session_uid", ids)
+    return ids
+
+
+def _added_objects() -> list[Object]:
+    known, _State.known_objects = _State.known_objects, _object_ids()
+    are_new = ~np.isin(_State.known_objects, known)
+    return list(compress(bpy.data.objects, are_new.tolist())) if are_new.any() else []
+
+
+def _dispatch_update(scene: Scene, depsgraph: Depsgraph, is_playback: bool) -> None:
+    # Renders, exports and our own readings play graphs and scenes of their own.
+    if depsgraph.mode != "VIEWPORT" or scene.original != bpy.context.scene:
+        return
+    if _State.known_objects is None:
+        _after_load()
+    has_other_scene = scene.original.session_uid != _State.scene
+    is_structural = depsgraph.id_type_updated("COLLECTION") or has_other_scene or _State.is_after_undo
+    update = Update(depsgraph, is_playback and not is_structural, _State.is_after_undo, is_structural)
+    _State.scene, _State.is_after_undo = scene.original.session_uid, False
+    if update.is_structural:
+        update.added = _added_objects()
+    for listener in AFTER_UPDATE:
+        listener(update)
+
+
+def _before_update(*_: Any) -> None:
+    applied_transforms.before_update()
+
+
+def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    _dispatch_update(scene, depsgraph, is_playback=False)
+
+
+def _before_frame_change(scene: Scene, *_: Any) -> None:
+    """An edit that no update has followed yet is reported with the change of frame, and in no other way."""
+    if scene.original == bpy.context.scene and (depsgraph := bpy.context.view_layer.depsgraph):
+        _State.has_pending_edits = any(map(depsgraph.id_type_updated, EDITABLE_TYPES))
+
+
+def _after_frame_change(scene: Scene, depsgraph: Depsgraph) -> None:
+    _dispatch_update(scene, depsgraph, is_playback=not _State.has_pending_edits)
+
+
+def _before_undo(*_: Any) -> None:
+    _call(FORGET_OBJECTS)
+
+
+def _after_undo(*_: Any) -> None:
+    _State.is_after_undo = True
+    _call(AFTER_UNDO)
+
+
+def _before_load(*_: Any) -> None:
+    _State.known_objects, _State.is_after_undo = None, False
+    _call(FORGET_FILE)
+
+
+def _after_load(*_: Any) -> None:
+    _State.known_objects, _State.scene = _object_ids(), bpy.context.scene.session_uid
+    _call(AFTER_LOAD)
+    applied_transforms.watch_selection(bpy.context.view_layer)
+
+
+def _after_import(*_: Any) -> None:
+    _call(AFTER_IMPORT)
+
+
+def _before_save(*_: Any) -> None:
+    _call(BEFORE_SAVE)
+
+
+def _after_enabling() -> None:
+    """The open file is out of reach while an add-on registers."""
+    needs_undo_step = any(map(versioning.is_older, bpy.data.objects))
+    if _State.known_objects is None:
+        _after_load()
+    undo_push: Any = bpy.ops.ed.undo_push
+    if needs_undo_step and undo_push.poll():
+        undo_push(message="Update Figures")
+
+
+# Blender 4.2 has no `blend_import_post`. There, the update that follows reports what has arrived.
+HANDLERS = {
+    "depsgraph_update_pre": _before_update,
+    "depsgraph_update_post": _after_update,
+    "frame_change_pre": _before_frame_change,
+    "frame_change_post": _after_frame_change,
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
+    "undo_post": _after_undo,
+    "redo_post": _after_undo,
+    "load_pre": _before_load,
+    "load_post": _after_load,
+    "load_post_fail": _after_load,
+    **({"blend_import_post": _after_import} if hasattr(handlers, "blend_import_post") else {}),
+    "save_pre": _before_save,
+}
+
+
+def register() -> None:
+    for event, handler in HANDLERS.items():
+        getattr(handlers, event).append(handlers.persistent(handler))
+    bpy.app.timers.register(_after_enabling)
+
+
+def unregister() -> None:
+    for event, handler in HANDLERS.items():
+        getattr(handlers, event).remove(handler)
+    if bpy.app.timers.is_registered(_after_enabling):
+        bpy.app.timers.unregister(_after_enabling)
+    _before_load()

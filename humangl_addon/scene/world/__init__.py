@@ -1,0 +1,1 @@
+"""The set: what figures stand on, sit on and run into."""

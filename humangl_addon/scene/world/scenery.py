@@ -1,0 +1,34 @@
+"""Tells which objects can be part of the set."""
+
+from bpy.types import Object
+
+from ..crowd.finding import is_crowd
+from ..figure import figures
+
+
+def has_instances(obj: Object) -> bool:
+    """Whether it may have any. Geometry Nodes make instances without setting `is_instancer`."""
+    return obj.is_instancer or any(modifier.type == "NODES" for modifier in obj.modifiers)
+
+
+def has_surface(obj: Object) -> bool:
+    """A crowd has none to stand on."""
+    return not is_crowd(obj) if has_instances(obj) else obj.type == "MESH"
+
+
+def looks_solid(obj: Object) -> bool:
+    """Wires and bounds are for cutters and guides."""
+    return obj.display_type not in ("WIRE", "BOUNDS")
+
+
+def is_scenery(obj: Object) -> bool:
+    """No figure is scenery, nor a rigged character, nor what either carries, nor a crowd."""
+    is_carried = any(figures.role(each) or each.type == "ARMATURE" for each in (obj, *figures.ancestors(obj)))
+    return not (is_carried or is_crowd(obj) or any(modifier.type == "ARMATURE" for modifier in obj.modifiers))
+
+
+def may_deform(obj: Object) -> bool:
+    """Whether its shape may depend on the frame."""
+    if obj.modifiers or obj.is_instancer:
+        return True
+    return bool(getattr(obj.data, "shape_keys", None) or getattr(obj.data, "animation_data", None))

@@ -1,0 +1,375 @@
+"""A performance changes after an edit to something that it depends on, and at no other time."""
+
+import bpy
+import numpy as np
+import pytest
+
+import support
+from humangl_addon.scene.directing import performing
+from humangl_addon.scene.world.solids import Solids
+from inside import stage
+from support import add, empty, joints, performance_of, select
+
+ops = bpy.ops.humangl
+LANDING = 0.6
+
+
+@pytest.fixture
+def bakes(monkeypatch):
+    """The names of the roots that have been baked."""
+    names, perform = [], performing.perform
+
+    def counted(ground, figure, *others):
+        names.append(figure.root.name)
+        return perform(ground, figure, *others)
+
+    monkeypatch.setattr(performing, "perform", counted)
+    return names
+
+
+@pytest.fixture
+def collection():
+    made = bpy.data.collections.new("Set")
+    yield made
+    bpy.data.batch_remove([each for each in bpy.data.collections if each.name.startswith("Set")])
+
+
+def stairs_in(collection, is_shown=True):
+    if is_shown:
+        bpy.context.scene.collection.children.link(collection)
+    steps = stage.add_stairs(-1, steps=4, rise=LANDING / 4, landing=2)
+    for step in steps:
+        bpy.context.scene.collection.objects.unlink(step)
+        collection.objects.link(step)
+    return steps
+
+
+def climber():
+    mark, root = empty("Mark", location=(0, -3, LANDING)), add()
+    ops.add_beat(kind="WALK", target="Mark")
+    return root, mark
+
+
+def end_of(root):
+    """Where the soles are on the last frame."""
+    bpy.context.view_layer.update()
+    sole = support.film(root, [root.humangl.beats[-1].frame_end], ["leftFoot"])["leftFoot"]
+    ankles = [joints(root)[side + "Foot"].matrix_world.translation.x for side in ("left", "right")]
+    return np.mean(ankles), sole[..., 2].min()
+
+
+def ends_at(root, x, z=LANDING):
+    return end_of(root) == pytest.approx((x, z), abs=0.02)
+
+
+def layer_of(collection):
+    return bpy.context.view_layer.layer_collection.children[collection.name]
+
+
+def hide_each(steps, _collection):
+    for step in steps:
+        step.hide_set(True)
+
+
+def disable_each(steps, _collection):
+    for step in steps:
+        step.hide_viewport = True
+
+
+def hide_collection(_steps, collection):
+    layer_of(collection).hide_viewport = True
+
+
+def disable_collection(_steps, collection):
+    collection.hide_viewport = True
+
+
+def leave_out_of_renders(_steps, collection):
+    collection.hide_render = True
+
+
+def exclude_in_one_of_two_layers(_steps, collection):
+    bpy.context.scene.view_layers.new("Other")
+    layer_of(collection).exclude = True
+
+
+@pytest.mark.parametrize("is_reopened", [False, True])
+@pytest.mark.parametrize(
+    "hide",
+    [hide_each, disable_each, hide_collection, disable_collection, leave_out_of_renders, exclude_in_one_of_two_layers],
+)
+def test_stairs_that_render_or_show_stay_ground(hide, is_reopened, own_file, collection, bakes, tmp_path):
+    steps = stairs_in(collection)
+    steps[-1].scale.y = 0.5
+    steps[-1].location.y += 0.5
+    steps[-1].modifiers.new("Longer", "ARRAY").relative_offset_displace = (0, -1, 0)
+    keyed = performance_of(climber()[0])
+    hide(steps, collection)
+    bpy.context.view_layer.update()
+    if is_reopened:
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+        bpy.ops.wm.revert_mainfile()
+    root = bpy.data.objects["Adult"]
+    assert ends_at(root, 0) and performance_of(root) == keyed and len(bakes) == 1
+    bpy.data.objects["Mark"].location.x = 0.3
+    assert ends_at(root, 0.3) and not root.humangl.direction_error
+
+
+def test_what_neither_renders_nor_shows_is_left_out_of_the_next_bake(collection):
+    steps, (root, mark) = stairs_in(collection), climber()
+    hide_each(steps, collection)
+    leave_out_of_renders(steps, collection)
+    assert ends_at(root, 0)
+    mark.location.x = 0.3
+    assert ends_at(root, 0.3, 0)
+
+
+def test_with_its_set_excluded_the_motion_stays_and_an_edit_waits(collection, bakes):
+    stairs_in(collection)
+    root, mark = climber()
+    for is_excluded in (True, False, True):
+        layer_of(collection).exclude = is_excluded
+        assert ends_at(root, 0) and ("excluded collection" in root.humangl.direction_error) == is_excluded
+    mark.location.x = 0.3
+    with pytest.raises(RuntimeError, match=r'"Step.*" is in an excluded collection'):
+        ops.perform()
+    assert ends_at(root, 0) and len(bakes) == 1
+    layer_of(collection).exclude = False
+    assert ends_at(root, 0.3) and not root.humangl.direction_error
+    layer_of(collection).exclude = True
+    ops.perform(skip_missing=True)
+    assert ends_at(root, 0.3, 0) and not root.humangl.direction_error
+
+
+@pytest.mark.parametrize("is_instanced", [False, True])
+def test_with_its_library_missing_the_motion_stays(is_instanced, own_file, collection, tmp_path):
+    steps, library = stairs_in(collection, is_shown=False), tmp_path / "stairs.blend"
+    bpy.data.libraries.write(str(library), {collection})
+    bpy.data.batch_remove([collection, *steps])
+    with bpy.data.libraries.load(str(library), link=True) as (_, loaded):
+        loaded.collections = ["Set"]
+    if is_instanced:
+        empty(instance_type="COLLECTION", instance_collection=loaded.collections[0])
+    else:
+        bpy.context.scene.collection.children.link(loaded.collections[0])
+    keyed = performance_of(climber()[0])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    library.unlink()
+    bpy.ops.wm.revert_mainfile()
+    root = bpy.data.objects["Adult"]
+    assert "stairs.blend" in root.humangl.direction_error
+    bpy.data.objects["Mark"].location.x = 0.3
+    assert ends_at(root, 0) and performance_of(root) == keyed and "stairs.blend" in root.humangl.direction_error
+
+
+def test_a_figure_that_is_appended_alone_keeps_its_keys(collection, tmp_path):
+    stairs_in(collection)
+    root, mark = climber()
+    keyed, path = performance_of(root), str(tmp_path / "figure.blend")
+    bpy.data.libraries.write(path, {root, mark, *root.children_recursive})
+    support.clear()
+    with bpy.data.libraries.load(path) as (source, loaded):
+        loaded.objects = source.objects
+    for obj in loaded.objects:
+        bpy.context.scene.collection.objects.link(obj)
+    root = bpy.data.objects["Adult"]
+    bpy.context.view_layer.update()
+    add((5, 0, 0))
+    assert ends_at(root, 0) and performance_of(root) == keyed
+
+
+@pytest.mark.parametrize("difference", ["frame rate", "no stairs", "a wall"])
+def test_another_scene_does_not_change_the_keys_of_the_first(difference, collection, bakes):
+    stairs_in(collection)
+    (root, mark), window = climber(), bpy.context.window_manager.windows[0]
+    first, other, keyed = window.scene, window.scene.copy(), performance_of(root)
+    try:
+        if difference == "no stairs":
+            other.collection.children.unlink(collection)
+        window.scene = other
+        other.render.fps = 60 if difference == "frame rate" else 24
+        bpy.context.view_layer.update()
+        if difference == "a wall":
+            window.scene = first
+            bpy.context.view_layer.update()
+            other.collection.objects.link(wall := stage.add_block("Wall", (-1, -0.8, 0), (1, -0.7, 2)))
+            first.collection.objects.unlink(wall)
+            bpy.context.view_layer.update()
+            window.scene = other
+        else:
+            mark.location.x = 0.3
+        bpy.context.view_layer.update()
+        assert performance_of(root) == keyed and len(bakes) == 1
+        assert (f'"{first.name}"' in root.humangl.direction_error) == (difference != "a wall")
+    finally:
+        window.scene = first
+    assert ends_at(root, mark.location.x) and not root.humangl.direction_error
+
+
+def instancing_tree(collection):
+    tree = bpy.data.node_groups.new("Instance", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    source, output = tree.nodes.new("GeometryNodeCollectionInfo"), tree.nodes.new("NodeGroupOutput")
+    source.inputs["Collection"].default_value = collection
+    tree.links.new(source.outputs[0], output.inputs[0])
+    return tree
+
+
+@pytest.mark.parametrize("is_hidden", [False, True])
+@pytest.mark.parametrize("way", ["collection", "nodes"])
+def test_instanced_stairs_are_seen_and_an_edit_inside_them_is_followed(way, is_hidden, own_file, collection):
+    top = stairs_in(collection, is_shown=False)[-1]
+    if way == "nodes":
+        holder = stage.add_block("Holder", (0, 0, 0), (0, 0, 0))
+        holder.modifiers.new("Stairs", "NODES").node_group = instancing_tree(collection)
+    else:
+        holder = empty(instance_type="COLLECTION", instance_collection=collection)
+    holder.hide_set(is_hidden)
+    root, _ = climber()
+    assert ends_at(root, 0)
+    for vertex in top.data.vertices:
+        vertex.co.z += 0.05
+    assert ends_at(root, 0, LANDING + 0.05)
+    top.location.z -= 0.1
+    assert ends_at(root, 0, LANDING - 0.05)
+
+
+def test_instances_of_a_mesh_that_nodes_have_made_are_ground(own_file):
+    tree = instancing_tree(None)
+    cube, instance = tree.nodes.new("GeometryNodeMeshCube"), tree.nodes.new("GeometryNodeGeometryToInstance")
+    tree.links.new(cube.outputs[0], instance.inputs[0])
+    tree.links.new(instance.outputs[0], tree.nodes["Group Output"].inputs[0])
+    cube.inputs["Size"].default_value = (2, 2, 0.2)
+    stage.add_block("Holder", (0, -3, 0), (0, -3, 0)).modifiers.new("Kerb", "NODES").node_group = tree
+    root, _ = climber()
+    assert ends_at(root, 0, 0.1)
+    cube.inputs["Size"].default_value[2] = 0.4
+    assert ends_at(root, 0, 0.2)
+
+
+def test_a_target_s_interpolation_is_followed():
+    bird, root = empty("Bird", location=(2, -2, 1.6)), add()
+    for frame, bird.location.x in ((1, 2), (60, -2)):
+        bird.keyframe_insert("location", frame=frame)
+    ops.add_gesture(kind="LOOK", frame_start=1, frame_end=80, target="Bird")
+    for interpolation, side in (("LINEAR", -1), ("CONSTANT", 1)):
+        support.fcurves(bird)[0].keyframe_points[0].interpolation = interpolation
+        bpy.context.view_layer.update()
+        bpy.context.scene.frame_set(55)
+        assert -joints(root)["head"].matrix_world.col[1].x * side > 0.4
+
+
+def test_what_is_far_away_or_only_plays_bakes_nothing(bakes, tmp_path):
+    floor = stage.add_block("Floor", (-300, -300, -1), (300, 300, 0))
+    far = stage.add_block("Far", (280, 0, 0), (281, 1, 1))
+    for place in ((-0.5, -2, -0.1), (200, 0, 3)):
+        flag = stage.add_block("Flag", place, (place[0] + 1, place[1] + 1, place[2] + 0.12))
+        flag.modifiers.new("Wave", "WAVE").height = 0.02
+    root, mark = climber()
+    root.name, mark.name, floor.name = "Walker", "Door", "Ground"
+    feet = support.film(root, range(1, 90, 4))["leftFoot"]
+    for frame in (12, 40):
+        far.location.y += 1
+        bpy.context.scene.frame_set(frame)
+        select(far)
+        bpy.ops.object.duplicate()
+    bpy.context.scene.frame_end = 10
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "shot"))
+    assert len(bakes) == 1
+    select(root)
+    bpy.context.scene.frame_set(40)
+    ops.perform()
+    assert support.film(root, range(1, 90, 4))["leftFoot"] == pytest.approx(feet, abs=1e-5)
+
+
+def test_only_the_figure_that_depends_on_an_edit_is_baked_and_other_handlers_run_once(bakes):
+    (root, mark), other, updates = climber(), add((30, 0, 0)), []
+    ops.add_beat(kind="WALK")
+    bakes.clear()
+    bpy.app.handlers.depsgraph_update_post.append(lambda *_: updates.append(1))
+    try:
+        mark.location.x = 1
+        bpy.context.view_layer.update()
+    finally:
+        bpy.app.handlers.depsgraph_update_post.pop()
+    stage.add_block("Kerb", (29, -3, 0), (31, -1, 0.1))
+    bpy.context.view_layer.update()
+    assert (bakes, updates) == ([root.name, other.name], [1])
+
+
+@pytest.mark.parametrize("is_reopened", [False, True])
+def test_a_locked_shot_changes_only_with_perform_or_when_it_is_unlocked(is_reopened, own_file, tmp_path):
+    root, mark = climber()
+    root.humangl.auto_perform, keyed = False, performance_of(root)
+    mark.location.x, root.humangl.beats[0].seconds = 0.5, 5
+    ops.add_gesture(kind="WAVE")
+    ops.set_shape(shape="DEFAULT")
+    assert ends_at(root, 0, 0) and performance_of(root) == keyed
+    ops.perform()
+    mark.location.x = 1
+    assert ends_at(root, 0.5, 0)
+    if is_reopened:
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+        bpy.ops.wm.revert_mainfile()
+        root = bpy.data.objects["Adult"]
+    root.humangl.auto_perform = True
+    assert ends_at(root, 1, 0)
+
+
+def test_a_take_that_the_user_has_copied_is_never_touched():
+    root, mark = climber()
+    for joint in joints(root).values():
+        take = joint.animation_data.nla_tracks[0].strips[0].action.copy()
+        take.name = f"Take {joint.name}"
+        track = joint.animation_data.nla_tracks.new()
+        track.strips.new("Take", 1, take)
+        track.mute = True
+
+    def takes():
+        return [
+            state["strips"][[mute for mute, *_ in state["strips"]].index(True)]
+            for state in performance_of(root).values()
+        ]
+
+    before = takes()
+    mark.location.x = 1
+    ops.remove_beat()
+    ops.add_beat(kind="RUN")
+    ops.remove_beat()
+    assert takes() == before and len(bpy.data.actions) == len(joints(root))
+
+
+def test_an_automatic_bake_makes_no_datablock_and_says_when_it_would_need_one():
+    root, mark = climber()
+    animation = joints(root)["head"].animation_data
+    animation.nla_tracks.remove(animation.nla_tracks[0])
+    counts = support.census()
+    mark.location.x = 1
+    assert ends_at(root, 0, 0) and support.census() == counts and "press Perform" in root.humangl.direction_error
+    ops.perform()
+    assert ends_at(root, 1, 0) and support.census() == counts
+
+
+def test_a_first_beat_that_failed_is_baked_once_the_wall_has_gone():
+    wall = stage.add_block("Wall", (-2, -1.5, 0), (2, -1.4, 2))
+    root, _ = climber()
+    assert "Wall" in root.humangl.direction_error
+    wall.location.x = 9
+    bpy.context.view_layer.update()
+    assert not root.humangl.direction_error and support.film(root, [200], ["hips"])["hips"][..., 1].max() < -2.8
+
+
+def test_a_copy_that_arrives_moved_goes_to_the_same_mark():
+    root, _ = climber()
+    keyed = performance_of(root)
+    ops.select_figure()
+    with support.viewport():
+        bpy.ops.object.duplicate_move(TRANSFORM_OT_translate={"value": (1, 0, 0)})
+    assert ends_at(bpy.data.objects["Adult.001"], 0, 0) and performance_of(root) == keyed
+
+
+def test_a_mesh_in_edit_mode_is_still_solid():
+    kerb = stage.add_block("Kerb", (-1, -4, 0), (1, -2, 0.1))
+    select(kerb)
+    bpy.ops.object.mode_set(mode="EDIT")
+    assert Solids.shown(bpy.context, bool).cast(np.array([[0, -3, 1.0]]), (0, 0, -1)).distances == pytest.approx([0.9])
