@@ -15,7 +15,7 @@ BENCHMARKS = {
     "bake": False,
     "direct": False,
     "bystander": False,
-    "scaling": False,
+    "scaling": True,
     "mocap": False,
     "character": False,
     "export": False,

@@ -55,11 +55,11 @@ def transform_channels(owner: Object | PoseBone) -> tuple[str, str, str]:
     return "location", rotation_channel(owner), "scale"
 
 
-def new_action(name: str, obj: Object) -> Action:
-    """Ready to take curves, for a strip of that object."""
+def new_action(name: str, slot_name: str) -> Action:
+    """Ready to take curves, for an object's strip."""
     action: Any = bpy.data.actions.new(name)
     if HAS_SLOTS:
-        action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots.new("OBJECT", obj.name))
+        action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots.new("OBJECT", slot_name))
     return action  # type: ignore[no-any-return]
 
 

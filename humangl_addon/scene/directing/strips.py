@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ...core.math.arrays import Signal
 from ...core.pose.pose import Pose
@@ -18,6 +18,7 @@ from ..bulk_access import NEUTRAL
 from ..figure.figures import JOINT, Figure, data, role
 
 TRACK = "HumanGL Beats"
+SLOT = "Joint"
 # The joint's pointer and its strip.
 OWN_USERS = 2
 # By data path and index: the frames and the values of a curve.
@@ -77,9 +78,12 @@ def let_keys_correct(joint: Object) -> None:
 
 def prepare(figure: Figure) -> None:
     """Gives each joint a strip and an action of its own. It makes datablocks, so it needs an undo step."""
+    blank: Any = None
     for joint in figure.joints.values():
         if strip_of(joint) is None:
-            _add_strip(joint, data(figure.root).start_frame)
+            # Adding a slot takes longer the more the file holds, and copying an action does not.
+            blank = blank.copy() if blank else actions.new_action(f"{joint.name} Beats", SLOT)
+            _add_strip(joint, blank, data(figure.root).start_frame)
         elif is_shared(joint):
             unshare(joint)
         if not has_keys(joint):
@@ -146,12 +150,12 @@ def _remove_strip(joint: Object, strip: Any) -> None:
     animation.action_extrapolation = "HOLD"
 
 
-def _add_strip(joint: Object, first_frame: int) -> None:
+def _add_strip(joint: Object, action: Action, first_frame: int) -> None:
     remove([joint])
     animation = joint.animation_data or joint.animation_data_create()
     has_others, is_new_to_keys = bool(actions.strips_of(joint)), animation.action_blend_type == "REPLACE"
     track = animation.nla_tracks.new()
-    action = data(joint).beats_action = actions.new_action(f"{joint.name} Beats", joint)
+    action.name, data(joint).beats_action = f"{joint.name} Beats", action
     strip = track.strips.new("Beats", first_frame, action)
     actions.play_only_slot(strip)
     # Whatever was done to it by hand would be lost at the next bake.

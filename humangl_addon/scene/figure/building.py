@@ -78,7 +78,7 @@ class Builder:
         stored.box_size = stored.base_size = size.tolist()
         stored.box_color = stored.base_color = colors[name]
 
-        box = self._new_object(f"{joint.name} Box", BOX, joint, self.mesh_for(name, joint.name))
+        box = self._new_object(f"{joint.name} Box", BOX, joint, self._mesh_for(name, joint.name))
         box.lock_location = box.lock_rotation = box.lock_scale = (True, True, True)
         self._paints.apply(box, colors[name])
         if part.has_face:
@@ -95,7 +95,7 @@ class Builder:
             collection.objects.link(obj)
         return obj
 
-    def mesh_for(self, part: str, title: str) -> Mesh:
+    def _mesh_for(self, part: str, title: str) -> Mesh:
         # Adding a material slot walks every object in the file, and copying a mesh does not.
         latest = self._latest_meshes.get(part)
         mesh = self._latest_meshes[part] = latest.copy() if latest else meshes.new_mesh(self._body.parts[part])

@@ -1,11 +1,10 @@
 """Gives a figure another body, on the joints that it has. One body must be the other with more parts."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Mesh, Object
+from bpy.types import Action, Object
 from mathutils import Vector
 
 from ...core.body.body import Body, Part
@@ -22,7 +21,7 @@ from ..animation.rotation_modes import rotation_values
 from ..directing import strips
 from ..pose.posing import Poser
 from ..rotate import object_targets
-from . import figures, leftovers, lifecycle, measurements, meshes, shaping
+from . import figures, lifecycle, measurements, meshes, shaping
 from .building import Builder
 from .figures import Figure, data
 from .scene_sharing import Sharing
@@ -56,6 +55,8 @@ def change(chosen: Sequence[Figure], preset: str, progress: Callable[[int], None
         with timeline.unkeyed_poses_kept(bpy.context):
             for each in folding:
                 each.fold_keys()
+    # Removing is quickest before the many edits that follow, since Blender searches its queue of them.
+    lifecycle.remove({obj for each in changes for obj in each.detach_gone_parts()}, lambda _share: None)
     builders: dict[Hashable, Builder] = {}
     homes = Sharing(bpy.context.scene).collections_by_object()
     for number, each in enumerate(changes):
@@ -64,13 +65,6 @@ def change(chosen: Sequence[Figure], preset: str, progress: Callable[[int], None
         builders[key] = builders.get(key) or Builder(key[0], preset, key[1])
         each.rebuild(builders[key])
         progress(number)
-    lifecycle.remove({obj for each in changes for obj in each.doomed_objects()}, lambda _share: None)
-    for mesh, old in (pair for each in changes for pair in each.new_meshes):
-        _copy_materials(old, mesh)
-    new_meshes = [(mesh, old.name) for each in changes for mesh, old in each.new_meshes]
-    leftovers.clear_away({old for each in changes for _, old in each.new_meshes}, meshes.is_ours)
-    for mesh, name in new_meshes:
-        mesh.name = name
     rebuilt = figures.figures_of(each.figure.root for each in changes)
     travel.refit([(each.played, each.lay_out(figure)) for each, figure in zip(changes, rebuilt)])
     return [warning for each in changes for warning in each.warnings]
@@ -88,8 +82,6 @@ class _Change:
         self.gone = [name for name in self.old.parts if name not in self.new.parts]
         # What hangs from a part that goes takes over that part's turn.
         self.heirs = [part for part in self.old.table if part.parent in self.gone and part.name not in self.gone]
-        # Each with the mesh that it replaces.
-        self.new_meshes: list[tuple[Mesh, Mesh]] = []
         self.warnings: list[str] = []
 
     def keep_the_user_s_work(self) -> None:
@@ -119,9 +111,19 @@ class _Change:
         for part in self.heirs:
             _fold_keys(self.before, part)
 
-    def rebuild(self, builder: Builder) -> None:
-        figure, start = self.figure, self.before.start
+    def detach_gone_parts(self) -> list[Object]:
+        """Returns their joints and boxes, which nothing hangs from any more."""
+        joints, boxes, start = self.figure.joints, self.figure.boxes, self.before.start
         self.before.write(start.changed({part.name: _with_its_parent(start, part) for part in self.heirs}))
+        for part in self.heirs:
+            joints[part.name].parent = joints[self.new.parts[part.name].parent or ""]
+        gone = [obj for name in self.gone for obj in (joints.pop(name), boxes.pop(name, None)) if obj]
+        for obj in gone:
+            self.box_bases.pop(obj, None)
+        return gone
+
+    def rebuild(self, builder: Builder) -> None:
+        figure = self.figure
         data(figure.root).preset = self.preset
         for name, size in sizes_for(self.new, measurements.shape_of(figure.root)).items():
             part = self.new.parts[name]
@@ -135,13 +137,10 @@ class _Change:
             if (box := figure.boxes.get(name)) is None:
                 continue
             if meshes.is_as_made(box, self.old.parts[name], self.spaces[name]):
-                self.new_meshes.append((mesh := builder.mesh_for(name, joint.name), cast(Mesh, box.data)))
-                box.data, self.spaces[name] = mesh, None
+                meshes.remake(box, part)
+                self.spaces[name] = None
             else:
                 self.warnings.append(f"The {label(name)} keeps the mesh that you edited")
-
-    def doomed_objects(self) -> list[Object]:
-        return [obj for name in self.gone for obj in (self.figure.joints[name], self.figure.boxes.get(name)) if obj]
 
     def lay_out(self, figure: Figure) -> Poser:
         """`figure` has been gathered again since parts came and went."""
@@ -172,13 +171,6 @@ class _Change:
                 held, joint = object_targets.parent_frame(prop), figure.joints[heir or ""]
                 prop.parent, prop.parent_type = joint, "OBJECT"
                 prop.matrix_parent_inverse = joint.matrix_world.inverted_safe() @ held
-
-
-def _copy_materials(old: Mesh, new: Mesh) -> None:
-    """Ours are on the object, but the user may have put one on the mesh."""
-    for slot, material in enumerate(old.materials[: len(new.materials)]):
-        if material:
-            new.materials[slot] = material
 
 
 def _actions_to_keep(joint: Object, box: Object | None, is_folded: bool) -> list[Action]:

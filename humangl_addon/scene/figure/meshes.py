@@ -18,16 +18,27 @@ OWN_ATTRIBUTES = {"position", "sharp_face", "material_index"}
 
 def new_mesh(part: Part) -> Mesh:
     """Within the unit cube, with an empty material slot for each of the part's colours."""
-    mesh, surface = bpy.data.meshes.new(f"{PREFIX}Box"), part.surface
-    mesh.from_pydata(
-        surface.vertices.tolist(), [], [list(face) for face in surface.faces], shade_flat=not surface.is_smooth
-    )
-    mesh.materials.append(None)
-    if part.has_face:
+    mesh = bpy.data.meshes.new(f"{PREFIX}Box")
+    for _ in range(1 + part.has_face):
         mesh.materials.append(None)
-        for face in surface.marked:
-            mesh.polygons[face].material_index = FACE_SLOT
+    _fill(mesh, part)
     return mesh
+
+
+def remake(box: Object, part: Part) -> None:
+    """In place, since Blender is slow to remove many meshes. The material slots stay."""
+    mesh: Any = box.data
+    if mesh.users > 1:
+        mesh = box.data = mesh.copy()
+    mesh.clear_geometry()
+    _fill(mesh, part)
+
+
+def _fill(mesh: Mesh, part: Part) -> None:
+    surface = part.surface
+    mesh.from_pydata(surface.vertices.tolist(), [], surface.faces, shade_flat=not surface.is_smooth)  # type: ignore[arg-type]
+    for face in surface.marked if part.has_face else ():
+        mesh.polygons[face].material_index = FACE_SLOT
 
 
 def is_ours(mesh: Mesh) -> bool:

@@ -55,7 +55,7 @@ def write(armature: Object, name: str, frames: range, channels: BoneChannels, se
     animation: Any = armature.animation_data or armature.animation_data_create()
     if animation.action and animation.action.is_editable:
         animation.action.use_fake_user = True
-    action: Any = actions.new_action(name, armature)
+    action: Any = actions.new_action(name, armature.name)
     # It is filled before it is assigned, so that Blender has nothing to update for each curve.
     holder = action.layers[0].strips[0].channelbags[0] if actions.HAS_SLOTS else action
     times = np.array(frames, float)

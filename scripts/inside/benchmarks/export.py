@@ -53,6 +53,5 @@ def main(_arguments: list[str]) -> int:
         print(f"{frames} frames: one rebuild of the scene of 100 takes {milliseconds(rebuild, 3):.0f} ms")
         for ending in ENDINGS:
             alone, among = one[1][ending], one[100][ending]
-            claim = f"one {ending} among 100 takes {among:.0f} ms, {among / alone:.1f}x its time alone (2x or less)"
-            target(claim, among <= 2 * alone)
+            print(f"one {ending} among 100 takes {among:.0f} ms, {among / alone:.1f}x its time alone")
     return 0

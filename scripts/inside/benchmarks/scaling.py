@@ -1,4 +1,7 @@
-"""Every operator that acts on the selected figures, on ten times as many of them."""
+"""Every operator that acts on the selected figures, on ten times as many of them.
+
+It needs a window. Without one Blender never empties its queue of notifiers, which it searches for each removal.
+"""
 
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -8,10 +11,10 @@ from tempfile import gettempdir
 
 import bpy
 
-from .. import stage
+from .. import driver, stage
 from . import milliseconds, target
 
-FEW, MANY = 20, 200
+FEW, MANY = 10, 100
 MAX_RATIO = 13
 ops = bpy.ops.humangl
 
@@ -91,15 +94,20 @@ def time_of(count: int, state: Callable[[], None], name: str, options: dict[str,
             ops.add_figure(count=count)
             state()
         bpy.context.view_layer.update()
+        driver.tick(2)
 
     return milliseconds(lambda: getattr(ops, name)(**options), repeats, prepare)
 
 
-def main(arguments: list[str]) -> int:
+def run(arguments: list[str]) -> None:
     for state, name, options in CASES:
         if not arguments or name in arguments:
             few, many = time_of(FEW, state, name, options, 3), time_of(MANY, state, name, options, 1)
             times = f"{few:.0f} ms for {FEW}, {many:.0f} ms for {MANY}"
             claim = f"{name}, {state.__name__.replace('_', ' ')}: {times}, {many / few:.1f}x ({MAX_RATIO}x at most)"
             target(claim, many <= MAX_RATIO * few)
+
+
+def main(arguments: list[str]) -> int:
+    driver.start(lambda: run(arguments))
     return 0

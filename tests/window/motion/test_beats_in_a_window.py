@@ -4,12 +4,13 @@ import time
 
 import bpy
 import numpy as np
+import pytest
 from mathutils import Vector
 
 import support
 from humangl_addon.scene.animation import actions
 from humangl_addon.scene.properties import MOTION_VIEWS, TASKS
-from inside import driver
+from inside import driver, stage
 from support import add, boxes, empty, joints, select
 
 ops = bpy.ops.humangl
@@ -141,3 +142,35 @@ def test_every_task_fits_the_sidebar_of_a_900_px_window(set_for_test):
         heights[str(state)] = -sidebar.view2d.region_to_view(0, 0)[1]
     driver.show_sidebar()
     assert sidebar.height < max(heights.values()) <= SIDEBAR_HEIGHT, heights
+
+
+@pytest.mark.parametrize("key", [{"key": "NUMPAD_SLASH"}, {"key": "H", "shift": True}])
+def test_isolating_the_figure_does_not_take_its_ground_away(key):
+    stage.add_block("Kerb", (-2, -4, 0), (2, -1, 0.2)).hide_render = key["key"] != "H"
+    mark = empty("Mark", location=(0, -2, 0))
+    add()
+    ops.add_beat(kind="WALK", target="Mark")
+    ops.select_figure()
+    driver.tap(**key)
+    mark.location.x = 1
+    with driver.in_viewport():
+        ops.perform()
+    height = support.film(root(), [200], ["leftFoot"])["leftFoot"][..., 2].min()
+    if key["key"] != "H":
+        driver.tap(**key)
+    assert ends_at(1, -2) and height == pytest.approx(0.2, abs=0.005)
+
+
+def test_esc_brings_back_the_motion_from_before_a_drag_also_where_that_was_a_failure():
+    stage.add_block("Wall", (-0.3, -1.2, 0), (0.3, -1, 2))
+    mark = empty("Mark", location=(2, -2, 0))
+    add()
+    ops.add_beat(kind="WALK", target="Mark")
+    mark.location.x = 0
+    assert soon(lambda: "Wall" in root().humangl.direction_error)
+    select(mark)
+    for key, text in (("G", ""), ("X", ""), ("MINUS", "-"), ("TWO", "2")):
+        driver.tap(key, text)
+    assert soon(lambda: ends_at(-2, -2))
+    driver.tap("ESC")
+    assert soon(lambda: ends_at(2, -2)) and "Wall" in root().humangl.direction_error
