@@ -24,6 +24,7 @@ from .operators import (
     pose,
     reach,
     rotate,
+    rotate_tool,
     shape,
 )
 from .scene import dispatcher, properties
@@ -41,6 +42,7 @@ from .ui import (
     preferences,
     rotate_panel,
     sidebar,
+    step_field,
     thumbnails,
     tools,
 )
@@ -61,6 +63,7 @@ CLASSES: tuple[Any, ...] = (
     crowd.HUMANGL_OT_delete_crowd,
     crowd.HUMANGL_OT_make_figure,
     rotate.HUMANGL_OT_rotate,
+    rotate_tool.HUMANGL_OT_use_rotate_tool,
     grab.HUMANGL_OT_hover,
     grab.HUMANGL_OT_grab,
     pins.HUMANGL_OT_toggle_pin,
@@ -105,6 +108,8 @@ CLASSES: tuple[Any, ...] = (
     openpose.HUMANGL_OT_export_openpose,
     gl.HUMANGL_OT_compare,
     gl.HUMANGL_OT_show_step,
+    gl.HUMANGL_OT_start_steps,
+    gl.HUMANGL_OT_select_twin,
     gl.HUMANGL_OT_add_demonstration,
     menus.HUMANGL_MT_add,
     menus.HUMANGL_MT_rotate,
@@ -124,7 +129,7 @@ CLASSES: tuple[Any, ...] = (
     motion_panels.HUMANGL_PT_export,
     crowd_panel.HUMANGL_PT_crowd,
     gl_panels.HUMANGL_PT_gl,
-    gl_panels.HUMANGL_PT_chain,
+    gl_panels.HUMANGL_PT_factors,
 )
 MODULES: tuple[Any, ...] = (
     properties,
@@ -136,6 +141,7 @@ MODULES: tuple[Any, ...] = (
     pin_marks,
     pose_gallery,
     hand_panel,
+    step_field,
     menus,
     tools,
     keymap,

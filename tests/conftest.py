@@ -28,6 +28,9 @@ TOOL_SETTINGS = (
     "use_transform_data_origin",
     "use_keyframe_insert_auto",
     "auto_keying_mode",
+    *("use_proportional_edit", "use_proportional_edit_objects", "proportional_distance", "proportional_edit_falloff"),
+    *("use_proportional_connected", "use_proportional_projected", "use_snap", "use_snap_rotate"),
+    *("use_mesh_automerge", "use_mesh_automerge_and_split", "double_threshold"),
 )
 
 
@@ -76,7 +79,8 @@ def empty_scene(factory_settings):
     for name, value in factory_settings.items():
         setattr(scene.tool_settings, name, value)
     scene.property_unset("humangl")
-    scene.cursor.location = (0, 0, 0)
+    scene.cursor.location = scene.cursor.rotation_euler = (0, 0, 0)
+    scene.tool_settings.mesh_select_mode, scene.transform_orientation_slots[0].type = (True, False, False), "GLOBAL"
     scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end = 24, 1, 1, 250
     scene.frame_set(1)
     support.look(support.FRONT)

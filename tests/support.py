@@ -240,15 +240,20 @@ def drawn_view():
         clear()
         select(probe := empty(rotation_mode="QUATERNION"))
         trackball(drag)
-        axes.append(probe.rotation_quaternion.axis)
+        axes.append(Vector(probe.rotation_quaternion[1:]).normalized())
     return Matrix([*axes, axes[0].cross(axes[1])]).transposed().to_quaternion()
 
 
-def trackball(drag, **options):
+def set_up_regions():
+    """Without a window, old versions crash in a transform until a change of layout has set the regions up."""
     with viewport():
         if bpy.app.background:
-            # Without a window, old versions crash here until a change of layout has set the regions up.
             bpy.context.space_data.show_region_ui = not bpy.context.space_data.show_region_ui
+
+
+def trackball(drag, **options):
+    set_up_regions()
+    with viewport():
         bpy.ops.transform.trackball(value=(-0.01 * drag[1], 0.01 * drag[0]), **options)
 
 

@@ -22,6 +22,8 @@ class DragOverlay:
         self.pivot, self.turn = Vector((0, 0, 0)), Vector((0, 0, 0))
         # X, Y or Z while the turn is held to that axis.
         self.axis = ""
+        # The radius of proportional editing, in the world.
+        self.circle = 0.0
         self._handle = SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
 
     def remove(self) -> None:
@@ -46,6 +48,8 @@ class DragOverlay:
         with gpu_state.state("NONE"):
             ring = rot.rotate(rot.about(rot.Z, np.linspace(0, tau, 17)), rot.X)
             gpu_state.lines("LINE_STRIP", pixels(ring * 0.06), (1, 1, 1, 0.9), 1.5)
+            if self.circle:
+                self._draw_circle(centre)
             angle = self.turn.length
             if angle < 1e-6:
                 return
@@ -65,3 +69,12 @@ class DragOverlay:
             gpu_state.lines("LINE_STRIP", pixels(arc), (*tint, 1), 2.5)
             gpu_state.lines("LINES", pixels(np.array([axis, -axis]) * 1.5), (*tint, 0.9), 1.5)
             gpu_state.text(f"{degrees(angle):.1f}°", centre.x + radius * 1.1, centre.y + radius * 1.1)
+
+    def _draw_circle(self, centre: Vector) -> None:
+        region, view = bpy.context.region, bpy.context.region_data
+        edge = self.pivot + view.view_matrix.row[0].xyz.normalized() * self.circle
+        if (seen := location_3d_to_region_2d(region, view, edge)) is not None:
+            ring = rot.rotate(rot.about(rot.Z, np.linspace(0, tau, 97)), rot.X) * (seen - centre).length
+            # A dark line under a light one shows on any background.
+            for color, width in (((0, 0, 0, 0.5), 3.0), ((0.9, 0.9, 0.9, 0.9), 1.0)):
+                gpu_state.lines("LINE_STRIP", np.add(ring, (*centre[:], 0)).tolist(), color, width)

@@ -8,6 +8,7 @@ from bpy.types import Area, Context, Object, SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Matrix
 
+from ..core.math import cube
 from ..core.math.arrays import Colors, Mask, WorldVectors
 from ..scene.figure import figures, scene_cache
 from ..scene.figure.figure_arrays import FigureArrays
@@ -18,7 +19,7 @@ from . import box_shader, chain, drawing_cache, gpu_state, reference
 from .drawing_cache import Drawing, LabelAnchors, Look
 from .stepped_part import SteppedPart
 
-GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (1.0, 0.02, 0.45, 0.25)
+GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (0.9, 1.0, 0.0, 0.25)
 MOST_LABELS = 12
 UNAPPLIED = Matrix.Identity(4)
 LABEL_LIFT = 0.52  # of the height, above the top part
@@ -100,6 +101,17 @@ def _to_draw(context: Context) -> tuple[SceneCache, Mask] | None:
     return (cache, visible) if visible.any() else None
 
 
+def twin_on_ray(context: Context, eye: WorldVectors, sight: WorldVectors) -> tuple[Object, float] | None:
+    """The box whose twin the ray meets first, and how far along the ray that is."""
+    if (found := _to_draw(context)) is None or figures.data(context.scene).gl_view != "BESIDE":
+        return None
+    (cache, visible), formula = found, figures.data(context.scene).gl_formula
+    matrices, arrays = comparison.by_formula(cache, formula).matrices.copy(), cache.figure_arrays
+    matrices[:, :3, 3] += shifts(cache, "BESIDE", formula, visible)[arrays.root_of_box]
+    hits = cube.hits_in_order(matrices, visible & cache.pickable().selectable, eye, sight)
+    return (arrays.boxes[hits[0][0]], hits[0][1]) if hits else None
+
+
 def _stepped_part(context: Context, cache: SceneCache, visible: Mask) -> SteppedPart | None:
     box = chain.clicked_box(context) if figures.data(context.window_manager).gl_stepping else None
     space: Any = context.space_data
@@ -149,7 +161,7 @@ def _draw_labels() -> None:
         if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
             verdict = result.verdict(figure_arrays.root_of_box == roots[row])
             outcome = f"off by {verdict.metres:.2g} m" if verdict.differs else "matches"
-            tint = (1.0, 0.55, 0.75, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
+            tint = (0.95, 1.0, 0.3, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
             gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
 
 

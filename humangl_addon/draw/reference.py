@@ -81,4 +81,4 @@ def chain_of(box: Object) -> dict[str, Matrix]:
         parent = parent @ t @ r @ s
     (t, r, s), (offset, turn, size) = step_of(joint), step_of(box)
     sized = offset @ turn @ size
-    return {"Parent": parent, "T": t, "R": r, "S": s, "Offset · Size": sized, "Result": parent @ t @ r @ s @ sized}
+    return {"Parent": parent, "T": t, "R": r, "S": s, "Box": sized, "Result": parent @ t @ r @ s @ sized}

@@ -3,17 +3,18 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, Mesh
+from bpy.types import Context
 from mathutils import Vector
 
 from ..scene.rotate import grabbing
+from ..scene.rotate.editing import modes
 from ..scene.viewport import Pane
 
 
 def select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
     """Selects what the tool has pressed on, as Blender's Tweak does. Returns whether there is anything to turn."""
-    if context.mode == "EDIT_MESH":
-        return any(isinstance(obj.data, Mesh) and obj.data.total_vert_sel for obj in context.objects_in_mode)
+    if context.mode in modes.MODES:
+        return modes.has_selection(context)
     if context.mode not in ("OBJECT", "POSE"):
         return True
 

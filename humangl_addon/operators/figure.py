@@ -2,12 +2,14 @@
 
 from math import isfinite
 
+import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context, Macro, Object, SpaceView3D
 
 from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
-from ..scene import units
+from ..core.world import boxes
+from ..scene import framing, units, viewport
 from ..scene.animation import animating, autokey, timeline
 from ..scene.figure import building, figures, lifecycle, painting, placing, shaping
 from ..scene.figure.scene_sharing import Sharing
@@ -54,7 +56,9 @@ class HUMANGL_OT_add_figure(SceneOperator):
         name="Variety", description="Give each of several its own height, heading and speed", options={"SKIP_SAVE"}
     )
     step_aside: BoolProperty(
-        name="Step Aside", description="Move along X if another figure stands at the cursor", options={"SKIP_SAVE"}
+        name="Step Aside",
+        description="Move along X if something stands at the cursor, and show the figure",
+        options={"SKIP_SAVE"},
     )
     preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
 
@@ -70,6 +74,17 @@ class HUMANGL_OT_add_figure(SceneOperator):
         roots = add_at_cursor(context, self.preset, self.pivots, self.height, self.count, self.seed, self.variety)
         if self.step_aside:
             placing.step_aside(context, roots)
+            _bring_into_view(context, roots)
+
+
+def _bring_into_view(context: Context, roots: list[Object]) -> None:
+    """A camera's view is left alone."""
+    pane = viewport.current(context) if isinstance(context.space_data, SpaceView3D) else None
+    found = placing.figure_bounds(context) if pane and not pane.camera else {}
+    if own := [found[root] for root in roots if root in found]:
+        bounds = boxes.hull(np.array(own))
+        if not framing.is_easy_to_see(pane, bounds):
+            framing.frame(pane, bounds, pane.rotation, margin=0.25)
 
 
 class HUMANGL_OT_delete_figure(FigureOperator):

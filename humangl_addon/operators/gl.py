@@ -2,17 +2,20 @@
 
 import bpy
 from bpy.props import IntProperty
-from bpy.types import Context
+from bpy.types import Context, Event
 
+from ..core.body.humanoid import ARMS
 from ..core.body.presets import CLASSIC
 from ..core.errors import HumanGLError
 from ..core.gl.demonstration import wriggle
-from ..draw import chain, gpu_state
+from ..draw import chain, gl_path, gpu_state
 from ..scene import units, viewport
 from ..scene.animation import keys
 from ..scene.figure import figures, scene_cache
 from ..scene.gl import comparison, staging
-from .base import SceneOperator
+from ..scene.pose import picking
+from ..scene.world.solids import Solids
+from .base import SceneOperator, Status
 from .figure import add_at_cursor
 
 MOST_DEMO_FRAMES = 2000
@@ -58,10 +61,53 @@ class HUMANGL_OT_show_step(SceneOperator):
         gpu_state.redraw_viewports()
 
 
+class HUMANGL_OT_start_steps(SceneOperator):
+    bl_idname = "humangl.start_steps"
+    bl_label = "Step Through a Forearm"
+    bl_description = "Select a forearm, and build its matrix on screen one factor at a time"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        return super().obstacle(context) or (
+            None if figures.any_selected(context) else "Press Demo, or select a figure"
+        )
+
+    def run(self, context: Context) -> None:
+        box = figures.selected(context)[0].boxes.get(ARMS[0].lower)
+        if box is None or not box.visible_get():
+            raise HumanGLError("This figure's forearm is missing or hidden: click another part")
+        figures.select_only(context, [box], box)
+        figures.data(context.window_manager).gl_step = 0
+        if context.screen and context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        gpu_state.redraw_viewports()
+
+
+class HUMANGL_OT_select_twin(SceneOperator):
+    bl_idname = "humangl.select_twin"
+    bl_label = "Select"
+    bl_description = "Select the part whose GL twin is under the cursor"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    def invoke(self, context: Context, event: Event) -> Status:
+        pane = viewport.under(context, event.mouse_x, event.mouse_y)
+        if pane is None or not context.scene.is_property_set("humangl"):
+            return {"PASS_THROUGH"}
+        eye, sight = picking.ray(pane, pane.pixel((event.mouse_x, event.mouse_y)))
+        if (hit := gl_path.twin_on_ray(context, eye, sight)) is None:
+            return {"PASS_THROUGH"}
+        box, distance = hit
+        if Solids.shown(context, bool).cast(eye[None], sight).distances[0] < distance:
+            return {"PASS_THROUGH"}
+        figures.select_only(context, [box], box)
+        return {"FINISHED"}
+
+
 class HUMANGL_OT_add_demonstration(SceneOperator):
     bl_idname = "humangl.add_demonstration"
     bl_label = "Add Demonstration"
-    bl_description = "Add a figure whose joints all turn and scale, show its GL twin and play. Then try both formulas"
+    bl_description = "Add a figure whose joints all turn and scale, show its GL twin and play. Then step through it"
 
     def run(self, context: Context) -> None:
         scene = context.scene

@@ -16,7 +16,7 @@ from ..core.pose import aiming, partial_poses, stored_poses
 from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
 from ..scene.animation import keying, rotation_modes
-from ..scene.figure import figures
+from ..scene.figure import figures, placing
 from ..scene.pose import saved_poses
 from ..scene.pose.posing import Poser
 from ..scene.pose.resting import Ground
@@ -208,10 +208,11 @@ class HUMANGL_OT_flip_pose(FigureOperator):
 class HUMANGL_OT_reset_pose(FigureOperator):
     bl_idname = "humangl.reset_pose"
     bl_label = "Reset Pose"
-    bl_description = "Stand on the root with the arms down. Sizes, scales and keys stay"
+    bl_description = "Stand upright on the root with the arms down. The heading, sizes, scales and keys stay"
 
     def run(self, context: Context) -> None:
         repose(context, lambda poser: stored_poses.standing(poser.skeleton), is_whole=True)
+        placing.stand_upright(context, [figure.root for figure in figures.selected(context)])
 
 
 class HUMANGL_OT_drop_to_floor(FigureOperator):

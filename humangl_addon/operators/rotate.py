@@ -1,29 +1,37 @@
 """The rotate operator."""
 
 from dataclasses import replace
-from math import degrees, isfinite
-from typing import Any
+from math import isfinite
 
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 from bpy.types import Context, Event, OperatorProperties
-from mathutils import Quaternion, Vector
+from mathutils import Matrix, Quaternion, Vector
 
 from ..core.errors import HumanGLError
-from ..core.rotate.drag import AXES, SENSITIVITY, Drag, held_axis, pull_direction
+from ..core.rotate.drag import AXES, Drag, held_axis, kept_level, pull_direction
 from ..core.rotate.drag_input import DragInput
 from ..core.rotate.grip import Grip
 from ..draw.drag_overlay import DragOverlay
 from ..scene import navigation, viewport
 from ..scene.figure import figures
-from ..scene.properties import ORBITS
-from ..scene.rotate import grabbing, sky, turns
+from ..scene.rotate import grabbing, orientations, sky, turns
+from ..scene.rotate.editing.turn import EditTurn
 from ..scene.rotate.orbits import CameraOrbit, ViewportOrbit
 from ..scene.rotate.target_turn import TargetTurn
 from ..scene.viewport import Pane
-from .base import EACH_TIME, Status
+from .base import Status
 from .drag_selecting import select_for_drag
 from .modal import DragOperator, is_cancel, preferences, stop_playback
-from .rotate_options import FEELS, HOLDS, METHODS, STARTS, TARGETS, level_setting
+from .rotate_options import (
+    FEELS,
+    MAX_PROPORTIONAL_SIZE,
+    METHODS,
+    MIN_PROPORTIONAL_SIZE,
+    TARGETS,
+    RotateOptions,
+    has_magnet,
+    level_setting,
+    snap_increments,
+)
 
 METHOD_KEYS = {"F": "FIXED", "O": "ORBIT", "V": "VIEW"}
 EDITING_KEYS = {"TAB": "\t", "BACK_SPACE": "\b"}
@@ -36,57 +44,18 @@ KEYS = (
     ("EVENT_Z", "Axis"),
     ("EVENT_R", "Roll"),
     ("EVENT_G", "Feel"),
+    ("EVENT_L", "Level"),
 )
 METHOD_HINTS = [(f"EVENT_{key}", method.title()) for key, method in METHOD_KEYS.items()]
-UNSEEN: set[Any] = {"HIDDEN", "SKIP_SAVE"}
+# What one click of the wheel does to the circle of proportional editing, and what it does with Shift.
+RESIZE_FACTORS = (1.1, 1.01)
 
 
-class HUMANGL_OT_rotate(DragOperator):
+class HUMANGL_OT_rotate(RotateOptions, DragOperator):
     bl_idname = "humangl.rotate"
     bl_label = "Drag Rotate"
     bl_description = "Rotate by dragging in the viewport"
     bl_options = {"REGISTER", "UNDO", "BLOCKING", "GRAB_CURSOR"}
-
-    method: EnumProperty(name="Method", items=METHODS, default="VIEW", options=EACH_TIME)
-    feel: EnumProperty(name="Feel", description="How the mouse is read", items=FEELS, options=EACH_TIME)
-    target: EnumProperty(name="Target", description="What to turn", items=TARGETS, options=EACH_TIME)
-    drag: FloatVectorProperty(
-        name="Drag",
-        description="Pixels from the press, y up",
-        size=2,
-        subtype="XYZ",
-        step=100,
-        precision=1,
-        options=EACH_TIME,
-    )
-    invert: BoolProperty(
-        name="Invert", description="Turn against the cursor, as suits a sky box seen from inside", options=EACH_TIME
-    )
-    orbit: EnumProperty(name="Orbit", description="What Orbit moves", items=ORBITS, options=EACH_TIME)
-    level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon", options=EACH_TIME)
-    axis: EnumProperty(name="Axis", items=HOLDS, options=EACH_TIME)
-    local: BoolProperty(name="Local Axis", description="Use the active object's own axis", options=EACH_TIME)
-    sensitivity: FloatProperty(
-        name="Sensitivity",
-        description="Radians per pixel",
-        default=SENSITIVITY,
-        min=1e-4,
-        max=1,
-        step=0.1,
-        precision=4,
-        options=EACH_TIME,
-    )
-    view: FloatVectorProperty(description="The view at the press, as a quaternion", size=4, options=UNSEEN)
-    begin: EnumProperty(name="Begin", items=STARTS, options=UNSEEN)
-    press: FloatVectorProperty(
-        description="Where Grab takes hold, in pixels from the view's lower left. Unset, it is over the pivot",
-        size=2,
-        options=UNSEEN,
-    )
-    # What a redo needs of a drag with the Grab or the Accumulate feel. See Drag.
-    grip: FloatVectorProperty(size=8, options=UNSEEN)
-    detour: FloatVectorProperty(size=4, options=UNSEEN)
-    snap: FloatProperty(min=0, max=1, options=UNSEEN)
 
     turn: turns.Turn | None = None
 
@@ -103,28 +72,6 @@ class HUMANGL_OT_rotate(DragOperator):
             return "Select something to rotate first"
         return next(f"Drag in the viewport. {text}" for name, _, text, *_ in METHODS if name == method)
 
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        layout.use_property_split, layout.use_property_decorate = True, False
-        # Redo cannot take back a moved view, so a turn cannot become an orbit here.
-        if self.method == "ORBIT" or self.target == "SKY":
-            layout.prop(self, "level")
-        else:
-            row = layout.row(align=True)
-            row.use_property_split = False
-            for method in ("FIXED", "VIEW"):
-                row.prop_enum(self, "method", method)
-        layout.prop(self, "feel")
-        layout.prop(self, "drag")
-        layout.prop(self, "axis")
-        if self.axis in AXES:
-            layout.prop(self, "local")
-        layout.prop(self, "invert")
-        if self.feel != "GRAB":
-            layout.prop(self, "sensitivity")
-        if self.feel == "TRACKBALL":
-            layout.label(text=f"Angle: {degrees(Vector(self.drag).length * self.sensitivity):.1f}°")
-
     def run(self, context: Context) -> Status:
         if not all(isfinite(pixels) and abs(pixels) < 1e12 for pixels in self.drag):
             raise HumanGLError("The drag must be two finite numbers of pixels")
@@ -134,9 +81,14 @@ class HUMANGL_OT_rotate(DragOperator):
         pane = viewport.current(context)
         turn = self._begin(context, self.method, pane, view)
         self.view = turn.view
+        self._read_orientation(context, turn)
+        if not self.properties.is_property_set("snap") and self.turns_selection() and has_magnet(context):
+            self.snap = snap_increments(context)[0]
         if self.feel == "GRAB" and not any(self.grip):
             self._take_hold(context, pane, turn)
         turn.apply(context, self._drag())
+        if self._is_sky_unseen(pane, turn):
+            self.report({"WARNING"}, sky.UNSEEN)
         # A redo that changes nothing must still finish, or Blender puts the previous turn back.
         is_step = turn.commit(context) or not isinstance(turn, ViewportOrbit | sky.StudioLightTurn)
         return {"FINISHED"} if is_step else {"CANCELLED"}
@@ -145,8 +97,11 @@ class HUMANGL_OT_rotate(DragOperator):
         pane = viewport.current(context)
         if pane is None:
             raise HumanGLError("There is no 3D Viewport to drag in")
-        level = getattr(figures.data(context.window_manager), level_setting(self.target, self.orbit))
-        for name, usual in (("sensitivity", preferences().sensitivity), ("feel", preferences().feel), ("level", level)):
+        self.is_level_chosen, orbit = (
+            self.properties.is_property_set("level"),
+            figures.data(context.window_manager).orbit,
+        )
+        for name, usual in (("sensitivity", preferences().sensitivity), ("feel", preferences().feel), ("orbit", orbit)):
             if not self.properties.is_property_set(name):
                 setattr(self, name, usual)
         if self.begin == "WAIT":
@@ -159,8 +114,7 @@ class HUMANGL_OT_rotate(DragOperator):
             self.session.show_keys([("MOUSE_LMB_DRAG", "Rotate"), ("EVENT_ESC", "Cancel")])
         elif event.value == "CLICK_DRAG":
             mouse = event.mouse_prev_press_x, event.mouse_prev_press_y
-            turns_selection = self.target == "SELECTION" and self.method != "ORBIT"
-            if turns_selection and not select_for_drag(context, pane, pane.pixel(mouse)):
+            if self.turns_selection() and not select_for_drag(context, pane, pane.pixel(mouse)):
                 # On to the tool's box select.
                 return {"CANCELLED", "PASS_THROUGH"}
             self._press(context, pane, mouse)
@@ -183,6 +137,10 @@ class HUMANGL_OT_rotate(DragOperator):
             self._show(context)
             # A moved view stays, and spends no undo step.
             is_step = self.turn.commit(context)
+            if self._resizable():
+                context.scene.tool_settings.proportional_distance = self.proportional_size
+            if self._is_sky_unseen(self.pane, self.turn):
+                self.report({"WARNING"}, sky.UNSEEN)
             self.session.close(keep=True)
             return {"FINISHED"} if is_step else {"CANCELLED"}
         if is_press:
@@ -197,16 +155,34 @@ class HUMANGL_OT_rotate(DragOperator):
 
     def _drag(self) -> Drag:
         dx, dy = self.drag
-        drag = Drag(self.method, dx, dy, self.sensitivity, self.invert, self.axis, self.local, self.level)
+        drag = Drag(self.method, dx, dy, self.sensitivity, self.invert, self.axis, self.local, level=self.level)
+        if self.axis in AXES and not self.local:
+            drag = replace(drag, local=self.frame_name == "LOCAL", orientation=self.frame_name, frame=self.frame)
         if self.feel == "GRAB":
             drag = replace(drag, grip=Grip.from_numbers(self.grip[:]), snap=self.snap)
         elif self.feel == "ACCUMULATE":
             drag = replace(drag, detour=Quaternion(self.detour) if any(self.detour) else None, snap=self.snap)
-        return sky.as_sky_drag(drag) if self.target == "SKY" else drag
+        else:
+            drag = replace(drag, snap=self.snap, snaps_each_angle=True)
+        return sky.as_sky_drag(drag) if self.target == "SKY" else kept_level(drag)
+
+    def _read_orientation(self, context: Context, turn: turns.Turn) -> None:
+        """The scene must be as it was at the press."""
+        is_used = self.axis in AXES and not self.local and self.target == "SELECTION"
+        self.frame_name: str = orientations.resolved(context, self.orientation) if is_used else "GLOBAL"
+        self.frame: Matrix = orientations.axes_of(context, self.frame_name, turn)
+
+    def _resizable(self) -> TargetTurn | EditTurn | None:
+        """The turn, if it has a circle of proportional editing."""
+        return self.turn if isinstance(self.turn, TargetTurn | EditTurn) and self.turn.proportional else None
+
+    @staticmethod
+    def _is_sky_unseen(pane: Pane | None, turn: turns.Turn) -> bool:
+        return bool(pane and isinstance(turn, sky.WorldTurn) and not sky.shows_world(pane))
 
     def _begin(self, context: Context, method: str, pane: Pane | None, view: Quaternion | None = None) -> turns.Turn:
         if self.target == "SELECTION":
-            return turns.begin(context, method, self.orbit, pane, view)
+            return turns.begin(context, method, self.orbit, pane, view, self.proportional(context))
         turn = sky.begin(context, pane, view)
         self.level |= isinstance(turn, sky.StudioLightTurn)
         return turn
@@ -231,7 +207,8 @@ class HUMANGL_OT_rotate(DragOperator):
         self.pane, self.press, self.chosen_feel = pane, pane.pixel(mouse), self.feel
         self._use(context, self.method)
         signs = (-1 if preferences().invert_x else 1, -1 if preferences().invert_y else 1)
-        self.input = DragInput(mouse, self.sensitivity, signs)
+        self.input = DragInput(mouse, self.sensitivity, signs, increments=snap_increments(context))
+        self.input.snap = self.turns_selection() and has_magnet(context)
         self.overlay = DragOverlay(pane.region)
         self.session.cleanup.callback(self.overlay.remove)
         context.window.cursor_modal_set("SCROLL_XY")
@@ -240,21 +217,30 @@ class HUMANGL_OT_rotate(DragOperator):
     def _use(self, context: Context, method: str) -> None:
         if self.turn:
             self.turn.restore()
+        if not self.is_level_chosen:
+            setting = level_setting(context, self.target, method, self.orbit, self.chosen_feel)
+            self.level = getattr(figures.data(context.window_manager), setting)
         self.turn = self._begin(context, method, self.pane)
+        self._read_orientation(context, self.turn)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
         self.grip = [0] * len(self.grip)
         if self.chosen_feel == "GRAB":
             self._take_hold(context, self.pane, self.turn)
         if isinstance(self.turn, TargetTurn):
-            stop_playback(context, self.turn.targets.access.items)
+            stop_playback(context, self.turn.moving())
         if isinstance(self.turn, CameraOrbit):
             self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")
-        is_sky = self.target == "SKY"
-        level = [("EVENT_L", "Level")] if method == "ORBIT" or is_sky else []
-        self.session.show_keys([confirm, *KEYS, *([] if is_sky else METHOD_HINTS), *level, ("NONE", "0-9 Angle")])
+        methods = [] if self.target == "SKY" else METHOD_HINTS
+        wheel = [("MOUSE_MMB", "Proportional Size")] if self._resizable() else []
+        self.session.show_keys([confirm, *wheel, *KEYS, *methods, ("NONE", "0-9 Angle")])
 
     def _key(self, context: Context, event: Event) -> None:
+        if (turn := self._resizable()) and (direction := _resize_direction(context, event)):
+            size = self.proportional_size * RESIZE_FACTORS[event.shift] ** direction
+            self.proportional_size = min(max(size, MIN_PROPORTIONAL_SIZE), MAX_PROPORTIONAL_SIZE)
+            turn.resize(self.proportional_size)
+            return
         if event.is_repeat and event.type != "BACK_SPACE":
             return
         if event.type in METHOD_KEYS and self.target == "SELECTION":
@@ -269,18 +255,30 @@ class HUMANGL_OT_rotate(DragOperator):
         elif event.type in AXES:
             # Ctrl+Z is a habit, not a wish to hold to Z.
             if not (event.type == "Z" and (event.ctrl or event.oskey)):
-                is_again = self.axis == event.type
-                self.axis = "FREE" if is_again and self.local else event.type
-                self.local = is_again and not self.local
+                self._hold_axis(context, event.type)
         elif event.type == "R":
             self.axis, self.local = "FREE" if self.axis == "ROLL" else "ROLL", False
         elif event.type == "L":
-            self.level = not self.level or isinstance(self.turn, sky.StudioLightTurn)
+            self.level, self.is_level_chosen = not self.level or isinstance(self.turn, sky.StudioLightTurn), True
         elif event.type != "TAB" or self._drag().axis == "FREE":
             self.input.type(EDITING_KEYS.get(event.type, event.unicode))
 
+    def _hold_axis(self, context: Context, axis: str) -> None:
+        """As in Blender: first the scene's orientation, then Global or, if that was it, Local, and then free again."""
+        is_scene_s = self.orientation == "SCENE" and not self.local
+        if self.axis == axis and is_scene_s:
+            self.local, self.orientation = self.frame_name == "GLOBAL", "GLOBAL"
+        else:
+            self.axis, self.local, self.orientation = "FREE" if self.axis == axis else axis, False, "SCENE"
+        assert self.turn
+        if orientations.resolved(context, self.orientation) != "GLOBAL":
+            self.turn.restore()
+            context.view_layer.update()
+        self._read_orientation(context, self.turn)
+
     def _follow(self, context: Context, event: Event) -> None:
-        self.input.slow, self.input.snap = event.shift, event.ctrl
+        # Ctrl does the opposite of the magnet.
+        self.input.slow, self.input.snap = event.shift, event.ctrl != (self.turns_selection() and has_magnet(context))
         self.input.move((event.mouse_x, event.mouse_y))
         self._show(context)
 
@@ -292,7 +290,7 @@ class HUMANGL_OT_rotate(DragOperator):
         drag, pull = self._drag(), None
         if drag.axis != "FREE":
             pull = pull_direction(held_axis(drag, turn.view, turn.axes), turn.view, drag.from_inside)
-        self.snap = self.input.snap_angle
+        self.snap = 0 if self.input.is_typing else self.input.snap_angle
         if self.feel == "TRACKBALL":
             self.drag = self.input.pixels(pull)
         elif self.feel == "GRAB":
@@ -304,4 +302,17 @@ class HUMANGL_OT_rotate(DragOperator):
         drag = self._drag()
         self.overlay.turn = turn.apply(context, drag)
         self.overlay.pivot, self.overlay.axis = turn.pivot, drag.axis
-        self.session.show_header(self.pane.area, self.input.readout(drag, pull, self.feel, self.overlay.turn.length))
+        self.overlay.circle = self.proportional_size if self._resizable() else 0
+        readout = self.input.readout(drag, pull, self.feel, self.overlay.turn.length)
+        if self._resizable():
+            readout += f"   Proportional size: {self.proportional_size:.2f}"
+        if self._is_sky_unseen(self.pane, turn):
+            readout += f"   {sky.UNSEEN}"
+        self.session.show_header(self.pane.area, readout)
+
+
+def _resize_direction(context: Context, event: Event) -> int:
+    """1 or −1 for the keys that resize the circle in Blender's own transforms, and 0 for any other."""
+    directions = {"PROPORTIONAL_SIZE_UP": 1, "PROPORTIONAL_SIZE_DOWN": -1}
+    items = context.window_manager.keyconfigs.user.keymaps["Transform Modal Map"].keymap_items
+    return next((directions[i.propvalue] for i in items if i.type == event.type and i.propvalue in directions), 0)

@@ -43,8 +43,8 @@ PIVOTS = [
 # What files store for each body, wherever it comes in BODIES.
 PRESET_NUMBERS = {"ADULT": 0, "CLASSIC": 1, "MANNEQUIN": 2}
 ORBITS = [
-    ("VIEWPORT", "Orbit Viewport", "Orbit moves the view"),
-    ("CAMERA", "Orbit Camera", "Orbit moves the scene's camera"),
+    ("VIEWPORT", "Viewport", "Orbit moves the view"),
+    ("CAMERA", "Camera", "Orbit moves the scene's camera"),
 ]
 GL_VIEWS = [
     ("OFF", "Off", "Do not draw the GL path"),
@@ -66,10 +66,10 @@ MOTIONS = [
     ("JUMP", "Jump", "Jump from a stand, as many times as fit"),
 ]
 TASKS = [
+    ("POSE", "Pose", "Pose the body"),
+    ("HANDS", "Hands", "Pose the fingers, or put a prop in a hand"),
     ("PART", "Part", "Edit one part's transform, size and color"),
-    ("GL", "GL Path", "Draw the figures from HumanGL's own matrices"),
-    ("CHAIN", "Matrices", "See how one part's matrix is made, factor by factor"),
-    ("POSE", "Pose", "Pose the body and the hands"),
+    ("GL", "GL Path", "Draw the figures from HumanGL's own matrices, and see how one is made"),
     ("SHAPE", "Shape", "Change the body, its proportions and its colors"),
     ("MOTION", "Motion", "Direct the figure with beats and gestures, or bake a quick motion"),
     ("FILES", "Files", "Import and export"),
@@ -327,8 +327,14 @@ class SessionData(PropertyGroup):
         precision=2,
         update=lambda self, _context: setattr(self, "gl_stepping", True),
     )
+    # Which matrix shows where there is room for only one, counted from the last.
+    gl_matrix: IntProperty(min=0, options={"HIDDEN"})
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
     hand_side: EnumProperty(name="Hand", description="Which hand to pose", items=fingers.SIDE_ITEMS, default="BOTH")
+    selection_level: BoolProperty(name="Level", description="Spin the selection on its base, without tipping it")
+    figure_level: BoolProperty(
+        name="Level", description="Spin the figure on its feet, without tipping it", default=True
+    )
     level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon")
     camera_level: BoolProperty(name="Level Horizon", description="Orbit without tilting the horizon", default=True)
     sky_level: BoolProperty(name="Level Horizon", description="Turn the sky about the vertical only", default=True)

@@ -13,19 +13,18 @@ class HUMANGL_PT_figure(SidebarPanel):
     bl_label = "Figure"
 
     def draw(self, context: Context) -> None:
-        layout = self.layout
-        # Three abreast would be cut short, so the first has a row of its own.
-        column = layout.column(align=True)
-        first, others = column.row(align=True), column.row(align=True)
-        first.scale_y = 1.4
+        column = self.layout.column(align=True)
+        split = column.split(factor=0.47, align=True)
+        first, others = split.row(align=True), split.row(align=True)
         for number, (name, body) in enumerate(BODIES.items()):
-            button = (others if number else first).operator("humangl.add_figure", text=body.label, icon="ADD")
+            row, icon = (others, "NONE") if number else (first, "ADD")
+            button = row.operator("humangl.add_figure", text=body.label, icon=icon)  # type: ignore[arg-type]
             button.preset, button.step_aside, button.variety = name, True, True
-        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-        grid.operator("humangl.select_figure", text="Select", icon="RESTRICT_SELECT_OFF")
-        grid.operator("humangl.move_figure", text="Move", icon="OBJECT_ORIGIN")
-        grid.operator("humangl.duplicate_figure", text="Duplicate", icon="DUPLICATE")
-        grid.operator("humangl.delete_figure", text="Delete", icon="TRASH")
+        row = column.row(align=True)
+        row.operator("humangl.select_figure", text="Select")
+        row.operator("humangl.move_figure", text="Move")
+        row.operator("humangl.duplicate_figure", text="Duplicate")
+        row.operator("humangl.delete_figure", text="", icon="TRASH")
 
 
 class HUMANGL_PT_part(TaskPanel):
@@ -59,8 +58,11 @@ class HUMANGL_PT_part(TaskPanel):
         fields["Size"] = (part, "size")
         column = layout.column(align=True)
         for title, (owner, name) in fields.items():
-            column.label(text=title)
+            heading = column.row()
+            heading.scale_y = 0.75
+            heading.label(text=title)
             column.row(align=True).prop(owner, name, text="")
-        layout.row().prop(part, "color")
+        colors = layout.row()
+        colors.prop(part, "color")
         if painting.has_face(joint):
-            layout.row().prop(part, "face_color")
+            colors.prop(part, "face_color", text="Face")

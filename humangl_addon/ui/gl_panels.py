@@ -1,6 +1,8 @@
-"""The GL path's settings, its readout, and the active part's chain of matrices."""
+"""The GL path's lesson: the two formulas, their comparison, and one part's matrix built factor by factor."""
 
-from bpy.types import Context, UILayout
+from typing import Any
+
+from bpy.types import Context, Object, Panel, UILayout
 
 from ..core.gl.steps import OFFSET, ROOT, ROTATE, SCALE, SIZE, TRANSLATE, Steps
 from ..core.math.arrays import ArrayLike
@@ -8,10 +10,12 @@ from ..draw import chain, reference
 from ..scene import viewport
 from ..scene.figure import figures
 from ..scene.gl import comparison
-from .sidebar import TaskPanel, note
+from .sidebar import TaskPanel, note, task_rows
 
-# The table of factors is squeezed into the height of this many rows.
+# In rows of buttons: the most that the table of factors takes, what a matrix takes, and what is above them.
 FACTOR_ROWS = 9
+MATRIX_ROWS = 3.4
+CONTROL_ROWS = 6.5
 
 
 class HUMANGL_PT_gl(TaskPanel):
@@ -20,44 +24,74 @@ class HUMANGL_PT_gl(TaskPanel):
 
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, figures.data(context.scene)
-        layout.row().prop(settings, "gl_view", expand=True)
-        layout.row().prop(settings, "gl_formula", expand=True)
-        layout.row().prop(settings, "gl_form", expand=True)
-        if settings.gl_view != "OFF":
+        column = layout.column(align=True)
+        row = column.row(align=True)
+        row.operator("humangl.add_demonstration", text="Demo", icon="PLAY")
+        row.operator("humangl.compare")
+        column.row(align=True).prop(settings, "gl_view", expand=True)
+        row = column.row(align=True)
+        row.prop(settings, "gl_formula", expand=True)
+        row.prop(settings, "gl_form", text="")
+        if box := chain.clicked_box(context):
+            _draw_steps(context, layout, box)
+        else:
+            layout.operator("humangl.start_steps", icon="FORWARD")
+            note(context, layout, "Or click any part of a figure or of its twin.")
+        if settings.gl_view != "OFF" and not (box and figures.data(context.window_manager).gl_stepping):
             if not viewport.current(context).space.overlay.show_overlays:
                 note(context, layout, "This viewport's overlays are off.", "INFO")
             if verdict := comparison.verdict(context):
                 note(context, layout, str(verdict), "ERROR" if verdict.differs else "CHECKMARK")
-        row = layout.row(align=True)
-        row.operator("humangl.compare")
-        row.operator("humangl.add_demonstration", text="Demo", icon="PLAY")
 
 
-class HUMANGL_PT_chain(TaskPanel):
-    bl_label = "Matrix Chain"
-    task = "CHAIN"
+class HUMANGL_PT_factors(Panel):
+    """A popover, for a sidebar that is too short for the table."""
+
+    bl_label = "Factors"
+    bl_description = "Go to any factor of the formula"
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "HEADER"
 
     def draw(self, context: Context) -> None:
-        layout, session = self.layout, figures.data(context.window_manager)
-        if (box := chain.clicked_box(context)) is None:
-            note(context, layout, "Click a figure's box to see how its matrix is made.")
-            return
-        steps = chain.current_steps(context, box)
-        row = layout.row(align=True)
-        row.prop(session, "gl_stepping", text="", icon="HIDE_OFF" if session.gl_stepping else "HIDE_ON")
-        row.prop(session, "gl_step", slider=True)
-        row.operator("humangl.show_step", text="", icon="TRIA_LEFT").step = max(steps.number - 1, 0)
-        row.operator("humangl.show_step", text="", icon="TRIA_RIGHT").step = int(steps.step + 1e-4) + 1
-        if not session.gl_stepping:
-            column = layout.column(align=True)
-            for title, matrix in reference.chain_of(box).items():
-                _draw_matrix(column, title, matrix)
-            return
-        layout.row().prop(figures.data(context.scene), "gl_formula", expand=True)
+        if box := chain.clicked_box(context):
+            _draw_factors(self.layout, chain.current_steps(context, box))
+
+
+def _draw_steps(context: Context, layout: UILayout, box: Object) -> None:
+    session, steps = figures.data(context.window_manager), chain.current_steps(context, box)
+    room = task_rows(context) - CONTROL_ROWS
+    shows_table = session.gl_stepping and room >= FACTOR_ROWS + 2 * MATRIX_ROWS
+    row = layout.row(align=True)
+    row.prop(session, "gl_stepping", text="", icon="HIDE_OFF" if session.gl_stepping else "HIDE_ON")
+    row.prop(context.window_manager, "humangl_step", text=f"Step (of {len(steps.factors)})")
+    row.operator("humangl.show_step", text="", icon="TRIA_LEFT").step = max(steps.number - 1, 0)
+    row.operator("humangl.show_step", text="", icon="TRIA_RIGHT").step = int(steps.step + 1e-4) + 1
+    if shows_table:
         _draw_factors(layout, steps)
-        if factor := steps.current:
-            _draw_matrix(layout, f"{factor.symbol}  {factor.owner}", factor.matrix)
-        _draw_matrix(layout, "The product so far", steps.product())
+    else:
+        row.popover("HUMANGL_PT_factors", text="", icon="LINENUMBERS_ON")
+    if not session.gl_stepping:
+        _draw_matrices(context, layout, reference.chain_of(box), room)
+        return
+    factor = {f"{steps.current.symbol}  {steps.current.owner}": steps.current.matrix} if steps.current else {}
+    _draw_matrices(context, layout, factor | {"Product so far": steps.product()}, room)
+
+
+def _draw_matrices(context: Context, layout: UILayout, matrices: dict[str, Any], room: float) -> None:
+    """All of them if they fit, and otherwise the one whose button is pressed."""
+    if room >= MATRIX_ROWS * len(matrices):
+        for title, matrix in matrices.items():
+            _draw_matrix(layout, matrix, title)
+        return
+    titles = list(matrices)
+    chosen = titles[-1 - min(figures.data(context.window_manager).gl_matrix, len(titles) - 1)]
+    row = layout.row(align=True)
+    for number, title in enumerate(titles):
+        cell = row.row(align=True)
+        cell.ui_units_x = len(title) + 2
+        button = cell.operator("wm.context_set_int", text=title, depress=title == chosen)
+        button.data_path, button.value = "window_manager.humangl.gl_matrix", len(titles) - 1 - number
+    _draw_matrix(layout, matrices[chosen])
 
 
 def _draw_factors(layout: UILayout, steps: Steps) -> None:
@@ -82,12 +116,12 @@ def _draw_factors(layout: UILayout, steps: Steps) -> None:
             cell.operator("humangl.show_step", text=symbol, depress=number == steps.number).step = number
 
 
-def _draw_matrix(layout: UILayout, title: str, matrix: ArrayLike) -> None:
+def _draw_matrix(layout: UILayout, matrix: ArrayLike, title: str = "") -> None:
     column = layout.column(align=True)
     column.scale_y = 0.6
-    column.label(text=title)
-    # The last row is always 0 0 0 1.
-    for values in matrix[:3]:
+    if title:
+        column.label(text=title)
+    for values in matrix:
         row = column.split(align=True)
         for value in map(float, values):
             cell = row.row()

@@ -12,12 +12,12 @@ from ..core.pose.hands import HAND_POSES
 from ..scene.figure import figures, scene_cache, versioning
 from ..scene.pose import fingers
 from . import thumbnails
-from .sidebar import SidebarPanel, active_member, note
+from .sidebar import TaskPanel, active_member, note
 
 
-class HUMANGL_PT_hands(SidebarPanel):
+class HUMANGL_PT_hands(TaskPanel):
     bl_label = "Hands"
-    bl_parent_id = "HUMANGL_PT_pose"
+    task = "HANDS"
 
     def draw(self, context: Context) -> None:
         layout, manager = self.layout, context.window_manager
@@ -26,9 +26,9 @@ class HUMANGL_PT_hands(SidebarPanel):
         if root and obstacle:
             note(context, layout, f"{obstacle}.", "INFO")
         layout.row().prop(session, "hand_side", expand=True)
-        row = layout.row()
-        picture, column = row.column(), row.column(align=True)
-        picture.template_icon_view(manager, "humangl_hand", show_labels=True, scale=3.3, scale_popup=5)
+        split = layout.split(factor=0.4)
+        picture, column = split.column(), split.column(align=True)
+        picture.template_icon_view(manager, "humangl_hand", show_labels=True, scale=4, scale_popup=5)
         sliders = column.column(align=True)
         picture.enabled = sliders.enabled = not obstacle
         if root:

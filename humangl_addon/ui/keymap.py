@@ -1,10 +1,13 @@
-"""The shortcut that starts a drag at once, as R does."""
+"""The shortcut that starts a drag at once, as R does, and the click on a GL twin."""
 
 import bpy
 import rna_keymap_ui
 from bpy.types import Context, KeyMap, KeyMapItem, UILayout
 
-KEYMAPS = ("Object Mode", "Pose", "Mesh")
+KEYMAPS = (
+    *("Object Mode", "Pose", "Mesh", "Curve", "Lattice", "Armature", "Metaball"),
+    *(["Grease Pencil Edit Mode"] if bpy.app.version >= (4, 3) else []),
+)
 OPERATOR = "humangl.rotate"
 
 _added: list[tuple[KeyMap, KeyMapItem]] = []
@@ -17,6 +20,10 @@ def register() -> None:
         item = keymap.keymap_items.new(OPERATOR, "R", "PRESS", shift=True, alt=True)
         item.properties.begin = "NOW"
         _added.append((keymap, item))
+    # The Tweak tool selects on the press, before the viewport's own keys are asked.
+    for name in ("3D View", "3D View Tool: Tweak") if config else ():
+        keymap = config.keymaps.new(name=name, space_type="VIEW_3D")
+        _added.append((keymap, keymap.keymap_items.new("humangl.select_twin", "LEFTMOUSE", "PRESS")))
 
 
 def unregister() -> None:

@@ -29,7 +29,8 @@ class HUMANGL_MT_rotate(Menu):
     def draw(self, context: Context) -> None:
         self.layout.operator_context = "INVOKE_REGION_WIN"
         for name, title, _, icon, _ in METHODS:
-            self.layout.operator("humangl.rotate", text=title, icon=icon).method = name
+            entry = self.layout.operator("humangl.rotate", text=title, icon=icon)
+            entry.method, entry.orbit = name, "VIEWPORT"
         camera = self.layout.operator("humangl.rotate", text="Orbit Camera", icon="CAMERA_DATA")
         camera.method, camera.orbit = "ORBIT", "CAMERA"
         self.layout.operator("humangl.rotate", text="Sky", icon="WORLD").target = "SKY"
@@ -87,14 +88,16 @@ def _pin_entries(menu: Any, context: Context) -> None:
         menu.layout.operator("humangl.unpin_all", icon="UNPINNED")
 
 
+ROTATE_MENUS = (
+    *("object", "pose", "edit_mesh", "edit_curve", "edit_surface", "edit_lattice", "edit_armature", "edit_meta"),
+    *(["edit_greasepencil"] if bpy.app.version >= (4, 3) else []),
+)
 ENTRIES = (
     ("VIEW3D_MT_object_context_menu", _pin_entries),
     ("TOPBAR_MT_file_import", _import_entry),
     ("TOPBAR_MT_file_export", _export_entry),
     ("VIEW3D_MT_add", _add_entry),
-    ("VIEW3D_MT_object", _rotate_entry),
-    ("VIEW3D_MT_pose", _rotate_entry),
-    ("VIEW3D_MT_edit_mesh", _rotate_entry),
+    *((f"VIEW3D_MT_{name}", _rotate_entry) for name in ROTATE_MENUS),
 )
 
 

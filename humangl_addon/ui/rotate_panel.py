@@ -1,7 +1,10 @@
-from bpy.types import Context
+from typing import Any
+
+from bpy.types import Context, UILayout
 
 from ..operators.modal import preferences
 from ..operators.rotate_options import METHODS, level_setting
+from ..operators.rotate_tool import TOOL_NAMES, tool_settings
 from ..scene.figure import figures
 from ..scene.rotate import turns
 from .sidebar import SidebarPanel, note
@@ -11,17 +14,27 @@ class HUMANGL_PT_rotate(SidebarPanel):
     bl_label = "Rotate"
 
     def draw(self, context: Context) -> None:
-        settings = figures.data(context.window_manager)
-        row = self.layout.row(align=True)
-        row.scale_y = 1.4
+        session, tool = figures.data(context.window_manager), tool_settings(context)
+        method, target = (tool.method, tool.target) if tool else (None, "SELECTION")
+        column = self.layout.column(align=True)
+        row = column.row(align=True)
         for name, text, *_ in METHODS:
-            button = row.operator("humangl.rotate", text=text)
-            button.method, button.orbit = name, settings.orbit
-        grid = self.layout.split(factor=0.62, align=True)
-        menus, beside = grid.column(align=True), grid.column(align=True)
-        menus.prop(settings, "orbit", text="")
-        beside.prop(settings, level_setting("SELECTION", settings.orbit), text="Level", toggle=True)
+            _tool_button(context, row, text, name == method and target == "SELECTION").method = name
+        _tool_button(context, row, "Sky", target == "SKY").target = "SKY"
+        split = column.split(factor=0.79, align=True)
+        menus = split.row(align=True)
         menus.prop(preferences(), "feel", text="")
-        beside.operator("humangl.rotate", text="Sky", icon="WORLD").target = "SKY"
+        # Without the tool, only Orbit works.
+        method = method or ("VIEW" if context.mode in TOOL_NAMES else "ORBIT")
+        if method == "ORBIT" and target == "SELECTION":
+            menus.prop(session, "orbit", text="")
+        level = level_setting(context, target, method, session.orbit, preferences().feel)
+        split.prop(session, level, text="Level", toggle=True)
         if reason := turns.obstacle(context, "VIEW"):
             note(context, self.layout, reason, "INFO")
+
+
+def _tool_button(context: Context, layout: UILayout, text: str, is_on: bool) -> Any:
+    """In a mode that has no tool of ours, the button starts one drag."""
+    operator = "humangl.use_rotate_tool" if context.mode in TOOL_NAMES else "humangl.rotate"
+    return layout.operator(operator, text=text, depress=is_on)

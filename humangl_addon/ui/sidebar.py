@@ -8,6 +8,10 @@ from bpy.types import Context, Object, Panel, UILayout
 from ..scene.figure import figures, versioning
 from ..scene.properties import TASKS
 
+# In pixels at a UI scale of 1: where a task's buttons start, and the height of a row with its gap.
+TASK_TOP = 250
+ROW_HEIGHT = 22
+
 
 class SidebarPanel(Panel):
     bl_space_type = "VIEW_3D"
@@ -19,10 +23,11 @@ class HUMANGL_PT_tasks(SidebarPanel):
     """Shows one task at a time, so that the sidebar needs no scrolling."""
 
     bl_label = "Tasks"
+    bl_order = 1
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
-        for tasks in (TASKS[:3], TASKS[3:]):
+        for tasks in (TASKS[:4], TASKS[4:]):
             row = column.row(align=True)
             for name, *_ in tasks:
                 row.prop_enum(figures.data(context.window_manager), "task", name)
@@ -36,6 +41,11 @@ class TaskPanel(SidebarPanel):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return bool(figures.data(context.window_manager).task == cls.task)
+
+
+def task_rows(context: Context) -> float:
+    """How many rows of buttons a task has before the sidebar must be scrolled."""
+    return float(context.region.height / context.preferences.system.ui_scale - TASK_TOP) / ROW_HEIGHT
 
 
 def active_member(context: Context) -> Object | None:

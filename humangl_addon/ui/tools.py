@@ -9,6 +9,7 @@ from bpy.types import Context, UILayout, WorkSpaceTool
 from ..draw import hover
 from ..operators.modal import preferences
 from ..operators.rotate_options import level_setting
+from ..operators.rotate_tool import TOOL_NAMES
 from ..scene.figure import figures
 
 ICONS = Path(__file__).parent / "icons"
@@ -23,7 +24,7 @@ BOX_SELECT = tuple(
 class RotateTool(WorkSpaceTool):
     bl_space_type = "VIEW_3D"
     bl_context_mode = "OBJECT"
-    bl_idname = "humangl.rotate_tool"
+    bl_idname = TOOL_NAMES["OBJECT"]
     bl_label = "Drag Rotate"
     bl_description = "Press, drag and release to rotate the selection. Click to select"
     bl_icon = str(ICONS / "rotate")
@@ -37,33 +38,20 @@ class RotateTool(WorkSpaceTool):
         if not is_sky:
             layout.row().prop(settings, "method", expand=True)
         layout.prop(preferences(), "feel")
+        session = figures.data(context.window_manager)
         if settings.method == "ORBIT" and not is_sky:
-            layout.prop(settings, "orbit")
-        if settings.method == "ORBIT" or is_sky:
-            layout.prop(figures.data(context.window_manager), level_setting(settings.target, settings.orbit))
+            layout.prop(session, "orbit")
+        layout.prop(
+            session, level_setting(context, settings.target, settings.method, session.orbit, preferences().feel)
+        )
         layout.prop(settings, "invert")
 
 
-class BoneRotateTool(WorkSpaceTool):
-    bl_space_type = "VIEW_3D"
-    bl_context_mode = "POSE"
-    bl_idname = "humangl.rotate_bone_tool"
-    bl_label = RotateTool.bl_label
-    bl_description = RotateTool.bl_description
-    bl_icon = RotateTool.bl_icon
-    bl_keymap = RotateTool.bl_keymap
-    draw_settings = RotateTool.draw_settings
-
-
-class MeshRotateTool(WorkSpaceTool):
-    bl_space_type = "VIEW_3D"
-    bl_context_mode = "EDIT_MESH"
-    bl_idname = "humangl.rotate_mesh_tool"
-    bl_label = RotateTool.bl_label
-    bl_description = RotateTool.bl_description
-    bl_icon = RotateTool.bl_icon
-    bl_keymap = RotateTool.bl_keymap
-    draw_settings = RotateTool.draw_settings
+def _rotate_tool_for(mode: str) -> Any:
+    shared = {name: value for name, value in vars(RotateTool).items() if name.startswith(("bl_", "draw_"))}
+    return type(
+        f"RotateTool_{mode}", (WorkSpaceTool,), shared | {"bl_context_mode": mode, "bl_idname": TOOL_NAMES[mode]}
+    )
 
 
 class PoseTool(WorkSpaceTool):
@@ -86,13 +74,13 @@ class PoseTool(WorkSpaceTool):
         layout.prop(tool.operator_properties("humangl.grab"), "trackball")
 
 
-TOOLS = (RotateTool, PoseTool, BoneRotateTool, MeshRotateTool)
+TOOLS: Any = (RotateTool, PoseTool, *(_rotate_tool_for(mode) for mode in TOOL_NAMES if mode != "OBJECT"))
 
 
 def register() -> None:
     for tool in TOOLS:
         # The end of Edit Mode's toolbar is below the edge of most screens.
-        after: Any = {"builtin.transform"} if tool is MeshRotateTool else None
+        after: Any = {"builtin.transform"} if tool.bl_context_mode.startswith("EDIT") else None
         bpy.utils.register_tool(tool, after=after, separator=tool.bl_label == RotateTool.bl_label)
 
 

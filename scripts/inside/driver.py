@@ -19,7 +19,7 @@ from mathutils import Quaternion, Vector
 
 Point = tuple[int, int]
 # How far down the sidebar a task's own buttons start.
-TASK_TOP = 360
+TASK_TOP = 245
 _mouse: Point = (0, 0)
 
 
@@ -167,12 +167,14 @@ def scroll_sidebar(to_end: bool) -> None:
 def find_button(call: str, across: float = 0.45, below: int = 30) -> Point:
     """Where the sidebar has the button whose Python call contains `call`, which Ctrl+C on it gives."""
     sidebar = region("UI")
-    for y in range(sidebar.y + sidebar.height - below, sidebar.y, -17):
+    for y in range(sidebar.y + sidebar.height - below, sidebar.y, -round(17 * bpy.context.preferences.system.ui_scale)):
         bpy.context.window_manager.clipboard = "-"
         move((sidebar.x + round(sidebar.width * across), y))
         move(_mouse)
         tap("C", ctrl=True)
         if call in bpy.context.window_manager.clipboard:
+            # Until another key is pressed, Blender takes the simulated C as held, and starts no drag.
+            tap("ESC")
             return _mouse
     raise LookupError(f"The sidebar has no button for {call}")
 

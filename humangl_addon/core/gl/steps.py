@@ -82,7 +82,7 @@ class Steps:
     @property
     def caption(self) -> str:
         meaning = self.current.meaning if self.current else "every part starts as the unit cube"
-        return f"Step {self.number} of {len(self.factors)}: {meaning}"
+        return f"Step {round(self.step, 1):g} of {len(self.factors)}: {meaning}"
 
     def product(self) -> Matrices:
         return self._product(self.factors[: self.number])

@@ -34,7 +34,7 @@ def as_png(people: Sequence[Keypoints], size: tuple[int, int]) -> bytes:
     canvas = np.zeros((size[1], size[0], 3), np.uint8)
     for person in sorted(people, key=lambda points: -np.nanmean(points[:, 2])):
         _draw_person(canvas, person)
-    return _encoded(canvas)
+    return encode_png(canvas)
 
 
 def _draw_person(canvas: Canvas, person: Keypoints) -> None:
@@ -67,7 +67,7 @@ def _stroke(
     patch[along**2 + (at.imag / half_width) ** 2 <= 1] = np.round(color)
 
 
-def _encoded(canvas: Canvas) -> bytes:
+def encode_png(canvas: Canvas) -> bytes:
     def chunk(kind: bytes, content: bytes) -> bytes:
         return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
 

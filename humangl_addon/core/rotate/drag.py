@@ -3,15 +3,17 @@
 Turns are passed on as rotation vectors, because a quaternion cannot tell 400° from 40°.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import atan2, copysign, cos, pi, sin, tau
+from typing import Any
 
-from mathutils import Quaternion, Vector
+from mathutils import Matrix, Quaternion, Vector
 
 from .grip import Grip
 
 SENSITIVITY = 0.01
 FRONT_VIEW = Quaternion((1, 0, 0), pi / 2)
+GLOBAL_AXES = Matrix.Identity(3).freeze()
 AXES = {"X": Vector((1, 0, 0)), "Y": Vector((0, 1, 0)), "Z": Vector((0, 0, 1))}
 # An axis that looks shorter than this on screen gives no direction to drag across.
 END_ON = 0.25
@@ -29,6 +31,9 @@ class Drag:
     # FREE, X, Y, Z or ROLL.
     axis: str = "FREE"
     local: bool = False
+    # Unless it is local: the Transform Orientation that a held axis belongs to, and its axes in the world.
+    orientation: str = "GLOBAL"
+    frame: Any = GLOBAL_AXES
     level: bool = False
     # The sky is seen from inside, so it is the far side that follows the cursor.
     from_inside: bool = False
@@ -36,8 +41,9 @@ class Drag:
     grip: Grip | None = None
     # With Accumulate, the turn in the view's axes by which the mouse's path differs from a straight one.
     detour: Quaternion | None = None
-    # Radians to round the angle to. The Trackball feel rounds its pixels instead.
+    # Radians to round the angle to. The Trackball feel rounds its two angles, as Blender's does, and not their sum.
     snap: float = 0
+    snaps_each_angle: bool = False
 
     @property
     def pixels(self) -> tuple[float, float]:
@@ -54,6 +60,17 @@ class Drag:
     def uses_own_axes(self) -> bool:
         return self.local if self.axis in AXES else self.method == "FIXED" and self.axis == "FREE"
 
+    @property
+    def holds_normal(self) -> bool:
+        return self.axis in AXES and not self.local and self.orientation == "NORMAL"
+
+
+def kept_level(drag: Drag) -> Drag:
+    """A level turn of the selection spins it on its base: about the world's Z, or about its own for FIXED."""
+    if not drag.level or drag.method == "ORBIT" or drag.axis != "FREE":
+        return replace(drag, level=drag.level and drag.method == "ORBIT")
+    return replace(drag, axis="Z", local=drag.method == "FIXED", orientation="GLOBAL", frame=GLOBAL_AXES)
+
 
 def exp(turn: Vector) -> Quaternion:
     """Unlike `Quaternion(axis, angle)`, this keeps its sign past 180°."""
@@ -65,7 +82,7 @@ def held_axis(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
     """In the world. `axes` is the orientation that a local axis belongs to."""
     if drag.axis == "ROLL":
         return view @ Vector((0, 0, -1))
-    return axes @ AXES[drag.axis] if drag.local else AXES[drag.axis]
+    return axes @ AXES[drag.axis] if drag.local else (drag.frame @ AXES[drag.axis]).normalized()
 
 
 def pull_direction(axis: Vector, view: Quaternion, from_inside: bool = False) -> Vector:
@@ -84,6 +101,8 @@ def straight_turn(drag: Drag) -> Vector:
 def screen_turn(drag: Drag) -> Vector:
     """The free turn by the drag's feel, in the view's axes."""
     turn = drag.grip.turn(*drag.pixels) if drag.grip else straight_turn(drag)
+    if drag.snaps_each_angle:
+        return Vector([drag.snapped(angle) for angle in turn[:]])
     if drag.detour is not None:
         turn = _log_near(exp(turn) @ drag.detour, turn)
     return turn.normalized() * drag.snapped(turn.length) if drag.snap else turn
@@ -93,7 +112,10 @@ def object_turn(drag: Drag, view: Quaternion, axes: Quaternion) -> Vector:
     """The turn of FIXED or VIEW: in the object's own axes if `drag.uses_own_axes`, else in the world."""
     if drag.axis != "FREE":
         axis = held_axis(drag, view, axes)
-        angle = drag.grip.angle(view.conjugated() @ axis, *drag.pixels) if drag.grip else None
+        angle = None
+        if drag.grip:
+            follow = drag.grip.spin if drag.level and not drag.from_inside else drag.grip.angle
+            angle = follow(view.conjugated() @ axis, *drag.pixels)
         if angle is None:
             angle = drag.radians.dot(pull_direction(axis, view, drag.from_inside))
         return (AXES[drag.axis] if drag.uses_own_axes else axis) * drag.snapped(angle)

@@ -20,6 +20,8 @@ class DragInput:
     signs: tuple[int, int] = (1, 1)
     slow: bool = False
     snap: bool = False
+    # In radians: what snapping rounds to, and what it rounds to at slow speed.
+    increments: tuple[float, float] = (SNAP, FINE_SNAP)
     # Degrees about the screen's X and Y axes, as in Blender's trackball. Only the first for a held axis.
     typed: list[str] = field(default_factory=lambda: ["", ""])
     typing_in: int = 0
@@ -35,7 +37,7 @@ class DragInput:
 
     @property
     def snap_angle(self) -> float:
-        return (FINE_SNAP if self.slow else SNAP) if self.snap else 0
+        return self.increments[self.slow] if self.snap else 0
 
     @property
     def travel(self) -> Vector:
@@ -94,16 +96,19 @@ class DragInput:
         if self.is_typing:
             angles = [f"[{self.typed[i]}{'|' * (i == self.typing_in)}]°" for i in range(len(angles))]
         title = "Sky" if drag.from_inside else drag.method.title()
-        title += ", level" if drag.level and (drag.method == "ORBIT" or drag.from_inside) else ""
+        title += ", level" if drag.level else ""
         if feel != "TRACKBALL":
             title, angles = f"{title}, {feel.lower()}", [f"{degrees(angle):.2f}°"]
             if pull is None:
                 return f"{title}:  {angles[0]}"
         if pull is None:
             return f"{title}:  {angles[0]}  {angles[1]}   (total {degrees(turn.length):.2f}°)"
-        about = "the line of sight" if drag.axis == "ROLL" else f"{'local' if drag.local else 'global'} {drag.axis}"
+        orientation = (
+            "local" if drag.local else drag.orientation.lower() if drag.orientation.isupper() else drag.orientation
+        )
+        about = "the line of sight" if drag.axis == "ROLL" else f"{orientation} {drag.axis}"
         return f"{title}:  {angles[0]} about {about}"
 
     def _snapped(self, pixels: float) -> float:
         step = self.snap_angle / self.sensitivity
-        return round(pixels / step) * step if self.snap else pixels
+        return round(pixels / step) * step if step else pixels

@@ -16,6 +16,8 @@ LEAST_LEVER = 3
 LEAST_RADIUS = 100
 # That sphere reaches this far past the press, and at most this far towards the eye.
 PAST_THE_PRESS, TOWARDS_THE_EYE = 1.4, 0.8
+# Seen from more nearly along an axis than this sine, the cursor circles the axis instead of crossing it.
+STEEP_SIGHT = 0.5
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,28 @@ class Grip:
         if rot.length(rot.cross(axis[:], self.point)) < LEAST_LEVER * self.pixel:
             return None
         return _angle_about(np.array(axis), self.point, self.pulled(dx, dy))
+
+    def spin(self, axis: Vector, dx: float, dy: float) -> float | None:
+        """The turn about `axis` that keeps the point level with the cursor, across the axis.
+
+        Once the cursor is past the point's circle, the turn goes on, so that one drag can spin a thing right round.
+        """
+        pole, through = np.array(axis, float), self.point + np.array([dx, dy, 0]) * self.pixel
+        point, through, sight, first_sight = (
+            each - pole * (each @ pole) for each in (self.point, through, self._sight(through), self._sight(self.point))
+        )
+        radius = float(rot.length(point))
+        if rot.length(first_sight) < STEEP_SIGHT or radius < LEAST_LEVER * self.pixel:
+            return self.angle(axis, dx, dy)
+        sight, side = rot.unit(sight), 1 if point @ first_sight > 0 else -1
+        aside = rot.cross(pole, sight)
+
+        def bearing(offset: float) -> float:
+            past = max(abs(offset) - radius, 0) / max(radius, LEAST_RADIUS * self.pixel)
+            return float(np.arcsin(np.clip(offset / radius, -1, 1)) + np.copysign(past, offset))
+
+        start = bearing(point @ rot.cross(pole, rot.unit(first_sight)))
+        return side * (bearing(through @ aside) - start) + _angle_about(pole, first_sight, sight)
 
     def yaw_and_pitch(self, up: Vector, right: Vector, dx: float, dy: float) -> tuple[float, float]:
         """The turns about `up` and then `right` that carry the point, as far as those two can."""

@@ -1,6 +1,7 @@
 """Connected pieces of a mesh's selection, which Individual Origins turns each about its own centre."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -8,24 +9,41 @@ import numpy as np
 from ..math.arrays import Indices, Vectors
 
 
-def centres(points: Vectors, elements: Sequence[Sequence[int]], borders: Sequence[int]) -> Vectors:
-    """For each point, the mean of the middles of its island's `elements`, which are edges or faces.
+@dataclass(frozen=True)
+class Islands:
+    """An island's number is that of its first element. A point that is in none has −1."""
 
-    `borders` has a number for each corner of each element, and elements that share a number are connected.
-    A point in two islands goes with the later one, as in Blender, and a point in none is its own centre.
+    of_elements: Indices
+    of_points: Indices
+    # The points of all the elements, one element after another, and how many each element has.
+    corners: Indices
+    sizes: Indices
+
+
+def find(point_count: int, elements: Sequence[Sequence[int]], borders: Sequence[int]) -> Islands:
+    """`elements` are edges or faces. `borders` has a number for each of their corners, and a shared number links two.
+
+    A point in two islands goes with the later one, as in Blender.
     """
-    if not elements:
-        return points
-    sizes = np.array([len(element) for element in elements])
+    sizes = np.array([len(element) for element in elements], int)
     corners, owners = np.fromiter(chain.from_iterable(elements), int), np.repeat(np.arange(len(sizes)), sizes)
-    _, first_corners, shared = np.unique(borders, return_index=True, return_inverse=True)
-    islands = _labels(len(sizes), owners, owners[first_corners[shared]])
-    middles = np.add.reduceat(points[corners], np.cumsum(sizes) - sizes) / sizes[:, None]
-    sums, island_of_point = np.zeros_like(middles), np.full(len(points), -1)
-    np.add.at(sums, islands, middles)
-    np.maximum.at(island_of_point, corners, islands[owners])
-    means = sums[island_of_point] / np.bincount(islands)[island_of_point, None]
-    return np.where(island_of_point[:, None] < 0, points, means)
+    _, first_corners, shared = np.unique(np.array(borders, int), return_index=True, return_inverse=True)
+    of_elements, of_points = _labels(len(sizes), owners, owners[first_corners[shared]]), np.full(point_count, -1)
+    np.maximum.at(of_points, corners, of_elements[owners])
+    return Islands(of_elements, of_points, corners, sizes)
+
+
+def centres(points: Vectors, islands: Islands) -> Vectors:
+    """For each point, the mean of the middles of its island's elements. A point in no island is its own centre."""
+    if not len(islands.sizes):
+        return points
+    middles = (
+        np.add.reduceat(points[islands.corners], np.cumsum(islands.sizes) - islands.sizes) / islands.sizes[:, None]
+    )
+    sums = np.zeros_like(middles)
+    np.add.at(sums, islands.of_elements, middles)
+    means = sums[islands.of_points] / np.bincount(islands.of_elements)[islands.of_points, None]
+    return np.where(islands.of_points[:, None] < 0, points, means)
 
 
 def _labels(count: int, starts: Indices, ends: Indices) -> Indices:

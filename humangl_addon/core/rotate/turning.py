@@ -106,7 +106,8 @@ def turned(subjects: Subjects, spin: Spin) -> Channels:
         matrices = subjects.from_world[rows] @ rot.to_matrix(rot.exp(world * fraction)) @ subjects.frames[rows]
         own = spin.own_rows[rows]
         if own.any():
-            matrices[own] = rot.to_matrix(rot.exp(rot.rotate(subjects.rotations[rows[own]], spin.own) * fraction))
+            turns = spin.own if spin.own.ndim == 1 else spin.own[rows[own]]
+            matrices[own] = rot.to_matrix(rot.exp(rot.rotate(subjects.rotations[rows[own]], turns) * fraction))
         return np.asarray(matrices)
 
     angle = float(rot.length(spin.world).max())

@@ -1,13 +1,25 @@
-"""Moves what has just been added out of whatever stands at the cursor."""
+"""Places figures by their roots: clear of whatever stands at the cursor, or upright."""
 
 import numpy as np
 from bpy.types import Context, Object
 
 from ...core.gl import layout
 from ...core.gl.layout import Bounds
+from ...core.math import rotations as rot
+from ...core.math.headings import heading_by_left
+from ..animation import actions, autokey
+from ..animation.rotation_modes import rotation_values
+from ..bulk_access import BulkAccess
+from ..world.scenery import is_scenery
+from ..world.solids import Solids
 from . import figures, scene_cache
 
-GAP = 0.35  # of the height of what steps aside
+# In heights of what steps aside: the room that it leaves, each step of its search, and how far it searches.
+GAP = 0.35
+STRIDE = 0.1
+FURTHEST = 10
+# Of the height. Anything lower is ground.
+KNEE = 0.2
 SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 
 
@@ -34,14 +46,53 @@ def scenery_bounds(context: Context) -> list[Bounds]:
 
 
 def step_aside(context: Context, roots: list[Object]) -> None:
-    """If other figures stand where these do."""
+    """If other figures stand where these do, or if a single one stands in something solid."""
     others = figure_bounds(context)
-    if own := [others.pop(root) for root in roots if root in others]:
-        move_to_room(context, roots, layout.around(np.array(own)), list(others.values()))
+    if not (own := [others.pop(root) for root in roots if root in others]):
+        return
+    wanted, obstacles = layout.around(np.array(own)), np.reshape(list(others.values()), (-1, 2, 3))
+    height, solids = float(np.ptp(wanted[:, 2])), Solids.shown(context, is_scenery)
+    distance = clear_of_figures = layout.distance_to_room(wanted, obstacles, GAP * height)
+    margin = 0.0
+    while len(roots) == 1 and _meets_a_surface(solids, wanted + distance * rot.X, margin):
+        distance, margin = distance + STRIDE * height, GAP * height
+        distance += layout.distance_to_room(wanted + distance * rot.X, obstacles, GAP * height)
+        if distance > clear_of_figures + FURTHEST * height:
+            distance = clear_of_figures
+            break
+    _move(context, roots, distance)
+
+
+def _meets_a_surface(solids: Solids, bounds: Bounds, margin: float) -> bool:
+    """By rays through the body above the knees, since a room or a hill around the figure is no reason to move."""
+    low, high = bounds[0] - margin * rot.X, bounds[1]
+    low[2] += KNEE * (high[2] - low[2])
+    shares = np.stack(np.meshgrid(*[np.linspace(0, 1, 4)] * 3), axis=-1).reshape(-1, 3)
+    for axis in np.eye(3):
+        starts = low + np.unique(shares * (1 - axis), axis=0) * (high - low)
+        if np.isfinite(solids.cast(starts, axis * (high - low), 1.0).distances).any():
+            return True
+    return False
+
+
+def stand_upright(context: Context, roots: list[Object]) -> None:
+    """Takes the tilt out of each root's own rotation, and keeps its heading."""
+    for root in roots:
+        rotation = BulkAccess([root]).channels().rotation()
+        # Seen from above, the figure's left keeps its direction.
+        upright = rot.about(rot.Z, heading_by_left(rot.rotate(rotation, rot.X)))
+        if rot.rotate(rotation, rot.Z)[0, 2] < 1 - 1e-9 and not any(root.lock_rotation):
+            path = actions.rotation_channel(root)
+            with autokey.editing(context, [root], path):
+                setattr(root, path, rotation_values(root, upright, np.array(getattr(root, path)))[0].tolist())
 
 
 def move_to_room(context: Context, roots: list[Object], wanted: Bounds, obstacles: list[Bounds]) -> None:
     distance = layout.distance_to_room(wanted, np.reshape(obstacles, (-1, 2, 3)), GAP * np.ptp(wanted[:, 2]))
+    _move(context, roots, distance)
+
+
+def _move(context: Context, roots: list[Object], distance: float) -> None:
     for root in roots:
         root.location.x += distance
     context.view_layer.update()

@@ -12,10 +12,9 @@ from ...core.math import rotations as rot
 from ...core.rotate.grip import LEAST_LEVER, Grip, Lens
 from ..figure import figures
 from ..viewport import Pane
-from . import mesh_selection
+from .editing.turn import EditTurn
 from .object_targets import stand_in
 from .target_turn import TargetTurn
-from .targets import to_world, uses_individual_origins
 from .turns import Turn
 
 # A bone is as thick as this part of its length, and never thinner than so many pixels.
@@ -110,17 +109,14 @@ def _is_carried(owner: Object | PoseBone, chosen: set[Any]) -> bool:
 
 def _centre(context: Context, turn: Turn, hit: Hit | None) -> Vector:
     """The point that what was hit really goes around: its own origin, if that cannot move."""
-    if hit and context.mode == "EDIT_MESH" and uses_individual_origins(context):
-        for selection in mesh_selection.from_selection(context):
-            if selection.obj == hit.owner:
-                nearest = rot.length(to_world(selection.obj, selection.points) - hit.point[:]).argmin()
-                return Vector(to_world(selection.obj, selection.island_centres()[nearest]).tolist())
+    if hit and isinstance(turn, EditTurn) and turn.is_individual:
+        return turn.centre_near(hit.point)
     if not isinstance(turn, TargetTurn):
         return turn.pivot
     items, subjects = turn.targets.access.items, turn.targets.subjects
     rows = {item: row for row, item in enumerate(items)}
     row = next((rows[each] for each in (_carriers(hit.owner) if hit else ()) if each in rows), None)
-    if row is None and len(items) > 1:
+    if row is None and turn.targets.selected_count > 1:
         return turn.pivot
     row = row or 0
     is_connected = isinstance(items[row], PoseBone) and items[row].bone.use_connect

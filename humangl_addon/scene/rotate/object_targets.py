@@ -1,6 +1,7 @@
 """The selected objects, made ready to turn."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -24,17 +25,33 @@ def is_movable(obj: Object) -> bool:
     return obj.is_editable and not (obj.override_library and obj.override_library.is_system_override)
 
 
-def from_selection(context: Context) -> Targets:
+def from_selection(context: Context, with_neighbours: bool = False) -> Targets:
     selected = context.selected_objects
     if not selected:
         raise HumanGLError("Select something to rotate")
     movable = [obj for obj in selected if is_movable(obj)] if bpy.data.libraries else selected
     if not movable:
         raise HumanGLError("The selection is linked from another file: make it local or override it first")
-    return from_subset(context, movable, context.view_layer.objects.active)
+    neighbours = _neighbours_of(context, movable) if with_neighbours else []
+    return from_subset(context, movable, context.view_layer.objects.active, neighbours)
 
 
-def from_subset(context: Context, selected: Sequence[Object], active: Object | None) -> Targets:
+def _neighbours_of(context: Context, selected: Sequence[Object]) -> list[Object]:
+    """What proportional editing may turn. A figure takes part as a whole, by its root, or it would come apart."""
+    chosen = set(map(stand_in, selected)).union(selected)
+    free = [obj for obj in context.selectable_objects if is_movable(obj)]
+    free = [obj for obj in free if not obj.parent or figures.role(obj) in (None, figures.ROOT)]
+    if uses_individual_origins(context):
+        return [obj for obj in free if obj not in chosen]
+    # As in Blender, what the selection carries counts as unselected, and the parents of the rest take no part.
+    tops = {obj for obj in chosen if chosen.isdisjoint(figures.ancestors(obj))}
+    spared = tops.union(parent for obj in tops for parent in figures.ancestors(obj))
+    return [obj for obj in free if obj not in spared]
+
+
+def from_subset(
+    context: Context, selected: Sequence[Object], active: Object | None, neighbours: Sequence[Object] = ()
+) -> Targets:
     """`selected` is the selection, or some of it."""
     # A pass over a large selection costs as much as all the maths, so only those with a parent get more than one.
     stand_ins = {obj: stand_in(obj) for obj in selected if obj.parent}
@@ -44,12 +61,15 @@ def from_subset(context: Context, selected: Sequence[Object], active: Object | N
         carried = {obj for obj in children if not chosen.isdisjoint(figures.ancestors(obj))}
         objects = [obj for obj in objects if obj not in carried]
 
-    targets = _from_access(for_objects(objects), active and stand_in(active), chosen, children)
+    objects += neighbours
+    parented = children.union(obj for obj in neighbours if obj.parent)
+    targets = _from_access(for_objects(objects), active and stand_in(active), chosen, parented)
+    targets.in_centre[len(objects) - len(neighbours) :] = False
     # Like a connected bone, a limb that is turned by its box stays in its socket, whatever the pivot.
     by_boxes = children.difference(selected) if children else ()
     if in_sockets := {joint for joint in by_boxes if figures.role(joint.parent) == figures.JOINT}:
         targets.subjects.locks.location[[obj in in_sockets for obj in objects]] = True
-    return targets
+    return replace(targets, neighbour_count=len(neighbours))
 
 
 def from_objects(objects: Sequence[Object]) -> Targets:

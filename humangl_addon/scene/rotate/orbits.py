@@ -13,7 +13,9 @@ from ...core.rotate.drag import Drag, exp, orbit_turn
 from .. import viewport
 from ..figure import figures, floor_frame
 from ..viewport import Pane
-from . import bone_targets, mesh_selection, mode_points, object_targets
+from . import bone_targets, mode_points, object_targets
+from .editing import modes
+from .editing.turn import pivot_of
 from .target_turn import TargetTurn
 from .targets import Targets, own_axes, pivot_among, to_world
 
@@ -84,9 +86,8 @@ def begin(context: Context, orbit: str, pane: Pane | None) -> CameraOrbit | View
 
 def _centre_within(context: Context, active: Object) -> WorldVectors | None:
     """In a mode that works inside objects. One that has no selection of its own goes by the object."""
-    if context.mode == "EDIT_MESH":
-        selections = mesh_selection.from_selection(context)
-        return mesh_selection.pivot(context, selections) if selections else None
+    if context.mode in modes.MODES:
+        return pivot_of(context, parts) if (parts := modes.selection(context)) else None
     centre = mode_points.pivot(context)
     if centre is not None or (context.mode.startswith("EDIT") and context.mode in mode_points.READERS):
         return centre

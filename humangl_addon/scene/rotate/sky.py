@@ -12,6 +12,8 @@ from ..viewport import Pane
 from . import sky_nodes
 from .sky_nodes import SkyMapping
 
+UNSEEN = "This view does not show the sky: switch to Rendered shading to see it turn"
+
 
 def as_sky_drag(drag: Drag) -> Drag:
     """The sky turns as the screen shows it, whatever the method. A level one turns about the vertical."""
@@ -74,6 +76,11 @@ def begin(context: Context, pane: Pane | None, view: Quaternion | None = None) -
     if pane and _shows_studio_light(pane.space.shading):
         return StudioLightTurn(pane.space.shading, view, pane.centre)
     return WorldTurn(sky_nodes.mappings(context.scene), view, pane.centre if pane else Vector((0, 0, 0)))
+
+
+def shows_world(pane: Pane) -> bool:
+    """Solid and Wireframe view never show its textures."""
+    return pane.space.shading.type in ("MATERIAL", "RENDERED")
 
 
 def _shows_studio_light(shading: Any) -> bool:

@@ -1,7 +1,8 @@
 """Turns objects or bones by their channels."""
 
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, compress
+from typing import Any
 
 import numpy as np
 from bpy.types import Context
@@ -11,6 +12,7 @@ from ...core.math import rotations as rot
 from ...core.math.channels import Channels
 from ...core.rotate import turning
 from ...core.rotate.drag import Drag, object_turn
+from ...core.rotate.proportional import Proportional
 from ..animation import autokey
 from . import limit_constraints
 from .held_children import HeldChildren
@@ -23,13 +25,31 @@ ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 class TargetTurn:
     """FIXED and VIEW, on objects or bones."""
 
-    def __init__(self, targets: Targets, view: Quaternion, pivot: Vector) -> None:
+    def __init__(
+        self, targets: Targets, view: Quaternion, pivot: Vector, proportional: Proportional | None = None
+    ) -> None:
         self.targets, self.view, self.pivot = targets, view, pivot
         self.axes = Quaternion(targets.axes().tolist())
         self.is_individual = self.only_locations = False
         self.held: HeldChildren | None = None
         self.mirrored = MirroredBones(())
         self._written = targets.subjects.channels
+        self.proportional, self._weights = proportional, np.ones(len(targets.in_centre))
+        if proportional:
+            self.resize(proportional.size)
+
+    def resize(self, size: float) -> None:
+        assert self.proportional
+        self.proportional = replace(self.proportional, size=size)
+        subjects, count = self.targets.subjects, self.targets.selected_count
+        # Blender measures after applying each object's parent space to its place in the world.
+        places = rot.transform(subjects.frames, subjects.origins)
+        distances, _ = self.proportional.distances(places[:count], places[count:], self.view, size)
+        self._weights[count:] = self.proportional.weights(distances)
+
+    def moving(self) -> list[Any]:
+        """The objects or bones that are turned."""
+        return list(compress(self.targets.access.items, self._weights.tolist()))
 
     def apply(self, context: Context, drag: Drag) -> Vector:
         turn = object_turn(drag, self.view, self.axes)
@@ -39,7 +59,10 @@ class TargetTurn:
             own_rows[:], world = True, rot.rotate(self.targets.subjects.orientations, turn[:])
         elif drag.uses_own_axes and (self.targets.active_row is not None or self.targets.active_axes is None):
             own_rows[self.targets.active_row or 0] = True
-        self.spin(context, turning.Spin(world, own_rows, np.array(turn, float)))
+        own = np.array(turn, float)
+        if self.proportional:
+            world, own = world * self._weights[:, None], own * self._weights[:, None]
+        self.spin(context, turning.Spin(world, own_rows, own))
         return in_world
 
     def spin(self, context: Context, spin: turning.Spin) -> None:
@@ -56,6 +79,9 @@ class TargetTurn:
             location[:] = turning.moved(subjects, spin, np.array(self.pivot))
         channels = replace(channels, location=location)
         limit_constraints.clamp(self.targets, channels)
+        # What is outside the circle keeps its exact values.
+        for name in ("location", *ROTATIONS) if self.proportional else ():
+            getattr(channels, name)[self._weights == 0] = getattr(subjects.channels, name)[self._weights == 0]
         self.write(channels)
         self.mirrored.follow()
         if self.held:
@@ -75,7 +101,8 @@ class TargetTurn:
             return False
         changed = {"location": moved} | dict.fromkeys(ROTATIONS, turned)
         old = ({n: getattr(start, n)[row] for n, rows in changed.items() if rows[row]} for row in range(len(moved)))
-        autokey.key_changes(context, chain(zip(self.targets.access.items, old), self.mirrored.changes()))
+        changes = compress(zip(self.targets.access.items, old), self._weights.tolist())
+        autokey.key_changes(context, chain(changes, self.mirrored.changes()))
         return True
 
     def write(self, channels: Channels) -> None:

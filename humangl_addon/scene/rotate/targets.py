@@ -28,6 +28,12 @@ class Targets:
     active_origin: WorldVectors | None = None
     active_axes: WorldRotations | None = None
     constrained: list[int] = field(default_factory=list)
+    # The last rows are not selected. Only proportional editing turns them.
+    neighbour_count: int = 0
+
+    @property
+    def selected_count(self) -> int:
+        return len(self.in_centre) - self.neighbour_count
 
     def axes(self) -> WorldRotations:
         """The orientation that FIXED and local axes go by."""

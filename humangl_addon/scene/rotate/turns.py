@@ -7,12 +7,14 @@ from mathutils import Quaternion, Vector
 
 from ...core.errors import HumanGLError
 from ...core.rotate.drag import FRONT_VIEW, Drag
+from ...core.rotate.proportional import Proportional
 from ..viewport import Pane
-from . import bone_targets, mesh_turn, object_targets, orbits
+from . import bone_targets, object_targets, orbits
+from .editing import modes
 from .held_children import HeldChildren
 from .mirrored_bones import MirroredBones
 from .target_turn import TargetTurn
-from .targets import Targets, uses_individual_origins
+from .targets import uses_individual_origins
 
 
 class Turn(Protocol):
@@ -36,16 +38,34 @@ def obstacle(context: Context, method: str) -> str | None:
         return None
     if context.mode == "POSE":
         return bone_targets.obstacle(context)
-    if context.mode == "EDIT_MESH":
-        return mesh_turn.obstacle(context)
+    if context.mode in modes.MODES:
+        return modes.obstacle(context)
     if context.mode != "OBJECT":
-        return "Only Orbit works in this mode: Fixed and View need Object Mode, Pose Mode or a mesh's Edit Mode"
+        return "Only Orbit works in this mode"
     if context.scene.tool_settings.use_transform_data_origin:
         return "Affect Only Origins is not supported: turn it off under Options"
     return None
 
 
-def begin(context: Context, method: str, orbit: str, pane: Pane | None, view: Quaternion | None = None) -> Turn:
+def scene_proportional(context: Context) -> Proportional | None:
+    """The header's proportional editing, if it is on. Blender has none for bones."""
+    settings = context.scene.tool_settings
+    size, falloff = settings.proportional_distance, settings.proportional_edit_falloff
+    if context.mode == "OBJECT":
+        return Proportional(size, falloff) if settings.use_proportional_edit_objects else None
+    if context.mode not in modes.MODES or context.mode == "EDIT_ARMATURE" or not settings.use_proportional_edit:
+        return None
+    return Proportional(size, falloff, settings.use_proportional_connected, settings.use_proportional_projected)
+
+
+def begin(
+    context: Context,
+    method: str,
+    orbit: str,
+    pane: Pane | None,
+    view: Quaternion | None = None,
+    proportional: Proportional | None = None,
+) -> Turn:
     """`view` stands in for the pane's, when a drag is redone."""
     if reason := obstacle(context, method):
         raise HumanGLError(reason)
@@ -54,10 +74,14 @@ def begin(context: Context, method: str, orbit: str, pane: Pane | None, view: Qu
         return orbits.begin(context, orbit, pane)
     if view is None:
         view = pane.rotation if pane else FRONT_VIEW
-    if context.mode == "EDIT_MESH":
-        return mesh_turn.MeshTurn(context, view)
-    targets, settings = _selection(context), context.scene.tool_settings
-    turn = TargetTurn(targets, view, Vector(targets.pivot(context).tolist()))
+    if context.mode in modes.MODES:
+        return modes.begin(context, view, proportional)
+    if context.mode == "POSE":
+        targets = bone_targets.from_selection(context)
+    else:
+        targets = object_targets.from_selection(context, with_neighbours=proportional is not None)
+    settings = context.scene.tool_settings
+    turn = TargetTurn(targets, view, Vector(targets.pivot(context).tolist()), proportional)
     turn.is_individual = uses_individual_origins(context)
     turn.only_locations = settings.use_transform_pivot_point_align
     if context.mode == "POSE":
@@ -65,7 +89,3 @@ def begin(context: Context, method: str, orbit: str, pane: Pane | None, view: Qu
     elif settings.use_transform_skip_children:
         turn.held = HeldChildren(context, targets.access.items)
     return turn
-
-
-def _selection(context: Context) -> Targets:
-    return bone_targets.from_selection(context) if context.mode == "POSE" else object_targets.from_selection(context)

@@ -46,7 +46,7 @@ def sidebar_time() -> float:
             return timed_draw
 
         panel.draw = timed(panel.draw, panel.__name__)
-    for task in ("PART", "GL", "POSE", "SHAPE", "MOTION", "FILES"):
+    for task in ("PART", "GL", "POSE", "HANDS", "SHAPE", "MOTION", "FILES"):
         driver.show_sidebar(task)
     return sum(map(median, spent.values()))
 

@@ -6,6 +6,7 @@ from math import isqrt
 from statistics import median
 from time import perf_counter
 
+import bmesh
 import bpy
 
 from humangl_addon.core.rotate.drag import Drag
@@ -67,23 +68,23 @@ class Stopwatch(bpy.types.Operator):
         return {"PASS_THROUGH"}
 
 
-def live_moves(start_drag: Callable[[], object]) -> list[float]:
+def live_drag(start_drag: Callable[[], object]) -> tuple[float, float]:
+    """The start, which includes the first move, and the median of the later moves."""
     with driver.in_viewport():
-        start_drag()
+        start = timed(start_drag)
     driver.tick()
     times = []
-    for _ in range(5):
+    for _ in range(6):
         driver.move_by(5, 3)
         # Blender updates the scene after its timers, which drive us.
         driver.tick()
         times.append(1000 * (Stopwatch.stopped - Stopwatch.started))
     driver.tap("ESC")
     assert min(times) > 0, f"a move did not update the scene: {times}"
-    return times
+    return start + times[0], median(times[1:])
 
 
-def on_vertices(count: int) -> tuple[float, float]:
-    """One mouse move of our drag, and one of the trackball's."""
+def edit_grid(count: int) -> None:
     stage.clear()
     bpy.utils.register_class(Stopwatch)
     with driver.in_viewport():
@@ -93,11 +94,29 @@ def on_vertices(count: int) -> tuple[float, float]:
         bpy.context.space_data.overlay.show_overlays = False
         bpy.ops.object.mode_set(mode="EDIT")
     driver.move(driver.middle())
+
+
+def select_patch_proportionally() -> None:
+    """About 38% of the grid is then inside the circle."""
+    with driver.in_viewport():
+        bpy.ops.mesh.select_all(action="DESELECT")
+    mesh = bmesh.from_edit_mesh(bpy.context.object.data)
+    for vertex in mesh.verts:
+        vertex.select = vertex.co.length < 0.1
+    mesh.select_flush_mode()
+    settings = bpy.context.scene.tool_settings
+    settings.use_proportional_edit, settings.proportional_distance = True, 0.6
+
+
+def race_on_vertices(title: str) -> tuple[float, float]:
+    """Returns our time over the trackball's, for the start and for one move."""
     ours, theirs = [], []
-    for _ in range(2):
-        ours += live_moves(lambda: bpy.ops.humangl.rotate("INVOKE_DEFAULT", begin="NOW"))
-        theirs += live_moves(lambda: bpy.ops.transform.trackball("INVOKE_DEFAULT"))
-    return median(ours), median(theirs)
+    for _ in range(5):
+        ours.append(live_drag(lambda: bpy.ops.humangl.rotate("INVOKE_DEFAULT", begin="NOW")))
+        theirs.append(live_drag(lambda: bpy.ops.transform.trackball("INVOKE_DEFAULT")))
+    (start, move), (their_start, their_move) = (map(median, zip(*times)) for times in (ours, theirs))
+    print(f"{title}: start {start:.0f} ms against {their_start:.0f}, one move {move:.1f} ms against {their_move:.1f}")
+    return start / their_start, move / their_move
 
 
 def run() -> None:
@@ -107,9 +126,15 @@ def run() -> None:
         if count > 1:
             limit = 0.9 if count == 10000 else 1.5
             target(f"{ours / theirs:.2f}x the trackball's time ({limit}x or less)", ours <= limit * theirs)
-    ours, theirs = on_vertices(100000)
-    print(f"100000 vertices: one move {ours:.1f} ms, one move of the trackball {theirs:.1f} ms")
-    target(f"{ours / theirs:.2f}x the trackball's time for a move (1.0x or less)", ours <= theirs)
+    edit_grid(100000)
+    move = race_on_vertices("100000 vertices")[1]
+    target(f"{move:.2f}x the trackball's time for a move (1.0x or less)", move <= 1)
+    select_patch_proportionally()
+    for is_connected in (False, True):
+        bpy.context.scene.tool_settings.use_proportional_connected = is_connected
+        start, move = race_on_vertices("Connected Only" if is_connected else "Proportional")
+        target(f"{start:.2f}x the trackball's time to start (1.0x or less)", start <= 1)
+        target(f"{move:.2f}x the trackball's time for a move (1.0x or less)", move <= 1)
 
 
 def main(_arguments: list[str]) -> int:

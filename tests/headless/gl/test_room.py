@@ -11,7 +11,7 @@ from pytest import approx
 from humangl_addon.core.math import cube
 from humangl_addon.scene.figure import scene_cache
 from humangl_addon.scene.gl import comparison, staging, twins
-from support import add, bend, boxes, world
+from support import add, bend, boxes, clear, world
 
 
 def corners(root):
@@ -75,3 +75,12 @@ def test_only_step_aside_leaves_the_cursor():
     assert all(apart(corners(a), corners(b)) for a, b in combinations(roots, 2))
     bpy.ops.humangl.add_figure()
     assert bpy.context.active_object.location[:] == (0, 0, 0)
+
+
+def test_a_figure_steps_out_of_a_cube_but_stays_inside_a_room():
+    for size, stays in ((2, False), (12, True)):
+        clear()
+        bpy.ops.mesh.primitive_cube_add(size=size)
+        bpy.ops.humangl.add_figure(step_aside=True)
+        left_edge = corners(bpy.context.active_object)[..., 0].min()
+        assert left_edge < 0 if stays else 1 < left_edge < 2

@@ -293,3 +293,10 @@ def test_a_figure_that_lies_on_its_side_is_flipped_across_its_length():
     bpy.ops.humangl.flip_pose()
     flipped = np.array([world(joints(root)[part])[:3, 3] for part in ("head", "rightHand")])
     assert flipped == approx(reflected, abs=1e-4)
+
+
+def test_reset_stands_a_tilted_root_upright_and_keeps_its_heading():
+    root = add((1, 2, 0))
+    root.rotation_euler = (0.4, 0, 1.1)
+    bpy.ops.humangl.reset_pose()
+    assert root.rotation_euler[:] == approx((0, 0, 1.1), abs=1e-5) and root.location[:] == (1, 2, 0)

@@ -4,102 +4,18 @@ import random
 
 import bmesh
 import bpy
+import edit_scenes
 import numpy as np
 import pytest
-from mathutils import Matrix, Quaternion, Vector
+from mathutils import Quaternion
 from pytest import approx
 
 import support
-from support import random_rotation, random_vector, rotate, select, trackball
-
-PIVOTS = ["BOUNDING_BOX_CENTER", "CURSOR", "INDIVIDUAL_ORIGINS", "MEDIAN_POINT", "ACTIVE_ELEMENT"]
-KINDS = {"VERT": "verts", "EDGE": "edges", "FACE": "faces"}
-
-
-@pytest.fixture(autouse=True)
-def vertex_select_afterwards():
-    yield
-    bpy.context.scene.tool_settings.mesh_select_mode = (True, False, False)
-
-
-def random_mesh(rng):
-    shape, data = bmesh.new(), bpy.data.meshes.new("Mesh")
-    for _ in range(rng.randint(1, 3)):
-        at = Matrix.LocRotScale(random_vector(rng, -1, 1), random_rotation(rng), None)
-        rng.choice(
-            [
-                lambda at: bmesh.ops.create_cube(shape, size=1, matrix=at),
-                lambda at: bmesh.ops.create_grid(shape, x_segments=5, y_segments=4, size=1, matrix=at),
-                lambda at: bmesh.ops.create_cone(shape, cap_ends=True, segments=5, radius1=1, depth=1, matrix=at),
-            ]
-        )(at)
-    shape.edges.new([shape.verts.new(random_vector(rng, -1, 1)) for _ in range(2)])
-    for vertex in shape.verts:
-        vertex.co += Vector(random_vector(rng, -0.1, 0.1))
-    shape.to_mesh(data)
-    shape.free()
-    return data
-
-
-def random_scene(rng):
-    if bpy.context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    support.clear()
-    scene, objects = bpy.context.scene, []
-    for _ in range(rng.randint(1, 3)):
-        obj = bpy.data.objects.new("Mesh", objects[0].data if objects and rng.random() < 0.15 else random_mesh(rng))
-        scene.collection.objects.link(obj)
-        obj.parent, obj.location = rng.choice([None, *objects]), random_vector(rng, -2, 2)
-        obj.scale = [s * rng.choice((1, 1, -1)) for s in random_vector(rng, 0.5, 2)]
-        support.turn_randomly(obj, rng)
-        if rng.random() < 0.3:
-            obj.shape_key_add()
-            for point in obj.shape_key_add().data:
-                point.co += Vector(random_vector(rng, -0.2, 0.2))
-            obj.active_shape_key_index = rng.randint(0, 1)
-        if rng.random() < 0.2:
-            mirror = obj.modifiers.new("Mirror", "MIRROR")
-            mirror.use_clip, mirror.merge_threshold, mirror.use_axis[1] = True, 0.05, rng.random() < 0.5
-            mirror.mirror_object = rng.choice([None, *objects])
-        objects.append(obj)
-    select(*objects)
-    kind = rng.choice(list(KINDS))
-    scene.tool_settings.mesh_select_mode = [each == kind for each in KINDS]
-    scene.tool_settings.transform_pivot_point, scene.cursor.location = rng.choice(PIVOTS), random_vector(rng, -2, 2)
-    bpy.ops.object.mode_set(mode="EDIT")
-    bpy.ops.mesh.select_all(action="DESELECT")
-    for obj in bpy.context.objects_in_mode_unique_data:
-        mesh = bmesh.from_edit_mesh(obj.data)
-        elements = list(getattr(mesh, KINDS[kind]))
-        count = rng.choice([1, 2, rng.randint(obj == objects[0], len(elements)), len(elements)])
-        for element in (chosen := rng.sample(elements, count)):
-            element.select_set(True)
-        mesh.select_flush_mode()
-        if chosen and rng.random() < 0.7:
-            mesh.select_history.add(chosen[0])
-    return objects
+from support import rotate, trackball
 
 
 def positions(objects):
     return np.array([v.co[:] for obj in objects for v in bmesh.from_edit_mesh(obj.data).verts])
-
-
-def outcome(seed, turn):
-    """All that the meshes and their shape keys store."""
-    objects = random_scene(rng := random.Random(seed))
-    turn((rng.uniform(-400, 400), rng.uniform(-400, 400)))
-    bpy.ops.object.mode_set(mode="OBJECT")
-    blocks = [key.data for obj in objects if obj.data.shape_keys for key in obj.data.shape_keys.key_blocks]
-    return np.array([point.co[:] for points in (*blocks, *(obj.data.vertices for obj in objects)) for point in points])
-
-
-def test_300_meshes_selections_and_pivots():
-    support.look(support.drawn_view())
-    errors = {
-        seed: np.abs(outcome(seed, lambda drag: rotate("VIEW", drag)) - outcome(seed, trackball)).max()
-        for seed in support.seeds(300)
-    }
-    assert {seed: error for seed, error in errors.items() if not error <= 1e-3} == {}
 
 
 def edited_cube(**placing):
@@ -142,27 +58,11 @@ def test_a_flattened_mesh_turns_within_its_plane_and_keeps_its_depth():
     assert positions([cube]) == approx(before @ np.array(Quaternion((0, 0, 1), 0.5).to_matrix()).T, abs=1e-5)
 
 
-@pytest.mark.parametrize(
-    "case",
-    [
-        "Proportional Editing",
-        "Auto Merge",
-        "Correct Face Attributes",
-        "Symmetry",
-        "locked",
-        "On Cage",
-        "Select vertices",
-    ],
-)
+@pytest.mark.parametrize("case", ["Correct Face Attributes", "locked", "Select vertices"])
 def test_what_is_not_supported_is_refused_by_name(case, set_for_test):
     bpy.ops.mesh.primitive_cube_add()
     cube, settings = bpy.context.active_object, bpy.context.scene.tool_settings
     cube.shape_key_add().lock_shape = case == "locked"
-    cube.data.use_mirror_y = case == "Symmetry"
-    wave = cube.modifiers.new("Wave", "WAVE")
-    wave.show_in_editmode, wave.show_on_cage = True, case == "On Cage"
-    set_for_test(settings, "use_proportional_edit", case == "Proportional Editing")
-    set_for_test(settings, "use_mesh_automerge", case == "Auto Merge")
     set_for_test(settings, "use_transform_correct_face_attributes", case == "Correct Face Attributes")
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.mesh.select_all(action="DESELECT" if case == "Select vertices" else "SELECT")
@@ -170,3 +70,77 @@ def test_what_is_not_supported_is_refused_by_name(case, set_for_test):
     with pytest.raises(RuntimeError, match=case):
         rotate("VIEW", (50, 50))
     assert np.array_equal(positions([cube]), before)
+
+
+def test_300_meshes_with_their_shape_keys_match_the_trackball_after_edit_mode():
+    def outcome(seed, turn):
+        objects = edit_scenes.meshes(rng := random.Random(1000 + seed))
+        bpy.context.scene.tool_settings.use_proportional_edit = False
+        turn((rng.uniform(-400, 400), rng.uniform(-400, 400)))
+        bpy.ops.object.mode_set(mode="OBJECT")
+        blocks = [key.data for obj in objects if obj.data.shape_keys for key in obj.data.shape_keys.key_blocks]
+        return np.array(
+            [point.co[:] for points in (*blocks, *(obj.data.vertices for obj in objects)) for point in points]
+        )
+
+    support.look(support.drawn_view())
+    errors = {
+        seed: np.abs(outcome(seed, lambda drag: rotate("VIEW", drag)) - outcome(seed, trackball)).max()
+        for seed in support.seeds(300)
+    }
+    assert {seed: error for seed, error in errors.items() if not error <= 1e-3} == {}
+
+
+def test_a_random_falloff_stays_under_the_linear_one_and_repeats():
+    def moves(falloff):
+        bpy.ops.mesh.primitive_grid_add()
+        bpy.ops.object.mode_set(mode="EDIT")
+        grid, settings = bpy.context.object, bpy.context.scene.tool_settings
+        bpy.ops.mesh.select_all(action="DESELECT")
+        next(iter(bmesh.from_edit_mesh(grid.data).verts)).select = True
+        settings.use_proportional_edit, settings.proportional_edit_falloff = True, falloff
+        before = positions([grid])
+        rotate("VIEW", (40, 0), proportional_size=2)
+        moved = np.linalg.norm(positions([grid]) - before, axis=1)
+        bpy.ops.object.mode_set(mode="OBJECT")
+        return moved
+
+    linear, first, second = map(moves, ("LINEAR", "RANDOM", "RANDOM"))
+    assert (first <= linear + 1e-6).all() and 0.3 < first.sum() / linear.sum() < 0.7 and (first == second).all()
+
+
+def test_proportional_editing_turns_a_neighbouring_figure_as_a_whole():
+    root, settings = support.add((1, 0, 0)), bpy.context.scene.tool_settings
+    support.select(support.empty())
+    settings.use_proportional_edit_objects, settings.proportional_distance = True, 2
+    parts = support.channels(root.children_recursive)
+    rotate("VIEW", (80, 0))
+    assert root.rotation_euler.z == approx(0.4) and support.channels(root.children_recursive) == parts
+
+
+@pytest.mark.skipif(bpy.app.version < (4, 3), reason="Blender 4.2 has the old Grease Pencil")
+def test_with_auto_keying_a_drawing_is_turned_on_a_new_frame():
+    (obj,) = edit_scenes.drawings(random.Random(0))
+    frames, before = obj.data.layers[0].frames, edit_scenes.numbers([obj])
+    bpy.context.scene.frame_set(5)
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    rotate("VIEW", (50, 20))
+    old, new = (np.array([each.vector for each in f.drawing.attributes["position"].data]).ravel() for f in frames)
+    assert [frame.frame_number for frame in frames] == [1, 5]
+    assert np.array_equal(old, before[: len(old)]) and np.abs(new - old).max() > 0.05
+
+
+@pytest.mark.parametrize(("splits", "counts"), [(False, (4, 2)), (True, (4, 3))])
+def test_auto_merge_splits_an_edge_that_a_vertex_lands_on(splits, counts):
+    data, settings = bpy.data.meshes.new("Edges"), bpy.context.scene.tool_settings
+    data.from_pydata([(1, 0, 0), (3, 3, 3), (-1, 1, 0), (1, 1, 0)], [(0, 1), (2, 3)], [])
+    bpy.context.scene.collection.objects.link(obj := bpy.data.objects.new("Edges", data))
+    support.select(obj)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    next(iter((mesh := bmesh.from_edit_mesh(data)).verts)).select = True
+    settings.use_mesh_automerge, settings.use_mesh_automerge_and_split = True, splits
+    settings.transform_pivot_point = "CURSOR"
+    support.set_up_regions()
+    rotate("VIEW", (50 * np.pi, 0))
+    assert (len(mesh.verts), len(mesh.edges)) == counts

@@ -267,8 +267,10 @@ def test_what_is_not_supported_is_refused_with_the_reason(case, tmp_path):
     if case == "Rest Position":
         rig.data.pose_position = "REST"
     else:
-        bpy.ops.object.mode_set(mode="EDIT" if "mode" in case else "OBJECT")
+        bpy.ops.object.mode_set(mode="OBJECT")
         bpy.context.scene.tool_settings.use_transform_data_origin = "Origins" in case
+    if "mode" in case:
+        bpy.ops.object.text_add(enter_editmode=True)
     if case == "linked":
         select(linked(empty(), tmp_path))
     before = snapshot(), channels(rig.pose.bones)

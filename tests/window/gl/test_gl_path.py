@@ -135,14 +135,14 @@ def test_both_forms_agree_on_mixed_bodies_with_a_part_hidden(picture):
 
 @pytest.mark.parametrize("form", ["BATCHED", "REFERENCE"])
 def test_differing_parts_are_highlighted(picture, form):
-    def pink_pixels():
+    def yellow_pixels():
         pixels = picture().astype(int)
-        return (pixels[..., 0] > pixels[..., 1] + 60).sum()
+        return (pixels[..., :2].min(-1) > pixels[..., 2] + 60).sum()
 
     show("OVERLAY", form=form)
-    assert pink_pixels() == 0
+    assert yellow_pixels() == 0
     joints(bpy.data.objects["Adult"])["leftHand"].constraints.new("LIMIT_ROTATION").use_limit_x = True
-    assert pink_pixels() > 200
+    assert yellow_pixels() > 200
 
 
 def test_the_twin_is_depth_tested(picture):

@@ -132,7 +132,7 @@ def test_every_task_fits_the_sidebar_of_a_900_px_window(set_for_test):
     bpy.context.scene.humangl.gl_view = "BESIDE"
     driver.show_sidebar()
     sidebar, heights = driver.region("UI"), {}
-    states = [{"task": name} for name, *_ in TASKS] + [{"task": "CHAIN", "gl_stepping": True}]
+    states = [{"task": name} for name, *_ in TASKS] + [{"task": "GL", "gl_stepping": True}]
     for state in states + [{"task": "MOTION", "motion_view": name} for name, *_ in MOTION_VIEWS[1:]]:
         for name, value in state.items():
             set_for_test(session, name, value)

@@ -14,9 +14,8 @@ def test_hold_and_a_picked_thumbnail_are_one_undo_step_each(undo_point):
     select(ball, root)
     relaxed, names = root.humangl.hand_curl, (root.name, ball.name)
     undo_point()
-    driver.show_sidebar("POSE")
-    driver.scroll_sidebar(to_end=True)
-    driver.click(driver.find_button("humangl.hold", across=0.7, below=driver.region("UI").height - 80))
+    driver.show_sidebar("HANDS")
+    driver.click(driver.find_button("humangl.hold", across=0.7, below=driver.TASK_TOP))
     assert ball.parent == joints(root)["leftHand"]
     held = root.humangl.hand_curl
     select(root)

@@ -85,7 +85,7 @@ def test_grab_holds_a_figure_a_box_whatever_the_pivot_and_a_bone():
     front = np.append(corners[np.argsort(corners[:, 1])[:4]].mean(0), 1)
     where = point_of(arm, (np.linalg.inv(world(arm)) @ front)[:3])
     driver.look(FRONT, (0, 0, 1.2), 2)
-    assert slip(where, moves=[(-20, -10)]) <= 2
+    assert slip(where, moves=[(-20, -10)], level=False) <= 2
     select(arm)
     bpy.context.scene.tool_settings.transform_pivot_point = "CURSOR"
     assert slip(where, moves=[(10, 12)]) <= 2
@@ -259,3 +259,12 @@ def test_grab_holds_a_mesh_in_edit_mode(projection):
         bpy.ops.mesh.select_all(action="SELECT")
     bpy.context.scene.tool_settings.transform_pivot_point = "INDIVIDUAL_ORIGINS"
     assert slip(where) <= 2
+
+
+def test_a_sideways_grab_on_a_figure_s_chest_spins_it_on_its_feet():
+    root = support.add(preset="MANNEQUIN")
+    driver.look(VIEW, (0, 0, 1), 3)
+    press_at(driver.on_screen(Vector((0, -0.1, 1.3))))
+    driver.move_by(15, 0)
+    driver.release()
+    assert root.rotation_euler[:2] == approx((0, 0), abs=1e-5) and root.rotation_euler.z > 0.3

@@ -41,11 +41,10 @@ def test_the_panel_s_button_makes_a_figure_in_one_undo_step(undo_point):
     assert color(box(head)) == (0, 1, 0)
 
 
-@pytest.mark.parametrize(("method", "across"), [("FIXED", 0.2), ("ORBIT", 0.45), ("VIEW", 0.7)])
-def test_each_button_starts_a_drag_that_is_seen_live(method, across):
+@pytest.mark.parametrize("method", ["FIXED", "ORBIT", "VIEW"])
+def test_a_drag_is_seen_live(method):
     add()
-    driver.show_sidebar()
-    driver.click(driver.find_button("humangl.rotate", across))
+    start(method)
     driver.move(driver.middle())
     assert root().rotation_euler.z == 0
     driver.press()
@@ -141,7 +140,7 @@ def test_duplicate_follows_the_mouse_and_is_one_undo_step(undo_point):
     select(boxes(add())["head"])
     undo_point()
     driver.show_sidebar()
-    driver.click(driver.find_button("duplicate_figure", across=0.25))
+    driver.click(driver.find_button("duplicate_figure", across=0.65))
     driver.move_by(-200, 0)
     driver.move_by(-20, 0)
     driver.press()
