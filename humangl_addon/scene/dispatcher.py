@@ -13,7 +13,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.math.arrays import Indices
-from .directing import auto_rebake, copied_joints, inputs
+from .directing import auto_rebake, bake_record, copied_joints, inputs
 from .figure import applied_transforms, copied_boxes, scene_cache, versioning
 from .updates import Update
 from .world import scene_set, shapes
@@ -36,7 +36,7 @@ AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
 FORGET_OBJECTS = (applied_transforms.forget_objects, scene_cache.forget, scene_set.forget, auto_rebake.forget_objects)
 FORGET_FILE = (
     *FORGET_OBJECTS,
-    *(module.forget for module in (copied_boxes, copied_joints, applied_transforms, shapes, inputs)),
+    *(module.forget for module in (copied_boxes, copied_joints, applied_transforms, shapes, inputs, bake_record)),
     auto_rebake.forget,
 )
 AFTER_UNDO = (applied_transforms.after_undo,)
@@ -51,6 +51,8 @@ EDITABLE_TYPES: Any = ("OBJECT", "MESH", "CURVE", "KEY", "ARMATURE", "ACTION", "
 class _State:
     # The session ids of the file's objects at the last update. It is None until the open file has been seen.
     known_objects: Indices | None = None
+    # Session ids only grow, so an object with a higher one is new, and was not brought back by an undo.
+    highest_id = 0
     scene = 0
     is_after_undo = False
     has_pending_edits = False
@@ -85,6 +87,8 @@ def _dispatch_update(scene: Scene, depsgraph: Depsgraph, is_playback: bool) -> N
     _State.scene, _State.is_after_undo = scene.original.session_uid, False
     if update.is_structural:
         update.added = _added_objects()
+        update.created = [obj for obj in update.added if obj.session_uid > _State.highest_id]
+        _State.highest_id = max([_State.highest_id, *(obj.session_uid for obj in update.created)])
     for listener in AFTER_UPDATE:
         listener(update)
 
@@ -123,6 +127,7 @@ def _before_load(*_: Any) -> None:
 
 def _after_load(*_: Any) -> None:
     _State.known_objects, _State.scene = _object_ids(), bpy.context.scene.session_uid
+    _State.highest_id = int(_State.known_objects.max(initial=0))
     _call(AFTER_LOAD)
     applied_transforms.watch_selection(bpy.context.view_layer)
 

@@ -17,6 +17,8 @@ class Update:
     is_structural: bool = False
     # The objects that were not in the file at the last update.
     added: list[Object] = field(default_factory=list)
+    # Those of them that no undo step holds. The redo panel makes such objects right after an undo.
+    created: list[Object] = field(default_factory=list)
 
     @cached_property
     def _entries(self) -> list[tuple[ID, bool]]:

@@ -72,6 +72,8 @@ def write(curve: Any, frames: Signal, values: Signal) -> int:
 def replace(curve: Any, frames: Signal, values: Signal) -> None:
     """Linear keys, in place of all that it has."""
     curve.keyframe_points.clear()
+    # The unused handles must not depend on what the curve held before.
+    curve.auto_smoothing = "NONE"
     write(curve, frames, values)
 
 

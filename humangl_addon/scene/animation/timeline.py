@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ...core.math.arrays import Table
+from ...core.math.arrays import Table, WorldMatrices
 from ..bulk_access import NEUTRAL, BulkAccess, for_objects
 from . import actions
 
@@ -87,6 +87,12 @@ def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[
             return [obj.evaluated_get(depsgraph) for obj in objects]
 
         yield play
+
+
+def played_matrices(context: Context, objects: Sequence[Object], frames: Sequence[int]) -> WorldMatrices:
+    """(frames, objects, 4, 4)"""
+    with playback(context, objects) as play:
+        return np.array([[np.array(each.matrix_world) for each in play(frame)] for frame in frames])
 
 
 def needs_scene(objects: Iterable[Object]) -> bool:

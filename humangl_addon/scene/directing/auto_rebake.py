@@ -121,8 +121,9 @@ def after_unlock(owner: Any, context: Context) -> None:
     _session.doubtful.add(root.session_uid)
     catch_up(context, in_undo_step=True)
     tracker = _session.trackers.get(root.session_uid)
-    if not tracker or owner.performed not in ("", tracker.state.inputs.digest()):
+    if not tracker or (tracker.may_be_behind and owner.performed not in ("", tracker.state.inputs.digest())):
         perform(context, [figures.figure_of(root)])
+    _session.trackers[root.session_uid].may_be_behind = False
 
 
 def after_update(update: Update) -> None:
@@ -136,6 +137,9 @@ def after_update(update: Update) -> None:
         _session.doubtful.update(_session.trackers, (obj.session_uid for obj in update.added))
     else:
         _session.doubtful |= watching.concerned(context, update, _session.watches)
+        # A linked figure has no tracker, and needs one as soon as it is made local.
+        untracked = (_session.figures or {}).keys() - _session.trackers.keys()
+        _session.doubtful |= untracked if not update.is_playback else set()
     if update.is_after_undo:
         _session.undone.update(_session.trackers)
     if _pauses or not (_session.doubtful or _session.figures is None):
@@ -151,8 +155,13 @@ def after_load() -> None:
 
 
 def before_save() -> None:
-    if bpy.app.timers.is_registered(_after_pause):
-        catch_up(bpy.context)
+    """The file must hold the motion of what it holds, also after an edit that is waiting for Edit Mode to end."""
+    if _session.doubtful and not _pauses:
+        with paused():
+            bpy.context.view_layer.update()
+        _follow(bpy.context, in_undo_step=False, waits_for_mode=False)
+    for root in filter(is_trackable, directed_roots(bpy.context)):
+        bake_record.update_names(root)
 
 
 def forget_objects() -> None:
@@ -174,8 +183,8 @@ def _figures(context: Context) -> dict[int, Figure]:
     return _session.figures
 
 
-def _follow(context: Context, in_undo_step: bool) -> None:
-    if context.mode not in MODES:
+def _follow(context: Context, in_undo_step: bool, waits_for_mode: bool = True) -> None:
+    if waits_for_mode and context.mode not in MODES:
         return
     start, listed, scene_set, has_changed = perf_counter(), _figures(context), SceneSet(context), False
     due, _session.doubtful = _session.doubtful & listed.keys(), set()

@@ -28,6 +28,9 @@ GUESSED_HEADROOM = 1.3
 # In the figure's heights: an object this near to a footprint is under it.
 SOLE_MARGIN = 0.01
 
+# The session id of the object that last had each recorded name.
+_uid_by_name: dict[str, int] = {}
+
 
 @dataclass(frozen=True)
 class BakeRecord:
@@ -41,6 +44,7 @@ class BakeRecord:
     @classmethod
     def of_bake(cls, scene: Scene, ground: SceneGround) -> "BakeRecord":
         blocks = (block for obj in ground.touched for block in datablocks_in(obj))
+        _uid_by_name.update((obj.name, obj.session_uid) for obj in ground.touched)
         libraries = sorted({block.library.name for block in blocks if block.library})
         return cls(
             ground.searched_space().round(4), timing_of(scene), sorted(o.name for o in ground.touched), libraries
@@ -70,6 +74,22 @@ def stored_on(root: Object) -> BakeRecord | None:
     return _parsed(text) if (text := data(root).bake_record) else None
 
 
+def objects_of(record: BakeRecord) -> list[Object]:
+    """Those that are still in the file, even if they have been renamed since it was opened."""
+    return list(filter(None, map(_object_once_named, record.objects)))
+
+
+def update_names(root: Object) -> None:
+    if record := stored_on(root):
+        names = [obj.name if (obj := _object_once_named(name)) else name for name in record.objects]
+        if names != record.objects:
+            replace(record, objects=names).store(root)
+
+
+def forget() -> None:
+    _uid_by_name.clear()
+
+
 def timing_of(scene: Scene) -> Timing:
     return round(keys.frame_rate(scene), 4), float(f"{scene.unit_settings.scale_length:.6g}")
 
@@ -79,6 +99,15 @@ def datablocks_in(obj: Object) -> list[ID]:
     shown = [obj, *(obj.instance_collection.all_objects if obj.instance_collection else ())]
     trees = [getattr(modifier, "node_group", None) for modifier in obj.modifiers]
     return [block for block in (*shown, *(each.data for each in shown), obj.instance_collection, *trees) if block]
+
+
+def _object_once_named(name: str) -> Object | None:
+    obj: Object | None = bpy.data.objects.get(name)
+    if (uid := _uid_by_name.pop(name, None)) and obj is None:
+        obj = next((each for each in bpy.data.objects if each.session_uid == uid), None)
+    if obj:
+        _uid_by_name[name] = obj.session_uid
+    return obj
 
 
 def _has_faces(obj: Any) -> bool:

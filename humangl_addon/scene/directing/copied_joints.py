@@ -32,8 +32,7 @@ def after_update(update: Update) -> None:
             strips.unshare(joint)
             # The undo may have left a later bake in the shared action.
             _arrivals[joint.session_uid].keys.write_to(joint)
-        return
-    for joint in update.added:
+    for joint in update.created:
         if strips.is_shared(joint) and not (joint.library or joint.override_library or versioning.refusal(joint)):
             keys = JointKeys.of_strip(strips.strip_of(joint))
             _arrivals[joint.session_uid] = _Arrival(strips.action_of(joint).session_uid, keys)

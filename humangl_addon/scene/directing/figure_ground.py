@@ -1,12 +1,13 @@
 """The set as one figure meets it: as it is on the first frame of the figure's performance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Object
 
 from ...core.math.arrays import WorldMatrices
+from ...core.world.boxes import Boxes
 from ..animation import timeline
 from ..figure.figures import data
 from ..transforms import world_matrix
@@ -44,6 +45,11 @@ class FigureGround:
         unevaluated = self.scene_set.visibility.unevaluated
         return frozenset(obj.session_uid for obj in unevaluated if not self._renders_or_shows(obj))
 
+    def absent_near(self, region: Boxes) -> frozenset[int]:
+        """The session ids of what is no ground now only because it is hidden or switched off."""
+        watched = (solid.obj for solid in self.watched_solids.near(region))
+        return self.switched_off | {obj.session_uid for obj in watched if not self._renders_or_shows(obj)}
+
     def _renders_or_shows(self, obj: Object) -> bool:
         return self.scene_set.visibility.renders_or_shows(obj, self._frame)
 
@@ -61,10 +67,4 @@ class FigureGround:
             return {}
         scenery = filter(is_scenery, self.scene_set.objects)
         carried = [self._root, *(obj for obj in scenery if set() < movement.movers_of(obj) <= self.movers)]
-        return dict(zip(carried, played_matrices(self.scene_set.context, carried, [self._frame])[0]))
-
-
-def played_matrices(context: Context, objects: Sequence[Object], frames: Sequence[int]) -> WorldMatrices:
-    """(frames, objects, 4, 4)"""
-    with timeline.playback(context, objects) as play:
-        return np.array([[np.array(each.matrix_world) for each in play(frame)] for frame in frames])
+        return dict(zip(carried, timeline.played_matrices(self.scene_set.context, carried, [self._frame])[0]))

@@ -31,6 +31,8 @@ class State:
     # The root's count of the bakes that were made inside undo steps.
     bake_count: int
     results: list[Any]
+    # The session ids of the objects that were hidden or switched off, and so were no ground for it.
+    absent: frozenset[int]
     # By joint. They are not copied for as long as the undo steps hold them.
     keys: dict[str, JointKeys] = field(default_factory=dict)
     # It was reached in the middle of a drag, so no undo step leads to it.

@@ -5,6 +5,7 @@ A reading is the same on every frame, and does not change when something is sele
 
 import hashlib
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -159,13 +160,25 @@ def _of_object(obj: Object) -> Any:
 def _of_curve(curve: Any) -> Any:
     keys = [zlib.crc32(curves.read(curve, name).tobytes()) for name in curves.KEY_FIELDS if name != "type"]
     modifiers = [_settings_of(modifier) for modifier in curve.modifiers]
-    expression = curve.driver.expression if curve.driver else None
-    return curve.data_path, curve.array_index, curve.mute, curve.extrapolation, keys, modifiers, expression
+    driver = (curve.driver.expression, _custom_properties_of(curve.driver)) if curve.driver else None
+    return curve.data_path, curve.array_index, curve.mute, curve.extrapolation, keys, modifiers, driver
+
+
+def _custom_properties_of(driver: Any) -> list[Any]:
+    """The custom properties that a driver reads: the keys of each, or its value if it has none."""
+    found = []
+    for target in (target for variable in driver.variables for target in variable.targets):
+        if target.id and target.data_path.endswith('"]'):
+            animating = movement.curves_on(target.id, (target.data_path,))
+            found.append([_of_curve(curve) for curve in animating if not curve.driver])
+            with suppress(ValueError, TypeError):
+                found.append([] if animating else _rounded(target.id.path_resolve(target.data_path)))
+    return found
 
 
 def _of_data(obj: Any) -> Any:
     if obj.type == "CURVE":
-        return [_of_spline(spline) for spline in obj.data.splines[:1]]
+        return obj.data.path_duration, [_of_spline(spline) for spline in obj.data.splines[:1]]
     return obj.data.pose_position if obj.type == "ARMATURE" else None
 
 

@@ -14,7 +14,7 @@ def cause(scene_set: SceneSet, root: Object, record: BakeRecord) -> str:
     """It is empty if nothing is missing. What the user has deleted is not missing: that is an edit."""
     scene, stored = scene_set.context.scene, data(root)
     targets = [row.target for row in (*stored.beats, *stored.gestures) if row.target]
-    used: list[Object] = list(filter(None, map(bpy.data.objects.get, record.objects)))
+    used = bake_record.objects_of(record)
     for library in bpy.data.libraries:
         if library.is_missing and library.name in record.libraries:
             return f'The linked file "{library.name}" is missing'

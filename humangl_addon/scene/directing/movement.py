@@ -10,11 +10,16 @@ PLACING = ("location", "rotation", "scale", "delta_", "pose.", "constraints")
 
 
 def placing_curves(obj: Object) -> list[Any]:
-    """Its keys, strips and drivers, but for those that cannot move it."""
-    if not obj.animation_data:
+    """Those of its keys, strips and drivers that can move it. A path's Evaluation Time moves what follows the path."""
+    of_path = curves_on(obj.data, ("eval_time",)) if obj.type == "CURVE" else []
+    return curves_on(obj, PLACING) + of_path
+
+
+def curves_on(block: Any, path_starts: tuple[str, ...]) -> list[Any]:
+    if not block.animation_data:
         return []
-    held = [actions.curves_of(obj), obj.animation_data.drivers, *map(actions.curves_in, actions.strips_of(obj))]
-    return [curve for each in held for curve in each if curve.data_path.startswith(PLACING)]
+    held = [actions.curves_of(block), block.animation_data.drivers, *map(actions.curves_in, actions.strips_of(block))]
+    return [curve for each in held for curve in each if curve.data_path.startswith(path_starts)]
 
 
 def movers_of(obj: Object) -> set[Object]:

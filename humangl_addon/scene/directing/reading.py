@@ -12,14 +12,14 @@ from ...core.math.arrays import Matrices, ModelVectors
 from ...core.motion.script import Beat, Gesture, Mark
 from ...core.pose.stored_poses import StoredPose
 from ...core.world import boxes
-from ..animation import animating
+from ..animation import animating, timeline
 from ..figure.figures import data
 from ..pose import saved_poses
 from ..pose.posing import Poser
 from ..transforms import needs_evaluation, world_matrix
 from ..world.ground import SceneGround
 from . import clips, movement
-from .figure_ground import FigureGround, played_matrices
+from .figure_ground import FigureGround
 from .targets import target_of
 
 # The kinds that take an object, and those that cannot do without.
@@ -91,7 +91,7 @@ class Reader:
             matrix = np.linalg.pinv(self.poser.to_world) @ np.array(world_matrix(obj))
             matrices = np.tile(matrix, (len(frames), 1, 1))
         else:
-            roots, worlds = played_matrices(self.context, [self.root, obj], frames).swapaxes(0, 1)
+            roots, worlds = timeline.played_matrices(self.context, [self.root, obj], frames).swapaxes(0, 1)
             matrices = np.linalg.pinv(roots @ self._floor) @ worlds
         if not np.isfinite(matrices).all():
             raise HumanGLError(f'The place of "{obj.name}" is not finite')

@@ -40,8 +40,8 @@ class Reading:
         return has_same_set and state.missing_input == self.missing_input(state.record)
 
     def state(self, record: BakeRecord, missing_input: str = "") -> State:
-        results = snapshots.results_of(self.root)
-        return State(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results)
+        results, absent = snapshots.results_of(self.root), self.ground.absent_near(record.searched_space)
+        return State(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results, absent)
 
     def stored_record(self) -> BakeRecord:
         return bake_record.stored_on(self.root) or BakeRecord.guessed(self.scene_set, self.root)
@@ -54,6 +54,8 @@ class Tracker:
         """Whatever the figure plays now is taken to be right."""
         self.history = History(self._as_it_is(reading, reading.stored_record()))
         self._scene = reading.scene.session_uid
+        # A figure that came locked may have missed edits that we have not seen.
+        self.may_be_behind = not data(reading.root).auto_perform
 
     @property
     def state(self) -> State:
@@ -72,7 +74,9 @@ class Tracker:
         if known is self.state and not is_undo:
             known.inputs = reading.inputs_for(known.record)
             return False
-        if known:
+        # A new edit can also lead back to a known state. Its motion then holds only if the same things are ground.
+        is_going_back = is_undo or self.state.is_passing
+        if known and (is_going_back or known.absent == reading.ground.absent_near(known.record.searched_space)):
             history.return_to(known, reading.figure, is_undo)
         else:
             self.bake(reading, in_undo_step, is_forced=is_undo)

@@ -10,7 +10,7 @@ from ...core.world.boxes import Boxes
 from ..updates import Update
 from ..world import scenery, shapes
 from ..world.scene_set import world_bounds_of
-from . import inputs
+from . import inputs, movement
 from .history import State
 from .tracking import Reading
 
@@ -22,8 +22,9 @@ class Watch:
     # Session ids: of all of it, and of what is no part of the figure itself.
     datablocks: set[int]
     other_datablocks: set[int]
-    # It is None for a figure that rides on something, since its space is then elsewhere on each frame.
-    space: Boxes | None
+    space: Boxes
+    # The figure rides on something that moves, so scenery that moves can be its ground.
+    is_carried: bool
     # Blender does not name an object that it does not evaluate.
     has_unevaluated: bool
 
@@ -31,9 +32,11 @@ class Watch:
     def of_figure(cls, reading: Reading, state: State) -> "Watch":
         others = inputs.datablocks_of(reading.root) | state.inputs.solids.keys()
         datablocks = others | {joint.session_uid for joint in reading.figure.joints.values()}
-        unevaluated = reading.scene_set.unevaluated_uids
-        space = None if reading.ground.movers - {reading.root} else state.record.searched_space
-        return cls(datablocks, others, space, not unevaluated.isdisjoint(datablocks))
+        # Blender does not report where these have moved to, so any of them may have come into the way.
+        datablocks |= reading.scene_set.unevaluated_scenery_uids
+        has_unevaluated = not reading.scene_set.unevaluated_uids.isdisjoint(datablocks)
+        is_carried = bool(reading.ground.movers - {reading.root})
+        return cls(datablocks, others, state.record.searched_space, is_carried, has_unevaluated)
 
 
 def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> set[int]:
@@ -47,7 +50,9 @@ def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> se
     solids += _instancers_of(context, changed)
     if solids and len(found) < len(watches):
         bounds = world_bounds_of(context, solids)
-        found |= {key for key, watch in watches.items() if watch.space is None or _reaches(bounds, watch.space)}
+        found |= {key for key, watch in watches.items() if _reaches(bounds, watch.space)}
+        carried = {key for key, watch in watches.items() if watch.is_carried}
+        found |= carried if carried and any(map(movement.movers_of, solids)) else set()
     return found
 
 

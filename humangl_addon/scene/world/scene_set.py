@@ -11,10 +11,11 @@ from ...core.math.arrays import WorldMatrices
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from .. import bulk_access
+from ..animation import timeline
 from ..figure import figures
-from ..transforms import world_matrix
+from ..transforms import needs_evaluation, world_matrix
 from ..updates import Update
-from . import scenery, shapes
+from . import scenery, shapes, stand_ins
 from .visibility import Visibility
 
 
@@ -24,7 +25,8 @@ class _Listing:
 
     objects: list[Object]
     rows: dict[Object, int]
-    instancers: list[Object]
+    # Those that have modifiers, instances or shape keys.
+    deformable: set[Object]
     children: dict[Object, list[Object]] | None = None
 
 
@@ -46,13 +48,16 @@ class SceneSet:
         matrices = bulk_access.for_objects(self.objects).matrices("matrix_world")
         for obj in self._unevaluated:
             matrices[self._listing.rows[obj]] = world_matrix(obj)
+        if constrained := [o for o in self._unevaluated if needs_evaluation(o) and not timeline.needs_scene([o])]:
+            frame = self.context.scene.frame_current
+            matrices[self.rows_of(constrained)] = timeline.played_matrices(self.context, constrained, [frame])[0]
         return matrices
 
     @cached_property
     def local_bounds(self) -> Boxes:
         bounds = boxes.around(bulk_access.for_objects(self.objects).read("bound_box", 24).reshape(-1, 8, 3))
-        frame, visibility = self.context.scene.frame_current, self.visibility
-        doubtful = {*self._listing.instancers, *filter(scenery.may_deform, self._unevaluated)}
+        frame, visibility, deformable = self.context.scene.frame_current, self.visibility, self._listing.deformable
+        doubtful = {*filter(_shows_other_bounds, deformable), *deformable.intersection(self._unevaluated)}
         # What is switched off may be far too heavy to evaluate.
         to_read = [obj for obj in doubtful if visibility.is_evaluated(obj) or visibility.renders_or_shows(obj, frame)]
         bounds[self.rows_of(to_read)] = shapes.bounds_of(self.context, to_read, visibility)
@@ -61,6 +66,15 @@ class SceneSet:
     @cached_property
     def world_bounds(self) -> Boxes:
         return boxes.transformed(self.local_bounds, self.matrices)
+
+    def local_bounds_on(self, frame: int) -> Boxes:
+        """It returns `local_bounds` itself if no shape is animated."""
+        animated = [obj for obj in self._with_animated_shapes if self.visibility.renders_or_shows(obj, frame)]
+        if not animated:
+            return self.local_bounds
+        bounds = self.local_bounds.copy()
+        bounds[self.rows_of(animated)] = shapes.bounds_of(self.context, animated, self.visibility, frame)
+        return bounds
 
     def rows_of(self, objects: Sequence[Object]) -> list[int]:
         """Leaves out the objects that have no surface, or are not in the scene."""
@@ -80,6 +94,17 @@ class SceneSet:
         return {obj.session_uid for obj in self.visibility.unevaluated}
 
     @cached_property
+    def unevaluated_scenery_uids(self) -> set[int]:
+        """Of the objects that render though Blender does not evaluate them, and of their parents."""
+        frame = self.context.scene.frame_current
+        rendered = (obj for obj in self._unevaluated if self.visibility.renders_or_shows(obj, frame))
+        return {each.session_uid for obj in rendered for each in (obj, *figures.ancestors(obj))}
+
+    @cached_property
+    def _with_animated_shapes(self) -> list[Object]:
+        return [obj for obj in self._listing.deformable if scenery.has_animated_shape(obj) and scenery.is_scenery(obj)]
+
+    @cached_property
     def _unevaluated(self) -> list[Object]:
         return [obj for obj in self.visibility.unevaluated if obj in self._listing.rows]
 
@@ -89,7 +114,7 @@ class SceneSet:
         if scene.session_uid not in _listings:
             objects = [obj for obj in scene.objects if scenery.has_surface(obj)]
             rows = {obj: row for row, obj in enumerate(objects)}
-            _listings[scene.session_uid] = _Listing(objects, rows, list(filter(scenery.has_instances, objects)))
+            _listings[scene.session_uid] = _Listing(objects, rows, set(filter(scenery.may_deform, objects)))
             shapes.keep_only({obj.session_uid for obj in objects})
         return _listings[scene.session_uid]
 
@@ -98,15 +123,28 @@ def world_bounds_of(context: Context, objects: Sequence[Object]) -> Boxes:
     """For a few objects that Blender has just evaluated, without a pass over the scene."""
     access = bulk_access.for_objects(objects)
     bounds = boxes.around(access.read("bound_box", 24).reshape(-1, 8, 3))
-    rows = [row for row, obj in enumerate(objects) if scenery.has_instances(obj)]
+    rows = [row for row, obj in enumerate(objects) if _shows_other_bounds(obj)]
     bounds[rows] = shapes.bounds_of(context, [objects[row] for row in rows], Visibility(context))
     return boxes.transformed(bounds.astype(np.float64), access.matrices("matrix_world"))
 
 
 def after_update(update: Update) -> None:
-    if update.is_structural:
+    if update.is_structural or (_listings and not update.is_playback and _has_new_kind_of_surface(update)):
         forget()
 
 
 def forget() -> None:
     _listings.clear()
+
+
+def _has_new_kind_of_surface(update: Update) -> bool:
+    """An Empty can start to show a collection, and a mesh can get a shape key, with no structural update."""
+    listing = _listings.get(update.depsgraph.scene.session_uid)
+    changed = (block for block in update.changed.values() if isinstance(block, Object))
+    unlisted = (obj for obj in changed if listing and obj not in listing.deformable)
+    return any(scenery.may_deform(obj) and scenery.has_surface(obj) for obj in unlisted)
+
+
+def _shows_other_bounds(obj: Object) -> bool:
+    """Whether its `bound_box` leaves out instances, or what is disabled in viewports."""
+    return scenery.has_instances(obj) or stand_ins.is_needed(obj)

@@ -1,9 +1,13 @@
 """Tells which objects can be part of the set."""
 
+from typing import Any
+
 from bpy.types import Object
 
 from ..crowd.finding import is_crowd
 from ..figure import figures
+
+TIMED_MODIFIERS = ("WAVE", "OCEAN", "HOOK", "MESH_CACHE", "MESH_SEQUENCE_CACHE")
 
 
 def has_instances(obj: Object) -> bool:
@@ -17,8 +21,8 @@ def has_surface(obj: Object) -> bool:
 
 
 def looks_solid(obj: Object) -> bool:
-    """Wires and bounds are for cutters and guides."""
-    return obj.display_type not in ("WIRE", "BOUNDS")
+    """Wires are for cutters and guides. So are bounds, unless the object renders and is only heavy to draw."""
+    return obj.display_type != "WIRE" and not (obj.display_type == "BOUNDS" and obj.hide_render)
 
 
 def is_scenery(obj: Object) -> bool:
@@ -32,3 +36,14 @@ def may_deform(obj: Object) -> bool:
     if obj.modifiers or obj.is_instancer:
         return True
     return bool(getattr(obj.data, "shape_keys", None) or getattr(obj.data, "animation_data", None))
+
+
+def has_animated_shape(obj: Any) -> bool:
+    """Whether its shape is known to depend on the frame."""
+    owners = [obj.data, getattr(obj.data, "shape_keys", None), *([obj] if obj.modifiers else [])]
+    trees = [modifier.node_group for modifier in obj.modifiers if modifier.type == "NODES" and modifier.node_group]
+    return (
+        any(owner and owner.animation_data for owner in (*owners, *trees))
+        or any(modifier.type in TIMED_MODIFIERS for modifier in obj.modifiers)
+        or any(node.bl_idname == "GeometryNodeInputSceneTime" for tree in trees for node in tree.nodes)
+    )

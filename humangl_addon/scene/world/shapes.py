@@ -6,7 +6,6 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Collection, Context, Depsgraph, Object
 
@@ -15,7 +14,7 @@ from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from ..animation import timeline
 from ..updates import Update
-from . import scenery
+from . import scenery, stand_ins
 from .geometry import Geometry, geometry_of
 from .visibility import Visibility
 
@@ -40,6 +39,8 @@ _deforming: set[int] = set()
 _outdated: dict[int, Any] = {}
 # By the session id of an instanced object or collection: those of the objects that show it.
 _instancers: dict[int, set[int]] = defaultdict(set)
+# By the session id of a cached object: that of the collection which it showed.
+_collections: dict[int, int | None] = {}
 
 
 def shapes_of(context: Context, objects: Sequence[Object], visibility: Visibility, frame: int | None) -> list[Shape]:
@@ -47,9 +48,9 @@ def shapes_of(context: Context, objects: Sequence[Object], visibility: Visibilit
     return _cached(context, objects, visibility, frame, _read_shapes)
 
 
-def bounds_of(context: Context, objects: Sequence[Object], visibility: Visibility) -> Boxes:
-    """In their own spaces, as they are now. It is for objects whose `bound_box` is stale or leaves out instances."""
-    return np.reshape(_cached(context, objects, visibility, None, _read_bounds), (-1, 2, 3))
+def bounds_of(context: Context, objects: Sequence[Object], visibility: Visibility, frame: int | None = None) -> Boxes:
+    """In their own spaces. It is for objects whose `bound_box` is stale or leaves something out."""
+    return np.reshape(_cached(context, objects, visibility, frame, _read_bounds), (-1, 2, 3))
 
 
 def instancers_of(changed: Iterable[int]) -> set[int]:
@@ -58,8 +59,16 @@ def instancers_of(changed: Iterable[int]) -> set[int]:
 
 def after_update(update: Update) -> None:
     if _deforming if update.is_playback else _cache:
-        for uid in {obj.session_uid for obj in update.reshaped} | instancers_of(update.changed):
-            _forget(uid)
+        switched = (obj for obj in update.changed.values() if isinstance(obj, Object) and _shows_other_collection(obj))
+        for uid in {obj.session_uid for obj in (*update.reshaped, *switched)} | instancers_of(update.changed):
+            if not update.is_playback:
+                _forget(uid)
+            elif uid in _deforming:
+                # What was read for a given frame still holds.
+                _deforming.discard(uid)
+                _cache[uid] = {
+                    (read, frame): found for (read, frame), found in _cache[uid].items() if frame is not None
+                }
 
 
 def forget_objects(objects: Iterable[Object]) -> None:
@@ -74,7 +83,7 @@ def keep_only(uids: set[int]) -> None:
 
 
 def forget() -> None:
-    for store in (_cache, _deforming, _outdated, _instancers):
+    for store in (_cache, _deforming, _outdated, _instancers, _collections):
         store.clear()
 
 
@@ -84,25 +93,38 @@ def _forget(uid: int) -> None:
         _outdated[uid] = found
 
 
+def _shows_other_collection(obj: Object) -> bool:
+    """Blender does not report that as new geometry."""
+    return obj.session_uid in _cache and _collections.get(obj.session_uid) != _collection_uid(obj)
+
+
+def _collection_uid(obj: Object) -> int | None:
+    collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+    return collection.session_uid if collection else None
+
+
 def _cached(
     context: Context, objects: Sequence[Object], visibility: Visibility, frame: int | None, read: Reader
 ) -> list[Any]:
     keys = {obj: (read, frame if scenery.may_deform(obj) else None) for obj in objects}
     missing = [obj for obj, key in keys.items() if key not in _cache[obj.session_uid]]
     is_now = (None, context.scene.frame_current_final)
-    in_viewport = {obj: obj for obj in missing if keys[obj][1] in is_now and _is_readable(obj, visibility)}
+    in_viewport = {obj: obj for obj in missing if keys[obj][1] in is_now and _is_readable(context, obj, visibility)}
     found = dict(read(context.view_layer.depsgraph, in_viewport)) if in_viewport else {}
     if elsewhere := [obj for obj in missing if obj not in in_viewport]:
         found |= _read_in_scratch_scene(context, elsewhere, frame, read)
     for obj, value in found.items():
-        _cache[obj.session_uid][keys[obj]] = value
-        if scenery.may_deform(obj):
+        _cache[obj.session_uid][keys[obj]], _collections[obj.session_uid] = value, _collection_uid(obj)
+        if frame is None and scenery.may_deform(obj):
             _deforming.add(obj.session_uid)
     return [_cache[obj.session_uid][keys[obj]] for obj in objects]
 
 
-def _is_readable(obj: Object, visibility: Visibility) -> bool:
-    """Blender evaluates a hidden object, but does not list its instances."""
+def _is_readable(context: Context, obj: Object, visibility: Visibility) -> bool:
+    """Whether the viewport has all of it. Blender evaluates a hidden object, but does not list its instances."""
+    may_subdivide = obj.is_instancer or any(modifier.type in ("SUBSURF", "MULTIRES") for modifier in obj.modifiers)
+    if stand_ins.is_needed(obj) or (may_subdivide and context.scene.render.use_simplify):
+        return False
     return visibility.is_evaluated(obj) and (not scenery.has_instances(obj) or obj.visible_get())
 
 
@@ -110,17 +132,10 @@ def _read_in_scratch_scene(
     context: Context, objects: Sequence[Object], frame: int | None, read: Reader
 ) -> dict[Object, Any]:
     with ExitStack() as cleanup:
-        # Blender evaluates no mesh for an object that is disabled in viewports, so a copy stands in for it.
-        copies = {obj.copy(): obj for obj in objects if obj.hide_viewport}
-        if copies:
-            cleanup.callback(bpy.data.batch_remove, list(copies))
-        for copy in copies:
-            copy.hide_viewport = False
-        proxies = copies | {obj: obj for obj in objects if not obj.hide_viewport}
+        proxies = {stand_ins.make(obj, cleanup): obj for obj in objects}
         instanced = [child for obj in objects if obj.instance_type in ("VERTS", "FACES") for child in obj.children]
         scene = cleanup.enter_context(timeline.scratch_scene("Set", {*proxies, *instanced}))
-        for name in ("fps", "fps_base", "use_simplify", "simplify_subdivision"):
-            setattr(scene.render, name, getattr(context.scene.render, name))
+        scene.render.fps, scene.render.fps_base = context.scene.render.fps, context.scene.render.fps_base
         scene.frame_set(context.scene.frame_current if frame is None else frame)
         return dict(read(scene.view_layers[0].depsgraph, proxies))
 
@@ -159,7 +174,7 @@ def _read_instances(
         if scenery.has_instances(proxy)
     }
     for proxy in to_local:
-        for uid in _contents_of(proxy.instance_collection):
+        for uid in _contents_of(proxies[proxy].instance_collection):
             _instancers[uid].add(proxies[proxy].session_uid)
     by_mesh, is_solid = {}, {}
     for instance in depsgraph.object_instances if to_local else ():
@@ -181,4 +196,5 @@ def _read_instances(
 def _contents_of(collection: Collection | None) -> list[int]:
     if collection is None:
         return []
-    return [block.session_uid for block in (collection, *collection.children_recursive, *collection.all_objects)]
+    own = [block.session_uid for block in (collection, *collection.children_recursive, *collection.all_objects)]
+    return own + [uid for obj in collection.all_objects for uid in _contents_of(obj.instance_collection)]

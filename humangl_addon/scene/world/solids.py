@@ -60,10 +60,12 @@ class Solids:
         """With a `frame`, shapes are as on that frame. `moved` has the matrices of those that are elsewhere then."""
         self._set, self._counts, self._frame = scene_set, counts, frame
         self._matrices, self._bounds = scene_set.matrices, scene_set.world_bounds
+        local_bounds = scene_set.local_bounds if frame is None else scene_set.local_bounds_on(frame)
         if moved:
             self._matrices = self._matrices.copy()
             self._matrices[scene_set.rows_of(list(moved))] = list(moved.values())
-            self._bounds = boxes.transformed(scene_set.local_bounds, self._matrices)
+        if moved or local_bounds is not scene_set.local_bounds:
+            self._bounds = boxes.transformed(local_bounds, self._matrices)
         self._by_row: dict[int, Solid | None] = {}
 
     @classmethod

@@ -363,6 +363,7 @@ def test_a_copy_that_arrives_moved_goes_to_the_same_mark():
     root, _ = climber()
     keyed = performance_of(root)
     ops.select_figure()
+    support.set_up_regions()
     with support.viewport():
         bpy.ops.object.duplicate_move(TRANSFORM_OT_translate={"value": (1, 0, 0)})
     assert ends_at(bpy.data.objects["Adult.001"], 0, 0) and performance_of(root) == keyed
@@ -373,3 +374,170 @@ def test_a_mesh_in_edit_mode_is_still_solid():
     select(kerb)
     bpy.ops.object.mode_set(mode="EDIT")
     assert Solids.shown(bpy.context, bool).cast(np.array([[0, -3, 1.0]]), (0, 0, -1)).distances == pytest.approx([0.9])
+
+
+def deck():
+    return stage.add_block("Deck", (-2, -5, 0), (2, -1, 0.3))
+
+
+def deck_walker():
+    mark, root = empty("Mark", location=(0, -3, 0.3)), add()
+    ops.add_beat(kind="WALK", target="Mark")
+    return root, mark
+
+
+def instance_of(collection):
+    instancer = empty("Instance")
+    instancer.instance_type, instancer.instance_collection = "COLLECTION", collection
+    return instancer
+
+
+def move_into(collection, obj):
+    bpy.context.scene.collection.objects.unlink(obj)
+    collection.objects.link(obj)
+    return obj
+
+
+def deck_by_array(_collection):
+    array = stage.add_block("Deck", (-2, -2, 0), (2, -1, 0.3)).modifiers.new("Longer", "ARRAY")
+    array.count, array.relative_offset_displace = 4, (0, -1, 0)
+    return lambda: setattr(array, "show_viewport", False)
+
+
+def deck_in_instance(collection):
+    inner = move_into(collection, deck())
+    instance_of(collection)
+    return lambda: setattr(inner, "hide_viewport", True)
+
+
+def deck_in_instanced_collection(collection):
+    deck_in_instance(collection)
+    return lambda: setattr(collection, "hide_viewport", True)
+
+
+def subdivided_deck(_collection):
+    deck().modifiers.new("Rounder", "SUBSURF").levels = 2
+    bpy.context.scene.render.simplify_subdivision = 0
+    return lambda: setattr(bpy.context.scene.render, "use_simplify", True)
+
+
+def deck_as_bounds(_collection):
+    block = deck()
+    return lambda: setattr(block, "display_type", "BOUNDS")
+
+
+def deck_that_slides_away(_collection):
+    block = deck()
+    block.shape_key_add()
+    key = block.shape_key_add()
+    for point in key.data:
+        point.co.x += 20
+    for key.value, frame in ((0, 80), (1, 120)):
+        key.keyframe_insert("value", frame=frame)
+    bpy.context.scene.frame_set(1)
+    return lambda: bpy.context.scene.frame_set(150)
+
+
+def car_on_a_path(_collection):
+    deck()
+    car = stage.add_block("Car", (-0.5, -0.5, 0), (0.5, 0.5, 1.5))
+    bpy.ops.curve.primitive_bezier_circle_add(radius=3, location=(0, -5, 0))
+    car.constraints.new("FOLLOW_PATH").target = path = bpy.context.object
+    for path.data.eval_time in (1, 100):
+        path.data.keyframe_insert("eval_time", frame=path.data.eval_time)
+    bpy.context.scene.frame_set(1)
+    return lambda: [bpy.context.scene.frame_set(frame) or empty("Far", location=(99, 0, 0)) for frame in (26, 51, 76)]
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        deck_by_array,
+        deck_in_instance,
+        deck_in_instanced_collection,
+        subdivided_deck,
+        deck_as_bounds,
+        deck_that_slides_away,
+        car_on_a_path,
+    ],
+)
+def test_what_only_changes_the_viewport_changes_no_bake(build, collection, set_for_test):
+    set_for_test(bpy.context.scene.render, "use_simplify", False)
+    change_the_viewport = build(collection)
+    root, _ = deck_walker()
+    keyed = performance_of(root)
+    change_the_viewport()
+    empty("Far", location=(300, 0, 0))
+    bpy.context.view_layer.update()
+    assert performance_of(root) == keyed
+    select(root)
+    ops.perform()
+    assert performance_of(root) == keyed and end_of(root)[1] > 0.15
+
+
+def test_an_empty_that_starts_to_show_a_collection_is_ground(collection):
+    move_into(collection, deck())
+    instancer, (root, _) = empty("Instance"), deck_walker()
+    instancer.instance_type = "COLLECTION"
+    assert ends_at(root, 0, 0)
+    instancer.instance_collection = collection
+    assert ends_at(root, 0, 0.3)
+
+
+def test_a_disabled_deck_is_followed_into_the_way_by_its_parent_and_its_constraint(own_file, tmp_path):
+    block, parent = deck(), empty("Parent", location=(50, 0, 0))
+    block.parent, block.hide_viewport = parent, True
+    root, _ = deck_walker()
+    assert ends_at(root, 0, 0)
+    parent.location.x = 0
+    assert ends_at(root, 0, 0.3)
+    limit = block.constraints.new("LIMIT_LOCATION")
+    limit.use_max_z, limit.max_z = True, block.location.z - 0.1
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.data.objects["Mark"].location.x = 0.5
+    assert ends_at(bpy.data.objects["Adult"], 0.5, 0.2)
+
+
+def test_a_mark_that_a_custom_property_drives_is_followed():
+    (root, mark), control = deck_walker(), empty("Control")
+    control["x"], driver = 0.0, mark.driver_add("location", 0).driver
+    target = driver.variables.new().targets[0]
+    driver.type, target.id, target.data_path = "SUM", control, '["x"]'
+    assert ends_at(root, 0, 0)
+    control["x"] = 2.0
+    control.update_tag()
+    assert ends_at(root, 2, 0)
+
+
+def test_a_renamed_deck_is_still_missed_when_it_is_excluded(collection, own_file, tmp_path):
+    bpy.context.scene.collection.children.link(collection)
+    block = move_into(collection, deck())
+    deck_walker()
+    block.name = "Stage"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    layer_of(bpy.data.collections["Set"]).exclude, bpy.data.objects["Mark"].location.x = True, 0.5
+    assert ends_at(root := bpy.data.objects["Adult"], 0, 0.3) and '"Stage"' in root.humangl.direction_error
+
+
+def test_a_mark_that_comes_back_to_an_old_place_gets_the_ground_of_today():
+    block, (root, mark) = deck(), deck_walker()
+    for is_off, x, height in ((True, 0.5, 0), (False, 0, 0.3), (False, 0.5, 0.3)):
+        block.hide_render = is_off
+        block.hide_set(is_off)
+        bpy.context.view_layer.update()
+        mark.location.x = x
+        assert ends_at(root, x, height)
+
+
+def test_a_file_that_is_saved_in_edit_mode_holds_the_edit_s_motion(own_file, tmp_path):
+    block = deck()
+    deck_walker()
+    select(block)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="SELECT")
+    bpy.ops.transform.translate(value=(0, 0, -0.2))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    assert ends_at(bpy.data.objects["Adult"], 0, 0.1)

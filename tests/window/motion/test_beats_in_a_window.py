@@ -106,6 +106,24 @@ def test_a_curve_is_followed_in_edit_mode():
     assert soon(lambda: ends_at(2, -2))
 
 
+def test_a_copy_that_the_redo_panel_moves_gets_its_own_motion(undo_point):
+    empty("Mark", location=(0, -2, 0))
+    add()
+    ops.add_beat(kind="WALK", target="Mark")
+    select(root(), *root().children_recursive)
+    undo_point()
+    driver.tap("D", shift=True)
+    driver.move_by(30, 0)
+    driver.tap("RET")
+    bpy.context.window_manager.operators[-1].macros[1].properties.value = (1.5, 0, 0)
+    with driver.in_viewport():
+        bpy.ops.ed.undo_redo()
+    driver.tick(2)
+    bpy.data.objects["Mark"].location.x = 0.5
+    assert soon(lambda: ends_at(0.5, -2))
+    assert not any(bpy.data.objects[name].humangl.direction_error for name in ("Adult", "Adult.001"))
+
+
 def test_it_waits_for_playback_to_stop():
     mark = empty("Mark", location=(0, -2, 0))
     add()
