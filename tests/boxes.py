@@ -1,18 +1,27 @@
 """A set made of boxes, and measures of a performance on it that share no code with the planner."""
 
+import joint_ranges
 import numpy as np
 
+from humangl_addon.core.actions.schedule import direct
+from humangl_addon.core.anim.skeleton import Skeleton
 from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.body.proportions import Shape
-from humangl_addon.core.motion.ground import Casts, Ground
-from humangl_addon.core.motion.script import Mark
-from humangl_addon.core.pose.skeleton import Skeleton
+from humangl_addon.core.locomotion.performer import Performer
+from humangl_addon.core.locomotion.stage import Stage
+from humangl_addon.core.locomotion.variation import Variation
+from humangl_addon.core.world.ground import Casts, Ground
+from humangl_addon.core.world.marks import Mark
 
 BOX_POINTS = np.array([(x, y, z) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5) for z in np.linspace(-0.5, 0.5, 9)])
 
 
 def figure(body="ADULT", height=1.75):
     return Skeleton.of_shape(BODIES[body], Shape(height))
+
+
+def performed(skeleton, beats, ground, fps=24, seed=0):
+    return direct(Stage(Performer(skeleton), ground, fps, Variation(seed)), beats)
 
 
 def turning(angle):
@@ -78,5 +87,5 @@ def require_sound(skeleton, ground, clip, most_turn=35):
     assert slide(skeleton, ground, clip) <= 0.002
     parts = [part.name for part in skeleton.body.table if part.is_required]
     assert ground.depth(skin(skeleton, clip, parts)).max() <= 0.005
-    assert max(limit.excess(clip.rotation(part)).max() for part, limit in skeleton.body.limits.items()) < 1e-3
+    assert joint_ranges.worst_in_clip(clip) < 0.05
     assert quickest_turn(clip) <= most_turn

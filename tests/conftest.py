@@ -11,6 +11,8 @@ import bpy
 import pytest
 from hypothesis import HealthCheck, settings
 
+from humangl_addon.scene.animation.motion_seeds import MotionSeeds
+
 sys.path.insert(0, str(Path(__file__).parent))
 import sky_support
 
@@ -96,6 +98,12 @@ def set_for_test():
             setattr(owner, name, value)
 
         yield change
+
+
+@pytest.fixture
+def no_variation(monkeypatch):
+    """All figures move alike, for a test that compares two of them."""
+    monkeypatch.setattr(MotionSeeds, "seed_of", lambda *_: 0)
 
 
 @pytest.fixture

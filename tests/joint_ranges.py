@@ -56,6 +56,18 @@ def excesses_of(parts):
     return _excesses({name: joint.matrix_basis for name, joint in parts.items()})
 
 
+def worst_in_clip(clip):
+    """Of a clip that was never keyed."""
+    names, worst = list(clip.body.parts), 0
+    # A finger that never moves is checked on the first frame only.
+    moving = [row for row in range(len(names)) if (clip.rotations[:, row] != clip.rotations[0, row]).any()]
+    for frame, rotations in enumerate(clip.rotations.tolist()):
+        rows = moving if frame else range(len(names))
+        matrices = {names[row]: Quaternion(rotations[row]).to_matrix() for row in rows}
+        worst = max([worst, *_excesses(matrices).values()])
+    return worst
+
+
 def worst_while_playing(root, frames, scene):
     parts, worst = joints(root), {}
     for frame in frames:

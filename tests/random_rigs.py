@@ -9,16 +9,19 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from humangl_addon.core.actions import quick
+from humangl_addon.core.actions.quick_plans import QuickMotion
+from humangl_addon.core.anim.skeleton import Skeleton
 from humangl_addon.core.body.humanoid import CHAINS, FEET, LOWER_LEGS, SIDES, UPPER_LEGS
 from humangl_addon.core.body.mannequin import MANNEQUIN
 from humangl_addon.core.body.proportions import Shape
+from humangl_addon.core.locomotion.performer import Performer
+from humangl_addon.core.locomotion.stage import Stage
 from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.math.channels import compose
-from humangl_addon.core.motion.mover import Mover, Settings
-from humangl_addon.core.motion.perform import perform
-from humangl_addon.core.pose.skeleton import Skeleton
 from humangl_addon.core.rigs.capture import Capture, Frames
 from humangl_addon.core.rigs.neutral import frame_of
+from humangl_addon.core.world.ground import Ground
 
 FPS = 24
 USUAL = ("collars", "toes", "fingers", "skin", "root", "rolls")
@@ -165,7 +168,7 @@ class Rig:
     def clip(self, motion="WALK", seconds=1.5):
         """A performance by the actor. `actor.joints(clip)` is the truth."""
         times = np.arange(round(seconds * FPS) + 1) / FPS
-        return perform(Mover(self.actor, Settings(motion), seconds), times, None, None, 0).clip
+        return quick.bake(Stage(Performer(self.actor), Ground(), FPS), QuickMotion(motion), len(times)).clip
 
     def with_knees_back(self, degrees):
         clip = self.clip("IDLE", 1)

@@ -6,8 +6,8 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
+from ..core.actions.timing import require_duration
 from ..core.errors import HumanGLError
-from ..core.motion.directing import require_duration
 from ..scene.animation import animating, keys
 from ..scene.directing import auto_rebake, performing, rows, strips
 from ..scene.figure import figures
@@ -85,12 +85,14 @@ class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
 
     kind: EnumProperty(name="Beat", items=rows.BEATS, options=EACH_TIME)
     seconds: FloatProperty(**rows.SECONDS, options=EACH_TIME)
+    stop: BoolProperty(**rows.STOP, options=EACH_TIME)
+    style: EnumProperty(**rows.STYLE, options=EACH_TIME)
     filepath: StringProperty(name="File", description="A .bvh file, for a clip", options=UNLISTED)
 
     def run(self, context: Context) -> None:
         require_duration(self.seconds, keys.frame_rate(context.scene))
         selected, target = directable(context), _object_called(self.target)
-        values = {name: getattr(self, name) for name in ("kind", "seconds", "pose", "filepath")}
+        values = {name: getattr(self, name) for name in ("kind", "seconds", "pose", "filepath", "stop", "style")}
         for figure in selected:
             append(context, figure, "beats", target=target, **values)
         perform_and_warn(self, context, selected)

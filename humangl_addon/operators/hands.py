@@ -3,10 +3,10 @@
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
+from ..core.anim import hand_poses
+from ..core.anim.hand_poses import HAND_POSES
+from ..core.anim.pose import Pose
 from ..core.errors import HumanGLError
-from ..core.pose import hands
-from ..core.pose.hands import HAND_POSES
-from ..core.pose.pose import Pose
 from ..scene.figure import figures
 from ..scene.pose import fingers, holding
 from ..scene.pose.posing import Poser
@@ -39,7 +39,7 @@ class HUMANGL_OT_set_hand(FigureOperator):
         def posed(poser: Poser) -> Pose:
             pose = poser.start
             for side in fingers.SIDES_BY_NAME[self.side]:
-                pose = hands.with_hand(pose, side, hand)
+                pose = hand_poses.with_hand(pose, side, hand)
             return pose
 
         repose(context, posed)

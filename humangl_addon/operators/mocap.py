@@ -10,12 +10,12 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProp
 from bpy.types import Context, Event, FileHandler, PropertyGroup
 from mathutils import Vector
 
+from ..core.anim.skeleton import Skeleton
 from ..core.body.humanoid import label
 from ..core.body.presets import ADULT
 from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
-from ..core.motion.footing import legs_of
-from ..core.pose.skeleton import Skeleton
+from ..core.ik.leg_ik import legs_of
 from ..core.rigs import actor_motion, actors, bvh, matching
 from ..core.rigs.actor_motion import ActorMotion
 from ..core.rigs.capture import Capture

@@ -7,10 +7,11 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator
 
+from ..core.actions.quick_plans import QuickMotion
 from ..core.errors import HumanGLError
-from ..core.motion.mover import Settings
+from ..core.locomotion.styles import STYLES
 from ..scene.animation import actions, animating
-from ..scene.directing import performing, strips
+from ..scene.directing import performing, rows, strips
 from ..scene.figure import figures
 from ..scene.properties import MOTIONS, motion_factor
 from .base import EACH_TIME, FigureOperator, progress
@@ -31,6 +32,7 @@ class HUMANGL_OT_animate(FigureOperator):
     motion: EnumProperty(name="Motion", items=MOTIONS, default="WALK", options=EACH_TIME)
     frame_start: IntProperty(name="Start", description="The scene's first frame, if unset", options=EACH_TIME)
     frame_end: IntProperty(name="End", description="The scene's last frame, if unset", options=EACH_TIME)
+    style: EnumProperty(**rows.STYLE, options=EACH_TIME)
     in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop", options=EACH_TIME)
     speed: motion_factor("speed", EACH_TIME)
     stride: motion_factor("stride", EACH_TIME)
@@ -50,7 +52,7 @@ class HUMANGL_OT_animate(FigureOperator):
             curve = bpy.data.objects.get(self.curve)
             if curve is None:
                 raise HumanGLError(f'There is no curve called "{self.curve}"')
-        settings = Settings(self.motion, self.in_place, self.speed, self.stride, self.arm_swing)
+        settings = QuickMotion(self.motion, self.in_place, self.speed, self.stride, self.arm_swing, STYLES[self.style])
         selected, frames = figures.selected(context), range(self.frame_start, self.frame_end + 1)
         with progress(context, len(selected)) as report:
             outcome = animating.animate(context, selected, settings, frames, curve, report)

@@ -8,12 +8,12 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..core.anim.pose import Pose
 from ..core.body.body import Region
 from ..core.body.humanoid import LEFT, RIGHT
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.pose import aiming, partial_poses, stored_poses
-from ..core.pose.pose import Pose
 from ..core.pose.stored_poses import StoredPose
 from ..scene.animation import keying, rotation_modes
 from ..scene.figure import figures, placing

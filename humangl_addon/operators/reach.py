@@ -4,13 +4,13 @@ import numpy as np
 from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 from bpy.types import Context
 
+from ..core.anim.pose import Pose
 from ..core.body.humanoid import HANDS
 from ..core.errors import HumanGLError
+from ..core.ik.two_bone_ik import limb_ending_in
+from ..core.ik.whole_body_ik import Target
 from ..core.pose import grips
-from ..core.pose.pose import Pose
 from ..core.pose.pulling import Pull
-from ..core.pose.two_bone_ik import limb_ending_in
-from ..core.pose.whole_body_ik import Target
 from ..scene.pose import situations
 from ..scene.pose.posing import Poser
 from ..scene.pose.situations import Surroundings, situation_of

@@ -19,12 +19,12 @@ from bpy.props import (
 from bpy.types import PropertyGroup
 from mathutils import Euler, Quaternion
 
+from ..core.anim import hand_poses
 from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.math.continuity import in_mode
-from ..core.pose import hands
 from .animation import actions, autokey
 from .bulk_access import BulkAccess
 from .crowd.settings import CrowdSettings
@@ -200,8 +200,8 @@ class ObjectData(PropertyGroup):
     head_size: _slider("head_size", "Size of the head, within the same height")
     arm_length: _slider("arm_length", "Length of the arms and hands")
     leg_length: _slider("leg_length", "Length of the legs, within the same height")
-    hand_curl: _hand_slider("Curl", "From a flat hand to a fist", hands.curl_of, hands.curled)
-    hand_spread: _hand_slider("Spread", "How far the fingers fan out", hands.spread_of, hands.spread)
+    hand_curl: _hand_slider("Curl", "From a flat hand to a fist", hand_poses.curl_of, hand_poses.curled)
+    hand_spread: _hand_slider("Spread", "How far the fingers fan out", hand_poses.spread_of, hand_poses.spread)
     beats: CollectionProperty(type=rows.BeatRow, options=set())
     gestures: CollectionProperty(type=rows.GestureRow, options=set())
     active_beat: IntProperty(name="Beat", min=0, options=set())
@@ -224,6 +224,8 @@ class ObjectData(PropertyGroup):
     direction_error: StringProperty(options=STORED)
     # Counts the bakes that were made inside undo steps, so that an undo tells which of them it has come back to.
     bake_count: IntProperty(options=STORED)
+    # It picks the small differences in the figure's motion. The first bake sets it.
+    motion_seed: IntProperty(default=-1, min=-1, options=STORED)
 
     # On a joint: what its box has now, and what Reset returns to.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
@@ -342,6 +344,7 @@ class SessionData(PropertyGroup):
     stride: motion_factor("stride", set())
     arm_swing: motion_factor("arm_swing", set())
     in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop")
+    style: EnumProperty(**rows.STYLE)
     from_playhead: BoolProperty(
         name="From Here", description="Start at the current frame, going on from the motion before it"
     )

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
+from ..core.locomotion.gaits import GAIT_NAMES
 from ..scene.directing import auto_rebake, performing, reading, rows, strips
 from ..scene.figure import figures, scene_cache
 from .pose_gallery import shown_pose_name
@@ -77,6 +78,11 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
         row = column.row(align=True)
         row.prop(beat, "kind", text="")
         row.prop(beat, "seconds", text="Sec" if beat.seconds else "Auto")
+        if beat.kind in GAIT_NAMES or (beat.kind == "SIT" and beat.target):
+            row = column.row(align=True)
+            row.prop(beat, "style", text="")
+            if beat.kind != "SIT":
+                row.prop(beat, "stop", toggle=True)
         if beat.kind == "CLIP" and not beat.target:
             column.prop(beat, "filepath", text="")
         _draw_subject(column, beat, reading.BEATS_WITH_TARGET)

@@ -7,8 +7,8 @@ import bpy
 from bpy.props import EnumProperty
 from bpy.types import Context, Object
 
+from ..core.anim.hand_poses import HAND_POSES
 from ..core.pose import hand_pictures
-from ..core.pose.hands import HAND_POSES
 from ..scene.figure import figures, scene_cache, versioning
 from ..scene.pose import fingers
 from . import thumbnails

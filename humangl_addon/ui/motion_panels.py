@@ -40,11 +40,12 @@ class HUMANGL_PT_motion(TaskPanel):
         for name, text, _ in MOTIONS:
             button = row.operator("humangl.animate", text=text)
             button.motion = name
-            for option in ("in_place", "speed", "stride", "arm_swing", "curve"):
+            for option in ("style", "in_place", "speed", "stride", "arm_swing", "curve"):
                 setattr(button, option, getattr(settings, option))
             if settings.from_playhead:
                 button.frame_start = context.scene.frame_current
         column = layout.column(align=True)
+        column.prop(settings, "style", text="")
         for factor in ("speed", "stride", "arm_swing"):
             column.prop(settings, factor, slider=True)
         row = layout.row()

@@ -6,9 +6,9 @@ import bpy
 from mathutils import Euler, Matrix, Vector
 from PIL import Image
 
+from humangl_addon.core.anim.hand_poses import HAND_POSES
 from humangl_addon.core.math.easing import ease
 from humangl_addon.core.pose import hand_pictures, thumbnail
-from humangl_addon.core.pose.hands import HAND_POSES
 from humangl_addon.core.pose.library import GROUPS
 from humangl_addon.draw import chain
 

@@ -65,6 +65,7 @@ def is_in_view(points):
 
 def test_add_a_figure_turn_it_by_each_method_and_step_through_the_demo(factory_file, take_picture):
     session, scale = bpy.context.window_manager.humangl, bpy.context.preferences.system.ui_scale
+    session.property_unset("task")
     assert session.task == "POSE"
     click_button("add_figure", 0.25)
     root = bpy.data.objects["Mannequin"]

@@ -6,22 +6,23 @@ from random import Random
 
 import numpy as np
 
+from ..actions import quick
+from ..actions.quick_plans import QuickMotion
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.color_schemes import random_colors
 from ..body.presets import BODIES
 from ..body.proportions import Shape
 from ..body.shape_presets import random_shape
 from ..body.surfaces import Triple
+from ..locomotion.gait_fitting import gait_for
+from ..locomotion.gaits import GAIT_NAMES
+from ..locomotion.idle import IDLE_PERIOD
+from ..locomotion.performer import Performer
+from ..locomotion.stage import Stage
 from ..math import cube
 from ..math.arrays import ModelVectors
-from ..math.headings import forwards
-from ..motion import cycles, footing
-from ..motion.gaits import GAITS
-from ..motion.mover import Mover, Settings
-from ..motion.perform import perform
-from ..motion.standing import IDLE_PERIOD
-from ..motion.track import Track
-from ..pose.pose import Pose
-from ..pose.skeleton import Skeleton
+from ..world.ground import Ground
 from .cornering import Sways, sways
 
 PRESET = "ADULT"
@@ -64,15 +65,15 @@ class Loop:
 
 def loop_of(look: Look, motion: str, fps: float) -> Loop:
     """A gait lasts a whole number of frames, so that on each a planted foot goes back as far as the body goes on."""
-    mover = Mover(Skeleton.of_shape(BODY, look.shape), Settings(motion, speed=look.speed), IDLE_PERIOD)
-    if motion not in GAITS:
-        times = np.arange(IDLE_POSES) / IDLE_POSES * mover.duration
-        return Loop(look, perform(mover, times, None, None, 0).clip, mover.duration * fps / look.speed, 0.0)
-    cycle = cycles.fitted(mover)
-    frames = max(round(cycle.period * fps), 2)
-    phases, pace = np.arange(frames) / frames, cycle.pace()
-    clip = footing.solve(mover.legs, cycle.steady(phases, Track.straight(np.zeros(3), 0), pace.distance))
-    return Loop(look, clip.moved(-np.outer(pace.distance(phases), forwards(0.0))), frames, cycle.stride)
+    skeleton = Skeleton.of_shape(BODY, look.shape)
+    if motion not in GAIT_NAMES:
+        stage = Stage(Performer(skeleton), Ground(), IDLE_POSES / IDLE_PERIOD)
+        clip = quick.bake(stage, QuickMotion(motion, True, look.speed), IDLE_POSES).clip
+        return Loop(look, clip, IDLE_PERIOD * fps / look.speed, 0.0)
+    walk = QuickMotion(motion, speed=look.speed)
+    clip = quick.natural_loop(skeleton, walk, fps).clip
+    gait = gait_for(Stage(Performer(skeleton), Ground(), fps), walk.gait_choice)
+    return Loop(look, clip, clip.frame_count, 2 * gait.step_length)
 
 
 @lru_cache(maxsize=3)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..anim.pose import Pose
 from ..math import rotations as rot
 from ..math.arrays import Angles, ArrayLike, ModelVectors, Signal
 from ..math.headings import forwards
-from ..pose.pose import Pose
 from .layout import Layout
 from .loops import Loop
 

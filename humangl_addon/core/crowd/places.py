@@ -12,7 +12,7 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import Angles, Mask, ModelVectors, Scalars
 from ..math.headings import forwards, heading_of, leftwards
-from ..motion.track import Track
+from ..world.track import Track
 from .neighbours import close_pairs
 
 # Metres between a lane's points, unless that would make more than so many.

@@ -4,9 +4,9 @@ from math import tau
 
 import numpy as np
 
+from ..anim.pose import Pose
 from ..body.body import Body
 from ..math import rotations as rot
-from ..pose.pose import Pose
 
 PERIOD = 4.0  # seconds
 

@@ -16,8 +16,6 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 # Also takes numbers and the types of mathutils, which numpy reads as sequences.
 ArrayLike = Any
-# A number, or (figures, 1) of them where the skeleton is `Skeleton.abreast`.
-PerFigure = Any
 
 Scalars = Annotated[Array, "(...)"]
 Angles = Annotated[Array, "(...) radians"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .arrays import ArrayLike, PerFigure, Scalars, Signal
+from .arrays import ArrayLike, Scalars, Signal
 
 
 def ease(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Scalars:
@@ -19,7 +19,7 @@ def arch(time: ArrayLike, start: ArrayLike = 0.0, end: ArrayLike = 1.0) -> Scala
     return np.asarray(4 * u * (1 - u))
 
 
-def spline(time: Scalars, knots: Sequence[tuple[PerFigure, ...]]) -> Scalars:
+def spline(time: Scalars, knots: Sequence[tuple[ArrayLike, ...]]) -> Scalars:
     """Through (time, value) or (time, value, slope) knots, holding its ends."""
     full = [(*knot, 0)[:3] for knot in knots]
     span = sum((time > knot[0] for knot in full[1:-1]), np.zeros((), int))

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from ..anim.humanoid_poses import shared_with_neck
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.humanoid import HEAD, NECK
 from ..body.limits import HEAD_WITH_NECK
+from ..ik.two_bone_ik import invert_bases
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors
 from ..math.headings import heading_of
-from .humanoid_poses import shared_with_neck
-from .pose import Pose
-from .skeleton import Skeleton
-from .two_bone_ik import invert_bases
 
 
 def look_at(skeleton: Skeleton, pose: Pose, target: ModelVectors, limited: bool) -> Pose:

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..anim.hand_poses import HAND_POSES
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.humanoid import Side
 from ..math import rotations as rot
 from ..math.arrays import Bases, Indices, LocalMatrices, LocalRotations, LocalVectors, Scalars, SwingTwists, Table
 from ..math.channels import compose
-from .hands import HAND_POSES
-from .pose import Pose
-from .skeleton import Skeleton
 
 # From points to the prop's surface. Inside it they are negative.
 Distances = Callable[[LocalVectors], Scalars]

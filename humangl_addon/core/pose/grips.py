@@ -7,14 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.humanoid import CHAINS, FEET, HANDS, UPPER_CHEST, UPPER_LEGS
+from ..ik.two_bone_ik import Limb, arms, legs, limb_ending_in
+from ..ik.whole_body_ik import PIN_WEIGHT, Target
 from ..math import rotations as rot
 from ..math.arrays import LocalVectors
-from .pose import Pose
 from .pulling import Grip, own_chain, pin
-from .skeleton import Skeleton
-from .two_bone_ik import Limb, arms, legs, limb_ending_in
-from .whole_body_ik import PIN_WEIGHT, Target
 
 # A wish that gives way to the target: an elbow's hand in a script, a cup's tilt, an upright chest.
 WISH: dict[str, Any] = {"weight": 3.0, "longest_pull": 1e-3}

@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.humanoid import FEET, HANDS, UPPER_LEGS
+from ..ik.leg_ik import legs_of
+from ..ik.two_bone_ik import legs, limb_ending_in
+from ..ik.whole_body_ik import Target
 from ..math import rotations as rot
 from ..math.arrays import LocalVectors, ModelVectors
 from ..math.headings import forwards, leftwards
-from ..motion.footing import legs_of
 from .grips import WISH
-from .pose import Pose
-from .skeleton import Skeleton
-from .two_bone_ik import legs, limb_ending_in
-from .whole_body_ik import Target
 
 # In legs: how far ahead of a seat the feet go.
 FEET_AHEAD = 0.52

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..anim.blending import blended
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.body import Region
+from ..ik.floor_contact import hands_off_the_floor
 from ..math import rotations as rot
-from .blending import blended
-from .floor_contact import hands_off_the_floor
-from .pose import Pose
-from .skeleton import Skeleton
 
 
 def applied(

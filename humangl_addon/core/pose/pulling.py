@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anim import pose_defaults
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.body import Body
 from ..body.humanoid import ARMS, CHAINS, COLLARBONES, FEET, HANDS, LOWER_LEGS, UPPER_ARMS
+from ..ik import whole_body_ik
+from ..ik.linkage import Linkage, Placed, Unknowns
+from ..ik.two_bone_ik import legs
+from ..ik.whole_body_ik import PIN_WEIGHT, STICKING, Problem, Solution, Target
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Table
 from ..math.headings import forwards, heading_of
-from . import natural, whole_body_ik
-from .linkage import Linkage, Placed, Unknowns
-from .pose import Pose
-from .skeleton import Skeleton
-from .two_bone_ik import legs
-from .whole_body_ik import PIN_WEIGHT, STICKING, Problem, Solution, Target
 
 # How hard each joint is drawn back to the pose at the press, against a target's weight of 1: a spring, and a
 # friction that keeps it quite still until those before it have done what they can.
@@ -247,7 +248,8 @@ class Pull:
             if (joint := linkage.index.get(collarbone)) is not None:
                 chest, upper = linkage.parents[joint], linkage.index[arm.upper]
                 now, first = (
-                    natural.collarbone_lift(p.turns[chest, :, 2] @ p.turns[upper, :, 2]) for p in (placed, self._first)
+                    pose_defaults.collarbone_lift(p.turns[chest, :, 2] @ p.turns[upper, :, 2])
+                    for p in (placed, self._first)
                 )
                 home[3 * joint + 1] -= arm.side.sign * (now - first)
         if self.grip.standing_on:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
+from ..ik.two_bone_ik import arms, legs
 from ..math import rotations as rot
 from ..math.headings import forwards
 from .landing import seat_depth
-from .pose import Pose
-from .skeleton import Skeleton
 from .stored_poses import StoredPose
 from .touching import end_moved, touched
-from .two_bone_ik import arms, legs
 
 # In legs: how far the feet reach down for the floor. From a higher seat they dangle.
 LONGEST_REACH = 0.08

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..anim import pose_defaults
+from ..anim.humanoid_poses import BoneRotations, off_body
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.humanoid import FEET, HANDS, Chain, Side
+from ..ik.floor_contact import hands_off_the_floor
+from ..ik.two_bone_ik import legs
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
-from . import natural
-from .floor_contact import hands_off_the_floor
-from .humanoid_poses import BoneRotations, off_body
-from .pose import Pose
-from .skeleton import Skeleton
 from .touching import Touch, planted, touched
-from .two_bone_ik import legs
 
 # Each pass of the search: its step, and how many it takes each way. The first spans 45°, where there may be
 # several ways to touch the floor. Within one of its steps there is only one, so the others narrow down by thirds.
@@ -60,7 +60,7 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
     """For figures of one body. Each stays over the same spot. Away from its root it keeps its heading too."""
     crowd = Skeleton.stacked(skeletons)
     body, heights = crowd.body, crowd.heights()
-    pose = natural.posed(body, stored.rotations).moved(np.array([before.shift for before in befores]))
+    pose = pose_defaults.posed(body, stored.rotations).moved(np.array([before.shift for before in befores]))
     if stored.support:
         pose = pose.clamped()
         for contact in [each for each in stored.contacts if each.joint in body.parts] * 2:

@@ -5,6 +5,8 @@ from functools import cache
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.body import FACE
 from ..body.humanoid import CHAINS
 from ..body.mannequin import MANNEQUIN
@@ -13,8 +15,6 @@ from ..body.surfaces import Surface
 from ..math import rotations as rot
 from ..math.arrays import Colors, Indices, ModelRotations, Table, Vectors
 from . import stored_poses
-from .pose import Pose
-from .skeleton import Skeleton
 from .stored_poses import StoredPose
 
 # A view is a camera's turn, as in Blender: it looks along its own −Z, with Y up.

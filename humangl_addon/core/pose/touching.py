@@ -8,13 +8,13 @@ from functools import cache
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body import humanoid
 from ..body.humanoid import ARMS, Chain
 from ..body.surfaces import Surface, Triple
 from ..math import rotations as rot
 from ..math.arrays import ArrayLike, LocalVectors, ModelVectors, Vectors
-from .pose import Pose
-from .skeleton import Skeleton
 
 # From the wrist to the middle of the palm, in forearms.
 PALM = 0.32

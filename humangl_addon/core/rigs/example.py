@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..anim.skeleton import Skeleton
 from ..body.humanoid import LEGS, PARENTS, TOES, Chain
+from ..ik.two_bone_ik import Limb
 from ..math import rotations as rot
 from ..math.arrays import Signal, WorldMatrices, WorldRotations, WorldVectors
 from ..math.channels import compose
 from ..math.easing import ease
 from ..math.headings import heading_by_left
-from ..pose.skeleton import Skeleton
-from ..pose.two_bone_ik import Limb
 
 # Where there are no toes, the ball of the foot is this far from the ankle to the tip.
 BALL = 0.7

@@ -5,19 +5,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..anim import pose_defaults
+from ..anim.humanoid_poses import from_orientations
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.body import Body
 from ..body.humanoid import CHEST, HANDS, LEGS, LOWER_LEGS, NECK, REQUIRED, TOES, Chain
+from ..ik.foot_lock import hip_room
+from ..ik.leg_ik import Foot, Leg, legs_of
+from ..ik.regrounding import UNSEEN
+from ..ik.two_bone_ik import Limb, arms
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
 from ..math.easing import ease
 from ..math.signals import blurred, bridged, envelope
-from ..motion.footing import Foot, Leg, legs_of
-from ..pose import natural
-from ..pose.humanoid_poses import from_orientations
-from ..pose.pose import Pose
-from ..pose.regrounding import UNSEEN
-from ..pose.skeleton import Skeleton
-from ..pose.two_bone_ik import Limb, arms
 from . import pinning
 from .actor_motion import ActorMotion
 
@@ -68,7 +69,7 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
         world[side.end] = _tipped(motion, legs[side])
         for bone in world.keys() & {side.end, toes}:
             world[bone] = _flattened(world[bone], motion.contacts.down[side], motion.fps)
-    pose = natural.posed(skeleton.body, from_orientations(world))
+    pose = pose_defaults.posed(skeleton.body, from_orientations(world))
     pose = pose.moved(motion.hips * np.mean([leg.length for leg in legs.values()]))
     # From here on the body only shifts, so its joints are placed once.
     joints = skeleton.joints(pose)
@@ -180,9 +181,8 @@ def _sink(
     """How far the hips go down where a leg would be too short."""
     sinks = []
     for side, limb_at in placed.items():
-        gap, length = limb_at.hip + nudge - ankles[side], limb_at.leg.length
-        tallest = np.sqrt(np.maximum(length**2 - rot.length(gap[:, :2]) ** 2, 0))
-        sinks.append(np.clip(gap[:, 2] - tallest, 0, 0.1 * length) * motion.contacts.down[side])
+        drop = -hip_room(limb_at.hip + nudge, ankles[side], limb_at.leg.length)
+        sinks.append(np.clip(drop, 0, 0.1 * limb_at.leg.length) * motion.contacts.down[side])
     return envelope(np.max(sinks, axis=0), motion.fps)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.humanoid import CHEST, HIPS, LEGS, TOES, UPPER_LEGS, Chain
+from ..ik.foot_lock import hip_room
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Quaternions, Scalars, Signal, Vectors
 from ..math.easing import ease
@@ -223,17 +224,15 @@ def _hips_shift(legs: list[_Leg], fps: float) -> Vectors:
     rises, weights = [], []
     for leg in legs:
         gap, distance = leg.goal - leg.hip, rot.length(leg.span)
-        drop = np.sqrt(np.maximum(distance**2 - rot.length(gap[:, :2]) ** 2, (leg.span[:, 2] / 2) ** 2))
+        room = hip_room(leg.hip, leg.goal, distance, leg.span[:, 2] / 2)
         upright = ease(-leg.span[:, 2] / np.maximum(distance, rot.TINY), 0.5, 0.8)
-        rises.append(gap[:, 2] + upright * drop - (1 - upright) * leg.span[:, 2])
+        rises.append(upright * room + (1 - upright) * (gap[:, 2] - leg.span[:, 2]))
         # The straighter a knee is, the more a small change of length bends it.
         weights.append((0.1 + blurred(leg.planted.astype(float), fps)) / (1.01 - distance / leg.length))
     rise = np.average(rises, axis=0, weights=weights)
     sinks = []
     for leg in legs:
-        gap = leg.goal - leg.hip
-        tallest = np.sqrt(np.maximum(leg.reach**2 - rot.length(gap[:, :2]) ** 2, 0))
-        sinks.append(np.clip(rise - gap[:, 2] - tallest, 0, DEEPEST_SINK * leg.length) * leg.planted)
+        sinks.append(np.clip(rise - hip_room(leg.hip, leg.goal, leg.reach), 0, DEEPEST_SINK * leg.length) * leg.planted)
     return np.asarray((rise - envelope(np.max(sinks, axis=0), fps))[:, None] * rot.Z)
 
 

@@ -7,18 +7,24 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object
 
+from ...core.actions import quick
+from ...core.actions.quick_plans import QuickMotion
+from ...core.actions.timing import MAX_FRAMES
 from ...core.errors import HumanGLError
+from ...core.ik.two_bone_ik import legs
+from ...core.locomotion.performer import Performer
+from ...core.locomotion.routes import ROUNDING, TRACK_SAMPLES
+from ...core.locomotion.stage import Stage
+from ...core.locomotion.variation import Variation
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalVectors, WorldVectors
-from ...core.motion.directing import MOST_FRAMES
-from ...core.motion.groups import set_off
-from ...core.motion.mover import Mover, Settings
-from ...core.motion.perform import perform
-from ...core.motion.track import Track
-from ...core.pose.two_bone_ik import legs
+from ...core.world.track import Track
 from ..directing import corrections, strips
+from ..directing.figure_ground import FigureGround
 from ..figure.figures import Figure, data
 from ..pose.posing import Poser
+from ..world.ground import SceneGround
+from ..world.scene_set import SceneSet
 from . import keyed_poses, keys, ownership
 
 MOST_FIGURE_FRAMES = 500_000
@@ -67,8 +73,8 @@ def require_untweaked(figure: Figure) -> None:
 
 
 def require_size(frame_count: int, figure_count: int) -> None:
-    if frame_count > MOST_FRAMES:
-        raise HumanGLError(f"That is {frame_count:,} frames, and the most is {MOST_FRAMES:,}")
+    if frame_count > MAX_FRAMES:
+        raise HumanGLError(f"That is {frame_count:,} frames, and the most is {MAX_FRAMES:,}")
     if frame_count * figure_count > MOST_FIGURE_FRAMES:
         raise HumanGLError(f"Figures times frames may be at most {MOST_FIGURE_FRAMES:,}: animate fewer at a time")
 
@@ -76,7 +82,7 @@ def require_size(frame_count: int, figure_count: int) -> None:
 def animate(
     context: Context,
     figures: Sequence[Figure],
-    settings: Settings,
+    settings: QuickMotion,
     frames: range,
     curve: Object | None,
     progress: Callable[[int], None],
@@ -85,22 +91,29 @@ def animate(
     fps, outcome, clips = keys.frame_rate(context.scene), Outcome(), []
     line = _points_of(curve) if curve else None
     posers = [movable(figure) for figure in figures]
-    # On a curve they queue, and the quick would walk through the slow.
-    speeds = [settings.speed * (1 if curve else data(figure.root).pace) for figure in figures]
-    movers = [Mover(p.skeleton, replace(settings, speed=speed), len(frames) / fps) for p, speed in zip(posers, speeds)]
-    anchors = [keyed_poses.anchor_for(poser, frames.start, fps) for poser in posers]
-    ready = set_off({n: mover for n, mover in enumerate(movers) if not (curve or anchors[n])}, len(frames), fps)
-    for number, (poser, mover, anchor) in enumerate(zip(posers, movers, anchors)):
-        track = Track.along(poser.from_world(line[0]), line[1], 0.8 * mover.leg) if line else None
-        skipped, before = (frames.start - anchor.frame, anchor.last_two) if anchor else (0, None)
-        result = ready.get(number) or perform(mover, np.arange(len(frames) + skipped) / fps, before, track, number)
-        clip = result.clip.frames(slice(skipped, None))
+    context.view_layer.update()
+    scene_set = SceneSet(context)
+    for number, poser in enumerate(posers):
+        root, anchor = poser.figure.root, keyed_poses.anchor_for(poser, frames.start, fps)
+        ground = SceneGround(FigureGround(scene_set, root, frames.start).solids, poser.to_world)
+        stage = Stage(Performer(poser.skeleton), ground, fps, Variation(scene_set.motion_seeds.seed_of(root)))
+        track = (
+            Track.along(poser.from_world(line[0]), line[1], ROUNDING * stage.performer.leg_length, TRACK_SAMPLES)
+            if line
+            else None
+        )
+        # On a curve they queue, and the quick would walk through the slow.
+        own = replace(settings, speed=settings.speed * (1 if curve else data(root).pace))
+        before, skipped = (anchor.last_two, frames.start - anchor.frame) if anchor else (None, 0)
+        result = quick.bake(stage, own, len(frames), before, skipped, track, number)
+        clip = result.clip
         joined, warnings = keyed_poses.into_later_keys(poser, clip, frames.start, fps)
         if settings.in_place and not np.array_equal(joined.rotations[-1], clip.rotations[-1]):
             warnings.append("The motion blends into later keys, so it does not loop")
         clips.append((poser, joined))
         outcome.warnings += result.warnings + warnings
         progress(number)
+    scene_set.motion_seeds.store()
     outcome.replaced = sum(poser.key_clip(clip, frames.start) for poser, clip in clips)
     outcome.warnings += [warning for figure in figures for warning in covering_warnings(figure)]
     return outcome

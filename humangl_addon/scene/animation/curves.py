@@ -73,7 +73,7 @@ def replace(curve: Any, frames: Signal, values: Signal) -> None:
     """Linear keys, in place of all that it has."""
     curve.keyframe_points.clear()
     # The unused handles must not depend on what the curve held before.
-    curve.auto_smoothing = "NONE"
+    curve.auto_smoothing = "CONT_ACCEL"
     write(curve, frames, values)
 
 

@@ -9,11 +9,11 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.actions.layers import joining, splicing
+from ...core.actions.layers.splicing import Neighbour
+from ...core.anim.pose import Pose
+from ...core.ik.two_bone_ik import legs
 from ...core.math.arrays import Signal, Table
-from ...core.motion import splicing, transition
-from ...core.motion.splicing import Neighbour
-from ...core.pose.pose import Pose
-from ...core.pose.two_bone_ik import legs
 from ..bulk_access import BulkAccess
 from ..figure.figures import Figure
 from ..pose.posing import Poser
@@ -70,7 +70,7 @@ def anchor_for(poser: Poser, first: int, fps: float) -> Anchor | None:
     is_baked = max(ends) > first and any(first - 1 in curves.frames_of(c) for c in actions.curves_of(poser.top))
     frame = first - 1 if max(ends) < first or is_baked else first
     leg = legs(poser.skeleton)[0].length
-    return Anchor(frame, transition.without_cut(at(poser, range(frame - 2, frame + 1)), leg, fps))
+    return Anchor(frame, joining.without_cut(at(poser, range(frame - 2, frame + 1)), leg, fps))
 
 
 def sequel_for(poser: Poser, last: int, fps: float) -> Neighbour | None:
@@ -81,7 +81,7 @@ def sequel_for(poser: Poser, last: int, fps: float) -> Neighbour | None:
         return None
     frame = ceil(min(frames[frames > last].min() for frames in later))
     backwards = at(poser, range(frame + 2, frame - 1, -1))
-    last_two = transition.without_cut(backwards, legs(poser.skeleton)[0].length, fps)
+    last_two = joining.without_cut(backwards, legs(poser.skeleton)[0].length, fps)
     return Neighbour(last_two.frames(slice(None, None, -1)), frame - last)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...core.anim.pose import Pose
 from ...core.math.arrays import Signal, Table
-from ...core.pose.pose import Pose
 from ..directing import strips
 from ..figure.figures import Figure
 from . import actions, curves, keying, ownership

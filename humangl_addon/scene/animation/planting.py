@@ -7,9 +7,9 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...core.errors import HumanGLError
+from ...core.ik.planted_feet import kept_planted
+from ...core.ik.two_bone_ik import legs
 from ...core.math.arrays import Signal
-from ...core.pose.planted_feet import kept_planted
-from ...core.pose.two_bone_ik import legs
 from ..figure.figures import Figure
 from ..pose.posing import Poser
 from . import actions, curves, keyed_poses, keys

@@ -8,14 +8,13 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.anim.pose import Pose
+from ...core.anim.skeleton import Skeleton
+from ...core.ik import leg_refitting, regrounding
+from ...core.ik.two_bone_ik import legs
 from ...core.math import rotations as rot
 from ...core.math.arrays import Mask, Signal
-from ...core.motion import refooting
-from ...core.pose import regrounding
-from ...core.pose.pose import Pose
-from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import has_travelled
-from ...core.pose.two_bone_ik import legs
 from ..directing import strips
 from ..pose.posing import Poser
 from . import actions, curves, keyed_poses, keys, ownership, timeline
@@ -82,9 +81,9 @@ def _refit_keys(before: Before, after: Poser, pose: Pose) -> Pose:
             continue
         played = keyed_poses.from_curves(after, take, frames)
         _write_hips(after, take, frames, regrounding.regrounded_rise(old, new, clip, played, ratio), ratio)
-        if refooting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
+        if leg_refitting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
             baked, fps = frames[is_baked], keys.frame_rate(bpy.context.scene)
-            refooted = refooting.refooted(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
+            refooted = leg_refitting.refooted(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
             _write_legs(after, take, baked, refooted)
             pose = _following_keys(pose, before.poser.start, clip.frames(is_baked), refooted, baked)
     return pose

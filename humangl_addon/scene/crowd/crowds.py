@@ -148,12 +148,10 @@ def _mesh_for(context: Context, wish: Wish, to_world: WorldMatrices) -> Mesh:
 
 
 def _play(context: Context, modifier: Any, motion: str) -> None:
-    """Keeps the tree if it has the right loops, and with it any work on the materials."""
+    """Keeps the tree if it has the right loops."""
     fps, old = keys.frame_rate(context.scene), modifier.node_group
     loops = loops_for(motion, fps)
     if old is None or old[RECIPE] != poses.recipe(loops, motion, fps):
-        modifier.node_group = poses.new_tree(loops, motion, fps)
-    elif not nodes.takes_bends(old):
-        modifier.node_group = poses.renewed(old)
+        modifier.node_group = poses.new_tree(loops, motion, fps, old)
     if old:
         poses.release(old)

@@ -108,8 +108,3 @@ def playing_tree(name: str, poses: Object) -> Any:
     }
     tree.add("NodeGroupOutput", {0: tree.add("GeometryNodeInstanceOnPoints", instancing)})
     return tree.group
-
-
-def takes_bends(tree: Any) -> bool:
-    """A tree that was saved without the sway does not."""
-    return any(node.type == "INPUT_ATTRIBUTE" and node.inputs["Name"].default_value == SWAY for node in tree.nodes)

@@ -12,29 +12,21 @@ from ...core.body.body import FACE
 from ...core.body.proportions import Shape
 from ...core.crowd.loops import BODY, Look, Loop
 from ...core.math import cube
-from ..figure import leftovers, materials, meshes
+from ..figure import leftovers, materials, meshes, versioning
 from . import nodes
 from .finding import RECIPE
 
 NAME = f"{meshes.PREFIX}Crowd"
 
 
-def new_tree(loops: Sequence[Loop], motion: str, fps: float) -> Any:
-    """The tree that plays these loops, with all that it needs."""
-    poses = bpy.data.objects.new(f"{NAME} Poses", _mesh_of(loops))
+def new_tree(loops: Sequence[Loop], motion: str, fps: float, old_tree: Any = None) -> Any:
+    """The tree that plays these loops, with all that it needs. It takes over the materials of `old_tree`."""
+    old_poses: Any = next(iter(_held_by(old_tree)), None) if old_tree else None
+    poses = bpy.data.objects.new(f"{NAME} Poses", _mesh_of(loops, old_poses.data.materials if old_poses else []))
     modifier: Any = poses.modifiers.new("Poses", "NODES")
     modifier.node_group = nodes.splitting_tree(poses.name, len(BODY.table) * len(cube.FACES))
-    return _playing(poses, recipe(loops, motion, fps))
-
-
-def renewed(tree: Any) -> Any:
-    """Today's tree, for the same poses and materials."""
-    return _playing(next(iter(_held_by(tree))), tree[RECIPE])
-
-
-def _playing(poses: Object, stored_recipe: str) -> Any:
     tree = nodes.playing_tree(NAME, poses)
-    tree[RECIPE] = stored_recipe
+    tree[RECIPE] = recipe(loops, motion, fps)
     return tree
 
 
@@ -45,7 +37,7 @@ def _held_by(tree: Any) -> set[Object]:
 def recipe(loops: Sequence[Loop], motion: str, fps: float) -> str:
     starts = np.cumsum([0, *(loop.clip.frame_count for loop in loops)]).tolist()
     looks = {start: vars(loop.look) | {"shape": loop.look.shape._asdict()} for start, loop in zip(starts, loops)}
-    return json.dumps({"motion": motion, "fps": fps, "looks": looks})
+    return json.dumps({"motion": motion, "fps": fps, "looks": looks, "format": versioning.FORMAT})
 
 
 def look_at(tree: Any, loop_start: int) -> tuple[Look, str, float]:
@@ -71,7 +63,8 @@ def release(tree: Any) -> None:
             materials.release(paints)
 
 
-def _mesh_of(loops: Sequence[Loop]) -> Mesh:
+def _mesh_of(loops: Sequence[Loop], old_materials: Any) -> Mesh:
+    """The looks always come in the same order, so a slot of an earlier mesh stands for the same colour."""
     mesh, paints, slots, face_slots = bpy.data.meshes.new(f"{NAME} Poses"), materials.Paints(), dict[Any, int](), []
     for loop in loops:
         colors = [
@@ -80,8 +73,8 @@ def _mesh_of(loops: Sequence[Loop]) -> Mesh:
             for face in range(len(cube.FACES))
         ]
         face_slots.append(np.tile([slots.setdefault(color, len(slots)) for color in colors], loop.clip.frame_count))
-    for color in slots:
-        mesh.materials.append(paints.material(color))
+    for color, slot in slots.items():
+        mesh.materials.append(old_materials[slot] if slot < len(old_materials) else paints.material(color))
     boxes = np.concatenate([loop.corners for loop in loops]).reshape(-1, len(cube.CORNERS), 3)
     faces = (np.arange(len(boxes))[:, None, None] * len(cube.CORNERS) + cube.FACES).reshape(-1, 4)
     mesh.vertices.add(boxes.size // 3)

@@ -102,7 +102,11 @@ def catch_up(context: Context, in_undo_step: bool = False) -> None:
 def after_property_edit(owner: Any, context: Context) -> None:
     """Blender stores the undo step of a button after this has run."""
     root = owner.id_data
-    if _pauses or not (data(root).auto_perform and is_trackable(root)) or versioning.refusal(root):
+    if (
+        _pauses
+        or not (data(root).auto_perform and is_trackable(root))
+        or versioning.format_of(root) != versioning.FORMAT
+    ):
         return
     figure = _figures(context).get(root.session_uid) or figures.figure_of(root)
     if root.session_uid not in _session.trackers or not all(map(strips.can_rewrite, figure.joints.values())):
@@ -131,7 +135,7 @@ def after_update(update: Update) -> None:
     if not _session.is_needed:
         return
     context = bpy.context
-    scene = context.scene.session_uid, bake_record.timing_of(context.scene)
+    scene = context.scene.session_uid, bake_record.timing_of(context.scene), context.scene.frame_end
     if update.is_structural or scene != _session.scene:
         _session.figures, _session.scene = None, scene
         _session.doubtful.update(_session.trackers, (obj.session_uid for obj in update.added))

@@ -6,14 +6,14 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object
 
+from ...core.anim import pose_defaults
+from ...core.anim.humanoid_poses import off_body
+from ...core.anim.pose import Pose
+from ...core.anim.skeleton import Skeleton
 from ...core.body.proportions import Shape
 from ...core.crowd.loops import BODY, Look, loop_of
 from ...core.crowd.person import Part
-from ...core.motion import refooting
-from ...core.pose import natural
-from ...core.pose.humanoid_poses import off_body
-from ...core.pose.pose import Pose
-from ...core.pose.skeleton import Skeleton
+from ...core.ik import leg_refitting
 from ..figure.figures import data
 from ..pose.posing import Poser
 
@@ -31,8 +31,8 @@ def split_at(poser: Poser, frame: int, fps: float) -> tuple[Pose, Pose]:
     was = part.clip(loop_of(Look(shape, {}, stored["speed"]), stored["motion"], stored["fps"]))
     was = replace(was, shift=was.shift * poser.metres)
     before = Skeleton.of_shape(BODY, shape._replace(height=shape.height * part.scale * poser.metres))
-    clip = replace(natural.posed(poser.skeleton.body, off_body(was)), shift=was.shift)
-    clip = refooting.refooted(before, poser.skeleton, was, clip, fps)
+    clip = replace(pose_defaults.posed(poser.skeleton.body, off_body(was)), shift=was.shift)
+    clip = leg_refitting.refooted(before, poser.skeleton, was, clip, fps)
     start, last = frame - int(part.first_frame), clip.frame_count - 1
     # Outside its part it holds the nearer end.
     earlier, later = np.arange(min(0, start - 1), start), np.arange(start - 1, max(last, start) + 1)

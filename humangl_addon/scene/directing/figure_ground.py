@@ -9,7 +9,6 @@ from bpy.types import Object
 from ...core.math.arrays import WorldMatrices
 from ...core.world.boxes import Boxes
 from ..animation import timeline
-from ..figure.figures import data
 from ..transforms import world_matrix
 from ..world.scene_set import SceneSet
 from ..world.scenery import is_scenery
@@ -20,8 +19,8 @@ from . import movement
 class FigureGround:
     """What moves is no ground, unless it carries the figure."""
 
-    def __init__(self, scene_set: SceneSet, root: Object) -> None:
-        self.scene_set, self._root, self._frame = scene_set, root, data(root).start_frame
+    def __init__(self, scene_set: SceneSet, root: Object, first_frame: int) -> None:
+        self.scene_set, self._root, self._frame = scene_set, root, first_frame
         self.movers = movement.movers_of(root)
 
     @property

@@ -27,7 +27,7 @@ from . import movement, strips
 from .figure_ground import FigureGround
 from .targets import is_deleted
 
-BEAT_FIELDS = ("kind", "seconds", "pose", "filepath")
+BEAT_FIELDS = ("kind", "seconds", "pose", "filepath", "stop", "style")
 GESTURE_FIELDS = ("kind", "frame_start", "frame_end", "pose", "region")
 DELTA_CHANNELS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 STRIP_FIELDS = (

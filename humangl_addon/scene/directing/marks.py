@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldVectors
-from ...core.motion.ground import STEEPEST_SLOPE
+from ...core.world.ground import STEEPEST_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..world.scene_set import SceneSet
@@ -31,7 +31,9 @@ def floor_along(context: Context, poser: Poser, eye: WorldVectors, sight: WorldV
     """Where a ray meets the scenery, or else the root's floor."""
     start = poser.from_world(eye)
     step = poser.from_world(eye + sight) - start
-    hits = Reader(FigureGround(SceneSet(context), poser.figure.root), poser).ground.cast(start[None], step)
+    hits = Reader(
+        FigureGround(SceneSet(context), poser.figure.root, data(poser.figure.root).start_frame), poser
+    ).ground.cast(start[None], step)
     distance = float(hits.distances[0])
     if np.isfinite(distance):
         if abs(hits.normals[0, 2]) < np.cos(STEEPEST_SLOPE):

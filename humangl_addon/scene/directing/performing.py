@@ -6,11 +6,15 @@ from typing import Any, TypeVar
 
 from bpy.types import Object, Scene
 
+from ...core.actions.schedule import direct
+from ...core.actions.script import BeatError
+from ...core.anim.pose import Pose
 from ...core.errors import HumanGLError
-from ...core.motion.directing import direct
-from ...core.motion.script import BeatError, Performance
-from ...core.pose.pose import Pose
+from ...core.locomotion.performer import Performer
+from ...core.locomotion.stage import Stage
+from ...core.locomotion.variation import Variation
 from ..animation import actions, animating, keys
+from ..animation.motion_seeds import UNSET, MotionSeeds
 from ..figure import figures
 from ..figure.figures import Figure, data
 from . import crowd_part, strips, trail
@@ -20,6 +24,9 @@ from .reading import Reader
 
 Read = TypeVar("Read")
 FACTORY_END = 250
+# In seconds. After its beats a figure idles until the scene ends, within these limits.
+LEAST_IDLE = 1
+LONGEST_IDLE = 120
 DIRECTIONS = ("beats", "gestures", "crowd_part", "trail")
 
 
@@ -29,6 +36,19 @@ def is_directed(obj: Object) -> bool:
 
 def rows_of(root: Object) -> list[Any]:
     return [*data(root).beats, *data(root).gestures]
+
+
+def last_frame(root: Object) -> int:
+    """Of its beats and gestures, without the idling after them."""
+    return int(max([data(root).start_frame, *(row.frame_end for row in rows_of(root))]))
+
+
+def idles_too_briefly(figure: Figure, scene: Scene) -> bool:
+    """Whether the scene outlasts its keys, and a new bake would make them longer. Format 2 did not idle."""
+    strips_found = filter(None, map(strips.strip_of, figure.joints.values()))
+    if (strip := next(strips_found, None)) is None or data(figure.root).motion_seed == UNSET:
+        return False
+    return bool(strip.frame_end < min(scene.frame_end, _idle_end(figure, scene, last_frame(figure.root))))
 
 
 def warnings_of(root: Object) -> list[str]:
@@ -51,7 +71,7 @@ def perform(ground: FigureGround, figure: Figure, last_record: BakeRecord, in_un
         if in_undo_step:
             strips.prepare(figure)
         reader = Reader(ground, poser)
-        _bake(reader)
+        _bake(reader, ground.scene_set.motion_seeds)
         record = BakeRecord.of_bake(reader.context.scene, reader.ground)
     except HumanGLError as error:
         data(root).direction_error = str(error)
@@ -74,15 +94,20 @@ def clear(chosen: Sequence[Figure]) -> None:
         _clear_root(figure.root)
 
 
-def _bake(reader: Reader) -> None:
+def _bake(reader: Reader, seeds: MotionSeeds) -> None:
     poser, scene = reader.poser, reader.context.scene
     stored = data(poser.figure.root)
     beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
     gestures = [_read(reader.gesture, row, f"Gesture {number}") for number, row in enumerate(stored.gestures, 1)]
     fps, first = keys.frame_rate(scene), stored.start_frame
     earlier, lead_in = crowd_part.split_at(poser, first, fps) if stored.crowd_part else (None, None)
+    stage = Stage(Performer(poser.skeleton), reader.ground, fps, Variation(seeds.seed_of(poser.figure.root)))
+
+    def idle_frames(last: int) -> int:
+        return int(_idle_end(poser.figure, scene, first + last) - first - last)
+
     try:
-        performance: Performance = direct(poser.skeleton, beats, gestures, reader.ground, fps, lead_in)
+        performance = direct(stage, beats, gestures, lead_in, idle_frames)
     except BeatError as error:
         raise _blamed(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
     clip = Pose.joined([earlier, performance.clip]) if earlier else performance.clip
@@ -91,7 +116,19 @@ def _bake(reader: Reader) -> None:
     for row, (start, end) in zip(stored.beats, performance.spans):
         row.frame_start, row.frame_end = first + start, first + end
     trail.store(poser, performance)
-    _make_room(scene, keyed_from + clip.frame_count - 1)
+    seeds.store()
+    _make_room(scene, last_frame(poser.figure.root))
+
+
+def _idle_end(figure: Figure, scene: Scene, last: int) -> int:
+    """The frame on which the idling after frame `last` ends. It gives way to the user's own strips."""
+    fps = keys.frame_rate(scene)
+    end = min(max(scene.frame_end, last + round(LEAST_IDLE * fps)), last + round(LONGEST_IDLE * fps))
+    for joint in figure.joints.values():
+        for strip in actions.strips_of(joint):
+            if strip != strips.strip_of(joint) and strip.frame_end > last:
+                end = min(end, max(int(strip.frame_start) - 1, last))
+    return int(end)
 
 
 def _read(read: Callable[[Any], Read], row: Any, title: str) -> Read:

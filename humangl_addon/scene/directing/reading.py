@@ -6,12 +6,15 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
+from ...core.actions.script import Beat, Clip, Gesture
 from ...core.body.body import Region
 from ...core.errors import HumanGLError
+from ...core.locomotion.styles import STYLES
 from ...core.math.arrays import Matrices, ModelVectors
-from ...core.motion.script import Beat, Gesture, Mark
 from ...core.pose.stored_poses import StoredPose
+from ...core.rigs.fitting import fit
 from ...core.world import boxes
+from ...core.world.marks import Mark
 from ..animation import animating, timeline
 from ..figure.figures import data
 from ..pose import saved_poses
@@ -46,12 +49,21 @@ class Reader:
             raise HumanGLError("Its time must be a number")
         target = target_of(row, self._scene_set.visibility) if row.kind in BEATS_WITH_TARGET else None
         if row.kind != "CLIP":
-            return Beat(row.kind, self._mark(target) if target else None, row.seconds, _pose_of(row))
+            return Beat(
+                row.kind,
+                self._mark(target) if target else None,
+                row.seconds,
+                _pose_of(row),
+                None,
+                row.stop,
+                STYLES[row.style],
+            )
         if not target and not row.filepath:
             raise HumanGLError("Choose a .bvh file or an armature")
         clip = clips.from_armature(self.context, target) if target else clips.from_file(self.context, row.filepath)
         row.warning = ". ".join(clip.warnings)
-        return Beat(row.kind, None, row.seconds, clip=clip.motion)
+        fitted = Clip(fit(clip.motion, self.poser.skeleton, np.zeros(3), 0.0, True), clip.motion.fps)
+        return Beat(row.kind, None, row.seconds, clip=fitted)
 
     def gesture(self, row: Any) -> Gesture:
         if row.frame_end <= row.frame_start:

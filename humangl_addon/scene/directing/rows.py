@@ -3,9 +3,10 @@
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
+from ...core.locomotion.styles import STYLES
 from ...core.pose.library import LIBRARY
 from ..pose import saved_poses
 from .auto_rebake import after_property_edit
@@ -42,6 +43,12 @@ SECONDS: dict[str, Any] = {
     "min": 0,
     "soft_max": 60,
     "step": 10,
+}
+STOP: dict[str, Any] = {"name": "Stop", "description": "Come to rest on the mark, even if another walk or run follows"}
+STYLE: dict[str, Any] = {
+    "name": "Style",
+    "description": "The manner of a walk or a run",
+    "items": [(name, style.label, style.description, style.number) for name, style in STYLES.items()],
 }
 # From Blender 4.5, a path that starts with // must say so.
 PATH_OPTIONS: set[Any] = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
@@ -80,6 +87,8 @@ class Row:
 class BeatRow(Row, PropertyGroup):
     kind: EnumProperty(name="Beat", items=BEATS, **EDITED)
     seconds: FloatProperty(**SECONDS, **EDITED)
+    stop: BoolProperty(**STOP, **EDITED)
+    style: EnumProperty(**STYLE, **EDITED)
     filepath: StringProperty(
         name="File", description="A .bvh file", subtype="FILE_PATH", options=PATH_OPTIONS, update=after_property_edit
     )

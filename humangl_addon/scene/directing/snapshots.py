@@ -12,7 +12,7 @@ from ..animation import actions, curves
 from ..figure.figures import Figure, data
 from . import strips
 
-ROOT_FIELDS = ("trail", "performed", "bake_record", "direction_error")
+ROOT_FIELDS = ("trail", "performed", "bake_record", "direction_error", "motion_seed")
 ROW_FIELDS = {"beats": ("error", "warning", "frame_start", "frame_end"), "gestures": ("error", "warning")}
 
 

@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
+from ...core.anim.pose import Pose
 from ...core.math.arrays import Signal
-from ...core.pose.pose import Pose
 from ..animation import actions, curves
 from ..animation.rotation_modes import rotation_values
 from ..bulk_access import NEUTRAL

@@ -21,7 +21,10 @@ class Reading:
 
     def __init__(self, scene_set: SceneSet, figure: Figure) -> None:
         self.scene_set, self.figure, self.root = scene_set, figure, figure.root
-        self.ground, self.scene = FigureGround(scene_set, figure.root), scene_set.context.scene
+        self.ground, self.scene = (
+            FigureGround(scene_set, figure.root, data(figure.root).start_frame),
+            scene_set.context.scene,
+        )
         self.direction = inputs.direction_digest(figure, bake_record.timing_of(self.scene), scene_set.visibility)
         self._by_space: dict[bytes, Inputs] = {}
 
@@ -53,7 +56,7 @@ class Tracker:
     def __init__(self, reading: Reading) -> None:
         """Whatever the figure plays now is taken to be right."""
         self.history = History(self._as_it_is(reading, reading.stored_record()))
-        self._scene = reading.scene.session_uid
+        self._scene, self._scene_end = reading.scene.session_uid, reading.scene.frame_end
         # A figure that came locked may have missed edits that we have not seen.
         self.may_be_behind = not data(reading.root).auto_perform
 
@@ -67,9 +70,14 @@ class Tracker:
         self._scene = reading.scene.session_uid
         # Another scene has another set, and showing it is no edit. But an edit may have waited for this scene.
         if has_other_scene and not is_undo and not self.state.missing_input:
+            self._scene_end = reading.scene.frame_end
             history.copy_keys(reading.figure)
             history.add(replace(self._as_it_is(reading, self.state.record), keys=self.state.keys))
             return False
+        has_grown, self._scene_end = reading.scene.frame_end > self._scene_end, reading.scene.frame_end
+        if has_grown and not is_undo and performing.idles_too_briefly(reading.figure, reading.scene):
+            self.bake(reading, in_undo_step)
+            return True
         known = next(filter(reading.is_in, history.most_recent_first()), None)
         if known is self.state and not is_undo:
             known.inputs = reading.inputs_for(known.record)

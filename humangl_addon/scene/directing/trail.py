@@ -7,10 +7,10 @@ from functools import lru_cache
 import numpy as np
 from bpy.types import Object
 
+from ...core.actions.script import Performance
+from ...core.ik.leg_ik import legs_of
 from ...core.math import rotations as rot
 from ...core.math.arrays import Vectors
-from ...core.motion.footing import legs_of
-from ...core.motion.script import Performance
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..transforms import world_matrix

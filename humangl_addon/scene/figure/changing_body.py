@@ -7,6 +7,8 @@ import numpy as np
 from bpy.types import Action, Object
 from mathutils import Vector
 
+from ...core.anim import pose_defaults
+from ...core.anim.pose import Pose
 from ...core.body.body import Body, Part
 from ...core.body.humanoid import label
 from ...core.body.presets import BODIES
@@ -14,8 +16,6 @@ from ...core.body.proportions import sizes_for
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalRotations
-from ...core.pose import natural
-from ...core.pose.pose import Pose
 from ..animation import actions, curves, keyed_poses, keys, ownership, timeline, travel
 from ..animation.rotation_modes import rotation_values
 from ..directing import strips
@@ -157,7 +157,7 @@ class _Change:
             if prop.parent in self.box_bases and prop.parent_type == "OBJECT":
                 held = self.box_bases[prop.parent] @ prop.matrix_parent_inverse
                 prop.matrix_parent_inverse = prop.parent.matrix_basis.inverted_safe() @ held
-        after, relaxed = Poser(figure), natural.posed(self.new, {})
+        after, relaxed = Poser(figure), pose_defaults.posed(self.new, {})
         after.write(after.start.changed({name: relaxed.rotation(name) for name in self.new.all_but(self.old.parts)}))
         return Poser(figure)
 

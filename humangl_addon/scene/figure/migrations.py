@@ -37,3 +37,10 @@ def point_to_beats_actions(objects: Iterable[Any]) -> None:
 def _is_beats_track(track: Any) -> bool:
     """The user may have renamed it or unlocked it."""
     return bool(track.name.startswith(BEATS_TRACK) or (track.lock and "Beats" in track.strips))
+
+
+def stop_on_marks(objects: Iterable[Any]) -> None:
+    """In format 2, every walk and run came to rest on its mark."""
+    for root in (obj for obj in objects if obj.humangl.role == "ROOT"):
+        for beat in root.humangl.beats:
+            beat.stop = True

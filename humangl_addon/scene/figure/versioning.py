@@ -17,7 +17,7 @@ from . import migrations
 # that need it, linked ones too. Format 1 had no stamp.
 STEPS: dict[int, list[Callable[[list[Object]], None]]] = {
     2: [migrations.unshare_meshes],
-    3: [migrations.point_to_beats_actions],
+    3: [migrations.point_to_beats_actions, migrations.stop_on_marks],
 }
 FORMAT = max(STEPS)
 

@@ -6,10 +6,10 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...core.anim.pose import Pose
 from ...core.body.humanoid import LEFT, RIGHT, SIDES, Side
 from ...core.body.presets import BODIES
 from ...core.errors import HumanGLError
-from ...core.pose.pose import Pose
 from ..bulk_access import BulkAccess
 from ..figure import figures, scene_cache, versioning
 from ..figure.figures import Figure

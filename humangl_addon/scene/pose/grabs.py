@@ -6,17 +6,18 @@ import numpy as np
 from bpy.types import Context
 from mathutils import Quaternion, Vector
 
+from ...core.anim import pose_defaults
+from ...core.anim.pose import Pose
 from ...core.body.humanoid import FEET, HANDS, label
 from ...core.errors import HumanGLError
+from ...core.ik.two_bone_ik import legs
+from ...core.ik.whole_body_ik import Target
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors
 from ...core.math.headings import forwards
-from ...core.pose import grips, landing, natural
+from ...core.pose import grips, landing
 from ...core.pose.grips import Kind
-from ...core.pose.pose import Pose
 from ...core.pose.pulling import Pull
-from ...core.pose.two_bone_ik import legs
-from ...core.pose.whole_body_ik import Target
 from ...core.rotate import turning
 from ...core.rotate.drag import Drag, object_turn
 from ..figure import figures
@@ -137,6 +138,6 @@ class Grab:
             return Pull(skeleton, ready, self.part, grip, self.poser.limited).settle(target, min(floor, 0))
         # Fingers that only hang would go through the surface.
         digits = [part for part in skeleton.body.branch(self.part)[1:] if self.part in HANDS]
-        relaxed = natural.posed(skeleton.body, {})
+        relaxed = pose_defaults.posed(skeleton.body, {})
         hang = all(abs(start.rotation(part) @ relaxed.rotation(part)) > 1 - 1e-6 for part in digits)
         return pull.settle(target, min(place[2], 0), self.part).changed(dict.fromkeys(digits * hang, rot.IDENTITY))

@@ -8,12 +8,12 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object
 
+from ...core.anim.pose import Pose
+from ...core.anim.skeleton import Skeleton
 from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import ArrayLike, ModelVectors, Table
-from ...core.pose.pose import Pose
-from ...core.pose.skeleton import Skeleton
 from .. import units
 from ..animation import actions, autokey, keying, keys, rotation_modes
 from ..bulk_access import BulkAccess

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Context
 
+from ...core.anim.pose import Pose
+from ...core.anim.skeleton import Skeleton
 from ...core.body.humanoid import HANDS, UPPER_LEGS
+from ...core.ik.two_bone_ik import legs
 from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, ModelVectors, Scalars
 from ...core.pose import seating
-from ...core.pose.pose import Pose
-from ...core.pose.skeleton import Skeleton
 from ...core.pose.stored_poses import StoredPose
-from ...core.pose.two_bone_ik import legs
 from ..world.scenery import is_scenery
 from ..world.solids import Solids
 from .posing import Poser

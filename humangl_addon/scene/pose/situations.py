@@ -3,11 +3,11 @@
 import numpy as np
 from bpy.types import Context
 
+from ...core.ik.two_bone_ik import arms
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors, Scalars
 from ...core.pose import landing
 from ...core.pose.grips import Situation
-from ...core.pose.two_bone_ik import arms
 from ..figure import figures
 from ..figure.figures import data
 from ..world.solids import Solids

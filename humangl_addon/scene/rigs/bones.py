@@ -6,15 +6,15 @@ from itertools import count
 
 import numpy as np
 
+from ...core.anim.humanoid_poses import on_body
+from ...core.anim.skeleton import Skeleton
 from ...core.body import humanoid
 from ...core.body.body import Body
 from ...core.body.humanoid import CHEST, COLLARBONES, HEAD, HIPS, NECK, SPINE, UPPER_ARMS
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalRotations, ModelMatrices, ModelVectors
 from ...core.math.channels import compose
-from ...core.pose.humanoid_poses import on_body
 from ...core.pose.library import LIBRARY
-from ...core.pose.skeleton import Skeleton
 from ..figure import figures
 from ..figure.figures import Figure
 

@@ -5,13 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from bpy.types import Context, Object
 
+from ...core.actions.layers import splicing
+from ...core.actions.layers.joining import Entry
 from ...core.errors import HumanGLError
-from ...core.motion import splicing
-from ...core.motion.footing import legs_of
-from ...core.motion.transition import Entry
+from ...core.locomotion.performer import Performer
+from ...core.locomotion.stage import Stage
 from ...core.rigs.actor_motion import ActorMotion
 from ...core.rigs.capture import Capture
 from ...core.rigs.fitting import fit
+from ...core.world.ground import Ground
 from ..animation import animating, keyed_poses, keys, timeline
 from ..figure import figures
 from ..pose.posing import Poser
@@ -51,7 +53,7 @@ def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> t
     """From the root, or from where earlier keys left the figure. Returns how many keys were replaced, and warnings."""
     start, heading = np.zeros(3), 0.0
     if anchor := keyed_poses.anchor_for(poser, first_frame, motion.fps):
-        entry = Entry.after(legs_of(poser.skeleton), anchor.last_two, 1 / motion.fps)
+        entry = Entry.after(Stage(Performer(poser.skeleton), Ground(), motion.fps), anchor.last_two)
         start, heading = entry.hips, entry.heading
     clip, warnings = fit(motion, poser.skeleton, start, heading, travels), list[str]()
     if anchor:

@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from bpy.types import Context, Object
 
+from ...core.actions import quick
+from ...core.actions.quick_plans import QuickMotion
+from ...core.anim.pose import Pose
+from ...core.anim.root_motion import root_motion
 from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelMatrices, WorldMatrices
-from ...core.motion.loops import loop
-from ...core.motion.root_motion import root_motion
 from ..animation import keys, timeline
 from ..animation.animating import directable, require_size
 from ..bulk_access import BulkAccess
@@ -95,7 +97,9 @@ def record_loops(context: Context, figure: Figure, motions: Sequence[str]) -> li
     scale = poser.metres * rot.length(poser.to_world[:3, :3].T)
     scale[0] *= np.sign(np.linalg.det(poser.to_world))
     for motion in motions:
-        take = loop(poser.skeleton, motion, fps)
+        take = quick.natural_loop(poser.skeleton, QuickMotion(motion), fps)
+        # An engine's loop ends on the pose that it starts on.
+        take = replace(take, clip=Pose.joined([take.clip, take.clip.frames(slice(1))]))
         joints = poser.skeleton.joints(take.clip)
         moves = {name: with_lengths_times(matrices, 1 / poser.metres) for name, matrices in joints.items()}
         played = bones.followed(still.bones, moves | {ROOT: np.tile(np.eye(4), (take.clip.frame_count, 1, 1))})

@@ -5,9 +5,9 @@ from bpy.types import Object
 
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors, WorldMatrices
-from ...core.motion.ground import Casts, Ground
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
+from ...core.world.ground import Casts, Ground
 from .solids import FAR, Solids
 
 # In metres: the least size of the boxes that describe a searched space, and the margin around them.

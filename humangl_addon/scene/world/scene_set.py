@@ -12,6 +12,7 @@ from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from .. import bulk_access
 from ..animation import timeline
+from ..animation.motion_seeds import MotionSeeds
 from ..figure import figures
 from ..transforms import needs_evaluation, world_matrix
 from ..updates import Update
@@ -38,6 +39,7 @@ class SceneSet:
 
     def __init__(self, context: Context) -> None:
         self.context, self.visibility = context, Visibility(context)
+        self.motion_seeds = MotionSeeds()
 
     @property
     def objects(self) -> list[Object]:

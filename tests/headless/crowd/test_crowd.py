@@ -262,7 +262,7 @@ def test_a_figure_takes_over_the_nearest_person_and_can_be_directed(motion):
     mark = support.empty("Mark", location=(root.location.x + 2, root.location.y, 0))
     bpy.ops.humangl.add_beat(kind="SIT")
     bpy.ops.humangl.remove_beat()
-    bpy.ops.humangl.add_gesture(kind="WAVE", frame_start=45, frame_end=60)
+    bpy.ops.humangl.add_gesture(kind="POSE", pose="Wave", region="RIGHT_ARM", frame_start=45, frame_end=60)
     joints(root)["spine"].rotation_mode = "XYZ"
     assert support.film(root, range(30, 70))["head"] == pytest.approx(in_the_crowd, abs=1e-4)
     bpy.ops.humangl.add_beat(kind="WALK", target="Mark")

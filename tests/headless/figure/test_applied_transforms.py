@@ -14,6 +14,8 @@ from support import add, bend, boxes, empty, film, joints, keys, select, world
 
 PARTS_OF_IT = [dict(zip(("location", "rotation", "scale"), on)) for on in product((True, False), repeat=3) if any(on)]
 EVERY_WAY = pytest.mark.parametrize("what", PARTS_OF_IT, ids=lambda what: "+".join(k for k, on in what.items() if on))
+# Each test compares a figure with its twin.
+pytestmark = pytest.mark.usefixtures("no_variation")
 
 
 def placed(preset="ADULT"):

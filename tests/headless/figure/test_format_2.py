@@ -38,6 +38,7 @@ def test_a_released_file_is_as_it_was(name):
 def test_a_released_performance_follows_its_mark_and_keeps_its_correction():
     opened("directed")
     root = bpy.data.objects["Mannequin"]
+    assert root.humangl.beats[0].stop
     correction = support.keys(joints(root)["head"])
     bpy.data.objects["Mark"].location = (1, -2, 0)
     select(root)
@@ -59,7 +60,8 @@ def test_a_released_crowd_gives_up_a_figure_and_keeps_its_materials_when_laid_ou
             instances = bpy.context.evaluated_depsgraph_get().object_instances
             places = np.array([each.matrix_world.translation[:] for each in instances if each.is_instance])
             assert (len(places), support.orphans()) == (6, [])
-            assert painted <= {material.name for material in bpy.data.objects["HumanGL Crowd Poses"].data.materials}
+            (poses,) = (obj for obj in bpy.data.objects if obj.name.startswith("HumanGL Crowd Poses"))
+            assert painted <= {material.name for material in poses.data.materials}
         bpy.context.scene.cursor.location = places[2]
         humangl.make_figure()
         assert bpy.context.object.location[:] == pytest.approx(places[2], abs=1e-3)

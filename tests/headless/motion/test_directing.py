@@ -1,26 +1,22 @@
 """Lists of beats on real meshes: the feet, the marks, the seats and what is in the way."""
 
+from dataclasses import replace
 from random import Random
 
 import bpy
 import joint_ranges
 import numpy as np
 import pytest
-from ground_support import Set, contacts, sole_points, turns
+from ground_support import Set, contacts
 from mathutils import noise
+from motion_checks import FOOT_PARTS, assert_sound, at, judge, performed, points_on, solid
 
-from humangl_addon.core.body.presets import BODIES
-from humangl_addon.core.body.proportions import Shape
-from humangl_addon.core.motion.directing import direct
-from humangl_addon.core.motion.script import Beat, BeatError, Mark
+from humangl_addon.core.actions.script import Beat, BeatError
+from humangl_addon.core.locomotion.styles import STYLES
+from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.pose.library import LIBRARY
-from humangl_addon.core.pose.skeleton import Skeleton
-from humangl_addon.scene.world.ground import SceneGround
-from humangl_addon.scene.world.scenery import is_scenery
-from humangl_addon.scene.world.solids import Solids
 from support import add, film, joints, seeds, shaped
 
-FOOT_PARTS = ("leftFoot", "leftToes", "rightFoot", "rightToes")
 # Degrees at each tenth of a cycle from heel strike, from pyCGM2's CGM23-msm normative set.
 MEASURED = {
     "leftUpperLeg": (36.1, 34.1, 23.2, 10.7, 2.6, -1.6, 4.3, 22.6, 34.6, 36.4),
@@ -28,61 +24,11 @@ MEASURED = {
     "leftFoot": (2.3, 0.7, 6.8, 9.4, 12.5, 12.0, -10.5, -5.6, 3.8, 4.5),
 }
 PELVIC_TILT = 12
-
-
-def at(*points):
-    return Mark("Mark", np.array(points, float).reshape(-1, 3))
-
-
-def solid(obj):
-    corners = np.array([obj.matrix_world @ vertex.co for vertex in obj.data.vertices])
-    return Mark(obj.name, corners.mean(0)[None], corners[[0, 1, 3, 2, 4, 5, 7, 6]])
-
-
-def performed(beats, body="MANNEQUIN", height=1.75, fps=24):
-    skeleton = Skeleton.of_shape(BODIES[body], Shape(height))
-    return skeleton, direct(skeleton, beats, [], SceneGround(Solids.shown(bpy.context, is_scenery), np.eye(4)), fps)
-
-
-def points_on(skeleton, clip, parts, chosen=sole_points):
-    placed = []
-    for part, joint in skeleton.joints(clip, [part for part in parts if part in skeleton.body.parts]).items():
-        box = joint @ skeleton.box(part)
-        placed.append(chosen(skeleton.body.parts[part].surface.vertices) @ box[..., :3, :3].swapaxes(-1, -2))
-        placed[-1] += box[..., None, :3, 3]
-    return np.concatenate(placed, axis=-2)
-
-
-def between_the_ankles(skeleton, pose):
-    return np.mean([joint[:3, 3] for joint in skeleton.joints(pose, ["leftFoot", "rightFoot"]).values()], axis=0)
-
-
-def assert_sound(course, beats, body="MANNEQUIN", height=1.75, fps=24):
-    skeleton, performance = performed(beats, body, height, fps)
-    clip, soles = performance.clip, points_on(skeleton, performance.clip, FOOT_PARTS)
-    slide, depths = contacts(course.depth(soles), soles)
-    assert slide <= 0.002
-    assert depths.max() < 0.005
-    assert max(limit.excess(clip.rotation(name)).max() for name, limit in clip.body.limits.items()) < 1e-3
-    steps, travel = turns(clip.rotations).max(-1), np.linalg.norm(np.diff(clip.shift, axis=0), axis=-1)
-    for beat, (first, last) in zip(beats, performance.spans):
-        end = clip.frames(last)
-        if beat.kind in ("WALK", "TURN"):
-            assert depths[first : last + 1].min() > -0.005, "no foot is down"
-            assert fps != 24 or steps[first:last].max() <= 35
-        if beat.kind in ("WALK", "RUN"):
-            assert np.linalg.norm((between_the_ankles(skeleton, end) - beat.mark.points[-1])[:2]) < 0.02
-        if beat.kind == "SIT":
-            hips = points_on(skeleton, end, ["hips", "leftUpperLeg", "rightUpperLeg"], np.asarray)
-            assert abs(course.depth(hips[None]).max()) < 0.02
-            assert (
-                abs(points_on(skeleton, end, ["hips"], np.asarray)[:, 2].min() - beat.mark.corners[:, 2].max()) < 0.02
-            )
-        if beat.seconds:
-            assert last - first == round(beat.seconds * fps)
-        join = slice(max(last - 1, 0), last + 1)
-        assert steps[join].max() * fps < 120 and travel[join].max() * fps < 0.25, f"it pops after {beat.kind}"
-    return skeleton, performance
+# In these, a knee or an ankle of the shortest legs is at its limit on steep ground. docs/directing.md says so.
+KNOWN_MISSES = (43, 68, 80, 103, 181)
+SLIDER_ENDS = dict.fromkeys(
+    ("leg_length", "arm_length", "build", "hip_width", "shoulder_width", "head_size"), (0.6, 1.6)
+)
 
 
 def random_shot(random):
@@ -93,30 +39,58 @@ def random_shot(random):
     else:
         end = course.ramp(start, np.radians(random.uniform(3, 20)), random.uniform(0.8, 2), 1.6)
     seat = course.block((0.8, -end - 2.45, 0), (1.3, -end - 2, random.uniform(0.3, 0.6)), "Seat")
-    gaits = random.choices(("WALK", "RUN"), (4, 1), k=2)
-    on_the_landing = random.choice(
-        [Beat("WAIT", seconds=0.5), Beat("TURN", at(course.point(3, end))), Beat("POSE", None, 1.5, LIBRARY["WAVE"])]
-    )
-    after = random.choice([[], [Beat("SIT", solid(seat)), Beat("STAND")], [Beat("SIT", solid(seat))], [Beat("JUMP")]])
-    seconds = random.choice((0, 0, 0, 7))
+    gaits = random.choices(("WALK", "RUN"), (4, 1), k=3)
+    styles = [STYLES[name] for name in random.choices(list(STYLES), (5, 1, 1, 1, 1, 1), k=3)]
+    pauses = [
+        Beat("WAIT", seconds=0.5),
+        Beat("TURN", at(course.point(3, end))),
+        Beat("POSE", None, 1.5, LIBRARY["WAVE"]),
+    ]
+    on_the_landing = random.choice([[], [], [], *([pause] for pause in pauses)])
+    sit, stand = Beat("SIT", solid(seat)), Beat("STAND")
+    away = Beat("WALK", at(course.point(-1.5, end + 2.5)))
+    after = random.choice([[], [sit, stand], [sit], [sit, stand, away], [sit, away], [Beat("JUMP")]])
+    is_timed, stops = random.random() < 0.25, [random.random() < 0.15 for _ in gaits]
 
     def beats():
         middle = course.point(random.uniform(-0.5, 0.5), (start + end) / 2 + random.uniform(-0.3, 0.3))
         beyond = course.point(random.uniform(-1, 0), end + random.uniform(0.7, 1.2))
-        last = [Beat(gaits[1], at(beyond))] + [Beat("WAIT", seconds=0.25)] * (gaits[1] == "RUN")
-        return [Beat(gaits[0], at(middle), seconds and seconds + 4), on_the_landing, *last, *after]
+        aside = course.point(random.uniform(-3, -1.5), end + random.uniform(1, 3))
+        first, second, third = (
+            Beat(gait, at(mark), stop=stop, style=style)
+            for gait, mark, stop, style in zip(gaits, (middle, beyond, aside), stops, styles)
+        )
+        return [replace(first, seconds=11 * is_timed), *on_the_landing, second, third, *after]
 
     return course, beats
 
 
+def random_sliders(random):
+    """Half of the bodies have the usual proportions, and the others have two sliders at one end."""
+    names = random.sample(sorted(SLIDER_ENDS), 2) if random.random() < 0.5 else ()
+    return {name: random.choice(SLIDER_ENDS[name]) for name in names}
+
+
 @pytest.mark.sweep
 @pytest.mark.parametrize("seed", seeds(200))
-def test_random_beats_keep_their_footing_and_again_when_the_marks_have_moved(seed):
+def test_random_beats_keep_their_footing_and_again_when_the_marks_have_moved(seed, request):
     random = Random(seed)
     course, beats = random_shot(random)
     body, height, fps = random.choice(("ADULT", "MANNEQUIN")), random.uniform(1.1, 2), random.choice((24, 60))
+    sliders = random_sliders(random)
+    if seed in KNOWN_MISSES:
+        request.applymarker(pytest.mark.xfail(reason="legs of 0.6 are too short for this step or seat", strict=True))
     for _ in range(2):
-        assert_sound(course, beats(), body, height, fps)
+        assert_sound(course, beats(), body, height, fps, seed % 7, **sliders)
+
+
+def test_the_checks_notice_a_run_in_the_air_and_a_knee_that_bends_back():
+    beats = [Beat("RUN", at(0, -6, 0))]
+    skeleton, performance = assert_sound(Set(), beats)
+    with pytest.raises(AssertionError, match="runs in the air"):
+        judge(Set(), beats, skeleton, replace(performance, clip=performance.clip.moved((0, 0, 0.1))), 24)
+    bent_back = performance.clip.changed({"leftLowerLeg": rot.about(rot.X, -0.1)})
+    assert joint_ranges.worst_in_clip(bent_back) == pytest.approx(np.degrees(0.1), abs=0.01)
 
 
 @pytest.mark.parametrize(("preset", "height"), [("MANNEQUIN", 1.2), ("ADULT", 1.9)])

@@ -61,7 +61,7 @@ def test_orbit_circles_a_figure_that_has_walked_off():
 
 @pytest.mark.parametrize("unit", [0.01, 0.001, 10])
 @pytest.mark.parametrize("action", ["WALK", "JUMP", "pose", "capture", "child"])
-def test_any_unit_scale_gives_the_same_in_real_metres(action, unit, set_for_test, tmp_path):
+def test_any_unit_scale_gives_the_same_in_real_metres(action, unit, set_for_test, tmp_path, no_variation):
     results, scene = [], bpy.context.scene
     (tmp_path / "walk.bvh").write_text(text(Family(), random.Random(0)))
     for metres in (1, unit):

@@ -208,7 +208,7 @@ def test_keys_follow_a_change_of_rotation_mode(old, new, way):
     assert len({path for path, _ in keys(joints(root)["head"]) if path.startswith("rotation")}) == 1
 
 
-def test_a_motion_goes_on_from_keys_of_another_mode():
+def test_a_motion_goes_on_from_keys_of_another_mode(no_variation):
     plain, changed = walker(), walker()
     for joint in joints(changed).values():
         joint.rotation_mode = "YZX"

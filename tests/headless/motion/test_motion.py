@@ -129,7 +129,7 @@ def test_every_jump_of_a_group_falls_under_gravity_wherever_it_starts_between_fr
         assert np.diff(hips_path(root)[:, 2], 2)[falling] * fps**2 == approx(-9.81, abs=0.05)
 
 
-def test_it_travels_the_way_it_faces_in_real_time():
+def test_it_travels_the_way_it_faces_in_real_time(no_variation):
     ends = []
     for fps in (24, 60):
         root = add((5, 5, 0))
@@ -230,7 +230,7 @@ def test_baking_again_and_clearing_leave_no_orphans_and_spare_a_duplicate():
     assert [keys(joint) for joint in joints(original).values()] == walk
 
 
-def test_every_rotation_mode_plays_the_same_walk():
+def test_every_rotation_mode_plays_the_same_walk(no_variation):
     plain, mixed = add(), add()
     for number, joint in enumerate(joints(mixed).values()):
         joint.rotation_mode = ["XYZ", "AXIS_ANGLE", "ZYX", "YXZ"][number % 4]

@@ -22,7 +22,7 @@ def push_down(root):
     return root
 
 
-def test_a_motion_goes_on_from_strips_as_it_does_from_keys():
+def test_a_motion_goes_on_from_strips_as_it_does_from_keys(no_variation):
     keyed, stripped = walker(), push_down(walker())
     shots = []
     for root in (keyed, stripped):

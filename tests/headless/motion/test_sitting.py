@@ -4,12 +4,12 @@ import random
 
 import numpy as np
 import pytest
-from boxes import Boxes, figure, mark_of, require_sound, skin
+from boxes import Boxes, figure, mark_of, performed, require_sound, skin
 from pytest import approx
 
-from humangl_addon.core.motion.directing import direct
-from humangl_addon.core.motion.script import Beat, BeatError, Mark
+from humangl_addon.core.actions.script import Beat, BeatError
 from humangl_addon.core.pose.library import LIBRARY
+from humangl_addon.core.world.marks import Mark
 from support import seeds
 
 
@@ -19,7 +19,7 @@ def test_a_seat_is_met_and_left(seed):
     skeleton, height = figure(("ADULT", "MANNEQUIN")[seed % 2], rng.uniform(1.1, 2)), rng.uniform(0.3, 0.6)
     width = rng.choice([0.16, 0.25, 0.9])
     seat = ground.add("Seat", (-width, -1.7, 0), (width, -1.3, height), rng.uniform(-3, 3))
-    made = direct(skeleton, [Beat("SIT", seat), Beat("WAIT", seconds=1.5), Beat("STAND")], [], ground, 24)
+    made = performed(skeleton, [Beat("SIT", seat), Beat("WAIT", seconds=1.5), Beat("STAND")], ground)
     require_sound(skeleton, ground, made.clip)
     waiting = made.clip.frames(slice(*made.spans[1]))
     assert ground.depth(skin(skeleton, waiting, ["hips"])).max(1) == approx(0, abs=0.02)
@@ -31,7 +31,7 @@ def test_it_walks_round_a_chair_and_sits_with_its_back_to_the_back():
     skeleton, ground = figure(), Boxes()
     ground.add("Chair", (-0.23, -2, 0.41), (0.23, -1.55, 0.45))
     ground.add("Chair", (-0.23, -1.57, 0), (0.23, -1.55, 0.9))
-    clip = direct(skeleton, [Beat("SIT", mark_of("Chair", (-0.23, -2, 0), (0.23, -1.55, 0.9)))], [], ground, 24).clip
+    clip = performed(skeleton, [Beat("SIT", mark_of("Chair", (-0.23, -2, 0), (0.23, -1.55, 0.9)))], ground).clip
     require_sound(skeleton, ground, clip)
     assert clip.frames(-1).heading() == approx(0, abs=0.01) and -2 < clip.shift[-1, 1] < -1.7
     # It folds forwards on the way down.
@@ -42,9 +42,7 @@ def test_it_walks_round_a_chair_and_sits_with_its_back_to_the_back():
 def test_a_sitting_pose_is_held_on_the_seat():
     skeleton, ground = figure(), Boxes()
     seat = ground.add("Seat", (-0.25, 0.6, 0), (0.25, 1.1, 0.45))
-    made = direct(
-        skeleton, [Beat("SIT", seat), Beat("POSE", pose=LIBRARY["LOUNGE"]), Beat("SIT", seat)], [], ground, 24
-    )
+    made = performed(skeleton, [Beat("SIT", seat), Beat("POSE", pose=LIBRARY["LOUNGE"]), Beat("SIT", seat)], ground)
     sat, held = (made.clip.frames(span[1]) for span in made.spans[:2])
     assert np.ptp(made.clip.shift[made.spans[0][1] :], axis=0).max() < 0.002
     assert skeleton.joint(held, "leftHand")[2, 3] > 1 > skeleton.joint(sat, "leftHand")[2, 3]
@@ -58,7 +56,7 @@ def test_what_is_no_seat_is_named(size, cause):
     ground = Boxes()
     seat = ground.add("Thing", (1, 1, 0), np.add((1, 1, 0), size))
     with pytest.raises(BeatError, match=f'"Thing" .* {cause}'):
-        direct(figure(), [Beat("SIT", seat)], [], ground, 24)
+        performed(figure(), [Beat("SIT", seat)], ground)
 
 
 def test_other_refusals_name_their_cause():
@@ -70,13 +68,13 @@ def test_other_refusals_name_their_cause():
         ("CLASSIC", None, "no ankles"),
     ):
         with pytest.raises(BeatError, match=cause):
-            direct(figure(body), [Beat("SIT", mark)], [], ground, 24)
+            performed(figure(body), [Beat("SIT", mark)], ground)
 
 
 @pytest.mark.parametrize(("body", "height"), [("ADULT", 2), ("MANNEQUIN", 1.1)])
 def test_it_gets_up_from_the_floor_on_hands_and_knees(body, height):
     skeleton, ground = figure(body, height), Boxes()
-    made = direct(skeleton, [Beat("SIT"), Beat("STAND")], [], ground, 24)
+    made = performed(skeleton, [Beat("SIT"), Beat("STAND")], ground)
     require_sound(skeleton, ground, made.clip)
     rising = made.clip.frames(slice(made.spans[1][0], None))
     assert skeleton.lowest(rising.frames(0), ["hips"]) < 0.02

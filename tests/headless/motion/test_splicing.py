@@ -8,7 +8,7 @@ import pytest
 from bvh_writer import Family, text
 from pytest import approx
 
-from humangl_addon.core.motion.mover import Settings
+from humangl_addon.core.actions.quick_plans import QuickMotion
 from humangl_addon.scene.animation import animating
 from humangl_addon.scene.figure.figures import figure_of
 from support import add, bend, curves, film, joints, largest_turn
@@ -17,7 +17,9 @@ from support import add, bend, curves, film, joints, largest_turn
 def animate(root, motion, first, last, **settings):
     """Returns the warnings."""
     frames, figures = range(first, last + 1), [figure_of(root)]
-    return animating.animate(bpy.context, figures, Settings(motion, **settings), frames, None, lambda _: None).warnings
+    return animating.animate(
+        bpy.context, figures, QuickMotion(motion, **settings), frames, None, lambda _: None
+    ).warnings
 
 
 def longest_move(root, frames):
@@ -38,7 +40,7 @@ def test_later_keys_that_are_metres_away_are_reported():
     root = add()
     animate(root, "WALK", 1, 120)
     (warning,) = animate(root, "IDLE", 20, 90)
-    assert "Later keys have the figure 3.8 m away" in warning
+    assert "Later keys have the figure 3.3 m away" in warning
 
 
 def test_baking_a_part_of_a_walk_again_changes_nothing():

@@ -5,8 +5,8 @@ from mathutils import Matrix, Vector
 from mathutils.bvhtree import BVHTree
 from pytest import approx
 
+from humangl_addon.core.anim.hand_poses import HAND_POSES
 from humangl_addon.core.pose import hand_pictures
-from humangl_addon.core.pose.hands import HAND_POSES
 from support import add, bend, boxes, empty, joints, keys, limit_excess, linked, select, snapshot, world
 
 DIGITS = ("Thumb", "Index", "Middle", "Ring", "Little")

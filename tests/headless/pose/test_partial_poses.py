@@ -10,10 +10,10 @@ import pytest
 from mathutils import Quaternion
 from pytest import approx
 
+from humangl_addon.core.anim.blending import blended
+from humangl_addon.core.anim.pose import Pose
 from humangl_addon.core.body.body import Region
 from humangl_addon.core.body.presets import ADULT
-from humangl_addon.core.pose.blending import blended
-from humangl_addon.core.pose.pose import Pose
 from humangl_addon.scene.pose import saved_poses
 from support import add, boxes, channels, corners, extent, joints, keys, limit_excess, select, turn_randomly
 

@@ -9,11 +9,11 @@ import pytest
 from mathutils import Matrix, Quaternion
 from pytest import approx
 
+from humangl_addon.core.ik.whole_body_ik import Target
 from humangl_addon.core.pose import grips
 from humangl_addon.core.pose.library import LIBRARY
 from humangl_addon.core.pose.pulling import Pull
 from humangl_addon.core.pose.stored_poses import fit
-from humangl_addon.core.pose.whole_body_ik import Target
 from humangl_addon.scene.figure.figures import figure_of
 from humangl_addon.scene.pose.posing import Poser
 from humangl_addon.scene.pose.situations import Surroundings, situation_of

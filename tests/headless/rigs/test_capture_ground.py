@@ -9,16 +9,16 @@ from mocap_support import direction_errors, joint_matrices, keyed_frames, turn_b
 from pytest import approx
 from random_rigs import FPS, Rig
 
+from humangl_addon.core.anim.hand_poses import HAND_POSES
+from humangl_addon.core.anim.pose import Pose
+from humangl_addon.core.anim.skeleton import Skeleton
 from humangl_addon.core.body.humanoid import FEET, LEGS
 from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.body.proportions import Shape
+from humangl_addon.core.ik.two_bone_ik import Limb
 from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.math.channels import compose
 from humangl_addon.core.math.easing import ease
-from humangl_addon.core.pose.hands import HAND_POSES
-from humangl_addon.core.pose.pose import Pose
-from humangl_addon.core.pose.skeleton import Skeleton
-from humangl_addon.core.pose.two_bone_ik import Limb
 from humangl_addon.core.rigs import actor_motion, matching
 from humangl_addon.core.rigs.capture import Frames
 from humangl_addon.core.rigs.fitting import fit

@@ -26,8 +26,9 @@ def keyed_end():
     """Where the strip leaves the hips, read without a change of frame, which might mend it."""
     hips = joints(root())["hips"]
     (strip,) = hips.animation_data.nla_tracks[0].strips
-    assert strip.frame_end == root().humangl.beats[-1].frame_end
-    end = [curve.evaluate(strip.frame_end) for curve in actions.curves_in(strip) if curve.data_path == "location"]
+    last = root().humangl.beats[-1].frame_end
+    assert strip.frame_end > last
+    end = [curve.evaluate(last) for curve in actions.curves_in(strip) if curve.data_path == "location"]
     return np.array(root().matrix_world @ Vector(end))[:2]
 
 

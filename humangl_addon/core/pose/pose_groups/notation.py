@@ -1,8 +1,8 @@
 """How the library's poses are written down."""
 
+from ...anim.hand_poses import HAND_POSES
+from ...anim.humanoid_poses import Degrees, from_degrees
 from ...body import humanoid
-from ..hands import HAND_POSES
-from ..humanoid_poses import Degrees, from_degrees
 from ..stored_poses import Contact, StoredPose
 from ..touching import Touch
 

@@ -1,6 +1,6 @@
 """Poses that beats pass through, and that the library does not show."""
 
-from ..humanoid_poses import Degrees
+from ...anim.humanoid_poses import Degrees
 from .notation import pose
 
 SEATED: dict[str, Degrees] = {

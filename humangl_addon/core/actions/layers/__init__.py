@@ -1,0 +1,1 @@
+"""The layers that every motion passes through. `stack.py` gives their order."""

@@ -1,0 +1,135 @@
+"""Samples segments on frames, and passes them through the layers. Every motion is made here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+
+from ...anim.inertialization import inertialize
+from ...anim.pose import Pose
+from ...ik import leg_ik
+from ...ik.floor_contact import hands_off_the_floor
+from ...ik.foot_lock import FootGoal, lock_feet
+from ...ik.leg_ik import Plan
+from ...ik.two_bone_ik import arms, legs
+from ...locomotion.segments import Segment
+from ...locomotion.stage import Stage
+from ...math import rotations as rot
+from ...math.arrays import Angles, Mask, Seconds, Signal
+from ...math.easing import ease
+from ..script import Gesture
+from . import follow_through, gesture_layer, joining, turn_anticipation
+
+# In seconds: how long the layers of life take to fade beside a pose or a clip, which they leave alone.
+LIFE_FADE = 0.3
+# In seconds, for an adult: how long a segment takes to absorb one that was cut short before it.
+SEAM_TIME = 0.75
+# In legs: a wrist that is higher than this above the feet is clear of the floor. A hand reaches this far round it.
+LOW_WRIST = 0.45
+HAND_REACH = 0.15
+
+
+@dataclass(frozen=True)
+class Rendered:
+    clip: Pose
+    # The frames that were plans, and where their feet were to be.
+    is_planned: Mask
+    plan: Plan
+
+
+def render(
+    stage: Stage,
+    segments: Sequence[Segment],
+    times: Seconds,
+    entry: joining.Entry | None = None,
+    gestures: Sequence[Gesture] = (),
+    starts_still: bool = False,
+) -> Rendered:
+    """`times` are one frame apart. With an `entry`, the first is 0."""
+    performer, fps = stage.performer, stage.fps
+    starts = np.cumsum([0, *(segment.seconds for segment in segments)])
+    first_frames = np.array([0, *np.searchsorted(times, starts[1:-1] + 1e-7), len(times)])
+    pieces = [
+        segment.at(times[first:last] - start)
+        for segment, start, (first, last) in zip(segments, starts, pairwise(first_frames))
+        if last > first
+    ]
+    poses = [piece.pose if isinstance(piece, Plan) else piece for piece in pieces]
+    is_planned = np.repeat([isinstance(piece, Plan) for piece in pieces], [len(pose.shift) for pose in poses])
+    clip = Pose.joined(poses)
+    plans = [piece for piece in pieces if isinstance(piece, Plan)]
+    plan = Plan.joined(plans) if plans else stage.standing(stage.standing_at(np.zeros(3), 0), 0)
+
+    headings, weights = _headings(plan, is_planned), _life_weights(is_planned, starts_still or bool(entry), fps)
+    clip = turn_anticipation.apply(clip, headings, weights, fps)
+    clip = follow_through.apply(clip, headings, weights, performer.leg_length, fps)
+    clip, plan = _with_legs_solved(stage, clip, plan, is_planned, times, entry)
+    for segment, first in zip(segments, first_frames[1:].tolist()):
+        if segment.is_cut_short:
+            clip = _across_seam(stage, clip, first)
+    clip = gesture_layer.apply(stage, clip, gestures)
+    return Rendered(_with_hands_above_ground(stage, clip), is_planned, plan)
+
+
+def _headings(plan: Plan, is_planned: Mask) -> Angles:
+    """They hold still over the frames that are no plans."""
+    known = np.flatnonzero(is_planned)
+    if not len(known):
+        return np.zeros(len(is_planned))
+    return np.asarray(np.interp(np.arange(len(is_planned)), known, np.unwrap(plan.headings)))
+
+
+def _life_weights(is_planned: Mask, starts_still: bool, fps: float) -> Signal:
+    frames, is_fixed = np.arange(len(is_planned)), ~is_planned
+    is_fixed[0] |= starts_still
+    since = frames - np.maximum.accumulate(np.where(is_fixed, frames, -np.inf))
+    until = np.minimum.accumulate(np.where(is_fixed, frames, np.inf)[::-1])[::-1] - frames
+    return ease(np.minimum(since, until), 0, LIFE_FADE * fps)
+
+
+def _with_legs_solved(
+    stage: Stage, clip: Pose, plan: Plan, is_planned: Mask, times: Seconds, entry: joining.Entry | None
+) -> tuple[Pose, Plan]:
+    """All the plans are solved in one go, which is much quicker than one at a time."""
+    if not is_planned.any():
+        return clip, plan
+    plan = replace(plan, pose=clip.frames(is_planned))
+    if entry and is_planned[:2].all():
+        solved, plan = joining.solve_from(stage.performer, entry, plan, times[is_planned])
+    else:
+        solved = leg_ik.solve(stage.performer.legs, plan)
+    return solved if is_planned.all() else clip.with_frames(is_planned, solved), plan
+
+
+def _across_seam(stage: Stage, clip: Pose, first: int) -> Pose:
+    """Inertializes the frames from `first` on, while the feet stay where the clip has them."""
+    duration = SEAM_TIME / stage.performer.tempo
+    frames = np.arange(first, min(first + ceil(duration * stage.fps), clip.frame_count))
+    if first < 2 or len(frames) < 2:
+        return clip
+    after = clip.frames(np.append(first, frames))
+    times = np.arange(len(frames) + 1) / stage.fps
+    blended = inertialize(clip.frames(slice(first - 2, first)), after, times, duration)
+    # The legs are solved from the clip's own, so that the toes stay on the floor and the knees keep their sides.
+    blended = blended.changed({part: after.rotation(part) for part in clip.body.leg_parts})
+    goals = [FootGoal(leg.limb, *leg.limb.end_transform(after)) for leg in stage.performer.legs]
+    locked = lock_feet(blended, goals, max_stretch=0.999).frames(slice(1, None))
+    return clip.with_frames(frames, locked.clamped())
+
+
+def _with_hands_above_ground(stage: Stage, clip: Pose) -> Pose:
+    skeleton, leg_length = stage.performer.skeleton, stage.performer.leg_length
+    ends = [limb.last for limb in (*arms(skeleton), *legs(skeleton))]
+    *wrists, left_ankle, right_ankle = (joint[:, :3, 3] for joint in skeleton.joints(clip, ends).values())
+    levels = np.minimum(left_ankle[:, 2], right_ankle[:, 2])
+    (low,) = np.nonzero(np.minimum(wrists[0][:, 2], wrists[1][:, 2]) < levels + LOW_WRIST * leg_length)
+    if not len(low):
+        return clip
+    around = HAND_REACH * leg_length * np.array([rot.X, -rot.X, rot.Y, -rot.Y])
+    floors = []
+    for wrist in wrists:
+        near = wrist[low] * (1, 1, 0) + np.outer(levels[low], rot.Z)
+        floors.append(stage.ground.heights(near[:, None] + around, leg_length).min(-1))
+    return clip.with_frames(low, hands_off_the_floor(skeleton, clip.frames(low), (floors[0], floors[1])))

@@ -1,0 +1,1 @@
+"""Poses, clips and skeletons, and the ways to blend them."""

@@ -1,0 +1,1 @@
+"""Inverse kinematics: two-bone limbs, legs on the ground, and the whole body."""

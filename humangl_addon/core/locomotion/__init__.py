@@ -1,0 +1,1 @@
+"""Walking, running, turning and jumping: where each footstep goes, and how the body moves over the feet."""

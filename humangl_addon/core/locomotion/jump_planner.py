@@ -1,0 +1,53 @@
+"""Chooses how high a jump must fly to clear what is in its way."""
+
+import numpy as np
+
+from ..body.humanoid import HEAD
+from ..ik import leg_ik
+from ..ik.leg_ik import Plan
+from ..ik.two_bone_ik import arms
+from ..math import rotations as rot
+from ..world.track import Track
+from .jump_flight import FLIGHT, Jump, jump_segment
+from .segments import MotionState, Segment
+from .stage import Stage
+
+# In legs: how much higher it tries to fly, one after another.
+EXTRA_HEIGHTS = (0.0, 0.1, 0.2, 0.35)
+# In legs: the least that the hips fly up, and the least that they fly above a higher landing.
+LEAST_FLIGHT = 0.12
+LANDING_CLEARANCE = 0.15
+FLIGHT_SAMPLES = 40
+
+
+def clearing_jump(
+    stage: Stage, start: MotionState, end: MotionState, track: Track, reach: float, size: float, arm_swing: float
+) -> tuple[Jump, Segment, str | None]:
+    """Also returns the name of what even the highest jump would hit."""
+    leg_length, climb = stage.performer.leg_length, float(end.place[2] - start.place[2])
+    usual_height = FLIGHT * size**2 * leg_length + min(climb, 0) / 3
+    least_height = max(usual_height, LEAST_FLIGHT * leg_length, climb + LANDING_CLEARANCE * leg_length)
+    for extra in EXTRA_HEIGHTS:
+        jump = Jump.over(stage.performer, size, reach, climb, least_height + extra * leg_length)
+        segment = jump_segment(stage, start, end, jump, track, arm_swing)
+        flight = segment.at(jump.unhurried[0] + np.linspace(0, jump.push + jump.flight, FLIGHT_SAMPLES))
+        assert isinstance(flight, Plan)
+        if (obstacle := _obstacle(stage, flight)) is None:
+            break
+    return jump, segment, obstacle
+
+
+def _obstacle(stage: Stage, flight: Plan) -> str | None:
+    """The name of what the toes, the heels, the knees, the hands or the head would hit."""
+    skeleton, legs = stage.performer.skeleton, stage.performer.legs
+    pose = leg_ik.solve(legs, flight)
+    paths = [skeleton.joint(pose, skeleton.body.part_for(HEAD))[:, :3, 3]]
+    for arm in arms(skeleton):
+        paths.append(rot.transform(skeleton.joint(pose, arm.last) @ skeleton.box(arm.last), (0, -0.5, -0.5, 1))[:, :3])
+    for leg in legs:
+        soles = skeleton.undersides(skeleton.joints(pose, leg.limb.extremity))
+        outermost = {int((leg.corners @ (x, y, -3)).argmax()) for x in (-1, 1) for y in (-3, 3)}
+        paths += [skeleton.joint(pose, leg.limb.lower)[:, :3, 3], *(soles[:, point] for point in outermost)]
+    points = np.array(paths) + 0.003 * stage.performer.leg_length * rot.Z
+    casts = stage.ground.cast(points[:, :-1].reshape(-1, 3), np.diff(points, axis=1).reshape(-1, 3), 1.0)
+    return next((casts.names[ray] for ray in np.flatnonzero(np.isfinite(casts.distances))), None)

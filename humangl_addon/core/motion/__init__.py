@@ -1,1 +1,0 @@
-"""Idle, walk, run and jump, computed from a figure's own proportions."""

@@ -1,0 +1,93 @@
+"""The line on the floor that a figure travels along."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import HumanGLError
+from ..math import rotations as rot
+from ..math.arrays import Angles, ModelVectors, Scalars, Signal
+from ..math.headings import forwards, heading_of
+
+
+@dataclass(frozen=True)
+class Track:
+    """Samples by distance. Past its ends it runs straight on, or round again if it is closed."""
+
+    distances: Scalars
+    points: ModelVectors
+    headings: Angles
+    is_closed: bool = False
+
+    @classmethod
+    def straight(cls, start: ModelVectors, heading: float) -> "Track":
+        return cls(np.zeros(1), start[None] * (1, 1, 0), np.full(1, heading))
+
+    @classmethod
+    def along(
+        cls, points: ModelVectors, is_closed: bool, rounding: float, samples: int = 8, turning: int = 3
+    ) -> "Track":
+        """Corners are rounded over about `rounding`, since nobody turns on the spot in mid-stride.
+
+        It has so many `samples` in that length. The heading changes over `turning` times that length.
+        """
+        points = (np.concatenate([points, points[:1]]) if is_closed else points) * (1, 1, 0)
+        distances = _distances(points)
+        if not distances[-1] > rounding / 10:
+            raise HumanGLError("The curve has no length along the floor")
+        count = int(np.clip(samples * distances[-1] / rounding, 2 * samples, 200_000))
+        even = _interpolate(np.linspace(0, distances[-1], count + 1), distances, points)
+        margin = min(samples, count // (4 if is_closed else 2))
+        if is_closed:
+            padded = np.pad(even[:-1], ((margin + 1, margin + 2), (0, 0)), "wrap")
+        else:
+            padded = np.pad(even, ((margin + 1,) * 2, (0, 0)), "reflect", reflect_type="odd")
+        smooth = np.stack([_smoothed(column, margin) for column in padded.T], axis=-1)
+        tangents = smooth[2:] - smooth[:-2]
+        headings = np.unwrap(heading_of(tangents))
+        # The body turns more gradually still, so that a planted foot is not twisted.
+        headings = _smoothed(np.pad(headings, turning * margin, "reflect", reflect_type="odd"), turning * margin)
+        return cls(_distances(smooth[1:-1]), smooth[1:-1], headings, is_closed)
+
+    def at(self, distance: Scalars) -> tuple[ModelVectors, Angles]:
+        """Points and headings."""
+        total = self.distances[-1]
+        laps = np.floor(distance / total) if self.is_closed else 0
+        distance = distance - laps * total
+        headings = np.interp(distance, self.distances, self.headings) + laps * (self.headings[-1] - self.headings[0])
+        beyond = distance - np.clip(distance, self.distances[0], total)
+        return _interpolate(distance, self.distances, self.points) + beyond[..., None] * forwards(headings), headings
+
+    def from_distance(self, start: float, length: float, spacing: float) -> "Track":
+        """An open track that is this one from `start` on."""
+        distances = np.linspace(0, length, round(length / spacing) + 2)
+        return Track(distances, *self.at(start + distances))
+
+    def reversed(self, length: float) -> "Track":
+        """It starts where this open one is at `length`."""
+        distances = np.append(self.distances[self.distances < length], length)[::-1]
+        points, headings = self.at(distances)
+        return Track(length - distances, points, headings + np.pi)
+
+    def facing_near(self, heading: float) -> "Track":
+        """With whole turns added, so that the keys of a figure that has turned round do not spin back."""
+        own = self.at(np.zeros(()))[1]
+        whole_turns = heading + rot.wrap(own - heading) - own
+        return replace(self, headings=self.headings + whole_turns)
+
+    def nearest(self, point: ModelVectors) -> float:
+        return float(self.distances[rot.length((self.points - point)[:, :2]).argmin()])
+
+
+def _smoothed(values: Signal, margin: int) -> Signal:
+    """Shorter by `margin` at each end."""
+    window = np.hanning(2 * margin + 1)
+    return np.convolve(values, window / window.sum(), "valid")
+
+
+def _distances(points: ModelVectors) -> Scalars:
+    return np.concatenate([[0], np.cumsum(rot.length(np.diff(points, axis=0)))])
+
+
+def _interpolate(at: Scalars, distances: Scalars, points: ModelVectors) -> ModelVectors:
+    return np.stack([np.interp(at, distances, column) for column in points.T], axis=-1)
