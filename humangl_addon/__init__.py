@@ -146,11 +146,12 @@ MODULES: tuple[Any, ...] = (
     tools,
     keymap,
 )
+_make_registration: Any = bpy.utils.register_classes_factory
+_register_classes, _unregister_classes = _make_registration(CLASSES)
 
 
 def register() -> None:
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
+    _register_classes()
     figure.define_macros()
     for module in MODULES:
         module.register()
@@ -160,5 +161,4 @@ def unregister() -> None:
     modal.close_all()
     for module in reversed(MODULES):
         module.unregister()
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)
+    _unregister_classes()

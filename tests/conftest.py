@@ -11,7 +11,7 @@ import bpy
 import pytest
 from hypothesis import HealthCheck, settings
 
-from humangl_addon.scene.animation.motion_seeds import MotionSeeds
+from humangl_addon.scene.figure.motion_seeds import MotionSeeds
 
 sys.path.insert(0, str(Path(__file__).parent))
 import sky_support

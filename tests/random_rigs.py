@@ -19,8 +19,8 @@ from humangl_addon.core.locomotion.performer import Performer
 from humangl_addon.core.locomotion.stage import Stage
 from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.math.channels import compose
-from humangl_addon.core.rigs.capture import Capture, Frames
-from humangl_addon.core.rigs.neutral import frame_of
+from humangl_addon.core.retarget.capture import Capture, Frames
+from humangl_addon.core.retarget.neutral_pose import frame_of
 from humangl_addon.core.world.ground import Ground
 
 FPS = 24

@@ -7,7 +7,8 @@ from bpy.types import Context, Object
 
 from ..core.body.humanoid import label
 from ..core.gl.steps import Link, Steps, factors_of
-from ..scene.figure import figures, scene_cache
+from ..scene import figure_cache
+from ..scene.figure import figures
 from .reference import step_of
 
 
@@ -17,7 +18,7 @@ def clicked_box(context: Context) -> Object | None:
     joint = figures.joint_of(active) if active and active.select_get() else None
     if joint is None:
         return None
-    figure_arrays = scene_cache.for_scene(context.scene).figure_arrays
+    figure_arrays = figure_cache.for_scene(context.scene).figure_arrays
     if joint not in figure_arrays.index:
         return None
     boxes = (active, *figure_arrays.children.get(joint, ()))

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from weakref import ref
 
 from ..core.math.arrays import Indices, WorldVectors
-from ..scene.figure.scene_cache import Moment
+from ..scene.figure_cache import Moment
 from .box_shader import Instances
 
 
-class Look(NamedTuple):
+class DrawSettings(NamedTuple):
     """Viewports that agree on these draw the same."""
 
     view: str
@@ -28,9 +28,9 @@ class Drawing:
 
     # With no callback: a moment can end on the render thread, which must not free the textures.
     moment: ref[Moment]
-    instances: dict[Look, Instances] = field(default_factory=dict)
-    twin_shifts: dict[Look, WorldVectors] = field(default_factory=dict)
-    label_anchors: dict[Look, LabelAnchors] = field(default_factory=dict)
+    instances: dict[DrawSettings, Instances] = field(default_factory=dict)
+    twin_shifts: dict[DrawSettings, WorldVectors] = field(default_factory=dict)
+    label_anchors: dict[DrawSettings, LabelAnchors] = field(default_factory=dict)
     # The addresses of the areas whose sidebars have been told to redraw.
     refreshed_areas: set[int] = field(default_factory=set)
 

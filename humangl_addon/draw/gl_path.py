@@ -10,13 +10,14 @@ from mathutils import Matrix
 
 from ..core.math import cube
 from ..core.math.arrays import Colors, Mask, WorldVectors
-from ..scene.figure import figures, scene_cache
+from ..scene import figure_cache
+from ..scene.figure import figures
 from ..scene.figure.figure_arrays import FigureArrays
-from ..scene.figure.scene_cache import SceneCache
+from ..scene.figure_cache import SceneCache
 from ..scene.gl import comparison, twins
 from ..scene.gl.comparison import Comparison
 from . import box_shader, chain, drawing_cache, gpu_state, reference
-from .drawing_cache import Drawing, LabelAnchors, Look
+from .drawing_cache import Drawing, DrawSettings, LabelAnchors
 from .stepped_part import SteppedPart
 
 GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (0.9, 1.0, 0.0, 0.25)
@@ -31,7 +32,7 @@ def shifts(cache: SceneCache, view: str, formula: str, visible: Mask) -> WorldVe
     """From each figure to where we draw it."""
     if view == "OVERLAY":
         return np.zeros((len(cache.figure_arrays.roots), 3))
-    known, look = drawing_cache.for_moment(cache.moment).twin_shifts, Look(view, formula, visible.tobytes())
+    known, look = drawing_cache.for_moment(cache.moment).twin_shifts, DrawSettings(view, formula, visible.tobytes())
     if look not in known:
         known[look] = twins.shifts(comparison.by_formula(cache, formula), visible)
     return known[look]
@@ -53,7 +54,7 @@ def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask, left
         return
     known, look = (
         drawing_cache.for_moment(cache.moment).instances,
-        Look(view, formula, visible.tobytes() + drawn.tobytes()),
+        DrawSettings(view, formula, visible.tobytes() + drawn.tobytes()),
     )
     if look not in known:
         figure_arrays, result = cache.figure_arrays, comparison.by_formula(cache, formula)
@@ -96,7 +97,7 @@ def _to_draw(context: Context) -> tuple[SceneCache, Mask] | None:
     space: Any = context.space_data
     if not ((is_on or figures.data(context.window_manager).gl_stepping) and space.overlay.show_overlays):
         return None
-    cache = scene_cache.for_scene(context.scene)
+    cache = figure_cache.for_scene(context.scene)
     visible = cache.visible(context, space)
     return (cache, visible) if visible.any() else None
 
@@ -153,7 +154,7 @@ def _draw_labels() -> None:
         stepped.draw_notes()
     if stepped or settings.gl_view == "OFF":
         return
-    look = Look(settings.gl_view, settings.gl_formula, visible.tobytes())
+    look = DrawSettings(settings.gl_view, settings.gl_formula, visible.tobytes())
     if look not in drawing.label_anchors:
         drawing.label_anchors[look] = _label_anchors(result, shifts(cache, look.view, look.formula, visible), visible)
     roots, anchors = drawing.label_anchors[look]

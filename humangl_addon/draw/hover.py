@@ -6,7 +6,8 @@ import bpy
 from bpy.types import Context, Object, Region, SpaceView3D
 from mathutils import Matrix
 
-from ..scene.figure import measurements, scene_cache
+from ..scene import figure_cache
+from ..scene.figure import measurements
 from ..scene.figure.figure_arrays import surface_of
 from . import box_shader, gpu_state
 
@@ -24,7 +25,7 @@ def is_tool_in_use(context: Context) -> bool:
 
 def show(region: Region, box: Object | None) -> None:
     now = {"region": region.as_pointer(), "box": box.session_uid if box else 0}
-    now["node"] = scene_cache.for_picking(bpy.context.scene).figure_arrays.index.get(box, 0) if box else 0
+    now["node"] = figure_cache.for_picking(bpy.context.scene).figure_arrays.index.get(box, 0) if box else 0
     if now != _lit:
         _lit.update(now)
         gpu_state.redraw_viewports()
@@ -33,7 +34,7 @@ def show(region: Region, box: Object | None) -> None:
 def lit_box(context: Context) -> Object | None:
     if not _lit["box"] or context.mode != "OBJECT" or not is_tool_in_use(context):
         return None
-    nodes = scene_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]
+    nodes = figure_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]
     return next((box for box in nodes if box.session_uid == _lit["box"] and box.visible_get()), None)
 
 

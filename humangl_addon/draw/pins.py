@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import SpaceView3D
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-from ..scene.figure import figures, scene_cache
+from ..scene import figure_cache
+from ..scene.figure import figures
 from . import gpu_state, hover
 
 RED, WHITE = (0.95, 0.15, 0.12, 1.0), (1.0, 1.0, 1.0, 1.0)
@@ -25,7 +26,7 @@ def _draw() -> None:
         return
     if not (hover.is_tool_in_use(context) or figures.role(context.view_layer.objects.active)):
         return
-    for box in scene_cache.for_picking(context.scene).figure_arrays.pinned_boxes:
+    for box in figure_cache.for_picking(context.scene).figure_arrays.pinned_boxes:
         at = location_3d_to_region_2d(context.region, context.region_data, box.parent.matrix_world.translation)
         if at is not None and box.visible_get(viewport=space):
             outline = OUTLINE * gpu_state.ui_scale() + (at.x, at.y, 0)

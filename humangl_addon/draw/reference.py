@@ -12,7 +12,7 @@ from mathutils import Euler, Matrix, Quaternion
 from ..scene.figure.figures import BOX, ROOT, role
 
 
-class Step(NamedTuple):
+class LocalTransform(NamedTuple):
     """An object's translate, rotate and scale. For a box, they are its offset and Size."""
 
     T: Matrix
@@ -20,7 +20,7 @@ class Step(NamedTuple):
     S: Matrix
 
 
-def step_of(obj: Object) -> Step:
+def step_of(obj: Object) -> LocalTransform:
     if obj.rotation_mode == "QUATERNION":
         rotation = obj.delta_rotation_quaternion.normalized() @ obj.rotation_quaternion.normalized()
     elif obj.rotation_mode == "AXIS_ANGLE":
@@ -29,7 +29,7 @@ def step_of(obj: Object) -> Step:
     else:
         delta, own = (Euler(e[:], obj.rotation_mode) for e in (obj.delta_rotation_euler, obj.rotation_euler))
         rotation = delta.to_quaternion() @ own.to_quaternion()
-    return Step(
+    return LocalTransform(
         T=obj.matrix_parent_inverse @ Matrix.Translation(obj.delta_location + obj.location),
         R=rotation.to_matrix().to_4x4(),
         S=Matrix.Diagonal((obj.delta_scale * obj.scale).to_4d()),
@@ -48,13 +48,13 @@ def draw_figure(
             nested(child, stack)
         stack.pop()
 
-    def flat(obj: Object, stack: list[Step]) -> None:
+    def flat(obj: Object, stack: list[LocalTransform]) -> None:
         """Wrong: it gathers like with like, so a parent's turn never moves its children."""
         t, r, s = step_of(obj)
         all_t, all_r, all_s = stack[-1]
         if role(obj) == BOX:
             draw_box(obj, all_t @ all_r @ all_s @ t @ r @ s)
-        stack.append(Step(all_t @ t, all_r @ r, all_s @ s))
+        stack.append(LocalTransform(all_t @ t, all_r @ r, all_s @ s))
         for child in below(obj):
             flat(child, stack)
         stack.pop()
@@ -66,7 +66,7 @@ def draw_figure(
         if formula == "NESTED":
             nested(top, [root.matrix_world])
         else:
-            flat(top, [Step(root.matrix_world, Matrix(), Matrix())])
+            flat(top, [LocalTransform(root.matrix_world, Matrix(), Matrix())])
 
 
 def chain_of(box: Object) -> dict[str, Matrix]:

@@ -9,7 +9,7 @@ from ..core.body.surfaces import CUBE
 from ..core.gl import steps as kinds
 from ..core.math import rotations as rot
 from ..core.math.arrays import Mask, WorldMatrices, WorldVectors
-from ..scene import framing, viewport
+from ..scene import view_framing, viewport
 from ..scene.figure import figures
 from ..scene.figure.figure_arrays import surface_of
 from ..scene.gl.comparison import Comparison
@@ -85,7 +85,7 @@ class SteppedPart:
 
     def _draw_formula(self) -> None:
         steps, line = self._steps, LINE * gpu_state.ui_scale()
-        left, right = framing.free_span(viewport.Pane(self._context.area, self._context.region))
+        left, right = view_framing.free_span(viewport.Pane(self._context.area, self._context.region))
         words = [("cube", APPLIED if steps.number else LIT)]
         for number, factor in enumerate(steps.factors, 1):
             tint = LIT if number == steps.number else APPLIED if number < steps.number else WAITING

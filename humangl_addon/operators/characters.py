@@ -8,9 +8,9 @@ from bpy.types import Context, PropertyGroup
 
 from ..core.body.humanoid import label
 from ..core.errors import HumanGLError
-from ..core.rigs import matching
+from ..core.retarget import bone_matching
 from ..scene.figure import figures
-from ..scene.rigs import characters
+from ..scene.retarget import figure_to_character
 from .base import EACH_TIME, FigureOperator, progress
 
 # For the redo panel's lists.
@@ -58,14 +58,18 @@ class HUMANGL_OT_apply_to_armature(FigureOperator):
         if len(selected) > 1:
             raise HumanGLError(f"{len(selected)} figures are selected: select the one that the character should follow")
         context.view_layer.update()
-        character = characters.character_of(armature, {each.name: each.joint for each in self.matches if each.joint})
+        character = figure_to_character.character_of(
+            armature, {each.name: each.joint for each in self.matches if each.joint}
+        )
         with progress(context, 1) as report:
-            applied = characters.apply(context, selected[0], armature, character, self.own_path, self.pose_only, report)
+            applied = figure_to_character.apply(
+                context, selected[0], armature, character, self.own_path, self.pose_only, report
+            )
 
         rig = character.rig
         _last_bone_names[:] = rig.names
         self.matches.clear()
-        for part in matching.PARTS:
+        for part in bone_matching.PARTS:
             match = self.matches.add()
             match.name, match.joint = part, rig.name_of(part)
         self.report({"INFO"}, "Matched " + ", ".join(f"{match.name} = {match.joint}" for match in self.matches))

@@ -9,9 +9,9 @@ from bpy.types import Context, Object, SpaceView3D
 from ..core.crowd.layout import NoRoomError
 from ..core.errors import HumanGLError
 from ..scene import units
-from ..scene.crowd import crowds, promoting, settings
-from ..scene.crowd.finding import active_crowd, is_crowd
+from ..scene.crowd import crowds, make_figure, settings
 from ..scene.figure import figures
+from ..scene.figure.crowd_lookup import active_crowd, is_crowd
 from .base import EACH_TIME, SceneOperator, require_open_collection
 
 
@@ -107,5 +107,5 @@ class HUMANGL_OT_make_figure(CrowdOperator):
 
     def run(self, context: Context) -> None:
         require_open_collection(context)
-        root = promoting.make_figure(context, context.view_layer.objects.active)
+        root = make_figure.make_figure(context, context.view_layer.objects.active)
         _show(context, figures.figure_of(root).members)

@@ -8,10 +8,12 @@ from bpy.types import Context, Object, Operator
 
 from ..core.actions.timing import require_duration
 from ..core.errors import HumanGLError
-from ..scene.animation import animating, keys
-from ..scene.directing import auto_rebake, performing, rows, strips
+from ..scene.animation import timeline
+from ..scene.directing import auto_rebake, beat_baking, beat_properties
 from ..scene.figure import figures
 from ..scene.figure.figures import Figure, data
+from ..scene.keying import beat_strips
+from ..scene.pose import bake_checks
 from .base import EACH_TIME, FigureOperator
 
 GESTURE_SECONDS = 2
@@ -24,14 +26,14 @@ def directable(context: Context) -> list[Figure]:
     selected = figures.selected(context)
     for figure in selected:
         figure.require_local()
-        animating.directable(figure)
+        bake_checks.directable(figure)
     return selected
 
 
 def append(context: Context, figure: Figure, name: str, **values: Any) -> None:
     stored = data(figure.root)
     # One that was made from a crowd plays its part there, and starts on the frame where it was taken.
-    if not performing.rows_of(figure.root) and not any(map(strips.strip_of, figure.joints.values())):
+    if not beat_baking.rows_of(figure.root) and not any(map(beat_strips.strip_of, figure.joints.values())):
         stored.start_frame = context.scene.frame_start
     row = getattr(stored, name).add()
     for field, value in values.items():
@@ -46,7 +48,7 @@ def perform(operator: Operator, context: Context, selected: list[Figure], skips_
     for figure in selected:
         if problem := data(figure.root).direction_error:
             problems.append(problem if len(selected) == 1 else f'"{figure.root.name}": {problem}')
-        for warning in performing.warnings_of(figure.root) + animating.covering_warnings(figure):
+        for warning in beat_baking.warnings_of(figure.root) + bake_checks.covering_warnings(figure):
             operator.report({"WARNING"}, warning)
     return problems
 
@@ -75,7 +77,7 @@ class RowOptions:
     """A plain class, since Blender takes inherited properties only from those."""
 
     target: StringProperty(name="Target", description="An object's name", search=_object_names, options=EACH_TIME)
-    pose: StringProperty(name="Pose", description="A pose's name", search=rows.pose_names, options=UNLISTED)
+    pose: StringProperty(name="Pose", description="A pose's name", search=beat_properties.pose_names, options=UNLISTED)
 
 
 class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
@@ -83,14 +85,14 @@ class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
     bl_label = "Add Beat"
     bl_description = "Add something for the figure to do next"
 
-    kind: EnumProperty(name="Beat", items=rows.BEATS, options=EACH_TIME)
-    seconds: FloatProperty(**rows.SECONDS, options=EACH_TIME)
-    stop: BoolProperty(**rows.STOP, options=EACH_TIME)
-    style: EnumProperty(**rows.STYLE, options=EACH_TIME)
+    kind: EnumProperty(name="Beat", items=beat_properties.BEATS, options=EACH_TIME)
+    seconds: FloatProperty(**beat_properties.SECONDS, options=EACH_TIME)
+    stop: BoolProperty(**beat_properties.STOP, options=EACH_TIME)
+    style: EnumProperty(**beat_properties.STYLE, options=EACH_TIME)
     filepath: StringProperty(name="File", description="A .bvh file, for a clip", options=UNLISTED)
 
     def run(self, context: Context) -> None:
-        require_duration(self.seconds, keys.frame_rate(context.scene))
+        require_duration(self.seconds, timeline.frame_rate(context.scene))
         selected, target = directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "seconds", "pose", "filepath", "stop", "style")}
         for figure in selected:
@@ -103,19 +105,19 @@ class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
     bl_label = "Add Gesture"
     bl_description = "Add a gesture over the beats, from the current frame"
 
-    kind: EnumProperty(name="Gesture", items=rows.GESTURES, options=EACH_TIME)
+    kind: EnumProperty(name="Gesture", items=beat_properties.GESTURES, options=EACH_TIME)
     frame_start: IntProperty(name="Start", description="The current frame, if unset", options=EACH_TIME)
     frame_end: IntProperty(name="End", description="Two seconds later, if unset", options=EACH_TIME)
-    region: EnumProperty(name="With", items=rows.REGIONS, options=EACH_TIME)
+    region: EnumProperty(name="With", items=beat_properties.REGIONS, options=EACH_TIME)
 
     def run(self, context: Context) -> None:
         if not self.properties.is_property_set("frame_start"):
             self.frame_start = context.scene.frame_current
         if not self.properties.is_property_set("frame_end"):
-            self.frame_end = self.frame_start + round(GESTURE_SECONDS * keys.frame_rate(context.scene))
+            self.frame_end = self.frame_start + round(GESTURE_SECONDS * timeline.frame_rate(context.scene))
         if self.frame_end <= self.frame_start:
             raise HumanGLError(f"The last frame, {self.frame_end}, must come after the first, {self.frame_start}")
-        animating.require_size(self.frame_end - self.frame_start + 1, 1)
+        bake_checks.require_size(self.frame_end - self.frame_start + 1, 1)
         selected, target = directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "frame_start", "frame_end", "pose", "region")}
         for figure in selected:
@@ -140,7 +142,7 @@ class HUMANGL_OT_perform(FigureOperator):
         return skipping if properties.skip_missing else cls.bl_description
 
     def run(self, context: Context) -> None:
-        selected = [figure for figure in directable(context) if performing.is_directed(figure.root)]
+        selected = [figure for figure in directable(context) if beat_baking.is_directed(figure.root)]
         if not selected:
             raise HumanGLError("Add a beat or a gesture first")
         # It does not raise, since the other figures and the rows' errors belong in an undo step.

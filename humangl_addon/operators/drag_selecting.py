@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context
 from mathutils import Vector
 
-from ..scene.rotate import grabbing
+from ..scene.rotate import grab_picking
 from ..scene.rotate.editing import modes
 from ..scene.viewport import Pane
 
@@ -22,7 +22,7 @@ def select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
         return list((context.selected_pose_bones if context.mode == "POSE" else context.selected_objects) or ())
 
     before = selection()
-    if not grabbing.is_on_selection(context, pane, pixel):
+    if not grab_picking.is_on_selection(context, pane, pixel):
         bpy.ops.view3d.select(location=(int(pixel.x), int(pixel.y)), select_passthrough=True)
     if selection() != before:
         # A redo goes back one step, and must find the same selection there.

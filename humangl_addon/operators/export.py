@@ -8,10 +8,10 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, Event
 
+from ..scene.export import armature_building, figure_recording, file_export
 from ..scene.figure import figures
 from ..scene.figure.scene_sharing import Sharing
 from ..scene.properties import MOTIONS
-from ..scene.rigs import armatures, exporting, recording
 from .base import FigureOperator, Status, progress, require_open_collection
 
 
@@ -36,9 +36,9 @@ class HUMANGL_OT_make_armature(FigureOperator):
     def run(self, context: Context) -> None:
         require_open_collection(context)
         with progress(context, 1) as report:
-            recordings = recording.record(context, figures.selected(context), lambda done: report(0.6 * done))
+            recordings = figure_recording.record(context, figures.selected(context), lambda done: report(0.6 * done))
             (home,) = Sharing(context.scene).homes_like([context.collection])
-            copies = armatures.build(context, recordings, home, lambda done: report(0.6 + 0.4 * done))
+            copies = armature_building.build(context, recordings, home, lambda done: report(0.6 + 0.4 * done))
         figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
         for warning in (warning for each in recordings for warning in each.warnings):
             self.report({"WARNING"}, warning)
@@ -78,13 +78,13 @@ class HUMANGL_OT_export_figure(FigureOperator):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Context) -> bool:
-        return keep_ending_in_step(self, exporting.EXPORTERS)
+        return keep_ending_in_step(self, file_export.EXPORTERS)
 
     def run(self, context: Context) -> None:
         path = Path(bpy.path.abspath(self.filepath))
         loops = {name: motion for motion, name, _ in MOTIONS if motion in self.clips}
         with progress(context, 1) as report:
-            warnings = exporting.export(context, figures.selected(context), path, loops, report)
+            warnings = file_export.export(context, figures.selected(context), path, loops, report)
         self.report({"INFO"}, f'Exported "{path.name}"')
         for warning in warnings:
             self.report({"WARNING"}, warning)

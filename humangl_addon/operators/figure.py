@@ -9,10 +9,13 @@ from bpy.types import Context, Macro, Object, SpaceView3D
 from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..core.world import boxes
-from ..scene import framing, units, viewport
-from ..scene.animation import animating, autokey, timeline
-from ..scene.figure import building, figures, lifecycle, painting, placing, shaping
+from ..scene import units, view_framing, viewport
+from ..scene.animation import timeline
+from ..scene.figure import building, figures, painting
 from ..scene.figure.scene_sharing import Sharing
+from ..scene.figure_editing import copy_and_delete, placing, resizing
+from ..scene.keying import auto_keying
+from ..scene.pose import bake_checks
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
 from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
 
@@ -83,8 +86,8 @@ def _bring_into_view(context: Context, roots: list[Object]) -> None:
     found = placing.figure_bounds(context) if pane and not pane.camera else {}
     if own := [found[root] for root in roots if root in found]:
         bounds = boxes.hull(np.array(own))
-        if not framing.is_easy_to_see(pane, bounds):
-            framing.frame(pane, bounds, pane.rotation, margin=0.25)
+        if not view_framing.is_easy_to_see(pane, bounds):
+            view_framing.frame(pane, bounds, pane.rotation, margin=0.25)
 
 
 class HUMANGL_OT_delete_figure(FigureOperator):
@@ -95,7 +98,7 @@ class HUMANGL_OT_delete_figure(FigureOperator):
     def run(self, context: Context) -> None:
         selected = figures.selected(context)
         with progress(context, len(selected)) as report:
-            lifecycle.delete(selected, context.scene, report)
+            copy_and_delete.delete(selected, context.scene, report)
 
 
 class HUMANGL_OT_select_figure(SceneOperator):
@@ -131,9 +134,9 @@ class HUMANGL_OT_copy_figure(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_local()
-            animating.require_untweaked(figure)
+            bake_checks.require_untweaked(figure)
         with progress(context, len(selected)) as report:
-            roots = lifecycle.duplicate(selected, context.scene, report)
+            roots = copy_and_delete.duplicate(selected, context.scene, report)
             timeline.keep_unkeyed_poses(context)
         figures.select_only(context, roots, roots[0])
 
@@ -191,11 +194,11 @@ class HUMANGL_OT_reset_part(PartOperator):
         chosen, parts = set(self.joints(context)), []
         for figure in figures.selected(context):
             figure.require_local()
-            pairs = (shaping.with_twin(joint, figure) for joint in figure.members if joint in chosen)
+            pairs = (figures.with_twin(joint, figure) for joint in figure.members if joint in chosen)
             if joints := list(dict.fromkeys(joint for pair in pairs for joint in pair)):
                 parts.append((figure, joints))
-        with autokey.editing(context, (joint for _, joints in parts for joint in joints)):
-            shaping.reset_parts(parts)
+        with auto_keying.editing(context, (joint for _, joints in parts for joint in joints)):
+            resizing.reset_parts(parts)
             painting.reset_colors(parts)
 
 

@@ -9,10 +9,11 @@ from ..core.body.presets import CLASSIC
 from ..core.errors import HumanGLError
 from ..core.gl.demonstration import wriggle
 from ..draw import chain, gl_path, gpu_state
-from ..scene import units, viewport
-from ..scene.animation import keys
-from ..scene.figure import figures, scene_cache
-from ..scene.gl import comparison, staging
+from ..scene import figure_cache, units, viewport
+from ..scene.animation import timeline
+from ..scene.figure import figures
+from ..scene.gl import comparison, demo_placement
+from ..scene.keying import clip_keys
 from ..scene.pose import picking
 from ..scene.world.solids import Solids
 from .base import SceneOperator, Status
@@ -34,7 +35,7 @@ class HUMANGL_OT_compare(SceneOperator):
 
     def run(self, context: Context) -> None:
         context.view_layer.update()
-        scene_cache.forget()
+        figure_cache.forget()
         verdict = comparison.verdict(context)
         if verdict is None:
             raise HumanGLError("There is no figure in the scene to compare")
@@ -114,11 +115,11 @@ class HUMANGL_OT_add_demonstration(SceneOperator):
         (figure,) = figures.figures_of(
             add_at_cursor(context, "CLASSIC", "JOINT", units.from_metres(scene, CLASSIC.height))
         )
-        staging.find_room(context, figure.root)
+        demo_placement.find_room(context, figure.root)
         if context.area and (pane := viewport.current(context)):
-            staging.frame(pane, figure.root)
+            demo_placement.frame(pane, figure.root)
         frame_count = min(scene.frame_end - scene.frame_start + 1, MOST_DEMO_FRAMES)
-        keys.key_clip(figure, wriggle(CLASSIC, frame_count, keys.frame_rate(scene)), scene.frame_start)
+        clip_keys.key_clip(figure, wriggle(CLASSIC, frame_count, timeline.frame_rate(scene)), scene.frame_start)
         if figures.data(scene).gl_view == "OFF":
             figures.data(scene).gl_view = "BESIDE"
         if self.options.is_invoke and not context.screen.is_animation_playing:

@@ -9,7 +9,7 @@ from ..core.rotate.drag_input import DragInput
 from ..draw import hover
 from ..scene import viewport
 from ..scene.figure import figures
-from ..scene.pose import grabs, picking
+from ..scene.pose import part_dragging, picking
 from .base import Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 
@@ -49,7 +49,7 @@ class HUMANGL_OT_grab(DragOperator):
         if hit is None:
             # On to the tool's box select.
             return {"CANCELLED", "PASS_THROUGH"}
-        self.grab = grabs.Grab(context, hit, pane, mouse, self.trackball or event.ctrl)
+        self.grab = part_dragging.Grab(context, hit, pane, mouse, self.trackball or event.ctrl)
         stop_playback(context, self.grab.poser.joints.values())
         self.input = DragInput(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore

@@ -8,7 +8,7 @@ from ..core.anim.hand_poses import HAND_POSES
 from ..core.anim.pose import Pose
 from ..core.errors import HumanGLError
 from ..scene.figure import figures
-from ..scene.pose import fingers, holding
+from ..scene.pose import hand_sliders, prop_holding
 from ..scene.pose.posing import Poser
 from .base import EACH_TIME, FigureOperator, SceneOperator
 from .pose import repose
@@ -24,7 +24,7 @@ class HUMANGL_OT_set_hand(FigureOperator):
     bl_description = "Put the fingers of the selected figures in this pose"
 
     pose: StringProperty(name="Pose", default="Relaxed", search=_pose_names)
-    side: EnumProperty(name="Hand", items=fingers.SIDE_ITEMS, default="BOTH")
+    side: EnumProperty(name="Hand", items=hand_sliders.SIDE_ITEMS, default="BOTH")
 
     def run(self, context: Context) -> None:
         wanted = self.pose.replace("_", " ").casefold()
@@ -32,13 +32,13 @@ class HUMANGL_OT_set_hand(FigureOperator):
         if hand is None:
             raise HumanGLError(f'There is no hand pose "{self.pose}": use one of {", ".join(HAND_POSES)}')
         selected = figures.selected(context)
-        if not any(fingers.sides_with_fingers(figure, self.side) for figure in selected):
+        if not any(hand_sliders.sides_with_fingers(figure, self.side) for figure in selected):
             selected[0].require_whole()
-            raise HumanGLError(fingers.no_fingers(selected[0]))
+            raise HumanGLError(hand_sliders.no_fingers(selected[0]))
 
         def posed(poser: Poser) -> Pose:
             pose = poser.start
-            for side in fingers.SIDES_BY_NAME[self.side]:
+            for side in hand_sliders.SIDES_BY_NAME[self.side]:
                 pose = hand_poses.with_hand(pose, side, hand)
             return pose
 
@@ -52,7 +52,7 @@ class HUMANGL_OT_hold(SceneOperator):
 
     side: EnumProperty(
         name="Hand",
-        items=[*fingers.SIDE_ITEMS[:2], ("AUTO", "Automatic", "The hand of the clicked arm, or else the nearest")],
+        items=[*hand_sliders.SIDE_ITEMS[:2], ("AUTO", "Automatic", "The hand of the clicked arm, or else the nearest")],
         default="AUTO",
         options=EACH_TIME,
     )
@@ -63,7 +63,7 @@ class HUMANGL_OT_hold(SceneOperator):
         return super().obstacle(context) or (None if has_prop else "Select a prop to hold")
 
     def run(self, context: Context) -> None:
-        prop = holding.selected_prop(context)
-        figure, side = holding.hand_for(context, prop, "BOTH" if self.side == "AUTO" else self.side)
-        if not holding.hold(context, figure, side, prop):
+        prop = prop_holding.selected_prop(context)
+        figure, side = prop_holding.hand_for(context, prop, "BOTH" if self.side == "AUTO" else self.side)
+        if not prop_holding.hold(context, figure, side, prop):
             self.report({"INFO"}, f'Not every finger can reach "{prop.name}"')

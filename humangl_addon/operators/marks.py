@@ -9,10 +9,9 @@ from bpy.types import Context, Event
 
 from ..core.errors import HumanGLError
 from ..scene import viewport
-from ..scene.animation import animating
-from ..scene.directing import marks, rows
+from ..scene.directing import beat_properties, marks
 from ..scene.figure.figures import data
-from ..scene.pose import picking
+from ..scene.pose import bake_checks, picking
 from . import directing
 from .base import EACH_TIME, FigureOperator, Status, require_open_collection
 from .modal import DragOperator, is_cancel
@@ -26,7 +25,7 @@ class HUMANGL_OT_add_mark(FigureOperator):
     bl_description = "Drop a mark, and add the walk or run to it"
 
     location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options=EACH_TIME)
-    kind: EnumProperty(name="Beat", items=rows.BEATS[:2], options=EACH_TIME)
+    kind: EnumProperty(name="Beat", items=beat_properties.BEATS[:2], options=EACH_TIME)
 
     def run(self, context: Context) -> None:
         selected = directing.directable(context)
@@ -68,7 +67,7 @@ class HUMANGL_OT_place_marks(DragOperator, FigureOperator):
         figure, ray = directing.directable(context)[0], picking.ray(pane, pane.pixel((event.mouse_x, event.mouse_y)))
         try:
             require_open_collection(context)
-            place = marks.floor_along(context, animating.directable(figure), *ray)
+            place = marks.floor_along(context, bake_checks.directable(figure), *ray)
         except HumanGLError as error:
             self.session.show_header(pane.area, str(error))
             return None

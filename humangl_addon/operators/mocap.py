@@ -16,16 +16,17 @@ from ..core.body.presets import ADULT
 from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
 from ..core.ik.leg_ik import legs_of
-from ..core.rigs import actor_motion, actors, bvh, matching
-from ..core.rigs.actor_motion import ActorMotion
-from ..core.rigs.capture import Capture
-from ..core.rigs.neutral import UP_AXES
-from ..core.rigs.rig_map import RigMap
+from ..core.retarget import actor_motion, actor_splitting, bone_matching, bvh
+from ..core.retarget.actor_motion import ActorMotion
+from ..core.retarget.capture import Capture
+from ..core.retarget.neutral_pose import UP_AXES
+from ..core.retarget.rig_map import RigMap
 from ..scene import units
-from ..scene.animation import animating, keys
+from ..scene.animation import timeline
 from ..scene.figure import figures
+from ..scene.pose import bake_checks
 from ..scene.pose.posing import Poser
-from ..scene.rigs import captures
+from ..scene.retarget import capture_to_figure
 from .base import SceneOperator, Status, progress
 from .figure import add_at_cursor
 from .motion import report_outcome
@@ -70,29 +71,29 @@ class CaptureOperator(SceneOperator):
 
     def run(self, context: Context) -> None:
         options: Any = self
-        posers = [animating.movable(figure) for figure in figures.selected(context)]
-        fps, first = keys.frame_rate(context.scene), context.scene.frame_current
+        posers = [bake_checks.movable(figure) for figure in figures.selected(context)]
+        fps, first = timeline.frame_rate(context.scene), context.scene.frame_current
         with progress(context, 1) as report:
             capture, warnings = self.capture(context, lambda share: report(share / 2))
             report(0.5)
             count = actor_motion.frame_count(capture, fps)
-            people = actors.split(capture)
-            animating.require_size(count, max(len(posers), len(people)))
+            people = actor_splitting.split(capture)
+            bake_checks.require_size(count, max(len(posers), len(people)))
             rig_maps = _matched(people, {match.name: match.joint for match in options.matches if match.joint})
             up = None if options.up == "AUTO" else options.up
             motions = [actor_motion.analyse(person, rig_map, fps, up) for person, rig_map in zip(people, rig_maps)]
             posers += _added(context, motions, len(posers))
-            outcome = animating.Outcome(warnings=warnings + [doubt for each in rig_maps for doubt in each.doubts])
+            outcome = bake_checks.Outcome(warnings=warnings + [doubt for each in rig_maps for doubt in each.doubts])
             for number, (poser, motion) in enumerate(zip(posers, cycle(motions))):
                 report(0.7 + 0.3 * number / len(posers))
-                replaced, seams = captures.key(motion, poser, first, options.travel)
+                replaced, seams = capture_to_figure.key(motion, poser, first, options.travel)
                 outcome.replaced += replaced
                 outcome.warnings += seams
-                outcome.warnings += animating.covering_warnings(poser.figure)
+                outcome.warnings += bake_checks.covering_warnings(poser.figure)
 
         _last_joint_names[:] = rig_maps[0].names
         options.matches.clear()
-        for part in matching.PARTS:
+        for part in bone_matching.PARTS:
             match = options.matches.add()
             match.name, match.joint = part, rig_maps[0].name_of(part)
         self.report({"INFO"}, "Matched " + ", ".join(f"{match.name} = {match.joint}" for match in options.matches))
@@ -102,10 +103,12 @@ class CaptureOperator(SceneOperator):
 
 def _matched(people: list[Capture], corrections: dict[str, str]) -> list[RigMap]:
     """A correction holds for each person who has a joint of that name. One that nobody has is the first one's error."""
-    joints = [matching.joint_names(person) for person in people]
+    joints = [bone_matching.joint_names(person) for person in people]
     unknown = set(corrections.values()).difference(*joints)
     return [
-        matching.match(person, {part: name for part, name in corrections.items() if name in names or name in unknown})
+        bone_matching.match(
+            person, {part: name for part, name in corrections.items() if name in names or name in unknown}
+        )
         for person, names in zip(people, joints)
     ]
 
@@ -121,7 +124,7 @@ def _added(context: Context, motions: list[ActorMotion], selected: int) -> list[
             root.location += Vector(place.tolist()) * units.from_metres(context.scene, leg)
             context.view_layer.update()
         roots.append(root)
-        posers.append(animating.movable(figures.figure_of(root)))
+        posers.append(bake_checks.movable(figures.figure_of(root)))
     if len(roots) > 1:
         figures.select_only(context, roots, roots[0])
     return posers
@@ -142,7 +145,7 @@ class HUMANGL_OT_import_bvh(CaptureOptions, CaptureOperator):
         return {"RUNNING_MODAL"}
 
     def capture(self, context: Context, report: Callable[[float], None]) -> tuple[Capture, list[str]]:
-        return bvh.read(Path(bpy.path.abspath(self.filepath)), 1 / keys.frame_rate(context.scene))
+        return bvh.read(Path(bpy.path.abspath(self.filepath)), 1 / timeline.frame_rate(context.scene))
 
 
 class HUMANGL_OT_retarget(CaptureOptions, CaptureOperator):
@@ -156,7 +159,7 @@ class HUMANGL_OT_retarget(CaptureOptions, CaptureOperator):
         armature: bpy.types.Object | None = bpy.data.objects.get(self.source)
         if armature is None:
             raise HumanGLError(f'There is no armature called "{self.source}"')
-        return captures.record(context, armature, report), []
+        return capture_to_figure.record(context, armature, report), []
 
 
 class HUMANGL_FH_bvh(FileHandler):

@@ -10,14 +10,16 @@ from bpy.types import Context, Operator
 from ..core.actions.quick_plans import QuickMotion
 from ..core.errors import HumanGLError
 from ..core.locomotion.styles import STYLES
-from ..scene.animation import actions, animating
-from ..scene.directing import performing, rows, strips
+from ..scene.animation import actions
+from ..scene.directing import beat_baking, beat_properties, quick_motions
 from ..scene.figure import figures
+from ..scene.keying import beat_strips
+from ..scene.pose import bake_checks
 from ..scene.properties import MOTIONS, motion_factor
 from .base import EACH_TIME, FigureOperator, progress
 
 
-def report_outcome(operator: Operator, done: str, outcome: animating.Outcome) -> None:
+def report_outcome(operator: Operator, done: str, outcome: bake_checks.Outcome) -> None:
     replaced = f", replacing {outcome.replaced:,} keys" if outcome.replaced else ""
     operator.report({"WARNING" if replaced else "INFO"}, done + replaced)
     for warning in list(dict.fromkeys(outcome.warnings))[:3]:
@@ -32,7 +34,7 @@ class HUMANGL_OT_animate(FigureOperator):
     motion: EnumProperty(name="Motion", items=MOTIONS, default="WALK", options=EACH_TIME)
     frame_start: IntProperty(name="Start", description="The scene's first frame, if unset", options=EACH_TIME)
     frame_end: IntProperty(name="End", description="The scene's last frame, if unset", options=EACH_TIME)
-    style: EnumProperty(**rows.STYLE, options=EACH_TIME)
+    style: EnumProperty(**beat_properties.STYLE, options=EACH_TIME)
     in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop", options=EACH_TIME)
     speed: motion_factor("speed", EACH_TIME)
     stride: motion_factor("stride", EACH_TIME)
@@ -55,7 +57,7 @@ class HUMANGL_OT_animate(FigureOperator):
         settings = QuickMotion(self.motion, self.in_place, self.speed, self.stride, self.arm_swing, STYLES[self.style])
         selected, frames = figures.selected(context), range(self.frame_start, self.frame_end + 1)
         with progress(context, len(selected)) as report:
-            outcome = animating.animate(context, selected, settings, frames, curve, report)
+            outcome = quick_motions.animate(context, selected, settings, frames, curve, report)
         report_outcome(self, f"Keyed frames {self.frame_start} to {self.frame_end}", outcome)
 
 
@@ -78,10 +80,10 @@ class HUMANGL_OT_clear_animation(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_editable()
-            animating.require_untweaked(figure)
-        animating.clear(selected)
+            bake_checks.require_untweaked(figure)
+        quick_motions.clear(selected)
         if not self.keep_beats:
-            performing.clear(selected)
+            beat_baking.clear(selected)
         joints = (joint for figure in selected for joint in figure.joints.values())
-        if any(strip != strips.strip_of(joint) for joint in joints for strip in actions.strips_of(joint)):
+        if any(strip != beat_strips.strip_of(joint) for joint in joints for strip in actions.strips_of(joint)):
             self.report({"WARNING"}, "The NLA strips stay, and still play: remove them in the NLA editor")

@@ -13,13 +13,15 @@ from ..core.body.body import Region
 from ..core.body.humanoid import LEFT, RIGHT
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
-from ..core.pose import aiming, partial_poses, stored_poses
+from ..core.pose import head_aiming, partial_poses, stored_poses
 from ..core.pose.stored_poses import StoredPose
-from ..scene.animation import keying, rotation_modes
-from ..scene.figure import figures, placing
+from ..scene.animation import rotation_modes
+from ..scene.figure import figures
+from ..scene.figure_editing import placing
+from ..scene.keying import pose_keys
 from ..scene.pose import saved_poses
+from ..scene.pose.drop_to_floor import RestingSurfaces
 from ..scene.pose.posing import Poser
-from ..scene.pose.resting import Ground
 from .base import FigureOperator, SceneOperator, Status, progress
 
 # Enough figures to hide the cost of a call to numpy, and few enough to stay in the cache.
@@ -58,7 +60,7 @@ def repose_in_batches(context: Context, poses_for: Callable[[list[Poser]], list[
 
 
 def apply_stored(context: Context, stored: StoredPose, region: Region = Region.WHOLE_BODY, amount: float = 1) -> None:
-    ground = Ground(context)
+    ground = RestingSurfaces(context)
 
     def fitted(batch: list[Poser]) -> list[Pose]:
         skeletons, befores = [poser.skeleton for poser in batch], [poser.start for poser in batch]
@@ -73,7 +75,7 @@ def current_pose(context: Context, name: str) -> StoredPose:
     selected = figures.selected(context)
     active = figures.root_of(context.view_layer.objects.active)
     poser = Poser(next((figure for figure in selected if figure.root == active), selected[0]))
-    level = poser.skeleton.lowest(poser.start) - Ground(context).gaps([poser], [poser.start])[0]
+    level = poser.skeleton.lowest(poser.start) - RestingSurfaces(context).gaps([poser], [poser.start])[0]
     return stored_poses.store(name, poser.skeleton, poser.start.moved(-level * rot.Z))
 
 
@@ -175,7 +177,7 @@ class HUMANGL_OT_look_at(FigureOperator):
         point = scene.camera.matrix_world.translation if self.target == "CAMERA" else scene.cursor.location
         repose(
             context,
-            lambda poser: aiming.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited),
+            lambda poser: head_aiming.look_at(poser.skeleton, poser.start, poser.from_world(point), poser.limited),
         )
 
 
@@ -221,7 +223,7 @@ class HUMANGL_OT_drop_to_floor(FigureOperator):
     bl_description = "Raise or lower the body until it rests on what is below it, or else on the floor of its root"
 
     def run(self, context: Context) -> None:
-        ground = Ground(context)
+        ground = RestingSurfaces(context)
 
         def dropped(batch: list[Poser]) -> list[Pose]:
             poses = [poser.start for poser in batch]
@@ -268,8 +270,8 @@ class HUMANGL_OT_convert_rotation_keys(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_editable()
-        if not any(rotation_modes.is_frozen(joint) for each in selected for joint in keying.all_joints(each)):
+        if not any(rotation_modes.is_frozen(joint) for each in selected for joint in pose_keys.all_joints(each)):
             raise HumanGLError("No joint has keys for another rotation mode")
         with progress(context, 1) as report:
             for figure in _counted(selected, report):
-                keying.convert_rotations(figure, {})
+                pose_keys.convert_rotations(figure, {})

@@ -9,11 +9,11 @@ from ..core.body.humanoid import HANDS
 from ..core.errors import HumanGLError
 from ..core.ik.two_bone_ik import limb_ending_in
 from ..core.ik.whole_body_ik import Target
-from ..core.pose import grips
+from ..core.pose import pull_setups
 from ..core.pose.pulling import Pull
-from ..scene.pose import situations
+from ..scene.pose import supports
 from ..scene.pose.posing import Poser
-from ..scene.pose.situations import Surroundings, situation_of
+from ..scene.pose.supports import Surroundings, situation_of
 from .base import FigureOperator
 from .pose import repose
 
@@ -42,12 +42,12 @@ class HUMANGL_OT_reach(FigureOperator):
     def _reached(self, context: Context, poser: Poser) -> Pose:
         skeleton, place = poser.skeleton, poser.from_world(self.target)
         limb = limb_ending_in(skeleton, self.part)
-        if limb and not (self.whole_body or situations.has_pins(poser)):
+        if limb and not (self.whole_body or supports.has_pins(poser)):
             poser.require_unlocked(limb.upper, limb.lower, limb.last)
             return limb.reach(poser.start, place, poser.limited)
         part = limb.last if limb else self.part
         if part not in skeleton.body.parts:
             raise HumanGLError(f'"{poser.figure.root.name}" has no part called "{self.part}"')
-        grip = grips.for_reach(situation_of(poser, Surroundings(context, poser)), part, self.whole_body)
+        grip = pull_setups.for_reach(situation_of(poser, Surroundings(context, poser)), part, self.whole_body)
         point = limb.tip if limb and not limb.has_end else np.zeros(3)
         return Pull(skeleton, poser.start, part, grip, poser.limited).reach(Target(part, place, point=point))

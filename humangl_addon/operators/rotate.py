@@ -9,11 +9,11 @@ from mathutils import Matrix, Quaternion, Vector
 from ..core.errors import HumanGLError
 from ..core.rotate.drag import AXES, Drag, held_axis, kept_level, pull_direction
 from ..core.rotate.drag_input import DragInput
-from ..core.rotate.grip import Grip
+from ..core.rotate.grab_point import GrabPoint
 from ..draw.drag_overlay import DragOverlay
-from ..scene import navigation, viewport
+from ..scene import view_navigation, viewport
 from ..scene.figure import figures
-from ..scene.rotate import grabbing, orientations, sky, turns
+from ..scene.rotate import grab_picking, orientations, sky, turns
 from ..scene.rotate.editing.turn import EditTurn
 from ..scene.rotate.orbits import CameraOrbit, ViewportOrbit
 from ..scene.rotate.target_turn import TargetTurn
@@ -124,7 +124,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         return None
 
     def step(self, context: Context, event: Event) -> Status | None:
-        if self.turn is None and navigation.claims(context, event):
+        if self.turn is None and view_navigation.claims(context, event):
             return {"PASS_THROUGH"}
         if is_cancel(event):
             return {"CANCELLED"}
@@ -159,7 +159,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         if self.axis in AXES and not self.local:
             drag = replace(drag, local=self.frame_name == "LOCAL", orientation=self.frame_name, frame=self.frame)
         if self.feel == "GRAB":
-            drag = replace(drag, grip=Grip.from_numbers(self.grip[:]), snap=self.snap)
+            drag = replace(drag, grip=GrabPoint.from_numbers(self.grip[:]), snap=self.snap)
         elif self.feel == "ACCUMULATE":
             drag = replace(drag, detour=Quaternion(self.detour) if any(self.detour) else None, snap=self.snap)
         else:
@@ -190,9 +190,9 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
     def _take_hold(self, context: Context, pane: Pane | None, turn: turns.Turn) -> None:
         press = Vector(self.press) if self.properties.is_property_set("press") else None
         if self.target == "SKY":
-            self.grip = grabbing.on_sky(pane, turn, press).numbers()
+            self.grip = grab_picking.on_sky(pane, turn, press).numbers()
         else:
-            self.grip = grabbing.on_surface(context, pane, turn, press, self.method == "ORBIT").numbers()
+            self.grip = grab_picking.on_surface(context, pane, turn, press, self.method == "ORBIT").numbers()
 
     def _wait(self, context: Context, event: Event) -> Status | None:
         if event.type == "LEFTMOUSE" and event.value == "PRESS":

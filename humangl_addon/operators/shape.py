@@ -7,8 +7,9 @@ from ..core.body import color_schemes, shape_presets
 from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene import units
-from ..scene.animation import animating
-from ..scene.figure import changing_body, figures, painting, shaping
+from ..scene.figure import figures, painting
+from ..scene.figure_editing import body_change, resizing
+from ..scene.pose import bake_checks
 from ..scene.properties import PRESET_NUMBERS, presets
 from .base import FigureOperator, progress
 
@@ -29,7 +30,7 @@ class HUMANGL_OT_set_shape(FigureOperator):
                     f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set'
                 )
         shape = shape_presets.SHAPES[self.shape]
-        shaping.set_shape(selected, shape._replace(height=units.from_metres(context.scene, shape.height)))
+        resizing.set_shape(selected, shape._replace(height=units.from_metres(context.scene, shape.height)))
 
 
 class HUMANGL_OT_set_body(FigureOperator):
@@ -44,11 +45,11 @@ class HUMANGL_OT_set_body(FigureOperator):
         for figure in selected:
             figure.require_whole()
             figure.require_local()
-            animating.require_untweaked(figure)
-            changing_body.require_changeable(figure, body)
+            bake_checks.require_untweaked(figure)
+            body_change.require_changeable(figure, body)
         changing = [figure for figure in selected if figure.body is not body]
         with progress(context, len(changing)) as report:
-            for warning in dict.fromkeys(changing_body.change(changing, self.preset, report)):
+            for warning in dict.fromkeys(body_change.change(changing, self.preset, report)):
                 self.report({"WARNING"}, warning)
 
 

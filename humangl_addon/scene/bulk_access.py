@@ -9,7 +9,7 @@ from bpy.types import Object
 
 from ..core.math.arrays import Indices, Matrices, Table
 from ..core.math.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
-from ..core.rotate.turning import Locks
+from ..core.rotate.channel_rotation import Locks
 
 # What a channel reads as where it is missing, as a bone's deltas are.
 NEUTRAL = {

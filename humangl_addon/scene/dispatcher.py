@@ -13,10 +13,11 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.math.arrays import Indices
-from .directing import auto_rebake, bake_record, copied_joints, inputs
-from .figure import applied_transforms, copied_boxes, scene_cache, versioning
+from . import figure_cache
+from .directing import auto_rebake, bake_inputs, bake_record, copied_joints
+from .figure import applied_transforms, copied_boxes, versioning
 from .updates import Update
-from .world import scene_set, shapes
+from .world import scene_set, shape_cache
 
 AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
     # New objects are put in order. A copied box is disowned before a migration can take it for a part.
@@ -26,17 +27,20 @@ AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
     # Ctrl+A is repaired before anything reads the figure.
     applied_transforms.after_update,
     # Caches drop what has changed.
-    scene_cache.after_update,
+    figure_cache.after_update,
     scene_set.after_update,
-    shapes.after_update,
+    shape_cache.after_update,
     # The bake comes last, since it reads all of the above.
     auto_rebake.after_update,
 )
 # An undo or a file load makes every reference to Blender's data invalid.
-FORGET_OBJECTS = (applied_transforms.forget_objects, scene_cache.forget, scene_set.forget, auto_rebake.forget_objects)
+FORGET_OBJECTS = (applied_transforms.forget_objects, figure_cache.forget, scene_set.forget, auto_rebake.forget_objects)
 FORGET_FILE = (
     *FORGET_OBJECTS,
-    *(module.forget for module in (copied_boxes, copied_joints, applied_transforms, shapes, inputs, bake_record)),
+    *(
+        module.forget
+        for module in (copied_boxes, copied_joints, applied_transforms, shape_cache, bake_inputs, bake_record)
+    ),
     auto_rebake.forget,
 )
 AFTER_UNDO = (applied_transforms.after_undo,)

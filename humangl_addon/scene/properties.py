@@ -25,14 +25,17 @@ from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.math.continuity import in_mode
-from .animation import actions, autokey
+from . import figure_cache
+from .animation import actions
 from .bulk_access import BulkAccess
 from .crowd.settings import CrowdSettings
-from .directing import auto_rebake, rows
-from .figure import measurements, painting, scene_cache, shaping, versioning
+from .directing import auto_rebake, beat_properties
+from .figure import figures, measurements, painting, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
 from .figure.materials import FACE_SLOT
-from .pose import fingers
+from .figure_editing import resizing
+from .keying import auto_keying
+from .pose import hand_sliders
 
 # Files store an item's position, so new items go last.
 ROLES = [(name, name.title(), "") for name in ("NONE", ROOT, JOINT, BOX)]
@@ -121,8 +124,8 @@ def _get_rotation(self: Any) -> Euler:
 
 
 def _set_rotation(self: Any, angles: tuple[float, float, float]) -> None:
-    joints = shaping.with_twin(self.id_data)
-    with autokey.editing(bpy.context, joints, *map(actions.rotation_channel, joints)):
+    joints = figures.with_twin(self.id_data)
+    with auto_keying.editing(bpy.context, joints, *map(actions.rotation_channel, joints)):
         for joint, side in zip(joints, (1, -1)):
             data(joint).typed_rotation = angles[0], angles[1] * side, angles[2] * side
             path, rotation = actions.rotation_channel(joint), rot.from_euler(data(joint).typed_rotation)
@@ -133,8 +136,8 @@ def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
     """Stands in for one of Blender's own fields, which knows nothing of the other side or of shared keys."""
 
     def set_both(self: Any, values: Any) -> None:
-        joints = shaping.with_twin(self.id_data)
-        with autokey.editing(bpy.context, joints, channel):
+        joints = figures.with_twin(self.id_data)
+        with auto_keying.editing(bpy.context, joints, channel):
             for joint, sign in zip(joints, (1, x_sign)):
                 setattr(joint, channel, (values[0] * sign, *values[1:]))
 
@@ -147,7 +150,7 @@ def _slider(field: str, description: str, **options: Any) -> Any:
     def set_value(self: Any, value: float) -> None:
         if self.role == ROOT:
             shape = measurements.shape_of(self.id_data)._replace(**{field: value})
-            shaping.set_shape([figure_of(self.id_data)], shape)
+            resizing.set_shape([figure_of(self.id_data)], shape)
 
     return FloatProperty(
         name=field.replace("_", " ").title(),
@@ -159,7 +162,7 @@ def _slider(field: str, description: str, **options: Any) -> Any:
     )
 
 
-def _hand_slider(name: str, description: str, measure: fingers.Measure, change: fingers.Change) -> Any:
+def _hand_slider(name: str, description: str, measure: hand_sliders.Measure, change: hand_sliders.Change) -> Any:
     return FloatProperty(
         name=name,
         description=description,
@@ -167,8 +170,8 @@ def _hand_slider(name: str, description: str, measure: fingers.Measure, change: 
         min=0,
         max=1,
         options=set(),
-        get=lambda self: fingers.slider_value(self.id_data, measure),
-        set=_editing(lambda self, value: fingers.slide(self.id_data, change, value)),
+        get=lambda self: hand_sliders.slider_value(self.id_data, measure),
+        set=_editing(lambda self, value: hand_sliders.slide(self.id_data, change, value)),
     )
 
 
@@ -202,11 +205,13 @@ class ObjectData(PropertyGroup):
     leg_length: _slider("leg_length", "Length of the legs, within the same height")
     hand_curl: _hand_slider("Curl", "From a flat hand to a fist", hand_poses.curl_of, hand_poses.curled)
     hand_spread: _hand_slider("Spread", "How far the fingers fan out", hand_poses.spread_of, hand_poses.spread)
-    beats: CollectionProperty(type=rows.BeatRow, options=set())
-    gestures: CollectionProperty(type=rows.GestureRow, options=set())
+    beats: CollectionProperty(type=beat_properties.BeatRow, options=set())
+    gestures: CollectionProperty(type=beat_properties.GestureRow, options=set())
     active_beat: IntProperty(name="Beat", min=0, options=set())
     active_gesture: IntProperty(name="Gesture", min=0, options=set())
-    start_frame: IntProperty(name="Start", description="The frame on which the beats start", default=1, **rows.EDITED)
+    start_frame: IntProperty(
+        name="Start", description="The frame on which the beats start", default=1, **beat_properties.EDITED
+    )
     # Of a figure from a crowd: what it did there, as JSON.
     crowd_part: StringProperty(options=STORED)
     auto_perform: BoolProperty(
@@ -233,7 +238,7 @@ class ObjectData(PropertyGroup):
         name="Pinned",
         description="Keep this part's place and turn while others are posed",
         options=set(),
-        update=lambda _self, _context: scene_cache.forget(),
+        update=lambda _self, _context: figure_cache.forget(),
     )
     beats_action: PointerProperty(type=bpy.types.Action, options=STORED)
     box_size: FloatVectorProperty(options=STORED)
@@ -254,7 +259,7 @@ class ObjectData(PropertyGroup):
         precision=3,
         options=set(),
         get=lambda self: self.box_size,
-        set=_editing(lambda self, size: shaping.set_size(self.id_data, size)),
+        set=_editing(lambda self, size: resizing.set_size(self.id_data, size)),
     )
     color: FloatVectorProperty(
         name="Color",
@@ -332,7 +337,9 @@ class SessionData(PropertyGroup):
     # Which matrix shows where there is room for only one, counted from the last.
     gl_matrix: IntProperty(min=0, options={"HIDDEN"})
     orbit: EnumProperty(name="Orbit", description="What the Orbit button moves", items=ORBITS)
-    hand_side: EnumProperty(name="Hand", description="Which hand to pose", items=fingers.SIDE_ITEMS, default="BOTH")
+    hand_side: EnumProperty(
+        name="Hand", description="Which hand to pose", items=hand_sliders.SIDE_ITEMS, default="BOTH"
+    )
     selection_level: BoolProperty(name="Level", description="Spin the selection on its base, without tipping it")
     figure_level: BoolProperty(
         name="Level", description="Spin the figure on its feet, without tipping it", default=True
@@ -344,7 +351,7 @@ class SessionData(PropertyGroup):
     stride: motion_factor("stride", set())
     arm_swing: motion_factor("arm_swing", set())
     in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop")
-    style: EnumProperty(**rows.STYLE)
+    style: EnumProperty(**beat_properties.STYLE)
     from_playhead: BoolProperty(
         name="From Here", description="Start at the current frame, going on from the motion before it"
     )
@@ -353,7 +360,7 @@ class SessionData(PropertyGroup):
 
 
 # In the order in which they must be registered.
-GROUPS: Any = (rows.BeatRow, rows.GestureRow, CrowdSettings, ObjectData, SceneData, SessionData)
+GROUPS: Any = (beat_properties.BeatRow, beat_properties.GestureRow, CrowdSettings, ObjectData, SceneData, SessionData)
 OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))
 
 

@@ -1,5 +1,7 @@
 """Where an object is, also when Blender does not evaluate it."""
 
+from typing import Any
+
 from bpy.types import Object
 from mathutils import Matrix
 
@@ -21,3 +23,37 @@ def needs_evaluation(obj: Object) -> bool:
 def _follows_its_channels(obj: Object) -> bool:
     has_plain_parent = obj.parent is None or (obj.parent_type == "OBJECT" and obj.parent.type != "CURVE")
     return has_plain_parent and not obj.constraints and not obj.rigid_body
+
+
+# These change what a channel means, so Blender transforms through them. It looks past all others.
+_SPACE_CONSTRAINTS = {"CHILD_OF", "FOLLOW_PATH", "CLAMP_TO", "OBJECT_SOLVER", "FOLLOW_TRACK", "TRANSFORM"}
+
+
+_BEFORE = {"BEFORE", "BEFORE_FULL", "BEFORE_SPLIT"}
+
+
+def live_constraints(owner: Any) -> list[Any]:
+    return [c for c in owner.constraints if c.enabled and c.is_valid and c.influence > 0]
+
+
+def has_space_constraint(owner: Any) -> bool:
+    return any(
+        c.type in _SPACE_CONSTRAINTS
+        or (c.type in ("COPY_ROTATION", "COPY_TRANSFORMS", "ACTION") and c.mix_mode in _BEFORE)
+        for c in live_constraints(owner)
+    )
+
+
+def parent_frame(obj: Object) -> Matrix:
+    """The matrix that takes the object's channels to the world."""
+    parent = obj.parent
+    if not (obj.constraints and has_space_constraint(obj)):
+        if parent is None:
+            return Matrix.Identity(4)
+        if obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE") and parent.type != "CURVE":
+            return parent.matrix_world @ obj.matrix_parent_inverse
+        bone = parent.pose.bones.get(obj.parent_bone) if obj.parent_type == "BONE" and parent.pose else None
+        if bone and obj.constraints:
+            tail = bone.matrix @ Matrix.Translation((0, bone.bone.length, 0))
+            return parent.matrix_world @ tail @ obj.matrix_parent_inverse
+    return obj.matrix_world @ obj.matrix_basis.inverted_safe()

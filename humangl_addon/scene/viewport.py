@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Area, Context, Object, Region
 from mathutils import Quaternion, Vector
 
-from ..core.rotate.grip import Lens
+from ..core.rotate.grab_point import Lens
 
 # The width of the film that a viewport's focal length refers to, in millimetres.
 VIEWPORT_SENSOR = 72

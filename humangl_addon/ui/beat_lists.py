@@ -6,8 +6,10 @@ import bpy
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
 from ..core.locomotion.gaits import GAIT_NAMES
-from ..scene.directing import auto_rebake, performing, reading, rows, strips
-from ..scene.figure import figures, scene_cache
+from ..scene import figure_cache
+from ..scene.directing import auto_rebake, beat_baking, beat_properties, beat_reading
+from ..scene.figure import figures
+from ..scene.keying import beat_strips
 from .pose_gallery import shown_pose_name
 from .sidebar import note
 
@@ -41,10 +43,10 @@ class HUMANGL_MT_add_beat(Menu):
 
     def draw(self, context: Context) -> None:
         other = _other_selected(context)
-        for kind, text, _, icon, _ in rows.BEATS:
+        for kind, text, _, icon, _ in beat_properties.BEATS:
             button = self.layout.operator("humangl.add_beat", text=text, icon=icon)  # type: ignore[arg-type]
             button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
-            if other and kind in reading.BEATS_WITH_TARGET:
+            if other and kind in beat_reading.BEATS_WITH_TARGET:
                 button.target = other.name
 
 
@@ -54,10 +56,10 @@ class HUMANGL_MT_add_gesture(Menu):
 
     def draw(self, context: Context) -> None:
         other = _other_selected(context) or context.scene.camera
-        for kind, text, _, icon, _ in rows.GESTURES:
+        for kind, text, _, icon, _ in beat_properties.GESTURES:
             button = self.layout.operator("humangl.add_gesture", text=text, icon=icon)  # type: ignore[arg-type]
             button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
-            if other and kind in reading.AIMED_GESTURES:
+            if other and kind in beat_reading.AIMED_GESTURES:
                 button.target = other.name
 
 
@@ -85,7 +87,7 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
                 row.prop(beat, "stop", toggle=True)
         if beat.kind == "CLIP" and not beat.target:
             column.prop(beat, "filepath", text="")
-        _draw_subject(column, beat, reading.BEATS_WITH_TARGET)
+        _draw_subject(column, beat, beat_reading.BEATS_WITH_TARGET)
         if stored.active_beat == 0:
             column.prop(stored, "start_frame")
     _draw_trouble(context, layout, root)
@@ -103,7 +105,7 @@ def draw_gestures(context: Context, layout: UILayout, root: Object) -> None:
         row = column.row(align=True)
         row.prop(gesture, "frame_start")
         row.prop(gesture, "frame_end")
-        _draw_subject(column, gesture, reading.GESTURES_WITH_TARGET)
+        _draw_subject(column, gesture, beat_reading.GESTURES_WITH_TARGET)
     _draw_trouble(context, layout, root)
 
 
@@ -125,8 +127,8 @@ def _draw_subject(layout: UILayout, row: Any, kinds_with_target: tuple[str, ...]
 
 
 def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
-    joints = scene_cache.shown_figure(root).joints.values()
-    for warning in performing.warnings_of(root):
+    joints = figure_cache.shown_figure(root).joints.values()
+    for warning in beat_baking.warnings_of(root):
         note(context, layout, f"{warning}.", "INFO")
     if problem := figures.data(root).direction_error:
         note(context, layout, f"{problem}.", "ERROR")
@@ -134,8 +136,8 @@ def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
             layout.operator("humangl.perform", text="Perform Anyway").skip_missing = True
     elif not figures.data(root).auto_perform:
         note(context, layout, "The motion is locked. Only Perform changes it.", "LOCKED")
-    elif figures.data(root).trail and any(map(strips.has_keys, joints)):
-        if covered := strips.covered_frames(joints):
+    elif figures.data(root).trail and any(map(beat_strips.has_keys, joints)):
+        if covered := beat_strips.covered_frames(joints):
             note(context, layout, f"Its own keys hide the beats on frames {covered[0]} to {covered[1]}.", "INFO")
         layout.operator("humangl.clear_animation", text="Clear Keys", icon="X").keep_beats = True
 
@@ -147,7 +149,7 @@ def _active(listed: Any, index: int) -> Any:
 def _subject_of(row: Any) -> str:
     if row.kind == "POSE":
         return str(row.pose)
-    if row.target and row.kind in reading.BEATS_WITH_TARGET + reading.GESTURES_WITH_TARGET:
+    if row.target and row.kind in beat_reading.BEATS_WITH_TARGET + beat_reading.GESTURES_WITH_TARGET:
         return str(row.target.name)
     return bpy.path.basename(row.filepath) if row.kind == "CLIP" else ""
 

@@ -2,9 +2,9 @@
 
 from bpy.types import Context
 
-from ..scene.crowd.finding import active_crowd
 from ..scene.crowd.settings import MOTIONS
 from ..scene.figure import figures
+from ..scene.figure.crowd_lookup import active_crowd
 from .sidebar import TaskPanel, note
 
 

@@ -9,8 +9,9 @@ from bpy.types import Context, Object
 
 from ..core.anim.hand_poses import HAND_POSES
 from ..core.pose import hand_pictures
-from ..scene.figure import figures, scene_cache, versioning
-from ..scene.pose import fingers
+from ..scene import figure_cache
+from ..scene.figure import figures, versioning
+from ..scene.pose import hand_sliders
 from . import thumbnails
 from .sidebar import TaskPanel, active_member, note
 
@@ -44,8 +45,8 @@ def _obstacle(root: Object | None) -> str | None:
         return "Select a figure"
     if reason := versioning.refusal(root):
         return reason
-    figure = scene_cache.shown_figure(root)
-    return figure.flaw() or (None if fingers.sides_with_fingers(figure) else fingers.no_fingers(figure))
+    figure = figure_cache.shown_figure(root)
+    return figure.flaw() or (None if hand_sliders.sides_with_fingers(figure) else hand_sliders.no_fingers(figure))
 
 
 def _items(_self: Any, _context: Any) -> Any:

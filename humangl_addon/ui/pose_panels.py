@@ -8,7 +8,8 @@ from ..core.body import shape_presets
 from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..draw.hover import TOOL, is_tool_in_use
-from ..scene.figure import changing_body, figures
+from ..scene.figure import figures
+from ..scene.figure_editing import body_change
 from .pose_gallery import SAVED, shown_pose
 from .sidebar import TaskPanel, active_root
 
@@ -65,7 +66,7 @@ class HUMANGL_PT_shape(TaskPanel):
             return
         settings = figures.data(root)
         body = BODIES[settings.preset]
-        others = {name: each for name, each in BODIES.items() if changing_body.can_change(body, each)}
+        others = {name: each for name, each in BODIES.items() if body_change.can_change(body, each)}
         if len(others) > 1:
             row = layout.row(align=True)
             for name, each in others.items():

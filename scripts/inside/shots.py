@@ -8,7 +8,7 @@ from mathutils import Euler, Vector
 
 from humangl_addon.scene import viewport
 from humangl_addon.scene.pose import picking
-from humangl_addon.scene.pose.grabs import PUSH
+from humangl_addon.scene.pose.part_dragging import PUSH
 
 from . import driver, stage
 

@@ -3,6 +3,7 @@
 import ast
 import os
 import zipfile
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import addon_utils
@@ -16,6 +17,12 @@ from support import ADDON, add, boxes, census
 PROJECT = Path(__file__).parents[2]
 INSTALLED = Path(humangl_addon.__file__).parent
 LAYERS = ["core", "scene", "draw", "operators", "ui"]
+# Inside a layer, a package or a file imports only from those before it.
+ORDER = {
+    "core": "errors math body anim rotate gl openpose ik world pose retarget locomotion actions crowd",
+    "scene": "units bulk_access transforms updates viewport view_navigation view_framing animation figure world "
+    "figure_cache keying rotate pose figure_editing gl retarget export directing crowd openpose properties dispatcher",
+}
 
 
 def traces():
@@ -91,6 +98,35 @@ def test_imports_only_point_up_the_layers(layer):
             elif isinstance(node, ast.Import | ast.ImportFrom) and layer == "core":
                 names = [getattr(node, "module", None) or alias.name for alias in node.names]
                 assert not [name for name in names if name.startswith(("bpy", "gpu", "blf"))], path
+
+
+def imports_by_module():
+    """The modules of ours that each one imports, by their dotted names."""
+    paths = {".".join(path.relative_to(INSTALLED).with_suffix("").parts): path for path in INSTALLED.rglob("*.py")}
+    found = {}
+    for module, path in paths.items():
+        found[module] = set()
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = [*module.split(".")[: -node.level], *filter(None, [node.module])]
+                found[module] |= paths.keys() & {".".join(base), *(".".join([*base, a.name]) for a in node.names)}
+    return found
+
+
+def test_the_packages_of_a_layer_have_an_order_and_no_files_form_a_cycle():
+    imports = imports_by_module()
+    assert len(list(TopologicalSorter(imports).static_order())) > 300
+    for module, imported in imports.items():
+        layer, package, *_ = f"{module}.".split(".")
+        order = ORDER.get(layer, "").split()
+        for other in (each for each in imported if order and each.startswith(f"{layer}.")):
+            assert order.index(other.split(".")[1]) <= order.index(package), f"{module} imports {other}"
+
+
+def test_no_two_public_classes_have_the_same_name():
+    trees = (ast.parse(path.read_text(encoding="utf-8")) for path in INSTALLED.rglob("*.py"))
+    names = [node.name for tree in trees for node in tree.body if isinstance(node, ast.ClassDef)]
+    assert [name for name in names if names.count(name) > 1 and not name.startswith("_")] == []
 
 
 def test_the_stored_format_is_the_released_one():

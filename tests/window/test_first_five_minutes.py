@@ -8,7 +8,7 @@ from mathutils import Vector
 import support
 from humangl_addon.core.openpose.drawing import encode_png
 from humangl_addon.draw import chain, gl_path
-from humangl_addon.scene.figure import scene_cache
+from humangl_addon.scene import figure_cache
 from inside import driver
 
 
@@ -102,7 +102,7 @@ def test_add_a_figure_turn_it_by_each_method_and_step_through_the_demo(factory_f
         if number == 7:
             take_picture("step")
 
-    cache = scene_cache.for_scene(bpy.context.scene)
+    cache = figure_cache.for_scene(bpy.context.scene)
     head = support.boxes(bpy.data.objects["Classic"])["head"]
     shifts = gl_path.shifts(cache, "BESIDE", "NESTED", cache.evaluated())
     shift = shifts[list(cache.figure_arrays.roots).index(bpy.data.objects["Classic"])]

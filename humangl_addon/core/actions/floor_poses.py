@@ -10,7 +10,7 @@ from ..math import rotations as rot
 from ..math.arrays import ModelVectors
 from ..pose import stored_poses
 from ..pose.library import LIBRARY
-from ..pose.pose_groups.passing import ON_A_HIP
+from ..pose.pose_groups.in_between_poses import ON_A_HIP
 
 # In legs: poses whose joints are this near on average are the same.
 ALIKE = 0.015

@@ -20,9 +20,9 @@ from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Scalars, Seconds
 from ..math.easing import arch, ease, spline
 from ..math.headings import forwards
-from ..pose.landing import seat_depth
-from ..pose.pose_groups.passing import SEATED
-from ..pose.touching import Touch, touched
+from ..pose.limb_contacts import Touch, touched
+from ..pose.pose_groups.in_between_poses import SEATED
+from ..pose.surface_placement import seat_depth
 from .postures import HeldPosture, standing_pose
 from .seats import Seat
 from .spots import Spot

@@ -12,7 +12,7 @@ from .layout import Layout
 from .loops import Loop
 
 
-class Part(NamedTuple):
+class CrowdRole(NamedTuple):
     """What one person does, frame by frame, as seen from where they are on one of those frames."""
 
     first_frame: ArrayLike
@@ -32,7 +32,7 @@ class Part(NamedTuple):
         return clip.changed({top: rot.multiply(turns, clip.rotation(top))})
 
 
-def part_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> Part:
+def part_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> CrowdRole:
     """From where they are on `frames[now]`, in the layout's units. Past the ends of a lane they go straight on."""
     alone = layout.only(person)
     own, (places, headings, scales, poses) = alone.people, alone.at(frames)
@@ -48,4 +48,4 @@ def part_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -
 
     travel = rot.rotate(rot.about(rot.Z, -headings[now]), places - places[now])
     phases = (poses[now] + own.pose_rate * (frames - frames[now])) / own.loop_poses
-    return Part(frames[0], scales[now], travel, np.unwrap(headings) - np.unwrap(headings)[now], phases)
+    return CrowdRole(frames[0], scales[now], travel, np.unwrap(headings) - np.unwrap(headings)[now], phases)

@@ -9,7 +9,7 @@ from ..anim.skeleton import Skeleton
 from ..math import rotations as rot
 from ..math.arrays import Signal
 from ..math.signals import blurred, envelope
-from . import leg_ik, regrounding
+from . import hip_height_refitting, leg_ik
 from .leg_ik import Foot, Leg
 
 UNBENT = np.radians(2)
@@ -20,9 +20,9 @@ def is_needed(before: Skeleton, after: Skeleton) -> bool:
     old, new = leg_ik.legs_of(before), leg_ik.legs_of(after)
     if not (old[0].limb.has_end and new[0].limb.has_end):
         return False
-    ratio = regrounding.leg_ratio(before, after)
+    ratio = hip_height_refitting.leg_ratio(before, after)
     return before.body is not after.body or any(
-        np.abs(ratio * a - b).max() > regrounding.UNSEEN / 10
+        np.abs(ratio * a - b).max() > hip_height_refitting.UNSEEN / 10
         for was, leg in zip(old, new)
         for a, b in (
             (was.corners, leg.corners),
@@ -36,7 +36,7 @@ def refooted(before: Skeleton, after: Skeleton, was: Pose, clip: Pose, fps: floa
 
     `was` and `clip` are one motion, on the body before and after.
     """
-    old, new, ratio = _legs(before, was), _legs(after, clip), regrounding.leg_ratio(before, after)
+    old, new, ratio = _legs(before, was), _legs(after, clip), hip_height_refitting.leg_ratio(before, after)
     old_feet = [leg.read(was) for leg in old]
     feet = [replace(foot, print=foot.print * ratio, lift=foot.lift * ratio) for foot in old_feet]
     pose = replace(clip, shift=was.shift * ratio)

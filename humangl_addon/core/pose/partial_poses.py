@@ -8,7 +8,7 @@ from ..anim.blending import blended
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
 from ..body.body import Region
-from ..ik.floor_contact import hands_off_the_floor
+from ..ik.hands_above_floor import hands_off_the_floor
 from ..math import rotations as rot
 
 

@@ -37,7 +37,7 @@ MOST_FRESH_STARTS = 24
 
 
 @dataclass(frozen=True)
-class Grip:
+class PullSetup:
     """What stays, and what may move."""
 
     # The joints that lead, and whether the hips' shift is among them.
@@ -56,7 +56,7 @@ class Grip:
 class Pull:
     """One drag, or one call of `reach`."""
 
-    def __init__(self, skeleton: Skeleton, pose: Pose, part: str, grip: Grip, limited: bool) -> None:
+    def __init__(self, skeleton: Skeleton, pose: Pose, part: str, grip: PullSetup, limited: bool) -> None:
         self.grip, self.part = grip, part
         self.linkage = linkage = Linkage(skeleton, pose, [part, *(hold.part for hold in grip.holds)], limited)
         self.unknowns, self._first = linkage.start, linkage.first

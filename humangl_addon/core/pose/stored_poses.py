@@ -10,11 +10,11 @@ from ..anim.humanoid_poses import BoneRotations, off_body
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
 from ..body.humanoid import FEET, HANDS, Chain, Side
-from ..ik.floor_contact import hands_off_the_floor
+from ..ik.hands_above_floor import hands_off_the_floor
 from ..ik.two_bone_ik import legs
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
-from .touching import Touch, planted, touched
+from .limb_contacts import Touch, planted, touched
 
 # Each pass of the search: its step, and how many it takes each way. The first spans 45°, where there may be
 # several ways to touch the floor. Within one of its steps there is only one, so the others narrow down by thirds.

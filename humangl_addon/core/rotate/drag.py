@@ -9,7 +9,7 @@ from typing import Any
 
 from mathutils import Matrix, Quaternion, Vector
 
-from .grip import Grip
+from .grab_point import GrabPoint
 
 SENSITIVITY = 0.01
 FRONT_VIEW = Quaternion((1, 0, 0), pi / 2)
@@ -38,7 +38,7 @@ class Drag:
     # The sky is seen from inside, so it is the far side that follows the cursor.
     from_inside: bool = False
     # With the Grab feel, the point that was pressed.
-    grip: Grip | None = None
+    grip: GrabPoint | None = None
     # With Accumulate, the turn in the view's axes by which the mouse's path differs from a straight one.
     detour: Quaternion | None = None
     # Radians to round the angle to. The Trackball feel rounds its two angles, as Blender's does, and not their sum.

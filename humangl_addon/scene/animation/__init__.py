@@ -1,1 +1,1 @@
-"""Actions, keys and frames."""
+"""Blender's actions, keyframes and timeline. It knows nothing about figures."""

@@ -10,7 +10,7 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import ArrayLike, LocalRotations, Signal, Table
 from ...core.math.channels import AXIS_ANGLE, EULER_ORDERS, QUATERNION, Channels
 from ..bulk_access import BulkAccess
-from . import actions, curves
+from . import actions, keyframes
 
 MODES_OF = {"rotation_quaternion": [QUATERNION], "rotation_axis_angle": [AXIS_ANGLE], "rotation_euler": [*EULER_ORDERS]}
 SAME_ROTATION = 1e-5
@@ -46,7 +46,7 @@ class StrandedKeys:
     def __init__(self, joint: Object, frozen: ArrayLike | None = None, strip: NlaStrip | None = None) -> None:
         self.joint, self.curves, self.path = joint, stranded_curves(joint, strip), actions.rotation_channel(joint)
         self._held = actions.curves_in(strip or joint.animation_data)
-        self.keyed = np.unique(np.concatenate([curves.frames_of(curve) for curve in self.curves]))
+        self.keyed = np.unique(np.concatenate([keyframes.frames_of(curve) for curve in self.curves]))
         # No two modes interpolate alike, so it takes a key on every frame.
         self.frames = np.union1d(self.keyed, np.arange(np.ceil(self.keyed[0]), self.keyed[-1]))
         self._channels = BulkAccess([joint]).channels()
@@ -62,12 +62,12 @@ class StrandedKeys:
         return rotation_values(self.joint, self._as(self._mode, self._old_values(frames)).rotation(), self._near)
 
     def convert(self) -> None:
-        posed = [curves.frames_of(c)[curves.read(c, "type")[:, 0] != curves.GENERATED] for c in self.curves]
-        types = np.where(np.isin(self.frames, np.concatenate(posed)), 0, curves.GENERATED).astype(np.int32)
+        posed = [keyframes.frames_of(c)[keyframes.read(c, "type")[:, 0] != keyframes.GENERATED] for c in self.curves]
+        types = np.where(np.isin(self.frames, np.concatenate(posed)), 0, keyframes.GENERATED).astype(np.int32)
         cycles = [modifier for modifier in self.curves[0].modifiers if modifier.type == "CYCLES"]
         for index, column in enumerate(self.values_at(self.frames).T):
             curve = self._held.find(self.path, index=index) or self._held.new(self.path, index=index)
-            curves.write(curve, self.frames, column)
+            keyframes.write(curve, self.frames, column)
             curve.keyframe_points.foreach_set("type", types)
             for old in cycles:
                 new = curve.modifiers.new("CYCLES")
@@ -79,7 +79,7 @@ class StrandedKeys:
     def _old_values(self, frames: Signal) -> Table:
         values = np.tile(getattr(self.joint, self.curves[0].data_path)[:], (len(frames), 1))
         for curve in self.curves:
-            values[:, curve.array_index] = curves.sample(curve, frames)
+            values[:, curve.array_index] = keyframes.sample(curve, frames)
         return values
 
     def _as(self, mode: int, values: Table) -> Channels:
@@ -88,3 +88,13 @@ class StrandedKeys:
         fields = {name: np.tile(getattr(self.joint, name)[:], (len(values), 1)) for name in deltas}
         fields |= {"rotation_mode": np.full(len(values), mode), self.curves[0].data_path: values}
         return replace(self._channels[np.zeros(len(values), int)], **fields)
+
+
+def value_at(obj: Object, path: str, frame: float) -> Table:
+    if path == actions.rotation_channel(obj) and stranded_curves(obj):
+        return np.asarray(StrandedKeys(obj).values_at(np.array([frame]))[0])
+    values = np.array(getattr(obj, path), float)
+    for curve in actions.curves_for(obj, path):
+        if len(curve.keyframe_points):
+            values[curve.array_index] = curve.evaluate(frame)
+    return values

@@ -164,3 +164,7 @@ def _restore(context: Context, saved: Saved) -> None:
             for row in np.flatnonzero((values != before[name]).any(1)):
                 setattr(owners[row], name, before[name][row].tolist())
     context.view_layer.update()
+
+
+def frame_rate(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base

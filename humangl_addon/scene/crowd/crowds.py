@@ -15,12 +15,13 @@ from ...core.crowd.loops import loops_for
 from ...core.errors import HumanGLError
 from ...core.math.arrays import WorldMatrices
 from .. import units
-from ..animation import keys
-from ..figure import leftovers, lifecycle, meshes
+from ..animation import timeline
+from ..figure import meshes, unused_data
+from ..figure.crowd_lookup import RECIPE, is_crowd, modifier_of
 from ..figure.figures import Figure, data
 from ..figure.scene_sharing import Sharing
-from . import nodes, places, poses
-from .finding import RECIPE, is_crowd, modifier_of
+from ..figure_editing import copy_and_delete
+from . import node_trees, places, pose_mesh
 
 WHOLE_NUMBERS = ("lane_start", "lane_steps", "loop_start", "loop_poses")
 
@@ -65,7 +66,7 @@ def remake(context: Context, crowd: Object) -> None:
     context.view_layer.update()
     old: Any = crowd.data
     crowd.data = _mesh_for(context, wish, np.array(crowd.matrix_world))
-    leftovers.clear_away([old], meshes.is_ours)
+    unused_data.clear_away([old], meshes.is_ours)
     _play(context, modifier_of(crowd), wish.motion)
     stored.error = ""
 
@@ -75,11 +76,11 @@ def delete(context: Context, crowds: Sequence[Object]) -> None:
     for crowd in crowds:
         require_editable(crowd)
     trees = {modifier_of(crowd).node_group for crowd in crowds}
-    lifecycle.delete(
+    copy_and_delete.delete(
         [Figure(crowd, [crowd], props=[*crowd.children]) for crowd in crowds], context.scene, lambda _: None
     )
     for tree in trees:
-        poses.release(tree)
+        pose_mesh.release(tree)
 
 
 def clear_away_deleted() -> None:
@@ -87,10 +88,10 @@ def clear_away_deleted() -> None:
     trees = [tree for tree in bpy.data.node_groups if tree.get(RECIPE)]
     unused = [mesh for mesh in bpy.data.meshes if not mesh.users and not mesh.library] if trees else []
     # A tree that has merely been taken off its object is still the user's to put back.
-    if left := [mesh for mesh in unused if mesh.name.startswith(poses.NAME)]:
+    if left := [mesh for mesh in unused if mesh.name.startswith(pose_mesh.NAME)]:
         bpy.data.batch_remove(left)
         for tree in trees:
-            poses.release(tree)
+            pose_mesh.release(tree)
 
 
 def require_editable(crowd: Object) -> None:
@@ -105,17 +106,18 @@ def layout_of(crowd: Object) -> Layout:
     mesh: Any = crowd.data
     points, columns = np.empty((len(mesh.vertices), 3), np.float32), []
     mesh.vertices.foreach_get("co", points.ravel())
+    if any(
+        name not in mesh.attributes
+        for name in (node_trees.BEND, node_trees.SWAY, *(each.name for each in fields(People)))
+    ):
+        raise HumanGLError(f'The mesh of "{crowd.name}" has lost its people: press Lay Out Again')
     for field in fields(People):
-        if field.name not in mesh.attributes:
-            raise HumanGLError(f'The mesh of "{crowd.name}" has lost its people: press Lay Out Again')
         columns.append(np.empty(len(points), int if field.name in WHOLE_NUMBERS else float))
         mesh.attributes[field.name].data.foreach_get("value", columns[-1])
     people = People(*columns)
-    # A crowd that was saved without these does not sway.
     bends, sways = np.zeros(len(points)), np.zeros((max(len(points), (people.loop_start + people.loop_poses).max()), 3))
-    if nodes.SWAY in mesh.attributes and nodes.BEND in mesh.attributes:
-        mesh.attributes[nodes.BEND].data.foreach_get("value", bends)
-        mesh.attributes[nodes.SWAY].data.foreach_get("vector", sways[: len(points)].ravel())
+    mesh.attributes[node_trees.BEND].data.foreach_get("value", bends)
+    mesh.attributes[node_trees.SWAY].data.foreach_get("vector", sways[: len(points)].ravel())
     return Layout(points.astype(float), people, bends, sways)
 
 
@@ -131,14 +133,14 @@ def _mesh_for(context: Context, wish: Wish, to_world: WorldMatrices) -> Mesh:
     from_world = np.diag([metres, metres, metres, 1]) @ np.linalg.inv(to_world)
     place = places.place_of(context, wish.place, from_world, wish.width * metres) if wish.place else None
     facing = (from_world @ np.array(wish.facing.matrix_world))[:3, 3] if wish.facing else None
-    loops = loops_for(wish.motion, keys.frame_rate(context.scene))
+    loops = loops_for(wish.motion, timeline.frame_rate(context.scene))
     laid = layout.lay_out(loops, place, wish.count, wish.seed, wish.spacing * metres, facing)
 
-    mesh: Any = bpy.data.meshes.new(poses.NAME)
+    mesh: Any = bpy.data.meshes.new(pose_mesh.NAME)
     size = max(len(laid.points), wish.count, len(laid.sways))
     mesh.vertices.add(size)
     mesh.vertices.foreach_set("co", np.resize(laid.points / metres, (size, 3)).astype(np.float32).ravel())
-    for name, column in {**vars(laid.people), nodes.BEND: laid.bends, nodes.SWAY: laid.sways}.items():
+    for name, column in {**vars(laid.people), node_trees.BEND: laid.bends, node_trees.SWAY: laid.sways}.items():
         kind = "INT" if name in WHOLE_NUMBERS else "FLOAT" if column.ndim == 1 else "FLOAT_VECTOR"
         values = np.zeros((size, *column.shape[1:]), np.int32 if kind == "INT" else np.float32)
         values[: len(column)] = column
@@ -149,9 +151,9 @@ def _mesh_for(context: Context, wish: Wish, to_world: WorldMatrices) -> Mesh:
 
 def _play(context: Context, modifier: Any, motion: str) -> None:
     """Keeps the tree if it has the right loops."""
-    fps, old = keys.frame_rate(context.scene), modifier.node_group
+    fps, old = timeline.frame_rate(context.scene), modifier.node_group
     loops = loops_for(motion, fps)
-    if old is None or old[RECIPE] != poses.recipe(loops, motion, fps):
-        modifier.node_group = poses.new_tree(loops, motion, fps, old)
+    if old is None or old[RECIPE] != pose_mesh.recipe(loops, motion, fps):
+        modifier.node_group = pose_mesh.new_tree(loops, motion, fps, old)
     if old:
-        poses.release(old)
+        pose_mesh.release(old)

@@ -10,7 +10,7 @@ from mathutils.bvhtree import BVHTree
 from ...core.crowd.places import STEEPEST, Area, Road
 from ...core.errors import HumanGLError
 from ...core.math.arrays import Matrices, ModelVectors, Scalars
-from ..animation import animating
+from ..world import curve_lines
 
 DOWN = (0, 0, -1)
 # The least that the normal of the ground points up.
@@ -23,7 +23,7 @@ def place_of(context: Context, obj: Object, from_world: Matrices, width: float) 
     if not np.isfinite(matrix).all():
         raise HumanGLError(f'The place of "{obj.name}" is not finite')
     if obj.type == "CURVE":
-        line, is_closed = animating.line_of(obj)
+        line, is_closed = curve_lines.line_of(obj)
         return Road(line @ matrix[:3, :3].T + matrix[:3, 3], is_closed, width)
     if obj.type != "MESH":
         raise HumanGLError(f'"{obj.name}" is neither a mesh nor a curve')

@@ -7,9 +7,9 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...core.crowd.layout import MOST_PEOPLE
 from ...core.errors import HumanGLError
+from ..figure.crowd_lookup import is_crowd
 from ..world.scenery import is_scenery
 from . import crowds
-from .finding import is_crowd
 
 # Files store an item's position, so new items go last.
 MOTIONS = [("IDLE", "Stand", "Stand about"), ("WALK", "Walk", "Walk in lanes"), ("RUN", "Run", "Run in lanes")]

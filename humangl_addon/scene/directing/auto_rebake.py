@@ -11,13 +11,14 @@ from bpy.types import Context, Object
 
 from ..figure import figures, versioning
 from ..figure.figures import Figure, data
+from ..keying import beat_strips
 from ..updates import Update
-from ..world import shapes
+from ..world import shape_cache
 from ..world.scene_set import SceneSet
 from ..world.visibility import Visibility
-from . import bake_record, copied_joints, history, performing, strips, targets, watching
-from .tracking import Reading, Tracker, is_trackable
-from .watching import Watch
+from . import bake_record, beat_baking, copied_joints, targets, undo_history, update_filter
+from .input_tracking import Reading, Tracker, is_trackable
+from .update_filter import Watch
 
 # In seconds. A bake that takes longer than this would make a drag lag, so it waits for a pause.
 QUICK_BAKE = 0.03
@@ -80,7 +81,7 @@ def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = Fa
         context.view_layer.update()
         scene_set = SceneSet(context)
         # Blender does not report a change to these.
-        shapes.forget_objects(scene_set.visibility.unevaluated)
+        shape_cache.forget_objects(scene_set.visibility.unevaluated)
         _session.is_needed, _session.figures = True, None
         for figure in chosen:
             reading = Reading(scene_set, figure)
@@ -88,7 +89,7 @@ def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = Fa
             tracker.bake(reading, in_undo_step=True, skips_missing=skips_missing)
             _keep(tracker, reading)
             _session.undone.discard(figure.root.session_uid)
-        history.limit_memory(tracker.history for tracker in _session.trackers.values())
+        undo_history.limit_memory(tracker.history for tracker in _session.trackers.values())
 
 
 def catch_up(context: Context, in_undo_step: bool = False) -> None:
@@ -109,7 +110,7 @@ def after_property_edit(owner: Any, context: Context) -> None:
     ):
         return
     figure = _figures(context).get(root.session_uid) or figures.figure_of(root)
-    if root.session_uid not in _session.trackers or not all(map(strips.can_rewrite, figure.joints.values())):
+    if root.session_uid not in _session.trackers or not all(map(beat_strips.can_rewrite, figure.joints.values())):
         perform(context, [figure])
         return
     _session.doubtful.add(root.session_uid)
@@ -131,7 +132,7 @@ def after_unlock(owner: Any, context: Context) -> None:
 
 
 def after_update(update: Update) -> None:
-    _session.is_needed = _session.is_needed or any(map(performing.is_directed, update.added))
+    _session.is_needed = _session.is_needed or any(map(beat_baking.is_directed, update.added))
     if not _session.is_needed:
         return
     context = bpy.context
@@ -140,7 +141,7 @@ def after_update(update: Update) -> None:
         _session.figures, _session.scene = None, scene
         _session.doubtful.update(_session.trackers, (obj.session_uid for obj in update.added))
     else:
-        _session.doubtful |= watching.concerned(context, update, _session.watches)
+        _session.doubtful |= update_filter.concerned(context, update, _session.watches)
         # A linked figure has no tracker, and needs one as soon as it is made local.
         untracked = (_session.figures or {}).keys() - _session.trackers.keys()
         _session.doubtful |= untracked if not update.is_playback else set()
@@ -154,7 +155,7 @@ def after_update(update: Update) -> None:
 
 
 def after_load() -> None:
-    _session.is_needed = any(obj.type == "EMPTY" and performing.is_directed(obj) for obj in bpy.data.objects)
+    _session.is_needed = any(obj.type == "EMPTY" and beat_baking.is_directed(obj) for obj in bpy.data.objects)
     catch_up(bpy.context)
 
 
@@ -181,7 +182,7 @@ def forget() -> None:
 
 def _figures(context: Context) -> dict[int, Figure]:
     if _session.figures is None:
-        roots = [obj for obj in context.scene.objects if obj.type == "EMPTY" and performing.is_directed(obj)]
+        roots = [obj for obj in context.scene.objects if obj.type == "EMPTY" and beat_baking.is_directed(obj)]
         _session.figures = {figure.root.session_uid: figure for figure in figures.figures_of(roots)}
         _session.doubtful.update(_session.figures)
     return _session.figures
@@ -201,7 +202,7 @@ def _follow(context: Context, in_undo_step: bool, waits_for_mode: bool = True) -
             due = {uid for uid, watch in _session.watches.items() if not watch.other_datablocks.isdisjoint(joints)}
             has_changed = has_changed or bool(changed)
     if has_changed:
-        history.limit_memory(tracker.history for tracker in _session.trackers.values())
+        undo_history.limit_memory(tracker.history for tracker in _session.trackers.values())
         _session.bake_end, _session.bake_seconds = perf_counter(), perf_counter() - start
 
 

@@ -11,7 +11,7 @@ from bpy.types import ID, Object, Scene
 
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
-from ..animation import keys
+from ..animation import timeline
 from ..figure.figures import data
 from ..transforms import world_matrix
 from ..world.ground import CELL_SIZE, MAX_BOXES, SceneGround
@@ -91,7 +91,7 @@ def forget() -> None:
 
 
 def timing_of(scene: Scene) -> Timing:
-    return round(keys.frame_rate(scene), 4), float(f"{scene.unit_settings.scale_length:.6g}")
+    return round(timeline.frame_rate(scene), 4), float(f"{scene.unit_settings.scale_length:.6g}")
 
 
 def datablocks_in(obj: Object) -> list[ID]:

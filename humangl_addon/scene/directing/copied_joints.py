@@ -11,9 +11,9 @@ import bpy
 from bpy.types import Object
 
 from ..figure import versioning
+from ..keying import beat_strips
 from ..updates import Update
-from . import strips
-from .snapshots import JointKeys
+from .key_snapshots import JointKeys
 
 
 class _Arrival(NamedTuple):
@@ -29,14 +29,14 @@ _arrivals: dict[int, _Arrival] = {}
 def after_update(update: Update) -> None:
     if update.is_after_undo:
         for joint in filter(_is_in_its_first_step, bpy.data.objects if _arrivals else ()):
-            strips.unshare(joint)
+            beat_strips.unshare(joint)
             # The undo may have left a later bake in the shared action.
             _arrivals[joint.session_uid].keys.write_to(joint)
     for joint in update.created:
-        if strips.is_shared(joint) and not (joint.library or joint.override_library or versioning.refusal(joint)):
-            keys = JointKeys.of_strip(strips.strip_of(joint))
-            _arrivals[joint.session_uid] = _Arrival(strips.action_of(joint).session_uid, keys)
-            strips.unshare(joint)
+        if beat_strips.is_shared(joint) and not (joint.library or joint.override_library or versioning.refusal(joint)):
+            keys = JointKeys.of_strip(beat_strips.strip_of(joint))
+            _arrivals[joint.session_uid] = _Arrival(beat_strips.action_of(joint).session_uid, keys)
+            beat_strips.unshare(joint)
 
 
 def is_copy(joint: Object) -> bool:
@@ -49,4 +49,6 @@ def forget() -> None:
 
 def _is_in_its_first_step(obj: Object) -> bool:
     arrival = _arrivals.get(obj.session_uid)
-    return bool(arrival and strips.strip_of(obj) and strips.action_of(obj).session_uid == arrival.shared_action)
+    return bool(
+        arrival and beat_strips.strip_of(obj) and beat_strips.action_of(obj).session_uid == arrival.shared_action
+    )

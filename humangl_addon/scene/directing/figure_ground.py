@@ -10,10 +10,10 @@ from ...core.math.arrays import WorldMatrices
 from ...core.world.boxes import Boxes
 from ..animation import timeline
 from ..transforms import world_matrix
+from ..world import moving_objects
 from ..world.scene_set import SceneSet
 from ..world.scenery import is_scenery
 from ..world.solids import Solids
-from . import movement
 
 
 class FigureGround:
@@ -21,7 +21,7 @@ class FigureGround:
 
     def __init__(self, scene_set: SceneSet, root: Object, first_frame: int) -> None:
         self.scene_set, self._root, self._frame = scene_set, root, first_frame
-        self.movers = movement.movers_of(root)
+        self.movers = moving_objects.movers_of(root)
 
     @property
     def root_matrix(self) -> WorldMatrices:
@@ -54,7 +54,7 @@ class FigureGround:
 
     def _solids_where(self, is_present: Callable[[Object], bool]) -> Solids:
         def counts(obj: Object) -> bool:
-            return is_scenery(obj) and is_present(obj) and movement.movers_of(obj) <= self.movers
+            return is_scenery(obj) and is_present(obj) and moving_objects.movers_of(obj) <= self.movers
 
         carried = {obj: matrix for obj, matrix in self._carried.items() if obj != self._root}
         return Solids(self.scene_set, counts, self._frame, carried)
@@ -65,5 +65,5 @@ class FigureGround:
         if not self.movers:
             return {}
         scenery = filter(is_scenery, self.scene_set.objects)
-        carried = [self._root, *(obj for obj in scenery if set() < movement.movers_of(obj) <= self.movers)]
+        carried = [self._root, *(obj for obj in scenery if set() < moving_objects.movers_of(obj) <= self.movers)]
         return dict(zip(carried, timeline.played_matrices(self.scene_set.context, carried, [self._frame])[0]))

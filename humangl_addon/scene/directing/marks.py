@@ -13,8 +13,8 @@ from ...core.world.ground import STEEPEST_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..world.scene_set import SceneSet
+from .beat_reading import Reader
 from .figure_ground import FigureGround
-from .reading import Reader
 
 SIZE = 0.1  # of the figure's height
 

@@ -16,9 +16,9 @@ from mathutils import Matrix
 from ...core.math.arrays import Matrices, WorldMatrices
 from .. import bulk_access
 from ..updates import Update
-from . import figures, floor_frame, refitting, versioning
+from . import figures, floor_frame, joint_sockets, versioning
 from .figures import JOINT, ROOT, Figure
-from .refitting import Sighting
+from .joint_sockets import Sighting
 
 # In radians. Blender cannot keep a shear in channels, so an applied root's top joint may be turned this much.
 SHEAR_ALLOWANCE = 0.5
@@ -62,7 +62,7 @@ def after_undo() -> None:
     roots = [obj for obj in bpy.data.objects if obj.session_uid in _repairs] if _repairs else []
     for figure in filter(_is_repairable, figures.figures_of(roots)):
         if seen := _repairs[figure.root.session_uid].get(_state_of(figure)):
-            refitting.restore(figure, seen)
+            joint_sockets.restore(figure, seen)
 
 
 def watch_selection(layer: ViewLayer) -> None:
@@ -117,7 +117,7 @@ def _repair(flagged: list[Object]) -> None:
         poses = {name: old_world(joint) for name, joint in figure.joints.items() if joint in rows}
         seen = Sighting(old_floor(figure.joints[figure.body.top]), poses)
         _repairs.setdefault(figure.root.session_uid, {})[_state_of(figure)] = seen
-        refitting.restore(figure, seen)
+        joint_sockets.restore(figure, seen)
 
 
 def _holds_its_world_matrix(top: Object, old_world: Matrix, old_floor: Matrix) -> bool:

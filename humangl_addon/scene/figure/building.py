@@ -14,7 +14,7 @@ from ...core.body.proportions import Shape, sizes_for
 from ...core.body.shape_presets import random_shape
 from ...core.body.surfaces import Triple
 from ...core.math.arrays import Scales
-from . import measurements, meshes, shaping, versioning
+from . import measurements, meshes, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
 
@@ -65,7 +65,7 @@ class Builder:
         figure = Figure(root)
         for name, size in sizes_for(self._body, shape).items():
             self.add_part(figure, self._body.parts[name], size, colors)
-        shaping.lay_out(figure)
+        measurements.lay_out(figure)
         return root
 
     def add_part(self, figure: Figure, part: Part, size: Scales, colors: Mapping[str, Triple]) -> None:

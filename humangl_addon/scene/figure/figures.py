@@ -9,7 +9,7 @@ import bpy
 from bpy.types import Context, Object
 
 from ...core.body.body import Body
-from ...core.body.humanoid import label
+from ...core.body.humanoid import OPPOSITES, label
 from ...core.body.presets import BODIES
 from ...core.errors import HumanGLError
 from . import versioning
@@ -178,3 +178,12 @@ def gather(root: Object, children: dict[Object, list[Object]]) -> Figure:
             figure.boxes.setdefault(data(joint).part, obj)
         queue.extend(children.get(obj, ()))
     return figure
+
+
+def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
+    """The joint and, if the figure is being edited symmetrically, the same one on the other side."""
+    if not data(root_of(joint)).symmetric:
+        return [joint]
+    figure = figure or figure_of(joint)
+    twin = figure.joints.get((figure.body.opposites if figure.has_root else OPPOSITES).get(data(joint).part, ""))
+    return [joint] if twin in (None, joint) else [joint, twin]

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Material, Object
 from mathutils import Color
 
-from . import leftovers
+from . import unused_data
 
 MARK = "humangl"
 FACE_SLOT = 1
@@ -55,7 +55,7 @@ def used_by(objects: Iterable[Object]) -> set[Material]:
 
 def release(materials: Iterable[Material]) -> None:
     """For materials that we have taken off something."""
-    leftovers.clear_away(materials, is_untouched)
+    unused_data.clear_away(materials, is_untouched)
 
 
 def _key(color: Any) -> tuple[int, ...]:

@@ -52,3 +52,31 @@ def applied_to_mesh(box: Object) -> Matrix | None:
 def unit_cube_in_joint(box: Object) -> Matrix:
     local, applied = box.matrix_parent_inverse @ box.matrix_basis, applied_to_mesh(box)
     return local @ applied if applied else local
+
+
+ROOT_MARKER = 0.16  # of the height
+
+
+JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
+
+
+INNER_MARKER = 0.22  # of a rounded part's, which shows its own joint and would be buried in wire
+
+
+def lay_out(figure: Figure) -> None:
+    """Puts every joint and box where the parts' sizes say."""
+    for name, place in _marked(figure).items():
+        figure.joints[name].delta_location = place.joint.tolist()
+        if box := figure.boxes.get(name):
+            box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
+
+
+def _marked(figure: Figure) -> dict[str, Place]:
+    """Sizes the Empties, and returns the places."""
+    places, parts = places_of(figure), figure.body.parts
+    figure.root.empty_display_size = ROOT_MARKER * shape_of(figure.root).height
+    for name, joint in figure.joints.items():
+        if name in places:
+            share = INNER_MARKER if parts[name].surface.is_smooth else JOINT_MARKER
+            joint.empty_display_size = share * float(places[name].size[:2].min())
+    return places

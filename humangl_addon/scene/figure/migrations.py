@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Mesh, Object
 
 from . import meshes
+from .crowd_lookup import is_crowd
 
 # What format 2 put on each action of a performance, and how it named their tracks.
 BEATS_TAG = "humangl_beats"
@@ -44,3 +45,11 @@ def stop_on_marks(objects: Iterable[Any]) -> None:
     for root in (obj for obj in objects if obj.humangl.role == "ROOT"):
         for beat in root.humangl.beats:
             beat.stop = True
+
+
+def add_crowd_sways(objects: Iterable[Any]) -> None:
+    """A crowd from release 2.0 has no attributes for swaying in bends. Zeros leave it as it was."""
+    for crowd in (obj for obj in objects if obj.type == "MESH" and is_crowd(obj)):
+        for name, kind in (("bend", "FLOAT"), ("sway", "FLOAT_VECTOR")):
+            if name not in crowd.data.attributes:
+                crowd.data.attributes.new(name, kind, "POINT")

@@ -7,8 +7,7 @@ from bpy.types import Object
 from ...core.body.body import FACE
 from ...core.body.surfaces import Triple
 from . import materials
-from .figures import Figure, data, figure_of
-from .shaping import with_twin
+from .figures import Figure, data, figure_of, with_twin
 
 # A joint of a figure, its new colour, and the material slot that takes it.
 Stroke = tuple[Figure, Object, Sequence[float], int]

@@ -63,6 +63,8 @@ def after_update(update: Update) -> None:
 
 
 def _migrate(objects: Iterable[Object]) -> None:
+    # A crowd has no stamp, so its step checks what the crowd holds.
+    migrations.add_crowd_sways(objects)
     older = list(filter(is_older, objects))
     for number, steps in STEPS.items():
         if due := [obj for obj in older if format_of(obj) < number]:

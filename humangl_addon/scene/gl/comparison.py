@@ -9,11 +9,11 @@ from bpy.types import Context, Object, Scene
 from ...core.body.humanoid import label
 from ...core.gl import hierarchy
 from ...core.math.arrays import Mask
-from .. import units
-from ..figure import figures, scene_cache
+from .. import figure_cache, units
+from ..figure import figures
 from ..figure.figure_arrays import FigureArrays
-from ..figure.scene_cache import SceneCache
-from ..rotate.targets import live_constraints
+from ..figure_cache import SceneCache
+from ..transforms import live_constraints
 
 
 @dataclass(frozen=True)
@@ -54,13 +54,13 @@ class Comparison:
 
 
 def current(scene: Scene) -> Comparison | None:
-    return by_formula(scene_cache.for_scene(scene), figures.data(scene).gl_formula)
+    return by_formula(figure_cache.for_scene(scene), figures.data(scene).gl_formula)
 
 
 def by_formula(cache: SceneCache, formula: str) -> Comparison | None:
     if not cache.figure_arrays.boxes:
         return None
-    comparisons = cache.moment.comparisons
+    comparisons: dict[str, Comparison] = cache.moment.comparisons
     if formula not in comparisons:
         comparisons[formula] = Comparison(cache.figure_arrays, formula, cache.evaluated())
     return comparisons[formula]

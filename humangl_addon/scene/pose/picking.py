@@ -13,9 +13,10 @@ from ...core.body.humanoid import FEET, HANDS
 from ...core.math import cube
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldVectors
-from ..figure import figures, scene_cache
+from .. import figure_cache
+from ..figure import figures
 from ..figure.figure_arrays import FigureArrays
-from ..figure.scene_cache import Moment
+from ..figure_cache import Moment
 from ..viewport import Pane
 from ..world.solids import Solids
 
@@ -24,7 +25,7 @@ SMALLEST_HAND = 60
 
 
 @dataclass(frozen=True)
-class Hit:
+class PartHit:
     box: Object
     point: WorldVectors
 
@@ -51,9 +52,9 @@ def under_the_mouse(pane: Pane, mouse: Vector, depth_of: WorldVectors) -> WorldV
     return np.asarray(eye + sight * ((depth_of - eye) @ depth) / (sight @ depth))
 
 
-def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
+def pick(context: Context, pane: Pane, mouse: Vector) -> PartHit | None:
     """From cached arrays, where Scene.ray_cast would walk the whole scene. A wall hides what is behind it."""
-    cache = scene_cache.for_picking(context.scene)
+    cache = figure_cache.for_picking(context.scene)
     boxes = cache.figure_arrays.boxes
     if not boxes:
         return None
@@ -67,7 +68,7 @@ def pick(context: Context, pane: Pane, mouse: Vector) -> Hit | None:
     if found is None or _is_behind_a_wall(context, pane, cache.moment, eye, sight, nearest):
         return None
     point = eye + sight * nearest
-    return Hit(_within_reach(found, cache.figure_arrays, pane, mouse, point), point)
+    return PartHit(_within_reach(found, cache.figure_arrays, pane, mouse, point), point)
 
 
 def _within_reach(box: Object, arrays: FigureArrays, pane: Pane, mouse: Vector, point: WorldVectors) -> Object:

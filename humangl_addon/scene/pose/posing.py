@@ -1,60 +1,31 @@
-"""Reads a figure's skeleton and pose, and writes a pose back to its joints' own channels."""
+"""Writes a pose to a figure's joints, in their own channels."""
 
 from dataclasses import replace
 from itertools import compress
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Context, Object
 
 from ...core.anim.pose import Pose
-from ...core.anim.skeleton import Skeleton
 from ...core.body.humanoid import label
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import ArrayLike, ModelVectors, Table
-from .. import units
-from ..animation import actions, autokey, keying, keys, rotation_modes
-from ..bulk_access import BulkAccess
-from ..figure import floor_frame, measurements, refitting
-from ..figure.figures import Figure, data
+from ...core.math.arrays import Table
+from ..animation import actions, rotation_modes
+from ..figure.figure_model import FigureModel
+from ..figure.figures import Figure
+from ..keying import auto_keying, clip_keys, pose_keys
 
 UNCHANGED = 1e-7
 
 
-class Poser:
-    """An edit of one figure's pose. Making it moves nothing, and refuses a figure that cannot be posed.
-
-    The skeleton and the poses are in real metres, whatever the scene's Unit Scale and the root's scale.
-    """
+class Poser(FigureModel):
+    """An edit of one figure's pose, which can be taken back or keyed."""
 
     def __init__(self, figure: Figure) -> None:
-        figure.require_whole()
-        figure.require_editable()
-        body = figure.body
-        self.figure, self.limited = figure, data(figure.root).use_limits
-        self.joints = {name: figure.joints[name] for name in body.parts}
-        self.top = self.joints[body.top]
-        refitting.refit(figure)
-        floor = np.array(floor_frame.floor_of(self.top), float)
-        # For each unit of the joints' channels.
-        self.metres = units.metres_per_unit(bpy.context.scene) * (float(rot.length(floor[:3, 2])) or 1)
-        self.to_world = floor / (self.metres, self.metres, self.metres, 1)
-        channels = BulkAccess(list(self.joints.values())).channels()
-        offsets = channels.translation()
-        offsets[0] = self.top.delta_location
-        # A missing box counts as a point at its joint.
-        boxes = np.tile(np.diag([0.0, 0, 0, 1]), (len(offsets), 1, 1))
-        for name in body.parts.keys() & figure.boxes.keys():
-            boxes[body.index[name]] = measurements.unit_cube_in_joint(figure.boxes[name])
-        boxes[:, :3] *= self.metres
-        self.skeleton = Skeleton(body, offsets * self.metres, channels.scaling(), boxes)
-        self.start = Pose(body, channels.rotation(), np.array(self.top.location, float) * self.metres)
+        super().__init__(figure)
         self._saved: dict[tuple[Object, str], tuple[float, ...]] = {}
-
-    def from_world(self, point: ArrayLike) -> ModelVectors:
-        return rot.transform(np.linalg.pinv(self.to_world[:3, :3]), np.array(point) - self.to_world[:3, 3])
 
     def require_unlocked(self, *names: str) -> None:
         for name in names:
@@ -100,14 +71,14 @@ class Poser:
             for (joint, path), values in self._saved.items():
                 edits.setdefault(joint, {})[path] = values
             if is_whole and settings.auto_keying_mode != "REPLACE_KEYS":
-                keying.key_whole(self.figure, edits, settings.keyframe_type)
+                pose_keys.key_whole(self.figure, edits, settings.keyframe_type)
             else:
-                autokey.key_changes(context, edits.items(), [self.figure])
+                auto_keying.key_changes(context, edits.items(), [self.figure])
         return bool(self._saved)
 
     def key_clip(self, clip: Pose, first_frame: int) -> int:
         """Returns how many keys were replaced."""
-        return keys.key_clip(self.figure, replace(clip, shift=clip.shift / self.metres), first_frame)
+        return clip_keys.key_clip(self.figure, replace(clip, shift=clip.shift / self.metres), first_frame)
 
     def key(self) -> None:
-        keying.key_whole(self.figure, {})
+        pose_keys.key_whole(self.figure, {})

@@ -8,9 +8,10 @@ from mathutils import Matrix
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.rotate.turning import Subjects, invert
+from ...core.rotate.channel_rotation import Subjects, invert
 from ..bulk_access import BulkAccess
-from .targets import Targets, has_space_constraint, uses_individual_origins
+from ..transforms import has_space_constraint
+from .targets import Targets, uses_individual_origins
 
 
 def from_selection(context: Context) -> Targets:

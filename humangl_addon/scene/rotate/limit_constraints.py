@@ -9,7 +9,8 @@ from bpy.types import PoseBone
 from ...core.math import rotations as rot
 from ...core.math.arrays import Bases
 from ...core.math.channels import EULER_ORDERS, QUATERNION, Channels
-from .targets import Targets, live_constraints
+from ..transforms import live_constraints
+from .targets import Targets
 
 
 def clamp(targets: Targets, channels: Channels) -> None:

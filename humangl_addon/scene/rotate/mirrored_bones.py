@@ -9,7 +9,7 @@ from bpy.types import PoseBone
 from mathutils import Euler, Matrix, Quaternion
 
 from ...core.math import rotations as rot
-from ..animation.autokey import Change
+from ..keying.auto_keying import Change
 
 FLIP = Matrix.Diagonal((-1, 1, 1, 1))
 CHANNELS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")

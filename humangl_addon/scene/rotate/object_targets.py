@@ -6,14 +6,14 @@ from dataclasses import replace
 import bpy
 import numpy as np
 from bpy.types import Context, Object
-from mathutils import Matrix
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.rotate.turning import Subjects, invert
+from ...core.rotate.channel_rotation import Subjects, invert
 from ..bulk_access import BulkAccess, for_objects
 from ..figure import figures
-from .targets import Targets, has_space_constraint, uses_individual_origins
+from ..transforms import parent_frame
+from .targets import Targets, uses_individual_origins
 
 
 def stand_in(obj: Object) -> Object:
@@ -98,18 +98,3 @@ def _from_access(access: BulkAccess, active: Object | None, chosen: set[Object],
     axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
     origin = world[:3, 3] if active_row is None else origins[active_row]
     return Targets(access, subjects, everything, active_row, origin, axes, constrained)
-
-
-def parent_frame(obj: Object) -> Matrix:
-    """The matrix that takes the object's channels to the world."""
-    parent = obj.parent
-    if not (obj.constraints and has_space_constraint(obj)):
-        if parent is None:
-            return Matrix.Identity(4)
-        if obj.parent_type in ("OBJECT", "ARMATURE", "LATTICE") and parent.type != "CURVE":
-            return parent.matrix_world @ obj.matrix_parent_inverse
-        bone = parent.pose.bones.get(obj.parent_bone) if obj.parent_type == "BONE" and parent.pose else None
-        if bone and obj.constraints:
-            tail = bone.matrix @ Matrix.Translation((0, bone.bone.length, 0))
-            return parent.matrix_world @ tail @ obj.matrix_parent_inverse
-    return obj.matrix_world @ obj.matrix_basis.inverted_safe()

@@ -8,7 +8,7 @@ from mathutils import Quaternion, Vector
 
 from ...core.errors import HumanGLError
 from ...core.math.arrays import WorldVectors
-from ...core.rotate import turning
+from ...core.rotate import channel_rotation
 from ...core.rotate.drag import Drag, exp, orbit_turn
 from .. import viewport
 from ..figure import figures, floor_frame
@@ -27,7 +27,7 @@ class CameraOrbit(TargetTurn):
 
     def apply(self, context: Context, drag: Drag) -> Vector:
         turn = orbit_turn(drag, self.view, self.axes)
-        self.spin(context, turning.Spin(np.array(turn, float), np.zeros(1, bool), np.zeros(3)))
+        self.spin(context, channel_rotation.Spin(np.array(turn, float), np.zeros(1, bool), np.zeros(3)))
         return turn
 
     def commit(self, context: Context) -> bool:

@@ -10,8 +10,8 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
+from ...core.rotate.channel_rotation import EULER_STEP, MOST_STEPS
 from ...core.rotate.drag import exp
-from ...core.rotate.turning import EULER_STEP, MOST_STEPS
 
 # The outputs that give the direction of sight in the world, or its opposite.
 DIRECTIONS = {

@@ -10,10 +10,10 @@ from mathutils import Quaternion, Vector
 
 from ...core.math import rotations as rot
 from ...core.math.channels import Channels
-from ...core.rotate import turning
+from ...core.rotate import channel_rotation
 from ...core.rotate.drag import Drag, object_turn
 from ...core.rotate.proportional import Proportional
-from ..animation import autokey
+from ..keying import auto_keying
 from . import limit_constraints
 from .held_children import HeldChildren
 from .mirrored_bones import MirroredBones
@@ -62,21 +62,23 @@ class TargetTurn:
         own = np.array(turn, float)
         if self.proportional:
             world, own = world * self._weights[:, None], own * self._weights[:, None]
-        self.spin(context, turning.Spin(world, own_rows, own))
+        self.spin(context, channel_rotation.Spin(world, own_rows, own))
         return in_world
 
-    def spin(self, context: Context, spin: turning.Spin) -> None:
+    def spin(self, context: Context, spin: channel_rotation.Spin) -> None:
         if not spin.world.any():
             self.restore()
             return
         subjects = self.targets.subjects
         channels = (
-            subjects.channels[np.arange(len(spin.own_rows))] if self.only_locations else turning.turned(subjects, spin)
+            subjects.channels[np.arange(len(spin.own_rows))]
+            if self.only_locations
+            else channel_rotation.turned(subjects, spin)
         )
         location = subjects.channels.location.copy()
         # A pivot that is a lone target's origin, but for rounding, must not nudge it.
         if not self.is_individual and not np.allclose(subjects.origins, self.pivot[:], rtol=1e-7, atol=1e-7):
-            location[:] = turning.moved(subjects, spin, np.array(self.pivot))
+            location[:] = channel_rotation.moved(subjects, spin, np.array(self.pivot))
         channels = replace(channels, location=location)
         limit_constraints.clamp(self.targets, channels)
         # What is outside the circle keeps its exact values.
@@ -102,7 +104,7 @@ class TargetTurn:
         changed = {"location": moved} | dict.fromkeys(ROTATIONS, turned)
         old = ({n: getattr(start, n)[row] for n, rows in changed.items() if rows[row]} for row in range(len(moved)))
         changes = compress(zip(self.targets.access.items, old), self._weights.tolist())
-        autokey.key_changes(context, chain(changes, self.mirrored.changes()))
+        auto_keying.key_changes(context, chain(changes, self.mirrored.changes()))
         return True
 
     def write(self, channels: Channels) -> None:

@@ -1,7 +1,6 @@
 """What a turn acts on, whether objects or bones, and the point that it goes around."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object
@@ -9,12 +8,8 @@ from mathutils import Quaternion
 
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalVectors, Mask, WorldRotations, WorldVectors
-from ...core.rotate.turning import Subjects
+from ...core.rotate.channel_rotation import Subjects
 from ..bulk_access import BulkAccess
-
-# These change what a channel means, so Blender transforms through them. It looks past all others.
-_SPACE_CONSTRAINTS = {"CHILD_OF", "FOLLOW_PATH", "CLAMP_TO", "OBJECT_SOLVER", "FOLLOW_TRACK", "TRANSFORM"}
-_BEFORE = {"BEFORE", "BEFORE_FULL", "BEFORE_SPLIT"}
 
 
 @dataclass(frozen=True)
@@ -68,15 +63,3 @@ def own_axes(obj: Object) -> Quaternion:
 
 def uses_individual_origins(context: Context) -> bool:
     return context.scene.tool_settings.transform_pivot_point == "INDIVIDUAL_ORIGINS"
-
-
-def live_constraints(owner: Any) -> list[Any]:
-    return [c for c in owner.constraints if c.enabled and c.is_valid and c.influence > 0]
-
-
-def has_space_constraint(owner: Any) -> bool:
-    return any(
-        c.type in _SPACE_CONSTRAINTS
-        or (c.type in ("COPY_ROTATION", "COPY_TRANSFORMS", "ACTION") and c.mix_mode in _BEFORE)
-        for c in live_constraints(owner)
-    )

@@ -12,11 +12,11 @@ from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from .. import bulk_access
 from ..animation import timeline
-from ..animation.motion_seeds import MotionSeeds
 from ..figure import figures
+from ..figure.motion_seeds import MotionSeeds
 from ..transforms import needs_evaluation, world_matrix
 from ..updates import Update
-from . import scenery, shapes, stand_ins
+from . import scenery, shape_cache, stand_ins
 from .visibility import Visibility
 
 
@@ -62,7 +62,7 @@ class SceneSet:
         doubtful = {*filter(_shows_other_bounds, deformable), *deformable.intersection(self._unevaluated)}
         # What is switched off may be far too heavy to evaluate.
         to_read = [obj for obj in doubtful if visibility.is_evaluated(obj) or visibility.renders_or_shows(obj, frame)]
-        bounds[self.rows_of(to_read)] = shapes.bounds_of(self.context, to_read, visibility)
+        bounds[self.rows_of(to_read)] = shape_cache.bounds_of(self.context, to_read, visibility)
         return bounds.astype(float)
 
     @cached_property
@@ -75,7 +75,7 @@ class SceneSet:
         if not animated:
             return self.local_bounds
         bounds = self.local_bounds.copy()
-        bounds[self.rows_of(animated)] = shapes.bounds_of(self.context, animated, self.visibility, frame)
+        bounds[self.rows_of(animated)] = shape_cache.bounds_of(self.context, animated, self.visibility, frame)
         return bounds
 
     def rows_of(self, objects: Sequence[Object]) -> list[int]:
@@ -117,7 +117,7 @@ class SceneSet:
             objects = [obj for obj in scene.objects if scenery.has_surface(obj)]
             rows = {obj: row for row, obj in enumerate(objects)}
             _listings[scene.session_uid] = _Listing(objects, rows, set(filter(scenery.may_deform, objects)))
-            shapes.keep_only({obj.session_uid for obj in objects})
+            shape_cache.keep_only({obj.session_uid for obj in objects})
         return _listings[scene.session_uid]
 
 
@@ -126,7 +126,7 @@ def world_bounds_of(context: Context, objects: Sequence[Object]) -> Boxes:
     access = bulk_access.for_objects(objects)
     bounds = boxes.around(access.read("bound_box", 24).reshape(-1, 8, 3))
     rows = [row for row, obj in enumerate(objects) if _shows_other_bounds(obj)]
-    bounds[rows] = shapes.bounds_of(context, [objects[row] for row in rows], Visibility(context))
+    bounds[rows] = shape_cache.bounds_of(context, [objects[row] for row in rows], Visibility(context))
     return boxes.transformed(bounds.astype(np.float64), access.matrices("matrix_world"))
 
 

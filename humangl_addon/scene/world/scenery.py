@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..crowd.finding import is_crowd
 from ..figure import figures
+from ..figure.crowd_lookup import is_crowd
 
 TIMED_MODIFIERS = ("WAVE", "OCEAN", "HOOK", "MESH_CACHE", "MESH_SEQUENCE_CACHE")
 

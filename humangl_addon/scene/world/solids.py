@@ -11,7 +11,7 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, Scalars, WorldMatrices, WorldVectors
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
-from . import scenery, shapes
+from . import scenery, shape_cache
 from .geometry import Geometry
 from .scene_set import SceneSet
 
@@ -113,13 +113,13 @@ class Solids:
         new = [row for row in rows.tolist() if row not in self._by_row]
         self._by_row |= dict.fromkeys(new)
         wanted = {row: obj for row in new if self._is_wanted(obj := self._set.objects[row])}
-        found = shapes.shapes_of(self._set.context, list(wanted.values()), self._set.visibility, self._frame)
+        found = shape_cache.shapes_of(self._set.context, list(wanted.values()), self._set.visibility, self._frame)
         for (row, obj), shape in zip(wanted.items(), found):
             self._by_row[row] = _placed(obj, shape, self._matrices[row])
         return [solid for row in rows.tolist() if (solid := self._by_row[row])]
 
 
-def _placed(obj: Object, shape: shapes.Shape, matrix: WorldMatrices) -> Solid | None:
+def _placed(obj: Object, shape: shape_cache.ObjectShape, matrix: WorldMatrices) -> Solid | None:
     matrices = matrix @ shape.matrices
     (kept,) = np.nonzero(np.abs(np.linalg.det(np.nan_to_num(matrices))) > 0)
     if not len(kept):

@@ -5,7 +5,8 @@ from itertools import cycle
 import bpy
 
 from humangl_addon.scene.animation import actions
-from humangl_addon.scene.directing import auto_rebake, strips
+from humangl_addon.scene.directing import auto_rebake
+from humangl_addon.scene.keying import beat_strips
 
 from .. import stage
 from . import milliseconds, target
@@ -54,7 +55,7 @@ def inserting_the_keys_of(root: bpy.types.Object) -> float:
     values: dict[tuple[str, str, int], list[tuple[float, float]]] = {
         (name, curve.data_path, curve.array_index): [point.co[:] for point in curve.keyframe_points]
         for name, joint in stage.joints(root).items()
-        for curve in actions.curves_in(strips.strip_of(joint))
+        for curve in actions.curves_in(beat_strips.strip_of(joint))
     }
     # A whole channel to a call, where all of it has the same frames, as a script would do it.
     channels: dict[tuple[str, str], dict[int, list[tuple[float, float]]]] = {}

@@ -6,7 +6,9 @@ import numpy as np
 from mathutils import Euler, Matrix
 
 from humangl_addon.draw import gl_path, gpu_state
-from humangl_addon.scene.figure import figures, lifecycle, scene_cache
+from humangl_addon.scene import figure_cache
+from humangl_addon.scene.figure import figures
+from humangl_addon.scene.figure_editing import copy_and_delete
 
 from .. import driver, stage
 from . import milliseconds, target
@@ -19,7 +21,9 @@ def measure(count: int) -> dict[str, float]:
     with driver.in_viewport():
         roots = [stage.add()]
     while len(roots) < count:
-        roots += lifecycle.duplicate(figures.figures_of(roots[: count - len(roots)]), bpy.context.scene, lambda _: None)
+        roots += copy_and_delete.duplicate(
+            figures.figures_of(roots[: count - len(roots)]), bpy.context.scene, lambda _: None
+        )
     side = int(np.ceil(count**0.5))
     for number, root in enumerate(roots):
         root.location = (number % side * 2, number // side * 2, 0)
@@ -42,7 +46,7 @@ def measure(count: int) -> dict[str, float]:
             gpu.state.active_framebuffer_get().clear(color=(0, 0, 0, 1), depth=1)
             gpu.matrix.load_matrix(view.view_matrix @ Matrix.Translation((-max(2, 2 * side - 1.2), 0, 0)))
             gpu.matrix.load_projection_matrix(view.window_matrix)
-            cache = scene_cache.for_scene(context.scene)
+            cache = figure_cache.for_scene(context.scene)
             draw(cache, "BESIDE", "NESTED", cache.visible(context, context.space_data), *more)
             # Reading a pixel waits for the drawing to finish.
             gpu.state.active_framebuffer_get().read_color(0, 0, 1, 1, 4, 0, "UBYTE")

@@ -11,7 +11,7 @@ import numpy as np
 from mathutils import Euler
 
 from humangl_addon.core.crowd.loops import loops_for
-from humangl_addon.scene.animation import actions, curves
+from humangl_addon.scene.animation import actions, keyframes
 
 from .. import driver, stage
 from . import milliseconds, target
@@ -52,7 +52,7 @@ def file_megabytes() -> float:
 def bare_bake_time() -> float:
     """Fills the same curves again, with keys that are ready."""
     keyed = {
-        obj: [(curve.data_path, curve.array_index, curves.read(curve, "co").ravel()) for curve in held]
+        obj: [(curve.data_path, curve.array_index, keyframes.read(curve, "co").ravel()) for curve in held]
         for obj in bpy.data.objects
         if (held := actions.curves_of(obj))
     }
@@ -64,7 +64,7 @@ def bare_bake_time() -> float:
                 curve = actions.ensure_curve(obj, path, index)
                 curve.keyframe_points.add(len(keys) // 2)
                 curve.keyframe_points.foreach_set("co", keys)
-                curve.keyframe_points.foreach_set("interpolation", np.full(len(keys) // 2, curves.LINEAR, np.uint8))
+                curve.keyframe_points.foreach_set("interpolation", np.full(len(keys) // 2, keyframes.LINEAR, np.uint8))
                 curve.update()
         bpy.context.view_layer.update()
 

@@ -9,7 +9,8 @@ import pytest
 from pytest import approx
 
 import support
-from humangl_addon.scene.figure import figure_arrays, figures, scene_cache
+from humangl_addon.scene import figure_cache
+from humangl_addon.scene.figure import figure_arrays, figures
 from support import (
     ADDON,
     add,
@@ -242,7 +243,7 @@ def assert_is_a_prop():
     assert (state_of(sword), hand_box.delta_scale[:]) == (before, approx((0.3, 0.3, 0.3)))
     # The Part panel asks the first, and the Pose tool and the GL path the second.
     assert figures.joint_of(sword) is None
-    drawn = scene_cache.for_scene(bpy.context.scene).figure_arrays.boxes
+    drawn = figure_cache.for_scene(bpy.context.scene).figure_arrays.boxes
     assert len(drawn) == 17 and sword not in drawn
 
     others = [root, *(obj for obj in root.children_recursive if obj != sword)]

@@ -7,7 +7,7 @@ from mathutils import Matrix
 from pytest import approx
 
 from humangl_addon.draw import reference
-from humangl_addon.scene.figure import scene_cache
+from humangl_addon.scene import figure_cache
 from humangl_addon.scene.figure.figure_arrays import FigureArrays
 from humangl_addon.scene.gl import comparison
 from support import (
@@ -159,7 +159,7 @@ def test_nothing_is_recomputed_until_something_changes():
     parts["head"].parent = parts["hips"]
     parts["head"].humangl.color = (0, 1, 0)
     bpy.context.view_layer.update()
-    figure_arrays = scene_cache.for_scene(scene).figure_arrays
+    figure_arrays = figure_cache.for_scene(scene).figure_arrays
     assert not comparison.current(scene).differs.any()
     assert tuple(figure_arrays.colors[figure_arrays.boxes.index(box(parts["head"])), 0]) == (0, 1, 0, 1)
 

@@ -9,8 +9,8 @@ import pytest
 from pytest import approx
 
 from humangl_addon.core.math import cube
-from humangl_addon.scene.figure import scene_cache
-from humangl_addon.scene.gl import comparison, staging, twins
+from humangl_addon.scene import figure_cache
+from humangl_addon.scene.gl import comparison, demo_placement, twins
 from support import add, bend, boxes, clear, world
 
 
@@ -20,7 +20,7 @@ def corners(root):
 
 def twin_corners(formula="NESTED"):
     bpy.context.view_layer.update()
-    cache = scene_cache.for_scene(bpy.context.scene)
+    cache = figure_cache.for_scene(bpy.context.scene)
     result, owners = comparison.by_formula(cache, formula), cache.figure_arrays.root_of_box
     shifts = twins.shifts(result, cache.evaluated())
     return [cube.corners_of(result.matrices[owners == n]).reshape(-1, 3) + shift for n, shift in enumerate(shifts)]
@@ -56,7 +56,7 @@ def test_the_demonstration_and_its_twin_stay_in_their_own_room():
     bpy.ops.humangl.add_demonstration()
     root = bpy.context.active_object
     assert root.location.x < 12
-    low, high = staging.STAGE * root.humangl.height + root.location[:]
+    low, high = demo_placement.STAGE * root.humangl.height + root.location[:]
     for frame in range(1, 90, 3):
         bpy.context.scene.frame_set(frame)
         for formula in ("NESTED", "FLAT"):

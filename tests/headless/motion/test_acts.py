@@ -11,8 +11,8 @@ from pytest import approx
 from humangl_addon.core.actions.script import Beat, BeatError, Clip
 from humangl_addon.core.pose import stored_poses
 from humangl_addon.core.pose.library import LIBRARY
-from humangl_addon.core.rigs import actor_motion, bvh, matching
-from humangl_addon.core.rigs.fitting import fit
+from humangl_addon.core.retarget import actor_motion, bone_matching, bvh
+from humangl_addon.core.retarget.retarget_to_figure import fit
 from humangl_addon.core.world.marks import Mark
 
 
@@ -63,7 +63,7 @@ def test_a_pose_is_taken_and_left_with_no_foot_sliding(body, name):
 def test_a_clip_blends_in_and_out_on_the_level_that_it_starts_on():
     skeleton, ground, capture = figure(), Boxes(), bvh.parse(text(Family(), random.Random(0)))[0]
     stage = ground.add("Stage", (0.6, -3, 0), (9, 3, 0.3))
-    motion = actor_motion.analyse(capture, matching.match(capture, {}), 24)
+    motion = actor_motion.analyse(capture, bone_matching.match(capture, {}), 24)
     made = performed(
         skeleton,
         [

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import support
-from humangl_addon.scene.directing import performing
+from humangl_addon.scene.directing import beat_baking
 from humangl_addon.scene.world.solids import Solids
 from inside import stage
 from support import add, empty, joints, performance_of, select
@@ -17,13 +17,13 @@ LANDING = 0.6
 @pytest.fixture
 def bakes(monkeypatch):
     """The names of the roots that have been baked."""
-    names, perform = [], performing.perform
+    names, perform = [], beat_baking.perform
 
     def counted(ground, figure, *others):
         names.append(figure.root.name)
         return perform(ground, figure, *others)
 
-    monkeypatch.setattr(performing, "perform", counted)
+    monkeypatch.setattr(beat_baking, "perform", counted)
     return names
 
 

@@ -9,7 +9,7 @@ from bvh_writer import Family, text
 from pytest import approx
 
 from humangl_addon.core.actions.quick_plans import QuickMotion
-from humangl_addon.scene.animation import animating
+from humangl_addon.scene.directing import quick_motions
 from humangl_addon.scene.figure.figures import figure_of
 from support import add, bend, curves, film, joints, largest_turn
 
@@ -17,7 +17,7 @@ from support import add, bend, curves, film, joints, largest_turn
 def animate(root, motion, first, last, **settings):
     """Returns the warnings."""
     frames, figures = range(first, last + 1), [figure_of(root)]
-    return animating.animate(
+    return quick_motions.animate(
         bpy.context, figures, QuickMotion(motion, **settings), frames, None, lambda _: None
     ).warnings
 

@@ -10,13 +10,13 @@ from mathutils import Matrix, Quaternion
 from pytest import approx
 
 from humangl_addon.core.ik.whole_body_ik import Target
-from humangl_addon.core.pose import grips
+from humangl_addon.core.pose import pull_setups
 from humangl_addon.core.pose.library import LIBRARY
 from humangl_addon.core.pose.pulling import Pull
 from humangl_addon.core.pose.stored_poses import fit
 from humangl_addon.scene.figure.figures import figure_of
 from humangl_addon.scene.pose.posing import Poser
-from humangl_addon.scene.pose.situations import Surroundings, situation_of
+from humangl_addon.scene.pose.supports import Surroundings, situation_of
 from support import (
     add,
     angle_between,
@@ -77,10 +77,10 @@ def test_1000_random_pulls_with_random_pins(preset, shape):
             rng.choice([*HANDS, *HANDS, "leftFoot", "head", "chest", "hips", "rightLowerArm"]),
         )
         pins = [name for name in rng.sample([*HANDS, *FEET, "head"], rng.randint(0, 3)) if name != part]
-        situation, held = grips.Situation(skeleton, start, pins, FEET), sorted({*pins, *FEET} - {part})
+        situation, held = pull_setups.Situation(skeleton, start, pins, FEET), sorted({*pins, *FEET} - {part})
 
         def pull(name, situation=situation):
-            return Pull(skeleton, situation.pose, name, grips.for_reach(situation, name, True), True)
+            return Pull(skeleton, situation.pose, name, pull_setups.for_reach(situation, name, True), True)
 
         # Another pose that keeps the pins: the hips moved, and then any joint that carries no pin turned.
         hips = skeleton.joint(start, "hips")[:3, 3] + random_vector(rng, -0.15, 0.1)
@@ -192,7 +192,7 @@ def test_a_slow_drag_never_pops_and_the_way_back_restores_the_pose(drag, preset,
     bpy.ops.humangl.reset_pose()
     poser, (part, corners) = Poser(figure_of(root)), SLOW_DRAGS[drag]
     situation, size = situation_of(poser, Surroundings(bpy.context, poser)), root.humangl.height / 1.75
-    grip = grips.for_drag(situation, part, grips.kind_of_drag(situation, part, np.zeros(3)))
+    grip = pull_setups.for_drag(situation, part, pull_setups.kind_of_drag(situation, part, np.zeros(3)))
     pull, corners = Pull(poser.skeleton, poser.start, part, grip, True), np.array([(0, 0, 0), *corners])
     along = np.cumsum(np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1)))
     way = np.array([np.interp(np.arange(PIXEL, along[-1], PIXEL), along, axis) for axis in corners.T]).T

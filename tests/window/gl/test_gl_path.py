@@ -11,7 +11,7 @@ from mathutils import Color, Vector
 
 from humangl_addon.core.math import cube
 from humangl_addon.draw import drawing_cache, gl_path
-from humangl_addon.scene.figure import scene_cache
+from humangl_addon.scene import figure_cache
 from inside import driver, stage
 from support import ADDON, add, bend, boxes, joints, select, snapshot
 
@@ -101,7 +101,7 @@ def test_a_sheared_and_mirrored_head_is_lit_as_its_mesh_s_normals_say_and_shows_
     joint.rotation_quaternion, joint.parent.scale = (1, 0, 0.35, 0), (-1.8, 1, 1)
     show("BESIDE")
     driver.redraw()
-    cache = scene_cache.for_scene(bpy.context.scene)
+    cache = figure_cache.for_scene(bpy.context.scene)
     shift = Vector(gl_path.shifts(cache, "BESIDE", "NESTED", cache.evaluated())[0])
     driver.look(stage.THREE_QUARTERS, head.matrix_world.translation + shift, 0.8, "ORTHO")
     pixels, (x, y) = driver.screenshot() / 255, driver.middle()
@@ -288,7 +288,7 @@ def test_demo_frames_the_figure_and_its_twin_clear_of_the_sidebar():
     scene, tools, region = bpy.context.scene, driver.region("TOOLS"), driver.region()
     for frame in range(1, 90, 6):
         scene.frame_set(frame)
-        cache = scene_cache.for_scene(scene)
+        cache = figure_cache.for_scene(scene)
         points = cube.corners_of(cache.figure_arrays.blender_matrices()).reshape(-1, 3)
         assert points[:, 0].min() > 4
         twin = points + gl_path.shifts(cache, "BESIDE", "NESTED", cache.evaluated())

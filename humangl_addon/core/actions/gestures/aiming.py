@@ -17,7 +17,7 @@ from ...math import rotations as rot
 from ...math.arrays import Angles, ModelVectors
 from ...math.headings import forwards, heading_of
 from ...math.signals import no_faster_than
-from ...pose.aiming import look_at
+from ...pose.head_aiming import look_at
 from ..script import Gesture
 
 # In seconds: how long a gesture takes to ease in, and to ease out.

@@ -9,7 +9,7 @@ from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import ModelVectors, Seconds
 from ...math.easing import ease
-from ...pose.aiming import look_at
+from ...pose.head_aiming import look_at
 from ..script import Gesture
 from .aiming import GAZE_RANGE, TRUNK_SHARE, followed_targets
 

@@ -10,8 +10,8 @@ import numpy as np
 from ...anim.inertialization import inertialize
 from ...anim.pose import Pose
 from ...ik import leg_ik
-from ...ik.floor_contact import hands_off_the_floor
 from ...ik.foot_lock import FootGoal, lock_feet
+from ...ik.hands_above_floor import hands_off_the_floor
 from ...ik.leg_ik import Plan
 from ...ik.two_bone_ik import arms, legs
 from ...locomotion.segments import Segment

@@ -1,8 +1,8 @@
 """Poses that sit, kneel or lie on the floor."""
 
 from ...body.humanoid import LOWER_ARMS, UPPER_ARMS
+from ..limb_contacts import Touch
 from ..stored_poses import Contact
-from ..touching import Touch
 from .notation import both, pose
 
 # fmt: off

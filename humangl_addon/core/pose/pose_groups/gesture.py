@@ -1,6 +1,6 @@
 """Standing poses that say something."""
 
-from ..touching import Touch
+from ..limb_contacts import Touch
 from .notation import AT_EASE, pose
 
 # fmt: off

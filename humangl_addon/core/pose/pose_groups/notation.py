@@ -3,8 +3,8 @@
 from ...anim.hand_poses import HAND_POSES
 from ...anim.humanoid_poses import Degrees, from_degrees
 from ...body import humanoid
+from ..limb_contacts import Touch
 from ..stored_poses import Contact, StoredPose
-from ..touching import Touch
 
 AT_EASE = {"UpperArm": (3, -7, -10), "LowerArm": (-14, 0, 0), "UpperLeg": (0, -3, 7), "Foot": (0, 3, 0)}
 

@@ -1,6 +1,6 @@
 """Poses on a seat. They all fit one that is as high as the underside of a level thigh."""
 
-from ..touching import Touch
+from ..limb_contacts import Touch
 from .notation import pose
 
 # fmt: off

@@ -1,6 +1,6 @@
 """Poses on both feet."""
 
-from ..touching import Touch
+from ..limb_contacts import Touch
 from .notation import AT_EASE, pose
 
 # fmt: off

@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 from ....core.math.arrays import Indices, LocalVectors, Scalars, Table, WorldTurns, WorldVectors
-from ....core.rotate import connected
+from ....core.rotate import connected_distances
 from .points import EditedPoints, read
 
 # The attributes that hold a place, each with the one that selects it.
@@ -89,7 +89,7 @@ class DrawingPoints(EditedPoints):
     def connected_distances(self, reach: float) -> tuple[Scalars, Indices]:
         distances = np.empty(len(self.starts))
         for rows, is_closed in self._strokes():
-            distances[rows] = connected.along_line(self.starts[rows], self.is_selected[rows], is_closed)
+            distances[rows] = connected_distances.along_line(self.starts[rows], self.is_selected[rows], is_closed)
         return distances, np.arange(len(distances))
 
     def write(self, rows: Indices, positions: LocalVectors, turns: WorldTurns) -> None:

@@ -11,7 +11,7 @@ import bpy
 from bmesh.types import BMEdge, BMesh, BMVert
 from mathutils import Matrix, Vector
 
-from ....core.rotate.connected import across_triangle
+from ....core.rotate.connected_distances import across_triangle
 
 # The front goes on for this many edge lengths past the reach: a vertex out there may still be found to be nearer.
 OVERSHOOT_EDGES = 3

@@ -8,7 +8,7 @@ from bpy.types import Context, Object
 
 from ....core.math import rotations as rot
 from ....core.math.arrays import Bases, Indices, LocalVectors, Mask, Scalars, WorldTurns, WorldVectors
-from ....core.rotate import connected
+from ....core.rotate import connected_distances
 from ... import viewport
 from . import active_point
 from .points import EditedPoints, axes_from, clipped_by_mirrors, read
@@ -114,7 +114,7 @@ class SplinePoints(EditedPoints):
             )
             for each in self._splines
         ]
-        return np.concatenate([connected.along_line(*line) for line in lines]), np.arange(len(self.starts))
+        return np.concatenate([connected_distances.along_line(*line) for line in lines]), np.arange(len(self.starts))
 
     def normal_axes(self, of_active: bool) -> Bases | None:
         """Z runs along the curve."""

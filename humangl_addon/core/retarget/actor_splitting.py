@@ -1,0 +1,38 @@
+"""Splits a capture that holds several people."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from ..errors import HumanGLError
+from . import bone_matching
+from .capture import Capture, Frames
+
+
+def split(capture: Capture) -> list[Capture]:
+    """Each has a root of its own, or they share one. Otherwise the capture is one person's, props and all."""
+    branches: list[list[int]] = [[] for _ in capture.names]
+    for joint in range(len(branches)):
+        for above in capture.lineage(joint):
+            branches[above].append(joint)
+    tops = [joint for joint, parent in enumerate(capture.parents) if parent < 0]
+    while len(tops := [top for top in tops if len(branches[top]) >= len(bone_matching.PARTS)]) == 1:
+        tops = capture.children[tops[0]]
+    people = []
+    for person in (_only(capture, branches[top]) for top in tops):
+        with suppress(HumanGLError):
+            bone_matching.match(person, {})
+            people.append(person)
+    return people if len(people) > 1 else [capture]
+
+
+def _only(capture: Capture, joints: list[int]) -> Capture:
+    places = {joint: place for place, joint in enumerate(joints)}
+    return replace(
+        capture,
+        names=[capture.names[joint] for joint in joints],
+        parents=[places.get(capture.parents[joint], -1) for joint in joints],
+        is_tip=[capture.is_tip[joint] for joint in joints],
+        rest=Frames(capture.rest.positions[:, joints], capture.rest.rotations[:, joints]),
+        sample=lambda frames, wanted: capture.sample(frames, [joints[place] for place in wanted]),
+        skinned=frozenset(places[joint] for joint in capture.skinned if joint in places),
+    )

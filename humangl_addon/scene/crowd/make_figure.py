@@ -1,0 +1,55 @@
+"""Turns one person of a crowd into a full figure."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+
+from ...core.crowd import person
+from ...core.crowd.loops import BODY, PRESET, loop_of
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ..directing import auto_rebake, crowd_animation
+from ..figure import building, figures
+from ..figure.crowd_lookup import modifier_of
+from ..figure.scene_sharing import Sharing
+from ..pose import bake_checks
+from . import crowds, pose_mesh
+
+
+def make_figure(context: Context, crowd: Object) -> Object:
+    """Of the person nearest the 3D cursor. It plays their part as its performance, until its beats take over."""
+    crowds.require_editable(crowd)
+    scene, now, whole = context.scene, context.scene.frame_current, crowds.layout_of(crowd)
+    frames = np.arange(min(scene.frame_start, now - 1), max(scene.frame_end, now) + 1)
+    bake_checks.require_size(len(frames), 1)
+    (present,) = np.nonzero(whole.people.lane_steps)
+    if not len(present):
+        raise HumanGLError(f'"{crowd.name}" has nobody left')
+    context.view_layer.update()
+    to_world, layout = np.array(crowd.matrix_world), whole.only(present)
+    places, headings, scales, _ = layout.at(now)
+    # Each is a line from the soles to the top of the head, since the cursor may be on either.
+    to_cursor = np.array(scene.cursor.location) - (places @ to_world[:3, :3].T + to_world[:3, 3])
+    ups = np.outer(scales * BODY.height, to_world[:3, 2])
+    shares = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
+    nearest = int(rot.length(to_cursor - shares[:, None] * ups).argmin())
+    look, motion, fps = pose_mesh.look_at(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
+    part = person.part_of(layout, nearest, loop_of(look, motion, fps), frames, now - frames[0])
+
+    builder = building.Builder(Sharing(scene).homes_like([context.collection])[:1], PRESET, "JOINT")
+    shape = look.shape._replace(height=look.shape.height * scales[nearest])
+    root = builder.build(BODY.label, shape, look.colors)
+    spot = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")
+    root.matrix_basis = crowd.matrix_world @ spot
+    figures.data(root).start_frame = now
+    crowd_animation.store(root, part, look, motion, fps)
+
+    mesh: Any = crowd.data
+    if mesh.users > 1:
+        mesh = crowd.data = mesh.copy()
+    mesh.attributes["lane_steps"].data[present[nearest]].value = 0
+    mesh.update()
+    auto_rebake.perform(context, [figures.figure_of(root)])
+    return root

@@ -1,0 +1,136 @@
+"""Brings one directed figure in line with its inputs. It leaves it, gives it a motion that it had, or bakes it."""
+
+from dataclasses import replace
+
+from bpy.types import Object
+
+from ...core.errors import HumanGLError
+from ..figure import joint_sockets
+from ..figure.figures import Figure, data
+from ..keying import beat_strips
+from ..pose import bake_checks
+from ..world.scene_set import SceneSet
+from . import bake_inputs, bake_record, beat_baking, key_snapshots, missing_inputs
+from .bake_inputs import Inputs
+from .bake_record import BakeRecord
+from .figure_ground import FigureGround
+from .undo_history import History, State
+
+
+class Reading:
+    """A figure and the set around it, as they are now."""
+
+    def __init__(self, scene_set: SceneSet, figure: Figure) -> None:
+        self.scene_set, self.figure, self.root = scene_set, figure, figure.root
+        self.ground, self.scene = (
+            FigureGround(scene_set, figure.root, data(figure.root).start_frame),
+            scene_set.context.scene,
+        )
+        self.direction = bake_inputs.direction_digest(figure, bake_record.timing_of(self.scene), scene_set.visibility)
+        self._by_space: dict[bytes, Inputs] = {}
+
+    def inputs_for(self, record: BakeRecord) -> Inputs:
+        if (space := record.searched_space.tobytes()) not in self._by_space:
+            self._by_space[space] = Inputs.read(self.direction, self.ground, record.searched_space)
+        return self._by_space[space]
+
+    def missing_input(self, record: BakeRecord) -> str:
+        return missing_inputs.cause(self.scene_set, self.root, record)
+
+    def is_in(self, state: State) -> bool:
+        if (state.bake_count, state.inputs.direction) != (data(self.root).bake_count, self.direction):
+            return False
+        has_same_set = state.inputs.matches(self.inputs_for(state.record))
+        return has_same_set and state.missing_input == self.missing_input(state.record)
+
+    def state(self, record: BakeRecord, missing_input: str = "") -> State:
+        results, absent = key_snapshots.results_of(self.root), self.ground.absent_near(record.searched_space)
+        return State(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results, absent)
+
+    def stored_record(self) -> BakeRecord:
+        return bake_record.stored_on(self.root) or BakeRecord.guessed(self.scene_set, self.root)
+
+
+class Tracker:
+    """It holds no Blender data, so it outlives an undo."""
+
+    def __init__(self, reading: Reading) -> None:
+        """Whatever the figure plays now is taken to be right."""
+        self.history = History(self._as_it_is(reading, reading.stored_record()))
+        self._scene, self._scene_end = reading.scene.session_uid, reading.scene.frame_end
+        # A figure that came locked may have missed edits that we have not seen.
+        self.may_be_behind = not data(reading.root).auto_perform
+
+    @property
+    def state(self) -> State:
+        return self.history.current
+
+    def follow(self, reading: Reading, is_undo: bool, in_undo_step: bool) -> bool:
+        """Returns whether the motion may have changed."""
+        history, has_other_scene = self.history, self._scene != reading.scene.session_uid
+        self._scene = reading.scene.session_uid
+        # Another scene has another set, and showing it is no edit. But an edit may have waited for this scene.
+        if has_other_scene and not is_undo and not self.state.missing_input:
+            self._scene_end = reading.scene.frame_end
+            history.copy_keys(reading.figure)
+            history.add(replace(self._as_it_is(reading, self.state.record), keys=self.state.keys))
+            return False
+        has_grown, self._scene_end = reading.scene.frame_end > self._scene_end, reading.scene.frame_end
+        if has_grown and not is_undo and beat_baking.idles_too_briefly(reading.figure, reading.scene):
+            self.bake(reading, in_undo_step)
+            return True
+        known = next(filter(reading.is_in, history.most_recent_first()), None)
+        if known is self.state and not is_undo:
+            known.inputs = reading.inputs_for(known.record)
+            return False
+        # A new edit can also lead back to a known state. Its motion then holds only if the same things are ground.
+        is_going_back = is_undo or self.state.is_passing
+        if known and (is_going_back or known.absent == reading.ground.absent_near(known.record.searched_space)):
+            history.return_to(known, reading.figure, is_undo)
+        else:
+            self.bake(reading, in_undo_step, is_forced=is_undo)
+        return True
+
+    def bake(self, reading: Reading, in_undo_step: bool, is_forced: bool = True, skips_missing: bool = False) -> None:
+        """Unless it is forced, a bake is skipped if the stored keys were made from these very inputs."""
+        figure, stored, record = reading.figure, data(reading.root), self.state.record
+        self.history.copy_keys(figure)
+        self._scene = reading.scene.session_uid
+        stored.bake_count += in_undo_step
+        missing_input = "" if skips_missing else reading.missing_input(record)
+        if obstacle := missing_input or ("" if in_undo_step else _why_not_automatic(figure)):
+            stored.direction_error = obstacle
+        elif not is_forced and stored.performed == reading.inputs_for(record).digest():
+            beat_baking.clear_errors(reading.root)
+        else:
+            record = beat_baking.perform(reading.ground, figure, record, in_undo_step)
+            if not stored.direction_error and beat_baking.is_directed(reading.root):
+                stored.performed = reading.inputs_for(record).digest()
+        self.history.add(reading.state(record, reading.missing_input(record) if skips_missing else missing_input))
+        if not in_undo_step:
+            self.history.copy_keys(figure)
+
+    @staticmethod
+    def _as_it_is(reading: Reading, record: BakeRecord) -> State:
+        if missing_input := reading.missing_input(record):
+            data(reading.root).direction_error = missing_input
+        return reading.state(record, missing_input)
+
+
+def is_trackable(root: Object) -> bool:
+    """A linked or overridden figure is directed only in its own file."""
+    return beat_baking.is_directed(root) and not (root.library or root.override_library)
+
+
+def _why_not_automatic(figure: Figure) -> str:
+    """An automatic bake rewrites our own keys, and may change nothing else."""
+    try:
+        figure.require_whole()
+        bake_checks.require_untweaked(figure)
+    except HumanGLError as error:
+        return str(error)
+    if not joint_sockets.is_seated(figure):
+        return "Its joints are out of their sockets: press Perform"
+    if not all(map(beat_strips.can_rewrite, figure.joints.values())):
+        return f'Its "{beat_strips.TRACK}" strips are missing, or something else uses their actions: press Perform'
+    return ""

@@ -1,0 +1,73 @@
+"""Copies of what a bake writes, which can be put back without making any datablock."""
+
+import zlib
+from collections.abc import Container
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Object
+
+from ...core.math.arrays import Table
+from ..animation import actions, keyframes
+from ..figure.figures import Figure, data
+from ..keying import beat_strips
+
+ROOT_FIELDS = ("trail", "performed", "bake_record", "direction_error", "motion_seed")
+ROW_FIELDS = {"beats": ("error", "warning", "frame_start", "frame_end"), "gestures": ("error", "warning")}
+
+
+@dataclass(frozen=True)
+class JointKeys:
+    span: tuple[float, float]
+    # By data path and index: (keys, 2) frames and values.
+    curves: dict[tuple[str, int], Table]
+    checksum: int
+
+    @classmethod
+    def of_strip(cls, strip: Any) -> "JointKeys":
+        keyed = {
+            (curve.data_path, curve.array_index): keyframes.read(curve, "co") for curve in actions.curves_in(strip)
+        }
+        checksum = 0
+        for channel in sorted(keyed):
+            checksum = zlib.crc32(repr(channel).encode() + keyed[channel].tobytes(), checksum)
+        return cls((strip.action_frame_start, strip.action_frame_end), keyed, checksum)
+
+    def write_to(self, joint: Object) -> None:
+        beat_strips.replace_keys(joint, {channel: tuple(keyed.T) for channel, keyed in self.curves.items()}, self.span)
+
+    @property
+    def byte_count(self) -> int:
+        return sum(keyed.nbytes for keyed in self.curves.values())
+
+
+def keys_of(figure: Figure) -> dict[str, JointKeys]:
+    found = {name: beat_strips.strip_of(joint) for name, joint in figure.joints.items()}
+    return {name: JointKeys.of_strip(strip) for name, strip in found.items() if strip}
+
+
+def restore_keys(figure: Figure, wanted: dict[str, JointKeys], replaceable: Container[int] | None) -> None:
+    """If `replaceable` is given, only keys with one of those checksums are overwritten."""
+    for name, present in keys_of(figure).items():
+        joint, keys = figure.joints[name], wanted.get(name, present)
+        differs = (present.checksum, present.span) != (keys.checksum, keys.span)
+        if differs and beat_strips.can_rewrite(joint) and (replaceable is None or present.checksum in replaceable):
+            keys.write_to(joint)
+
+
+def results_of(root: Object) -> list[Any]:
+    """The frames, errors and footprints that a bake has stored on the root."""
+    return [getattr(owner, name) for owner, name in _result_fields(root)]
+
+
+def restore_results(root: Object, results: list[Any]) -> None:
+    """The root must have the same rows as when they were read."""
+    for (owner, name), value in zip(_result_fields(root), results):
+        if getattr(owner, name) != value:
+            setattr(owner, name, value)
+
+
+def _result_fields(root: Object) -> list[tuple[Any, str]]:
+    stored = data(root)
+    rows = [(row, names) for listed, names in ROW_FIELDS.items() for row in getattr(stored, listed)]
+    return [(owner, name) for owner, names in ((stored, ROOT_FIELDS), *rows) for name in names]

@@ -1,0 +1,78 @@
+"""Bakes a quick motion onto figures as ordinary keys, and clears keys."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ...core.actions import quick
+from ...core.actions.quick_plans import QuickMotion
+from ...core.locomotion.performer import Performer
+from ...core.locomotion.routes import ROUNDING, TRACK_SAMPLES
+from ...core.locomotion.stage import Stage
+from ...core.locomotion.variation import Variation
+from ...core.math.arrays import WorldVectors
+from ...core.world.track import Track
+from ..animation import timeline
+from ..figure.figures import Figure, data
+from ..keying import beat_strips, keyed_motion, shared_actions
+from ..pose.bake_checks import Outcome, covering_warnings, movable, require_size
+from ..world.curve_lines import line_of
+from ..world.ground import SceneGround
+from ..world.scene_set import SceneSet
+from .figure_ground import FigureGround
+
+
+def animate(
+    context: Context,
+    figures: Sequence[Figure],
+    settings: QuickMotion,
+    frames: range,
+    curve: Object | None,
+    progress: Callable[[int], None],
+) -> Outcome:
+    require_size(len(frames), len(figures))
+    fps, outcome, clips = timeline.frame_rate(context.scene), Outcome(), []
+    line = _points_of(curve) if curve else None
+    posers = [movable(figure) for figure in figures]
+    context.view_layer.update()
+    scene_set = SceneSet(context)
+    for number, poser in enumerate(posers):
+        root, anchor = poser.figure.root, keyed_motion.earlier_keys_of(poser, frames.start, fps)
+        ground = SceneGround(FigureGround(scene_set, root, frames.start).solids, poser.to_world)
+        stage = Stage(Performer(poser.skeleton), ground, fps, Variation(scene_set.motion_seeds.seed_of(root)))
+        track = (
+            Track.along(poser.from_world(line[0]), line[1], ROUNDING * stage.performer.leg_length, TRACK_SAMPLES)
+            if line
+            else None
+        )
+        # On a curve they queue, and the quick would walk through the slow.
+        own = replace(settings, speed=settings.speed * (1 if curve else data(root).pace))
+        before, skipped = (anchor.last_two, frames.start - anchor.frame) if anchor else (None, 0)
+        result = quick.bake(stage, own, len(frames), before, skipped, track, number)
+        clip = result.clip
+        joined, warnings = keyed_motion.into_later_keys(poser, clip, frames.start, fps)
+        if settings.in_place and not np.array_equal(joined.rotations[-1], clip.rotations[-1]):
+            warnings.append("The motion blends into later keys, so it does not loop")
+        clips.append((poser, joined))
+        outcome.warnings += result.warnings + warnings
+        progress(number)
+    scene_set.motion_seeds.store()
+    outcome.replaced = sum(poser.key_clip(clip, frames.start) for poser, clip in clips)
+    outcome.warnings += [warning for figure in figures for warning in covering_warnings(figure)]
+    return outcome
+
+
+def clear(figures: Sequence[Figure]) -> None:
+    """The roots' keys are the user's, and stay."""
+    joints = [joint for figure in figures for joint in figure.joints.values()]
+    shared_actions.drop_actions(joints)
+    for joint in joints:
+        beat_strips.let_keys_correct(joint)
+
+
+def _points_of(curve: Object) -> tuple[WorldVectors, bool]:
+    points, is_closed = line_of(curve)
+    world = np.array(curve.matrix_world)
+    return points @ world[:3, :3].T + world[:3, 3], is_closed

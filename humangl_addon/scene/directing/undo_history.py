@@ -1,0 +1,94 @@
+"""Remembers what a figure played for each state of its inputs, so that undo, redo and Esc bring that motion back.
+
+Blender stores an undo step before it reports the edit, so an automatic bake is not in the step that caused it. An
+undo also leaves alone any datablock that is the same in both steps, even if a bake has changed it since.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from ..figure.figures import Figure
+from . import key_snapshots
+from .bake_inputs import Inputs
+from .bake_record import BakeRecord
+from .key_snapshots import JointKeys
+
+# For one figure, and for all figures together. A state that was dropped is baked again when it comes back.
+MAX_STATES = 300
+MAX_BYTES = 256 * 2**20
+
+_clock = count()
+
+
+@dataclass(eq=False)
+class State:
+    inputs: Inputs
+    record: BakeRecord
+    # Which input was out of reach, if one was.
+    missing_input: str
+    # The root's count of the bakes that were made inside undo steps.
+    bake_count: int
+    results: list[Any]
+    # The session ids of the objects that were hidden or switched off, and so were no ground for it.
+    absent: frozenset[int]
+    # By joint. They are not copied for as long as the undo steps hold them.
+    keys: dict[str, JointKeys] = field(default_factory=dict)
+    # It was reached in the middle of a drag, so no undo step leads to it.
+    is_passing: bool = False
+    last_used: int = field(default_factory=lambda: next(_clock))
+
+
+class History:
+    def __init__(self, first: State) -> None:
+        self.current, self._states = first, [first]
+        # The checksums of all the keys that we have copied.
+        self._checksums: set[int] = set()
+
+    def most_recent_first(self) -> list[State]:
+        return sorted(self._states, key=lambda state: -state.last_used)
+
+    def is_newest(self, state: State) -> bool:
+        return state is self._states[-1]
+
+    def copy_keys(self, figure: Figure) -> None:
+        """Call it while the figure plays the current state."""
+        if not self.current.keys:
+            self.current.keys = key_snapshots.keys_of(figure)
+            self._checksums.update(keys.checksum for keys in self.current.keys.values())
+
+    def add(self, state: State) -> None:
+        self._states.append(state)
+        self._move_to(state)
+        if len(self._states) > MAX_STATES:
+            self.drop(min(self.droppable(), key=lambda each: each.last_used))
+
+    def return_to(self, state: State, figure: Figure, is_undo: bool) -> None:
+        """Keys that an undo step holds and that we have never seen were edited by hand, and stay."""
+        if not is_undo:
+            self.copy_keys(figure)
+        if state.keys:
+            key_snapshots.restore_keys(figure, state.keys, self._checksums if is_undo else None)
+        key_snapshots.restore_results(figure.root, state.results)
+        self._move_to(state)
+
+    def droppable(self) -> list[State]:
+        """The first state is kept: its keys may be from another release, and then no bake gives them again."""
+        return [state for state in self._states[1:] if state is not self.current]
+
+    def drop(self, state: State) -> None:
+        self._states.remove(state)
+
+    def _move_to(self, state: State) -> None:
+        if self.current.is_passing and self.current is not state:
+            self.drop(self.current)
+        self.current, state.last_used = state, next(_clock)
+
+
+def limit_memory(histories: Iterable[History]) -> None:
+    kept, total = [(state, history) for history in histories for state in history.droppable()], 0
+    for state, history in sorted(kept, key=lambda pair: -pair[0].last_used):
+        total += sum(keys.byte_count for keys in state.keys.values())
+        if total > MAX_BYTES:
+            history.drop(state)

@@ -1,0 +1,69 @@
+"""Tells quickly which directed figures an update may concern. Most updates concern none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import ID, Context, Object
+
+from ...core.world import boxes
+from ...core.world.boxes import Boxes
+from ..updates import Update
+from ..world import moving_objects, scenery, shape_cache
+from ..world.scene_set import world_bounds_of
+from . import bake_inputs
+from .input_tracking import Reading
+from .undo_history import State
+
+
+@dataclass(frozen=True)
+class Watch:
+    """What one figure's motion depends on."""
+
+    # Session ids: of all of it, and of what is no part of the figure itself.
+    datablocks: set[int]
+    other_datablocks: set[int]
+    space: Boxes
+    # The figure rides on something that moves, so scenery that moves can be its ground.
+    is_carried: bool
+    # Blender does not name an object that it does not evaluate.
+    has_unevaluated: bool
+
+    @classmethod
+    def of_figure(cls, reading: Reading, state: State) -> "Watch":
+        others = bake_inputs.datablocks_of(reading.root) | state.inputs.solids.keys()
+        datablocks = others | {joint.session_uid for joint in reading.figure.joints.values()}
+        # Blender does not report where these have moved to, so any of them may have come into the way.
+        datablocks |= reading.scene_set.unevaluated_scenery_uids
+        has_unevaluated = not reading.scene_set.unevaluated_uids.isdisjoint(datablocks)
+        is_carried = bool(reading.ground.movers - {reading.root})
+        return cls(datablocks, others, state.record.searched_space, is_carried, has_unevaluated)
+
+
+def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> set[int]:
+    """Returns those keys of `watches`. The update must not be a structural one, which may concern them all."""
+    if update.is_playback:
+        return set()
+    if not (changed := update.changed):
+        return {key for key, watch in watches.items() if watch.has_unevaluated}
+    found = {key for key, watch in watches.items() if not watch.datablocks.isdisjoint(changed)}
+    solids = [block for block in changed.values() if isinstance(block, Object) and _is_solid(block)]
+    solids += _instancers_of(context, changed)
+    if solids and len(found) < len(watches):
+        bounds = world_bounds_of(context, solids)
+        found |= {key for key, watch in watches.items() if _reaches(bounds, watch.space)}
+        carried = {key for key, watch in watches.items() if watch.is_carried}
+        found |= carried if carried and any(map(moving_objects.movers_of, solids)) else set()
+    return found
+
+
+def _reaches(bounds: Boxes, space: Boxes) -> bool:
+    return bool(np.any(boxes.touching(bounds, space)))
+
+
+def _is_solid(obj: Object) -> bool:
+    return scenery.has_surface(obj) and scenery.is_scenery(obj)
+
+
+def _instancers_of(context: Context, changed: dict[int, ID]) -> list[Object]:
+    uids = shape_cache.instancers_of(changed) - changed.keys()
+    return [obj for obj in context.scene.objects if obj.session_uid in uids] if uids else []

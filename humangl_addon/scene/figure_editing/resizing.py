@@ -1,0 +1,80 @@
+"""Changes the sizes of a figure that exists.
+
+Proportions live in the delta channels. The ordinary channels belong to the user and their keys.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+from ...core.body.proportions import Shape, sizes_for
+from ...core.math.arrays import Scales
+from ..figure.figures import Figure, data, figure_of, with_twin
+from ..figure.measurements import _marked, places_of, store_shape
+from ..pose.posing import Poser
+from . import key_refitting
+
+
+def set_shape(figures: Sequence[Figure], shape: Shape) -> None:
+    """A part that the user has resized keeps its ratio to the size that the shape gives it."""
+    with _reshaping(figures):
+        for figure in figures:
+            store_shape(figure.root, shape)
+            for name, size in sizes_for(figure.body, shape).items():
+                if joint := figure.joints.get(name):
+                    _resize(figure, joint, np.divide(data(joint).box_size, data(joint).base_size) * size)
+                    data(joint).base_size = size
+
+
+def set_size(joint: Object, size: Sequence[float]) -> None:
+    figure = figure_of(joint)
+    with _reshaping([figure]):
+        for each in with_twin(joint, figure):
+            _resize(figure, each, np.array(size))
+
+
+def reset_parts(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
+    """Each figure comes with the joints to reset."""
+    for figure, joints in parts:
+        # Affect Only Parents has held the joints below where they were. After Ctrl+A the box is held too.
+        turned_alone = [e for e in joints if all(box.matrix_parent_inverse == Matrix() for box in figure.boxes_of(e))]
+        for below in figure.joints.values():
+            if below.parent in turned_alone:
+                below.matrix_parent_inverse = Matrix()
+    with _reshaping([figure for figure, _ in parts]):
+        for figure, joints in parts:
+            for joint in joints:
+                _resize(figure, joint, np.array(data(joint).base_size))
+    for joint in (joint for _, joints in parts for joint in joints):
+        joint.location = joint.rotation_euler = (0, 0, 0)
+        joint.rotation_quaternion, joint.rotation_axis_angle = (1, 0, 0, 0), (0, 0, 1, 0)
+        joint.scale = (1, 1, 1)
+
+
+@contextmanager
+def _reshaping(figures: Sequence[Figure]) -> Iterator[None]:
+    """Moves the joints to fit the sizes that are set inside it, and keeps the figures on their floors."""
+    # A cut-off limb has no place in the body's table, but its own box still follows.
+    rooted = [figure for figure in figures if figure.has_root]
+    readings = [key_refitting.read(Poser(figure)) for figure in rooted if figure.is_whole and figure.root.is_editable]
+    old_places = [places_of(figure) for figure in rooted]
+    yield
+    for figure, places in zip(rooted, old_places):
+        for name, place in _marked(figure).items():
+            if joint := figure.joints.get(name):
+                # Transforms to Deltas leaves the user's own move here.
+                own = np.array(joint.delta_location) - places[name].joint
+                joint.delta_location = (place.joint + own * (np.abs(own) > 1e-5 * place.size.max())).tolist()
+    key_refitting.refit([(before, Poser(before.poser.figure)) for before in readings])
+
+
+def _resize(figure: Figure, joint: Object, size: Scales) -> None:
+    """By the ratio, since Ctrl+A may have moved the old size and offset into the mesh."""
+    old = np.array(data(joint).box_size)
+    data(joint).box_size = size.tolist()
+    for box in figure.boxes_of(joint):
+        ratio = np.array(data(joint).box_size) / old
+        box.delta_location, box.delta_scale = (ratio * box.delta_location).tolist(), (ratio * box.delta_scale).tolist()

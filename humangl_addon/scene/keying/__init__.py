@@ -1,0 +1,1 @@
+"""Writes keyframes on a figure's joints: poses, clips, beat strips and corrections."""

@@ -1,0 +1,64 @@
+"""Checks that a figure can take a motion, and collects what a bake has to report."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...core.actions.timing import MAX_FRAMES
+from ...core.errors import HumanGLError
+from ...core.ik.two_bone_ik import legs
+from ...core.math import rotations as rot
+from ..figure.figures import Figure, data
+from ..keying import beat_strips, corrections
+from .posing import Poser
+
+MOST_FIGURE_FRAMES = 500_000
+
+
+@dataclass
+class Outcome:
+    replaced: int = 0
+    warnings: list[str] = field(default_factory=list)
+
+
+def movable(figure: Figure) -> Poser:
+    """For a motion that goes into the user's own action."""
+    if corrections.exist(figure.joints.values()):
+        raise HumanGLError(
+            f'"{figure.root.name}" has beats with corrections, which these keys would replace: '
+            "add the motion as a beat, or press Clear Keys first"
+        )
+    return directable(figure)
+
+
+def covering_warnings(figure: Figure) -> list[str]:
+    if not (covered := beat_strips.covered_frames(figure.joints.values())):
+        return []
+    return [f'On frames {covered[0]} to {covered[1]}, the keys of "{figure.root.name}" play in place of its beats']
+
+
+def directable(figure: Figure) -> Poser:
+    poser = Poser(figure)
+    require_untweaked(figure)
+    if data(figure.root).pivots == "CENTER":
+        raise HumanGLError(
+            f'"{figure.root.name}" has Center pivots, so its limbs would come apart as they swing: '
+            "add a figure with Joint pivots"
+        )
+    if abs(np.linalg.det(rot.unit_columns(poser.to_world[:3, :3]))) < 1e-9 or not poser.skeleton.scales.all():
+        raise HumanGLError(f'"{figure.root.name}" has a scale of zero')
+    if not all(leg.length > 0 for leg in legs(poser.skeleton)):
+        raise HumanGLError(f'A leg of "{figure.root.name}" has no length')
+    return poser
+
+
+def require_untweaked(figure: Figure) -> None:
+    if any(joint.animation_data and joint.animation_data.use_tweak_mode for joint in figure.joints.values()):
+        raise HumanGLError(f'An NLA strip of "{figure.root.name}" is being edited: leave Tweak Mode first')
+
+
+def require_size(frame_count: int, figure_count: int) -> None:
+    if frame_count > MAX_FRAMES:
+        raise HumanGLError(f"That is {frame_count:,} frames, and the most is {MAX_FRAMES:,}")
+    if frame_count * figure_count > MOST_FIGURE_FRAMES:
+        raise HumanGLError(f"Figures times frames may be at most {MOST_FIGURE_FRAMES:,}: animate fewer at a time")

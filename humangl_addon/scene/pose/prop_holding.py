@@ -1,0 +1,161 @@
+"""Puts a prop in a hand."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix, Vector
+from mathutils.bvhtree import BVHTree
+from mathutils.geometry import tessellate_polygon
+
+from ...core.body.humanoid import ARMS, HANDS, SIDES, Side
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ...core.math.arrays import Indices, LocalVectors, Scalars, WorldVectors
+from ...core.pose import grasping
+from ..animation import actions
+from ..figure import figures, versioning
+from ..figure.figures import Figure
+from ..world import viewport_meshes
+from . import hand_sliders
+from .posing import Poser
+
+_PLACING = ("location", "rotation_", "scale", "delta_")
+
+
+def hand_of(figure: Figure, side: Side) -> Object:
+    return figure.joints[HANDS[SIDES.index(side)]]
+
+
+def selected_prop(context: Context) -> Object:
+    """Its children may be selected with it."""
+    own = [obj for obj in context.view_layer.objects.selected if not figures.role(obj)]
+    tops = [obj for obj in own if not any(above in own for above in figures.ancestors(obj))]
+    if len(tops) != 1:
+        raise HumanGLError(f"Select one prop to hold, not {len(tops)}")
+    return tops[0]
+
+
+def hand_for(context: Context, prop: Object, sides: str) -> tuple[Figure, Side]:
+    """That of a selected arm, or the nearest. With no figure selected, any visible figure's."""
+    found = figures.selected(context) or figures.figures_of(
+        obj for obj in context.visible_objects if figures.role(obj) == figures.BOX and not versioning.refusal(obj)
+    )
+    if not found:
+        raise HumanGLError("There is no figure to hold it")
+    hands = [
+        (figure, side) for figure in found for side in hand_sliders.sides_with_fingers(figure, sides) if figure.is_whole
+    ]
+    if not hands:
+        found[0].require_whole()
+        raise HumanGLError(hand_sliders.no_fingers(found[0]))
+    context.view_layer.update()
+    clicked = {figures.joint_of(obj) for obj in context.view_layer.objects.selected}
+
+    def rank(hand: tuple[Figure, Side]) -> tuple[bool, float]:
+        figure, side = hand
+        arm = {figure.joints[name] for name in figure.body.branch(ARMS[SIDES.index(side)].upper)}
+        away = hand_of(figure, side).matrix_world.translation - prop.matrix_world.translation
+        return arm.isdisjoint(clicked), away.length
+
+    return min(hands, key=rank)
+
+
+def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
+    """Returns whether every digit has reached the prop."""
+    joint = hand_of(figure, side)
+    _require_free(prop, joint)
+    if figures.data(figure.root).pivots == "CENTER":
+        raise HumanGLError("With Center pivots, fingers come apart as they close. Add a figure with Joint pivots")
+    points, triangles = _surface(context, prop)
+    poser = Poser(figure)
+    context.view_layer.update()
+
+    # The hand's own space, less any uneven scale, which would bend the prop as it turned.
+    hand_world, prop_world = np.array(joint.matrix_world, float), np.array(prop.matrix_world, float)
+    left, scales, right = np.linalg.svd(hand_world[:3, :3])
+    if scales.min() < 1e-6 * scales.max() or not scales.any():
+        raise HumanGLError(f'The hand of "{figure.root.name}" is scaled to nothing')
+    to_world = hand_world.copy()
+    to_world[:3, :3] = left @ right * scales.mean() / poser.metres
+    to_hand = np.linalg.inv(to_world)
+    hand = grasping.Hand(poser.skeleton, side, to_hand[:3, :3] @ hand_world[:3, :3] / poser.metres)
+
+    points = points @ to_hand[:3, :3].T + to_hand[:3, 3]
+    distances, move = _distances_to(points, triangles), np.eye(4)
+    if not grasping.is_at_palm(hand, distances):
+        move = grasping.move_to_palm(hand, points, triangles, to_hand @ prop_world, distances)
+    pose, gap = grasping.closed_on(hand, poser.start, lambda at: distances((at - move[:3, 3]) @ move[:3, :3]))
+
+    # The move goes into the parent inverse, so the prop's own channels stay as the user set them.
+    held = np.linalg.inv(hand_world) @ to_world @ move @ to_hand @ prop_world
+    prop.parent, prop.parent_type = joint, "OBJECT"
+    prop.matrix_parent_inverse = Matrix((held @ np.linalg.inv(np.array(prop.matrix_basis, float))).tolist())
+    poser.write(pose)
+    poser.commit(context)
+    return gap < 0.05 * hand.palm_length
+
+
+def _require_free(prop: Object, hand: Object) -> None:
+    name = f'"{prop.name}"'
+    if prop.library or prop.override_library:
+        raise HumanGLError(f"{name} is linked from another file: make it local first")
+    if prop in figures.ancestors(hand):
+        raise HumanGLError(f"The figure is parented to {name}, so it cannot hold it")
+    played = [curve for strip in actions.strips_of(prop) for curve in actions.curves_in(strip)]
+    played += [*actions.curves_of(prop), *(prop.animation_data.drivers if prop.animation_data else ())]
+    if any(curve.data_path.startswith(_PLACING) for curve in played):
+        raise HumanGLError(f"{name} has keys or drivers that would move it out of the hand: clear them first")
+    if any(constraint.enabled and constraint.influence for constraint in prop.constraints):
+        raise HumanGLError(f"{name} has a constraint that would move it out of the hand: disable it first")
+    if prop.rigid_body and not prop.rigid_body.kinematic:
+        raise HumanGLError(f"{name} is a rigid body, which would not follow the hand: turn on its Animated setting")
+    if not all(prop.matrix_basis.to_scale()[:]):
+        raise HumanGLError(f"{name} has a scale of zero")
+
+
+def _surface(context: Context, prop: Object) -> tuple[WorldVectors, Indices]:
+    """The points and triangles of the prop and its children, as the viewport shows them."""
+    points: list[WorldVectors] = []
+    triangles: list[Indices] = []
+    for shown in viewport_meshes.shown(context, {prop, *prop.children_recursive}).values():
+        for surface in shown:
+            faces = np.split(surface.corner_points, np.cumsum(surface.face_sizes)[:-1])
+            triangles.append(_triangulated(surface.points, faces) + sum(map(len, points)))
+            points.append(surface.points)
+    if not points:
+        raise HumanGLError(f'"{prop.name}" has no faces for the fingers to close on')
+    return np.concatenate(points), np.concatenate(triangles)
+
+
+def _triangulated(points: WorldVectors, faces: Sequence[Indices]) -> Indices:
+    """Only a face of more than four corners is likely to be concave."""
+    triangles = []
+    for face in (each.tolist() for each in faces):
+        if len(face) > 4:
+            pieces = tessellate_polygon([[Vector(point) for point in points[face].tolist()]])
+            # In the face's own order, the corners keep its winding.
+            triangles += [[face[corner] for corner in sorted(piece)] for piece in pieces]
+        else:
+            triangles += [[face[0], a, b] for a, b in pairwise(face[1:])]
+    return np.array(triangles)
+
+
+def _distances_to(points: LocalVectors, triangles: Indices) -> grasping.Distances:
+    a, b, c = (points - points.mean(0))[triangles.T]
+    is_inside_out = rot.dot(a, rot.cross(b, c)).sum() < 0
+    tree: Any = BVHTree.FromPolygons(points.tolist(), (triangles[:, ::-1] if is_inside_out else triangles).tolist())
+
+    def distance(point: Vector) -> float:
+        nearest, normal, _, found = tree.find_nearest(point)
+        away = point - nearest
+        # Behind a sheet, or beside a sharp edge, there is no far wall.
+        is_inside = away.dot(normal) < 0 and tree.ray_cast(point, away)[0] is not None
+        return float(-found if is_inside else found)
+
+    def distances(at: LocalVectors) -> Scalars:
+        return np.array([distance(Vector(point)) for point in at.reshape(-1, 3).tolist()]).reshape(at.shape[:-1])
+
+    return distances

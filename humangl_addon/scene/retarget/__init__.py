@@ -1,0 +1,1 @@
+"""Moves motion between figures and other people's armatures."""

@@ -1,0 +1,178 @@
+"""Puts a figure's pose or motion on somebody else's armature."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Context, Object
+
+from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
+from ...core.math.arrays import WorldMatrices
+from ...core.math.channels import compose
+from ...core.math.headings import heading_by_left
+from ...core.retarget import bone_matching
+from ...core.retarget.character import STAY, Character, Move
+from ...core.retarget.figure_motion import Example
+from ...core.retarget.retarget_to_armature import imitate
+from ..animation import timeline
+from ..figure import figures
+from ..figure.figures import Figure
+from ..pose import bake_checks
+from . import armature_reading, bone_keys, joint_sampling, rigify, skin_reading
+
+UNEVEN = 1e-3
+MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Applied:
+    action: Action
+    frames: range
+    warnings: list[str]
+
+
+def character_of(armature: Object, corrections: Mapping[str, str]) -> Character:
+    skeleton = armature_reading.at_rest(_usable(armature))
+    if rigify.is_generated(armature):
+        skeleton = rigify.body_of(skeleton)
+    return Character(skeleton, bone_matching.match(skeleton, corrections), skin_reading.skin_of(armature, skeleton))
+
+
+def apply(
+    context: Context,
+    figure: Figure,
+    armature: Object,
+    character: Character,
+    own_path: bool,
+    pose_only: bool,
+    progress: Callable[[float], None],
+) -> Applied:
+    """Whatever it refuses leaves the scene as it was. `progress` goes from 0 to 1."""
+    frames, example, floor = _example(context, figure, own_path, pose_only, progress)
+    imitation = imitate(example, character, own_path, floor)
+    stance, into_world = character.stance, STAY if own_path else character.stance
+    placement, names = np.array(armature.matrix_world, float), character.skeleton.names
+    moves = {
+        names[joint]: move
+        for joint, move in zip(imitation.moves, _seen_from(placement, into_world, imitation.moves.values(), stance))
+        if joint and not character.skeleton.is_tip[joint]
+    }
+    if not all(np.isfinite(values).all() for move in moves.values() for values in move):
+        raise HumanGLError(f'"{figure.root.name}" has a pose that is not finite')
+    if rigify.is_generated(armature):
+        channels, settings, warnings = _on_controls(armature, character, moves)
+    else:
+        channels, settings, warnings = _on_bones(armature, moves)
+    if len(frames) > 1 and (slips := int(imitation.slipping.sum())):
+        advice = ": shorten the figure's steps, or make the figure as tall as the character" if own_path else ""
+        warnings.append(f'The legs of "{armature.name}" are too short, and a foot slides on {slips:,} frames{advice}')
+    name = f"{figure.root.name} on {armature.name}"
+    return Applied(bone_keys.write(armature, name, frames, channels, settings), frames, warnings)
+
+
+def _usable(armature: Object) -> Object:
+    armature_reading.require_readable(armature)
+    if not armature.is_editable:
+        raise HumanGLError(f'"{armature.name}" is linked from another file: make it local or override it first')
+    if not figures.is_evaluated(armature):
+        raise HumanGLError(f'"{armature.name}" is disabled or not in this scene, so Blender does not play it')
+    if getattr(armature.data, "pose_position", "") == "REST":
+        raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
+    if armature.animation_data and armature.animation_data.use_tweak_mode:
+        raise HumanGLError(f'An NLA strip of "{armature.name}" is being edited: leave Tweak Mode first')
+    scales = np.linalg.svd(np.array(armature.matrix_world)[:3, :3], compute_uv=False)
+    if not np.ptp(scales) < UNEVEN * scales.max():
+        raise HumanGLError(f'"{armature.name}" has an uneven or zero scale, which would stretch its limbs: apply it')
+    return armature
+
+
+def _example(
+    context: Context, figure: Figure, own_path: bool, pose_only: bool, progress: Callable[[float], None]
+) -> tuple[range, Example, float]:
+    """Also the floor's height. In the world for the figure's own path, and otherwise from where its floor starts."""
+    poser, scene = bake_checks.directable(figure), context.scene
+    frames = range(0) if pose_only else timeline.animated_frames(scene, poser.joints.values())
+    bake_checks.require_size(len(frames), 1)
+    if len(frames) > 1:
+        root, film = joint_sampling.over(context, figure, frames, progress)
+    else:
+        frames = range(scene.frame_current, scene.frame_current + 1)
+        root, film = joint_sampling.world_now(figure.root), joint_sampling.now(figure)
+    floor = root @ np.array(poser.top.matrix_parent_inverse)
+    left = floor[:3, 0] * np.sign(np.linalg.det(floor))
+    if not own_path:
+        film = film.seen_from(floor[:3, 3], rot.about(rot.Z, heading_by_left(left)))
+    # The skeleton is in metres.
+    in_units = replace(poser.skeleton, offsets=poser.skeleton.offsets / poser.metres, boxes=poser.skeleton.boxes.copy())
+    in_units.boxes[:, :3] /= poser.metres
+    return frames, Example.of(in_units, film, timeline.frame_rate(scene)), floor[2, 3] * own_path
+
+
+def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move], stance: Move) -> list[Move]:
+    """The moves in the space of an evenly scaled object, which may be mirrored. All that is constant is done once."""
+    axes, back = rot.unit_columns(placement[:3, :3]), np.linalg.inv(placement)
+    turning = rot.multiply(into_world.turn, np.eye(4), rot.inverse(stance.turn))
+    turning[:, 1:] = turning[:, 1:] @ (axes * np.sign(np.linalg.det(axes)))
+    at_rest, placing = (back @ compose(each.end, each.turn, np.ones(3)) for each in (stance, into_world))
+    return [
+        Move(at_rest[:3] @ (*move.start, 1), move.end @ placing[:3, :3].T + placing[:3, 3], move.turn @ turning)
+        for move in moves
+    ]
+
+
+Keys = tuple[bone_keys.BoneChannels, dict[str, float], list[str]]
+
+
+def _on_bones(armature: Object, moves: dict[str, Move]) -> Keys:
+    bones = armature.pose.bones
+    for name, move in list(moves.items()):
+        # A connected bone cannot leave its parent, so the hips take theirs along.
+        bone = bones[name]
+        is_top = not any(above.name in moves for above in bone.parent_recursive)
+        while is_top and bone.bone.use_connect and bone.parent:
+            bone = bone.parent
+            moves[bone.name] = move
+
+    def move_of(name: str) -> Move:
+        return next(
+            (moves[each.name] for each in (bones[name], *bones[name].parent_recursive) if each.name in moves), STAY
+        )
+
+    carrying = _with_parents(armature, moves)
+    fighting = [each for name in carrying for each in bones[name].constraints if not each.mute and each.influence]
+    held = [name for name in carrying if any(each in fighting for each in bones[name].constraints)]
+    more = f" and {len(held) - MOST_NAMED} more" if len(held) > MOST_NAMED else ""
+    warnings = [f"The new action disables the constraints of {', '.join(held[:MOST_NAMED])}{more}"] if held else []
+    # Those that an earlier action of ours has disabled are keyed too, so that this one plays by itself.
+    settings = {each.path_from_id("mute"): 1.0 for name in carrying for each in bones[name].constraints}
+    return bone_keys.channels_for(armature, moves, [*carrying, *_keyed_bones(armature)], move_of), settings, warnings
+
+
+def _on_controls(armature: Object, character: Character, moves: dict[str, Move]) -> Keys:
+    bones, driven = armature.pose.bones, rigify.controls(armature, character, moves)
+    known = rigify.with_originals(moves) | driven
+
+    @cache
+    def move_of(name: str) -> Move:
+        if name in known:
+            return known[name]
+        bone = bones[name]
+        return rigify.constrained(bone, move_of(bone.parent.name) if bone.parent else STAY, move_of)
+
+    others = [*_with_parents(armature, driven), *_keyed_bones(armature), *rigify.posed_controls(armature), "root"]
+    resting = [name for name in others if name in bones and rigify.is_control(bones[name])]
+    return bone_keys.channels_for(armature, driven, resting, move_of), rigify.switches(armature, driven), []
+
+
+def _with_parents(armature: Object, names: Mapping[str, Any]) -> list[str]:
+    bones = armature.pose.bones
+    return list(dict.fromkeys(each.name for name in names for each in (bones[name], *bones[name].parent_recursive)))
+
+
+def _keyed_bones(armature: Object) -> list[str]:
+    """They would be left wherever the old action last put them."""
+    owners = {path.rpartition(".")[0] for path in bone_keys.keyed_paths(armature)}
+    return [bone.name for bone in armature.pose.bones if bone.path_from_id() in owners]

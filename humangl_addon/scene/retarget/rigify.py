@@ -1,0 +1,133 @@
+"""What is particular to a rig that Rigify generated: its deforming bones are moved by controls.
+
+Those of the hips, the chest, the neck and the head have the names of the humanoid bones.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, PoseBone
+
+from ...core.body.humanoid import CHAINS, CHEST, HEAD, HIPS, NECK
+from ...core.math import rotations as rot
+from ...core.retarget.capture import Capture, Frames
+from ...core.retarget.character import Character, Move
+
+DEFORMING, ORIGINAL, MECHANISM = "DEF-", "ORG-", "MCH-"
+SWITCH, FK = "IK_FK", 1.0
+
+
+def is_generated(armature: Object) -> bool:
+    """An export keeps the names of the deforming bones, but not the controls that move them."""
+    bones = armature.pose.bones
+    return "torso" in bones and any(bone.name.startswith(DEFORMING) and bone.constraints for bone in bones)
+
+
+def is_control(bone: PoseBone) -> bool:
+    return not bone.name.startswith((DEFORMING, ORIGINAL, MECHANISM, "VIS_"))
+
+
+def body_of(skeleton: Capture) -> Capture:
+    """Only the deforming bones at rest, each hanging from the one that carries it in the metarig."""
+    index = {name: joint for joint, name in enumerate(skeleton.names)}
+
+    def parent_of(joint: int) -> int:
+        twins = (index.get(DEFORMING + _stem(skeleton.names[above])) for above in skeleton.lineage(joint)[1:])
+        return next((twin for twin in twins if twin not in (None, joint)), 0) or 0
+
+    parents = {joint: parent_of(joint) for name, joint in index.items() if name.startswith(DEFORMING)}
+    kept = [0]
+    for above in kept:
+        kept += [joint for joint, parent in parents.items() if parent == above]
+    place = {joint: number for number, joint in enumerate(kept)}
+    rest = Frames(skeleton.rest.positions[:, kept], skeleton.rest.rotations[:, kept])
+    return replace(
+        skeleton,
+        names=[skeleton.names[joint] for joint in kept],
+        parents=[-1, *(place[parents[joint]] for joint in kept[1:])],
+        is_tip=[skeleton.is_tip[joint] for joint in kept],
+        rest=rest,
+        sample=lambda frames, joints: skeleton.sample(frames, [kept[joint] for joint in joints]),
+        skinned=frozenset(place[joint] for joint in skeleton.skinned if joint in place),
+    )
+
+
+def controls(armature: Object, character: Character, moves: Mapping[str, Move]) -> dict[str, Move]:
+    """By the moves of the deforming bones. The IK controls go along, so that a limb can be switched to them."""
+    bones: Any = armature.pose.bones
+    rig, found = character.rig, {}
+    for name, move in moves.items():
+        if control := next((each for each in (_named(name, "_fk"), _stem(name)) if each in bones), None):
+            found[control] = move
+        found[_named(name, "_ik")] = move
+    for chain in CHAINS:
+        found[_named(rig.name_of(chain.upper), "_ik_target")] = moves[rig.name_of(chain.upper)]
+
+    def names_between(low: str, high: str) -> list[str]:
+        lineage = character.skeleton.lineage
+        return [rig.names[j] for j in lineage(rig.joints[high])[::-1] if j not in lineage(rig.joints[low])[1:]]
+
+    # The spine bends both ways from the torso. Each control below it sits at the far end of its bone.
+    lower = [
+        name
+        for name in names_between(HIPS, CHEST)
+        if (fk := bones.get(_named(name, "_fk"))) and not np.allclose(fk.bone.head_local, bones[name].bone.head_local)
+    ]
+    found["torso"] = moves[lower[-1] if lower else rig.name_of(HIPS)]
+    if neck := names_between(CHEST, HEAD)[1:]:
+        found |= {NECK: moves[neck[0]], HEAD: moves[neck[-1]]}
+    return {name: move for name, move in found.items() if name in bones and is_control(bones[name])}
+
+
+def with_originals(moves: Mapping[str, Move]) -> dict[str, Move]:
+    """Controls hang from the deforming bones' twins."""
+    return {prefix + _stem(name): move for name, move in moves.items() for prefix in (DEFORMING, ORIGINAL)}
+
+
+def switches(armature: Object, driven: Mapping[str, Move]) -> dict[str, float]:
+    """By data path: what puts the driven limbs under their FK controls."""
+    bones: Any = armature.pose.bones
+    holders = (bone for bone in bones if SWITCH in bone and bone.name.replace("_parent", "_fk") in driven)
+    return {f'{bone.path_from_id()}["{SWITCH}"]': FK for bone in holders}
+
+
+def posed_controls(armature: Object) -> list[str]:
+    """Those of the body that would add to the new motion. The face keeps its expression."""
+    return [
+        bone.name
+        for bone in armature.pose.bones
+        if is_control(bone)
+        and (bone.name in (HIPS, CHEST) or not np.allclose(np.array(bone.matrix_basis), np.eye(4), atol=1e-6))
+        and not any(above.name == f"{ORIGINAL}face" for above in bone.parent_recursive)
+    ]
+
+
+def constrained(bone: PoseBone, move: Move, move_of: Any) -> Move:
+    """What the Follow and Parent settings make of a mechanism bone that its parent alone would give `move`."""
+    head = np.array(bone.bone.head_local)
+    constraints: Any = bone.constraints
+    for each in constraints:
+        if each.mute or not each.influence or each.owner_space == "LOCAL":
+            continue
+        if each.type == "ARMATURE":
+            move = next((move_of(target.subtarget) for target in each.targets if target.weight > 0.5), move)
+        elif each.type == "COPY_ROTATION":
+            step = rot.multiply(rot.inverse(move.turn), move_of(each.subtarget).turn)
+            move = Move(head, move.of(head), rot.multiply(move.turn, rot.scaled(step, each.influence)))
+        elif each.type == "DAMPED_TRACK":
+            aim = move_of(each.subtarget).of(np.array(bone.id_data.pose.bones[each.subtarget].bone.head_local))
+            swing = rot.between(rot.rotate(move.turn, bone.bone.tail_local - bone.bone.head_local), aim - move.of(head))
+            move = Move(head, move.of(head), rot.multiply(swing, move.turn))
+    return move
+
+
+def _stem(name: str) -> str:
+    return name.removeprefix(DEFORMING).removeprefix(ORIGINAL)
+
+
+def _named(name: str, suffix: str) -> str:
+    """`DEF-thigh.L` as `thigh_fk.L`."""
+    return re.sub(r"(?=([._-][LR])?(\.\d+)?$)", suffix, _stem(name), count=1)

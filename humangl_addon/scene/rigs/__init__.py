@@ -1,1 +1,0 @@
-"""Armatures, in and out."""

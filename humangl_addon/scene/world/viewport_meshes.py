@@ -1,0 +1,105 @@
+"""Reads the meshes that the viewport shows into arrays."""
+
+from collections import defaultdict
+from collections.abc import Container
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Material, Object
+
+from ...core.math import rotations as rot
+from ...core.math.arrays import Indices, Mask, Matrices, Table, Vectors
+
+
+@dataclass(frozen=True)
+class MeshArrays:
+    points: Vectors
+    edges: Indices
+    sharp_edges: Mask
+    seams: Mask
+    # One row for each face.
+    face_sizes: Indices
+    smooth: Mask
+    slots: Indices
+    # One row for each corner. The layer that renders comes first among the UV maps, and among the colours.
+    corner_points: Indices
+    corner_edges: Indices
+    normals: Vectors
+    uv_maps: dict[str, Table]
+    colors: dict[str, Table]
+
+    materials: list[Material | None]
+    has_custom_normals: bool
+
+    def transformed(self, matrix: Matrices) -> "MeshArrays":
+        linear = matrix[:3, :3]
+        is_mirrored = np.linalg.det(linear) < 0
+        # The inverse transpose but for its length, which a flattened box has too.
+        cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if is_mirrored else 1)
+        normals = self.normals @ cofactors.T
+        normals /= np.maximum(rot.length(normals), np.finfo(float).tiny)[:, None]
+        moved = replace(self, points=self.points @ linear.T + matrix[:3, 3], normals=normals)
+        return moved._rewound() if is_mirrored else moved
+
+    def _rewound(self) -> "MeshArrays":
+        sizes = np.repeat(self.face_sizes, self.face_sizes)
+        starts = np.repeat(np.cumsum(self.face_sizes) - self.face_sizes, self.face_sizes)
+        places = np.arange(len(starts)) - starts
+        order = starts + -places % sizes
+        return replace(
+            self,
+            corner_points=self.corner_points[order],
+            corner_edges=self.corner_edges[starts + sizes - 1 - places],
+            normals=self.normals[order],
+            uv_maps={name: values[order] for name, values in self.uv_maps.items()},
+            colors={name: values[order] for name, values in self.colors.items()},
+        )
+
+
+def shown(context: Context, objects: Container[Object]) -> dict[Object, list[MeshArrays]]:
+    """In the world, after modifiers and shape keys. Instances count as their owner's, and so does a curve's mesh."""
+    found = defaultdict(list)
+    for instance in context.evaluated_depsgraph_get().object_instances:
+        owner = (instance.parent if instance.is_instance else instance.object).original
+        if owner in objects and instance.object.type == "MESH" and instance.show_self and owner.visible_get():
+            surface = _surface_of(instance.object)
+            if len(surface.face_sizes):
+                found[owner].append(surface.transformed(np.array(instance.matrix_world, float)))
+    return dict(found)
+
+
+def _surface_of(evaluated: Object) -> MeshArrays:
+    mesh: Any = evaluated.data
+    corner_points, face_sizes = (
+        _read(mesh.loops, "vertex_index", np.int32),
+        _read(mesh.polygons, "loop_total", np.int32),
+    )
+    materials = [slot.material and slot.material.original for slot in evaluated.material_slots] or [None]
+    colors = {}
+    for layer in sorted(mesh.color_attributes, key=lambda each: each.name != mesh.attributes.default_color_name):
+        values = _read(layer.data, "color", np.float32, 4)
+        colors[layer.name] = values[corner_points] if layer.domain == "POINT" else values
+    uv_layers = sorted(mesh.uv_layers, key=lambda each: not each.active_render)
+    return MeshArrays(
+        points=_read(mesh.vertices, "co", np.float32, 3),
+        edges=_read(mesh.edges, "vertices", np.int32, 2),
+        sharp_edges=_read(mesh.edges, "use_edge_sharp", bool),
+        seams=_read(mesh.edges, "use_seam", bool),
+        face_sizes=face_sizes,
+        smooth=_read(mesh.polygons, "use_smooth", bool),
+        slots=_read(mesh.polygons, "material_index", np.int32).clip(0, len(materials) - 1),
+        corner_points=corner_points,
+        corner_edges=_read(mesh.loops, "edge_index", np.int32),
+        normals=_read(mesh.corner_normals, "vector", np.float32, 3),
+        uv_maps={layer.name: _read(layer.uv, "vector", np.float32, 2) for layer in uv_layers},
+        colors=colors,
+        materials=materials,
+        has_custom_normals=mesh.has_custom_normals,
+    )
+
+
+def _read(items: Any, name: str, dtype: Any, *width: int) -> Table:
+    values = np.empty((len(items), *width), dtype)
+    items.foreach_get(name, values.ravel())
+    return values
