@@ -1,1 +1,1 @@
-"""Poses, and the ways to change them."""
+"""The pose library, and the solvers that change a pose: dragging, grasping, aiming and sitting."""

@@ -1,6 +1,6 @@
-"""Small corrections to a limb, so that a hand or foot meets the floor or the body whatever the proportions.
+"""Corrects a limb slightly, so that its hand or foot meets the floor or the body on a figure of any proportions.
 
-The skeleton may be a stacked crowd.
+The skeleton may be a stack of several figures.
 """
 
 from dataclasses import dataclass
@@ -16,16 +16,16 @@ from ..body.surfaces import Surface, Triple
 from ..math import rotations as rot
 from ..math.arrays import ArrayLike, LocalVectors, ModelVectors, Vectors
 
-# From the wrist to the middle of the palm, in forearms.
-PALM = 0.32
-_FAR_END = (0, 0, -0.5)
+PALM_OFFSET = 0.32  # forearm lengths from the wrist to the middle of the palm
+_FAR_END = (0, 0, -0.5)  # the end of a part that is away from its joint, in the part's unit cube
 
 
 @dataclass(frozen=True)
 class Touch:
-    """A hand's palm, or the far end of a finger's bone, lies on `part`, towards `spot` of its unit cube.
+    """A rule that a palm, or the far end of a finger bone, lies on another part of the body.
 
-    A spot outside the cube stands off the surface in proportion.
+    `spot` is a point in the unit cube of `part`. The contact is where the ray from the cube's centre to `spot` leaves
+    the part's surface. A spot outside the cube puts the contact proportionally far off the surface.
     """
 
     bone: str
@@ -38,61 +38,70 @@ class Touch:
 
 
 def touched(skeleton: Skeleton, pose: Pose, touch: Touch) -> Pose:
-    """A body with no hands, or without that part, is left as it is."""
+    """Moves the arm so that the touch is made. A body that has no hands, or lacks the touched part, is unchanged."""
     body = skeleton.body
     if touch.arm.end not in body.parts or touch.part not in body.parts:
         return pose
-    return end_moved(skeleton, pose, touch.arm, gap_of(skeleton, pose, touch))
+    return move_limb_end(skeleton, pose, touch.arm, _touch_gap(skeleton, pose, touch))
 
 
-def gap_of(skeleton: Skeleton, pose: Pose, touch: Touch) -> ModelVectors:
+def _touch_gap(skeleton: Skeleton, pose: Pose, touch: Touch) -> ModelVectors:
+    """Returns the vector from the palm or the finger to the spot that it should touch."""
     body, arm = skeleton.body, touch.arm
     toucher = body.part_for(touch.bone)
     if touch.bone == arm.end:
-        inner_side = _in_box(skeleton, toucher, (-arm.side.sign / 2, 0, 0))
-        point = inner_side * rot.X + PALM * skeleton.offset(toucher)
+        inner_side = _cube_to_local(skeleton, toucher, (-arm.side.sign / 2, 0, 0))
+        point = inner_side * rot.X + PALM_OFFSET * skeleton.offset(toucher)
     else:
-        point = _in_box(skeleton, toucher, _FAR_END)
+        point = _cube_to_local(skeleton, toucher, _FAR_END)
     standoff = 2 * max(map(abs, touch.spot))
-    spot = _in_box(skeleton, touch.part, standoff * _on_surface(body.parts[touch.part].surface, touch.spot))
-    return np.asarray(_in_model(skeleton, pose, touch.part, spot) - _in_model(skeleton, pose, toucher, point))
+    spot = _cube_to_local(skeleton, touch.part, standoff * _on_surface(body.parts[touch.part].surface, touch.spot))
+    return np.asarray(
+        _local_to_model(skeleton, pose, touch.part, spot) - _local_to_model(skeleton, pose, toucher, point)
+    )
 
 
-def planted(skeleton: Skeleton, pose: Pose, limb: Chain) -> Pose:
-    """With the hand or foot straight above or below where it was, on the floor."""
+def plant_on_floor(skeleton: Skeleton, pose: Pose, limb: Chain) -> Pose:
+    """Moves the limb's hand or foot straight up or down until it is on the floor."""
     extremity = skeleton.body.branch(skeleton.body.part_for(limb.end))
-    return end_moved(skeleton, pose, limb, -skeleton.lowest(pose, extremity)[..., None] * rot.Z)
+    return move_limb_end(skeleton, pose, limb, -skeleton.lowest(pose, extremity)[..., None] * rot.Z)
 
 
-def end_moved(skeleton: Skeleton, pose: Pose, limb: Chain, by: ModelVectors) -> Pose:
-    """The hand or foot keeps its turn, and the elbow or knee its side, as far as the limits allow."""
+def move_limb_end(skeleton: Skeleton, pose: Pose, limb: Chain, by: ModelVectors) -> Pose:
+    """Moves the limb's hand or foot by the vector `by`, with two-bone IK.
+
+    As far as the joint limits allow, the hand or foot keeps its orientation, and the elbow or knee stays on its side.
+    """
     body, has_end = skeleton.body, limb.end in skeleton.body.parts
     upper, lower = pose.rotation(limb.upper), pose.rotation(limb.lower)
-    tip = skeleton.offset(limb.end) if has_end else _in_box(skeleton, limb.lower, _FAR_END)
-    first, second = skeleton.offset(limb.lower), rot.rotate(lower, tip * skeleton.scale(limb.lower))
-    first, second = first * skeleton.scale(limb.upper), second * skeleton.scale(limb.upper)
-    socket = skeleton.orientation(pose, body.parts[limb.upper].parent)
-    goal = rot.rotate(upper, first + second) + rot.rotate(rot.inverse(socket), by)
+    tip = skeleton.offset(limb.end) if has_end else _cube_to_local(skeleton, limb.lower, _FAR_END)
+    upper_bone, lower_bone = skeleton.offset(limb.lower), rot.rotate(lower, tip * skeleton.scale(limb.lower))
+    upper_bone, lower_bone = upper_bone * skeleton.scale(limb.upper), lower_bone * skeleton.scale(limb.upper)
+    parent_orientation = skeleton.orientation(pose, body.parts[limb.upper].parent)
+    goal = rot.rotate(upper, upper_bone + lower_bone) + rot.rotate(rot.inverse(parent_orientation), by)
 
-    lengths = np.maximum(rot.length(first) * rot.length(second), rot.TINY)
-    wanted = (rot.dot(goal, goal) - rot.dot(first, first) - rot.dot(second, second)) / 2
-    before, after = (np.arccos(np.clip(product / lengths, -1, 1)) for product in (rot.dot(first, second), wanted))
+    # The law of cosines gives the bend of the elbow or knee at which the limb spans the distance to the goal.
+    lengths = np.maximum(rot.length(upper_bone) * rot.length(lower_bone), rot.TINY)
+    wanted_dot = (rot.dot(goal, goal) - rot.dot(upper_bone, upper_bone) - rot.dot(lower_bone, lower_bone)) / 2
+    old_bend, new_bend = (
+        np.arccos(np.clip(product / lengths, -1, 1)) for product in (rot.dot(upper_bone, lower_bone), wanted_dot)
+    )
     hinge = body.limits[limb.lower]
-    bent = hinge.clamp(rot.multiply(rot.about(np.sign(sum(hinge.x)) * rot.X, after - before), lower))
-    span = first + rot.rotate(rot.multiply(bent, rot.inverse(lower)), second)
+    bent = hinge.clamp(rot.multiply(rot.about(np.sign(sum(hinge.x)) * rot.X, new_bend - old_bend), lower))
+    span = upper_bone + rot.rotate(rot.multiply(bent, rot.inverse(lower)), lower_bone)
     swung = body.limits[limb.upper].clamp(rot.multiply(rot.between(rot.rotate(upper, span), goal), upper))
     changes = {limb.upper: swung, limb.lower: bent}
     if has_end:
-        kept = rot.multiply(rot.inverse(rot.multiply(swung, bent)), upper, lower, pose.rotation(limb.end))
-        changes[limb.end] = body.limits[limb.end].clamp(kept)
+        end_rotation = rot.multiply(rot.inverse(rot.multiply(swung, bent)), upper, lower, pose.rotation(limb.end))
+        changes[limb.end] = body.limits[limb.end].clamp(end_rotation)
     return pose.changed(changes)
 
 
-def _in_box(skeleton: Skeleton, part: str, point: ArrayLike) -> LocalVectors:
+def _cube_to_local(skeleton: Skeleton, part: str, point: ArrayLike) -> LocalVectors:
     return np.asarray(skeleton.box(part)[..., :3, :] @ (*point, 1))
 
 
-def _in_model(skeleton: Skeleton, pose: Pose, part: str | None, point: LocalVectors) -> ModelVectors:
+def _local_to_model(skeleton: Skeleton, pose: Pose, part: str | None, point: LocalVectors) -> ModelVectors:
     while part:
         point = skeleton.offset(part) + rot.rotate(pose.rotation(part), point * skeleton.scale(part))
         part = skeleton.body.parts[part].parent
@@ -101,7 +110,7 @@ def _in_model(skeleton: Skeleton, pose: Pose, part: str | None, point: LocalVect
 
 @cache
 def _on_surface(surface: Surface, towards: Triple) -> Vectors:
-    """Where a ray from the middle of the unit cube last leaves the surface."""
+    """Returns the point where a ray from the centre of the unit cube last leaves the surface."""
     corners = surface.vertices[surface.triangles].swapaxes(-1, -2)
     shares = np.linalg.pinv(corners) @ towards
     return np.asarray(towards / shares[(shares > -1e-9).all(-1)].sum(-1).min())

@@ -1,4 +1,4 @@
-"""Saved poses as JSON. docs/pose.md describes the format."""
+"""Reads and writes saved poses as JSON. docs/pose.md describes the format."""
 
 import json
 import unicodedata
@@ -10,9 +10,9 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from .stored_poses import StoredPose
 
-# Format 1 had only Adult's parts. Its files read as they are.
+# Format 1 had only the parts of the Adult body. Its files need no conversion.
 FORMAT = 2
-MOST_BYTES = 100_000
+MOST_BYTES = 100_000  # bytes in one file
 _PARTS = {name.lower(): name for name in humanoid.PARENTS}
 
 
@@ -50,6 +50,7 @@ def from_bytes(content: bytes) -> StoredPose:
 
 
 def is_name(text: str) -> bool:
+    """Returns whether the text can name a pose: it is not empty, and has no control characters or surrogates."""
     return bool(text) and not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text)
 
 

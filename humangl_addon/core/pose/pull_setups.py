@@ -1,4 +1,4 @@
-"""What a pull on each part means: which joints lead, and what holds still meanwhile."""
+"""Decides what dragging each part does: which joints move first, and which parts stay in place."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,16 +16,19 @@ from ..math import rotations as rot
 from ..math.arrays import LocalVectors
 from .pulling import PullSetup, own_chain, pin
 
-# A wish that gives way to the target: an elbow's hand in a script, a cup's tilt, an upright chest.
-WISH: dict[str, Any] = {"weight": 3.0, "longest_pull": 1e-3}
-# A limb that is straighter than this has no elbow or knee to swing.
-LEAST_BEND = np.radians(20)
-# Of the lower segment: a press this near to the elbow or knee takes hold of that.
-NEAR_THE_JOINT = 0.35
+# The settings of a soft IK target, which gives way to the dragged one. Soft targets keep a hand in place while a script
+# moves its elbow, keep a carried cup level, and keep the chest upright.
+SOFT_TARGET: dict[str, Any] = {"weight": 3.0, "longest_pull": 1e-3}
+# The settings of the still weaker target that keeps the hips in place while they tilt.
+WEAK_TARGET: dict[str, Any] = {"weight": 0.3, "longest_pull": 1e-3}
+# A straighter limb has no elbow or knee to swivel.
+MIN_SWIVEL_BEND = np.radians(20)  # radians
+# A click this near to the elbow or knee grabs that joint.
+JOINT_GRAB_RADIUS = 0.35  # lengths of the forearm or shin
 
 
 class Kind(Enum):
-    """The values are for the viewport's header."""
+    """The kinds of drag. The viewport's header shows the values."""
 
     PLACE = "Placing"
     MOVE = "Moving"
@@ -37,7 +40,7 @@ class Kind(Enum):
 
 @dataclass(frozen=True)
 class Situation:
-    """A figure at the press, and what holds it."""
+    """A figure at the start of a drag, with its pins, contacts and locks."""
 
     skeleton: Skeleton
     pose: Pose
@@ -51,14 +54,15 @@ class Situation:
 
 
 def kind_of_drag(situation: Situation, part: str, point: LocalVectors) -> Kind:
+    """Chooses the kind of drag for a click on `point`, which is in the space of the part's joint."""
     skeleton, body = situation.skeleton, situation.skeleton.body
     if part == body.top:
         return Kind.MOVE
     if limb_ending_in(skeleton, part):
         return Kind.PLACE
-    if limb := _limb_through(skeleton, part):
-        is_bent = abs(rot.swing_and_twist(situation.pose.rotation(limb.lower))[0]) > LEAST_BEND
-        is_at_joint = part == limb.upper or rot.length(point) < NEAR_THE_JOINT * rot.length(limb.tip)
+    if limb := _limb_with_segment(skeleton, part):
+        is_bent = abs(rot.swing_and_twist(situation.pose.rotation(limb.lower))[0]) > MIN_SWIVEL_BEND
+        is_at_joint = part == limb.upper or rot.length(point) < JOINT_GRAB_RADIUS * rot.length(limb.tip)
         return Kind.SWIVEL if is_bent and is_at_joint else Kind.SWING
     return Kind.SWING if body.parts[part].side or not body.parts[part].bones else Kind.LEAN
 
@@ -66,16 +70,16 @@ def kind_of_drag(situation: Situation, part: str, point: LocalVectors) -> Kind:
 def for_drag(situation: Situation, part: str, kind: Kind) -> PullSetup:
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
     if kind in (Kind.PLACE, Kind.MOVE, Kind.LEAN):
-        return _pulled(situation, part, whole_body=True)
-    if kind == Kind.SWIVEL and (limb := _limb_through(skeleton, part)):
-        holds = [*_holds(situation, part), _held_tip(limb, pose), *_kept_tilt(limb, pose)]
+        return _for_moving(situation, part, whole_body=True)
+    if kind == Kind.SWIVEL and (limb := _limb_with_segment(skeleton, part)):
+        holds = [*_hold_targets(situation, part), _pin_limb_end(limb, pose), *_tilt_targets(limb, pose)]
         return PullSetup([limb.upper, limb.lower], holds=holds, whole_body=False, locked=situation.locked)
-    holds = _holds(situation, part, released=body.branch(part) if part != body.top else ())
+    holds = _hold_targets(situation, part, released=body.branch(part) if part != body.top else ())
     if part == body.top and any(hold.is_pin for hold in holds):
-        # The hips tilt under a chest that would rather stay, and shift only as far as the legs need.
+        # The hips tilt while the chest tries to keep its orientation. They shift only as far as the legs need.
         chest = body.part_for(UPPER_CHEST)
-        holds += [Target(chest, turn=skeleton.orientation(pose, chest), **WISH)] * (chest != part)
-        holds.append(Target(part, skeleton.joint(pose, part)[:3, 3], weight=0.3, longest_pull=1e-3))
+        holds += [Target(chest, turn=skeleton.orientation(pose, chest), **SOFT_TARGET)] * (chest != part)
+        holds.append(Target(part, skeleton.joint(pose, part)[:3, 3], **WEAK_TARGET))
         return PullSetup([part], True, holds, False, locked=situation.locked, fixed_shift=situation.locked_shift)
     leading = [part]
     if kind == Kind.SWING:
@@ -86,44 +90,50 @@ def for_drag(situation: Situation, part: str, kind: Kind) -> PullSetup:
 
 
 def handle_of(skeleton: Skeleton, part: str, kind: Kind, grabbed: LocalVectors) -> LocalVectors:
-    """The point that follows the cursor. On the part's axis, it gives no hold to twist it by."""
+    """Returns the point of the part that follows the cursor.
+
+    For a limb or the trunk the point is on the part's long axis, so that the drag cannot twist the part.
+    """
     if kind == Kind.PLACE and (limb := limb_ending_in(skeleton, part)):
         return np.zeros(3) if limb.has_end else limb.tip
     if kind == Kind.MOVE:
         return np.zeros(3)
-    return np.asarray(grabbed * rot.Z) if kind == Kind.LEAN or _limb_through(skeleton, part) else grabbed
+    return np.asarray(grabbed * rot.Z) if kind == Kind.LEAN or _limb_with_segment(skeleton, part) else grabbed
 
 
 def for_reach(situation: Situation, part: str, whole_body: bool) -> PullSetup:
-    grip, limb = _pulled(situation, part, whole_body), _limb_through(situation.skeleton, part)
-    if limb and part == limb.lower and limb.has_end and all(hold.part != limb.last for hold in grip.holds):
-        return replace(grip, holds=[*grip.holds, replace(_held_tip(limb, situation.pose), **WISH)])
-    return grip
+    """Returns the setup for the Reach operator. When an elbow or knee is moved, its hand or foot tries to stay."""
+    setup, limb = _for_moving(situation, part, whole_body), _limb_with_segment(situation.skeleton, part)
+    if limb and part == limb.lower and limb.has_end and all(hold.part != limb.last for hold in setup.holds):
+        return replace(setup, holds=[*setup.holds, replace(_pin_limb_end(limb, situation.pose), **SOFT_TARGET)])
+    return setup
 
 
 def for_sitting_down(situation: Situation, feet: Sequence[Target]) -> PullSetup:
-    """The feet leave where they stood, unless they are pinned."""
-    holds = _holds(situation, situation.skeleton.body.top, released=situation.skeleton.body.leg_parts)
+    """Returns the setup that moves the hips onto a seat. The feet go to their new targets, unless they are pinned."""
+    holds = _hold_targets(situation, situation.skeleton.body.top, released=situation.skeleton.body.leg_parts)
     holds += [foot for foot in feet if foot.part not in situation.pinned]
     return PullSetup(
         [situation.skeleton.body.top], True, holds, locked=situation.locked, fixed_shift=situation.locked_shift
     )
 
 
-def _pulled(situation: Situation, part: str, whole_body: bool) -> PullSetup:
+def _for_moving(situation: Situation, part: str, whole_body: bool) -> PullSetup:
+    """Returns the setup for moving a part to a position, as opposed to rotating it."""
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
     limb = limb_ending_in(skeleton, part) or next((leg for leg in legs(skeleton) if part in leg.extremity), None)
-    holds = _holds(situation, part, released=limb.extremity if limb else ())
+    holds = _hold_targets(situation, part, released=limb.extremity if limb else ())
     standing_on = [leg.last for leg in legs(skeleton) if any(hold.part == leg.last for hold in holds)]
     is_seated = part != body.top and not set(situation.resting).isdisjoint((body.top, *UPPER_LEGS))
-    # A hand or a knee that is down bears weight too, and whoever lifts a foot or moves the hips sees to the balance.
+    # Balance is kept only for a figure that stands on its feet alone. A user who moves a leg or the hips controls the
+    # balance directly.
     is_balancing = not (
         is_seated
         or part in (body.top, *body.leg_parts)
         or {*situation.pinned, *situation.resting} - set(body.branch(part, *(leg.last for leg in legs(skeleton))))
     )
     if limb and (limb.chain.is_leg or limb.last in situation.carrying):
-        holds += _kept_tilt(limb, pose)
+        holds += _tilt_targets(limb, pose)
     return PullSetup(
         own_chain(body, part),
         part == body.top,
@@ -135,29 +145,30 @@ def _pulled(situation: Situation, part: str, whole_body: bool) -> PullSetup:
     )
 
 
-def _holds(situation: Situation, dragged: str, released: Sequence[str] = ()) -> list[Target]:
-    """The pins, the feet that stand on something, and the tilt of any other hand that holds a prop."""
+def _hold_targets(situation: Situation, dragged: str, released: Sequence[str] = ()) -> list[Target]:
+    """Returns targets that hold the pinned parts, the feet that stand on something, and the tilt of carried props."""
     skeleton, pose = situation.skeleton, situation.pose
     holds = [pin(skeleton, pose, part) for part in situation.pinned if part != dragged]
     for leg in legs(skeleton):
         if leg.last not in (*released, *situation.pinned) and not set(situation.resting).isdisjoint(leg.extremity):
-            holds.append(pin(skeleton, pose, leg.last) if leg.has_end else _held_tip(leg, pose))
+            holds.append(pin(skeleton, pose, leg.last) if leg.has_end else _pin_limb_end(leg, pose))
     for arm in arms(skeleton):
         if arm.last in situation.carrying and arm.last not in (dragged, *situation.pinned):
-            holds += _kept_tilt(arm, pose)
+            holds += _tilt_targets(arm, pose)
     return holds
 
 
-def _held_tip(limb: Limb, pose: Pose) -> Target:
+def _pin_limb_end(limb: Limb, pose: Pose) -> Target:
     point = np.zeros(3) if limb.has_end else limb.tip
     return Target(limb.last, limb.position(pose), point=point, weight=PIN_WEIGHT)
 
 
-def _kept_tilt(limb: Limb, pose: Pose) -> list[Target]:
-    """A hand may still turn about the vertical, which spills nothing."""
+def _tilt_targets(limb: Limb, pose: Pose) -> list[Target]:
+    """Returns a soft target that keeps a hand's or foot's orientation. A hand may still turn about the vertical."""
     turn, slack = limb.skeleton.orientation(pose, limb.last), None if limb.chain.is_leg else rot.Z
-    return [Target(limb.end, turn=turn, turn_slack=slack, **WISH)] * limb.has_end
+    return [Target(limb.end, turn=turn, turn_slack=slack, **SOFT_TARGET)] * limb.has_end
 
 
-def _limb_through(skeleton: Skeleton, part: str) -> Limb | None:
+def _limb_with_segment(skeleton: Skeleton, part: str) -> Limb | None:
+    """Returns the limb whose upper or lower segment is this part, if there is one."""
     return next((Limb(skeleton, chain) for chain in CHAINS if part in (chain.upper, chain.lower)), None)

@@ -1,4 +1,7 @@
-"""Poses that fit any figure: rotations under humanoid names, and rules for resting on the floor."""
+"""Stores poses in a form that fits any figure, and fits, flips and mirrors them.
+
+A stored pose has rotations by humanoid bone, and rules for how the body rests on the floor.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,17 +17,21 @@ from ..ik.hands_above_floor import hands_off_the_floor
 from ..ik.two_bone_ik import legs
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
-from .limb_contacts import Touch, planted, touched
+from .limb_contacts import Touch, plant_on_floor, touched
 
-# Each pass of the search: its step, and how many it takes each way. The first spans 45°, where there may be
-# several ways to touch the floor. Within one of its steps there is only one, so the others narrow down by thirds.
-_FINEST = np.radians(45) / 1600
-SETTLING_STEPS = ((40 * _FINEST, 40), (27 * _FINEST, 1), (9 * _FINEST, 2), (3 * _FINEST, 2), (_FINEST, 2))
+# A contact's angle is found by a coarse-to-fine grid search. Each pass is (step in radians, steps to each side).
+# The first covers 45° each way, where several angles may touch the floor. Within one of its steps only one does, so
+# the later passes divide the step by three.
+_FINEST = np.radians(45) / 1600  # radians
+CONTACT_SEARCH_PASSES = ((40 * _FINEST, 40), (27 * _FINEST, 1), (9 * _FINEST, 2), (3 * _FINEST, 2), (_FINEST, 2))
+# This cost makes the search prefer the smallest swing that touches the floor.
+SWING_COST = 0.01  # figure heights per radian
+FLOOR_TOLERANCE = 1e-5  # figure heights
 
 
 @dataclass(frozen=True)
 class Contact:
-    """Swing `joint` forwards or back until `part` is on the floor, keeping the tilt of `level`."""
+    """A rule that swings `joint` forwards or back until `part` is on the floor. The part `level` keeps its tilt."""
 
     joint: str
     part: str
@@ -35,20 +42,20 @@ class Contact:
 class StoredPose:
     name: str
     rotations: BoneRotations
-    # How far above the floor the lowest point is, in heights.
+    # How far the lowest point is above the floor, in figure heights.
     lift: float = 0.0
-    # The part that the body's weight is on, and the others that must come down to it.
+    # The part that bears the body's weight, and the rules that bring other parts down to its height.
     support: str | None = None
     contacts: tuple[Contact, ...] = field(default=())
     # Limbs that bend or straighten until their hand or foot is on the floor too.
     planted: tuple[Chain, ...] = ()
     touches: tuple[Touch, ...] = ()
-    # Whether it fits itself to a seat under the hips.
+    # Whether the pose adapts to a seat under the hips.
     is_seated: bool = False
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
-    rotations = off_body(_facing(pose, 0) if has_travelled(skeleton, pose) else pose)
+    rotations = off_body(_with_heading(pose, 0) if has_travelled(skeleton, pose) else pose)
     return StoredPose(name, rotations, float(skeleton.lowest(pose)) / skeleton.height())
 
 
@@ -57,18 +64,22 @@ def fit(stored: StoredPose, skeleton: Skeleton, before: Pose) -> Pose:
 
 
 def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence[Pose]) -> list[Pose]:
-    """For figures of one body. Each stays over the same spot. Away from its root it keeps its heading too."""
+    """Fits a stored pose to several figures that have the same body.
+
+    Each figure stays over the same spot. One that has travelled away from its root keeps its heading too.
+    """
     crowd = Skeleton.stacked(skeletons)
     body, heights = crowd.body, crowd.heights()
     pose = pose_defaults.posed(body, stored.rotations).moved(np.array([before.shift for before in befores]))
     if stored.support:
         pose = pose.clamped()
         for contact in [each for each in stored.contacts if each.joint in body.parts] * 2:
-            pose = _settle(crowd, heights, pose, stored.support, contact)
-        pose = crowd.dropped(pose, body.all_but((*body.arm_parts, *body.branch(*(c.lower for c in stored.planted)))))
-        # Twice, since a limit may turn a hand, and one arm may lie on the other.
+            pose = _solve_contact(crowd, heights, pose, stored.support, contact)
+        planted_parts = body.branch(*(limb.lower for limb in stored.planted))
+        pose = crowd.dropped(pose, body.all_but((*body.arm_parts, *planted_parts)))
+        # These rules run twice, because a joint limit may turn a hand, and one arm may lie on the other.
         for limb in stored.planted * 2:
-            pose = planted(crowd, pose, limb)
+            pose = plant_on_floor(crowd, pose, limb)
         for touch in stored.touches * 2:
             pose = touched(crowd, pose, touch)
         pose = hands_off_the_floor(crowd, pose)
@@ -76,26 +87,28 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
     rotations = np.broadcast_to(pose.rotations, (len(skeletons), len(body.table), 4))
     poses = [Pose(body, *each) for each in zip(rotations, pose.shift)]
     return [
-        _facing(pose, before.heading()) if has_travelled(skeleton, before) else pose
+        _with_heading(pose, before.heading()) if has_travelled(skeleton, before) else pose
         for pose, skeleton, before in zip(poses, skeletons, befores)
     ]
 
 
 def standing(skeleton: Skeleton) -> Pose:
-    """At rest, with the soles on the floor even if the hips or the legs are scaled."""
+    """Returns the rest pose, with the soles on the floor even if the hips or the legs are scaled."""
     height = float(skeleton.lowest(skeleton.rest(), skeleton.body.soles))
-    return skeleton.rest().moved(-height * rot.Z) if abs(height) > 1e-5 * skeleton.height() else skeleton.rest()
+    is_off_floor = abs(height) > FLOOR_TOLERANCE * skeleton.height()
+    return skeleton.rest().moved(-height * rot.Z) if is_off_floor else skeleton.rest()
 
 
 def flipped(skeleton: Skeleton, pose: Pose) -> Pose:
-    """About the root or, away from it, about the body's own middle."""
+    """Swaps left and right. The mirror plane goes through the root, or through the body if that has travelled."""
     other_way = _copied_across(pose, pose.body.parts)
     if has_travelled(skeleton, pose):
-        return _facing(other_way, pose.heading())
+        return _with_heading(other_way, pose.heading())
     return replace(other_way, shift=pose.shift * (-1, 1, 1))
 
 
 def mirrored(pose: Pose, source: Side) -> Pose:
+    """Copies the pose of the `source` side onto the other side."""
     body = pose.body
     return _copied_across(pose, (p.name for p in body.table if p.side == source and p.opposite in body.parts))
 
@@ -105,14 +118,16 @@ def _copied_across(pose: Pose, parts: Iterable[str]) -> Pose:
 
 
 def has_travelled(skeleton: Skeleton, pose: Pose) -> bool:
+    """Returns whether the hips have moved horizontally from the root by more than half a leg's length."""
     return bool(pose.shift[:2].any() and rot.length(pose.shift[:2]) > legs(skeleton)[0].length / 2)
 
 
-def _facing(pose: Pose, heading: float) -> Pose:
+def _with_heading(pose: Pose, heading: float) -> Pose:
     return pose.turned(heading - pose.heading())
 
 
-def _settle(crowd: Skeleton, heights: Scalars, pose: Pose, support: str, contact: Contact) -> Pose:
+def _solve_contact(crowd: Skeleton, heights: Scalars, pose: Pose, support: str, contact: Contact) -> Pose:
+    """Swings the contact's joint until its part is as low as the `support` part."""
     body = crowd.body
 
     def swung(angles: Angles) -> dict[str, LocalRotations]:
@@ -123,14 +138,14 @@ def _settle(crowd: Skeleton, heights: Scalars, pose: Pose, support: str, contact
         return {name: body.limits[name].clamp(q) if name in body.limits else q for name, q in rotations.items()}
 
     def resting_on(bone: str) -> Sequence[str]:
-        """A hand or foot rests on its fingers or toes too."""
+        """Returns the parts that can touch the floor for a bone. A hand or foot includes its fingers or toes."""
         return body.branch(body.part_for(bone)) if bone in (*HANDS, *FEET) else [body.part_for(bone)]
 
     best = np.zeros(1)
-    for step, count in SETTLING_STEPS:
+    for step, count in CONTACT_SEARCH_PASSES:
         angles = best + step * np.arange(-count, count + 1)[:, None]
         tried = swung(angles)
         gaps = crowd.lowest(pose, resting_on(contact.part), tried) - crowd.lowest(pose, resting_on(support), tried)
-        costs = np.abs(gaps) / heights + 0.01 * np.abs(angles)
+        costs = np.abs(gaps) / heights + SWING_COST * np.abs(angles)
         best = best + step * (costs.argmin(axis=0) - count)
     return pose.changed(swung(best))

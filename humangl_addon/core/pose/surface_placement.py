@@ -1,4 +1,4 @@
-"""Lays a palm, a sole or the seat flat on a surface."""
+"""Builds the IK targets that lay a palm, a sole or the buttocks flat on a surface."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,16 +14,15 @@ from ..ik.whole_body_ik import Target
 from ..math import rotations as rot
 from ..math.arrays import LocalVectors, ModelVectors
 from ..math.headings import forwards, leftwards
-from .pull_setups import WISH
+from .pull_setups import SOFT_TARGET
 
-# In legs: how far ahead of a seat the feet go.
-FEET_AHEAD = 0.52
-# In legs: how far below the hips a seated knee may be.
-THIGH_SLOPE = 0.05
+FEET_AHEAD = 0.52  # leg lengths from the seat forwards to the feet
+MAX_KNEE_DROP = 0.05  # leg lengths that a seated knee may be below the hip
+SEATED_STANCE_WIDTH = 1.3  # times the distance between the feet at rest
 
 
-def face_of(skeleton: Skeleton, part: str) -> tuple[LocalVectors, LocalVectors] | None:
-    """The middle of the side of a part that lands on things, and the way that it faces."""
+def _contact_face(skeleton: Skeleton, part: str) -> tuple[LocalVectors, LocalVectors] | None:
+    """Returns the centre and the normal of the side on which a part lands, or None if it has no such side."""
     if part == skeleton.body.top:
         return -rot.Z * seat_depth(skeleton), -rot.Z
     if limb := limb_ending_in(skeleton, part):
@@ -33,21 +32,24 @@ def face_of(skeleton: Skeleton, part: str) -> tuple[LocalVectors, LocalVectors] 
 
 
 def seat_depth(skeleton: Skeleton) -> float:
-    """From the hips' joint down to a seat: under the pelvis, or under level thighs if that is lower."""
+    """Returns how far a seat is below the hips' joint: under the pelvis, or under level thighs if they are lower."""
     pelvis, thigh = skeleton.box(skeleton.body.top), skeleton.box(UPPER_LEGS[0])
     under_thigh = thigh[1, 3] + abs(thigh[1, 1]) / 2 - skeleton.offset(UPPER_LEGS[0])[2]
     return float(max(abs(pelvis[2, 2]) / 2 - pelvis[2, 3], under_thigh))
 
 
 def target_on(skeleton: Skeleton, pose: Pose, part: str, place: ModelVectors, normal: ModelVectors) -> Target:
-    """A palm may spin on the surface as its arm needs. A sole and the seat keep their heading."""
-    face = face_of(skeleton, part)
+    """Returns the target that lays a part flat on a surface at `place`.
+
+    A palm may spin on the surface as its arm needs. A sole and the hips keep their heading.
+    """
+    face = _contact_face(skeleton, part)
     assert face
     orientation = skeleton.orientation(pose, part)
     turn = rot.multiply(rot.between(rot.rotate(orientation, face[1]), -normal), orientation)
     if part not in HANDS:
         return Target(part, place, turn if part in (skeleton.body.top, *FEET) else None, face[0])
-    # The fingers would rather point ahead on a table, and up on a wall.
+    # The fingers prefer to point forwards on a table, and up on a wall.
     ahead = forwards(pose.heading()) + rot.Z
     along = rot.unit(ahead - normal * (ahead @ normal))
     turn = rot.multiply(rot.between(rot.rotate(turn, -rot.Z), along), turn)
@@ -56,31 +58,31 @@ def target_on(skeleton: Skeleton, pose: Pose, part: str, place: ModelVectors, no
 
 
 def feet_before_a_seat(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor: float) -> list[Target]:
-    """Flat on the floor, or as near to it as they get."""
+    """Returns targets that put the feet flat on the floor in front of a seat, or as near to it as they reach."""
     heading, targets = pose.heading(), []
     for leg in legs_of(skeleton):
         place = (
             seat * (1, 1, 0)
             + FEET_AHEAD * leg.length * forwards(heading)
-            + 1.3 * leg.rest_ankle[0] * leftwards(heading)
+            + SEATED_STANCE_WIDTH * leg.rest_ankle[0] * leftwards(heading)
         )
         # From a high seat the shins hang, and do not strain for the floor.
         hip = seat[2] + seat_depth(skeleton) + skeleton.offset(leg.limb.upper)[2]
-        place[2] = max(floor + leg.rest_ankle[2], hip - rot.length(leg.limb.tip) - THIGH_SLOPE * leg.length)
+        place[2] = max(floor + leg.rest_ankle[2], hip - rot.length(leg.limb.tip) - MAX_KNEE_DROP * leg.length)
         point, turn = (np.zeros(3), rot.about(rot.Z, heading)) if leg.limb.has_end else (leg.limb.tip, None)
-        targets.append(Target(leg.limb.last, place, turn, point, **WISH))
+        targets.append(Target(leg.limb.last, place, turn, point, **SOFT_TARGET))
     return targets
 
 
 def ready_to_sit(
     skeleton: Skeleton, pose: Pose, seat: ModelVectors, feet: Sequence[Target], pinned: Sequence[str]
 ) -> Pose:
-    """A pose to solve from, with the knees in front. From straight legs the solver may as well kneel."""
+    """Returns a starting pose for the solver, with the knees in front. From straight legs it might kneel instead."""
     top = skeleton.body.top
     sat = pose.moved(seat + seat_depth(skeleton) * rot.Z - skeleton.joint(pose, top)[:3, 3])
     for leg, foot in zip(legs(skeleton), feet):
         if foot.place is not None and set(pinned).isdisjoint(skeleton.body.branch(leg.upper)):
             sat = sat.changed({leg.upper: rot.about(rot.X, -np.pi / 2), leg.lower: rot.about(rot.X, np.pi / 2)})
             sat = leg.reach(sat, foot.place, limited=True)
-    # Pins must hold at the start, so then it is for the solver to move the hips.
+    # The pins must hold in the starting pose, so with any pin the solver moves the hips itself.
     return replace(sat, shift=pose.shift) if pinned else sat

@@ -1,4 +1,4 @@
-"""Small pictures of a posed body's real shapes. They need no GPU, so saved poses get one too."""
+"""Renders thumbnails of a posed body with a software rasteriser. It needs no GPU, so saved poses get one too."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -17,22 +17,28 @@ from ..math.arrays import Colors, Indices, ModelRotations, Table, Vectors
 from . import stored_poses
 from .stored_poses import StoredPose
 
-# A view is a camera's turn, as in Blender: it looks along its own −Z, with Y up.
+# A view is a camera's rotation, as in Blender: the camera looks along its own −Z, with Y up.
 THREE_QUARTER_VIEW = rot.from_euler(np.radians((78, 0, 38)))
-# As the camera sees it: from above its left shoulder.
+# The direction to the light, in camera space: above, behind and to the left of the camera.
 _LIGHT = rot.unit((-0.6, 0.7, 1))
 _LANDMARKS = [bone for chain in CHAINS for bone in chain.bones]
-_MARGIN = 1.06
+_MARGIN = 1.06  # the picture's width over the subject's
+_MIN_POSE_WIDTH = 0.75  # figure heights that the picture of a whole pose spans
+_RIGHT_VIEW_GAIN = 1.3  # how many times wider the limbs must spread from the right for that view to be chosen
+_AMBIENT_LIGHT = 0.2  # linear intensity
+_DIFFUSE_LIGHT = 0.95  # linear intensity
+_DISPLAY_GAMMA = 2.2  # exponent
 
 
 def render(stored: StoredPose, size: int) -> Colors:
-    """Of the whole mannequin, from its left unless the pose is much plainer from its right."""
+    """Renders the Mannequin in a pose. The view is from its left, unless the pose is much clearer from its right."""
     skeleton = _mannequin()
     pose = stored_poses.fit(stored, skeleton, skeleton.rest())
     places = np.array([joint[:3, 3] for joint in skeleton.joints(pose, _LANDMARKS).values()])
     views = THREE_QUARTER_VIEW, rot.mirrored(THREE_QUARTER_VIEW)
     from_left, from_right = (np.std(places @ rot.rotate(view, rot.X)) for view in views)
-    return picture(skeleton, pose, size, view=views[int(from_right > 1.3 * from_left)], least_width=0.75)
+    view = views[int(from_right > _RIGHT_VIEW_GAIN * from_left)]
+    return picture(skeleton, pose, size, view=view, min_width=_MIN_POSE_WIDTH)
 
 
 def picture(
@@ -41,12 +47,15 @@ def picture(
     size: int,
     parts: Sequence[str] | None = None,
     view: ModelRotations = THREE_QUARTER_VIEW,
-    least_width: float = 0.0,
+    min_width: float = 0.0,
 ) -> Colors:
-    """RGBA rows from the bottom up, in display colours. These parts, or all, fill it, or `least_width` metres do."""
+    """Renders these parts, or all, as RGBA rows from the bottom up, in display colours.
+
+    The parts fill the picture, but it spans at least `min_width` metres.
+    """
     corners, colors = _lit_triangles(skeleton, pose, parts, view)
     low, high = corners.min((0, 1)), corners.max((0, 1))
-    width = max((high - low)[:2].max() * _MARGIN, least_width)
+    width = max((high - low)[:2].max() * _MARGIN, min_width)
     # Four samples to a pixel smooth the edges.
     samples = _rasterised(((corners - (low + high) / 2) / width + 0.5) * 2 * size - 0.5, colors, 2 * size)
     pixels = (samples[::2, ::2] + samples[::2, 1::2] + samples[1::2, ::2] + samples[1::2, 1::2]) / 4
@@ -60,7 +69,7 @@ def _mannequin() -> Skeleton:
 
 @cache
 def _corner_normals(surface: Surface) -> Vectors:
-    """(triangles, 3, 3), in the unit cube."""
+    """Returns the normal at each corner of each triangle, in the unit cube. The shape is (triangles, 3, 3)."""
     a, b, c = surface.vertices[surface.triangles.T]
     flat = np.repeat(rot.cross(b - a, c - a)[:, None], 3, axis=1)
     if not surface.is_smooth:
@@ -73,7 +82,7 @@ def _corner_normals(surface: Surface) -> Vectors:
 def _lit_triangles(
     skeleton: Skeleton, pose: Pose, parts: Sequence[str] | None, view: ModelRotations
 ) -> tuple[Vectors, Vectors]:
-    """(triangles, 3, 3) twice: the corners as the camera sees them, and their colours."""
+    """Returns the triangles' corners in camera space, and their lit colours. Both shapes are (triangles, 3, 3)."""
     body, to_camera = skeleton.body, rot.to_matrix(view).T
     paints = body.colors(body.palette)
     corners, normals, colors = [], [], []
@@ -82,15 +91,16 @@ def _lit_triangles(
         corners.append((part.surface.vertices @ box[:, :3].T + box[:, 3])[part.surface.triangles])
         normals.append(_corner_normals(part.surface).reshape(-1, 3) @ np.linalg.inv(box[:, :3]))
         colors.append(np.where(part.surface.marked_triangles[:, None] & part.has_face, paints[FACE], paints[name]))
-    light = 0.2 + 0.95 * np.maximum(rot.unit(np.concatenate(normals)) @ _LIGHT, 0).reshape(-1, 3, 1)
-    return np.concatenate(corners), np.minimum(np.concatenate(colors)[:, None] * light, 1) ** (1 / 2.2)
+    lambert = np.maximum(rot.unit(np.concatenate(normals)) @ _LIGHT, 0).reshape(-1, 3, 1)
+    light = _AMBIENT_LIGHT + _DIFFUSE_LIGHT * lambert
+    return np.concatenate(corners), np.minimum(np.concatenate(colors)[:, None] * light, 1) ** (1 / _DISPLAY_GAMMA)
 
 
 def _rasterised(corners: Vectors, colors: Vectors, size: int) -> Colors:
-    """The corners are in pixels, with a larger z nearer."""
+    """Draws the front-facing triangles with barycentric colours. Corners are in pixels, and a larger Z is nearer."""
     areas = rot.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])[:, 2]
     corners, colors, areas = (each[areas > 1e-9] for each in (corners, colors, areas))
-    triangles, columns, rows = _pixels_around(corners[..., :2])
+    triangles, columns, rows = _bounding_box_pixels(corners[..., :2])
     x, y = corners[triangles, :, 0] - columns[:, None], corners[triangles, :, 1] - rows[:, None]
     after, before = [1, 2, 0], [2, 0, 1]
     weights = (x[:, after] * y[:, before] - x[:, before] * y[:, after]) / areas[triangles, None]
@@ -104,8 +114,8 @@ def _rasterised(corners: Vectors, colors: Vectors, size: int) -> Colors:
     return samples.reshape(size, size, 4)
 
 
-def _pixels_around(outlines: Table) -> tuple[Indices, Indices, Indices]:
-    """The triangle, column and row of every pixel in each triangle's bounding box."""
+def _bounding_box_pixels(outlines: Table) -> tuple[Indices, Indices, Indices]:
+    """Returns the triangle, column and row of every pixel in each triangle's bounding box."""
     firsts = np.ceil(outlines.min(1)).astype(int)
     spans = np.floor(outlines.max(1)).astype(int) + 1 - firsts
     counts = spans.prod(-1)

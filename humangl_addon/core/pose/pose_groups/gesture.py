@@ -1,4 +1,4 @@
-"""Standing poses that say something."""
+"""Standing poses that make a gesture."""
 
 from ..limb_contacts import Touch
 from .notation import AT_EASE, pose

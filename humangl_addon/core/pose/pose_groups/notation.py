@@ -1,4 +1,4 @@
-"""How the library's poses are written down."""
+"""Helpers that let the library's poses be written as short rows of angles."""
 
 from ...anim.hand_poses import HAND_POSES
 from ...anim.humanoid_poses import Degrees, from_degrees
@@ -10,7 +10,11 @@ AT_EASE = {"UpperArm": (3, -7, -10), "LowerArm": (-14, 0, 0), "UpperLeg": (0, -3
 
 
 def pose(name: str, support: str, /, *rules: Contact | Touch | str | tuple[str, str], **degrees: Degrees) -> StoredPose:
-    """Among the rules, a name is a hand or foot that is planted, and a pair is the left and right hand's poses."""
+    """Builds a stored pose from swing and twist angles in degrees. `support` is the part that bears the weight.
+
+    Among the `rules`, a string names a hand or foot that is planted on the floor, and a pair of strings names the poses
+    of the left and right hands.
+    """
     fingers = {
         bone: rotation
         for pair in rules
@@ -30,4 +34,5 @@ def pose(name: str, support: str, /, *rules: Contact | Touch | str | tuple[str, 
 
 
 def both(joint: str, part: str) -> list[Contact]:
+    """Returns the same contact rule for the left and the right side."""
     return list(map(Contact, humanoid.PAIRS[joint], humanoid.PAIRS[part]))
