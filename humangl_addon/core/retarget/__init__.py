@@ -1,1 +1,1 @@
-"""Other people's skeletons: reading them, matching them and taking their motion."""
+"""Retargeting: reads outside skeletons, matches their bones, and transfers motion between them and figures."""

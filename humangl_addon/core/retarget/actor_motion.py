@@ -1,4 +1,4 @@
-"""Works out what the actor did, in terms that fit any figure."""
+"""Analyses a motion capture into bone orientations, a hip path and foot contacts that fit any figure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,35 +29,61 @@ from . import foot_contacts, neutral_pose
 from .bone_matching import PARTS
 from .capture import Capture
 from .foot_contacts import Contacts
-from .neutral_pose import USUAL_FOOT, Actor, end_of, frame_of, hanging, in_own_axes, on_average
+from .neutral_pose import USUAL_FOOT, Actor, end_of, frame_of, hanging, mean_local_vector, mean_neutral
 from .rig_map import RigMap
 
-STOOP, HIP_SWING, UNTURNED = np.radians((12, 10, 0.5))
-# In legs. A tip that is further from the ankle is taken to be where it usually is.
-LONGEST_FOOT = 0.6
-# A twist bone may carry the turn that points an elbow, so it is followed besides the matched joints.
-_TWIST = {chain: f"above {chain.lower}" for chain in CHAINS}
+FRAME_TIME_TOLERANCE = 2e-5  # relative error that rounding in a file may cause
+# A toe tip that is further from the ankle is moved to the usual distance.
+MAX_FOOT_LENGTH = 0.6  # leg lengths
+MAX_HIP_SWING = np.radians(10)  # radians by which the starting heading may differ from the first frame's
+LYING_ON_SIDE = 0.95  # cosine between the line through the hips and the vertical
+
+# A capture may open with a still calibration pose, and then jump to the performance.
+CALIBRATION_SEARCH = 16  # frames at the start that are examined
+MAX_CALIBRATION_STEP = 1e-3  # leg lengths per frame that still count as not moving
+MIN_JUMP_STEP = 0.15  # leg lengths in one frame
+MIN_JUMP_RATIO = 3  # times the largest step in the frames after the jump
+FRAMES_AFTER_JUMP = 6  # frames
+
+UPRIGHT_SHARPNESS = 30  # how fast a frame's weight falls with the cosine of the trunk's lean
+STOOP_ANGLE = np.radians(12)  # radians between the most upright trunk and the rest pose's
+MIN_HINGE_BEND = 0.25  # sine of the bend that shows an elbow's or knee's axis
+REVERSED_HINGE = -0.5  # cosine between a knee's axis and the hips' X axis
+MIN_JOINT_MOTION = np.radians(0.5)  # radians; a collarbone or toe that turns less is not animated
+
+# These choose the frames on which a foot is flat on the floor.
+UPRIGHT_SHIN = 0.8  # cosine of the shin's lean
+HEEL_DOWN_PERCENTILE = 30  # percentile of the ankle's heights
+HEEL_DOWN_MARGIN = 0.01  # leg lengths above that percentile
+MIN_TOE_OFFSET = 0.05  # leg lengths in front of the ankle at which the toes show the foot's heading
+TIPTOE_ANGLE = np.radians(22)  # radians between the foot on the floor and the foot at rest
+
+# The parent of each elbow and knee is sampled too. It may be a twist bone, whose rotation aims the joint.
+_TWIST_KEYS = {chain: f"above {chain.lower}" for chain in CHAINS}
 
 
 @dataclass(frozen=True)
 class ActorMotion:
-    """Z is up, the actor starts over the origin facing −Y, and lengths are in legs."""
+    """An analysed capture. Z is up, the actor starts over the origin facing −Y, and lengths are in leg lengths."""
 
     fps: float
-    # By humanoid bone.
+    # The keys are humanoid bones.
     orientations: dict[str, ModelRotations]
     hips: ModelVectors
     contacts: Contacts
     skipped_calibration: bool
-    # As `Actor.foot_size`.
+    # See `Actor.foot_size`.
     foot_size: float
-    # In the capture's own space: how the start is turned and where it is, and the length of a leg.
+    # The starting orientation, the starting position and the length of a leg, all in the capture's own space.
     frame: WorldRotations
     origin: WorldVectors
     leg: float
 
     def start_seen_from(self, other: "ActorMotion") -> tuple[ModelVectors, float]:
-        """The place on the floor, in the other's legs, and the heading. Both are of one capture."""
+        """Returns this actor's starting position and heading relative to another actor of the same capture.
+
+        The position is on the floor, in the other actor's leg lengths.
+        """
         back = rot.inverse(other.frame)
         place = rot.rotate(back, self.origin - other.origin) / other.leg
         return place * (1, 1, 0), float(heading_by_left(rot.rotate(rot.multiply(back, self.frame), rot.X)))
@@ -68,21 +94,24 @@ def frame_count(capture: Capture, fps: float) -> int:
 
 
 def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None = None) -> ActorMotion:
-    joints = rig_map.joints | {_TWIST[c]: max(capture.parents[rig_map.joints[c.lower]], 0) for c in CHAINS}
+    """Resamples a capture at `fps` and analyses it. `up_name` is a key of `UP_AXES`, or None to detect the up axis."""
+    joints = rig_map.joints | {_TWIST_KEYS[c]: max(capture.parents[rig_map.joints[c.lower]], 0) for c in CHAINS}
     ends = {foot: joints[foot] for foot in FEET} | rig_map.ends
     wanted = sorted({*joints.values(), *ends.values()})
-    places = [{bone: wanted.index(joint) for bone, joint in each.items()} for each in (joints, ends)]
+    columns = [{bone: wanted.index(joint) for bone, joint in each.items()} for each in (joints, ends)]
 
     def sampled(frames: Signal) -> Actor:
-        return _with_usual_feet(Actor.of(capture.sample(frames, wanted), *places))
+        return _with_usual_feet(Actor.of(capture.sample(frames, wanted), *columns))
 
-    calibration = _calibration_frames(sampled(np.arange(min(capture.frame_count, 16), dtype=float)))
+    calibration = _calibration_frames(sampled(np.arange(min(capture.frame_count, CALIBRATION_SEARCH), dtype=float)))
     step = 1 / (fps * capture.frame_time)
     # Files round their frame time, and 0.033333 means 30 frames a second.
-    frames = np.arange(frame_count(capture, fps)) * (round(step) if abs(step - round(step)) < 2e-5 * step else step)
+    is_whole_step = abs(step - round(step)) < FRAME_TIME_TOLERANCE * step
+    frames = np.arange(frame_count(capture, fps)) * (round(step) if is_whole_step else step)
     actor = sampled(np.maximum(frames, calibration))
     rest = Actor.of(capture.rest, joints, ends)
     candidates = [sampled(np.zeros(1)), rest] if calibration else [rest]
+    # The reference is the first of these poses that is a T-pose, an A-pose or similar.
     reference, rest_up = next(
         (
             (turned, rot.rotate(neutral_pose.facing(pose), rot.Z))
@@ -96,58 +125,69 @@ def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None =
     frame, origin, leg_length = _starting_frame(actor, up, fps), actor.middle(UPPER_LEGS)[0], actor.leg
     actor = actor.seen_from(frame, 1 / leg_length)
 
-    orientations, touches = _trunk(actor, reference), foot_contacts.find(actor, fps)
+    orientations, contacts = _trunk_orientations(actor, reference), foot_contacts.find(actor, fps)
     for arm, leg in zip(ARMS, LEGS):
-        orientations |= _arm(actor, reference, arm, orientations[CHEST])
+        orientations |= _arm_orientations(actor, reference, arm, orientations[CHEST])
         orientations |= neutral_pose.digits(actor, arm, orientations[arm.end])
-        orientations |= _leg(actor, reference, leg, orientations[HIPS], touches.down[leg], touches.levels[leg], fps)
-    orientations |= _riders(actor, reference, orientations)
+        orientations |= _leg_orientations(
+            actor, reference, leg, orientations[HIPS], contacts.down[leg], contacts.levels[leg], fps
+        )
+    orientations |= _collarbones_and_toes(actor, reference, orientations)
     hips = actor.middle(UPPER_LEGS)
     hips = hips - hips[0] * (1, 1, 0)
-    return ActorMotion(fps, orientations, hips, touches, calibration > 0, actor.foot_size, frame, origin, leg_length)
+    return ActorMotion(fps, orientations, hips, contacts, calibration > 0, actor.foot_size, frame, origin, leg_length)
 
 
 def _with_usual_feet(actor: Actor) -> Actor:
+    """Moves toe tips that are implausibly far from their ankles to the usual distance."""
     toes = {
-        end_of(foot): actor.at[foot] + rot.unit(line) * USUAL_FOOT * actor.leg
+        end_of(foot): actor.position[foot] + rot.unit(line) * USUAL_FOOT * actor.leg
         for foot in FEET
-        if rot.length(line := actor.line(foot, end_of(foot))).mean() > LONGEST_FOOT * actor.leg
+        if rot.length(line := actor.line(foot, end_of(foot))).mean() > MAX_FOOT_LENGTH * actor.leg
     }
-    return Actor({**actor.at, **toes}, actor.turn) if toes else actor
+    return Actor({**actor.position, **toes}, actor.turn) if toes else actor
 
 
 def _starting_frame(actor: Actor, up: WorldVectors, fps: float) -> WorldRotations:
-    """The hips swing with each step, so their first second shows the heading better than their first frame."""
+    """Returns the rotation from a figure's axes to the actor's at the start.
+
+    The hips swing with each step, so their first second shows the heading better than their first frame does.
+    """
     across = actor.across(UPPER_LEGS)[: max(round(fps), 1)]
-    # Lying on one side, the hips point up, and the body's length must do.
-    if abs(across[0] @ up) > 0.95:
+    # When the actor lies on one side, the line through the hips is vertical, so the trunk gives the heading.
+    if abs(across[0] @ up) > LYING_ON_SIDE:
         return frame_of(rot.cross(actor.trunk[0], up), up)
     first = frame_of(across[0], up)
     swing = heading_by_left(rot.rotate(rot.inverse(first), across.mean(0)))
-    return rot.multiply(first, rot.about(rot.Z, np.clip(swing, -HIP_SWING, HIP_SWING)))
+    return rot.multiply(first, rot.about(rot.Z, np.clip(swing, -MAX_HIP_SWING, MAX_HIP_SWING)))
 
 
 def _calibration_frames(opening: Actor) -> int:
-    """How many frames at the start hold one pose, from which the actor then jumps as nobody can."""
-    steps = np.max([rot.length(np.diff(opening.at[bone], axis=0)) for bone in PARTS], axis=0) / opening.leg
-    jump = int(np.argmax(steps > 1e-3)) if len(steps) else 0
-    return jump + 1 if len(steps) > jump + 1 and steps[jump] > max(0.15, 3 * steps[jump + 1 : jump + 7].max()) else 0
+    """Counts the opening frames that hold one pose, if the actor then jumps out of it impossibly fast."""
+    steps = np.max([rot.length(np.diff(opening.position[bone], axis=0)) for bone in PARTS], axis=0) / opening.leg
+    jump = int(np.argmax(steps > MAX_CALIBRATION_STEP)) if len(steps) else 0
+    later_steps = steps[jump + 1 : jump + 1 + FRAMES_AFTER_JUMP]
+    is_jump = len(later_steps) > 0 and steps[jump] > max(MIN_JUMP_STEP, MIN_JUMP_RATIO * later_steps.max())
+    return jump + 1 if is_jump else 0
 
 
-def _trunk(actor: Actor, reference: Actor | None) -> dict[str, ModelRotations]:
-    """The trunk is unbent as it is when the actor is most upright, unless the rest pose shows that to be a stoop."""
+def _trunk_orientations(actor: Actor, reference: Actor | None) -> dict[str, ModelRotations]:
+    """Returns the orientations of the hips, spine, chest, neck and head.
+
+    The trunk counts as straight when the actor is most upright, unless the rest pose shows that to be a stoop.
+    """
     trunk = rot.unit(actor.trunk)
-    weights = np.exp(30 * (trunk[:, 2] - trunk[:, 2].max()))
-    ups = {part: rot.unit(in_own_axes(actor.turn[part], trunk, weights)) for part in (HIPS, CHEST)}
+    weights = np.exp(UPRIGHT_SHARPNESS * (trunk[:, 2] - trunk[:, 2].max()))
+    ups = {part: rot.unit(mean_local_vector(actor.turn[part], trunk, weights)) for part in (HIPS, CHEST)}
     if reference:
-        at_rest = {part: rot.unit(in_own_axes(reference.turn[part], reference.trunk)) for part in ups}
-        ups = at_rest if min(ups[part] @ at_rest[part] for part in ups) < np.cos(STOOP) else ups
+        at_rest = {part: rot.unit(mean_local_vector(reference.turn[part], reference.trunk)) for part in ups}
+        ups = at_rest if min(ups[part] @ at_rest[part] for part in ups) < np.cos(STOOP_ANGLE) else ups
     hips, chest = (
-        rot.multiply(actor.turn[part], frame_of(in_own_axes(actor.turn[part], actor.across(limb)), ups[part]))
+        rot.multiply(actor.turn[part], frame_of(mean_local_vector(actor.turn[part], actor.across(limb)), ups[part]))
         for part, limb in ((HIPS, UPPER_LEGS), (CHEST, UPPER_ARMS))
     )
     turns = actor.turn[HEAD]
-    head = rot.multiply(turns, rot.inverse(reference.turn[HEAD]) if reference else on_average(turns, chest))
+    head = rot.multiply(turns, rot.inverse(reference.turn[HEAD]) if reference else mean_neutral(turns, chest))
     return {
         HIPS: hips,
         SPINE: rot.blend(hips, chest, 0.5),
@@ -157,43 +197,51 @@ def _trunk(actor: Actor, reference: Actor | None) -> dict[str, ModelRotations]:
     }
 
 
-def _limb(
+def _limb_orientations(
     actor: Actor, reference: Actor | None, chain: Chain, parent: ModelRotations
 ) -> tuple[ModelRotations, ModelRotations]:
-    """Both segments point exactly where the actor's did, twisted so that the joint bends about X."""
+    """Returns the orientations of a limb's two segments.
+
+    Both point exactly where the actor's did, and are twisted so that the elbow or knee bends about X.
+    """
     upper, lower, end = chain.bones
-    first, second, turns = (
+    upper_direction, lower_direction, turns = (
         rot.unit(actor.line(upper, lower)),
         rot.unit(actor.line(lower, end)),
-        actor.turn[_TWIST[chain]],
+        actor.turn[_TWIST_KEYS[chain]],
     )
-    bends = rot.cross(first, second) * (1 if chain.is_leg else -1)
-    hinge = in_own_axes(turns, bends, rot.length(bends) ** 2)
-    # A joint that never bends shows no hinge.
-    if rot.length(bends).max() < 0.25:
+    bends = rot.cross(upper_direction, lower_direction) * (1 if chain.is_leg else -1)
+    hinge = mean_local_vector(turns, bends, rot.length(bends) ** 2)
+    # A joint that never bends does not show its axis, so the axis of a hanging limb is used.
+    if rot.length(bends).max() < MIN_HINGE_BEND:
         if reference:
-            hinge = in_own_axes(reference.turn[_TWIST[chain]], rot.rotate(hanging(reference, upper, lower), rot.X))
+            hinge = mean_local_vector(
+                reference.turn[_TWIST_KEYS[chain]], rot.rotate(hanging(reference, upper, lower), rot.X)
+            )
         else:
-            hinge = in_own_axes(turns, rot.rotate(hanging(actor, upper, lower, parent), rot.X))
-    # A knee that only ever bends backwards has not turned round.
-    elif chain.is_leg and rot.unit(hinge) @ in_own_axes(turns, rot.rotate(parent, rot.X)) < -0.5:
+            hinge = mean_local_vector(turns, rot.rotate(hanging(actor, upper, lower, parent), rot.X))
+    # A knee that only ever bends backwards is overextended. It does not mean that the leg has turned round.
+    elif chain.is_leg and rot.unit(hinge) @ mean_local_vector(turns, rot.rotate(parent, rot.X)) < REVERSED_HINGE:
         hinge = -hinge
-    above = frame_of(rot.rotate(turns, rot.unit(hinge)), -first)
-    return above, rot.multiply(rot.between(first, second), above)
+    upper_orientation = frame_of(rot.rotate(turns, rot.unit(hinge)), -upper_direction)
+    return upper_orientation, rot.multiply(rot.between(upper_direction, lower_direction), upper_orientation)
 
 
 def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, limb: ModelRotations) -> Quaternions:
+    """Returns the neutral of a hand or foot: from the reference pose, or else from its average against the limb."""
     if reference:
         return np.asarray(rot.multiply(rot.inverse(reference.turn[end]), hanging(reference, lower, end))[0])
-    return on_average(actor.turn[end], limb)
+    return mean_neutral(actor.turn[end], limb)
 
 
-def _arm(actor: Actor, reference: Actor | None, arm: Chain, chest: ModelRotations) -> dict[str, ModelRotations]:
-    upper, lower = _limb(actor, reference, arm, chest)
+def _arm_orientations(
+    actor: Actor, reference: Actor | None, arm: Chain, chest: ModelRotations
+) -> dict[str, ModelRotations]:
+    upper, lower = _limb_orientations(actor, reference, arm, chest)
     turns, palm = actor.turn[arm.end], neutral_pose.palm(actor, arm)
-    still = _end_neutral(actor, reference, arm.lower, arm.end, lower) if palm is None else on_average(turns, palm)
-    hand = rot.multiply(turns, still)
-    # It is the forearm that turns the palm over.
+    neutral = _end_neutral(actor, reference, arm.lower, arm.end, lower) if palm is None else mean_neutral(turns, palm)
+    hand = rot.multiply(turns, neutral)
+    # The hand's twist goes to the forearm, which is what turns the palm over.
     twist = rot.swing_and_twist(rot.multiply(rot.inverse(lower), hand))[:, 2]
     return {
         arm.upper: upper,
@@ -202,40 +250,45 @@ def _arm(actor: Actor, reference: Actor | None, arm: Chain, chest: ModelRotation
     }
 
 
-def _leg(
+def _leg_orientations(
     actor: Actor, reference: Actor | None, leg: Chain, hips: ModelRotations, planted: Mask, level: Signal, fps: float
 ) -> dict[str, ModelRotations]:
-    upper, lower = _limb(actor, reference, leg, hips)
+    upper, lower = _limb_orientations(actor, reference, leg, hips)
     foot = leg.end
-    turns, heights = actor.turn[foot], actor.at[foot][:, 2] - level
+    turns, heights = actor.turn[foot], actor.position[foot][:, 2] - level
     heights = heights - floor_under(heights, fps)
-    still = _end_neutral(actor, reference, leg.lower, foot, lower)
-    # The floor knows best what flat is: a planted foot under an upright shin, with its heel down.
-    flat = planted & (rot.rotate(lower, rot.Z)[:, 2] > 0.8)
+    neutral = _end_neutral(actor, reference, leg.lower, foot, lower)
+    # The best sign of a flat foot is a planted one under an upright shin, with its heel down.
+    flat = planted & (rot.rotate(lower, rot.Z)[:, 2] > UPRIGHT_SHIN)
     if flat.any():
-        flat &= heights <= np.percentile(heights[flat], 30) + 0.01
-        up = in_own_axes(turns[flat], rot.Z)
-        toes = in_own_axes(turns, actor.line(foot, end_of(foot)))
+        flat &= heights <= np.percentile(heights[flat], HEEL_DOWN_PERCENTILE) + HEEL_DOWN_MARGIN
+        up = mean_local_vector(turns[flat], rot.Z)
+        toes = mean_local_vector(turns, actor.line(foot, end_of(foot)))
         sideways = rot.cross(up, toes)
-        on_floor = frame_of(sideways if rot.length(sideways) > 0.05 else rot.rotate(still, rot.X), up)
-        # Unless the rest pose shows that the actor was on tiptoe all along.
-        if not reference or rot.unit(up) @ rot.rotate(still, rot.Z) > np.cos(np.radians(22)):
-            still = on_floor
-    return {leg.upper: upper, leg.lower: lower, foot: rot.multiply(turns, still)}
+        on_floor = frame_of(sideways if rot.length(sideways) > MIN_TOE_OFFSET else rot.rotate(neutral, rot.X), up)
+        # That is used unless the rest pose shows that the actor was on tiptoe all the time.
+        if not reference or rot.unit(up) @ rot.rotate(neutral, rot.Z) > np.cos(TIPTOE_ANGLE):
+            neutral = on_floor
+    return {leg.upper: upper, leg.lower: lower, foot: rot.multiply(turns, neutral)}
 
 
-def _riders(actor: Actor, reference: Actor | None, known: Mapping[str, ModelRotations]) -> dict[str, ModelRotations]:
-    """Collarbones and toes, which are unturned as at rest. One that never turns is left to the figure."""
+def _collarbones_and_toes(
+    actor: Actor, reference: Actor | None, known: Mapping[str, ModelRotations]
+) -> dict[str, ModelRotations]:
+    """Returns the orientations of the collarbones and toes, measured from the rest pose or else from their average.
+
+    A bone that never turns is left out, so that the figure's default applies to it.
+    """
     orientations = {}
     for bone, parent in zip((*COLLARBONES, *TOES), (CHEST, CHEST, *FEET)):
         if bone in actor.turn:
             turns = rot.multiply(rot.inverse(actor.turn[parent]), actor.turn[bone])
             if reference:
-                unturned = rot.multiply(rot.inverse(reference.turn[bone]), reference.turn[parent])
+                neutral = rot.multiply(rot.inverse(reference.turn[bone]), reference.turn[parent])
             else:
-                unturned = on_average(turns, rot.IDENTITY)
-            turns = rot.multiply(turns, unturned)
-            if np.abs(turns[:, 0]).min() < np.cos(UNTURNED / 2):
+                neutral = mean_neutral(turns, rot.IDENTITY)
+            turns = rot.multiply(turns, neutral)
+            if np.abs(turns[:, 0]).min() < np.cos(MIN_JOINT_MOTION / 2):
                 orientations[bone] = rot.multiply(
                     actor.turn[parent], turns, rot.inverse(actor.turn[parent]), known[parent]
                 )

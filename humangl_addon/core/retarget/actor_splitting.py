@@ -9,7 +9,10 @@ from .capture import Capture, Frames
 
 
 def split(capture: Capture) -> list[Capture]:
-    """Each has a root of its own, or they share one. Otherwise the capture is one person's, props and all."""
+    """Returns a capture for each person. The people may have separate roots, or share one.
+
+    If fewer than two humanoids are found, the capture is returned whole, with any props.
+    """
     branches: list[list[int]] = [[] for _ in capture.names]
     for joint in range(len(branches)):
         for above in capture.lineage(joint):
@@ -18,21 +21,22 @@ def split(capture: Capture) -> list[Capture]:
     while len(tops := [top for top in tops if len(branches[top]) >= len(bone_matching.PARTS)]) == 1:
         tops = capture.children[tops[0]]
     people = []
-    for person in (_only(capture, branches[top]) for top in tops):
+    for person in (_sub_capture(capture, branches[top]) for top in tops):
         with suppress(HumanGLError):
             bone_matching.match(person, {})
             people.append(person)
     return people if len(people) > 1 else [capture]
 
 
-def _only(capture: Capture, joints: list[int]) -> Capture:
-    places = {joint: place for place, joint in enumerate(joints)}
+def _sub_capture(capture: Capture, joints: list[int]) -> Capture:
+    """Returns a capture that has only these joints."""
+    new_index = {joint: place for place, joint in enumerate(joints)}
     return replace(
         capture,
         names=[capture.names[joint] for joint in joints],
-        parents=[places.get(capture.parents[joint], -1) for joint in joints],
+        parents=[new_index.get(capture.parents[joint], -1) for joint in joints],
         is_tip=[capture.is_tip[joint] for joint in joints],
         rest=Frames(capture.rest.positions[:, joints], capture.rest.rotations[:, joints]),
         sample=lambda frames, wanted: capture.sample(frames, [joints[place] for place in wanted]),
-        skinned=frozenset(places[joint] for joint in capture.skinned if joint in places),
+        skinned=frozenset(new_index[joint] for joint in capture.skinned if joint in new_index),
     )

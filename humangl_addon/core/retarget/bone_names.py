@@ -1,28 +1,34 @@
-"""What joints tend to be called. A name is evidence, which a skeleton's shape can outweigh."""
+"""Patterns for the usual names of joints. A name is only evidence, which the skeleton's shape can outweigh."""
 
 import re
 from functools import lru_cache
 
-# The second and third joints of a limb. The first has too many meanings.
+# These match the second and third joints of a limb. Names for the first joint are too ambiguous to use.
 ARM_JOINTS = ("elbow|fore ?arm|low(er)? ?arm", "wrist|hand(?!.*(end|index|mid|ring|pinky|thumb|slot))")
 LEG_JOINTS = ("knee|shin|calf|low(er)? ?leg", "ankle|foot")
-ARM, LEG = "|".join((*ARM_JOINTS, r"arm\b")), "|".join((*LEG_JOINTS, r"leg\b|thigh"))
-LEFT, RIGHT = r"left|\bl\b", r"right|\br\b"
-HEAD, NECK, COLLARBONE, WING = "(?<!fore)head", "neck|cervical", "collar|clavicle", r"\bwing"
+ARM = "|".join((*ARM_JOINTS, r"arm\b"))
+LEG = "|".join((*LEG_JOINTS, r"leg\b|thigh"))
+LEFT = r"left|\bl\b"
+RIGHT = r"right|\br\b"
+HEAD = "(?<!fore)head"
+NECK = "neck|cervical"
+COLLARBONE = "collar|clavicle"
+WING = r"\bwing"
 TWIST = "twist|roll"
 CONTROL = r"\bik|ik\b|ctrl|control|\bpole|target|(foot|heel|toe) roll"
-# Some writers end each chain with a bone that only marks its tip.
+# Some exporters end each chain with a bone that only marks its tip.
 MARKER = r"leaf|nub|\bend\b|\btip\b"
-# From the thumb to the little finger.
+# The order is from the thumb to the little finger.
 DIGITS = ("thumb", "index|point", "mid", "ring", "pink|little|small")
+MAX_NAME_LENGTH = 60  # characters at the end of a name that are read
 
 
 @lru_cache(maxsize=16384)
-def says(name: str, pattern: str) -> bool:
+def matches(name: str, pattern: str) -> bool:
     return bool(re.search(pattern, _words(name)))
 
 
 def _words(name: str) -> str:
-    """`Bip01_LFootIK` as `bip l foot ik`."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[-60:])
+    """Splits a name into lower-case words: `Bip01_LFootIK` becomes `bip l foot ik`."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name[-MAX_NAME_LENGTH:])
     return re.sub("[^a-z]+", " ", spaced.lower())

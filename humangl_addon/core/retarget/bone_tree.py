@@ -1,4 +1,7 @@
-"""A skeleton's bones as matching sees them: without controls, over-long tips and feet that hang from the root."""
+"""Cleans up a skeleton's hierarchy for bone matching.
+
+It leaves out control bones, shortens tips that are too long, and reattaches hands and feet that hang from the root.
+"""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -10,47 +13,68 @@ from ..math.arrays import Mask, WorldVectors
 from . import bone_names
 from .capture import Capture
 
-# In the body's size.
-LONGEST_TIP, SHORTEST_LOOSE_SEGMENT = 0.35, 0.05
+# A tip that is longer than either limit is shortened.
+MAX_TIP_LENGTH = 0.35  # body sizes
+MAX_TIP_TO_PARENT = 6  # lengths of the bone before it
+SHORTENED_TIP_LENGTH = 0.08  # body sizes
+
+# These decide whether a detached hand or foot continues a limb. The missing segment is the one that would join them.
+MIN_PREVIOUS_SEGMENT = 0.05  # body sizes
+MIN_SEGMENT_RATIO = 0.4  # the missing segment's length over the previous one's
+MAX_SEGMENT_RATIO = 2.2  # the same ratio
+MIN_FORK_DISTANCE = 1.3  # missing segments from the limb's fork to the hand or foot
+MAX_FORK_DISTANCE = 5.5  # missing segments
+REACHED_DISTANCE = 0.1  # missing segments; a joint of the limb that is this near already is the hand or foot
+MAX_DETOUR = 1.02  # missing segments, along a path through a twist bone
+MAX_WOBBLE = 0.2  # missing segments that the hand or foot moves relative to the limb
+MAX_PERMANENT_BEND = 0.15  # one minus the cosine of the bend when the limb is straightest
+
+# A joint that is far from the body's centre does not count towards the body's size.
+BODY_PERCENTILE = 85  # percentile of the joints' distances
+OUTLIER_DISTANCE = 3  # times the distance at that percentile
 
 
-class Tree:
-    """`kept` are joints that count even if they move no skin."""
+class BoneTree:
+    """A cleaned hierarchy with its measurements. `kept` lists joints that count as bones even if they move no skin."""
 
     def __init__(self, capture: Capture, kept: Collection[int]) -> None:
         overview, is_tip = capture.overview(), np.array(capture.is_tip)
         self.capture, self.rotations = capture, overview.rotations
         kept = {above for joint in kept for above in capture.lineage(joint)}
-        counts = np.array([moves or joint in kept for joint, moves in enumerate(capture.moves_skin)])
-        self.size = _body_size(overview.positions[:, counts & ~is_tip])
+        is_used = np.array([moves or joint in kept for joint, moves in enumerate(capture.moves_skin)])
+        self.size = _body_size(overview.positions[:, is_used & ~is_tip])
         self.positions, self.rest = (self._with_short_tips(at) for at in (overview.positions, capture.rest.positions))
         self._distances: dict[int, list[float]] = {}
-        self.capture = capture = replace(capture, parents=self._rejoined(counts & ~is_tip))
+        self.capture = capture = replace(capture, parents=self._reattached_parents(is_used & ~is_tip))
 
         lengths = np.median(rot.length(self.positions - self.positions[:, self._parents()]), axis=0)
         self.lengths: list[float] = np.minimum(lengths, self.size).tolist()
-        # Controls move no skin. The bare end of a branch that does is kept, for its length.
+        # Control bones move no skin, so they are left out. The unweighted end of a skinned branch stays, for its
+        # length.
         self.children = [
-            [child for child in children if counts[child]] or (children if counts[joint] else [])
+            [child for child in children if is_used[child]] or (children if is_used[joint] else [])
             for joint, children in enumerate(capture.children)
         ]
-        # From each joint's parent: the longest way down through it, and the length of all its bones.
-        self.reach, self.bulk = list(self.lengths), list(self.lengths)
+        # Both start at the joint's parent. `reach` is the longest path down through the joint, and `total_length` adds
+        # up all the bones of its branch.
+        self.reach, self.total_length = list(self.lengths), list(self.lengths)
         for joint in sorted(range(len(lengths)), key=lambda joint: -len(capture.lineage(joint))):
             self.reach[joint] += max((self.reach[child] for child in self.children[joint]), default=0)
-            self.bulk[joint] += sum(self.bulk[child] for child in self.children[joint])
-        self.counts, self._kept = counts, kept
+            self.total_length[joint] += sum(self.total_length[child] for child in self.children[joint])
+        # A joint is used if it or a descendant moves skin, or is one of `kept`.
+        self.is_used, self._kept = is_used, kept
 
     def distance(self, a: int, b: int) -> float:
+        """Returns the distance between two joints, averaged over the sampled frames."""
         if a not in self._distances:
             self._distances[a] = rot.length(self.positions - self.positions[:, [a]]).mean(0).tolist()
         return self._distances[a][b]
 
     def is_named(self, joint: int, pattern: str) -> bool:
-        return not self.capture.is_tip[joint] and bone_names.says(self.capture.names[joint], pattern)
+        return not self.capture.is_tip[joint] and bone_names.matches(self.capture.names[joint], pattern)
 
     def chain(self, joint: int) -> list[int]:
-        """The main way down. A twist bone that hangs off a limb leads nowhere."""
+        """Returns the main chain from a joint down to a leaf. It passes over dead ends such as twist bones."""
         chain = [joint]
         while children := self.children[chain[-1]]:
             chain.append(max(children, key=lambda c: (c in self._kept, bool(self.children[c]), self.reach[c])))
@@ -60,58 +84,68 @@ class Tree:
         return [joint if parent < 0 else parent for joint, parent in enumerate(self.capture.parents)]
 
     def _with_short_tips(self, positions: WorldVectors) -> WorldVectors:
-        """Writers guess a tip's length, or leave it in another unit. Then only its direction is of use."""
+        """Shortens tips that are implausibly long, and keeps their directions.
+
+        Exporters often guess a tip's length, or leave it in another unit.
+        """
         parents = self._parents()
         bones = positions - positions[:, parents]
         lengths = rot.length(bones).mean(0)
-        usual = np.minimum(0.5 * lengths[parents], 0.08 * self.size)
-        is_long = np.array(self.capture.is_tip) & (lengths > np.minimum(6 * lengths[parents], LONGEST_TIP * self.size))
+        usual = np.minimum(0.5 * lengths[parents], SHORTENED_TIP_LENGTH * self.size)
+        longest = np.minimum(MAX_TIP_TO_PARENT * lengths[parents], MAX_TIP_LENGTH * self.size)
+        is_long = np.array(self.capture.is_tip) & (lengths > longest)
         return np.where(is_long[:, None], positions[:, parents] + rot.unit(bones) * usual[:, None], positions)
 
-    def _rejoined(self, is_bone: Mask) -> list[int]:
-        """Parents, with each foot or hand that hangs from the root put back at the end of its limb."""
+    def _reattached_parents(self, is_bone: Mask) -> list[int]:
+        """Returns the parents, with each hand or foot that hangs from the root reattached to the end of its limb."""
         capture, parents = self.capture, list(self.capture.parents)
         bones = np.flatnonzero(is_bone).tolist()
-        below: dict[int, list[int]] = {joint: [] for joint in range(len(parents))}
+        descendants: dict[int, list[int]] = {joint: [] for joint in range(len(parents))}
         for joint in bones:
             for above in capture.lineage(joint)[1:]:
-                below[above].append(joint)
-        # The roots, and what hangs from those joints that carry most of the body.
-        loose = [j for j in bones if parents[j] < 0 or len(below[parents[j]]) > len(bones) / 2]
-        loose = [j for j in loose if len(below[j]) < len(bones) / 2 and not self.is_named(j, bone_names.CONTROL)]
-        offers = []
-        for end in (joint for joint in bones if len(below[joint]) <= 2 and len(capture.lineage(joint)) > 2):
-            if self.distance(end, parents[end]) > SHORTEST_LOOSE_SEGMENT * self.size:
-                offers += [(self._misfit(end, joint, below), end, joint) for joint in loose]
+                descendants[above].append(joint)
+        # The candidates are the roots, and the children of any joint that carries most of the body.
+        detached = [j for j in bones if parents[j] < 0 or len(descendants[parents[j]]) > len(bones) / 2]
+        detached = [
+            j for j in detached if len(descendants[j]) < len(bones) / 2 and not self.is_named(j, bone_names.CONTROL)
+        ]
+        candidates = []
+        for end in (joint for joint in bones if len(descendants[joint]) <= 2 and len(capture.lineage(joint)) > 2):
+            if self.distance(end, parents[end]) > MIN_PREVIOUS_SEGMENT * self.size:
+                candidates += [(self._attachment_cost(end, joint, descendants), end, joint) for joint in detached]
         taken: set[int] = set()
-        for misfit, end, joint in sorted(offers):
-            if misfit < 1 and taken.isdisjoint([joint, end, *below[end], parents[end]]):
+        for misfit, end, joint in sorted(candidates):
+            if misfit < 1 and taken.isdisjoint([joint, end, *descendants[end], parents[end]]):
                 parents[joint] = end
                 taken |= {joint, end}
         return parents
 
-    def _misfit(self, end: int, joint: int, below: dict[int, list[int]]) -> float:
-        """Under 1 if the joint is where a limb that stops short at `end` would go on to."""
-        capture, at = self.capture, self.positions
+    def _attachment_cost(self, end: int, joint: int, descendants: dict[int, list[int]]) -> float:
+        """Scores how badly `joint` continues a limb that stops at `end`. A score below 1 is a fit."""
+        capture, positions = self.capture, self.positions
         above, length = capture.lineage(end), self.distance(end, joint)
-        is_like_a_segment = 0.4 < length / self.distance(end, above[1]) < 2.2
+        is_like_a_segment = MIN_SEGMENT_RATIO < length / self.distance(end, above[1]) < MAX_SEGMENT_RATIO
         if not is_like_a_segment or joint in above or capture.parents[joint] in above[:2]:
             return np.inf
-        fork = next((j for j in above[1:] if sum(len(below[c]) > 0 for c in capture.children[j]) > 1), above[-1])
-        # Only twist bones may lie between, and a whole leg does not go on past its toes.
-        detours = [self.distance(end, each) + self.distance(each, joint) for each in below[end]]
-        is_reached = any(self.distance(each, joint) < 0.1 * length for each in below[end])
-        if is_reached or max(detours, default=0) > 1.02 * length or not 1.3 < self.distance(fork, joint) / length < 5.5:
+        fork = next((j for j in above[1:] if sum(len(descendants[c]) > 0 for c in capture.children[j]) > 1), above[-1])
+        # Only twist bones may lie between the two joints. A leg that already has its foot needs no other.
+        detours = [self.distance(end, each) + self.distance(each, joint) for each in descendants[end]]
+        is_reached = any(self.distance(each, joint) < REACHED_DISTANCE * length for each in descendants[end])
+        if is_reached or max(detours, default=0) > MAX_DETOUR * length:
             return np.inf
-        seen = rot.rotate(rot.inverse(self.rotations[:, end]), at[:, joint] - at[:, end])
-        wobble = float(rot.length(seen.std(0))) / length
-        at = np.concatenate([self.rest, at])
-        straightest = rot.dot(rot.unit(at[:, end] - at[:, above[1]]), rot.unit(at[:, joint] - at[:, end])).max()
-        return float(wobble / 0.2 + (1 - straightest) / 0.15)
+        if not MIN_FORK_DISTANCE < self.distance(fork, joint) / length < MAX_FORK_DISTANCE:
+            return np.inf
+        local_offsets = rot.rotate(rot.inverse(self.rotations[:, end]), positions[:, joint] - positions[:, end])
+        wobble = float(rot.length(local_offsets.std(0))) / length
+        positions = np.concatenate([self.rest, positions])
+        straightest = rot.dot(
+            rot.unit(positions[:, end] - positions[:, above[1]]), rot.unit(positions[:, joint] - positions[:, end])
+        ).max()
+        return float(wobble / MAX_WOBBLE + (1 - straightest) / MAX_PERMANENT_BEND)
 
 
 def _body_size(positions: WorldVectors) -> float:
-    """Without the joints that the body leaves behind, such as a still root."""
+    """Returns the diagonal of the body's bounding box, without distant joints such as a root that stays behind."""
     distances = np.median(rot.length(positions - np.median(positions, axis=1, keepdims=True)), axis=0)
-    is_near = distances <= 3 * np.percentile(distances, 85)
+    is_near = distances <= OUTLIER_DISTANCE * np.percentile(distances, BODY_PERCENTILE)
     return float(np.median(rot.length(np.ptp(positions[:, is_near], axis=1))))

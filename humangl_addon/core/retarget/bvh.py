@@ -1,4 +1,4 @@
-"""Reads Biovision Hierarchy files."""
+"""Reads Biovision Hierarchy (BVH) motion capture files."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,18 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import LocalRotations, LocalVectors, Signal, Table
 from ..math.kinematics import local_to_model, subtree
-from .capture import MOST_DEPTH, MOST_JOINTS, Capture, Frames, neighbours
+from .capture import MAX_DEPTH, MAX_JOINTS, Capture, Frames, surrounding_frames
 
-MOST_BYTES = 250_000_000
-LARGEST_NUMBER = 1e9
-A_FEW_FRAMES = 10
+MOST_BYTES = 250_000_000  # bytes in one file
+MAX_NUMBER = 1e9  # magnitude of any value in the file
+MIN_FRAME_TIME = 1e-4  # seconds
+MAX_FRAME_TIME = 10  # seconds
+MAX_MISSING_FRAMES = 10  # frames; a file that lacks more, and has no final line break, is cut off
+MAX_NAME_WORDS = 50  # words in a joint's name
+MAX_QUOTED = 40  # characters of a bad word that an error shows
+BLOCK_ROWS = 1000  # frames that are parsed in one call
+# Position channels that stay smaller than this are added to the OFFSET.
+MAX_RELATIVE_POSITION = 0.2  # share of the OFFSET's length
 CHANNELS = {f"{axis}{kind}": (kind, i) for i, axis in enumerate("xyz") for kind in ("position", "rotation", "scale")}
 _WORD = re.compile(r"[{}]|[^\s{}]+")
 
@@ -28,12 +35,12 @@ class _Joint:
     parent: int
     is_tip: bool
     offset: list[float] | None = None
-    # The kind, the axis and the column of each.
+    # Each channel is its kind, its axis, and its column in the table of frames.
     channels: list[tuple[str, int, int]] = field(default_factory=list)
 
 
 def read(path: Path, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[str]]:
-    """Also returns warnings. `usual_frame_time` serves a file that gives 0."""
+    """Returns the file's capture and any warnings. `usual_frame_time` is used if the file's frame time is 0."""
     try:
         if not path.is_file():
             raise HumanGLError("there is no such file")
@@ -48,8 +55,8 @@ def parse(text: str, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[st
     if "\0" in text[:100]:
         raise HumanGLError("it is not UTF-8 text. If it is UTF-16, save it again as UTF-8")
     lines = text.rstrip("\0\x1a").split("\n")
-    words = _Words(lines)
-    joints = _hierarchy(words)
+    words = _Tokeniser(lines)
+    joints = _parse_hierarchy(words)
     words.expect("frames")
     declared = words.number()
     if words.expect("frame", "frametime") == "frame":
@@ -58,34 +65,34 @@ def parse(text: str, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[st
     if not (frame_time := words.number()):
         frame_time = usual_frame_time
         warnings.append(f"The file has a frame time of 0, so it plays at {1 / frame_time:.4g} frames a second")
-    if not 1e-4 <= frame_time <= 10:
-        words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 10")
+    if not MIN_FRAME_TIME <= frame_time <= MAX_FRAME_TIME:
+        words.fail(f"a frame time of {frame_time:g} s is not between {MIN_FRAME_TIME} and {MAX_FRAME_TIME}")
     width = sum(len(joint.channels) for joint in joints)
-    values = _rows(lines, words.line, width)
+    values = _parse_frames(lines, words.line, width)
     if values.shape[1] > width:
         is_numbered = _counts_frames(values[:, 0], frame_time)
         warnings.append(f"Each frame has one number too many, so its {'first' if is_numbered else 'last'} is left out")
         values = values[:, int(is_numbered) :]
-    if lines[-1].strip() and declared - len(values) > A_FEW_FRAMES:
+    if lines[-1].strip() and declared - len(values) > MAX_MISSING_FRAMES:
         raise HumanGLError(f"it is cut off in line {len(lines)}, after {len(values)} of {declared:.0f} frames")
     if declared != len(values):
         warnings.append(f"The file declares {declared:.0f} frames but holds {len(values)}")
     _add_offsets(joints, values)
 
     def sample(frames: Signal, wanted: Sequence[int]) -> Frames:
-        return _posed(joints, values, frames, wanted)
+        return _world_transforms(joints, values, frames, wanted)
 
     unposed = [_Joint(joint.name, joint.parent, joint.is_tip, joint.offset) for joint in joints]
     # Where position channels replace an OFFSET, they have the bone's true length.
-    for still, joint in zip(unposed, joints):
-        still.channels = [channel for channel in joint.channels if channel[0] == "position"]
-    rest = _posed(unposed, values, np.zeros(1), range(len(joints)))
+    for rest_joint, joint in zip(unposed, joints):
+        rest_joint.channels = [channel for channel in joint.channels if channel[0] == "position"]
+    rest = _world_transforms(unposed, values, np.zeros(1), range(len(joints)))
     names, parents, tips = ([getattr(joint, name) for joint in joints] for name in ("name", "parent", "is_tip"))
     return Capture(names, parents, tips, frame_time, len(values), rest, sample), warnings
 
 
 def _counts_frames(column: Signal, frame_time: float) -> bool:
-    """By their numbers or by their times."""
+    """Returns whether a column holds frame numbers or timestamps."""
     counts = (
         np.allclose(column - column[0], np.arange(len(column)) * step, 1e-3, step / 4) for step in (1, frame_time)
     )
@@ -93,18 +100,21 @@ def _counts_frames(column: Signal, frame_time: float) -> bool:
 
 
 def _add_offsets(joints: list[_Joint], values: Table) -> None:
-    """Most writers' position channels replace the OFFSET. Those that stay near zero can only be meant to add to it."""
+    """Adds the OFFSET, in place, to position channels that are relative to it.
+
+    Most exporters write positions that replace the OFFSET. Channels that stay near zero can only be relative.
+    """
     for joint in joints:
         moves = [(axis, column) for kind, axis, column in joint.channels if kind == "position"]
         if moves and joint.parent >= 0:
             axes, columns = np.array(moves).T
             offset = np.array(joint.offset)[axes]
-            if np.abs(values[:, columns]).max() < 0.2 * rot.length(offset):
+            if np.abs(values[:, columns]).max() < MAX_RELATIVE_POSITION * rot.length(offset):
                 values[:, columns] += offset
 
 
-class _Words:
-    """The header's words, which may be laid out on its lines in any way."""
+class _Tokeniser:
+    """A tokeniser for the header, whose words may be spread over its lines in any way."""
 
     def __init__(self, lines: list[str]) -> None:
         self.line = 0
@@ -128,22 +138,25 @@ class _Words:
     def expect(self, *keywords: str) -> str:
         word, _, self._rest_of_word = self.next().partition(":")
         if word.lower() not in keywords:
-            self.fail(f'expected "{keywords[0].upper()}" but found "{word[:40]}"')
+            self.fail(f'expected "{keywords[0].upper()}" but found "{word[:MAX_QUOTED]}"')
         return word.lower()
 
     def number(self) -> float:
         word = self.next().removeprefix(":") or self.next()
-        if problem := _problem_with(word):
+        if problem := _number_error(word):
             self.fail(problem)
         return float(word)
 
     def name(self) -> str:
-        """Up to the opening brace. Half of a letter in Shift-JIS can read as a brace too."""
+        """Reads a joint's name up to its opening brace.
+
+        The second byte of a Shift-JIS character can look like a brace, so the word after each brace is checked too.
+        """
         words = [self.next()]
         line = self.line
         while words[-1] != "{" or self._name_goes_on(line):
             words.append(self.next())
-            if (words[-1] != "{" and self.line != line) or len(words) > 50:
+            if (words[-1] != "{" and self.line != line) or len(words) > MAX_NAME_WORDS:
                 self.fail('expected "{" after the name')
         return " ".join(words[:-1])
 
@@ -155,63 +168,66 @@ class _Words:
         raise HumanGLError(f"line {self.line}: {problem}")
 
 
-def _hierarchy(words: _Words) -> list[_Joint]:
+def _parse_hierarchy(words: _Tokeniser) -> list[_Joint]:
     words.expect("hierarchy")
     joints: list[_Joint] = []
-    inside: list[int] = []
+    open_joints: list[int] = []
     columns = 0
-    while (word := words.next()).lower() != "motion" or inside or not joints:
-        keyword, joint = word.lower(), joints[inside[-1]] if inside else None
+    while (word := words.next()).lower() != "motion" or open_joints or not joints:
+        keyword, joint = word.lower(), joints[open_joints[-1]] if open_joints else None
         if keyword in (("joint", "end", "endsite") if joint else ("root",)):
             name, is_tip = words.name(), keyword.startswith("end")
             joints.append(
-                _Joint(f"{joint.name} End" if joint and is_tip else name, inside[-1] if inside else -1, is_tip)
+                _Joint(
+                    f"{joint.name} End" if joint and is_tip else name, open_joints[-1] if open_joints else -1, is_tip
+                )
             )
-            inside.append(len(joints) - 1)
-            if len(joints) > MOST_JOINTS:
-                words.fail(f"there are more joints than the limit of {MOST_JOINTS:,}")
-            if len(inside) > MOST_DEPTH:
-                words.fail(f"joints are nested deeper than the limit of {MOST_DEPTH}")
+            open_joints.append(len(joints) - 1)
+            if len(joints) > MAX_JOINTS:
+                words.fail(f"there are more joints than the limit of {MAX_JOINTS:,}")
+            if len(open_joints) > MAX_DEPTH:
+                words.fail(f"joints are nested deeper than the limit of {MAX_DEPTH}")
         elif joint and keyword == "offset" and joint.offset is None:
             joint.offset = [words.number() for _ in range(3)]
         elif joint and keyword == "channels" and not joint.channels:
             if (count := words.number()) not in range(10):
                 words.fail(f"a joint has 0 to 9 channels, not {count:g}")
-            for column in range(columns, columns := columns + int(count)):
+            first_column, columns = columns, columns + int(count)
+            for column in range(first_column, columns):
                 if (channel := words.next()).lower() not in CHANNELS:
-                    words.fail(f'"{channel[:40]}" is not a channel')
+                    words.fail(f'"{channel[:MAX_QUOTED]}" is not a channel')
                 joint.channels.append((*CHANNELS[channel.lower()], column))
         elif joint and keyword == "}":
             if joint.offset is None:
                 words.fail(f'"{joint.name}" has no OFFSET')
-            inside.pop()
+            open_joints.pop()
         else:
-            words.fail(f'"{word[:40]}" does not belong here' + (f', inside "{joint.name}"' if joint else ""))
+            words.fail(f'"{word[:MAX_QUOTED]}" does not belong here' + (f', inside "{joint.name}"' if joint else ""))
     if not columns:
         words.fail("no joint has any channels")
     return joints
 
 
-def _rows(lines: list[str], first: int, width: int) -> Table:
+def _parse_frames(lines: list[str], first: int, width: int) -> Table:
     rows = [(number, line) for number, line in enumerate(lines[first:], first + 1) if line and not line.isspace()]
     if not rows:
         raise HumanGLError("it has no frames")
-    # Some writers add a column. One that is only in some frames is a fault.
+    # Some exporters add one column to every frame. An extra column in only some frames is an error.
     width += all(len(line.split()) == width + 1 for _, line in (rows[0], rows[len(rows) // 2], rows[-1]))
-    # In blocks, so that the slow search for a fault covers only the block that has it.
-    blocks = range(0, len(rows), 1000)
-    return np.concatenate([_block(rows[start : start + 1000], width, rows[-1][0]) for start in blocks])
+    # The rows are parsed in blocks, so that the slow search for an error covers only the block that has it.
+    blocks = range(0, len(rows), BLOCK_ROWS)
+    return np.concatenate([_parse_block(rows[start : start + BLOCK_ROWS], width, rows[-1][0]) for start in blocks])
 
 
-def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Table:
+def _parse_block(rows: list[tuple[int, str]], width: int, last_line: int) -> Table:
     with suppress(ValueError):
         values = np.loadtxt([line for _, line in rows], ndmin=2, comments=None)
-        if values.shape[1] == width and (np.abs(values) <= LARGEST_NUMBER).all():
+        if values.shape[1] == width and (np.abs(values) <= MAX_NUMBER).all():
             return values
     for number, line in rows:
         words = line.split()
         is_cut = len(words) < width and number == last_line
-        if problem := next(filter(None, map(_problem_with, words[: len(words) - is_cut])), None):
+        if problem := next(filter(None, map(_number_error, words[: len(words) - is_cut])), None):
             raise HumanGLError(f"line {number}: {problem}")
         if len(words) != width:
             cut = ", so the file is cut off" if is_cut else ""
@@ -219,19 +235,21 @@ def _block(rows: list[tuple[int, str]], width: int, last_line: int) -> Table:
     raise HumanGLError(f"the frames from line {rows[0][0]} are not plain numbers")
 
 
-def _problem_with(word: str) -> str | None:
+def _number_error(word: str) -> str | None:
+    """Returns why a word is not a usable number, or None if it is one."""
     if not re.fullmatch(r"[+-]?([0-9]{1,99}(\.[0-9]{0,99})?|\.[0-9]{1,99})([eE][+-]?[0-9]{1,9})?", word):
-        return f'"{word[:40]}" is not a number' + (": decimals need a point" if "," in word else "")
-    return None if abs(float(word)) <= LARGEST_NUMBER else f"{word[:40]} is too large"
+        return f'"{word[:MAX_QUOTED]}" is not a number' + (": decimals need a point" if "," in word else "")
+    return None if abs(float(word)) <= MAX_NUMBER else f"{word[:MAX_QUOTED]} is too large"
 
 
-def _posed(joints: list[_Joint], values: Table, frames: Signal, wanted: Sequence[int]) -> Frames:
+def _world_transforms(joints: list[_Joint], values: Table, frames: Signal, wanted: Sequence[int]) -> Frames:
+    """Returns the world transforms of the wanted joints by forward kinematics. Fractional frames are interpolated."""
     tree = subtree([joint.parent for joint in joints], wanted)
     chosen = [joints[index] for index in tree.joints]
-    before, after, fraction = neighbours(frames, len(values))
-    offsets, turns = _local(chosen, values[before])
+    before, after, fraction = surrounding_frames(frames, len(values))
+    offsets, turns = _local_transforms(chosen, values[before])
     if fraction.any():
-        later_offsets, later_turns = _local(chosen, values[after])
+        later_offsets, later_turns = _local_transforms(chosen, values[after])
         offsets, turns = (
             offsets + (later_offsets - offsets) * fraction[:, None],
             rot.blend(turns, later_turns, fraction),
@@ -243,18 +261,24 @@ def _posed(joints: list[_Joint], values: Table, frames: Signal, wanted: Sequence
     return Frames(positions[tree.wanted].swapaxes(0, 1), turns[tree.wanted].swapaxes(0, 1))
 
 
-def _local(joints: list[_Joint], values: Table) -> tuple[LocalVectors, LocalRotations]:
-    """Each joint's offset and rotation, by joint and then by frame."""
+def _local_transforms(joints: list[_Joint], values: Table) -> tuple[LocalVectors, LocalRotations]:
+    """Returns each joint's local offset and rotation, indexed by joint and then by frame."""
     offsets = np.repeat(np.array([joint.offset for joint in joints], float)[:, None], len(values), axis=1)
     turns = np.tile(rot.IDENTITY, (len(joints), len(values), 1))
     for row, joint in enumerate(joints):
-        spins = [(axis, column) for kind, axis, column in joint.channels if kind == "rotation"]
+        rotation_channels = [(axis, column) for kind, axis, column in joint.channels if kind == "rotation"]
         for kind, axis, column in joint.channels:
             if kind == "position":
                 offsets[row, :, axis] = values[:, column]
-        if spins:
-            axes, columns = np.array(spins).T
-            halves, steps = values[:, columns].T * (np.pi / 360), np.zeros((len(spins), len(values), 4))
-            steps[..., 0], steps[np.arange(len(spins)), :, axes + 1] = np.cos(halves), np.sin(halves)
-            turns[row] = rot.multiply(*steps)
+        if rotation_channels:
+            axes, columns = np.array(rotation_channels).T
+            half_angles, axis_rotations = (
+                values[:, columns].T * (np.pi / 360),
+                np.zeros((len(rotation_channels), len(values), 4)),
+            )
+            axis_rotations[..., 0], axis_rotations[np.arange(len(rotation_channels)), :, axes + 1] = (
+                np.cos(half_angles),
+                np.sin(half_angles),
+            )
+            turns[row] = rot.multiply(*axis_rotations)
     return offsets, turns

@@ -1,4 +1,4 @@
-"""A recorded skeleton, from a file or from an armature, in its own units and axes."""
+"""Holds a skeleton and its recorded motion, from a file or an armature, in the source's own units and axes."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -8,12 +8,14 @@ import numpy as np
 
 from ..math.arrays import Indices, Signal, WorldMatrices, WorldRotations, WorldVectors
 
-MOST_JOINTS, MOST_DEPTH = 1000, 100
+MAX_JOINTS = 1000  # joints in one skeleton
+MAX_DEPTH = 100  # levels of the hierarchy
+OVERVIEW_FRAMES = 60  # frames that bone matching looks at
 
 
 @dataclass(frozen=True)
 class Frames:
-    """In the world, by frame and then by joint."""
+    """World transforms, indexed by frame and then by joint."""
 
     positions: WorldVectors
     rotations: WorldRotations
@@ -22,18 +24,18 @@ class Frames:
 @dataclass(frozen=True)
 class Capture:
     names: list[str]
-    # Parents come first, and a root has −1.
+    # A parent comes before its children. A root's parent is −1.
     parents: list[int]
-    # The tip of a last bone, which is no joint of its own.
+    # A tip only marks the far end of a leaf bone, as a BVH End Site does. It is not a real joint.
     is_tip: list[bool]
     frame_time: float
     frame_count: int
     rest: Frames
-    # These joints at these frames, which may be fractions.
+    # Returns the transforms at the given frames, which may be fractional, of the given joints.
     sample: Callable[[Signal, Sequence[int]], Frames]
     # The joints that a mesh is weighted to, if there is one.
     skinned: frozenset[int] = frozenset()
-    # Where the object that holds the skeleton is.
+    # The world matrix of the object that holds the skeleton.
     stage: WorldMatrices = field(default_factory=lambda: np.eye(4))
 
     @cached_property
@@ -46,13 +48,13 @@ class Capture:
 
     @cached_property
     def moves_skin(self) -> list[bool]:
-        """By itself or through a joint below it. With no mesh, any joint may."""
+        """Says for each joint whether it or a descendant deforms the mesh. With no mesh, every joint counts."""
         carriers = {above for joint in self.skinned for above in self.lineage(joint)}
         return [joint in carriers or not carriers for joint in range(len(self.parents))]
 
     def overview(self) -> Frames:
-        """Every joint on a spread of frames, leaving out the first, which may be a calibration pose."""
-        frames = np.linspace(min(1, self.frame_count - 1), self.frame_count - 1, 60)
+        """Samples every joint on evenly spaced frames. It skips the first frame, which may be a calibration pose."""
+        frames = np.linspace(min(1, self.frame_count - 1), self.frame_count - 1, OVERVIEW_FRAMES)
         return self.sample(np.unique(frames.round()), range(len(self.names)))
 
     @cached_property
@@ -60,13 +62,13 @@ class Capture:
         return {-1: []}
 
     def lineage(self, joint: int) -> list[int]:
-        """The joint and all above it."""
+        """Returns the joint and then its ancestors, up to the root."""
         if joint not in self._lineages:
             self._lineages[joint] = [joint, *self.lineage(self.parents[joint])]
         return self._lineages[joint]
 
 
-def neighbours(frames: Signal, count: int) -> tuple[Indices, Indices, Signal]:
-    """The whole frames on either side, and how far towards the second each one is."""
+def surrounding_frames(frames: Signal, count: int) -> tuple[Indices, Indices, Signal]:
+    """Returns the whole frames before and after each fractional frame, and the blend factor between them."""
     before = np.clip(np.floor(frames), 0, count - 1).astype(int)
     return before, np.minimum(before + 1, count - 1), np.clip(frames - before, 0, 1)

@@ -1,4 +1,4 @@
-"""Somebody else's skeleton at rest, and how its joints turn when it does what a figure does."""
+"""Describes the user's rigged character at rest, and works out how its bones move to copy a figure."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,83 +29,94 @@ from ..math import rotations as rot
 from ..math.arrays import Angles, ModelVectors, Quaternions, Signal, Vectors, WorldVectors
 from . import skin_extents
 from .capture import Capture
-from .figure_motion import Example
+from .figure_motion import FigureMotion
 from .rig_map import RigMap
 
-# In legs: how far above and below the lowest joint of a foot the object's origin is taken for the floor.
-ORIGIN_ON_FLOOR = (0.1, 0.3)
-# In its segment's length: how far to the side a twist bone may lie.
-BESIDE = 0.1
-# The twist at a shoulder, which is negative outwards, and how much of it is left to the elbow. A walk leaves none.
-SHOULDER_TWISTS, LEFT_TO_THE_ELBOW = np.radians([(-240, -180, -45, 45, 90), (0, -80, 0, 0, 25)])
+# The object's origin is taken as the floor if it is this near to the lowest joint of the feet.
+MAX_ORIGIN_ABOVE_FEET = 0.1  # leg lengths
+MAX_ORIGIN_BELOW_FEET = 0.3  # leg lengths
+MAX_TWIST_BONE_OFFSET = 0.1  # segment lengths that a twist bone may lie away from its segment
+# This curve maps the twist at a shoulder to the part of it that is moved to the elbow. Outward twists are negative.
+# The twists of a walk all stay at the shoulder.
+SHOULDER_TWISTS = np.radians((-240, -180, -45, 45, 90))  # radians
+ELBOW_TWISTS = np.radians((0, -80, 0, 0, 25))  # radians
 
 
-class Move(NamedTuple):
-    """Takes whatever rides on a bone from its place at rest to its place on each frame: `start` goes to `end`."""
+class RigidTransform(NamedTuple):
+    """A rotation by `turn` about the point `start`, which then moves to `end`.
+
+    For a bone, it takes any attached point from its rest position to its position on each frame.
+    """
 
     start: Vectors
     end: Vectors
     turn: Quaternions
 
-    def of(self, point: Vectors) -> Vectors:
+    def apply(self, point: Vectors) -> Vectors:
         return np.asarray(rot.rotate(self.turn, point - self.start) + self.end)
 
-    def after(self, first: "Move") -> "Move":
-        return Move(first.start, self.of(first.end), rot.multiply(self.turn, first.turn))
+    def after(self, first: "RigidTransform") -> "RigidTransform":
+        """Returns the transform that applies `first` and then this one."""
+        return RigidTransform(first.start, self.apply(first.end), rot.multiply(self.turn, first.turn))
 
-    def inverse(self) -> "Move":
-        return Move(self.end, self.start, rot.inverse(self.turn))
+    def inverse(self) -> "RigidTransform":
+        return RigidTransform(self.end, self.start, rot.inverse(self.turn))
 
 
-STAY = Move(np.zeros(3), np.zeros(3), rot.IDENTITY)
-# By humanoid bone: the turn from rest, on each frame.
+NO_TRANSFORM = RigidTransform(np.zeros(3), np.zeros(3), rot.IDENTITY)
+# For each humanoid bone, its rotation away from rest on each frame.
 Turns = Mapping[str, Quaternions]
 
 
 @dataclass(frozen=True)
 class Character:
-    """Its model space is as a figure's, with the origin on the floor under the hips, but in the world's units."""
+    """A rigged character at rest.
+
+    Its model space has a figure's axes, with the origin on the floor under the hips, but uses the world's units.
+    """
 
     skeleton: Capture
     rig: RigMap
-    # By joint, at rest: the vertices that it moves most.
+    # For each joint, the rest positions of the vertices on which it has the largest weight.
     skin: Mapping[int, WorldVectors]
 
     @cached_property
-    def stance(self) -> Move:
-        """From model space to the world."""
-        at = rot.rotate(rot.inverse(self.rig.facing), self.skeleton.rest.positions[0])
+    def stance(self) -> RigidTransform:
+        """Returns the transform from the character's model space to the world."""
+        positions = rot.rotate(rot.inverse(self.rig.facing), self.skeleton.rest.positions[0])
         feet = [joint for foot in FEET for joint in self._branch(self.rig.joints[foot])]
-        lowest, leg = at[feet, 2].min(), self.leg
-        is_on_floor = -ORIGIN_ON_FLOOR[0] * leg < lowest - at[0, 2] < ORIGIN_ON_FLOOR[1] * leg
-        x, y, _ = at[[self.rig.joints[bone] for bone in UPPER_LEGS]].mean(0)
-        origin = rot.rotate(self.rig.facing, (x, y, at[0, 2] if is_on_floor else lowest))
-        return Move(np.zeros(3), origin, self.rig.facing)
+        lowest, leg = positions[feet, 2].min(), self.leg
+        is_on_floor = -MAX_ORIGIN_ABOVE_FEET * leg < lowest - positions[0, 2] < MAX_ORIGIN_BELOW_FEET * leg
+        x, y, _ = positions[[self.rig.joints[bone] for bone in UPPER_LEGS]].mean(0)
+        origin = rot.rotate(self.rig.facing, (x, y, positions[0, 2] if is_on_floor else lowest))
+        return RigidTransform(np.zeros(3), origin, self.rig.facing)
 
     @cached_property
     def points(self) -> ModelVectors:
-        return self.stance.inverse().of(self.skeleton.rest.positions[0])
+        return self.stance.inverse().apply(self.skeleton.rest.positions[0])
 
     @cached_property
     def leg(self) -> float:
-        at: WorldVectors = self.skeleton.rest.positions[0]
+        positions: WorldVectors = self.skeleton.rest.positions[0]
         spans = (span for leg in LEGS for span in pairwise(leg.bones))
-        return sum(float(rot.length(at[self.rig.joints[a]] - at[self.rig.joints[b]])) for a, b in spans) / 2
+        return (
+            sum(float(rot.length(positions[self.rig.joints[a]] - positions[self.rig.joints[b]])) for a, b in spans) / 2
+        )
 
     @cached_property
-    def _stature(self) -> float:
+    def _height(self) -> float:
         up = rot.rotate(self.stance.turn, rot.Z)
         return float(
             (np.vstack([self.skeleton.rest.positions[0], *self.skin.values()]) @ up).max() - self.stance.end @ up
         )
 
     def _outline(self, joint: int) -> ModelVectors:
-        """Of the skin on it. A sole that is modelled below the floor counts as on it."""
+        """Returns the outermost points of a joint's skin. A sole that is modelled below the floor is raised to it."""
         points = (self.skin[joint] - self.stance.end) @ rot.to_matrix(self.stance.turn)
         above = self.skeleton.lineage(joint)
         is_on_a_leg = any(self.rig.joints[leg.upper] in above and self.rig.joints[leg.end] not in above for leg in LEGS)
         outline = skin_extents.outline(
-            points, self.points[[joint, *self.skeleton.children[joint]]], self._stature, is_on_a_leg
+            points, self.points[[joint, *self.skeleton.children[joint]]], self._height, is_on_a_leg
         )
         return np.maximum(outline, (-np.inf, -np.inf, 0))
 
@@ -115,57 +126,65 @@ class Character:
         return {joint: points for joint in self.skin.keys() - feet if len(points := self._outline(joint))}
 
     def outline_of(self, bone: str, without: str = "") -> ModelVectors:
-        """Of the skin on a bone and all that hangs from it, from its joint. `without` leaves out a branch."""
-        branch = self._branch(self.rig.joints[bone], self.rig.joints.get(without, -1))
-        return np.vstack([np.zeros(3), *(self._outline(j) - self.at(bone) for j in branch if j in self.skin)])
+        """Returns the outermost points of the skin on a bone and its descendants, relative to the bone's joint.
 
-    def lowest_above_ankles(self, moves: Mapping[int, Move]) -> Signal:
-        """The height of the lowest skin that is not on a foot."""
-        least = np.array(np.inf)
+        `without` names a bone whose branch is left out.
+        """
+        branch = self._branch(self.rig.joints[bone], self.rig.joints.get(without, -1))
+        return np.vstack(
+            [np.zeros(3), *(self._outline(j) - self.rest_position(bone) for j in branch if j in self.skin)]
+        )
+
+    def lowest_above_ankles(self, moves: Mapping[int, RigidTransform]) -> Signal:
+        """Returns the height, on each frame, of the lowest skin that is not on a foot."""
+        lowest = np.array(np.inf)
         for joint, points in self._body_outlines.items():
             if move := next((moves[above] for above in self.skeleton.lineage(joint) if above in moves), None):
-                least = np.minimum(least, skin_extents.lowest(points - move.start, move.turn) + move.end[:, 2])
-        return least
+                lowest = np.minimum(lowest, skin_extents.lowest(points - move.start, move.turn) + move.end[:, 2])
+        return lowest
 
-    def at(self, bone: str) -> ModelVectors:
+    def rest_position(self, bone: str) -> ModelVectors:
         return np.asarray(self.points[self.rig.joints[bone]])
 
-    def turns_for(self, example: Example) -> dict[str, Quaternions]:
-        """By humanoid bone. Collarbones and fingers that the figure lacks are left out."""
-        needed = {HIPS, CHEST, HEAD, *TOES, *(bone for chain in CHAINS for bone in chain.bones)} | example.bones
+    def turns_for(self, motion: FigureMotion) -> dict[str, Quaternions]:
+        """Returns each humanoid bone's rotation from rest, except collarbones and fingers that the figure lacks."""
+        needed = {HIPS, CHEST, HEAD, *TOES, *(bone for chain in CHAINS for bone in chain.bones)} | motion.bones
         rest = rot.multiply(rot.inverse(self.rig.facing), self.skeleton.rest.rotations[0])
-        turns = {bone: example.orientations[bone] for bone in (SPINE, NECK)}
+        turns = {bone: motion.orientations[bone] for bone in (SPINE, NECK)}
         for bone, joint in self.rig.joints.items():
             if bone in needed:
                 at_rest = self.rig.orientation(bone, rest[joint])
-                turns[bone] = rot.multiply(example.orientations[bone], rot.inverse(at_rest))
+                turns[bone] = rot.multiply(motion.orientations[bone], rot.inverse(at_rest))
         return turns
 
-    def moves(self, turns: Turns, hips: Vectors) -> dict[int, Move]:
-        """Of each joint that must be driven, when the middle of the hip joints is at `hips`. No bone stretches."""
-        joints = self.rig.joints
-        moves: dict[int, Move] = {}
+    def moves(self, turns: Turns, hips: Vectors) -> dict[int, RigidTransform]:
+        """Returns the transform of each joint that must be driven, by forward kinematics. No bone stretches.
 
-        def hang(joint: int, carrier: int, turn: Quaternions) -> None:
+        `hips` is the position of the point midway between the hip joints.
+        """
+        joints = self.rig.joints
+        moves: dict[int, RigidTransform] = {}
+
+        def attach(joint: int, carrier: int, turn: Quaternions) -> None:
             if joint not in moves:
                 # A rig may hang a foot from its root, or a collarbone from its neck.
                 above = next((each for each in self.skeleton.lineage(joint) if each in moves), carrier)
                 holder = moves[above if carrier in self.skeleton.lineage(above) else carrier]
-                moves[joint] = Move(self.points[joint], holder.of(self.points[joint]), turn)
+                moves[joint] = RigidTransform(self.points[joint], holder.apply(self.points[joint]), turn)
 
-        middle = np.mean([self.at(bone) for bone in UPPER_LEGS], axis=0)
-        moves[joints[HIPS]] = Move(middle, hips, turns[HIPS])
+        middle = np.mean([self.rest_position(bone) for bone in UPPER_LEGS], axis=0)
+        moves[joints[HIPS]] = RigidTransform(middle, hips, turns[HIPS])
         for bone in PARENTS:
             if bone != HIPS and bone in joints and bone in turns:
                 parent = next(each for each in path_to(bone)[-2::-1] if each in joints and each in turns)
                 carrier = joints[parent]
                 for joint, turn in self._trunk_between(parent, bone, turns):
-                    hang(joint, carrier, turn)
+                    attach(joint, carrier, turn)
                     carrier = joint
-                hang(joints[bone], carrier, turns[bone])
+                attach(joints[bone], carrier, turns[bone])
         for arm in ARMS:
             moves |= self._twist_bones(arm, moves)
-        return moves | self._strays(moves)
+        return moves | self._unattached_joints(moves)
 
     def _branch(self, top: int, without: int = -1) -> list[int]:
         joints = [top]
@@ -174,7 +193,10 @@ class Character:
         return joints
 
     def _trunk_between(self, parent: str, bone: str, turns: Turns) -> list[tuple[int, Quaternions]]:
-        """Any number of spine bones share the figure's bend, and neck bones all turn as its neck."""
+        """Returns the rotations of the spine or neck joints between two humanoid bones.
+
+        Any number of spine bones share the figure's bend. All the neck bones turn as the figure's neck does.
+        """
         if bone not in (CHEST, HEAD):
             return []
         shared = self.skeleton.lineage(self.rig.joints[parent])
@@ -187,38 +209,39 @@ class Character:
             for joint, share in zip(between, shares)
         ]
 
-    def _twist_bones(self, arm: Chain, moves: Mapping[int, Move]) -> dict[int, Move]:
-        """They spread the twist at the shoulder down the upper arm, and that at the wrist up the forearm.
+    def _twist_bones(self, arm: Chain, moves: Mapping[int, RigidTransform]) -> dict[int, RigidTransform]:
+        """Returns transforms that spread the shoulder's and the wrist's twist over the arm's twist bones.
 
-        An upper arm that has none shares a large twist with the elbow, or the skin of the shoulder would be wrung.
+        An upper arm with no twist bone passes part of a large twist to the elbow. Otherwise the skin of the shoulder
+        would collapse.
         """
         upper, lower, hand = (self.rig.joints[bone] for bone in arm.bones)
         socket = next((moves[j] for j in self.skeleton.lineage(upper)[1:] if j in moves), moves[self.rig.joints[CHEST]])
         found = {}
         for start, end, other in ((upper, lower, socket), (lower, hand, moves[hand])):
             origin, line = self.points[start], self.points[end] - self.points[start]
-            leading = self.skeleton.lineage(end)
+            main_chain = self.skeleton.lineage(end)
             for joint in self._branch(start, without=end):
                 point = self.points[joint] - origin
                 share = float(point @ line / (line @ line))
                 is_free = joint not in moves and not self.skeleton.is_tip[joint] and self.skeleton.moves_skin[joint]
-                is_inside = -BESIDE < share < 1 + BESIDE and rot.length(point - share * line) < BESIDE * rot.length(
-                    line
-                )
+                is_along = -MAX_TWIST_BONE_OFFSET < share < 1 + MAX_TWIST_BONE_OFFSET
+                is_inside = is_along and rot.length(point - share * line) < MAX_TWIST_BONE_OFFSET * rot.length(line)
                 if is_free and is_inside:
-                    # In the chain of the upper arm, one would turn against a parent that has the whole twist.
-                    part = share if start == lower else (1 - share) * (joint not in leading)
-                    twist = rot.about(line, part * _twist(moves[start].turn, other.turn, line))
-                    found[joint] = moves[start].after(Move(origin, origin, twist))
+                    # A twist bone between the shoulder and the elbow is not untwisted, because it would turn against a
+                    # parent that has the whole twist.
+                    twist_share = share if start == lower else (1 - share) * (joint not in main_chain)
+                    twist = rot.about(line, twist_share * _twist(moves[start].turn, other.turn, line))
+                    found[joint] = moves[start].after(RigidTransform(origin, origin, twist))
             if start == upper and not found:
                 line = line * arm.side.sign
                 twists = _twist(socket.turn, moves[upper].turn, line)
-                if (left := np.interp(twists, SHOULDER_TWISTS, LEFT_TO_THE_ELBOW, period=tau)).any():
-                    found[upper] = moves[upper].after(Move(origin, origin, rot.about(line, -left)))
+                if (elbow_twist := np.interp(twists, SHOULDER_TWISTS, ELBOW_TWISTS, period=tau)).any():
+                    found[upper] = moves[upper].after(RigidTransform(origin, origin, rot.about(line, -elbow_twist)))
         return found
 
-    def _strays(self, moves: Mapping[int, Move]) -> dict[int, Move]:
-        """Bones with skin on them that hang from nothing that moves ride on the nearest that does."""
+    def _unattached_joints(self, moves: Mapping[int, RigidTransform]) -> dict[int, RigidTransform]:
+        """Attaches each skinned joint that has no driven ancestor to the nearest driven joint."""
         driven = list(moves)
         carrying = {above for joint in driven for above in self.skeleton.lineage(joint)}
         return {
@@ -229,5 +252,6 @@ class Character:
 
 
 def _twist(start: Quaternions, end: Quaternions, axis: Vectors) -> Angles:
+    """Returns the twist about `axis` from one rotation to the other on each frame, with no jumps of a full turn."""
     step = rot.multiply(rot.inverse(start), end)
     return np.unwrap(rot.wrap(2 * np.arctan2(step[:, 1:] @ rot.unit(axis), step[:, 0])))

@@ -10,138 +10,189 @@ import numpy as np
 from ..body.humanoid import CHAINS
 from ..math import rotations as rot
 from . import bone_names
-from .bone_tree import Tree
+from .bone_tree import BoneTree
 
-# Of a limb's lower segment to its upper one, and of an arm to a leg.
-SHIN_TO_THIGH, FOREARM_TO_ARM, ARM_TO_LEG = 1.0, 0.87, 0.63
-LONGEST_CHAIN = 14
-# A limb's segments are at least this long: in each other's length, and in the body's size.
-LEAST_BALANCE, SHORTEST_SEGMENT = 0.4, 0.03
-# What a limb's score gains for covering its whole chain, for a middle joint that bends, and for each telling name.
-COVERAGE_GAIN, BEND_GAIN, NAME_GAIN = 4, 0.3, 1.2
-# What it loses for the wrong ratio of segments, the wrong length, crooked segments, and each tip or twist bone.
-RATIO_COST, LENGTH_COST, CROOKED_COST, NOT_A_JOINT_COST = 1.5, 2.5, 60, 0.5
-# By how much of its length a line is shorter than its bones: when it is straight but for rounding, and clearly bent.
-STRAIGHT, CLEARLY_BENT = 1e-4, 0.01
-FAN_GAIN, NEVER_STRAIGHT_COST = 1, 25
-TIE_BREAK, CLOSE_CALL, BY_HAND = 1e-4, 0.15, 100
+# The usual proportions of a person, as ratios of lengths.
+SHIN_TO_THIGH = 1.0
+FOREARM_TO_UPPER_ARM = 0.87
+ARM_TO_LEG = 0.63
+
+# These choose the pairs of branches that may be limbs.
+MIN_BRANCH_LENGTH = 0.15  # body sizes
+MAX_BRANCHES = 12  # the longest branches of one fork that are compared
+MIN_COPY_DISTANCE = 0.15  # limb lengths; a nearer limb is a copy in a control rig
+MIN_SIDE_EVIDENCE = 0.25  # product of the shares of the two chains' names that say opposite sides
+MAX_SHAPE_DIFFERENCE = 0.3  # share of the branch's length
+MIN_TOTAL_LENGTH_RATIO = 0.6  # one branch's bones over the other's
+MAX_TOTAL_LENGTH_RATIO = 1.67  # the same ratio
+
+# These scale a pair's score.
+MAX_ASYMMETRY_PENALTY = 0.6  # share of the score
+NAMED_LIMB_FACTOR = 1.5  # for names that say arm or leg
+CONTROL_NAME_PENALTY = 0.8  # share of the score, if every joint is named like a control
+WIDTH_CHANGE_PENALTY = 3  # share of the score per limb length that the pair's width varies
+MIN_WIDTH_FACTOR = 0.3  # share of the score that this penalty always leaves
+EXTENSION_SLACK = 0.1  # share of its length by which a limb may fail to straighten, with no penalty
+
+# These choose the three joints of a limb.
+MAX_CHAIN_JOINTS = 14  # joints at the start of a chain that are tried
+MIN_SEGMENT_RATIO = 0.4  # the shorter segment's length over the longer one's
+MIN_SEGMENT_LENGTH = 0.03  # body sizes
+FAN_TOLERANCE = 0.1  # lower segments that a limb may go on past the start of its digits
+MAX_LIMB_START = 0.55  # limb lengths from the start of the chain
+MIN_RIVAL_DISTANCE = 0.1  # limb lengths by which another choice must differ to be reported
+# A bend is measured as the share by which the straight line is shorter than the path along the bones.
+STRAIGHT_BEND = 1e-4  # no more than rounding errors
+CLEAR_BEND = 0.01
+MAX_PERMANENT_BEND = 0.03  # what a knee or elbow may keep when it is straightest
+
+# These add points to the score of three joints, or take points from it.
+COVERAGE_GAIN = 4  # for covering the whole chain
+BEND_GAIN = 0.3  # for a middle joint that bends
+NAME_GAIN = 1.2  # for each name that fits
+FAN_GAIN = 1  # for ending where the digits start
+USER_CHOICE_WEIGHT = 100  # for a joint that the user chose, which outweighs all other evidence
+RATIO_COST = 1.5  # times the log of the error in the segments' ratio
+LENGTH_COST = 2.5  # times the log of the error in an arm's length
+CROOKED_COST = 60  # times the bend within a segment, under a square root
+NOT_A_JOINT_COST = 0.5  # for each tip or twist bone
+NEVER_STRAIGHT_COST = 25  # times the bend past MAX_PERMANENT_BEND
+TIE_BREAK = 1e-4  # for each place along the chain
+RIVAL_MARGIN = 0.15  # another choice within this many points is reported as a doubt
 
 
 @dataclass(frozen=True)
 class RigLimb:
     joints: tuple[int, ...]
     span: float
-    # Other joints that fit about as well.
+    # Another choice of joints that fits about as well, if there is one.
     rival: tuple[int, ...] | None
 
 
 @dataclass(frozen=True)
-class Branches:
+class LimbPair:
     """Two branches that mirror each other, each as its main chain of joints."""
 
     fork: int
     chains: tuple[list[int], list[int]]
     limbs: tuple[RigLimb, RigLimb]
-    # Their length, times how likely they are to be real limbs.
+    # The limbs' length, scaled by how likely they are to be real limbs.
     score: float
-    # Above zero for legs and below for arms, by their names or the user's word.
-    legginess: float
+    # This is positive for legs and negative for arms, judged by the names and the user's corrections.
+    leg_evidence: float
 
 
-def pairs_of(tree: Tree, chosen: Mapping[str, int]) -> list[Branches]:
-    """The likeliest first."""
+def find_limb_pairs(tree: BoneTree, chosen: Mapping[str, int]) -> list[LimbPair]:
+    """Returns the skeleton's pairs of limbs, the most likely first. `chosen` holds the joints that the user chose."""
     found = []
     for fork, children in enumerate(tree.children):
-        long = [c for c in children if tree.reach[c] > 0.15 * tree.size and len(tree.chain(c)) >= 3]
-        for a, b in combinations(sorted(long, key=lambda c: -tree.reach[c])[:12], 2):
-            if pair := _pair(tree, fork, (tree.chain(a), tree.chain(b)), chosen):
+        long = [c for c in children if tree.reach[c] > MIN_BRANCH_LENGTH * tree.size and len(tree.chain(c)) >= 3]
+        for a, b in combinations(sorted(long, key=lambda c: -tree.reach[c])[:MAX_BRANCHES], 2):
+            if pair := _score_pair(tree, fork, (tree.chain(a), tree.chain(b)), chosen):
                 found.append(pair)
-    pairs: list[Branches] = []
+    pairs: list[LimbPair] = []
     for pair in sorted(found, key=lambda pair: -pair.score):
         above = {joint for chain in pair.chains for joint in tree.capture.lineage(chain[0])}
-        # A control rig has several copies of each limb, in one place.
+        # A control rig has several copies of each limb in one place. Only the best copy is kept.
         taken = [joint for other in pairs for chain in other.chains for joint in chain]
-        is_apart = all(tree.distance(pair.limbs[0].joints[1], joint) > 0.15 * pair.limbs[0].span for joint in taken)
+        limb = pair.limbs[0]
+        is_apart = all(tree.distance(limb.joints[1], joint) > MIN_COPY_DISTANCE * limb.span for joint in taken)
         if is_apart and above.isdisjoint(taken):
             pairs.append(pair)
     return pairs
 
 
-def _pair(tree: Tree, fork: int, chains: tuple[list[int], list[int]], chosen: Mapping[str, int]) -> Branches | None:
+def _score_pair(
+    tree: BoneTree, fork: int, chains: tuple[list[int], list[int]], chosen: Mapping[str, int]
+) -> LimbPair | None:
+    """Scores two chains as a pair of limbs. It returns None if they cannot be one."""
     a, b = (chain[0] for chain in chains)
     shapes = [sorted((tree.lengths[joint] for joint in chain), reverse=True) for chain in chains]
     difference = sum(abs(x - y) for x, y in zip_longest(*shapes, fillvalue=0)) / tree.reach[a]
-    # A prop in one hand spoils the likeness, but not the names.
-    sides = [side_named(tree, chain) for chain in chains]
+    # A prop in one hand makes the two shapes differ, so matching names are enough too.
+    sides = [side_by_name(tree, chain) for chain in chains]
     kinds = [_share_named(tree, chain, bone_names.LEG) - _share_named(tree, chain, bone_names.ARM) for chain in chains]
-    is_named = sides[0] * sides[1] < -0.25 and kinds[0] * kinds[1] > 0
-    if kinds[0] * kinds[1] < 0 or not (is_named or (difference < 0.3 and 0.6 < tree.bulk[a] / tree.bulk[b] < 1.67)):
+    is_named = sides[0] * sides[1] < -MIN_SIDE_EVIDENCE and kinds[0] * kinds[1] > 0
+    is_alike = (
+        difference < MAX_SHAPE_DIFFERENCE
+        and MIN_TOTAL_LENGTH_RATIO < tree.total_length[a] / tree.total_length[b] < MAX_TOTAL_LENGTH_RATIO
+    )
+    if kinds[0] * kinds[1] < 0 or not (is_named or is_alike):
         return None
-    first, second = (limb_in(tree, chain, kinds[0] >= 0, None, chosen) for chain in chains)
+    first, second = (find_limb(tree, chain, kinds[0] >= 0, None, chosen) for chain in chains)
     if not first or not second:
         return None
-    score = min(first.span, second.span) * (1 - min(2 * difference, 0.6)) * (1.5 if kinds[0] else 1)
-    score *= 1 - 0.8 * _share_named(tree, list(first.joints), bone_names.CONTROL)
+    symmetry = 1 - min(2 * difference, MAX_ASYMMETRY_PENALTY)
+    score = min(first.span, second.span) * symmetry * (NAMED_LIMB_FACTOR if kinds[0] else 1)
+    score *= 1 - CONTROL_NAME_PENALTY * _share_named(tree, list(first.joints), bone_names.CONTROL)
     # Hips and shoulders keep their width, and a real limb can be straight. Controls for feet do neither.
-    at = np.concatenate([tree.rest, tree.positions])
+    with_rest = np.concatenate([tree.rest, tree.positions])
     widths = rot.length(tree.positions[:, first.joints[0]] - tree.positions[:, second.joints[0]])
-    score *= max(1 - 3 * float(widths.std()) / first.span, 0.3)
-    score *= min(float(rot.length(at[:, first.joints[0]] - at[:, first.joints[2]]).max()) / first.span + 0.1, 1) ** 2
-    by_hand = [
+    score *= max(1 - WIDTH_CHANGE_PENALTY * float(widths.std()) / first.span, MIN_WIDTH_FACTOR)
+    extension = float(rot.length(with_rest[:, first.joints[0]] - with_rest[:, first.joints[2]]).max()) / first.span
+    score *= min(extension + EXTENSION_SLACK, 1) ** 2
+    user_votes = [
         1 if limb.is_leg else -1 for limb in CHAINS for bone in limb.bones if chosen.get(bone) in chains[0] + chains[1]
     ]
-    legginess = sum(kinds) + BY_HAND * sum(by_hand)
-    return Branches(fork, chains, (first, second), score * (BY_HAND if by_hand else 1), legginess)
+    leg_evidence = sum(kinds) + USER_CHOICE_WEIGHT * sum(user_votes)
+    return LimbPair(fork, chains, (first, second), score * (USER_CHOICE_WEIGHT if user_votes else 1), leg_evidence)
 
 
-def fan_in(tree: Tree, chain: list[int]) -> int | None:
-    """The place in the chain from which three or more digits start."""
+def digit_fork(tree: BoneTree, chain: list[int]) -> int | None:
+    """Returns the index in the chain of the last joint from which three or more digits branch, if there is one."""
     is_fan = (sum(bool(tree.children[child]) for child in tree.children[joint]) >= 3 for joint in chain)
     return max((place for place, fans in enumerate(is_fan) if fans and place >= 2), default=None)
 
 
-def side_named(tree: Tree, joints: list[int]) -> float:
-    """From 1 if all say left, to −1 if all say right."""
+def side_by_name(tree: BoneTree, joints: list[int]) -> float:
+    """Returns a value from 1, if all the joints' names say left, to −1, if they all say right."""
     return _share_named(tree, joints, bone_names.LEFT) - _share_named(tree, joints, bone_names.RIGHT)
 
 
-def _share_named(tree: Tree, joints: list[int], pattern: str) -> float:
+def _share_named(tree: BoneTree, joints: list[int], pattern: str) -> float:
     return sum(tree.is_named(joint, pattern) for joint in joints) / len(joints)
 
 
-def limb_in(tree: Tree, chain: list[int], is_leg: bool, leg: float | None, chosen: Mapping[str, int]) -> RigLimb | None:
-    """The three joints with two straight segments of about equal length between them. `leg` is a leg's length."""
-    chain = chain[:LONGEST_CHAIN]
+def find_limb(
+    tree: BoneTree, chain: list[int], is_leg: bool, leg_length: float | None, chosen: Mapping[str, int]
+) -> RigLimb | None:
+    """Finds the three joints of a chain that best form a limb: two straight segments of about equal length.
+
+    Every choice of three is scored. For an arm, `leg_length` gives the expected size if the legs are known.
+    """
+    chain = chain[:MAX_CHAIN_JOINTS]
     points = tree.positions[:, chain]
-    at = np.concatenate([tree.rest[:, chain], points])
-    gaps = np.maximum(rot.length(at[:, :, None] - at[:, None]), rot.TINY)
+    with_rest = np.concatenate([tree.rest[:, chain], points])
+    gaps = np.maximum(rot.length(with_rest[:, :, None] - with_rest[:, None]), rot.TINY)
+    # For each three joints: the straight line over the two segments, on the frame where that ratio is largest.
     straightest = (gaps[:, :, None] / (gaps[..., None] + gaps[:, None])).max(0).tolist()
-    # Frame by frame, since bones may stretch.
-    alongs = np.cumsum(rot.length(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
-    ways = np.maximum(np.abs(alongs[:, :, None] - alongs[:, None]), rot.TINY)
-    # How much shorter the straight line is than the way along the bones: next to nothing past a twist bone.
-    bent = (1 - (gaps[1:] / ways).mean(0)).tolist()
-    along = np.median(alongs, axis=0).tolist()
-    whole = along[-1] + tree.lengths[chain[0]]
-    gains = np.transpose([_gains(tree, joint, is_leg, chosen) for joint in chain]).tolist()
+    # The distances along the chain are measured on each frame, because bones may stretch.
+    along_by_frame = np.cumsum(rot.length(np.diff(points, axis=1, prepend=points[:, :1])), axis=1)
+    path_lengths = np.maximum(np.abs(along_by_frame[:, :, None] - along_by_frame[:, None]), rot.TINY)
+    # The bend between each two joints. It is almost zero if only twist bones lie between them.
+    bends = (1 - (gaps[1:] / path_lengths).mean(0)).tolist()
+    along = np.median(along_by_frame, axis=0).tolist()
+    chain_length = along[-1] + tree.lengths[chain[0]]
+    gains = np.transpose([_joint_scores(tree, joint, is_leg, chosen) for joint in chain]).tolist()
     # A limb ends where its digits fan out.
-    fan = fan_in(tree, chain)
+    fan = digit_fork(tree, chain)
     scored = []
     for a, b, c in combinations(range(len(chain)), 3):
         upper, lower = along[b] - along[a], along[c] - along[b]
-        if min(upper, lower) <= max(LEAST_BALANCE * max(upper, lower), SHORTEST_SEGMENT * tree.size):
+        if min(upper, lower) <= max(MIN_SEGMENT_RATIO * max(upper, lower), MIN_SEGMENT_LENGTH * tree.size):
             continue
-        score = gains[0][a] + gains[1][b] + gains[2][c] + BEND_GAIN * min(bent[a][c] / CLEARLY_BENT, 1)
-        score -= RATIO_COST * abs(log(lower / upper / (SHIN_TO_THIGH if is_leg else FOREARM_TO_ARM)))
-        score -= sum(sqrt(CROOKED_COST * max(abs(bent[i][j]) - STRAIGHT, 0)) for i, j in ((a, b), (b, c)))
-        score += 0 if fan is None else FAN_GAIN * ((c == fan) - (along[c] - along[fan] > 0.1 * lower))
-        # A knee is straight at some time, as an ankle never is, and a limb starts near the trunk.
-        least_bent = 1 - straightest[a][b][c]
-        score -= min(NEVER_STRAIGHT_COST * max(least_bent - 0.03, 0), 1) + (along[a] > 0.55 * (upper + lower))
-        if leg:
-            score -= min(LENGTH_COST * abs(log((upper + lower) / (ARM_TO_LEG * leg))), 1)
-        score += (COVERAGE_GAIN / 4 if leg else COVERAGE_GAIN) * (upper + lower) / whole
-        # Of joints in one place, the last starts a limb and the first ends it.
+        score = gains[0][a] + gains[1][b] + gains[2][c] + BEND_GAIN * min(bends[a][c] / CLEAR_BEND, 1)
+        score -= RATIO_COST * abs(log(lower / upper / (SHIN_TO_THIGH if is_leg else FOREARM_TO_UPPER_ARM)))
+        score -= sum(sqrt(CROOKED_COST * max(abs(bends[i][j]) - STRAIGHT_BEND, 0)) for i, j in ((a, b), (b, c)))
+        score += 0 if fan is None else FAN_GAIN * ((c == fan) - (along[c] - along[fan] > FAN_TOLERANCE * lower))
+        # A knee is straight on some frame, but an ankle never is. A limb also starts near the trunk.
+        min_bend = 1 - straightest[a][b][c]
+        starts_late = along[a] > MAX_LIMB_START * (upper + lower)
+        score -= min(NEVER_STRAIGHT_COST * max(min_bend - MAX_PERMANENT_BEND, 0), 1) + starts_late
+        if leg_length:
+            score -= min(LENGTH_COST * abs(log((upper + lower) / (ARM_TO_LEG * leg_length))), 1)
+        score += (COVERAGE_GAIN / 4 if leg_length else COVERAGE_GAIN) * (upper + lower) / chain_length
+        # Among joints at the same position, the last one starts a limb and the first one ends it.
         scored.append((score + TIE_BREAK * (a - b - c), (a, b, c), upper + lower))
     if not scored:
         return None
@@ -149,22 +200,23 @@ def limb_in(tree: Tree, chain: list[int], is_leg: bool, leg: float | None, chose
     rivals = (
         tuple(chain[i] for i in other)
         for each, other, _ in sorted(scored, reverse=True)
-        if each > score - CLOSE_CALL and max(abs(along[i] - along[j]) for i, j in zip(best, other)) > 0.1 * span
+        if each > score - RIVAL_MARGIN
+        and max(abs(along[i] - along[j]) for i, j in zip(best, other)) > MIN_RIVAL_DISTANCE * span
     )
     return RigLimb(tuple(chain[i] for i in best), span, next(rivals, None))
 
 
-def _gains(tree: Tree, joint: int, is_leg: bool, chosen: Mapping[str, int]) -> list[float]:
-    """What a joint gains as the first of a limb, the second and the third."""
+def _joint_scores(tree: BoneTree, joint: int, is_leg: bool, chosen: Mapping[str, int]) -> list[float]:
+    """Returns the points that a joint scores as the first, the second and the third joint of a limb."""
     is_twist = tree.is_named(joint, bone_names.TWIST)
     hints = bone_names.LEG_JOINTS if is_leg else bone_names.ARM_JOINTS
     named = [False, *(tree.is_named(joint, hint) and not is_twist for hint in hints)]
     cost = NOT_A_JOINT_COST * (tree.capture.is_tip[joint] + is_twist)
     cost += NAME_GAIN * tree.is_named(joint, f"{bone_names.MARKER}|{bone_names.COLLARBONE}")
-    # A choice that goes against a clear name may be a slip, so the rest of the limb does not follow it.
-    own = {bone for bone, each in chosen.items() if each == joint}
-    by_hand = [bool(own) and any(limb.bones[place] in own for limb in CHAINS) for place in range(3)]
+    # A user's choice that contradicts a clear name may be a mistake, so the rest of the limb does not follow it.
+    chosen_bones = {bone for bone, each in chosen.items() if each == joint}
+    chosen_as = [bool(chosen_bones) and any(limb.bones[place] in chosen_bones for limb in CHAINS) for place in range(3)]
     return [
-        NAME_GAIN * fits + BY_HAND * (is_chosen and fits == any(named)) - cost
-        for fits, is_chosen in zip(named, by_hand)
+        NAME_GAIN * fits + USER_CHOICE_WEIGHT * (is_chosen and fits == any(named)) - cost
+        for fits, is_chosen in zip(named, chosen_as)
     ]

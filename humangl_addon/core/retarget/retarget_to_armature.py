@@ -1,4 +1,4 @@
-"""Puts a figure's motion on a character, with its feet on the ground and planted where the figure's were."""
+"""Retargets a figure's motion to a character, with its feet on the ground and planted where the figure's were."""
 
 from dataclasses import dataclass, replace
 
@@ -11,39 +11,54 @@ from ..math.arrays import Mask, ModelVectors, Quaternions, Scalars, Signal, Vect
 from ..math.easing import ease
 from ..math.signals import blurred, envelope, floor_under
 from . import hip_following, skin_extents
-from .character import Character, Move, Turns
-from .figure_motion import BALL, Example, Footwork
+from .character import Character, RigidTransform, Turns
+from .figure_motion import BALL_OF_FOOT, FigureMotion, LegMotion
 
-# In legs a second: a foot is planted while some point of its sole is slower than this.
-STILL = 0.15
-# In legs: how far a foot may be moved to pin it, how far the hips may sink for it, and a miss that shows.
-FURTHEST_PIN, DEEPEST_SINK, SLIP = 0.5, 0.25, 0.02
-# Of a leg's length: how straight it gets, unless the figure's is straighter. Beyond this a knee snaps.
-STRAIGHTEST = 0.998
-RAISING_ROUNDS, UNSEEN = 8, 0.005  # legs
-# Of how far the figure's foot tips: the most that a small one does.
-MOST_TIPPING = 1.3
-# The most that a pelvis drops to one side in a walk.
-HIP_DROP = np.radians(7)
-MOST_TOE_BEND, TOE_CLEARANCE = np.radians(70), 0.04  # legs
+# A foot is planted while some point of its sole is slower than this.
+PLANTED_SPEED = 0.15  # leg lengths per second
+# Points of the sole that are slower than this bear about equal weight.
+PIVOT_SPEED = PLANTED_SPEED / 20  # leg lengths per second
+MAX_LOCK_OFFSET = 0.5  # leg lengths that a foot may be moved to lock it in place
+MAX_HIP_SINK = 0.25  # leg lengths that the hips may sink so that a leg reaches its foot
+VISIBLE_SLIP = 0.02  # leg lengths; the user is warned of a foot that misses by more
+# A straighter knee pops, so a leg extends further only if the figure's does.
+MAX_EXTENSION = 0.998  # share of the leg's length
+KNEE_FORWARD_BIAS = 0.03  # leg lengths; it gives a straight leg a side to bend to
+SWING_LEG_WEIGHT = 0.1  # a leg's say in the hips' height, to which planting adds 1
+FULL_EXTENSION = 1.01  # share of the leg's length; it is above 1 so that a straight leg's weight stays finite
+UPRIGHT_LEG_RANGE = (0.5, 0.8)  # cosine of the leg's lean
+
+MAX_RAISING_ITERATIONS = 8
+FLOOR_TOLERANCE = 0.005  # leg lengths that the body may sink into the floor
+MIN_STANDING_HIP_HEIGHT = 0.85  # leg lengths
+MIN_UPRIGHT_CHEST = 0.85  # cosine of the chest's lean
+MAX_HIP_DROP = np.radians(7)  # radians that a pelvis tilts to one side in a walk
+
+MAX_FOOT_ROLL_SCALE = 1.3  # how many times further than the figure's foot a small foot may roll
+# A foot gradually counts as walking over these two ranges.
+WALKING_SOLE_RANGE = (0, 0.4)  # cosine of the sole's tilt
+WALKING_HIP_RANGE = (0.3, 0.6)  # leg lengths from the ankle up to the hip
+MAX_TOE_BEND = np.radians(70)  # radians
+TOE_CLEARANCE = 0.04  # leg lengths that swinging toes stay above the ground
+TOE_BEND_FADE = (1.5, 1)  # toe lengths above the ground, over which the bend fades in
 
 
 @dataclass(frozen=True)
-class Imitation:
-    # By joint, from the character's model space to the example's space.
-    moves: dict[int, Move]
+class CharacterMotion:
+    # For each joint, the transform from the character's model space to the space of the figure's motion.
+    moves: dict[int, RigidTransform]
     # The frames on which a planted foot is out of the leg's reach.
     slipping: Mask
 
 
 @dataclass(frozen=True)
-class _Leg:
-    """As it is with the figure's angles."""
+class _LegState:
+    """One of the character's legs, posed with the figure's angles, before IK."""
 
     hip: Vectors
     thigh: Vectors
     shin: Vectors
-    # Where its ankle should be.
+    # Where the ankle should be.
     goal: Vectors
     planted: Mask
 
@@ -57,160 +72,188 @@ class _Leg:
 
     @property
     def reach(self) -> Signal:
-        return np.asarray(np.maximum(rot.length(self.span), STRAIGHTEST * self.length))
+        return np.asarray(np.maximum(rot.length(self.span), MAX_EXTENSION * self.length))
 
-    def carried(self, nudge: Vectors, hold: Scalars) -> "_Leg":
-        """A foot in the air goes along with the hips."""
-        slack = (self.hip + nudge + self.span - self.goal) * (1, 1, 0)
-        return replace(self, hip=self.hip + nudge, goal=self.goal + slack * (1 - hold))
+    def shifted(self, hip_shift: Vectors, hold: Scalars) -> "_LegState":
+        """Shifts the hip. A foot in the air follows it horizontally, and a planted foot keeps its goal."""
+        slack = (self.hip + hip_shift + self.span - self.goal) * (1, 1, 0)
+        return replace(self, hip=self.hip + hip_shift, goal=self.goal + slack * (1 - hold))
 
 
-def imitate(example: Example, character: Character, own_path: bool, floor: float) -> Imitation:
-    """On the figure's own path its steps are as long as the figure's. Otherwise they fit the character's legs.
+def retarget_motion(motion: FigureMotion, character: Character, own_path: bool, floor: float) -> CharacterMotion:
+    """Returns the transforms that make the character copy the figure.
 
-    `floor` is the height of the figure's root, which the character's body stays above.
+    With `own_path` the character follows the figure's path, with steps of the same length. Otherwise the steps are
+    scaled to its legs. `floor` is the height of the figure's root, which the character's body stays above.
     """
-    size = character.leg / np.mean([leg.length for leg in example.legs.values()])
-    travel = 1.0 if own_path else float(size)
-    turns = character.turns_for(example)
-    turns[HIPS] = _steadied(example, character, turns[HIPS], float(size))
-    # On the figure's path there may be a slope, which a foot must lie on as the figure's does.
+    size_ratio = character.leg / np.mean([leg.length for leg in motion.legs.values()])
+    travel_scale = 1.0 if own_path else float(size_ratio)
+    turns = character.turns_for(motion)
+    turns[HIPS] = _reduce_hip_drop(motion, character, turns[HIPS], float(size_ratio))
+    # The figure's own path may be on a slope, where the foot must tilt exactly as the figure's does.
     for chain in () if own_path else LEGS:
-        turns |= _rolled(example, character, chain, turns, float(size))
-    hips = travel * np.mean([leg.hip for leg in example.legs.values()], axis=0)
-    legs = {leg: _leg(example, character, leg, turns, hips, float(size), travel) for leg in LEGS}
+        turns |= _scale_foot_roll(motion, character, chain, turns, float(size_ratio))
+    hips = travel_scale * np.mean([leg.hip for leg in motion.legs.values()], axis=0)
+    legs = {leg: _pose_leg(motion, character, leg, turns, hips, float(size_ratio), travel_scale) for leg in LEGS}
     if not own_path:
-        holds = [hip_following.hold(leg.planted, example.fps) for leg in legs.values()]
-        nudge = hip_following.followed([leg.goal - leg.hip - leg.span for leg in legs.values()], holds, example.fps)
-        hips, legs = hips + nudge, {chain: legs[chain].carried(nudge, hold) for chain, hold in zip(LEGS, holds)}
+        holds = [hip_following.plant_weight(leg.planted, motion.fps) for leg in legs.values()]
+        hip_shift = hip_following.hip_shift([leg.goal - leg.hip - leg.span for leg in legs.values()], holds, motion.fps)
+        hips, legs = hips + hip_shift, {chain: legs[chain].shifted(hip_shift, hold) for chain, hold in zip(LEGS, holds)}
     for chain, leg in legs.items():
-        toes, legs[chain] = _toes_clear(example, character, chain, leg, turns, travel)
+        toes, legs[chain] = _keep_toes_clear(motion, character, chain, leg, turns, travel_scale)
         turns |= toes
-    shift = _hips_shift(list(legs.values()), example.fps)
-    floors = np.min([np.full(len(hips), floor), *(travel * leg.lowest for leg in example.legs.values())], axis=0)
+    shift = _vertical_hip_shift(list(legs.values()), motion.fps)
+    floors = np.min([np.full(len(hips), floor), *(travel_scale * leg.lowest for leg in motion.legs.values())], axis=0)
     slipping = [
-        leg.planted & (rot.length(leg.goal - leg.hip - shift) > leg.reach + SLIP * leg.length) for leg in legs.values()
+        leg.planted & (rot.length(leg.goal - leg.hip - shift) > leg.reach + VISIBLE_SLIP * leg.length)
+        for leg in legs.values()
     ]
-    is_upright = _is_upright(example, floors / travel)
-    # A thick body, or a big head, is raised by the hips while the feet stay. A knee rises by less than they do.
-    for _ in range(RAISING_ROUNDS):
+    is_upright = _is_upright(motion, floors / travel_scale)
+    # If a thick body or a big head is in the floor, the hips rise while the feet stay. This is repeated, because a knee
+    # rises less than the hips do.
+    for _ in range(MAX_RAISING_ITERATIONS):
         bent = dict(turns)
         for chain, leg in legs.items():
             gap = leg.goal - leg.hip - shift
-            bent[chain.upper], bent[chain.lower] = _bent(leg, gap, turns[chain.upper], turns[chain.lower])
+            bent[chain.upper], bent[chain.lower] = _solve_leg_ik(leg, gap, turns[chain.upper], turns[chain.lower])
         moves = character.moves(bent, hips + shift)
         if is_upright:
             break
         sunk = np.maximum(floors - character.lowest_above_ankles(moves), 0)
-        if sunk.max() < UNSEEN * character.leg:
+        if sunk.max() < FLOOR_TOLERANCE * character.leg:
             break
-        shift = shift + envelope(sunk, example.fps)[:, None] * rot.Z
-    return Imitation(moves, np.any(slipping, axis=0))
+        shift = shift + envelope(sunk, motion.fps)[:, None] * rot.Z
+    return CharacterMotion(moves, np.any(slipping, axis=0))
 
 
-def _is_upright(example: Example, floors: Signal) -> bool:
-    """Throughout, so that only feet come near the floor."""
-    is_standing = all((leg.hip[:, 2] - floors > 0.85 * leg.length).all() for leg in example.legs.values())
-    return is_standing and bool(rot.rotate(example.orientations[CHEST], rot.Z)[:, 2].min() > 0.85)
+def _is_upright(motion: FigureMotion, floors: Signal) -> bool:
+    """Returns whether the figure stands upright on every frame, so that only its feet come near the floor."""
+    is_standing = all(
+        (leg.hip[:, 2] - floors > MIN_STANDING_HIP_HEIGHT * leg.length).all() for leg in motion.legs.values()
+    )
+    return is_standing and bool(rot.rotate(motion.orientations[CHEST], rot.Z)[:, 2].min() > MIN_UPRIGHT_CHEST)
 
 
-def _steadied(example: Example, character: Character, hips: Quaternions, size: float) -> Quaternions:
-    """Hips that are wide for their legs drop less to the side, or one knee would bend to make up for it."""
-    left, right = (leg.hip[0] for leg in example.legs.values())
-    width = rot.length(character.at(UPPER_LEGS[0]) - character.at(UPPER_LEGS[1]))
-    excess = max(1 - float(size * rot.length(left - right) / width), 0)
+def _reduce_hip_drop(motion: FigureMotion, character: Character, hips: Quaternions, size_ratio: float) -> Quaternions:
+    """Reduces the sideways tilt of hips that are wide for their legs. Otherwise one knee would bend to absorb it."""
+    left, right = (leg.hip[0] for leg in motion.legs.values())
+    width = rot.length(character.rest_position(UPPER_LEGS[0]) - character.rest_position(UPPER_LEGS[1]))
+    excess = max(1 - float(size_ratio * rot.length(left - right) / width), 0)
     across = rot.rotate(hips, rot.X)
-    drop = np.clip(np.arcsin(np.clip(across[:, 2], -1, 1)), -HIP_DROP, HIP_DROP)
+    drop = np.clip(np.arcsin(np.clip(across[:, 2], -1, 1)), -MAX_HIP_DROP, MAX_HIP_DROP)
     # The axis shrinks to nothing as the body comes to lie on its side.
     return rot.multiply(rot.exp(rot.cross(rot.Z, across) * (excess * drop)[:, None]), hips)
 
 
-def _rolled(example: Example, character: Character, chain: Chain, turns: Turns, size: float) -> Turns:
-    """A foot that is big for its leg tips less than the figure's, and a small one more, so the knee bends alike."""
-    figure, foot = example.legs[chain], turns[chain.end]
+def _scale_foot_roll(
+    motion: FigureMotion, character: Character, chain: Chain, turns: Turns, size_ratio: float
+) -> Turns:
+    """Scales the foot's roll so that the knee bends as the figure's does: a big foot rolls less, a small one more."""
+    figure, foot = motion.legs[chain], turns[chain.end]
     at_rest = dict.fromkeys(turns, rot.IDENTITY[None])
-    ours = rot.length(_sole(character, chain, at_rest, size * figure.footprint)[0]).sum()
-    excess = 1 - min(size * rot.length(figure.footprint).sum() / max(ours, rot.TINY), MOST_TIPPING)
+    foot_size = rot.length(_sole_points(character, chain, at_rest, size_ratio * figure.footprint)[0]).sum()
+    excess = 1 - min(size_ratio * rot.length(figure.footprint).sum() / max(foot_size, rot.TINY), MAX_FOOT_ROLL_SCALE)
     up = rot.rotate(foot, rot.Z)
-    # Not for a foot that kicks, kneels or lies.
-    is_walking = ease(up[:, 2], 0, 0.4) * ease((figure.hip - figure.ankle)[:, 2] / figure.length, 0.3, 0.6)
+    # The roll is unchanged for a foot that kicks, kneels or lies.
+    hip_height = (figure.hip - figure.ankle)[:, 2] / figure.length
+    is_walking = ease(up[:, 2], *WALKING_SOLE_RANGE) * ease(hip_height, *WALKING_HIP_RANGE)
     toes = TOES[LEGS.index(chain)]
     levelled = {chain.end: rot.scaled(rot.between(up, rot.Z), excess * is_walking)}
-    if toes in turns and toes in example.bones:
+    if toes in turns and toes in motion.bones:
         levelled[toes] = rot.scaled(rot.between(rot.rotate(turns[toes], rot.Z), rot.Z), excess * is_walking)
     elif toes in turns:
         levelled[toes] = levelled[chain.end]
     return {bone: rot.multiply(back, turns[bone]) for bone, back in levelled.items()}
 
 
-def _leg(
-    example: Example, character: Character, chain: Chain, turns: Turns, hips: Vectors, size: float, travel: float
-) -> _Leg:
-    figure, (hip, knee, ankle) = example.legs[chain], map(character.at, chain.bones)
-    middle = np.mean([character.at(bone) for bone in UPPER_LEGS], axis=0)
+def _pose_leg(
+    motion: FigureMotion,
+    character: Character,
+    chain: Chain,
+    turns: Turns,
+    hips: Vectors,
+    size_ratio: float,
+    travel_scale: float,
+) -> _LegState:
+    """Poses a leg with the figure's angles, and finds the ankle's goal with the foot locked while it is planted."""
+    figure, (hip, knee, ankle) = motion.legs[chain], map(character.rest_position, chain.bones)
+    middle = np.mean([character.rest_position(bone) for bone in UPPER_LEGS], axis=0)
     socket = hips + rot.rotate(turns[HIPS], hip - middle)
     thigh, shin = rot.rotate(turns[chain.upper], knee - hip), rot.rotate(turns[chain.lower], ankle - knee)
-    sole = _sole(character, chain, turns, size * figure.footprint)
-    goal = socket + thigh + shin + (travel - size) * (figure.ankle - figure.hip)
-    # Each foot is as high as the figure's, so that it needs to know nothing of stairs.
+    sole = _sole_points(character, chain, turns, size_ratio * figure.footprint)
+    goal = socket + thigh + shin + (travel_scale - size_ratio) * (figure.ankle - figure.hip)
+    # Each foot is as high as the figure's, so stairs need no special handling.
     skin = skin_extents.lowest(character.outline_of(chain.end, without=TOES[LEGS.index(chain)]), turns[chain.end])
-    goal[:, 2] = travel * figure.lowest - np.minimum(sole[..., 2].min(1), skin)
-    pin, planted = _pin(figure, goal[:, None] + sole, travel, example.fps)
-    furthest = FURTHEST_PIN * character.leg
-    goal[:, :2] += pin * (furthest / np.maximum(rot.length(pin), furthest))[:, None]
-    return _Leg(socket, thigh, shin, goal, planted)
+    goal[:, 2] = travel_scale * figure.lowest - np.minimum(sole[..., 2].min(1), skin)
+    lock_offset, planted = _foot_lock(figure, goal[:, None] + sole, travel_scale, motion.fps)
+    max_offset = MAX_LOCK_OFFSET * character.leg
+    goal[:, :2] += lock_offset * (max_offset / np.maximum(rot.length(lock_offset), max_offset))[:, None]
+    return _LegState(socket, thigh, shin, goal, planted)
 
 
-def _toes_clear(
-    example: Example, character: Character, chain: Chain, leg: _Leg, turns: Turns, travel: float
-) -> tuple[Turns, _Leg]:
-    """Long toes bend up rather than go into the ground. Where that is not enough, the foot is raised."""
-    toes, own = TOES[LEGS.index(chain)], travel * example.legs[chain].lowest
+def _keep_toes_clear(
+    motion: FigureMotion, character: Character, chain: Chain, leg: _LegState, turns: Turns, travel_scale: float
+) -> tuple[Turns, _LegState]:
+    """Bends long toes up to keep them out of the ground. Where that is not enough, it raises the foot."""
+    toes, foot_height = TOES[LEGS.index(chain)], travel_scale * motion.legs[chain].lowest
     if toes not in turns:
         return {}, leg
     skin = character.outline_of(toes)
     if (length := -skin[:, 1].min()) <= 0:
         return {}, leg
-    under_both = floor_under(travel * np.min([each.lowest for each in example.legs.values()], axis=0), example.fps)
-    slack = np.maximum(own - under_both - TOE_CLEARANCE * leg.length, 0)
-    ground = own - slack * (1 - hip_following.hold(leg.planted, example.fps)[:, 0])
-    above = (leg.goal + rot.rotate(turns[chain.end], character.at(toes) - character.at(chain.end)))[:, 2] - ground
-    room, pitch = (above - character.at(toes)[2]) / length, np.arctan2(*rot.to_matrix(turns[toes])[:, 2, 1:].T)
-    excess = np.clip(pitch - np.arcsin(np.clip(room, 0, 1)), 0, MOST_TOE_BEND) * ease(room, 1.5, 1)
+    under_both = floor_under(travel_scale * np.min([each.lowest for each in motion.legs.values()], axis=0), motion.fps)
+    slack = np.maximum(foot_height - under_both - TOE_CLEARANCE * leg.length, 0)
+    ground = foot_height - slack * (1 - hip_following.plant_weight(leg.planted, motion.fps)[:, 0])
+    ankle_to_toes = character.rest_position(toes) - character.rest_position(chain.end)
+    toe_joint = leg.goal + rot.rotate(turns[chain.end], ankle_to_toes)
+    toe_height = toe_joint[:, 2] - ground
+    # The room under the toes, in toe lengths, is the sine of the steepest pitch that keeps them out of the ground.
+    room = (toe_height - character.rest_position(toes)[2]) / length
+    pitch = np.arctan2(*rot.to_matrix(turns[toes])[:, 2, 1:].T)
+    excess = np.clip(pitch - np.arcsin(np.clip(room, 0, 1)), 0, MAX_TOE_BEND) * ease(room, *TOE_BEND_FADE)
     bent = rot.multiply(turns[toes], rot.about(rot.X, -excess))
-    sunk = np.maximum(-above - skin_extents.lowest(skin, bent), 0)
+    sunk = np.maximum(-toe_height - skin_extents.lowest(skin, bent), 0)
     return {toes: bent}, replace(leg, goal=leg.goal + sunk[:, None] * rot.Z)
 
 
-def _sole(character: Character, chain: Chain, turns: Turns, usual: ModelVectors) -> Vectors:
-    """(frames, 3, 3): from the ankle to the heel, the ball and the tip. The toes show the foot's size, if any."""
-    ankle, toes = character.at(chain.end), TOES[LEGS.index(chain)]
-    heel, ball, tip = usual * (1, 1, 0) - ankle[2] * rot.Z
+def _sole_points(character: Character, chain: Chain, turns: Turns, footprint: ModelVectors) -> Vectors:
+    """Returns the offsets from the ankle to the heel, the ball and the toe tip. The shape is (frames, 3, 3).
+
+    The toe joint gives the foot's size. A foot that has none uses `footprint`.
+    """
+    ankle, toes = character.rest_position(chain.end), TOES[LEGS.index(chain)]
+    heel, ball, tip = footprint * (1, 1, 0) - ankle[2] * rot.Z
     if toes not in turns:
         return np.stack([rot.rotate(turns[chain.end], point) for point in (heel, ball, tip)], axis=1)
-    joint = character.at(toes) - ankle
+    joint = character.rest_position(toes) - ankle
     ahead = joint * (1, 1, 0)
-    heel, ball, tip = (ahead * share - ankle[2] * rot.Z for share in (heel[1] / min(ball[1], -rot.TINY), 1, 1 / BALL))
-    bend = rot.rotate(turns[chain.end], joint)
-    front = [bend + rot.rotate(turns[toes], point - joint) for point in (ball, tip)]
+    heel, ball, tip = (
+        ahead * share - ankle[2] * rot.Z for share in (heel[1] / min(ball[1], -rot.TINY), 1, 1 / BALL_OF_FOOT)
+    )
+    toe_joint = rot.rotate(turns[chain.end], joint)
+    front = [toe_joint + rot.rotate(turns[toes], point - joint) for point in (ball, tip)]
     return np.stack([rot.rotate(turns[chain.end], heel), *front], axis=1)
 
 
-def _pin(figure: Footwork, sole: Vectors, travel: float, fps: float) -> tuple[Vectors, Mask]:
-    """The level shift by which the point that bears the weight slides no more than the figure's, and when one does."""
+def _foot_lock(figure: LegMotion, sole: Vectors, travel_scale: float, fps: float) -> tuple[Vectors, Mask]:
+    """Returns the horizontal offset that locks the foot, and the frames on which the foot is planted.
+
+    With this offset, the point of the sole that bears the weight slides no more than the figure's does.
+    """
     count = len(sole)
     if count == 1:
         return np.zeros((1, 2)), np.ones(1, bool)
-    theirs = np.diff(figure.sole, axis=0)
-    speeds = rot.length(theirs) * fps / figure.length
-    held = speeds.min(1) < STILL
+    figure_moves = np.diff(figure.sole, axis=0)
+    speeds = rot.length(figure_moves) * fps / figure.length
+    held = speeds.min(1) < PLANTED_SPEED
     planted = np.r_[held, False] | np.r_[False, held]
     if not held.any():
         return np.zeros((count, 2)), planted
-    weights = 1 / (speeds**2 + (STILL / 20) ** 2)
-    slides = (weights[:, None] @ (np.diff(sole, axis=0) - travel * theirs))[:, 0, :2] / weights.sum(1, keepdims=True)
+    weights = 1 / (speeds**2 + PIVOT_SPEED**2)
+    extra_moves = np.diff(sole, axis=0) - travel_scale * figure_moves
+    slides = (weights[:, None] @ extra_moves)[:, 0, :2] / weights.sum(1, keepdims=True)
     offsets = -np.cumsum(np.r_[np.zeros((1, 2)), slides * held[:, None]], axis=0)
-    # Each step lands where it moves the foot least.
+    # Each step's mean offset is removed, so that the lock moves the foot as little as possible.
     steps, frames = np.cumsum(np.r_[True, ~held]), np.arange(count)
     means = [np.bincount(steps, column) / np.maximum(np.bincount(steps), 1) for column in offsets.T]
     columns = [
@@ -219,28 +262,31 @@ def _pin(figure: Footwork, sole: Vectors, travel: float, fps: float) -> tuple[Ve
     return np.stack(columns, axis=-1), planted
 
 
-def _hips_shift(legs: list[_Leg], fps: float) -> Vectors:
-    """The hips go to where the knees bend as the figure's do, and sink where a leg would be too short."""
+def _vertical_hip_shift(legs: list[_LegState], fps: float) -> Vectors:
+    """Returns the vertical shift that makes the knees bend as the figure's do. It is lower where a leg is too short."""
     rises, weights = [], []
     for leg in legs:
         gap, distance = leg.goal - leg.hip, rot.length(leg.span)
         room = hip_room(leg.hip, leg.goal, distance, leg.span[:, 2] / 2)
-        upright = ease(-leg.span[:, 2] / np.maximum(distance, rot.TINY), 0.5, 0.8)
+        upright = ease(-leg.span[:, 2] / np.maximum(distance, rot.TINY), *UPRIGHT_LEG_RANGE)
         rises.append(upright * room + (1 - upright) * (gap[:, 2] - leg.span[:, 2]))
         # The straighter a knee is, the more a small change of length bends it.
-        weights.append((0.1 + blurred(leg.planted.astype(float), fps)) / (1.01 - distance / leg.length))
+        support = SWING_LEG_WEIGHT + blurred(leg.planted.astype(float), fps)
+        weights.append(support / (FULL_EXTENSION - distance / leg.length))
     rise = np.average(rises, axis=0, weights=weights)
     sinks = []
     for leg in legs:
-        sinks.append(np.clip(rise - hip_room(leg.hip, leg.goal, leg.reach), 0, DEEPEST_SINK * leg.length) * leg.planted)
+        sinks.append(np.clip(rise - hip_room(leg.hip, leg.goal, leg.reach), 0, MAX_HIP_SINK * leg.length) * leg.planted)
     return np.asarray((rise - envelope(np.max(sinks, axis=0), fps))[:, None] * rot.Z)
 
 
-def _bent(leg: _Leg, gap: Vectors, upper: Quaternions, lower: Quaternions) -> tuple[Quaternions, Quaternions]:
-    """The turns that put the ankle `gap` from the hip, or as near as it can get."""
+def _solve_leg_ik(
+    leg: _LegState, gap: Vectors, upper: Quaternions, lower: Quaternions
+) -> tuple[Quaternions, Quaternions]:
+    """Solves two-bone IK: returns the rotations that put the ankle at `gap` from the hip, or as near as it gets."""
     thigh, shin, line = rot.length(leg.thigh), rot.length(leg.shin), rot.unit(leg.span)
-    # A straight leg shows no side to bend to.
-    side = leg.thigh + rot.rotate(upper, -rot.Y) * 0.03 * leg.length
+    # A straight leg has no side to bend to, so the knee is biased forwards.
+    side = leg.thigh + rot.rotate(upper, -rot.Y) * KNEE_FORWARD_BIAS * leg.length
     side = rot.rotate(rot.between(line, gap), rot.unit(side - line * rot.dot(side, line)[:, None]))
     distance = np.clip(rot.length(gap), np.abs(thigh - shin) + 1e-9, leg.reach)
     along = (thigh**2 - shin**2 + distance**2) / (2 * distance)

@@ -1,4 +1,4 @@
-"""Puts an actor's motion on one figure, with its feet on the floor and planted where the actor's were."""
+"""Retargets an actor's motion to one figure, with its feet on the floor and planted where the actor's were."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,25 +22,36 @@ from ..math.signals import blurred, bridged, envelope
 from . import hip_following
 from .actor_motion import ActorMotion
 
-# In legs: how far a foot that is not planted stays off the floor, so that it does not scrape.
-CLEARANCE = 0.004
-# In legs: how far a foot may be moved to pin it, and the heights between which it stops being pulled down.
-FURTHEST_PIN, HOVER = 0.15, (0.03, 0.06)
-# A planted foot that is tilted by less than the first lies flat. From the second it is as the actor's was.
-FLAT, TILTED = np.radians(5), np.radians(16)
-# How far the heel and the toes rise in a walk.
-HEEL_UP, TOES_UP = np.radians(60), np.radians(18)
-# It tips only as far as lifts its ankle this many times as high as the actor's, or its toes would dig in.
-RISE_MARGIN = 1.6
-MOST_GIVE = 0.08  # in legs
-SHIN_ROUNDS = 2
-# Any body follows these bones, and the others only if it has them.
-USUAL = REQUIRED | {CHEST, NECK}
+SWING_CLEARANCE = 0.004  # leg lengths that a foot in the air stays above the floor, so that it does not scrape
+MAX_LOCK_OFFSET = 0.15  # leg lengths that a foot may be moved to lock it in place
+HOVER_RANGE = (0.03, 0.06)  # leg lengths above the floor, over which a still foot stops being pulled down
+MAX_HIP_SINK = 0.1  # leg lengths that the hips may sink so that a leg reaches its foot
+MAX_LEG_COMPRESSION = 0.08  # leg lengths that a foot may be pushed up to stay above the floor
+SHIN_ITERATIONS = 2
+
+# These weigh the corners of a foot, to find the point that bears the weight.
+CONTACT_FALLOFF = 0.002  # leg lengths of height over which a corner's weight falls by a factor of e
+MIN_TOE_SHARE = 0.25  # share of the weight on the front of the foot while the actor is on the heel
+EXTRA_TOE_SHARE = 0.6  # share that is added while the actor is on the toes
+
+FLAT_TILT = np.radians(5)  # radians; a planted foot with less tilt is laid flat
+KEPT_TILT = np.radians(16)  # radians; a foot with more tilt keeps the actor's
+
+# These add foot roll for an actor with big feet.
+MAX_HEEL_UP = np.radians(60)  # radians that the heel rises in a walk
+MAX_TOES_UP = np.radians(18)  # radians that the toes rise in a walk
+ROLL_SAMPLES = 16  # angles at which the ankle's height is measured
+# More roll than this would push the toes into the floor.
+MAX_ANKLE_RISE = 1.6  # times the rise of the actor's ankle
+WALKING_THIGH_RANGE = (0.3, 0.6)  # cosine of the thigh's lean, over which a leg gradually counts as walking
+
+# Every body follows these bones. It follows the others only if it has them.
+ALWAYS_FOLLOWED = REQUIRED | {CHEST, NECK}
 
 
 @dataclass(frozen=True)
-class _PlacedLimb:
-    """Where a leg's joints and the corners of its foot are."""
+class _LegPositions:
+    """The positions of a leg's hip, its ankle and the corners of its foot, on each frame."""
 
     leg: Leg
     hip: ModelVectors
@@ -48,7 +59,7 @@ class _PlacedLimb:
     corners: ModelVectors
 
     @classmethod
-    def of(cls, leg: Leg, joints: dict[str, ModelMatrices]) -> "_PlacedLimb":
+    def of(cls, leg: Leg, joints: dict[str, ModelMatrices]) -> "_LegPositions":
         limb = leg.limb
         corners = limb.skeleton.undersides({part: joints[part] for part in limb.extremity})
         return cls(
@@ -58,15 +69,23 @@ class _PlacedLimb:
             corners,
         )
 
-    def moved(self, by: ModelVectors) -> "_PlacedLimb":
-        return _PlacedLimb(self.leg, self.hip + by, self.ankle + by, self.corners + by[:, None])
+    def moved(self, by: ModelVectors) -> "_LegPositions":
+        return _LegPositions(self.leg, self.hip + by, self.ankle + by, self.corners + by[:, None])
 
 
 def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: float, travels: bool) -> Pose:
+    """Returns the motion as a clip for this skeleton, which starts at `start` with this heading.
+
+    If `travels` is false, the clip plays in place.
+    """
     legs = dict(zip(LEGS, legs_of(skeleton)))
-    world = {bone: turns for bone, turns in motion.orientations.items() if bone in USUAL or bone in skeleton.body.parts}
+    world = {
+        bone: turns
+        for bone, turns in motion.orientations.items()
+        if bone in ALWAYS_FOLLOWED or bone in skeleton.body.parts
+    }
     for side, toes in zip(LEGS, TOES):
-        world[side.end] = _tipped(motion, legs[side])
+        world[side.end] = _with_foot_roll(motion, legs[side])
         for bone in world.keys() & {side.end, toes}:
             world[bone] = _flattened(world[bone], motion.contacts.down[side], motion.fps)
     pose = pose_defaults.posed(skeleton.body, from_orientations(world))
@@ -74,25 +93,25 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     # From here on the body only shifts, so its joints are placed once.
     joints = skeleton.joints(pose)
     depths = skeleton.depths(joints)
-    shift = _grounding(motion, skeleton.body, depths, legs)[:, None] * rot.Z
-    placed = {side: _PlacedLimb.of(leg, joints).moved(shift) for side, leg in legs.items()}
-    ankles = {side: _planted_ankles(motion, side, limb_at) for side, limb_at in placed.items()}
-    holds = {side: hip_following.hold(motion.contacts.planted[side], motion.fps) for side in legs}
-    nudge = hip_following.followed(
+    shift = _ground_shift(motion, skeleton.body, depths, legs)[:, None] * rot.Z
+    placed = {side: _LegPositions.of(leg, joints).moved(shift) for side, leg in legs.items()}
+    ankles = {side: _locked_ankles(motion, side, positions) for side, positions in placed.items()}
+    holds = {side: hip_following.plant_weight(motion.contacts.planted[side], motion.fps) for side in legs}
+    hip_shift = hip_following.hip_shift(
         [ankles[side] - placed[side].ankle for side in legs], list(holds.values()), motion.fps
     )
-    nudge[:, 2] -= _sink(motion, placed, ankles, nudge)
-    pose = pose.moved(shift + nudge)
+    hip_shift[:, 2] -= _hip_sink(motion, placed, ankles, hip_shift)
+    pose = pose.moved(shift + hip_shift)
     for side, leg in legs.items():
         # A foot in the air goes along with the hips.
-        ankles[side] += (placed[side].ankle + nudge - ankles[side]) * (1, 1, 0) * (1 - holds[side])
+        ankles[side] += (placed[side].ankle + hip_shift - ankles[side]) * (1, 1, 0) * (1 - holds[side])
         pose = leg.limb.placed(pose, ankles[side])
     raised = _with_shins_clear(pose, [leg.limb for leg in legs.values()], list(ankles.values()))
-    pose, nudge = raised, nudge + raised.shift - pose.shift
+    pose, hip_shift = raised, hip_shift + raised.shift - pose.shift
 
     # A hand that would go through the floor is lifted by bending the elbow.
     for arm in arms(skeleton):
-        sunk = np.maximum(-_deepest(depths, arm.extremity) - (shift + nudge)[:, 2], 0)
+        sunk = np.maximum(-_lowest_height(depths, arm.extremity) - (shift + hip_shift)[:, 2], 0)
         if sunk.any():
             pose = arm.placed(pose, arm.position(pose) + sunk[:, None] * rot.Z)
 
@@ -100,102 +119,108 @@ def fit(motion: ActorMotion, skeleton: Skeleton, start: ModelVectors, heading: f
     return replace(pose.turned(heading), shift=rot.rotate(rot.about(rot.Z, heading), moved) + start * (1, 1, 0))
 
 
-def _deepest(depths: Mapping[str, Signal], parts: Iterable[str]) -> Signal:
+def _lowest_height(depths: Mapping[str, Signal], parts: Iterable[str]) -> Signal:
     return np.asarray(np.min([depths[part] for part in parts], axis=0))
 
 
-def _tipped(motion: ActorMotion, leg: Leg) -> ModelRotations:
-    """A foot that is big for its leg lifts the ankle by tipping a little, where the figure's must tip more."""
+def _with_foot_roll(motion: ActorMotion, leg: Leg) -> ModelRotations:
+    """Returns the foot's orientations, with more roll if the actor's feet are big.
+
+    A foot that is big for its leg lifts the ankle with little roll. The figure's must roll more to lift it as far.
+    """
     side = leg.limb.chain
     feet = motion.orientations[side.end]
     if motion.foot_size == 1:
         return feet
     pitch, tipped = np.arctan2(*rot.to_matrix(feet)[:, 2, 1:].T), np.zeros(len(feet))
-    for most in (-TOES_UP, HEEL_UP):
-        pitches = np.linspace(0, most, 16)
+    for max_pitch in (-MAX_TOES_UP, MAX_HEEL_UP):
+        pitches = np.linspace(0, max_pitch, ROLL_SAMPLES)
         heights = leg.ankle(Foot(np.zeros(3), np.zeros(()), pitches, np.zeros(())))[:, 2]
-        enough = np.interp(
-            RISE_MARGIN * motion.contacts.rises[side] * leg.length, heights - heights[0], np.abs(pitches)
+        needed_pitch = np.interp(
+            MAX_ANKLE_RISE * motion.contacts.rises[side] * leg.length, heights - heights[0], np.abs(pitches)
         )
-        own = np.maximum(pitch * np.sign(most), 0)
-        tipped += np.sign(most) * np.clip(enough, own, own * motion.foot_size)
-    # Not for one that kicks, kneels or lies.
-    is_walking = ease(rot.rotate(motion.orientations[side.upper], rot.Z)[:, 2], 0.3, 0.6)
+        actor_pitch = np.maximum(pitch * np.sign(max_pitch), 0)
+        tipped += np.sign(max_pitch) * np.clip(needed_pitch, actor_pitch, actor_pitch * motion.foot_size)
+    # The roll is unchanged for a foot that kicks, kneels or lies.
+    is_walking = ease(rot.rotate(motion.orientations[side.upper], rot.Z)[:, 2], *WALKING_THIGH_RANGE)
     return rot.multiply(feet, rot.about(rot.X, (tipped - pitch) * is_walking))
 
 
 def _flattened(feet: ModelRotations, planted: Mask, fps: float) -> ModelRotations:
+    """Lays a foot flat while it is planted and nearly flat already."""
     to_flat = rot.between(rot.rotate(feet, rot.Z), rot.Z)
-    share = (1 - ease(rot.length(rot.log(to_flat)), FLAT, TILTED)) * envelope(planted.astype(float), fps)
+    share = (1 - ease(rot.length(rot.log(to_flat)), FLAT_TILT, KEPT_TILT)) * envelope(planted.astype(float), fps)
     return rot.multiply(rot.scaled(to_flat, share), feet)
 
 
-def _grounding(motion: ActorMotion, body: Body, depths: dict[str, Signal], legs: dict[Chain, Leg]) -> Signal:
-    """The rise that keeps the body as far off the ground as the actor was, with the feet that are down on it."""
+def _ground_shift(motion: ActorMotion, body: Body, depths: dict[str, Signal], legs: dict[Chain, Leg]) -> Signal:
+    """Returns the vertical shift that keeps the body as high as the actor was, with its grounded feet on the ground."""
     contacts, length = motion.contacts, legs[LEGS[0]].length
     weights = np.array([contacts.down[side] for side in legs])
     soles = np.array(
-        [_deepest(depths, leg.limb.extremity) - contacts.levels[side] * length for side, leg in legs.items()]
+        [_lowest_height(depths, leg.limb.extremity) - contacts.levels[side] * length for side, leg in legs.items()]
     )
-    floor = blurred(_deepest(depths, body.parts) - contacts.lowest * length, motion.fps)
+    floor = blurred(_lowest_height(depths, body.parts) - contacts.lowest * length, motion.fps)
     lower = np.where(weights, soles, soles.max(0)).min(0)
-    weights = weights * (1 - ease((soles - lower) / length, *HOVER))
+    weights = weights * (1 - ease((soles - lower) / length, *HOVER_RANGE))
     gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), rot.TINY)
     floor = floor + blurred(bridged(gaps, weights.sum(0) > 0, motion.fps), motion.fps)
-    upper = _deepest(depths, body.all_but(body.branch(*LOWER_LEGS, *HANDS)))
-    # A leg can give a little to stay above the floor, but more would change its shape.
-    sunk = np.maximum(floor - upper, floor - soles.min(0) - MOST_GIVE * length)
+    upper = _lowest_height(depths, body.all_but(body.branch(*LOWER_LEGS, *HANDS)))
+    # A leg can bend a little to keep its foot above the floor. More would change the pose, so the body rises.
+    sunk = np.maximum(floor - upper, floor - soles.min(0) - MAX_LEG_COMPRESSION * length)
     return np.asarray(envelope(np.maximum(sunk, 0), motion.fps) - floor)
 
 
-def _planted_ankles(motion: ActorMotion, side: Chain, limb_at: _PlacedLimb) -> ModelVectors:
-    """Where the ankle must be for a planted foot to roll on the floor and never slide."""
-    contacts, leg, corners = motion.contacts, limb_at.leg, limb_at.corners
+def _locked_ankles(motion: ActorMotion, side: Chain, positions: _LegPositions) -> ModelVectors:
+    """Locks the foot: returns the ankle positions at which a planted foot rolls on the floor and does not slide."""
+    contacts, leg, corners = motion.contacts, positions.leg, positions.corners
     planted, down = contacts.planted[side], contacts.down[side]
     heights = np.asfortranarray(corners[..., 2] - contacts.levels[side][:, None] * leg.length)
     sole = heights.min(axis=-1)
-    # The point that bears the weight: the lowest edge or, on a flat foot, wherever the actor turned.
+    # The weight is on the lowest edge of the foot. On a flat foot it is on the end that the actor pivoted on.
     frontness = (leg.corners[:, 1].max() - leg.corners[:, 1]) / max(float(np.ptp(leg.corners[:, 1])), rot.TINY)
-    toe = 0.25 + 0.6 * contacts.on_toe[side][:, None]
-    weights = np.exp((sole[:, None] - heights) / (0.002 * leg.length)) * (
-        frontness * toe + (1 - frontness) * (1 - toe) + 1e-6
-    )
+    toe_share = MIN_TOE_SHARE + EXTRA_TOE_SHARE * contacts.on_toe[side][:, None]
+    lowness = np.exp((sole[:, None] - heights) / (CONTACT_FALLOFF * leg.length))
+    weights = lowness * (frontness * toe_share + (1 - frontness) * (1 - toe_share) + 1e-6)
     weights = weights[1:] + weights[:-1]
     slides = (weights[:, None] @ np.diff(corners, axis=0))[:, 0] / weights.sum(1, keepdims=True)
     offsets = -np.cumsum(np.concatenate([np.zeros((1, 3)), slides]), axis=0)
-    # Each step lands where it moves the foot least.
+    # Each step's mean offset is removed, so that the lock moves the foot as little as possible.
     steps = np.cumsum(~planted)
     counts = np.maximum(np.bincount(steps, planted), 1)
     for axis in (0, 1):
         offsets[:, axis] -= (np.bincount(steps, offsets[:, axis] * planted) / counts)[steps]
-    # However slowly the actor glides, the figure must go along in the end.
-    offsets *= np.minimum(FURTHEST_PIN * leg.length / np.maximum(rot.length(offsets[:, :2]), rot.TINY), 1)[:, None]
+    # The offset is limited, so that the figure follows an actor who slides slowly for a long way.
+    offsets *= np.minimum(MAX_LOCK_OFFSET * leg.length / np.maximum(rot.length(offsets[:, :2]), rot.TINY), 1)[:, None]
     # A foot that is held still above the floor stays there.
-    offsets[:, 2] = -sole * (1 - ease(sole / leg.length, *HOVER))
+    offsets[:, 2] = -sole * (1 - ease(sole / leg.length, *HOVER_RANGE))
     offsets = np.stack([bridged(*each, motion.fps) for each in zip(offsets.T, (planted, planted, down))], axis=-1)
-    offsets[:, 2] = np.maximum(offsets[:, 2], CLEARANCE * leg.length * ~down - sole)
-    return np.asarray(limb_at.ankle + offsets)
+    offsets[:, 2] = np.maximum(offsets[:, 2], SWING_CLEARANCE * leg.length * ~down - sole)
+    return np.asarray(positions.ankle + offsets)
 
 
-def _sink(
-    motion: ActorMotion, placed: dict[Chain, _PlacedLimb], ankles: dict[Chain, ModelVectors], nudge: ModelVectors
+def _hip_sink(
+    motion: ActorMotion, placed: dict[Chain, _LegPositions], ankles: dict[Chain, ModelVectors], hip_shift: ModelVectors
 ) -> Signal:
-    """How far the hips go down where a leg would be too short."""
+    """Returns how far the hips must go down on the frames where a leg is too short to reach its foot."""
     sinks = []
-    for side, limb_at in placed.items():
-        drop = -hip_room(limb_at.hip + nudge, ankles[side], limb_at.leg.length)
-        sinks.append(np.clip(drop, 0, 0.1 * limb_at.leg.length) * motion.contacts.down[side])
+    for side, positions in placed.items():
+        drop = -hip_room(positions.hip + hip_shift, ankles[side], positions.leg.length)
+        sinks.append(np.clip(drop, 0, MAX_HIP_SINK * positions.leg.length) * motion.contacts.down[side])
     return envelope(np.max(sinks, axis=0), motion.fps)
 
 
 def _with_shins_clear(pose: Pose, legs: Sequence[Limb], ankles: Sequence[ModelVectors]) -> Pose:
-    """The edge of a shin can dig in beside a foot that is on the floor, or that is not there to keep it level."""
+    """Lifts the shins out of the floor.
+
+    A shin's edge can go into the floor beside a planted foot, or when the figure has no feet.
+    """
     skeleton, shins = legs[0].skeleton, [leg.lower for leg in legs]
     if skeleton.lowest(pose, shins).min() > -UNSEEN:
         return pose
-    for _ in range(SHIN_ROUNDS if legs[0].has_end else 0):
+    for _ in range(SHIN_ITERATIONS if legs[0].has_end else 0):
         sunk = np.maximum([-skeleton.lowest(pose, [shin]) for shin in shins], 0)
-        # The lower end is raised: a knee by the hips, and otherwise the ankle.
+        # The shin's lower end is raised. If that is the knee the hips rise, and otherwise the ankle does.
         kneels = np.array([skeleton.joint(pose, shin)[:, 2, 3] < at[:, 2] for shin, at in zip(shins, ankles)])
         pose = pose.moved((sunk * kneels).max(0)[:, None] * rot.Z)
         ankles = [ankle + lift[:, None] * rot.Z for ankle, lift in zip(ankles, sunk * ~kneels)]

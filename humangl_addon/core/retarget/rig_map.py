@@ -1,4 +1,4 @@
-"""The pairing of a skeleton's joints with the humanoid vocabulary. It serves motion in both directions."""
+"""Holds the match between a skeleton's joints and the humanoid bones. Both directions of retargeting use it."""
 
 from dataclasses import dataclass
 
@@ -8,18 +8,18 @@ from ..math.arrays import Quaternions, WorldRotations
 
 @dataclass(frozen=True)
 class RigMap:
-    """Joints are numbered as in the capture that `matching.match` was given."""
+    """The result of `bone_matching.match`. Joints are numbered as in the capture that it was given."""
 
-    # Of all the joints, made distinct.
+    # The names of all the joints, made unique.
     names: list[str]
-    # By humanoid bone: the hips, chest, head and limbs, and any collarbones, toes and fingers.
-    # The chest may be the hips' own joint, the head the chest's, and a hand or a foot may be a tip.
+    # The joint of each humanoid bone: the hips, chest, head and limbs, and any collarbones, toes and fingers. The chest
+    # may share the hips' joint, the head may share the chest's, and a hand or a foot may be a tip.
     joints: dict[str, int]
-    # Where each of those bones ends, if the skeleton shows it.
+    # The joint at the far end of each of those bones, if the skeleton has one.
     ends: dict[str, int]
-    # By humanoid bone: the constant turn from the joint's own axes to those of a figure's part. From the rest pose.
+    # For each humanoid bone, the constant rotation from the joint's axes to a figure part's, found from the rest pose.
     neutrals: dict[str, Quaternions]
-    # From a figure's axes to the world's, as the skeleton stands at rest.
+    # The rotation from a figure's axes to the world's, as the skeleton stands at rest.
     facing: WorldRotations
     # Sentences for the user about matches that may be wrong.
     doubts: list[str]
@@ -28,9 +28,9 @@ class RigMap:
         return self.names[self.joints[bone]]
 
     def orientation(self, bone: str, turns: WorldRotations) -> WorldRotations:
-        """How a figure's part is turned when the bone's joint has these turns."""
+        """Converts world rotations of the bone's joint to orientations of a figure's part."""
         return rot.multiply(turns, self.neutrals[bone])
 
     def turn(self, bone: str, orientations: WorldRotations) -> WorldRotations:
-        """The reverse of `orientation`."""
+        """Converts orientations of a figure's part to world rotations of the bone's joint."""
         return rot.multiply(orientations, rot.inverse(self.neutrals[bone]))
