@@ -1,1 +1,1 @@
-"""Moves motion between figures and other people's armatures."""
+"""Transfers motion between figures and the user's armatures."""

@@ -1,4 +1,4 @@
-"""Turns the moves of an armature's bones into the keys of a new action."""
+"""Converts the transforms of an armature's bones to the keyframes of a new action."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -9,20 +9,26 @@ from bpy.types import Action, Object, PoseBone
 from ...core.math import continuity
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalRotations, LocalVectors, Quaternions, Table, Vectors
-from ...core.retarget.character import STAY, Move
+from ...core.retarget.character import NO_TRANSFORM, RigidTransform
 from ..animation import actions, keyframes
 from ..bulk_access import NEUTRAL
 
-# Of the armature's size. A bone that is out of place by less than this gets no location.
-STILL = 1e-5
-# By bone and then by channel: a row for each frame, or one for them all.
+# A bone that is nearer than this to where its parent carries it needs no location.
+LOCATION_TOLERANCE = 1e-5  # share of the armature's size
+# The values by bone and then by channel. A table has a row for each frame, or one row if it is constant.
 BoneChannels = dict[str, dict[str, Table]]
 
 
 def channels_for(
-    armature: Object, driven: Mapping[str, Move], resting: Iterable[str], move_of: Callable[[str], Move]
+    armature: Object,
+    driven: Mapping[str, RigidTransform],
+    resting: Iterable[str],
+    move_of: Callable[[str], RigidTransform],
 ) -> BoneChannels:
-    """Moves are in the armature's space. Locations and scales get keys only where they would otherwise be wrong."""
+    """Returns the channel values that give the `driven` bones their transforms and put the `resting` bones at rest.
+
+    The transforms are in the armature's space. Locations and scales get keys only where they would otherwise be wrong.
+    """
     bones, keyed, found = armature.pose.bones, keyed_paths(armature), {}
     size = max(bones[name].bone.head_local.length for name in driven)
     for name in dict.fromkeys([*driven, *resting]):
@@ -30,12 +36,15 @@ def channels_for(
         path = actions.rotation_channel(bone)
         channels = {each: np.array([NEUTRAL[each]], float) for each in actions.transform_channels(bone)}
         if name in driven:
-            move, above = driven[name], move_of(bone.parent.name) if bone.parent else STAY
-            channels[path] = continuity.in_mode(_rotation(bone, move, above), bone.rotation_mode, channels[path][0])
+            move, parent_move = driven[name], move_of(bone.parent.name) if bone.parent else NO_TRANSFORM
+            channels[path] = continuity.in_mode(
+                _local_rotation(bone, move, parent_move), bone.rotation_mode, channels[path][0]
+            )
             head = np.array(bone.bone.head_local)
-            offset = (move.end if rot.length(move.start - head) < STILL * size / 10 else move.of(head)) - above.of(head)
-            if np.abs(offset).max() > STILL * size:
-                channels["location"] = _location(bone, offset, above)
+            pivots_at_head = rot.length(move.start - head) < LOCATION_TOLERANCE * size / 10
+            offset = (move.end if pivots_at_head else move.apply(head)) - parent_move.apply(head)
+            if np.abs(offset).max() > LOCATION_TOLERANCE * size:
+                channels["location"] = _local_location(bone, offset, parent_move)
         found[name] = {
             each: values
             for each, values in channels.items()
@@ -45,28 +54,31 @@ def channels_for(
 
 
 def keyed_paths(armature: Object) -> set[str]:
-    """In its action, and in the strips that would show through a new one."""
+    """Returns the data paths that are keyed in the armature's action, or in NLA strips that play under a new one."""
     players = [armature.animation_data, *actions.strips_of(armature)]
     return {curve.data_path for player in players for curve in actions.curves_in(player)}
 
 
 def write(armature: Object, name: str, frames: range, channels: BoneChannels, settings: Mapping[str, float]) -> Action:
-    """`settings` are data paths that hold one value throughout. The action that played before is kept in the file."""
+    """Creates an action with these channels and assigns it. The previous action is kept in the file.
+
+    `settings` maps data paths to values that hold for the whole action.
+    """
     animation: Any = armature.animation_data or armature.animation_data_create()
     if animation.action and animation.action.is_editable:
         animation.action.use_fake_user = True
     action: Any = actions.new_action(name, armature.name)
-    # It is filled before it is assigned, so that Blender has nothing to update for each curve.
+    # The action is filled before it is assigned, so that Blender has nothing to update for each curve.
     holder = action.layers[0].strips[0].channelbags[0] if actions.HAS_SLOTS else action
     times = np.array(frames, float)
-    for bone, held in channels.items():
+    for bone, tables in channels.items():
         group = holder.groups.new(bone)
-        for channel, values in held.items():
+        for channel, values in tables.items():
             path = armature.pose.bones[bone].path_from_id(channel)
-            for index, (column, moves) in enumerate(keyframes.columns_of(values)):
+            for index, (column, is_animated) in enumerate(keyframes.columns_of(values)):
                 curve = holder.fcurves.new(path, index=index)
                 curve.group = group
-                count = len(column) if moves else 1
+                count = len(column) if is_animated else 1
                 keyframes.write(curve, times[:count], column[:count])
     for path, value in settings.items():
         keyframes.write(holder.fcurves.new(path), times[:1], np.array([value]))
@@ -81,18 +93,24 @@ def write(armature: Object, name: str, frames: range, channels: BoneChannels, se
     return action  # type: ignore[no-any-return]
 
 
-def _rotation(bone: PoseBone, move: Move, above: Move) -> LocalRotations:
-    """Under a parent that has the move `above`."""
-    rest = _axes(bone)
-    turn = rot.multiply(rot.inverse(above.turn), move.turn) if bone.bone.use_inherit_rotation else move.turn
+def _local_rotation(bone: PoseBone, move: RigidTransform, parent_move: RigidTransform) -> LocalRotations:
+    """Returns the bone's local rotation, given its own transform and its parent's."""
+    rest = _rest_rotation(bone)
+    turn = rot.multiply(rot.inverse(parent_move.turn), move.turn) if bone.bone.use_inherit_rotation else move.turn
     return np.asarray(turn @ rot.multiply(rot.inverse(rest), np.eye(4), rest))
 
 
-def _location(bone: PoseBone, offset: Vectors, above: Move) -> LocalVectors:
-    """What puts it `offset` from where its parent would carry it."""
-    axes = _axes(bone) if bone.bone.use_local_location else _axes(bone.parent) if bone.parent else rot.IDENTITY
-    return rot.rotate(rot.inverse(rot.multiply(above.turn, axes)), offset)
+def _local_location(bone: PoseBone, offset: Vectors, parent_move: RigidTransform) -> LocalVectors:
+    """Returns the location that puts the bone at `offset` from where its parent would carry it."""
+    axes = (
+        _rest_rotation(bone)
+        if bone.bone.use_local_location
+        else _rest_rotation(bone.parent)
+        if bone.parent
+        else rot.IDENTITY
+    )
+    return rot.rotate(rot.inverse(rot.multiply(parent_move.turn, axes)), offset)
 
 
-def _axes(bone: PoseBone) -> Quaternions:
+def _rest_rotation(bone: PoseBone) -> Quaternions:
     return np.array(bone.bone.matrix_local.to_quaternion())

@@ -21,22 +21,24 @@ from ..pose import bake_checks
 from ..pose.posing import Poser
 from . import armature_reading
 
-MOST_BONE_FRAMES = 10_000_000
+MAX_BONE_FRAMES = 10_000_000  # bones times frames
 
 
 def record(context: Context, armature: Object, progress: Callable[[float], None]) -> Capture:
-    """As Blender plays it, constraints and all. `progress` goes from 0 to 1."""
+    """Records the armature as Blender plays it, including its constraints. `progress` is called with 0 to 1."""
     armature_reading.require_readable(armature)
     if getattr(armature.data, "pose_position", "") == "REST":
         raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
     if not figures.is_evaluated(armature):
-        raise HumanGLError(f'"{armature.name}" is disabled or not in this scene, so Blender does not play it')
+        raise HumanGLError(f'"{armature.name}" is disabled or not in this scene: enable it, or link it to the scene')
     frames, all_bones = timeline.animated_frames(context.scene, [armature]), armature.pose.bones
     if not frames:
-        raise HumanGLError(f'"{armature.name}" has no animation')
+        raise HumanGLError(f'"{armature.name}" has no animation: give it an action first')
     bake_checks.require_size(len(frames), 1)
-    if len(frames) * len(all_bones) > MOST_BONE_FRAMES:
-        raise HumanGLError(f"Bones times frames may be at most {MOST_BONE_FRAMES:,}")
+    if len(frames) * len(all_bones) > MAX_BONE_FRAMES:
+        raise HumanGLError(
+            f"The animation is too large: shorten it, so that bones times frames is at most {MAX_BONE_FRAMES:,}"
+        )
 
     worlds = np.tile(np.eye(4, dtype=np.float32), (len(frames), len(all_bones) + 1, 1, 1))
     with timeline.playback(context, [armature]) as play:
@@ -46,13 +48,16 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
             worlds[number] = np.array(played.matrix_world) @ worlds[number].swapaxes(1, 2)
             progress(number / len(frames))
     if not np.isfinite(worlds).all():
-        raise HumanGLError(f'"{armature.name}" has a pose that is not finite')
+        raise HumanGLError(f'"{armature.name}" has a pose that is not finite: check its keys, drivers and constraints')
 
     return armature_reading.as_capture(armature, worlds, 1 / timeline.frame_rate(context.scene))
 
 
 def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> tuple[int, list[str]]:
-    """From the root, or from where earlier keys left the figure. Returns how many keys were replaced, and warnings."""
+    """Keys the motion on a figure, and returns the number of keys that were replaced and any warnings.
+
+    The motion starts at the root, or where earlier keys left the figure.
+    """
     start, heading = np.zeros(3), 0.0
     if anchor := keyed_motion.earlier_keys_of(poser, first_frame, motion.fps):
         entry = Entry.after(Stage(Performer(poser.skeleton), Ground(), motion.fps), anchor.last_two)

@@ -1,4 +1,4 @@
-"""Puts a figure's pose or motion on somebody else's armature."""
+"""Applies a figure's pose or motion to the armature of the user's character."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -14,17 +14,17 @@ from ...core.math.arrays import WorldMatrices
 from ...core.math.channels import compose
 from ...core.math.headings import heading_by_left
 from ...core.retarget import bone_matching
-from ...core.retarget.character import STAY, Character, Move
-from ...core.retarget.figure_motion import Example
-from ...core.retarget.retarget_to_armature import imitate
+from ...core.retarget.character import NO_TRANSFORM, Character, RigidTransform
+from ...core.retarget.figure_motion import FigureMotion
+from ...core.retarget.retarget_to_armature import retarget_motion
 from ..animation import timeline
 from ..figure import figures
 from ..figure.figures import Figure
 from ..pose import bake_checks
 from . import armature_reading, bone_keys, joint_sampling, rigify, skin_reading
 
-UNEVEN = 1e-3
-MOST_NAMED = 3
+SCALE_TOLERANCE = 1e-3  # share by which the armature's scale may differ between its axes
+MAX_LISTED_BONES = 3  # bones that a warning lists by name
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Applied:
 
 
 def character_of(armature: Object, corrections: Mapping[str, str]) -> Character:
-    skeleton = armature_reading.at_rest(_usable(armature))
+    skeleton = armature_reading.at_rest(_require_usable(armature))
     if rigify.is_generated(armature):
         skeleton = rigify.body_of(skeleton)
     return Character(skeleton, bone_matching.match(skeleton, corrections), skin_reading.skin_of(armature, skeleton))
@@ -50,75 +50,94 @@ def apply(
     pose_only: bool,
     progress: Callable[[float], None],
 ) -> Applied:
-    """Whatever it refuses leaves the scene as it was. `progress` goes from 0 to 1."""
-    frames, example, floor = _example(context, figure, own_path, pose_only, progress)
-    imitation = imitate(example, character, own_path, floor)
-    stance, into_world = character.stance, STAY if own_path else character.stance
+    """Keys the figure's motion on the armature as a new action. `progress` is called with 0 to 1.
+
+    If it raises an error, the scene is unchanged.
+    """
+    frames, motion, floor = _sample_figure(context, figure, own_path, pose_only, progress)
+    retargeted = retarget_motion(motion, character, own_path, floor)
+    stance, into_world = character.stance, NO_TRANSFORM if own_path else character.stance
     placement, names = np.array(armature.matrix_world, float), character.skeleton.names
     moves = {
         names[joint]: move
-        for joint, move in zip(imitation.moves, _seen_from(placement, into_world, imitation.moves.values(), stance))
+        for joint, move in zip(
+            retargeted.moves, _in_armature_space(placement, into_world, retargeted.moves.values(), stance)
+        )
         if joint and not character.skeleton.is_tip[joint]
     }
     if not all(np.isfinite(values).all() for move in moves.values() for values in move):
-        raise HumanGLError(f'"{figure.root.name}" has a pose that is not finite')
+        raise HumanGLError(
+            f'"{figure.root.name}" has a pose that is not finite: check its keys, drivers and constraints'
+        )
     if rigify.is_generated(armature):
-        channels, settings, warnings = _on_controls(armature, character, moves)
+        channels, settings, warnings = _keys_for_controls(armature, character, moves)
     else:
-        channels, settings, warnings = _on_bones(armature, moves)
-    if len(frames) > 1 and (slips := int(imitation.slipping.sum())):
+        channels, settings, warnings = _keys_for_bones(armature, moves)
+    if len(frames) > 1 and (slips := int(retargeted.slipping.sum())):
         advice = ": shorten the figure's steps, or make the figure as tall as the character" if own_path else ""
         warnings.append(f'The legs of "{armature.name}" are too short, and a foot slides on {slips:,} frames{advice}')
     name = f"{figure.root.name} on {armature.name}"
     return Applied(bone_keys.write(armature, name, frames, channels, settings), frames, warnings)
 
 
-def _usable(armature: Object) -> Object:
+def _require_usable(armature: Object) -> Object:
     armature_reading.require_readable(armature)
     if not armature.is_editable:
         raise HumanGLError(f'"{armature.name}" is linked from another file: make it local or override it first')
     if not figures.is_evaluated(armature):
-        raise HumanGLError(f'"{armature.name}" is disabled or not in this scene, so Blender does not play it')
+        raise HumanGLError(f'"{armature.name}" is disabled or not in this scene: enable it, or link it to the scene')
     if getattr(armature.data, "pose_position", "") == "REST":
         raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
     if armature.animation_data and armature.animation_data.use_tweak_mode:
         raise HumanGLError(f'An NLA strip of "{armature.name}" is being edited: leave Tweak Mode first')
     scales = np.linalg.svd(np.array(armature.matrix_world)[:3, :3], compute_uv=False)
-    if not np.ptp(scales) < UNEVEN * scales.max():
-        raise HumanGLError(f'"{armature.name}" has an uneven or zero scale, which would stretch its limbs: apply it')
+    if not np.ptp(scales) < SCALE_TOLERANCE * scales.max():
+        raise HumanGLError(
+            f'"{armature.name}" has an uneven or zero scale, which would stretch its limbs: apply the scale'
+        )
     return armature
 
 
-def _example(
+def _sample_figure(
     context: Context, figure: Figure, own_path: bool, pose_only: bool, progress: Callable[[float], None]
-) -> tuple[range, Example, float]:
-    """Also the floor's height. In the world for the figure's own path, and otherwise from where its floor starts."""
+) -> tuple[range, FigureMotion, float]:
+    """Samples the figure, and returns the frames, the motion and the floor's height.
+
+    With `own_path` the motion is in world space. Otherwise it is relative to the figure's floor on the first frame.
+    """
     poser, scene = bake_checks.directable(figure), context.scene
     frames = range(0) if pose_only else timeline.animated_frames(scene, poser.joints.values())
     bake_checks.require_size(len(frames), 1)
     if len(frames) > 1:
-        root, film = joint_sampling.over(context, figure, frames, progress)
+        root, samples = joint_sampling.sample_frames(context, figure, frames, progress)
     else:
         frames = range(scene.frame_current, scene.frame_current + 1)
-        root, film = joint_sampling.world_now(figure.root), joint_sampling.now(figure)
+        root, samples = joint_sampling.world_now(figure.root), joint_sampling.sample_current(figure)
     floor = root @ np.array(poser.top.matrix_parent_inverse)
     left = floor[:3, 0] * np.sign(np.linalg.det(floor))
     if not own_path:
-        film = film.seen_from(floor[:3, 3], rot.about(rot.Z, heading_by_left(left)))
-    # The skeleton is in metres.
+        samples = samples.seen_from(floor[:3, 3], rot.about(rot.Z, heading_by_left(left)))
+    # The skeleton is in metres, but the samples are in Blender units.
     in_units = replace(poser.skeleton, offsets=poser.skeleton.offsets / poser.metres, boxes=poser.skeleton.boxes.copy())
     in_units.boxes[:, :3] /= poser.metres
-    return frames, Example.of(in_units, film, timeline.frame_rate(scene)), floor[2, 3] * own_path
+    return frames, FigureMotion.of(in_units, samples, timeline.frame_rate(scene)), floor[2, 3] * own_path
 
 
-def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move], stance: Move) -> list[Move]:
-    """The moves in the space of an evenly scaled object, which may be mirrored. All that is constant is done once."""
+def _in_armature_space(
+    placement: WorldMatrices, into_world: RigidTransform, moves: Iterable[RigidTransform], stance: RigidTransform
+) -> list[RigidTransform]:
+    """Converts transforms to the space of the armature object, which is evenly scaled but may be mirrored.
+
+    For speed, the constant matrices are multiplied together only once.
+    """
     axes, back = rot.unit_columns(placement[:3, :3]), np.linalg.inv(placement)
     turning = rot.multiply(into_world.turn, np.eye(4), rot.inverse(stance.turn))
     turning[:, 1:] = turning[:, 1:] @ (axes * np.sign(np.linalg.det(axes)))
     at_rest, placing = (back @ compose(each.end, each.turn, np.ones(3)) for each in (stance, into_world))
     return [
-        Move(at_rest[:3] @ (*move.start, 1), move.end @ placing[:3, :3].T + placing[:3, 3], move.turn @ turning)
+        RigidTransform(
+            at_rest[:3] @ (*move.start, 1), move.end @ placing[:3, :3].T + placing[:3, 3], move.turn @ turning
+        )
         for move in moves
     ]
 
@@ -126,41 +145,50 @@ def _seen_from(placement: WorldMatrices, into_world: Move, moves: Iterable[Move]
 Keys = tuple[bone_keys.BoneChannels, dict[str, float], list[str]]
 
 
-def _on_bones(armature: Object, moves: dict[str, Move]) -> Keys:
+def _keys_for_bones(armature: Object, moves: dict[str, RigidTransform]) -> Keys:
+    """Returns the channels, constant settings and warnings for a plain armature, whose bones are keyed directly."""
     bones = armature.pose.bones
     for name, move in list(moves.items()):
-        # A connected bone cannot leave its parent, so the hips take theirs along.
+        # A connected bone cannot move away from its parent, so the top driven bone takes its parents along.
         bone = bones[name]
         is_top = not any(above.name in moves for above in bone.parent_recursive)
         while is_top and bone.bone.use_connect and bone.parent:
             bone = bone.parent
             moves[bone.name] = move
 
-    def move_of(name: str) -> Move:
+    def move_of(name: str) -> RigidTransform:
         return next(
-            (moves[each.name] for each in (bones[name], *bones[name].parent_recursive) if each.name in moves), STAY
+            (moves[each.name] for each in (bones[name], *bones[name].parent_recursive) if each.name in moves),
+            NO_TRANSFORM,
         )
 
     carrying = _with_parents(armature, moves)
-    fighting = [each for name in carrying for each in bones[name].constraints if not each.mute and each.influence]
-    held = [name for name in carrying if any(each in fighting for each in bones[name].constraints)]
-    more = f" and {len(held) - MOST_NAMED} more" if len(held) > MOST_NAMED else ""
-    warnings = [f"The new action disables the constraints of {', '.join(held[:MOST_NAMED])}{more}"] if held else []
-    # Those that an earlier action of ours has disabled are keyed too, so that this one plays by itself.
+    active_constraints = [
+        each for name in carrying for each in bones[name].constraints if not each.mute and each.influence
+    ]
+    constrained = [name for name in carrying if any(each in active_constraints for each in bones[name].constraints)]
+    more = f" and {len(constrained) - MAX_LISTED_BONES} more" if len(constrained) > MAX_LISTED_BONES else ""
+    warnings = (
+        [f"The new action disables the constraints of {', '.join(constrained[:MAX_LISTED_BONES])}{more}"]
+        if constrained
+        else []
+    )
+    # Constraints that an earlier retarget has muted are keyed too, so that this action plays correctly on its own.
     settings = {each.path_from_id("mute"): 1.0 for name in carrying for each in bones[name].constraints}
     return bone_keys.channels_for(armature, moves, [*carrying, *_keyed_bones(armature)], move_of), settings, warnings
 
 
-def _on_controls(armature: Object, character: Character, moves: dict[str, Move]) -> Keys:
+def _keys_for_controls(armature: Object, character: Character, moves: dict[str, RigidTransform]) -> Keys:
+    """Returns the channels, constant settings and warnings for a Rigify rig, whose controls are keyed."""
     bones, driven = armature.pose.bones, rigify.controls(armature, character, moves)
     known = rigify.with_originals(moves) | driven
 
     @cache
-    def move_of(name: str) -> Move:
+    def move_of(name: str) -> RigidTransform:
         if name in known:
             return known[name]
         bone = bones[name]
-        return rigify.constrained(bone, move_of(bone.parent.name) if bone.parent else STAY, move_of)
+        return rigify.constrained(bone, move_of(bone.parent.name) if bone.parent else NO_TRANSFORM, move_of)
 
     others = [*_with_parents(armature, driven), *_keyed_bones(armature), *rigify.posed_controls(armature), "root"]
     resting = [name for name in others if name in bones and rigify.is_control(bones[name])]
@@ -173,6 +201,6 @@ def _with_parents(armature: Object, names: Mapping[str, Any]) -> list[str]:
 
 
 def _keyed_bones(armature: Object) -> list[str]:
-    """They would be left wherever the old action last put them."""
+    """Returns the bones that the old animation keys. Without new keys, they would stay where it last put them."""
     owners = {path.rpartition(".")[0] for path in bone_keys.keyed_paths(armature)}
     return [bone.name for bone in armature.pose.bones if bone.path_from_id() in owners]
