@@ -1,1 +1,1 @@
-"""Blender data in and out."""
+"""Reads and writes Blender's data. The maths is in `core`."""

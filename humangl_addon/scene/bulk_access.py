@@ -11,7 +11,7 @@ from ..core.math.arrays import Indices, Matrices, Table
 from ..core.math.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
 from ..core.rotate.channel_rotation import Locks
 
-# What a channel reads as where it is missing, as a bone's deltas are.
+# The default value of each transform channel. A missing channel reads as this: bones have no deltas.
 NEUTRAL = {
     "location": (0, 0, 0),
     "rotation_quaternion": (1, 0, 0, 0),
@@ -23,12 +23,12 @@ NEUTRAL = {
     "delta_rotation_euler": (0, 0, 0),
     "delta_scale": (1, 1, 1),
 }
-# From this share of a file's objects, one call for them all beats a call for each.
-BULK_SHARE = 1 / 32
+# When at least this fraction of the file's objects is wanted, one `foreach_get` is faster than a call for each.
+MIN_BULK_FRACTION = 1 / 32
 
 
 class BulkAccess:
-    """One Python call per item."""
+    """Reads and writes with one Python call per item, which is fastest for a few items."""
 
     def __init__(self, items: Sequence[Any]) -> None:
         self.items = items
@@ -46,15 +46,15 @@ class BulkAccess:
             setattr(item, name, value)
 
     def tag(self) -> None:
-        """Tells Blender about the writes, where it has not noticed them."""
+        """Tells the dependency graph about the writes. Only `foreach_set` needs this."""
 
     def matrices(self, name: str) -> Matrices:
-        # Blender stores columns.
+        # Blender stores matrices in column-major order.
         return self.read(name, 16).reshape(-1, 4, 4).swapaxes(1, 2).astype(float)
 
     def channels(self) -> Channels:
         modes = self.read("rotation_mode", 1, np.int32)[:, 0]
-        # Each read is a pass over the objects, so leave out the rotations that no mode uses.
+        # Each read is a pass over the objects, so the rotation channels that no item uses are skipped.
         in_use = {"quaternion": modes == QUATERNION, "euler": modes > 0, "angle": modes == AXIS_ANGLE}
         return Channels(
             modes,
@@ -72,7 +72,7 @@ class BulkAccess:
 
 
 class CollectionAccess(BulkAccess):
-    """One call for a whole collection of objects, in which `items` are at `indices`."""
+    """Reads and writes a whole collection in one call. `indices` gives the position of each item in it."""
 
     def __init__(self, items: Sequence[Any], collection: Any, indices: Indices) -> None:
         super().__init__(items)
@@ -80,7 +80,7 @@ class CollectionAccess(BulkAccess):
         self._ids = self._current_ids()
 
     def is_current(self) -> bool:
-        """False once objects have joined or left the collection, or changed places in it."""
+        """Returns False once objects have been added to the collection, removed from it or reordered."""
         return np.array_equal(self._current_ids(), self._ids)
 
     def read(self, name: str, width: int, dtype: Any = np.float32) -> Table:
@@ -109,12 +109,15 @@ class CollectionAccess(BulkAccess):
 
 
 def for_objects(objects: Sequence[Object]) -> BulkAccess:
-    """Whichever is quicker. A bulk write through the scene's own lists would have Blender copy the whole scene."""
+    """Returns the faster kind of access for these objects.
+
+    It goes through `bpy.data.objects`, because a bulk write through a scene's own list makes Blender copy the scene.
+    """
     everything = bpy.data.objects
-    if len(objects) < BULK_SHARE * (count := len(everything)):
+    if len(objects) < MIN_BULK_FRACTION * (count := len(everything)):
         return BulkAccess(objects)
     ids = np.empty(count, np.int32)
     everything.foreach_get("session_uid", ids)
     order = np.argsort(ids)
-    places = np.searchsorted(ids[order], np.array([obj.session_uid for obj in objects], np.int32))
-    return CollectionAccess(objects, everything, order[places])
+    sorted_indices = np.searchsorted(ids[order], np.array([obj.session_uid for obj in objects], np.int32))
+    return CollectionAccess(objects, everything, order[sorted_indices])

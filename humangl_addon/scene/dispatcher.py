@@ -20,11 +20,11 @@ from .updates import Update
 from .world import scene_set, shape_cache
 
 AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
-    # New objects are put in order. A copied box is disowned before a migration can take it for a part.
+    # New objects are repaired first. A copied box must lose its role before a migration mistakes it for a part.
     copied_boxes.after_update,
     versioning.after_update,
     copied_joints.after_update,
-    # Ctrl+A is repaired before anything reads the figure.
+    # The effects of Apply Transform (Ctrl+A) are repaired before anything reads the figure.
     applied_transforms.after_update,
     # Caches drop what has changed.
     figure_cache.after_update,
@@ -53,11 +53,11 @@ EDITABLE_TYPES: Any = ("OBJECT", "MESH", "CURVE", "KEY", "ARMATURE", "ACTION", "
 
 
 class _State:
-    # The session ids of the file's objects at the last update. It is None until the open file has been seen.
+    # The `session_uid` of every object at the last update. It is None until the open file has been read.
     known_objects: Indices | None = None
     # Session ids only grow, so an object with a higher one is new, and was not brought back by an undo.
     highest_id = 0
-    scene = 0
+    scene_id = 0
     is_after_undo = False
     has_pending_edits = False
 
@@ -80,15 +80,15 @@ def _added_objects() -> list[Object]:
 
 
 def _dispatch_update(scene: Scene, depsgraph: Depsgraph, is_playback: bool) -> None:
-    # Renders, exports and our own readings play graphs and scenes of their own.
+    # Renders, exports and our own sampling evaluate other graphs and scenes, which are ignored.
     if depsgraph.mode != "VIEWPORT" or scene.original != bpy.context.scene:
         return
     if _State.known_objects is None:
         _after_load()
-    has_other_scene = scene.original.session_uid != _State.scene
+    has_other_scene = scene.original.session_uid != _State.scene_id
     is_structural = depsgraph.id_type_updated("COLLECTION") or has_other_scene or _State.is_after_undo
     update = Update(depsgraph, is_playback and not is_structural, _State.is_after_undo, is_structural)
-    _State.scene, _State.is_after_undo = scene.original.session_uid, False
+    _State.scene_id, _State.is_after_undo = scene.original.session_uid, False
     if update.is_structural:
         update.added = _added_objects()
         update.created = [obj for obj in update.added if obj.session_uid > _State.highest_id]
@@ -106,7 +106,7 @@ def _after_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _before_frame_change(scene: Scene, *_: Any) -> None:
-    """An edit that no update has followed yet is reported with the change of frame, and in no other way."""
+    """Notes any edit that has had no update yet. Blender reports such an edit only with the frame change."""
     if scene.original == bpy.context.scene and (depsgraph := bpy.context.view_layer.depsgraph):
         _State.has_pending_edits = any(map(depsgraph.id_type_updated, EDITABLE_TYPES))
 
@@ -130,7 +130,7 @@ def _before_load(*_: Any) -> None:
 
 
 def _after_load(*_: Any) -> None:
-    _State.known_objects, _State.scene = _object_ids(), bpy.context.scene.session_uid
+    _State.known_objects, _State.scene_id = _object_ids(), bpy.context.scene.session_uid
     _State.highest_id = int(_State.known_objects.max(initial=0))
     _call(AFTER_LOAD)
     applied_transforms.watch_selection(bpy.context.view_layer)
@@ -145,7 +145,7 @@ def _before_save(*_: Any) -> None:
 
 
 def _after_enabling() -> None:
-    """The open file is out of reach while an add-on registers."""
+    """Reads the open file. A timer calls this, because an add-on cannot access the file while it registers."""
     needs_undo_step = any(map(versioning.is_older, bpy.data.objects))
     if _State.known_objects is None:
         _after_load()
@@ -154,7 +154,7 @@ def _after_enabling() -> None:
         undo_push(message="Update Figures")
 
 
-# Blender 4.2 has no `blend_import_post`. There, the update that follows reports what has arrived.
+# Blender 4.2 has no `blend_import_post`. In that version, the next update reports the imported objects.
 HANDLERS = {
     "depsgraph_update_pre": _before_update,
     "depsgraph_update_post": _after_update,

@@ -1,7 +1,7 @@
-"""Keeps what was worked out about a scene's figures for as long as it stays true.
+"""Caches data about a scene's figures until an update makes it invalid.
 
 Handlers drop these caches, and a handler may have no GPU context, where freeing a GPU object crashes Blender.
-So nothing here may own one: `draw/` keeps its own, and frees them when it next draws.
+So nothing here may own a GPU object: `draw/drawing_cache.py` keeps those, and frees them at the next redraw.
 """
 
 from collections.abc import Callable, Hashable
@@ -19,25 +19,25 @@ from .figure.figure_arrays import FigureArrays
 from .updates import Update
 from .world.solids import Solids
 
-MOST_OLDER_MASKS = 8
+MAX_OLDER_MASKS = 8  # visibility masks that are kept when a new one is added
 
 
 @dataclass(frozen=True)
 class Pickable:
-    """One row for each box."""
+    """The data that picking needs, with one row for each box."""
 
     matrices: WorldMatrices
     selectable: Mask
 
 
 class Moment:
-    """What holds until anything moves, when a new one takes its place. Each member is filled in at its first use."""
+    """Holds the values that are valid until anything moves. Each member is filled in at its first use."""
 
     def __init__(self) -> None:
-        # By formula.
         # The GL path keeps its comparisons here, by formula.
         self.comparisons: dict[str, Any] = {}
         self.pickable: Pickable | None = None
+        # The objects that can hide a figure from the cursor.
         self.walls: Solids | None = None
         # Each box's Disable in Viewports, as bytes so that it can be part of a key.
         self.disabled: bytes | None = None
@@ -57,7 +57,7 @@ class SceneCache:
         return moment.pickable
 
     def visible(self, context: Context, space: Any) -> Mask:
-        """Which boxes this viewport shows."""
+        """Returns a mask of the boxes that this viewport shows."""
         view = (
             space.as_pointer(),
             bool(space.local_view),
@@ -70,13 +70,13 @@ class SceneCache:
         return self._mask("evaluated", figures.is_evaluated)
 
     def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Mask:
-        # Hiding can be animated, which sends no update.
+        # Hiding can be animated, which sends no update, so the hidden flags are part of the key.
         moment = self.moment
         if moment.disabled is None:
             moment.disabled = self.figure_arrays.box_access.read("hide_viewport", 1, bool).tobytes()
         key = name, moment.disabled
         if key not in self.visibility:
-            self.visibility = dict(list(self.visibility.items())[-MOST_OLDER_MASKS:])
+            self.visibility = dict(list(self.visibility.items())[-MAX_OLDER_MASKS:])
             self.visibility[key] = np.array([test(box) for box in self.figure_arrays.boxes], bool)
         return self.visibility[key]
 
@@ -85,7 +85,7 @@ _by_scene: dict[int, SceneCache] = {}
 
 
 def for_scene(scene: Scene) -> SceneCache:
-    """Each call is a pass over all objects."""
+    """Returns the scene's cache. Each call checks it with one pass over all objects."""
     cache = _by_scene.get(scene.session_uid)
     # A script can remove or rename objects and draw again before Blender reports it.
     if cache is None or not cache.figure_arrays.node_access.is_current():
@@ -94,13 +94,16 @@ def for_scene(scene: Scene) -> SceneCache:
 
 
 def for_picking(scene: Scene) -> SceneCache:
-    """Saves that pass if nothing has moved since the last pick, as the next one then reads no channels."""
+    """Works like `for_scene`, but skips the check if nothing has moved since the last pick.
+
+    That is safe because the next pick then reads no channels.
+    """
     cache = _by_scene.get(scene.session_uid)
     return cache if cache and cache.moment.pickable else for_scene(scene)
 
 
 def shown_figure(root: Object) -> figures.Figure:
-    """For what a panel reads on every redraw, so it visits no object but the figure's own."""
+    """Returns the figure of this root. Panels call it on every redraw, so it visits only that figure's objects."""
     cache = _by_scene.get(bpy.context.scene.session_uid)
     if cache and root in cache.figure_arrays.index:
         # A script can remove a part and read a slider before Blender reports it.

@@ -23,9 +23,9 @@ from .figure import figures, measurements, versioning
 ENCODERS = {".png": drawing.as_png, ".json": keypoints.as_json}
 MAX_PIXELS = 100 * 10**6
 MAX_FRAMES = 100_000
-# Each object as it is on one frame.
-State = Mapping[Object, Object]
-# The Empties through whose collections an object is shown, from the outermost.
+# Maps each object to its evaluated copy on one frame, or to itself.
+EvaluatedObjects = Mapping[Object, Object]
+# The Empties that instance the collections in which an object is shown, with the outermost first.
 Instancers = tuple[Object, ...]
 
 
@@ -36,7 +36,7 @@ class _Person:
     boxes: dict[str, Object]
     instancers: Instancers
 
-    def points(self, state: State) -> WorldVectors:
+    def points(self, state: EvaluatedObjects) -> WorldVectors:
         placement, cubes = Matrix.Identity(4), {}
         for each in self.instancers:
             placement @= state[each].matrix_world @ Matrix.Translation(-each.instance_collection.instance_offset)
@@ -51,35 +51,41 @@ class _Person:
 def export(
     context: Context, path: Path, frames: range | None, overwrite: bool, progress: Callable[[float], None]
 ) -> int:
-    """The current frame, or a numbered file for each of `frames`. Returns the most figures that a frame shows."""
+    """Writes the current frame, or a numbered file for each of `frames`.
+
+    Returns the largest number of figures that any frame shows.
+    """
     if path.suffix.lower() not in ENCODERS:
         raise HumanGLError(f'"{path.name}" must end in .png or .json')
     _require_size(context.scene, path.suffix.lower() == ".png", frames)
-    encode, most = ENCODERS[path.suffix.lower()], 0
+    encode, max_people = ENCODERS[path.suffix.lower()], 0
     paths = [path] if frames is None else [path.with_stem(f"{path.stem}_{frame:04}") for frame in frames]
     try:
         if not path.parent.is_dir():
-            raise HumanGLError(f'There is no folder "{path.parent}"')
-        if frames is not None and not overwrite and (taken := [each for each in paths if each.exists()]):
-            raise HumanGLError(f'"{taken[0].name}" is there already: choose another name, or turn on Overwrite')
+            raise HumanGLError(f'There is no folder "{path.parent}": create it, or choose another')
+        if frames is not None and not overwrite and (existing := [each for each in paths if each.exists()]):
+            raise HumanGLError(f'"{existing[0].name}" is there already: choose another name, or turn on Overwrite')
         if folders := [each for each in paths if each.is_dir()]:
-            raise HumanGLError(f'"{folders[0].name}" is a folder')
-        # A failure on a late frame must leave no half of a range.
-        with _waiting_folder(path.parent) as waiting, closing(_shots(context, frames)) as shots:
+            raise HumanGLError(f'"{folders[0].name}" is a folder: choose another name')
+        # The files are moved into place only at the end, so that a failure leaves no incomplete range.
+        with _staging_folder(path.parent) as staging, closing(_keypoints_by_frame(context, frames)) as shots:
             for number, (people, size) in enumerate(shots):
-                Path(waiting, paths[number].name).write_bytes(encode(people, size))
-                most = max(most, len(people))
+                Path(staging, paths[number].name).write_bytes(encode(people, size))
+                max_people = max(max_people, len(people))
                 progress(number / len(paths))
             for each in paths:
-                Path(waiting, each.name).replace(each)
+                Path(staging, each.name).replace(each)
     except OSError as error:
         raise HumanGLError(f'Cannot write "{path}": {error.strerror}') from None
-    return most
+    return max_people
 
 
 @contextmanager
-def _waiting_folder(parent: Path) -> Iterator[Path]:
-    """`TemporaryDirectory` would retry almost for ever in a folder that Windows refuses (CPython issue 66305)."""
+def _staging_folder(parent: Path) -> Iterator[Path]:
+    """Makes a temporary folder in `parent`.
+
+    `TemporaryDirectory` would retry almost forever in a folder where Windows denies access (CPython issue 66305).
+    """
     folder = parent / f".humangl-{uuid4().hex}"
     folder.mkdir()
     try:
@@ -95,7 +101,7 @@ def _require_size(scene: Scene, is_picture: bool, frames: range | None) -> None:
             f"{width:,} × {height:,} is more than {MAX_PIXELS // 10**6} million pixels: lower the resolution"
         )
     if count > MAX_FRAMES:
-        raise HumanGLError(f"That is {count:,} frames, and the most is {MAX_FRAMES:,}")
+        raise HumanGLError(f"That is {count:,} frames, and the most is {MAX_FRAMES:,}: choose a shorter range")
 
 
 def _resolution_of(scene: Scene) -> tuple[int, int]:
@@ -104,27 +110,34 @@ def _resolution_of(scene: Scene) -> tuple[int, int]:
     return max(width, 1), max(height, 1)
 
 
-def _shots(context: Context, frames: range | None) -> Generator[tuple[list[Keypoints], tuple[int, int]], None, None]:
+def _keypoints_by_frame(
+    context: Context, frames: range | None
+) -> Generator[tuple[list[Keypoints], tuple[int, int]], None, None]:
     scene, people = context.scene, _people(context)
-    cameras = [scene.camera] if frames is None else [_camera_on(scene, frame) for frame in frames]
+    cameras = [scene.camera] if frames is None else [_camera_at_frame(scene, frame) for frame in frames]
     if not all(camera and camera.type == "CAMERA" for camera in cameras):
-        raise HumanGLError("The scene has no camera")
+        raise HumanGLError("The scene has no camera: add one first")
     used = list({*cameras, *(obj for person in people for obj in (*person.boxes.values(), *person.instancers))})
     context.view_layer.update()
-    # The current frame counts as it is shown, with any pose that is not keyed.
+    # The current frame is exported as it is shown, including any pose that is not keyed.
     played = [obj for obj in used if frames is not None or not figures.is_evaluated(obj)]
     with timeline.playback(context, played) as play:
         for frame, camera in zip(frames or [scene.frame_current], cameras):
             state = dict(zip(used, used)) | dict(zip(played, play(frame) if played else ()))
-            yield _shot(scene, state[camera], [person.points(state) for person in people])
+            yield _project_people(scene, state[camera], [person.points(state) for person in people])
 
 
-def _shot(scene: Scene, camera: Object, people: Sequence[WorldVectors]) -> tuple[list[Keypoints], tuple[int, int]]:
-    lens: Any = camera.data
-    if lens.type not in ("PERSP", "ORTHO"):
-        raise HumanGLError(f'"{camera.name}" must be a perspective or an orthographic camera')
-    placement, frame = np.array(camera.matrix_world.normalized(), float), np.array(lens.view_frame(scene=scene), float)
-    view, render = Camera(placement, frame, lens.type == "ORTHO"), scene.render
+def _project_people(
+    scene: Scene, camera: Object, people: Sequence[WorldVectors]
+) -> tuple[list[Keypoints], tuple[int, int]]:
+    camera_data: Any = camera.data
+    if camera_data.type not in ("PERSP", "ORTHO"):
+        raise HumanGLError(f'"{camera.name}" must be a perspective or an orthographic camera: change its Type')
+    placement, frame = (
+        np.array(camera.matrix_world.normalized(), float),
+        np.array(camera_data.view_frame(scene=scene), float),
+    )
+    view, render = Camera(placement, frame, camera_data.type == "ORTHO"), scene.render
     width, height = _resolution_of(scene)
     corner, size = (0, 0), (width, height)
     if render.use_border and render.use_crop_to_border:
@@ -135,8 +148,8 @@ def _shot(scene: Scene, camera: Object, people: Sequence[WorldVectors]) -> tuple
     return [points for points in seen if not np.isnan(points).all()], size
 
 
-def _camera_on(scene: Scene, frame: int) -> Object:
-    """As in a render: that of the latest marker, or of the first if all are still to come."""
+def _camera_at_frame(scene: Scene, frame: int) -> Object:
+    """Returns the camera that a render would use: that of the latest marker, or else that of the first marker."""
     markers = [marker for marker in scene.timeline_markers if marker.camera and not marker.camera.hide_render]
     if passed := [marker for marker in markers if marker.frame <= frame]:
         return max(passed, key=lambda marker: marker.frame).camera
@@ -144,7 +157,7 @@ def _camera_on(scene: Scene, frame: int) -> Object:
 
 
 def _people(context: Context) -> list[_Person]:
-    """In the order of their names, so that each keeps its place from frame to frame."""
+    """Returns the rendered figures, sorted by name so that each keeps its index from frame to frame."""
     shown: dict[Instancers, set[Object]] = {}
     for obj, instancers in _with_instanced(_in_layer(context.view_layer.layer_collection), ()):
         if figures.role(obj) == figures.BOX:

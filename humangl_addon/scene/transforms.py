@@ -1,4 +1,4 @@
-"""Where an object is, also when Blender does not evaluate it."""
+"""Computes an object's world matrix and parent space, even when Blender does not evaluate the object."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from mathutils import Matrix
 
 
 def world_matrix(obj: Object) -> Matrix:
-    """From the channels, since `matrix_world` is stale for an object that is disabled or excluded."""
+    """Computes the matrix from the channels, because `matrix_world` is stale for a disabled or excluded object."""
     if not _follows_its_channels(obj):
         return obj.matrix_world.copy()
     if obj.parent is None:
@@ -16,7 +16,7 @@ def world_matrix(obj: Object) -> Matrix:
 
 
 def needs_evaluation(obj: Object) -> bool:
-    """Whether `world_matrix` must rely on Blender for this object or for one of its parents."""
+    """Returns whether `world_matrix` must rely on Blender for this object or for one of its parents."""
     return not _follows_its_channels(obj) or (obj.parent is not None and needs_evaluation(obj.parent))
 
 
@@ -25,11 +25,9 @@ def _follows_its_channels(obj: Object) -> bool:
     return has_plain_parent and not obj.constraints and not obj.rigid_body
 
 
-# These change what a channel means, so Blender transforms through them. It looks past all others.
+# These constraints change the space of the channels, so Blender's transform tools allow for them and ignore others.
 _SPACE_CONSTRAINTS = {"CHILD_OF", "FOLLOW_PATH", "CLAMP_TO", "OBJECT_SOLVER", "FOLLOW_TRACK", "TRANSFORM"}
-
-
-_BEFORE = {"BEFORE", "BEFORE_FULL", "BEFORE_SPLIT"}
+_MIX_BEFORE_MODES = {"BEFORE", "BEFORE_FULL", "BEFORE_SPLIT"}
 
 
 def live_constraints(owner: Any) -> list[Any]:
@@ -39,13 +37,13 @@ def live_constraints(owner: Any) -> list[Any]:
 def has_space_constraint(owner: Any) -> bool:
     return any(
         c.type in _SPACE_CONSTRAINTS
-        or (c.type in ("COPY_ROTATION", "COPY_TRANSFORMS", "ACTION") and c.mix_mode in _BEFORE)
+        or (c.type in ("COPY_ROTATION", "COPY_TRANSFORMS", "ACTION") and c.mix_mode in _MIX_BEFORE_MODES)
         for c in live_constraints(owner)
     )
 
 
 def parent_frame(obj: Object) -> Matrix:
-    """The matrix that takes the object's channels to the world."""
+    """Returns the matrix from the space of the object's channels to world space."""
     parent = obj.parent
     if not (obj.constraints and has_space_constraint(obj)):
         if parent is None:

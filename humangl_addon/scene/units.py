@@ -1,4 +1,7 @@
-"""Defaults, gravity, speeds and tolerances are in real metres. Length properties are in scene units."""
+"""Converts between metres and scene units.
+
+Defaults, gravity, speeds and tolerances are in real metres. Length properties are in scene units.
+"""
 
 from bpy.types import Scene
 

@@ -1,4 +1,4 @@
-"""What one update of Blender's dependency graph has changed. It is read once, for all the listeners."""
+"""Describes what one update of Blender's dependency graph has changed. All the listeners share one reading."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,16 +13,16 @@ class Update:
     is_playback: bool = False
     # Blender is showing the step that an undo or a redo has brought back.
     is_after_undo: bool = False
-    # Objects may have come or gone, or changed their collections, parents, modifiers or visibility.
+    # Objects may have been added or removed, or changed their collections, parents, modifiers or visibility.
     is_structural: bool = False
     # The objects that were not in the file at the last update.
     added: list[Object] = field(default_factory=list)
-    # Those of them that no undo step holds. The redo panel makes such objects right after an undo.
+    # The added objects that are new, and not restored by an undo. The redo panel makes some right after an undo.
     created: list[Object] = field(default_factory=list)
 
     @cached_property
     def _entries(self) -> list[tuple[ID, bool]]:
-        """Blender lists every object after a structural change, so only those with a flag count then."""
+        """Blender lists every object after a structural change, so only entries with an update flag count then."""
         entries = []
         for entry in self.depsgraph.updates:
             has_new_geometry = entry.is_updated_geometry
@@ -32,7 +32,7 @@ class Update:
 
     @cached_property
     def changed(self) -> dict[int, ID]:
-        """The original datablocks, by session id."""
+        """The original datablocks that have changed, by `session_uid`."""
         return {block.session_uid: block for block, _ in self._entries}
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Tells which events are the user's way of moving the view, so that a waiting tool can let them by."""
+"""Recognises the events that navigate the view, so that a waiting modal operator can pass them through."""
 
 from bpy.types import Context, Event, KeyMapItem
 from mathutils import Vector
@@ -6,16 +6,22 @@ from mathutils import Vector
 from . import viewport
 from .viewport import Pane
 
-# Blender's gizmos see neither a hover nor a drag unless they get the mouse's moves.
-EVENTS = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "TIMER", "MOUSEMOVE")
-OPERATORS = {f"view3d.{name}" for name in ("rotate", "move", "zoom", "dolly", "view_axis", "view_orbit", "view_pan")}
-# Blender does not tell where its navigation gizmo is. These are its measures, in pixels at a UI scale of 1.
-BALL_MARGIN, BUTTON_PITCH, BUTTONS = 10, 30, 4
+# These events always pass through. Blender's gizmos need the mouse moves to detect a hover or a drag.
+NAVIGATION_EVENTS = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "TIMER", "MOUSEMOVE")
+NAVIGATION_OPERATORS = {
+    f"view3d.{name}" for name in ("rotate", "move", "zoom", "dolly", "view_axis", "view_orbit", "view_pan")
+}
+# Blender's API does not give the position of the navigation gizmo, so its layout is repeated here.
+GIZMO_MARGIN = 10  # pixels at a UI scale of 1
+BUTTON_SPACING = 30  # pixels at a UI scale of 1
+BUTTON_COUNT = 4
+BUTTON_INSET = 0.75  # button spacings from the view's edge to the centre of a button
+BUTTON_TOP_TOLERANCE = 0.2  # button spacings above the first button that still count as a hit
 
 
-def claims(context: Context, event: Event) -> bool:
-    # What follows a press can only be of one that was let by.
-    if event.type.startswith(EVENTS) or (event.type == "LEFTMOUSE" and event.value != "PRESS"):
+def is_navigation(context: Context, event: Event) -> bool:
+    # A release or a click can only follow a press that was passed through.
+    if event.type.startswith(NAVIGATION_EVENTS) or (event.type == "LEFTMOUSE" and event.value != "PRESS"):
         return True
     mouse = event.mouse_x, event.mouse_y
     pane = viewport.under(context, *mouse)
@@ -24,7 +30,7 @@ def claims(context: Context, event: Event) -> bool:
     if event.type == "LEFTMOUSE" and _is_on_gizmo(context, pane, Vector(mouse)):
         return True
     items = context.window_manager.keyconfigs.user.keymaps["3D View"].keymap_items
-    return any(item.active and item.idname in OPERATORS and _matches(item, event) for item in items)
+    return any(item.active and item.idname in NAVIGATION_OPERATORS and _matches(item, event) for item in items)
 
 
 def _matches(item: KeyMapItem, event: Event) -> bool:
@@ -36,18 +42,24 @@ def _is_on_gizmo(context: Context, pane: Pane, mouse: Vector) -> bool:
     if not (pane.space.show_gizmo and pane.space.show_gizmo_navigate):
         return False
     settings = context.preferences.view
-    left, down = ((_free_corner(pane) - mouse) / context.preferences.system.ui_scale)[:]
+    from_right, from_top = ((_free_corner(pane) - mouse) / context.preferences.system.ui_scale)[:]
     radius = settings.gizmo_size_navigate_v3d / 2
-    middle = radius + BALL_MARGIN
-    if settings.mini_axis_type == "GIZMO" and Vector((left - middle, down - middle)).length <= radius:
+    centre = radius + GIZMO_MARGIN
+    if settings.mini_axis_type == "GIZMO" and Vector((from_right - centre, from_top - centre)).length <= radius:
         return True
-    first = {"GIZMO": middle * 2.2, "MINIMAL": 50 + settings.mini_axis_size * 2, "NONE": BUTTON_PITCH * 0.75}
-    row = (down - first[settings.mini_axis_type]) / BUTTON_PITCH + 0.5
-    return settings.show_navigate_ui and abs(left / BUTTON_PITCH - 0.75) <= 0.5 and -0.2 <= row <= BUTTONS
+    # The buttons start below the axis display, whose height in pixels depends on its type.
+    first_button = {
+        "GIZMO": centre * 2.2,
+        "MINIMAL": 50 + settings.mini_axis_size * 2,
+        "NONE": BUTTON_SPACING * BUTTON_INSET,
+    }
+    row = (from_top - first_button[settings.mini_axis_type]) / BUTTON_SPACING + 0.5
+    is_in_column = abs(from_right / BUTTON_SPACING - BUTTON_INSET) <= 0.5
+    return settings.show_navigate_ui and is_in_column and -BUTTON_TOP_TOLERANCE <= row <= BUTTON_COUNT
 
 
 def _free_corner(pane: Pane) -> Vector:
-    """The top right of what the sidebar and the headers leave of the view, in the window's pixels."""
+    """Returns the top right corner, in window pixels, of the area that the sidebar and the headers do not cover."""
     view = pane.region
     right, top = view.x + view.width, view.y + view.height
     for region in pane.area.regions:

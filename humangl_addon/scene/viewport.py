@@ -10,7 +10,7 @@ from mathutils import Quaternion, Vector
 
 from ..core.rotate.grab_point import Lens
 
-# The width of the film that a viewport's focal length refers to, in millimetres.
+# The sensor width that a viewport's focal length refers to, in millimetres.
 VIEWPORT_SENSOR = 72
 
 
@@ -46,24 +46,27 @@ class Pane:
         return Vector(self.view.view_location)
 
     def pixel(self, mouse: tuple[int, int]) -> Vector:
-        """From the window's pixels to the pane's."""
+        """Converts from the window's pixels to the pane's pixels."""
         return Vector((mouse[0] - self.region.x, mouse[1] - self.region.y))
 
     def lens(self) -> Lens:
         size = Vector((self.region.width, self.region.height))
         if bpy.app.background:
-            return self._undrawn_lens(size)
+            return self._background_lens(size)
         self.view.update()
         window, is_perspective = self.view.window_matrix, self.view.is_perspective
         eye = self.view.view_matrix.inverted().translation
         if not is_perspective and not self.camera:
-            # Such a view also shows what lies behind its centre.
+            # An orthographic view also shows what is behind the viewer, so the eye is moved back to the clipping plane.
             eye += self.rotation @ Vector((0, 0, self.space.clip_end / 2))
         shift = -window.col[2].xy if is_perspective else window.col[3].xy
         return Lens(self.rotation, eye, is_perspective, (size + size * shift) / 2, window[0][0] * size.x / 2)
 
-    def _undrawn_lens(self, size: Vector) -> Lens:
-        """With no window Blender works out no matrices. A camera counts as a plain view from its place."""
+    def _background_lens(self, size: Vector) -> Lens:
+        """Estimates the projection in background mode, where Blender computes no view matrices.
+
+        A camera view is treated as an ordinary view from the camera's position.
+        """
         is_perspective, distance = self.view.view_perspective != "ORTHO", self.view.view_distance
         focal = self.space.lens / VIEWPORT_SENSOR * max(size[:]) / (1 if is_perspective else distance)
         eye = self.centre + self.rotation @ Vector((0, 0, distance if is_perspective else self.space.clip_end / 2))
@@ -75,19 +78,19 @@ def orientation(obj: Object) -> Quaternion:
 
 
 def current(context: Context) -> Pane | None:
-    """The view that the context is in, else the largest one. There may be none."""
+    """Returns the view that the context is in, or else the largest view. Returns None if there is no 3D Viewport."""
     area, region = context.area, context.region
     if area and area.type == "VIEW_3D":
         if region and region.type == "WINDOW":
             return Pane(area, region)
     else:
         area = max(_viewports(context), key=lambda a: a.width * a.height, default=None)
-    # The last of four panes is the one that can orbit.
+    # In quad view, the last pane is the one that can orbit.
     return Pane(area, [r for r in area.regions if r.type == "WINDOW"][-1]) if area else None
 
 
 def under(context: Context, x: int, y: int) -> Pane | None:
-    """None over a sidebar, toolbar or header, which lie on top of the view."""
+    """Returns the view at this window position, or None over a sidebar, toolbar or header."""
     for area in _viewports(context):
         regions = [r for r in area.regions if _contains(r, x, y) and r.width > 1 and r.height > 1]
         if regions and all(r.type in ("WINDOW", "HUD") for r in regions):
