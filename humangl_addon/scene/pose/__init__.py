@@ -1,1 +1,1 @@
-"""Posing a figure's joints."""
+"""Poses a figure's joints."""

@@ -12,17 +12,19 @@ from ..figure.figures import Figure, data
 from ..keying import beat_strips, corrections
 from .posing import Poser
 
-MOST_FIGURE_FRAMES = 500_000
+MAX_FIGURE_FRAMES = 500_000  # figures times frames in one bake
 
 
 @dataclass
 class Outcome:
+    """Counts the keys that a bake replaced, and collects its warnings."""
+
     replaced: int = 0
     warnings: list[str] = field(default_factory=list)
 
 
 def movable(figure: Figure) -> Poser:
-    """For a motion that goes into the user's own action."""
+    """Returns a poser for a motion that is keyed in the user's own action. Raises if the figure cannot take one."""
     if corrections.exist(figure.joints.values()):
         raise HumanGLError(
             f'"{figure.root.name}" has beats with corrections, which these keys would replace: '
@@ -38,6 +40,7 @@ def covering_warnings(figure: Figure) -> list[str]:
 
 
 def directable(figure: Figure) -> Poser:
+    """Returns a poser for the figure. Raises if the figure cannot be animated."""
     poser = Poser(figure)
     require_untweaked(figure)
     if data(figure.root).pivots == "CENTER":
@@ -46,9 +49,9 @@ def directable(figure: Figure) -> Poser:
             "add a figure with Joint pivots"
         )
     if abs(np.linalg.det(rot.unit_columns(poser.to_world[:3, :3]))) < 1e-9 or not poser.skeleton.scales.all():
-        raise HumanGLError(f'"{figure.root.name}" has a scale of zero')
+        raise HumanGLError(f'"{figure.root.name}" has a scale of zero: give its root and joints a larger scale')
     if not all(leg.length > 0 for leg in legs(poser.skeleton)):
-        raise HumanGLError(f'A leg of "{figure.root.name}" has no length')
+        raise HumanGLError(f'A leg of "{figure.root.name}" has no length: use Reset Part on its boxes')
     return poser
 
 
@@ -59,6 +62,6 @@ def require_untweaked(figure: Figure) -> None:
 
 def require_size(frame_count: int, figure_count: int) -> None:
     if frame_count > MAX_FRAMES:
-        raise HumanGLError(f"That is {frame_count:,} frames, and the most is {MAX_FRAMES:,}")
-    if frame_count * figure_count > MOST_FIGURE_FRAMES:
-        raise HumanGLError(f"Figures times frames may be at most {MOST_FIGURE_FRAMES:,}: animate fewer at a time")
+        raise HumanGLError(f"That is {frame_count:,} frames, and the most is {MAX_FRAMES:,}: use fewer frames")
+    if frame_count * figure_count > MAX_FIGURE_FRAMES:
+        raise HumanGLError(f"Figures times frames may be at most {MAX_FIGURE_FRAMES:,}: animate fewer at a time")

@@ -1,4 +1,4 @@
-"""What the Curl and Spread sliders read and write."""
+"""Reads and writes the values of the Curl and Spread sliders."""
 
 from collections.abc import Callable
 
@@ -31,15 +31,15 @@ def sides_with_fingers(figure: Figure, name: str = "BOTH") -> list[Side]:
     return [side for side in SIDES_BY_NAME[name] if figure.has_root and figure.body.digits(side)]
 
 
-def no_fingers(figure: Figure) -> str:
+def no_fingers_message(figure: Figure) -> str:
     if figure.has_root and BODIES[figures.data(figure.root).preset].digits(LEFT):
         return f'"{figure.root.name}" is missing a finger joint'
     return f'"{figure.root.name}" has no fingers: use the Mannequin body'
 
 
 def slider_value(root: Object, measure: Measure) -> float:
-    """The mean of the chosen hands."""
-    figure = _figure_on(root, figure_cache.shown_figure)
+    """Returns the mean value of the hands that are chosen in the panel."""
+    figure = _complete_figure(root, figure_cache.shown_figure)
     if not figure or not (sides := _chosen_sides(figure)):
         return 0
     pose = Pose(figure.body, BulkAccess([figure.joints[name] for name in figure.body.parts]).channels().rotation())
@@ -47,13 +47,13 @@ def slider_value(root: Object, measure: Measure) -> float:
 
 
 def slide(root: Object, change: Change, value: float) -> None:
-    figure = _figure_on(root, figures.figure_of)
+    figure = _complete_figure(root, figures.figure_of)
     if not figure or not (sides := _chosen_sides(figure)) or np.isnan(value):
         return
     try:
         poser = Poser(figure)
     except HumanGLError as error:
-        # Blender lets a setter neither raise nor report.
+        # Blender does not let a property setter raise or report an error.
         print(error)
         return
     pose = poser.start
@@ -63,7 +63,7 @@ def slide(root: Object, change: Change, value: float) -> None:
     poser.commit(bpy.context)
 
 
-def _figure_on(root: Object, find: Callable[[Object], Figure]) -> Figure | None:
+def _complete_figure(root: Object, find: Callable[[Object], Figure]) -> Figure | None:
     figure = find(root) if figures.role(root) == figures.ROOT else None
     return figure if figure and not versioning.refusal(root) and figure.is_whole else None
 

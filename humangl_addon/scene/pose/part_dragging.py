@@ -27,23 +27,24 @@ from .picking import PartHit, ray, under_the_mouse
 from .posing import Poser
 from .supports import Surroundings, situation_of
 
-# How much of a miss in depth counts. The hips may go back to sit, and a part that swings goes where its arc does.
-DEPTH_SHARES = {Kind.PLACE: 1.0, Kind.MOVE: 0.1, Kind.LEAN: 0.05, Kind.SWING: 0.0, Kind.SWIVEL: 0.0}
-# In heights, for each notch of the wheel.
-PUSH = 0.02
-# A move that counts as this many pixels may turn any joint as far as it likes.
-A_LEAP = 1000.0
-# The upward part of a surface's normal, below which nobody can sit on it.
-STEEPEST_SEAT = 0.7
-# In metres: a ray starts this far off a surface.
-CLEARANCE = 0.01
+# The IK weight of an error along the line of sight, for each kind of drag. It is low for the hips, which may move back
+# to sit, and zero for a part that swings, which must follow its arc.
+DEPTH_WEIGHTS = {Kind.PLACE: 1.0, Kind.MOVE: 0.1, Kind.LEAN: 0.05, Kind.SWING: 0.0, Kind.SWIVEL: 0.0}
+PUSH = 0.02  # fraction of the figure's height for each notch of the mouse wheel
+# The solver limits joint rotation by the length of the mouse move. A move of this length has no effective limit.
+UNLIMITED_MOVE = 1000.0  # pixels
+MIN_SEAT_NORMAL_Z = 0.7  # a surface whose unit normal has a lower Z is too steep to sit on
+RAY_CLEARANCE = 0.01  # metres between a surface and the start of a ray
+MIN_DOWNWARD_SLOPE = 1e-3  # a unit ray that descends less than this does not hit the floor
 
 
 class Grab:
+    """Holds the state of one drag with the Pose tool."""
+
     def __init__(self, context: Context, hit: PartHit, pane: Pane, mouse: Vector, trackball: bool) -> None:
         joint = figures.joint_of(hit.box)
         if joint is None:
-            raise HumanGLError(f'"{hit.box.name}" has lost its joint')
+            raise HumanGLError(f'"{hit.box.name}" has lost its joint: undo the change that removed it')
         self.poser, self.part = Poser(figures.figure_of(joint)), figures.data(joint).part
         self.hit, self.pane, self.mouse = hit, pane, mouse
         poser, skeleton = self.poser, self.poser.skeleton
@@ -56,37 +57,40 @@ class Grab:
         self._point = (np.linalg.pinv(skeleton.joint(poser.start, self.part)) @ (*self._grabbed, 1))[:3]
         self.kind = Kind.TURN if trackball else pull_setups.kind_of_drag(self._situation, self.part, self._point)
         if self.kind == Kind.TURN:
-            # The rotate tool's own code sees to the locks of its axes.
+            # `channel_rotation` handles this joint's axis locks, so the solver treats it as unlocked.
             self._situation = replace(self._situation, locked=[p for p in self._situation.locked if p != self.part])
-        grip = pull_setups.for_drag(self._situation, self.part, self.kind)
-        if self.kind != Kind.MOVE and set(grip.leading) - set(FEET) <= set(grip.locked):
+        setup = pull_setups.for_drag(self._situation, self.part, self.kind)
+        if self.kind != Kind.MOVE and set(setup.leading) - set(FEET) <= set(setup.locked):
             poser.require_unlocked(self.part)
         self._point = pull_setups.handle_of(skeleton, self.part, self.kind, self._point)
-        self._pull = Pull(skeleton, poser.start, self.part, grip, poser.limited)
+        self._pull = Pull(skeleton, poser.start, self.part, setup, poser.limited)
         self._pose, self._pixels, self._pushes, self._last_pushes = poser.start, Vector((0, 0)), 0, 0
-        self._has_leapt = self._was_landed = False
+        self._has_jumped = self._was_landed = False
 
     @property
     def can_land(self) -> bool:
         return self.kind in (Kind.PLACE, Kind.MOVE)
 
     def push(self, notches: int) -> None:
-        """Away from the eye. It shows at the next `pull`."""
+        """Moves the target away from the viewer. The pose changes at the next `pull`."""
         self._pushes += notches * self.can_land
 
     def pull(self, pixels: Vector, sensitivity: float, lands: bool = False) -> None:
-        landed = self._landed(pixels) if lands and self.can_land else None
-        leaps = self._was_landed or self._pushes != self._last_pushes
-        moved, self._has_leapt = A_LEAP if leaps else (pixels - self._pixels).length, self._has_leapt or leaps
+        landed = self._pose_on_surface(pixels) if lands and self.can_land else None
+        jumps = self._was_landed or self._pushes != self._last_pushes
+        moved = UNLIMITED_MOVE if jumps else (pixels - self._pixels).length
+        self._has_jumped = self._has_jumped or jumps
         self._pixels, self._last_pushes, self._was_landed = pixels.copy(), self._pushes, landed is not None
         if landed:
             self._pose = landed
         elif not (any(pixels[:]) or self._pushes):
-            self._pose, self._has_leapt = self._pull.back_to_the_start(), False
+            self._pose, self._has_jumped = self._pull.back_to_the_start(), False
         elif moved:
-            target = self._turn(pixels, sensitivity) if self.kind == Kind.TURN else self._place(pixels)
-            from_start = A_LEAP if self._has_leapt else pixels.length
-            self._pose = self._pull.follow(target, moved, from_start, self._floor())
+            target = (
+                self._rotation_target(pixels, sensitivity) if self.kind == Kind.TURN else self._position_target(pixels)
+            )
+            from_start = UNLIMITED_MOVE if self._has_jumped else pixels.length
+            self._pose = self._pull.follow(target, moved, from_start, self._floor_height())
         self.poser.write(self._pose)
 
     def _ray(self, pixels: Vector) -> tuple[ModelVectors, ModelVectors]:
@@ -94,52 +98,52 @@ class Grab:
         start = self.poser.from_world(eye)
         return start, rot.unit(self.poser.from_world(eye + sight) - start)
 
-    def _place(self, pixels: Vector) -> Target:
+    def _position_target(self, pixels: Vector) -> Target:
         pane, sight = self.pane, self._ray(pixels)[1]
-        at = under_the_mouse(pane, self.mouse + pixels, self.hit.point)
-        by = self.poser.from_world(at) - self._grabbed + sight * self._pushes * PUSH * abs(self.poser.skeleton.height())
-        share = 1.0 if self._pushes else DEPTH_SHARES[self.kind]
-        target = Target(self.part, point=self._point, slack=sight, slack_share=share)
-        return replace(target, place=self._pull.place_of(target) + by)
+        cursor_point = under_the_mouse(pane, self.mouse + pixels, self.hit.point)
+        pushed = sight * self._pushes * PUSH * abs(self.poser.skeleton.height())
+        offset = self.poser.from_world(cursor_point) - self._grabbed + pushed
+        depth_weight = 1.0 if self._pushes else DEPTH_WEIGHTS[self.kind]
+        target = Target(self.part, point=self._point, slack=sight, slack_share=depth_weight)
+        return replace(target, place=self._pull.place_of(target) + offset)
 
-    def _turn(self, pixels: Vector, sensitivity: float) -> Target:
+    def _rotation_target(self, pixels: Vector, sensitivity: float) -> Target:
         turn = np.array(object_turn(Drag("VIEW", pixels.x, pixels.y, sensitivity), self.pane.rotation, Quaternion()))
-        rotation = channel_rotation.turned(
-            self._subjects, channel_rotation.Spin(turn, np.zeros(1, bool), turn)
-        ).rotation()[0]
-        return Target(
-            self.part, turn=self.poser.skeleton.orientation(self.poser.start.changed({self.part: rotation}), self.part)
-        )
+        spin = channel_rotation.Spin(turn, np.zeros(1, bool), turn)
+        rotation = channel_rotation.turned(self._subjects, spin).rotation()[0]
+        turned_pose = self.poser.start.changed({self.part: rotation})
+        return Target(self.part, turn=self.poser.skeleton.orientation(turned_pose, self.part))
 
-    def _floor(self) -> float:
-        """What is under the dragged part stops it, as the floor does."""
+    def _floor_height(self) -> float:
+        """Returns the height of the surface under the dragged part, which stops the part as the floor does."""
         skeleton = self.poser.skeleton
         middle = (skeleton.joint(self._pose, self.part) @ skeleton.box(self.part))[None, :3, 3]
         level = float(self._surroundings.levels_under(middle)[0])
         return min(level, float(skeleton.lowest(self._pose, skeleton.body.branch(self.part)))) if level > 0 else level
 
-    def _landed(self, pixels: Vector) -> Pose | None:
-        """On the surface under the cursor, or on the root's floor."""
+    def _pose_on_surface(self, pixels: Vector) -> Pose | None:
+        """Returns a pose with the part on the surface under the cursor or on the root's floor, if there is one."""
         skeleton, start, (eye, sight) = self.poser.skeleton, self.poser.start, self._ray(pixels)
         (distance,), (normal,) = self._surroundings.cast(eye[None], sight)
         if not np.isfinite(distance):
-            if not eye[2] > 0 > sight[2] + 1e-3:
+            if not eye[2] > 0 > sight[2] + MIN_DOWNWARD_SLOPE:
                 return None
             distance, normal = -eye[2] / sight[2], rot.Z
         place, pull = eye + sight * distance, self._pull
         target = surface_placement.target_on(skeleton, start, self.part, place, normal)
         if self.kind == Kind.MOVE:
-            if normal[2] < STEEPEST_SEAT:
+            if normal[2] < MIN_SEAT_NORMAL_Z:
                 return None
-            # Not just the soles' height, which is in the air if it comes from a higher seat.
+            # A ray finds the floor, because the soles are in the air if the figure comes from a higher seat.
             ahead = place + surface_placement.FEET_AHEAD * legs(skeleton)[0].length * forwards(start.heading())
-            floor = float(self._surroundings.levels_under(ahead[None] + CLEARANCE * rot.Z)[0])
+            floor = float(self._surroundings.levels_under(ahead[None] + RAY_CLEARANCE * rot.Z)[0])
             feet = surface_placement.feet_before_a_seat(skeleton, start, place, floor)
             ready = surface_placement.ready_to_sit(skeleton, start, place, feet, self._situation.pinned)
-            grip = pull_setups.for_sitting_down(self._situation, feet)
-            return Pull(skeleton, ready, self.part, grip, self.poser.limited).settle(target, min(floor, 0))
-        # Fingers that only hang would go through the surface.
+            setup = pull_setups.for_sitting_down(self._situation, feet)
+            return Pull(skeleton, ready, self.part, setup, self.poser.limited).settle(target, min(floor, 0))
+        # Relaxed fingers would go through the surface, so they are straightened.
         digits = [part for part in skeleton.body.branch(self.part)[1:] if self.part in HANDS]
         relaxed = pose_defaults.posed(skeleton.body, {})
-        hang = all(abs(start.rotation(part) @ relaxed.rotation(part)) > 1 - 1e-6 for part in digits)
-        return pull.settle(target, min(place[2], 0), self.part).changed(dict.fromkeys(digits * hang, rot.IDENTITY))
+        are_relaxed = all(abs(start.rotation(part) @ relaxed.rotation(part)) > 1 - 1e-6 for part in digits)
+        pose = pull.settle(target, min(place[2], 0), self.part)
+        return pose.changed(dict.fromkeys(digits * are_relaxed, rot.IDENTITY))

@@ -20,8 +20,8 @@ from ..figure_cache import Moment
 from ..viewport import Pane
 from ..world.solids import Solids
 
-# In pixels: the length of a palm or a foot from which its digits can be picked.
-SMALLEST_HAND = 60
+# Fingers and toes can be picked only when their palm or foot is at least this long on screen.
+MIN_HAND_SIZE = 60  # pixels at a UI scale of 1
 
 
 @dataclass(frozen=True)
@@ -31,14 +31,15 @@ class PartHit:
 
 
 def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
-    """`mouse` is in the pane's own pixels."""
+    """Returns the origin and direction of the ray under the mouse. `mouse` is in the pane's own pixels."""
     eye = region_2d_to_origin_3d(pane.region, pane.view, mouse)
     sight = region_2d_to_vector_3d(pane.region, pane.view, mouse)
     if pane.view.is_perspective:
-        # Blender's goes through a point by the near plane, which is pixels out in a scene in centimetres.
-        lens = np.array(pane.view.window_matrix)
+        # Blender computes the direction from a point by the near plane. In a scene in centimetres that is wrong by
+        # whole pixels, so it is computed again here.
+        projection = np.array(pane.view.window_matrix)
         on_screen = 2 * np.array(mouse) / (pane.region.width, pane.region.height) - 1
-        seen = Vector((*(on_screen + lens[:2, 2]) / lens.diagonal()[:2], -1))
+        seen = Vector((*(on_screen + projection[:2, 2]) / projection.diagonal()[:2], -1))
         sight = pane.view.view_matrix.to_3x3().inverted() @ seen
     # For an orthographic camera, Blender starts the ray halfway through the clipping range.
     if pane.camera and not pane.view.is_perspective:
@@ -47,13 +48,16 @@ def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
 
 
 def under_the_mouse(pane: Pane, mouse: Vector, depth_of: WorldVectors) -> WorldVectors:
-    """At the same depth in the view as that point."""
+    """Returns the point under the mouse that has the same depth in the view as `depth_of`."""
     (eye, sight), depth = ray(pane, mouse), np.array(pane.view.view_matrix)[2, :3]
     return np.asarray(eye + sight * ((depth_of - eye) @ depth) / (sight @ depth))
 
 
 def pick(context: Context, pane: Pane, mouse: Vector) -> PartHit | None:
-    """From cached arrays, where Scene.ray_cast would walk the whole scene. A wall hides what is behind it."""
+    """Returns the part under the mouse, unless another object hides it.
+
+    It uses cached arrays, because `Scene.ray_cast` would search the whole scene.
+    """
     cache = figure_cache.for_picking(context.scene)
     boxes = cache.figure_arrays.boxes
     if not boxes:
@@ -68,25 +72,25 @@ def pick(context: Context, pane: Pane, mouse: Vector) -> PartHit | None:
     if found is None or _is_behind_a_wall(context, pane, cache.moment, eye, sight, nearest):
         return None
     point = eye + sight * nearest
-    return PartHit(_within_reach(found, cache.figure_arrays, pane, mouse, point), point)
+    return PartHit(_intended_box(found, cache.figure_arrays, pane, mouse, point), point)
 
 
-def _within_reach(box: Object, arrays: FigureArrays, pane: Pane, mouse: Vector, point: WorldVectors) -> Object:
-    """From afar, fingers and toes are too small to be meant, and stand for their hand or foot."""
+def _intended_box(box: Object, arrays: FigureArrays, pane: Pane, mouse: Vector, point: WorldVectors) -> Object:
+    """Returns the hand or foot in place of a finger or toe that is too small on screen to be picked on purpose."""
     for joint in figures.ancestors(box):
         if figures.role(joint) == figures.JOINT and figures.data(joint).part in (*HANDS, *FEET):
             end = next((each for each in arrays.children.get(joint, ()) if figures.role(each) == figures.BOX), box)
-            aside = mouse + Vector((SMALLEST_HAND * bpy.context.preferences.system.ui_scale, 0))
+            aside = mouse + Vector((MIN_HAND_SIZE * bpy.context.preferences.system.ui_scale, 0))
             span = Vector((under_the_mouse(pane, aside, point) - point).tolist())
             return end if max(end.dimensions[:]) < span.length else box
     return box
 
 
 def _distance_to(box: Object, eye: WorldVectors, sight: WorldVectors) -> float:
-    """To its real shape."""
-    back = box.matrix_world.inverted_safe()
+    """Returns the distance along the ray to the box's real mesh, or infinity if the ray misses it."""
+    to_local = box.matrix_world.inverted_safe()
     solid: Any = box
-    is_hit, point, *_ = solid.ray_cast(back @ Vector(eye.tolist()), back.to_3x3() @ Vector(sight.tolist()))
+    is_hit, point, *_ = solid.ray_cast(to_local @ Vector(eye.tolist()), to_local.to_3x3() @ Vector(sight.tolist()))
     return float((np.array(box.matrix_world @ point) - eye) @ sight) if is_hit else np.inf
 
 

@@ -1,5 +1,6 @@
 """Writes a pose to a figure's joints, in their own channels."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import compress
 from typing import Any
@@ -17,11 +18,12 @@ from ..figure.figure_model import FigureModel
 from ..figure.figures import Figure
 from ..keying import auto_keying, clip_keys, pose_keys
 
-UNCHANGED = 1e-7
+# A quaternion component or a position in metres that changes by less than this is not written.
+MIN_CHANGE = 1e-7
 
 
 class Poser(FigureModel):
-    """An edit of one figure's pose, which can be taken back or keyed."""
+    """Edits one figure's pose. The edit can be reverted or keyed."""
 
     def __init__(self, figure: Figure) -> None:
         super().__init__(figure)
@@ -30,20 +32,22 @@ class Poser(FigureModel):
     def require_unlocked(self, *names: str) -> None:
         for name in names:
             if any(self.joints[name].lock_rotation):
-                raise HumanGLError(f"The rotation of the {label(name)} is locked")
+                raise HumanGLError(
+                    f"The rotation of the {label(name)} is locked: unlock it in the joint's Transform panel"
+                )
 
     def write(self, pose: Pose) -> None:
-        """Joints that the pose leaves as they were keep their exact values."""
+        """Writes the pose to the joints. A joint that the pose does not change keeps its exact values."""
         self.restore()
         before = self.start.rotations
-        has_changed = np.abs(rot.align(pose.rotations, before) - before).max(-1) > UNCHANGED
-        held = np.array([joint.rotation_quaternion[:] for joint in self.joints.values()])
-        for joint, rotation in compress(zip(self.joints.values(), rot.align(pose.rotations, held)), has_changed):
+        has_changed = np.abs(rot.align(pose.rotations, before) - before).max(-1) > MIN_CHANGE
+        current = np.array([joint.rotation_quaternion[:] for joint in self.joints.values()])
+        for joint, rotation in compress(zip(self.joints.values(), rot.align(pose.rotations, current)), has_changed):
             path = actions.rotation_channel(joint)
             if path != "rotation_quaternion" or rotation_modes.has_delta(joint):
                 rotation = rotation_modes.rotation_values(joint, rotation[None], np.array(getattr(joint, path)))[0]
             self.set(joint, path, rotation)
-        if np.abs(pose.shift - self.start.shift).max() > UNCHANGED:
+        if np.abs(pose.shift - self.start.shift).max() > MIN_CHANGE:
             self.set(self.top, "location", pose.shift / self.metres)
 
     def set(self, joint: Object, path: str, values: Table) -> None:
@@ -58,14 +62,17 @@ class Poser(FigureModel):
     def commit(self, context: Context, is_whole: bool = False, dragged: str | None = None) -> bool:
         """Auto-keys what has changed, or all of a whole pose. Returns whether anything has changed.
 
-        The `dragged` part is keyed even if only those above it turned, since the timeline shows its keys.
+        The `dragged` part is keyed even if only its parents turned, because the timeline shows its keys.
         """
         settings = context.scene.tool_settings
         if settings.use_keyframe_insert_auto:
             edits: dict[Object, dict[str, Any]] = {}
-            for joint in (
-                self.joints.values() if is_whole else [self.joints[dragged]] if dragged and self._saved else ()
-            ):
+            always_keyed: Iterable[Object] = ()
+            if is_whole:
+                always_keyed = self.joints.values()
+            elif dragged and self._saved:
+                always_keyed = [self.joints[dragged]]
+            for joint in always_keyed:
                 path = actions.rotation_channel(joint)
                 edits[joint] = {path: getattr(joint, path)[:]}
             for (joint, path), values in self._saved.items():

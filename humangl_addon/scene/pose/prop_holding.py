@@ -22,7 +22,8 @@ from ..world import viewport_meshes
 from . import hand_sliders
 from .posing import Poser
 
-_PLACING = ("location", "rotation_", "scale", "delta_")
+_TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
+MAX_FINGER_GAP = 0.05  # fraction of the palm's length; a finger this close to the prop has reached it
 
 
 def hand_of(figure: Figure, side: Side) -> Object:
@@ -30,7 +31,7 @@ def hand_of(figure: Figure, side: Side) -> Object:
 
 
 def selected_prop(context: Context) -> Object:
-    """Its children may be selected with it."""
+    """Returns the one selected prop. Its children may be selected too."""
     own = [obj for obj in context.view_layer.objects.selected if not figures.role(obj)]
     tops = [obj for obj in own if not any(above in own for above in figures.ancestors(obj))]
     if len(tops) != 1:
@@ -39,18 +40,21 @@ def selected_prop(context: Context) -> Object:
 
 
 def hand_for(context: Context, prop: Object, sides: str) -> tuple[Figure, Side]:
-    """That of a selected arm, or the nearest. With no figure selected, any visible figure's."""
+    """Returns the hand of a selected arm, or else the hand nearest to the prop.
+
+    If no figure is selected, the hands of all visible figures are considered.
+    """
     found = figures.selected(context) or figures.figures_of(
         obj for obj in context.visible_objects if figures.role(obj) == figures.BOX and not versioning.refusal(obj)
     )
     if not found:
-        raise HumanGLError("There is no figure to hold it")
+        raise HumanGLError("There is no figure to hold the prop: add one first")
     hands = [
         (figure, side) for figure in found for side in hand_sliders.sides_with_fingers(figure, sides) if figure.is_whole
     ]
     if not hands:
         found[0].require_whole()
-        raise HumanGLError(hand_sliders.no_fingers(found[0]))
+        raise HumanGLError(hand_sliders.no_fingers_message(found[0]))
     context.view_layer.update()
     clicked = {figures.joint_of(obj) for obj in context.view_layer.objects.selected}
 
@@ -64,7 +68,7 @@ def hand_for(context: Context, prop: Object, sides: str) -> tuple[Figure, Side]:
 
 
 def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
-    """Returns whether every digit has reached the prop."""
+    """Parents the prop to the hand and closes the fingers. Returns whether every finger has reached the prop."""
     joint = hand_of(figure, side)
     _require_free(prop, joint)
     if figures.data(figure.root).pivots == "CENTER":
@@ -73,11 +77,12 @@ def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
     poser = Poser(figure)
     context.view_layer.update()
 
-    # The hand's own space, less any uneven scale, which would bend the prop as it turned.
+    # The work is done in the hand's space without any non-uniform scale, which would shear the prop as it turned. The
+    # SVD separates the rotation from that scale (polar decomposition).
     hand_world, prop_world = np.array(joint.matrix_world, float), np.array(prop.matrix_world, float)
     left, scales, right = np.linalg.svd(hand_world[:3, :3])
     if scales.min() < 1e-6 * scales.max() or not scales.any():
-        raise HumanGLError(f'The hand of "{figure.root.name}" is scaled to nothing')
+        raise HumanGLError(f'The hand of "{figure.root.name}" is scaled to nothing: give it a larger scale')
     to_world = hand_world.copy()
     to_world[:3, :3] = left @ right * scales.mean() / poser.metres
     to_hand = np.linalg.inv(to_world)
@@ -95,7 +100,7 @@ def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
     prop.matrix_parent_inverse = Matrix((held @ np.linalg.inv(np.array(prop.matrix_basis, float))).tolist())
     poser.write(pose)
     poser.commit(context)
-    return gap < 0.05 * hand.palm_length
+    return gap < MAX_FINGER_GAP * hand.palm_length
 
 
 def _require_free(prop: Object, hand: Object) -> None:
@@ -103,21 +108,21 @@ def _require_free(prop: Object, hand: Object) -> None:
     if prop.library or prop.override_library:
         raise HumanGLError(f"{name} is linked from another file: make it local first")
     if prop in figures.ancestors(hand):
-        raise HumanGLError(f"The figure is parented to {name}, so it cannot hold it")
+        raise HumanGLError(f"The figure is parented to {name}, so it cannot hold it: clear the figure's parent first")
     played = [curve for strip in actions.strips_of(prop) for curve in actions.curves_in(strip)]
     played += [*actions.curves_of(prop), *(prop.animation_data.drivers if prop.animation_data else ())]
-    if any(curve.data_path.startswith(_PLACING) for curve in played):
+    if any(curve.data_path.startswith(_TRANSFORM_PATHS) for curve in played):
         raise HumanGLError(f"{name} has keys or drivers that would move it out of the hand: clear them first")
     if any(constraint.enabled and constraint.influence for constraint in prop.constraints):
         raise HumanGLError(f"{name} has a constraint that would move it out of the hand: disable it first")
     if prop.rigid_body and not prop.rigid_body.kinematic:
         raise HumanGLError(f"{name} is a rigid body, which would not follow the hand: turn on its Animated setting")
     if not all(prop.matrix_basis.to_scale()[:]):
-        raise HumanGLError(f"{name} has a scale of zero")
+        raise HumanGLError(f"{name} has a scale of zero: give it a larger scale")
 
 
 def _surface(context: Context, prop: Object) -> tuple[WorldVectors, Indices]:
-    """The points and triangles of the prop and its children, as the viewport shows them."""
+    """Returns the points and triangles of the prop and its children, as the viewport shows them."""
     points: list[WorldVectors] = []
     triangles: list[Indices] = []
     for shown in viewport_meshes.shown(context, {prop, *prop.children_recursive}).values():
@@ -126,17 +131,17 @@ def _surface(context: Context, prop: Object) -> tuple[WorldVectors, Indices]:
             triangles.append(_triangulated(surface.points, faces) + sum(map(len, points)))
             points.append(surface.points)
     if not points:
-        raise HumanGLError(f'"{prop.name}" has no faces for the fingers to close on')
+        raise HumanGLError(f'"{prop.name}" has no faces for the fingers to close on: select a prop with faces')
     return np.concatenate(points), np.concatenate(triangles)
 
 
 def _triangulated(points: WorldVectors, faces: Sequence[Indices]) -> Indices:
-    """Only a face of more than four corners is likely to be concave."""
+    """Splits faces into triangles. Only a face with over four corners is likely to be concave and need tessellation."""
     triangles = []
     for face in (each.tolist() for each in faces):
         if len(face) > 4:
             pieces = tessellate_polygon([[Vector(point) for point in points[face].tolist()]])
-            # In the face's own order, the corners keep its winding.
+            # Sorting the corners into the face's own order keeps its winding.
             triangles += [[face[corner] for corner in sorted(piece)] for piece in pieces]
         else:
             triangles += [[face[0], a, b] for a, b in pairwise(face[1:])]
@@ -144,6 +149,7 @@ def _triangulated(points: WorldVectors, faces: Sequence[Indices]) -> Indices:
 
 
 def _distances_to(points: LocalVectors, triangles: Indices) -> grasping.Distances:
+    """Returns a signed distance function for the mesh, which is negative inside it."""
     a, b, c = (points - points.mean(0))[triangles.T]
     is_inside_out = rot.dot(a, rot.cross(b, c)).sum() < 0
     tree: Any = BVHTree.FromPolygons(points.tolist(), (triangles[:, ::-1] if is_inside_out else triangles).tolist())
@@ -151,7 +157,7 @@ def _distances_to(points: LocalVectors, triangles: Indices) -> grasping.Distance
     def distance(point: Vector) -> float:
         nearest, normal, _, found = tree.find_nearest(point)
         away = point - nearest
-        # Behind a sheet, or beside a sharp edge, there is no far wall.
+        # A point is inside only if there is a far wall. There is none behind a sheet or beside a sharp edge.
         is_inside = away.dot(normal) < 0 and tree.ray_cast(point, away)[0] is not None
         return float(-found if is_inside else found)
 

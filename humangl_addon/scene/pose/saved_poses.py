@@ -1,4 +1,4 @@
-"""The user's own poses. They are kept with Blender's presets, which outlive the extension and its updates."""
+"""Stores the user's own poses. They are kept with Blender's presets, so they survive an update or an uninstall."""
 
 import hashlib
 import re
@@ -11,7 +11,7 @@ from ...core.pose import pose_files
 from ...core.pose.library import LIBRARY, key_for
 from ...core.pose.stored_poses import StoredPose
 
-LONGEST_NAME = 60
+MAX_NAME_LENGTH = 60  # characters
 
 
 def folder() -> Path:
@@ -31,9 +31,9 @@ def read(path: Path) -> StoredPose:
 
 
 def find(name: str) -> StoredPose:
-    """By a library pose's identifier or name, or a saved pose's name or file name.
+    """Finds a pose by a built-in pose's identifier or name, or by a saved pose's name or file name.
 
-    The user's pose keeps a name that the library has taken since it was saved.
+    If a built-in pose has been given the name of an older saved pose, the saved pose wins.
     """
     if _is_built_in(name):
         return LIBRARY[key_for(name)]
@@ -41,19 +41,19 @@ def find(name: str) -> StoredPose:
 
 
 def save(pose: StoredPose, overwrite: bool) -> None:
-    if len(pose.name) > LONGEST_NAME or not pose_files.is_name(pose.name):
-        raise HumanGLError(f"Give the pose a name of 1 to {LONGEST_NAME} characters")
+    if len(pose.name) > MAX_NAME_LENGTH or not pose_files.is_name(pose.name):
+        raise HumanGLError(f"Give the pose a name of 1 to {MAX_NAME_LENGTH} characters")
     path = _file_of(pose.name)
     if key_for(pose.name) in LIBRARY and not path:
         raise HumanGLError(f'"{pose.name}" is one of the built-in poses: choose another name')
     if path and not overwrite:
-        raise HumanGLError(f'You have a pose called "{pose.name}" already: choose another name, or tick Overwrite')
-    # Any name makes a safe and distinct file name.
+        raise HumanGLError(f'You have a pose called "{pose.name}" already: choose another name, or turn on Overwrite')
+    # The substitution makes the file name safe, and the hash makes it unique.
     stem = re.sub(r"\W+", "_", pose.name, flags=re.ASCII) + "-" + hashlib.sha256(pose.name.encode()).hexdigest()[:8]
     path = path or folder() / f"{stem}.json"
     try:
         folder().mkdir(parents=True, exist_ok=True)
-        # Through a second file, so that a full disk does not cost the old pose.
+        # A temporary file is written first, so that a full disk does not destroy the old pose.
         draft = path.with_suffix(".draft")
         draft.write_text(pose_files.to_text(pose), encoding="utf-8")
         draft.replace(path)
@@ -77,7 +77,7 @@ def _is_built_in(name: str) -> bool:
 def _require_file(name: str) -> Path:
     if path := _file_of(name):
         return path
-    raise HumanGLError(f'There is no pose called "{name}"')
+    raise HumanGLError(f'There is no pose called "{name}": choose one from the pose library')
 
 
 def _file_of(name: str) -> Path | None:
@@ -88,7 +88,7 @@ def _file_of(name: str) -> Path | None:
 
 
 def name_in(path: Path) -> str:
-    """A damaged file goes by its own name, so that the user can pick it and be told what is wrong."""
+    """Returns the pose's name. A damaged file gives its file name, so that the user can pick it and see the error."""
     try:
         return read(path).name
     except HumanGLError:

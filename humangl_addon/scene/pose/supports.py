@@ -13,26 +13,26 @@ from ..figure.figures import data
 from ..world.solids import Solids
 from .posing import Poser
 
-# In heights: a part that is no further than this from a surface rests on it.
-RESTING = 0.012
+# A part that is this close to a surface rests on it.
+RESTING_DISTANCE = 0.012  # fraction of the figure's height
 
 
 class Surroundings:
-    """The scene as a figure meets it, in its model space."""
+    """Casts rays at everything but the figure and its props, in the figure's model space."""
 
     def __init__(self, context: Context, poser: Poser) -> None:
         own, self._to_world = set(poser.figure.members), poser.to_world
         self._solids = Solids.shown(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
 
     def cast(self, origins: ModelVectors, direction: ModelVectors) -> tuple[Scalars, ModelVectors]:
-        """The distances and normals of (rays, 3) origins. The normals face the rays."""
+        """Returns the hit distances and normals for origins of shape (rays, 3). The normals face the rays."""
         basis = self._to_world[:3, :3]
         hits = self._solids.cast(origins @ basis.T + self._to_world[:3, 3], basis @ direction)
         normals = rot.unit(hits.normals @ basis)
         return hits.distances, normals * np.where(normals @ direction > 0, -1, 1)[:, None]
 
     def levels_under(self, points: ModelVectors) -> Scalars:
-        """The height of what is below each point. Where there is nothing, that is the root's floor."""
+        """Returns the height of the surface under each point, or 0 (the root's floor) if there is none."""
         distances = self.cast(points, -rot.Z)[0]
         return np.where(np.isfinite(distances), points[:, 2] - distances, 0)
 
@@ -43,14 +43,15 @@ def has_pins(poser: Poser) -> bool:
 
 def situation_of(poser: Poser, surroundings: Surroundings) -> Situation:
     skeleton, pose, body = poser.skeleton, poser.start, poser.skeleton.body
-    margin, joints = RESTING * abs(skeleton.height()), skeleton.joints(pose)
+    margin, joints = RESTING_DISTANCE * abs(skeleton.height()), skeleton.joints(pose)
     depths = skeleton.depths(joints)
-    middles = np.array([(joint @ skeleton.box(part))[:3, 3] for part, joint in joints.items()])
+    centres = np.array([(joint @ skeleton.box(part))[:3, 3] for part, joint in joints.items()])
     lowest = np.array(list(depths.values()))
-    middles[:, 2] = np.maximum(middles[:, 2], lowest + margin)
-    levels = surroundings.levels_under(middles)
+    centres[:, 2] = np.maximum(centres[:, 2], lowest + margin)
+    levels = surroundings.levels_under(centres)
     is_resting = (lowest < levels + margin) | (np.abs(lowest) < margin)
-    is_resting[0] |= joints[body.top][2, 3] - surface_placement.seat_depth(skeleton) < levels[0] + 2 * margin
+    seat_height = joints[body.top][2, 3] - surface_placement.seat_depth(skeleton)
+    is_resting[0] |= seat_height < levels[0] + 2 * margin
     carriers = {data(joint).part for prop in poser.figure.props if (joint := figures.joint_of(prop.parent))}
     return Situation(
         skeleton,
