@@ -18,36 +18,36 @@ from ..keying import clip_keys
 from . import skinned_mesh
 from .figure_recording import Recording
 
-# A channel that changes less than this gets no keys. For a location it is a share of the figure's size.
-STILL = 1e-5
+# A channel that changes less than this gets no keys. For a location it is a fraction of the figure's size.
+MIN_CHANGE = 1e-5
 
 
 @dataclass(frozen=True)
-class Skinned:
+class SkinnedCopy:
     armature: Object
     mesh: Object
 
 
 def build(
     context: Context, recordings: Sequence[Recording], collection: Collection, progress: Callable[[float], None]
-) -> list[Skinned]:
-    """Posed and keyed as the figures are. `progress` goes from 0 to 1."""
-    copies, present = [], []
+) -> list[SkinnedCopy]:
+    """Builds copies that are posed and keyed as the figures are. `progress` goes from 0 to 1."""
+    copies, current_values = [], []
     for number, (copy, recording) in enumerate(zip(at_rest(context, recordings, collection), recordings)):
         copies.append(copy)
         for (bone, path), values in _bone_channels(copy.armature, recording).items():
-            present.append((bone, path, values[0].tolist()))
+            current_values.append((bone, path, values[0].tolist()))
             if recording.frames and _needs_keys(path, values, recording.size):
                 clip_keys.key_channel(copy.armature, bone.path_from_id(path), np.array(recording.frames), values[1:])
         progress(number / len(recordings))
-    # Once the new keys have played, so that a pose that is not keyed shows too.
+    # The current pose is set after the new keys are evaluated, so that a pose that is not keyed shows too.
     context.view_layer.update()
-    for bone, path, value in present:
+    for bone, path, value in current_values:
         setattr(bone, path, value)
     return copies
 
 
-def at_rest(context: Context, recordings: Sequence[Recording], collection: Collection) -> Iterator[Skinned]:
+def at_rest(context: Context, recordings: Sequence[Recording], collection: Collection) -> Iterator[SkinnedCopy]:
     names = (f"{recording.name} Rig" for recording in recordings)
     armatures = [bpy.data.objects.new(name, bpy.data.armatures.new(name)) for name in names]
     _add_bones(context, armatures, recordings)
@@ -56,13 +56,13 @@ def at_rest(context: Context, recordings: Sequence[Recording], collection: Colle
         mesh = skinned_mesh.build(f"{recording.name} Skin", armature, recording.surfaces)
         collection.objects.link(armature)
         collection.objects.link(mesh)
-        yield Skinned(armature, mesh)
+        yield SkinnedCopy(armature, mesh)
 
 
 def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool) -> None:
-    """Keys whatever leaves the rest in any clip, so that no clip shows a trace of another.
+    """Keys each channel that leaves the rest pose in any clip, in all clips, so that no clip affects another.
 
-    As strips, each clip has a track of its name, and before frame 0 the armature is in its T-pose.
+    With `as_strips`, each clip gets an NLA track of the same name, and before frame 0 the armature is in its T-pose.
     """
     channels = {name: _bone_channels(armature, clip) for name, clip in clips.items()}
     moving = {
@@ -83,7 +83,7 @@ def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool)
             track.name, strip.name, strip.extrapolation, animation.action = name, name, "HOLD_FORWARD", None
 
 
-def remove(copies: Iterable[Skinned]) -> None:
+def remove(copies: Iterable[SkinnedCopy]) -> None:
     blocks: list[Any] = []
     for copy in copies:
         armature, mesh = copy.armature, copy.mesh
@@ -93,7 +93,10 @@ def remove(copies: Iterable[Skinned]) -> None:
 
 
 def _add_bones(context: Context, armatures: Sequence[Object], recordings: Sequence[Recording]) -> None:
-    """In one visit to Edit Mode, away from the user's selection and from whatever keeps them from being selected."""
+    """Adds all the bones in one visit to Edit Mode.
+
+    It uses a temporary scene, so that the user's selection stays and nothing can stop the armatures being selected.
+    """
     with timeline.scratch_scene("Bones", armatures) as scene:
         layer = scene.view_layers[0]
         with context.temp_override(scene=scene, view_layer=layer, active_object=armatures[0], area=None, region=None):
@@ -113,24 +116,25 @@ def _add_bones(context: Context, armatures: Sequence[Object], recordings: Sequen
 
 
 def _needs_keys(path: str, values: Table, size: float) -> bool:
-    still = {"location": STILL * size, "rotation_quaternion": -1, "scale": STILL}
-    return bool(np.ptp(values, axis=0).max() > still[path])
+    # Rotations are always keyed.
+    thresholds = {"location": MIN_CHANGE * size, "rotation_quaternion": -1, "scale": MIN_CHANGE}
+    return bool(np.ptp(values, axis=0).max() > thresholds[path])
 
 
 def _bone_channels(armature: Object, recording: Recording) -> dict[tuple[PoseBone, str], Table]:
-    """What each channel holds: now, and then on each frame."""
+    """Returns the values of each bone channel. Row 0 is the current pose, and the other rows are the frames."""
     rests, posed, channels = {}, {}, {}
     for bone, followed in zip(recording.bones, recording.matrices.swapaxes(0, 1)):
         name, pose_bone = bone.name, armature.pose.bones[bone.name]
         rests[name] = np.array(pose_bone.bone.matrix_local, float)
         posed[name] = followed @ np.linalg.pinv(bone.rest) @ rests[name]
         above = rests[bone.parent] @ np.linalg.inv(posed[bone.parent]) if bone.parent else np.eye(4)
-        for path, values in _channels(np.linalg.inv(rests[name]) @ above @ posed[name]).items():
+        for path, values in _decompose(np.linalg.inv(rests[name]) @ above @ posed[name]).items():
             channels[pose_bone, path] = values
     return channels
 
 
-def _channels(bases: LocalMatrices) -> dict[str, Table]:
+def _decompose(bases: LocalMatrices) -> dict[str, Table]:
     scales = rot.length(bases[:, :3, :3].swapaxes(1, 2)) * np.sign(np.linalg.det(bases))[:, None]
     rotations = continuity.continuous(rot.nearest_rotation(bases[:, :3, :3]), rot.IDENTITY)
     return {"location": bases[:, :3, 3], "rotation_quaternion": rotations, "scale": scales}

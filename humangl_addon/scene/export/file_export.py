@@ -16,13 +16,19 @@ from .. import units
 from ..animation import timeline
 from ..figure.figures import Figure
 from . import armature_building
-from .figure_recording import Recording, record, record_loops, with_lengths_times
+from .figure_recording import Recording, record, record_loops, scale_translations
 
-GLTF = {"use_active_scene": True}
-# For each ending: the add-on, its operator and our settings.
+# These are fractions of the progress bar. Blender's exporter takes the rest.
+RECORDING_PROGRESS = 0.3
+KEYING_PROGRESS = 0.1
+# A motion is a loop if the jump from its last frame to its first is under this multiple of the steps beside it.
+MAX_LOOP_SEAM_RATIO = 1.5
+
+GLTF_OPTIONS = {"use_active_scene": True}
+# For each file extension, this gives the exporter's add-on, its operator and our settings.
 EXPORTERS: dict[str, tuple[str, str, dict[str, Any]]] = {
-    ".glb": ("io_scene_gltf2", "gltf", {"export_format": "GLB", **GLTF}),
-    ".gltf": ("io_scene_gltf2", "gltf", {"export_format": "GLTF_SEPARATE", **GLTF}),
+    ".glb": ("io_scene_gltf2", "gltf", {"export_format": "GLB", **GLTF_OPTIONS}),
+    ".gltf": ("io_scene_gltf2", "gltf", {"export_format": "GLTF_SEPARATE", **GLTF_OPTIONS}),
     ".fbx": (
         "io_scene_fbx",
         "fbx",
@@ -39,13 +45,16 @@ EXPORTERS: dict[str, tuple[str, str, dict[str, Any]]] = {
 def export(
     context: Context, chosen: Sequence[Figure], path: Path, loops: Mapping[str, str], progress: Callable[[float], None]
 ) -> list[str]:
-    """Returns warnings. `loops` has a motion for each clip's name; with none, the figures' own motion is the clip."""
+    """Writes the file and returns any warnings.
+
+    `loops` maps each clip's name to a motion. If it is empty, the figures' own motion is the only clip.
+    """
     if loops and len(chosen) > 1:
-        raise HumanGLError(f"A set of clips is for one figure, and {len(chosen)} are selected")
+        raise HumanGLError(f"A set of clips is for one figure, and {len(chosen)} are selected: select only one")
     if path.suffix.lower() not in EXPORTERS:
         raise HumanGLError(f'"{path.name}" must end in .glb, .gltf or .fbx')
     if not path.parent.is_dir():
-        raise HumanGLError(f'There is no folder "{path.parent}"')
+        raise HumanGLError(f'There is no folder "{path.parent}": create it, or choose another')
     addon, operator, options = EXPORTERS[path.suffix.lower()]
     if addon not in context.preferences.addons:
         raise HumanGLError(f"Turn on Blender's {operator.upper()} format add-on in the preferences first")
@@ -54,8 +63,9 @@ def export(
         recordings = [each.scaled(metres) for each in record_loops(context, chosen[0], list(loops.values()))]
         clip_sets = [dict(zip(loops, recordings))]
     else:
-        recordings = [each.scaled(metres) for each in record(context, chosen, lambda done: progress(0.3 * done))]
-        # An engine plays from time zero.
+        recordings = record(context, chosen, lambda done: progress(RECORDING_PROGRESS * done))
+        recordings = [each.scaled(metres) for each in recordings]
+        # A game engine plays a clip from time zero.
         first = min((recording.frames[0] for recording in recordings if len(recording.frames) > 1), default=0)
         recordings = [_as_clip(recording, first) for recording in recordings]
         clip_sets = [{path.stem: recording} for recording in recordings]
@@ -63,15 +73,15 @@ def export(
     # The exporters play every frame, so the copies get a scene of their own.
     with timeline.scratch_scene(path.stem) as scene, ExitStack() as cleanup:
         scene.frame_start, scene.frame_end = 0, max(recording.frames[-1] for recording in recordings)
-        # An .fbx loads in the pose of the current frame, and before its strips a copy is at rest.
+        # An .fbx loads in the pose of the current frame. Before frame 0, the copies are in their rest pose.
         scene.frame_set(-1)
         scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
         if operator == "gltf":
-            # Its exporter multiplies by the base where it should divide.
+            # The glTF exporter multiplies by the base where it should divide.
             scene.render.fps_base = 1 / render.fps_base
             cleanup.enter_context(_window_preserved(context))
         if options.get("export_format") == "GLTF_SEPARATE":
-            # Beside the file, they could overwrite the pictures that they were made from.
+            # The textures get their own folder, or they could overwrite the images that they were made from.
             textures = path.with_name(f"{path.stem}_textures")
             options = {**options, "export_texture_dir": textures.name}
             if not textures.exists():
@@ -81,7 +91,7 @@ def export(
             cleanup.callback(armature_building.remove, copies)
             for number, (copy, clips) in enumerate(zip(copies, clip_sets)):
                 armature_building.key_clips(copy.armature, clips, as_strips=bool(loops) or operator == "fbx")
-                progress(0.3 + 0.1 * number / len(copies))
+                progress(RECORDING_PROGRESS + KEYING_PROGRESS * number / len(copies))
             try:
                 getattr(bpy.ops.export_scene, operator)(filepath=str(path), **options)
             except RuntimeError as error:
@@ -91,7 +101,10 @@ def export(
 
 
 def _clip_options(operator: str, name: str, is_set: bool) -> dict[str, Any]:
-    """A clip for each track of a set, or else one for all the figures. An .fbx names that after the scene."""
+    """Returns the exporter options for one clip per NLA track, or else for one clip with all the figures.
+
+    The FBX exporter names a single clip after the scene.
+    """
     if operator == "fbx":
         return {"bake_anim_use_nla_strips": is_set}
     if is_set:
@@ -106,7 +119,11 @@ def _remove_if_empty(folder: Path) -> None:
 
 @contextmanager
 def _window_preserved(context: Context) -> Iterator[None]:
-    """The glTF exporter shows its scene in the window, which ends camera views. Coming back plays the keys."""
+    """Restores the window after a glTF export.
+
+    The exporter shows its scene in the window, which ends any camera view. Switching back evaluates the keys, which
+    would discard poses that are not keyed.
+    """
     window = context.window
     scene, layer = window.scene, window.view_layer
     areas = [area for each in context.window_manager.windows for area in each.screen.areas]
@@ -126,19 +143,22 @@ def _window_preserved(context: Context) -> Iterator[None]:
 
 
 def _as_clip(recording: Recording, first: int) -> Recording:
-    """With `first` as frame 0. The formats keep the T-pose as the rest, so a still pose must travel as a clip."""
+    """Shifts the recording so that `first` is frame 0.
+
+    A still pose becomes a clip of two frames, because the file's rest pose is always the T-pose.
+    """
     present, played = recording.matrices[:1], recording.matrices[1:]
     if len(played) < 2:
         return replace(recording, frames=range(2), matrices=present[[0, 0, 0]])
-    wait = recording.frames.start - first
-    # An engine wraps from the last key to time zero, so a loop needs the same pose at both.
-    if not wait and _is_loop(with_lengths_times(played, 1 / recording.size)):
+    delay = recording.frames.start - first
+    # A game engine jumps from the last key to time zero, so a loop needs the same pose at both.
+    if not delay and _is_loop(scale_translations(played, 1 / recording.size)):
         played = np.concatenate([played, played[:1]])
-    played = np.concatenate([played[:1].repeat(wait, axis=0), played])
+    played = np.concatenate([played[:1].repeat(delay, axis=0), played])
     return replace(recording, frames=range(len(played)), matrices=np.concatenate([present, played]))
 
 
 def _is_loop(played: ModelMatrices) -> bool:
-    """Whether the step from the last frame to the first is like the steps on either side of it."""
+    """Returns whether the step from the last frame to the first is like the steps on either side of it."""
     before, seam, after = np.abs(np.diff(played[[-2, -1, 0, 1]], axis=0)).max(axis=(1, 2, 3))
-    return len(played) > 3 and bool(1e-6 < seam < 1.5 * max(before, after))
+    return len(played) > 3 and bool(1e-6 < seam < MAX_LOOP_SEAM_RATIO * max(before, after))
