@@ -1,1 +1,1 @@
-"""Background crowds: one object whose people are instances."""
+"""Builds background crowds. A crowd is one object, and its people are instances."""

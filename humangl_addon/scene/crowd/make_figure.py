@@ -19,32 +19,35 @@ from . import crowds, pose_mesh
 
 
 def make_figure(context: Context, crowd: Object) -> Object:
-    """Of the person nearest the 3D cursor. It plays their part as its performance, until its beats take over."""
+    """Replaces the person nearest to the 3D cursor with a figure, and returns its root.
+
+    The figure keeps that person's crowd animation until its own beats take over.
+    """
     crowds.require_editable(crowd)
-    scene, now, whole = context.scene, context.scene.frame_current, crowds.layout_of(crowd)
+    scene, now, full_layout = context.scene, context.scene.frame_current, crowds.layout_of(crowd)
     frames = np.arange(min(scene.frame_start, now - 1), max(scene.frame_end, now) + 1)
     bake_checks.require_size(len(frames), 1)
-    (present,) = np.nonzero(whole.people.lane_steps)
+    (present,) = np.nonzero(full_layout.people.lane_steps)
     if not len(present):
-        raise HumanGLError(f'"{crowd.name}" has nobody left')
+        raise HumanGLError(f'"{crowd.name}" has nobody left: press Lay Out Again')
     context.view_layer.update()
-    to_world, layout = np.array(crowd.matrix_world), whole.only(present)
+    to_world, layout = np.array(crowd.matrix_world), full_layout.only(present)
     places, headings, scales, _ = layout.at(now)
-    # Each is a line from the soles to the top of the head, since the cursor may be on either.
+    # Each person counts as a line from the soles to the top of the head, because the cursor may be at either end.
     to_cursor = np.array(scene.cursor.location) - (places @ to_world[:3, :3].T + to_world[:3, 3])
     ups = np.outer(scales * BODY.height, to_world[:3, 2])
-    shares = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
-    nearest = int(rot.length(to_cursor - shares[:, None] * ups).argmin())
-    look, motion, fps = pose_mesh.look_at(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
-    part = person.part_of(layout, nearest, loop_of(look, motion, fps), frames, now - frames[0])
+    fractions = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
+    nearest = int(rot.length(to_cursor - fractions[:, None] * ups).argmin())
+    look, motion, fps = pose_mesh.stored_look(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
+    animation = person.part_of(layout, nearest, loop_of(look, motion, fps), frames, now - frames[0])
 
     builder = building.Builder(Sharing(scene).homes_like([context.collection])[:1], PRESET, "JOINT")
     shape = look.shape._replace(height=look.shape.height * scales[nearest])
     root = builder.build(BODY.label, shape, look.colors)
-    spot = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")
-    root.matrix_basis = crowd.matrix_world @ spot
+    placement = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")
+    root.matrix_basis = crowd.matrix_world @ placement
     figures.data(root).start_frame = now
-    crowd_animation.store(root, part, look, motion, fps)
+    crowd_animation.store(root, animation, look, motion, fps)
 
     mesh: Any = crowd.data
     if mesh.users > 1:

@@ -1,4 +1,4 @@
-"""A crowd's two node trees. They have no inputs: all that varies is in the meshes."""
+"""Builds a crowd's two Geometry Nodes trees. They have no settings, because all that varies is in the meshes."""
 
 from typing import Any
 
@@ -7,12 +7,14 @@ from bpy.types import Object
 
 from ...core.crowd.layout import MOST_PEOPLE
 
-COLUMN, ROW = 220, 230
-# The attributes that hold a layout's `bends` and `sways`.
-BEND, SWAY = "bend", "sway"
+COLUMN_WIDTH = 220  # node editor units
+ROW_HEIGHT = 230  # node editor units
+# These attributes hold a layout's `bends` and `sways`.
+BEND = "bend"
+SWAY = "sway"
 
 
-class _Tree:
+class _TreeBuilder:
     def __init__(self, name: str) -> None:
         groups: Any = bpy.data.node_groups
         self.group = groups.new(name, "GeometryNodeTree")
@@ -23,7 +25,7 @@ class _Tree:
         self.geometry = self.add("NodeGroupInput")
 
     def add(self, kind: str, inputs: dict[Any, Any] | None = None, output: Any = 0, **settings: Any) -> Any:
-        """Returns an output. Each node goes in the column after those that feed it."""
+        """Adds a node and returns one of its outputs. The node goes in the column after the nodes that feed it."""
         node, column = self.group.nodes.new(kind), 0
         for name, value in settings.items():
             setattr(node, name, value)
@@ -33,7 +35,7 @@ class _Tree:
                 column = max(column, self._columns[value.node] + 1)
             else:
                 node.inputs[key].default_value = value
-        node.location = column * COLUMN, -ROW * list(self._columns.values()).count(column)
+        node.location = column * COLUMN_WIDTH, -ROW_HEIGHT * list(self._columns.values()).count(column)
         self._columns[node] = column
         return node.outputs[output] if node.outputs else None
 
@@ -47,14 +49,14 @@ class _Tree:
         return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
     def sample(self, value: Any, index: Any, kind: str = "FLOAT_VECTOR") -> Any:
-        """At a vertex of the mesh that comes in."""
+        """Adds a node that reads `value` at one vertex of the input mesh."""
         inputs = {"Geometry": self.geometry, "Value": value, "Index": index}
         return self.add("GeometryNodeSampleIndex", inputs, data_type=kind)
 
 
 def splitting_tree(name: str, faces_per_pose: int) -> Any:
-    """Makes an instance of each pose. It does not depend on time, so Blender runs it once."""
-    tree = _Tree(name)
+    """Returns a tree that makes an instance of each pose. It does not depend on time, so Blender runs it once."""
+    tree = _TreeBuilder(name)
     pose = tree.math("FLOOR", tree.math("DIVIDE", tree.add("GeometryNodeInputIndex"), faces_per_pose))
     poses = tree.add("GeometryNodeSplitToInstances", {"Geometry": tree.geometry, "Group ID": pose}, domain="FACE")
     tree.add("NodeGroupOutput", {0: poses})
@@ -62,21 +64,21 @@ def splitting_tree(name: str, faces_per_pose: int) -> Any:
 
 
 def playing_tree(name: str, poses: Object) -> Any:
-    """Does what `Layout.at` does. The other attributes are the fields of `People`."""
-    tree = _Tree(name)
+    """Returns a tree that places the people as `Layout.at` does. It reads the fields of `People` as attributes."""
+    tree = _TreeBuilder(name)
     frame, steps = tree.add("GeometryNodeInputSceneTime", output="Frame"), tree.attribute("lane_steps")
-    gone = tree.math("MULTIPLY_ADD", tree.attribute("step_rate"), frame, tree.attribute("step"))
-    step = tree.math("FLOORED_MODULO", gone, steps)
-    whole = tree.math("ADD", tree.attribute("lane_start"), tree.math("FLOOR", step))
-    share, position = tree.math("FRACT", step), tree.add("GeometryNodeInputPosition")
-    indices = [whole, tree.math("ADD", whole, 1), tree.math("ADD", whole, 2)]
+    travelled = tree.math("MULTIPLY_ADD", tree.attribute("step_rate"), frame, tree.attribute("step"))
+    step = tree.math("FLOORED_MODULO", travelled, steps)
+    first_index = tree.math("ADD", tree.attribute("lane_start"), tree.math("FLOOR", step))
+    fraction, position = tree.math("FRACT", step), tree.add("GeometryNodeInputPosition")
+    indices = [first_index, tree.math("ADD", first_index, 1), tree.math("ADD", first_index, 2)]
     points = [tree.sample(position, index) for index in indices]
     behind, ahead = (
-        tree.vector_math("MULTIPLY_ADD", tree.vector_math("SUBTRACT", second, first), share, first)
+        tree.vector_math("MULTIPLY_ADD", tree.vector_math("SUBTRACT", second, first), fraction, first)
         for first, second in (points[:2], points[1:])
     )
     place = tree.vector_math("MULTIPLY", tree.vector_math("ADD", behind, ahead), (0.5, 0.5, 0.5))
-    # With Y reversed, since a heading of zero faces −Y.
+    # Y is reversed, because a heading of zero faces −Y.
     facing = tree.vector_math("MULTIPLY", tree.vector_math("SUBTRACT", ahead, behind), (1, -1, 0))
     x = tree.add("ShaderNodeSeparateXYZ", {0: facing})
     heading, size = tree.math("ARCTAN2", x, x.node.outputs["Y"]), tree.attribute("size")
@@ -86,7 +88,7 @@ def playing_tree(name: str, poses: Object) -> Any:
     pose = tree.math("ADD", tree.attribute("loop_start"), pose)
 
     here, there = (tree.sample(tree.attribute(BEND), index, "FLOAT") for index in indices[:2])
-    bend = tree.math("MULTIPLY", size, tree.math("MULTIPLY_ADD", tree.math("SUBTRACT", there, here), share, here))
+    bend = tree.math("MULTIPLY", size, tree.math("MULTIPLY_ADD", tree.math("SUBTRACT", there, here), fraction, here))
     sway = tree.vector_math("MULTIPLY", tree.sample(tree.attribute(SWAY, "FLOAT_VECTOR"), pose), bend)
     shift = tree.add("ShaderNodeVectorRotate", {"Vector": sway, "Angle": heading}, rotation_type="Z_AXIS")
     place = tree.vector_math("MULTIPLY_ADD", shift, tree.vector_math("MULTIPLY", scale, (1, 1, 0)), place)
@@ -95,8 +97,8 @@ def playing_tree(name: str, poses: Object) -> Any:
     )
 
     people = tree.add("GeometryNodeMeshToPoints", {"Mesh": tree.geometry, "Selection": steps, "Position": place})
-    # Whoever starts their lane again is somebody new, or motion blur would smear them along it.
-    is_odd_lap = tree.math("FLOORED_MODULO", tree.math("FLOOR", tree.math("DIVIDE", gone, steps)), 2)
+    # A person who restarts their lane gets another ID. Otherwise motion blur would smear them along the lane.
+    is_odd_lap = tree.math("FLOORED_MODULO", tree.math("FLOOR", tree.math("DIVIDE", travelled, steps)), 2)
     identity = tree.math("MULTIPLY_ADD", is_odd_lap, MOST_PEOPLE, tree.add("GeometryNodeInputIndex"))
     instancing = {
         "Points": tree.add("GeometryNodeSetID", {"Geometry": people, "ID": identity}),

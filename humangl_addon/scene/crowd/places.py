@@ -13,23 +13,26 @@ from ...core.math.arrays import Matrices, ModelVectors, Scalars
 from ..world import curve_lines
 
 DOWN = (0, 0, -1)
-# The least that the normal of the ground points up.
-LEVEL = 1 / hypot(1, STEEPEST)
+# Ground whose unit normal has a lower Z than this is too steep to stand on.
+MIN_NORMAL_Z = 1 / hypot(1, STEEPEST)
 
 
 def place_of(context: Context, obj: Object, from_world: Matrices, width: float) -> Area | Road:
-    """`from_world` leads to the crowd's model space, in which the `width` of a road is."""
+    """Returns the area of a mesh, or the road along a curve.
+
+    `from_world` converts to the crowd's model space, and `width` is in that space.
+    """
     matrix = from_world @ np.array(obj.matrix_world)
     if not np.isfinite(matrix).all():
-        raise HumanGLError(f'The place of "{obj.name}" is not finite')
+        raise HumanGLError(f'The transform of "{obj.name}" is not finite: correct it')
     if obj.type == "CURVE":
         line, is_closed = curve_lines.line_of(obj)
         return Road(line @ matrix[:3, :3].T + matrix[:3, 3], is_closed, width)
     if obj.type != "MESH":
-        raise HumanGLError(f'"{obj.name}" is neither a mesh nor a curve')
+        raise HumanGLError(f'"{obj.name}" is neither a mesh nor a curve: choose another object')
     mesh: Any = obj.evaluated_get(context.evaluated_depsgraph_get()).data
     if not len(mesh.polygons):
-        raise HumanGLError(f'"{obj.name}" has no faces to stand on')
+        raise HumanGLError(f'"{obj.name}" has no faces to stand on: choose another mesh')
     vertices, triangles = (
         np.empty((len(mesh.vertices), 3), np.float32),
         np.empty((len(mesh.loop_triangles), 3), np.int32),
@@ -41,8 +44,10 @@ def place_of(context: Context, obj: Object, from_world: Matrices, width: float) 
     above = float(placed[:, 2].max()) + 1
 
     def heights(points: ModelVectors) -> Scalars:
-        """Of its top, where that is level enough to stand on."""
+        """Returns the height of the mesh's top at each point, or NaN where it is missing or too steep."""
         hits: Any = (tree.ray_cast((x, y, above), DOWN) for x, y in points[:, :2].tolist())
-        return np.array([at[2] if at is not None and abs(normal[2]) > LEVEL else nan for at, normal, _, _ in hits])
+        return np.array(
+            [at[2] if at is not None and abs(normal[2]) > MIN_NORMAL_Z else nan for at, normal, _, _ in hits]
+        )
 
     return Area.around(placed, heights)

@@ -1,4 +1,4 @@
-"""Every pose of every look, as one mesh. Its object is in no scene: only the crowd's node tree holds it."""
+"""Builds one mesh with every pose of every look. Its object is in no scene: only the crowd's node tree uses it."""
 
 import json
 from collections.abc import Sequence
@@ -20,8 +20,8 @@ NAME = f"{meshes.PREFIX}Crowd"
 
 
 def new_tree(loops: Sequence[Loop], motion: str, fps: float, old_tree: Any = None) -> Any:
-    """The tree that plays these loops, with all that it needs. It takes over the materials of `old_tree`."""
-    old_poses: Any = next(iter(_held_by(old_tree)), None) if old_tree else None
+    """Returns a node tree that plays these loops, and makes its pose mesh. It reuses the materials of `old_tree`."""
+    old_poses: Any = next(iter(_objects_used_by(old_tree)), None) if old_tree else None
     poses = bpy.data.objects.new(f"{NAME} Poses", _mesh_of(loops, old_poses.data.materials if old_poses else []))
     modifier: Any = poses.modifiers.new("Poses", "NODES")
     modifier.node_group = node_trees.splitting_tree(poses.name, len(BODY.table) * len(cube.FACES))
@@ -30,28 +30,29 @@ def new_tree(loops: Sequence[Loop], motion: str, fps: float, old_tree: Any = Non
     return tree
 
 
-def _held_by(tree: Any) -> set[Object]:
+def _objects_used_by(tree: Any) -> set[Object]:
     return {node.inputs["Object"].default_value for node in tree.nodes if node.type == "OBJECT_INFO"}
 
 
 def recipe(loops: Sequence[Loop], motion: str, fps: float) -> str:
+    """Returns JSON that says what a tree was built from."""
     starts = np.cumsum([0, *(loop.clip.frame_count for loop in loops)]).tolist()
     looks = {start: vars(loop.look) | {"shape": loop.look.shape._asdict()} for start, loop in zip(starts, loops)}
     return json.dumps({"motion": motion, "fps": fps, "looks": looks, "format": versioning.FORMAT})
 
 
-def look_at(tree: Any, loop_start: int) -> tuple[Look, str, float]:
-    """With its motion and its frame rate."""
+def stored_look(tree: Any, loop_start: int) -> tuple[Look, str, float]:
+    """Returns the look, the motion and the frame rate of the loop that starts at this pose."""
     stored = json.loads(tree[RECIPE])
     look = stored["looks"][str(loop_start)]
     return Look(Shape(**look["shape"]), look["colors"], look["speed"]), stored["motion"], stored["fps"]
 
 
 def release(tree: Any) -> None:
-    """Removes a playing tree and what it holds, unless another crowd uses them."""
+    """Removes a playing tree and its pose mesh, unless another crowd uses them."""
     if tree.users or tree.library:
         return
-    held = _held_by(tree)
+    held = _objects_used_by(tree)
     bpy.data.node_groups.remove(tree)
     for poses in held:
         if poses and not poses.users and poses.name.startswith(NAME):
@@ -64,7 +65,7 @@ def release(tree: Any) -> None:
 
 
 def _mesh_of(loops: Sequence[Loop], old_materials: Any) -> Mesh:
-    """The looks always come in the same order, so a slot of an earlier mesh stands for the same colour."""
+    """Builds the mesh. The looks always come in the same order, so each old material slot keeps its colour."""
     mesh, paints, slots, face_slots = bpy.data.meshes.new(f"{NAME} Poses"), materials.Paints(), dict[Any, int](), []
     for loop in loops:
         colors = [

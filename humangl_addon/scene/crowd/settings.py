@@ -1,4 +1,4 @@
-"""What a crowd stores. Changing any of it lays the crowd out again."""
+"""Defines the settings that a crowd stores. Changing any of them lays the crowd out again."""
 
 from typing import Any
 
@@ -12,24 +12,32 @@ from ..world.scenery import is_scenery
 from . import crowds
 
 # Files store an item's position, so new items go last.
-MOTIONS = [("IDLE", "Stand", "Stand about"), ("WALK", "Walk", "Walk in lanes"), ("RUN", "Run", "Run in lanes")]
+MOTIONS = [
+    ("IDLE", "Stand", "The people stand in one place"),
+    ("WALK", "Walk", "The people walk in lanes"),
+    ("RUN", "Run", "The people run in lanes"),
+]
 COUNT: dict[str, Any] = {
     "name": "Count",
-    "description": f"How many people, up to {MOST_PEOPLE:,}",
+    "description": f"Number of people, up to {MOST_PEOPLE:,}",
     "default": 100,
     "min": 1,
     "soft_max": 10_000,
 }
-SEED: dict[str, Any] = {"name": "Seed", "description": "Chooses who is where", "min": 0}
+SEED: dict[str, Any] = {
+    "name": "Seed",
+    "description": "Random seed. Each value gives a different arrangement of people",
+    "min": 0,
+}
 MOTION: dict[str, Any] = {"name": "Motion", "items": MOTIONS, "default": "WALK"}
 LENGTH: dict[str, Any] = {"unit": "LENGTH", "min": 0, "max": 1e6}
-# Their defaults are in metres.
+# The defaults of the spacing and the width are in metres.
 SPACING: dict[str, Any] = LENGTH | {
     "name": "Spacing",
-    "description": "The least distance between two people. They always keep clear of each other",
+    "description": "Minimum distance between two people. They never overlap, even at zero",
     "default": 0.8,
 }
-WIDTH: dict[str, Any] = LENGTH | {"name": "Width", "description": "Of the band along a curve", "default": 6.0}
+WIDTH: dict[str, Any] = LENGTH | {"name": "Width", "description": "Width of the crowd along a curve", "default": 6.0}
 
 
 def can_hold_a_crowd(obj: Object) -> bool:
@@ -41,7 +49,7 @@ def _remake(self: Any, context: Context) -> None:
         try:
             crowds.remake(context, self.id_data)
         except HumanGLError as error:
-            # Blender lets an update neither raise nor report.
+            # Blender does not let an update callback raise or report an error.
             self.error = str(error)
 
 
@@ -61,6 +69,6 @@ class CrowdSettings(PropertyGroup):
         poll=lambda _self, obj: can_hold_a_crowd(obj),
         **EDITED,
     )
-    facing: PointerProperty(type=Object, name="Facing", description="What those who stand look at", **EDITED)
-    # Why the last change could not be made.
+    facing: PointerProperty(type=Object, name="Facing", description="An object that the standing people face", **EDITED)
+    # This says why the last change failed, for the panel to show.
     error: StringProperty(options={"HIDDEN"})
