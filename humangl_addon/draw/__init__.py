@@ -1,1 +1,1 @@
-"""Everything that is drawn in the viewport."""
+"""Draws overlays and the GL path in the viewport."""

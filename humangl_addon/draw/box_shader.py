@@ -1,4 +1,4 @@
-"""Draws the shapes of parts: one at a time, or all of a shape at once from a texture of matrices."""
+"""Draws the shapes of parts, either one at a time or instanced from a texture of matrices."""
 
 from functools import cache
 from typing import Any, NamedTuple
@@ -13,13 +13,14 @@ from ..core.math import cube
 from ..core.math import rotations as rot
 from ..core.math.arrays import Colors, Indices, Table, WorldMatrices
 
-# A box in the texture: three rows of its matrix, the colour of its sides and that of its front.
-TEXELS_PER_BOX, BOXES_PER_ROW = 5, 256
+# Each box has three texels for the rows of its matrix, one for its side colour and one for its front colour.
+TEXELS_PER_BOX = 5
+BOXES_PER_ROW = 256
 
-_ONE = """
+_FETCH_FROM_UNIFORMS = """
 void fetch_box(out mat4 box, out vec4 sides, out vec4 front) { box = model; sides = side_color; front = front_color; }
 """
-_MANY = f"""
+_FETCH_FROM_TEXTURE = f"""
 vec4 texel(int i) {{
   int number = first_box + gl_InstanceID;
   ivec2 at = ivec2(number % {BOXES_PER_ROW} * {TEXELS_PER_BOX} + i, number / {BOXES_PER_ROW});
@@ -42,7 +43,7 @@ void main() {
   mat4 to_eye = camera.view * box;
   gl_Position = camera.projection * (to_eye * vec4(corner, 1.0));
 
-  /* From two edges of the face, so that shear and mirroring need no inverse. */
+  /* The normal comes from two edges of the face, so that shear and mirroring need no inverse matrix. */
   vec3 normal = cross((to_eye * vec4(outwards.yzx, 0.0)).xyz, (to_eye * vec4(outwards.zxy, 0.0)).xyz);
   normal /= max(length(normal), 1e-20);
   if (dot(normal, (to_eye * vec4(outwards, 0.0)).xyz) < 0.0) { normal = -normal; }
@@ -50,7 +51,7 @@ void main() {
   paint = outwards.y < -0.5 ? front : sides;
   if (paint.a > 0.99) {
     paint.rgb *= lighting(normal);
-    /* Drop faces that look away. Culling by winding would turn a mirrored box inside out. */
+    /* Back faces are moved out of view. Culling by winding would turn a mirrored box inside out. */
     vec3 sight = camera.projection[3][3] > 0.5 ? vec3(0.0, 0.0, -1.0) : (to_eye * vec4(0.5 * outwards, 1.0)).xyz;
     if (dot(normal, sight) > 0.0) { gl_Position = vec4(2.0, 2.0, 2.0, 1.0); }
   }
@@ -73,7 +74,7 @@ void main() {
   vec4 seen = to_eye * vec4(corner, 1.0);
   gl_Position = camera.projection * seen;
 
-  /* By the cofactors, so that shear needs no inverse. Mirroring turns them inside out. */
+  /* The cofactor matrix transforms the normal without an inverse. A mirrored box needs its sign flipped. */
   vec3 x = to_eye[0].xyz, y = to_eye[1].xyz, z = to_eye[2].xyz;
   vec3 normal = outwards.x * cross(y, z) + outwards.y * cross(z, x) + outwards.z * cross(x, y);
   eye_normal = normal / max(length(normal), 1e-20) * (dot(x, cross(y, z)) < 0.0 ? -1.0 : 1.0);
@@ -99,7 +100,7 @@ void main() {
 
 
 class Instances(NamedTuple):
-    """Boxes in a texture, those of one shape after those of another."""
+    """Holds a texture of boxes, grouped by shape, and the number of boxes of each shape."""
 
     texture: Any
     counts: dict[Surface, int]
@@ -107,9 +108,9 @@ class Instances(NamedTuple):
 
 @cache
 def _program(instanced: bool, is_smooth: bool) -> Any:
-    """Made at the first draw, since Blender may have no GPU at all."""
-    between = gpu.types.GPUStageInterfaceInfo("humangl_box")
-    between.smooth("VEC4", "paint")
+    """Compiles a shader. This waits until the first draw, because Blender may run without a GPU."""
+    varyings = gpu.types.GPUStageInterfaceInfo("humangl_box")
+    varyings.smooth("VEC4", "paint")
     info = gpu.types.GPUShaderCreateInfo()
     info.typedef_source("struct BoxCamera { mat4 view; mat4 projection; };")
     info.uniform_buf(0, "BoxCamera", "camera")
@@ -117,12 +118,12 @@ def _program(instanced: bool, is_smooth: bool) -> Any:
     info.vertex_in(1, "VEC3", "outwards")
     if is_smooth:
         info.vertex_in(2, "FLOAT", "marked")
-        between.smooth("VEC3", "eye_normal")
-        between.smooth("VEC3", "to_viewer")
-        between.smooth("FLOAT", "on_mark")
+        varyings.smooth("VEC3", "eye_normal")
+        varyings.smooth("VEC3", "to_viewer")
+        varyings.smooth("FLOAT", "on_mark")
     else:
-        between.smooth("VEC2", "on_face")
-    info.vertex_out(between)
+        varyings.smooth("VEC2", "on_face")
+    info.vertex_out(varyings)
     info.fragment_out(0, "VEC4", "color")
     if instanced:
         info.sampler(0, "FLOAT_2D", "boxes")
@@ -131,7 +132,8 @@ def _program(instanced: bool, is_smooth: bool) -> Any:
         info.push_constant("MAT4", "model")
         info.push_constant("VEC4", "side_color")
         info.push_constant("VEC4", "front_color")
-    info.vertex_source((_MANY if instanced else _ONE) + (_SMOOTH_VERTEX if is_smooth else _LIGHTING + _CUBE_VERTEX))
+    fetch_box = _FETCH_FROM_TEXTURE if instanced else _FETCH_FROM_UNIFORMS
+    info.vertex_source(fetch_box + (_SMOOTH_VERTEX if is_smooth else _LIGHTING + _CUBE_VERTEX))
     info.fragment_source(_LIGHTING + _SMOOTH_FRAGMENT if is_smooth else _CUBE_FRAGMENT)
     return gpu.shader.create_from_info(info)
 
@@ -151,11 +153,11 @@ def _cube_mesh() -> tuple[dict[str, Table], Indices]:
 
 
 def _smooth_mesh(surface: Surface) -> tuple[dict[str, Table], Indices]:
-    """Normals are weighted by area, which stays true however the shape is stretched."""
+    """Returns vertices and triangles. Normals are weighted by area, so they stay correct when the shape is scaled."""
     a, b, c = surface.vertices[surface.triangles.T]
     normals = np.zeros_like(surface.vertices)
     np.add.at(normals, surface.triangles, rot.cross(b - a, c - a)[:, None])
-    # A vertex on the border of a mark is there twice, once in each colour.
+    # A vertex on the border of a mark is duplicated, once for each colour.
     kept, triangles = np.unique(2 * surface.triangles + surface.marked_triangles[:, None], return_inverse=True)
     rows, marked = np.divmod(kept, 2)
     vertices = {"corner": surface.vertices[rows], "outwards": rot.unit(normals[rows]), "marked": marked.astype(float)}
@@ -168,17 +170,17 @@ def release() -> None:
 
 
 class Painter:
-    """For one redraw of one view. What it draws takes up `depths` of the depth buffer."""
+    """Draws boxes during one redraw of one view. `depths` is the range of the depth buffer that they use."""
 
     def __init__(self, depths: tuple[float, float] = (0, 1)) -> None:
-        (near, far), squeeze = depths, Matrix.Identity(4)
-        squeeze[2][2:] = far - near, far + near - 1
-        matrices = (gpu.matrix.get_model_view_matrix(), squeeze @ gpu.matrix.get_projection_matrix())
+        (near, far), depth_remap = depths, Matrix.Identity(4)
+        depth_remap[2][2:] = far - near, far + near - 1
+        matrices = (gpu.matrix.get_model_view_matrix(), depth_remap @ gpu.matrix.get_projection_matrix())
         self._camera = gpu.types.GPUUniformBuf(np.array([m.transposed() for m in matrices], np.float32).tobytes())
         self._shader: Any = None
 
     def one(self, surface: Surface, matrix: Matrix, sides: Any, front: Any) -> None:
-        shader = self._bound(_program(False, surface.is_smooth))
+        shader = self._bind(_program(False, surface.is_smooth))
         shader.uniform_float("model", matrix)
         shader.uniform_float("side_color", sides)
         shader.uniform_float("front_color", front)
@@ -187,13 +189,13 @@ class Painter:
     def many(self, instances: Instances) -> None:
         first = 0
         for surface, count in instances.counts.items():
-            shader = self._bound(_program(True, surface.is_smooth))
+            shader = self._bind(_program(True, surface.is_smooth))
             shader.uniform_sampler("boxes", instances.texture)
             shader.uniform_int("first_box", first)
             _batch(True, surface).draw_instanced(shader, instance_start=0, instance_count=count)
             first += count
 
-    def _bound(self, shader: Any) -> Any:
+    def _bind(self, shader: Any) -> Any:
         if shader is not self._shader:
             self._shader = shader
             shader.bind()

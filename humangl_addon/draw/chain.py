@@ -1,4 +1,4 @@
-"""The factors of the clicked part, read as the reference reads them, and how far the Step slider has got."""
+"""Reads the factors of the selected part's matrix as `reference.py` does, and applies the Step slider to them."""
 
 from itertools import takewhile
 
@@ -9,11 +9,11 @@ from ..core.body.humanoid import label
 from ..core.gl.steps import Link, Steps, factors_of
 from ..scene import figure_cache
 from ..scene.figure import figures
-from .reference import step_of
+from .reference import local_transform
 
 
 def clicked_box(context: Context) -> Object | None:
-    """The active box, or the active joint's, if it hangs from a root."""
+    """Returns the active box, or the box of the active joint, if it belongs to a figure that has a root."""
     active = context.view_layer.objects.active
     joint = figures.joint_of(active) if active and active.select_get() else None
     if joint is None:
@@ -26,7 +26,7 @@ def clicked_box(context: Context) -> Object | None:
 
 
 def joints_above(box: Object) -> list[Object]:
-    """From the root down, with any of the user's own objects between them."""
+    """Returns the joints from the root down to the box, including any of the user's own objects between them."""
     return list(takewhile(lambda obj: figures.role(obj) != figures.ROOT, figures.ancestors(box)))[::-1]
 
 
@@ -34,10 +34,13 @@ def steps_of(box: Object, formula: str, progress: float) -> Steps:
     """`progress` is 0 at the unit cube and 1 at the last step."""
     joints = joints_above(box)
     links = [
-        Link(label(figures.data(joint).part) if figures.role(joint) else joint.name, *map(np.array, step_of(joint)))
+        Link(
+            label(figures.data(joint).part) if figures.role(joint) else joint.name,
+            *map(np.array, local_transform(joint)),
+        )
         for joint in joints
     ]
-    offset, turn, size = map(np.array, step_of(box))
+    offset, turn, size = map(np.array, local_transform(box))
     factors = factors_of(formula, np.array(joints[0].parent.matrix_world), links, offset @ turn, size)
     return Steps(factors, progress * len(factors))
 

@@ -1,4 +1,4 @@
-"""What the GL path keeps from one redraw to the next. Only drawing and unregistering free it, on the main thread."""
+"""Caches the GL path's data between redraws. Only drawing and unregistering free it, on the main thread."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from .box_shader import Instances
 
 
 class DrawSettings(NamedTuple):
-    """Viewports that agree on these draw the same."""
+    """A cache key. Viewports with the same settings draw the same picture."""
 
     view: str
     formula: str
@@ -24,9 +24,9 @@ class LabelAnchors(NamedTuple):
 
 @dataclass
 class Drawing:
-    """Of one scene, until something in it moves."""
+    """Holds the cached data of one scene, until something in that scene moves."""
 
-    # With no callback: a moment can end on the render thread, which must not free the textures.
+    # The weak reference has no callback, because the render thread can drop it and must not free the textures.
     moment: ref[Moment]
     instances: dict[DrawSettings, Instances] = field(default_factory=dict)
     twin_shifts: dict[DrawSettings, WorldVectors] = field(default_factory=dict)

@@ -20,53 +20,58 @@ from . import box_shader, chain, drawing_cache, gpu_state, reference
 from .drawing_cache import Drawing, DrawSettings, LabelAnchors
 from .stepped_part import SteppedPart
 
-GHOST, DIFFERENT = (0.05, 0.75, 1.0, 0.12), (0.9, 1.0, 0.0, 0.25)
-MOST_LABELS = 12
-UNAPPLIED = Matrix.Identity(4)
-LABEL_LIFT = 0.52  # of the height, above the top part
+OVERLAY_COLOR = (0.05, 0.75, 1.0, 0.12)
+MISMATCH_COLOR = (0.9, 1.0, 0.0, 0.25)
+MATCH_LABEL_COLOR = (0.6, 0.9, 1.0, 1.0)
+MISMATCH_LABEL_COLOR = (0.95, 1.0, 0.3, 1.0)
+MAX_LABELS = 12
+LABEL_LIFT = 0.52  # fraction of the figure's height, above the top part of the hierarchy
+IDENTITY = Matrix.Identity(4)
 
 _handles: list[Any] = []
 
 
 def shifts(cache: SceneCache, view: str, formula: str, visible: Mask) -> WorldVectors:
-    """From each figure to where we draw it."""
+    """Returns the offset from each figure to the place where its twin is drawn."""
     if view == "OVERLAY":
         return np.zeros((len(cache.figure_arrays.roots), 3))
-    known, look = drawing_cache.for_moment(cache.moment).twin_shifts, DrawSettings(view, formula, visible.tobytes())
-    if look not in known:
-        known[look] = twins.shifts(comparison.by_formula(cache, formula), visible)
-    return known[look]
+    cached = drawing_cache.for_moment(cache.moment).twin_shifts
+    key = DrawSettings(view, formula, visible.tobytes())
+    if key not in cached:
+        cached[key] = twins.shifts(comparison.by_formula(cache, formula), visible)
+    return cached[key]
 
 
 def colors(figure_arrays: FigureArrays, view: str, differs: Mask) -> Colors:
     if view == "OVERLAY":
-        return np.repeat(np.where(differs[:, None, None], DIFFERENT, GHOST), 2, axis=1)
+        return np.repeat(np.where(differs[:, None, None], MISMATCH_COLOR, OVERLAY_COLOR), 2, axis=1)
     shown = figure_arrays.colors.copy()
-    shown[differs] = 0.2 * shown[differs] + 0.8 * np.array(DIFFERENT)
+    shown[differs] = 0.2 * shown[differs] + 0.8 * np.array(MISMATCH_COLOR)
     shown[..., 3] = 1
     return shown
 
 
 def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask, left_out: Mask | None = None) -> None:
-    """One draw call for each shape. The texture is kept until something moves. What is left out keeps its room."""
+    """Draws the boxes with one instanced call for each shape. The texture is cached until something moves.
+
+    Boxes in `left_out` are not drawn, but still count when the twins are placed.
+    """
     drawn = visible if left_out is None else visible & ~left_out
     if not drawn.any():
         return
-    known, look = (
-        drawing_cache.for_moment(cache.moment).instances,
-        DrawSettings(view, formula, visible.tobytes() + drawn.tobytes()),
-    )
-    if look not in known:
+    cached = drawing_cache.for_moment(cache.moment).instances
+    key = DrawSettings(view, formula, visible.tobytes() + drawn.tobytes())
+    if key not in cached:
         figure_arrays, result = cache.figure_arrays, comparison.by_formula(cache, formula)
         matrices = result.matrices.astype(np.float32)
         matrices[:, :3, 3] += shifts(cache, view, formula, visible)[figure_arrays.root_of_box]
         groups = {surface: rows[drawn[rows]] for surface, rows in figure_arrays.boxes_by_surface.items()}
         order = np.concatenate(list(groups.values()))
-        known[look] = box_shader.Instances(
+        cached[key] = box_shader.Instances(
             box_shader.texture_of(matrices[order], colors(figure_arrays, view, result.differs)[order]),
             {surface: len(rows) for surface, rows in groups.items() if len(rows)},
         )
-    box_shader.Painter().many(known[look])
+    box_shader.Painter().many(cached[key])
 
 
 def draw_reference(
@@ -75,24 +80,24 @@ def draw_reference(
     drawn = visible if left_out is None else visible & ~left_out
     figure_arrays, painter = cache.figure_arrays, box_shader.Painter()
     paints = colors(figure_arrays, view, differs).tolist()
-    looks = {
+    appearances = {
         box: (surface, paint)
         for box, surface, paint, shown in zip(figure_arrays.boxes, figure_arrays.surfaces, paints, drawn)
         if shown
     }
 
     def draw_box(box: Object, matrix: Matrix) -> None:
-        if box in looks:
-            surface, paint = looks[box]
-            painter.one(surface, shift @ matrix @ figure_arrays.applied.get(box, UNAPPLIED), *paint)
+        if box in appearances:
+            surface, paint = appearances[box]
+            painter.one(surface, shift @ matrix @ figure_arrays.applied.get(box, IDENTITY), *paint)
 
     for root, offset in zip(figure_arrays.roots, shifts(cache, view, formula, visible).tolist()):
         shift = Matrix.Translation(offset)
         reference.draw_figure(root, figure_arrays.children, formula, draw_box)
 
 
-def _to_draw(context: Context) -> tuple[SceneCache, Mask] | None:
-    """The figures, and which boxes this viewport shows, if any."""
+def _visible_figures(context: Context) -> tuple[SceneCache, Mask] | None:
+    """Returns the scene's cache and a mask of the boxes in this viewport, or None if there is nothing to draw."""
     is_on = context.scene.is_property_set("humangl") and figures.data(context.scene).gl_view != "OFF"
     space: Any = context.space_data
     if not ((is_on or figures.data(context.window_manager).gl_stepping) and space.overlay.show_overlays):
@@ -103,8 +108,8 @@ def _to_draw(context: Context) -> tuple[SceneCache, Mask] | None:
 
 
 def twin_on_ray(context: Context, eye: WorldVectors, sight: WorldVectors) -> tuple[Object, float] | None:
-    """The box whose twin the ray meets first, and how far along the ray that is."""
-    if (found := _to_draw(context)) is None or figures.data(context.scene).gl_view != "BESIDE":
+    """Returns the box whose twin the ray hits first, and the distance to that hit."""
+    if (found := _visible_figures(context)) is None or figures.data(context.scene).gl_view != "BESIDE":
         return None
     (cache, visible), formula = found, figures.data(context.scene).gl_formula
     matrices, arrays = comparison.by_formula(cache, formula).matrices.copy(), cache.figure_arrays
@@ -125,7 +130,7 @@ def _stepped_part(context: Context, cache: SceneCache, visible: Mask) -> Stepped
 def _draw_boxes() -> None:
     drawing_cache.release_stale()
     context = bpy.context
-    if (found := _to_draw(context)) is None:
+    if (found := _visible_figures(context)) is None:
         return
     (cache, visible), settings = found, figures.data(context.scene)
     view, formula = settings.gl_view, settings.gl_formula
@@ -143,7 +148,7 @@ def _draw_boxes() -> None:
 
 def _draw_labels() -> None:
     context = bpy.context
-    if (found := _to_draw(context)) is None:
+    if (found := _visible_figures(context)) is None:
         return
     (cache, visible), settings = found, figures.data(context.scene)
     result = comparison.by_formula(cache, settings.gl_formula)
@@ -154,20 +159,20 @@ def _draw_labels() -> None:
         stepped.draw_notes()
     if stepped or settings.gl_view == "OFF":
         return
-    look = DrawSettings(settings.gl_view, settings.gl_formula, visible.tobytes())
-    if look not in drawing.label_anchors:
-        drawing.label_anchors[look] = _label_anchors(result, shifts(cache, look.view, look.formula, visible), visible)
-    roots, anchors = drawing.label_anchors[look]
-    for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MOST_LABELS]:
+    key = DrawSettings(settings.gl_view, settings.gl_formula, visible.tobytes())
+    if key not in drawing.label_anchors:
+        drawing.label_anchors[key] = _label_anchors(result, shifts(cache, key.view, key.formula, visible), visible)
+    roots, anchors = drawing.label_anchors[key]
+    for row in np.argsort(np.linalg.norm(anchors - view.view_location[:], axis=-1))[:MAX_LABELS]:
         if at := location_3d_to_region_2d(context.region, view, anchors[row].tolist()):
             verdict = result.verdict(figure_arrays.root_of_box == roots[row])
             outcome = f"off by {verdict.metres:.2g} m" if verdict.differs else "matches"
-            tint = (0.95, 1.0, 0.3, 1.0) if verdict.differs else (0.6, 0.9, 1.0, 1.0)
+            tint = MISMATCH_LABEL_COLOR if verdict.differs else MATCH_LABEL_COLOR
             gpu_state.text(f"GL {settings.gl_formula.title()}: {outcome}", at.x, at.y, tint)
 
 
 def _label_anchors(result: Comparison, shifts: WorldVectors, visible: Mask) -> LabelAnchors:
-    """Over the top part, which travels, and not over the root, which stays behind."""
+    """Places each label above the top part of the hierarchy, which moves with the body while the root stays behind."""
     figure_arrays = result.figure_arrays
     roots, first_boxes = np.unique(figure_arrays.root_of_box[visible], return_index=True)
     points = result.matrices[visible][first_boxes, :3, 3] + shifts[roots]
@@ -176,7 +181,7 @@ def _label_anchors(result: Comparison, shifts: WorldVectors, visible: Mask) -> L
 
 
 def _refresh_sidebar(area: Area, drawing: Drawing) -> None:
-    """Once after each move. Playback leaves the sidebar alone, and the readout is in it."""
+    """Redraws the sidebar once after each move. It shows the comparison, and playback does not redraw it."""
     if area.as_pointer() in drawing.refreshed_areas:
         return
     drawing.refreshed_areas.add(area.as_pointer())

@@ -1,4 +1,4 @@
-"""Leaves the GPU as Blender had it, and reaches the viewports that need drawing again."""
+"""Draws lines, triangles and text, restores Blender's GPU state afterwards, and requests redraws."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,6 +8,9 @@ import blf
 import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
+
+TEXT_SIZE = 13  # at a UI scale of 1
+LARGE_TEXT_SIZE = 16  # at a UI scale of 1
 
 
 @contextmanager
@@ -41,16 +44,16 @@ def triangles(points: Any, color: Sequence[float]) -> None:
 
 
 def text(words: str, x: float, y: float, color: Sequence[float] = (1, 1, 1, 1)) -> None:
-    """Centred on x."""
-    _write([(words, color)], x, y, 13 * ui_scale())
+    """Draws text that is centred on `x`."""
+    _write([(words, color)], x, y, TEXT_SIZE * ui_scale())
 
 
-def colored_text(pieces: Sequence[tuple[str, Sequence[float]]], x: float, y: float, room: float) -> None:
-    """Centred on x, and large unless it needs to shrink to be no wider than `room`."""
-    size = 16 * ui_scale()
+def colored_text(pieces: Sequence[tuple[str, Sequence[float]]], x: float, y: float, max_width: float) -> None:
+    """Draws large text that is centred on `x`. It shrinks if it would be wider than `max_width`."""
+    size = LARGE_TEXT_SIZE * ui_scale()
     blf.size(0, size)
     width = sum(blf.dimensions(0, words)[0] for words, _ in pieces)
-    _write(pieces, x, y, max(size * min(room / width, 1), 1))
+    _write(pieces, x, y, max(size * min(max_width / width, 1), 1))
 
 
 def _write(pieces: Sequence[tuple[str, Sequence[float]]], x: float, y: float, size: float) -> None:

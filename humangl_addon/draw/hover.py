@@ -1,4 +1,4 @@
-"""Lights up the box that the Pose tool would grab."""
+"""Highlights the box that the Pose tool would grab."""
 
 from typing import Any
 
@@ -12,11 +12,11 @@ from ..scene.figure.figure_arrays import surface_of
 from . import box_shader, gpu_state
 
 TOOL = "humangl.pose_tool"
-GLOW = (1.0, 0.85, 0.35, 0.2)
+HIGHLIGHT_COLOR = (1.0, 0.85, 0.35, 0.2)
 
 _handles: list[Any] = []
-# Numbers, since an undo would leave an object behind that is no longer safe to touch.
-_lit = {"region": 0, "box": 0, "node": 0}
+# This holds numbers and no references, because an object is not safe to access after an undo.
+_highlight = {"region": 0, "box": 0, "node": 0}
 
 
 def is_tool_in_use(context: Context) -> bool:
@@ -26,24 +26,23 @@ def is_tool_in_use(context: Context) -> bool:
 def show(region: Region, box: Object | None) -> None:
     now = {"region": region.as_pointer(), "box": box.session_uid if box else 0}
     now["node"] = figure_cache.for_picking(bpy.context.scene).figure_arrays.index.get(box, 0) if box else 0
-    if now != _lit:
-        _lit.update(now)
+    if now != _highlight:
+        _highlight.update(now)
         gpu_state.redraw_viewports()
 
 
-def lit_box(context: Context) -> Object | None:
-    if not _lit["box"] or context.mode != "OBJECT" or not is_tool_in_use(context):
+def highlighted_box(context: Context) -> Object | None:
+    if not _highlight["box"] or context.mode != "OBJECT" or not is_tool_in_use(context):
         return None
-    nodes = figure_cache.for_scene(context.scene).figure_arrays.nodes[_lit["node"] : _lit["node"] + 1]
-    return next((box for box in nodes if box.session_uid == _lit["box"] and box.visible_get()), None)
+    nodes = figure_cache.for_scene(context.scene).figure_arrays.nodes[_highlight["node"] : _highlight["node"] + 1]
+    return next((box for box in nodes if box.session_uid == _highlight["box"] and box.visible_get()), None)
 
 
 def _draw() -> None:
-    if _lit["region"] == bpy.context.region.as_pointer() and (box := lit_box(bpy.context)):
+    if _highlight["region"] == bpy.context.region.as_pointer() and (box := highlighted_box(bpy.context)):
         with gpu_state.state("NONE"):
-            box_shader.Painter().one(
-                surface_of(box), box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix()), GLOW, GLOW
-            )
+            matrix = box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix())
+            box_shader.Painter().one(surface_of(box), matrix, HIGHLIGHT_COLOR, HIGHLIGHT_COLOR)
 
 
 def register() -> None:
@@ -52,4 +51,4 @@ def register() -> None:
 
 def unregister() -> None:
     SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    _lit["box"] = 0
+    _highlight["box"] = 0

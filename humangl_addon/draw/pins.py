@@ -11,8 +11,9 @@ from ..scene import figure_cache
 from ..scene.figure import figures
 from . import gpu_state, hover
 
-RED, WHITE = (0.95, 0.15, 0.12, 1.0), (1.0, 1.0, 1.0, 1.0)
-# In pixels from the joint: the point, and then around the head.
+RED = (0.95, 0.15, 0.12, 1.0)
+WHITE = (1.0, 1.0, 1.0, 1.0)
+# The outline is in pixels from the joint. It starts at the pin's tip and goes around its head.
 _ANGLES = np.radians(np.linspace(-30, 210, 13))
 OUTLINE = np.array([(0, 0, 0), *((7 * np.cos(a), 14 + 7 * np.sin(a), 0) for a in _ANGLES), (0, 0, 0)])
 

@@ -13,14 +13,14 @@ from ..scene.figure.figures import BOX, ROOT, role
 
 
 class LocalTransform(NamedTuple):
-    """An object's translate, rotate and scale. For a box, they are its offset and Size."""
+    """An object's translation, rotation and scale. For a box, they hold its offset and its Size."""
 
     T: Matrix
     R: Matrix
     S: Matrix
 
 
-def step_of(obj: Object) -> LocalTransform:
+def local_transform(obj: Object) -> LocalTransform:
     if obj.rotation_mode == "QUATERNION":
         rotation = obj.delta_rotation_quaternion.normalized() @ obj.rotation_quaternion.normalized()
     elif obj.rotation_mode == "AXIS_ANGLE":
@@ -40,7 +40,7 @@ def draw_figure(
     root: Object, children: Mapping[Object, Sequence[Object]], formula: str, draw_box: Callable[[Object, Matrix], None]
 ) -> None:
     def nested(obj: Object, stack: list[Matrix]) -> None:
-        t, r, s = step_of(obj)
+        t, r, s = local_transform(obj)
         stack.append(stack[-1] @ t @ r @ s)
         if role(obj) == BOX:
             draw_box(obj, stack[-1])
@@ -49,8 +49,8 @@ def draw_figure(
         stack.pop()
 
     def flat(obj: Object, stack: list[LocalTransform]) -> None:
-        """Wrong: it gathers like with like, so a parent's turn never moves its children."""
-        t, r, s = step_of(obj)
+        """This formula is wrong on purpose. It groups all T, all R and all S, so a rotation never moves a child."""
+        t, r, s = local_transform(obj)
         all_t, all_r, all_s = stack[-1]
         if role(obj) == BOX:
             draw_box(obj, all_t @ all_r @ all_s @ t @ r @ s)
@@ -70,15 +70,15 @@ def draw_figure(
 
 
 def chain_of(box: Object) -> dict[str, Matrix]:
-    """The factors of one box's matrix, in order, and their product."""
+    """Returns the factors of one box's matrix, in order, and their product."""
     joint, above = box.parent, []
     obj = joint.parent
     while role(obj) != ROOT:
         above.append(obj)
         obj = obj.parent
     parent = obj.matrix_world
-    for t, r, s in map(step_of, reversed(above)):
+    for t, r, s in map(local_transform, reversed(above)):
         parent = parent @ t @ r @ s
-    (t, r, s), (offset, turn, size) = step_of(joint), step_of(box)
+    (t, r, s), (offset, turn, size) = local_transform(joint), local_transform(box)
     sized = offset @ turn @ size
     return {"Parent": parent, "T": t, "R": r, "S": s, "Box": sized, "Result": parent @ t @ r @ s @ sized}

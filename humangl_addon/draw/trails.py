@@ -12,9 +12,11 @@ from ..scene.directing import auto_rebake, trail
 from ..scene.figure.figures import data
 from . import gpu_state
 
-PATH, STALE, SOLES = (1.0, 0.75, 0.3), (1.0, 0.25, 0.2), ((0.3, 0.6, 1.0), (0.35, 0.85, 0.45))
-# Of the figure's height, so that the ground does not show through.
-LIFT = 0.003
+PATH_COLOR = (1.0, 0.75, 0.3)
+STALE_PATH_COLOR = (1.0, 0.25, 0.2)
+FOOTPRINT_COLORS = ((0.3, 0.6, 1.0), (0.35, 0.85, 0.45))  # one for each foot
+# The trail is drawn this far above the ground, so that the ground does not show through it.
+LIFT = 0.003  # fraction of the figure's height
 
 _handles: list[Any] = []
 
@@ -30,8 +32,9 @@ def _draw() -> None:
         stored = data(root)
         with gpu_state.state("LESS_EQUAL"), gpu.matrix.push_pop():
             gpu.matrix.multiply_matrix(root.matrix_world @ Matrix.Translation((0, 0, LIFT * stored.height)))
-            gpu_state.lines("LINE_STRIP", found.path, (*(STALE if stored.direction_error else PATH), 0.9), 2)
-            for soles, color in zip(found.soles, SOLES):
+            path_color = STALE_PATH_COLOR if stored.direction_error else PATH_COLOR
+            gpu_state.lines("LINE_STRIP", found.path, (*path_color, 0.9), 2)
+            for soles, color in zip(found.soles, FOOTPRINT_COLORS):
                 fan = [corner for each in range(1, soles.shape[1] - 1) for corner in (0, each, each + 1)]
                 gpu_state.triangles(np.ascontiguousarray(soles[:, fan]).reshape(-1, 3), (*color, 0.55))
 
