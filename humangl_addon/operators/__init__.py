@@ -1,1 +1,1 @@
-"""Operators: events and properties in, one call down, a report out."""
+"""Defines the operators. Each reads its properties and events, calls the lower layers, and reports the result."""

@@ -1,4 +1,4 @@
-"""What our operators share: errors become reports, and a disabled button says why."""
+"""Defines the operators' base classes, which turn errors into reports and say why a button is disabled."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,9 +11,10 @@ from ..scene.crowd import crowds
 from ..scene.directing import auto_rebake
 from ..scene.figure import figures, versioning
 
-# The stubs want a set of their own literal types here.
+# An operator's return value. It uses Any, because the type stubs require their own literal types.
 Status = set[Any]
-EACH_TIME = {"SKIP_SAVE"}
+# A property with these options returns to its default each time the operator runs.
+SKIP_SAVE = {"SKIP_SAVE"}
 
 
 @contextmanager
@@ -27,19 +28,21 @@ def progress(context: Context, total: float) -> Iterator[Callable[[float], None]
 
 
 def require_open_collection(context: Context) -> None:
-    """New objects go into the active collection."""
+    """Raises unless the active collection, which receives new objects, is editable and visible."""
     if not context.collection.is_editable or context.collection.override_library:
-        raise HumanGLError(f'The active collection, "{context.collection.name}", is linked from another file')
-    if context.view_layer.active_layer_collection not in _shown(context.view_layer.layer_collection):
-        raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden')
+        raise HumanGLError(
+            f'The active collection, "{context.collection.name}", is linked from another file: choose another'
+        )
+    if context.view_layer.active_layer_collection not in _visible_collections(context.view_layer.layer_collection):
+        raise HumanGLError(f'The active collection, "{context.collection.name}", is hidden: show it or choose another')
 
 
-def _shown(top: LayerCollection) -> Iterator[LayerCollection]:
-    """By the stored switches, since in Blender 5.3 `is_visible` can be stale after a file load."""
+def _visible_collections(top: LayerCollection) -> Iterator[LayerCollection]:
+    """Goes by the stored hide flags, because in Blender 5.3 `is_visible` can be stale after a file load."""
     yield top
     for child in top.children:
         if not (child.hide_viewport or child.collection.hide_viewport):
-            yield from _shown(child)
+            yield from _visible_collections(child)
 
 
 class SceneOperator(Operator):
@@ -47,7 +50,7 @@ class SceneOperator(Operator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        """Why the operator cannot run now."""
+        """Returns the reason why the operator cannot run now, or None if it can."""
         return None if context.mode == "OBJECT" else "Switch to Object Mode first"
 
     @classmethod
@@ -57,7 +60,7 @@ class SceneOperator(Operator):
         return not reason
 
     def run(self, context: Context) -> Status | None:
-        """Does the work. It must raise HumanGLError before it changes anything, or not at all."""
+        """Does the work. If it raises HumanGLError, it must do so before it changes anything."""
         raise NotImplementedError
 
     def execute(self, context: Context) -> Status:
@@ -68,7 +71,7 @@ class SceneOperator(Operator):
         except HumanGLError as error:
             return self.refuse(error)
         if "FINISHED" in status and "UNDO" in self.bl_options:
-            crowds.clear_away_deleted()
+            crowds.purge_deleted()
             auto_rebake.catch_up(context, in_undo_step=True)
         return status
 
@@ -77,8 +80,11 @@ class SceneOperator(Operator):
         return {"CANCELLED"}
 
 
-def newer_format(context: Context) -> str | None:
-    """Asks only about the active figure, to keep redraws quick. `figures.selected` refuses any other."""
+def newer_format_error(context: Context) -> str | None:
+    """Returns an error if the active figure has a newer format.
+
+    It checks only the active figure, to keep redraws fast. `figures.selected` checks the others.
+    """
     active = context.view_layer.objects.active
     return versioning.refusal(figures.root_of(active)) if active and active.select_get() else None
 
@@ -89,5 +95,5 @@ class FigureOperator(SceneOperator):
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         return super().obstacle(context) or (
-            newer_format(context) if figures.any_selected(context) else "Select a figure first"
+            newer_format_error(context) if figures.any_selected(context) else "Select a figure first"
         )

@@ -1,4 +1,4 @@
-"""Moves somebody else's character with a figure."""
+"""Defines the operator that retargets a figure's motion to the user's own rigged character."""
 
 from typing import Any
 
@@ -11,18 +11,18 @@ from ..core.errors import HumanGLError
 from ..core.retarget import bone_matching
 from ..scene.figure import figures
 from ..scene.retarget import figure_to_character
-from .base import EACH_TIME, FigureOperator, progress
+from .base import SKIP_SAVE, FigureOperator, progress
 
-# For the redo panel's lists.
+# The redo panel offers these names in its search lists.
 _last_bone_names: list[str] = []
 
 
 class BoneMatch(PropertyGroup):
-    """Its name is the part's."""
+    """Pairs a body part with a bone. The item's `name` is the name of the part."""
 
     joint: StringProperty(
         name="Bone",
-        description="The bone that this part moves. Clear it to match again",
+        description="The bone that this part moves. Clear it to find the bone automatically",
         search=lambda _self, _context, _typed: _last_bone_names,
     )
 
@@ -30,17 +30,21 @@ class BoneMatch(PropertyGroup):
 class HUMANGL_OT_apply_to_armature(FigureOperator):
     bl_idname = "humangl.apply_to_armature"
     bl_label = "Apply to Armature"
-    bl_description = "Put the figure's motion, or its pose if it has none, on this character as a new action"
+    bl_description = (
+        "Copy the figure's motion to this character as a new action. A figure with no motion gives its pose"
+    )
 
-    target: StringProperty(name="Target", description="The armature's name", options={"HIDDEN", "SKIP_SAVE"})
+    target: StringProperty(
+        name="Target", description="Name of the armature to animate", options={"HIDDEN", "SKIP_SAVE"}
+    )
     own_path: BoolProperty(
         name="Figure's Path",
-        description="Go exactly where the figure goes, to meet its marks and stairs. "
-        "Otherwise start where the character stands, with steps that fit its legs",
-        options=EACH_TIME,
+        description="Follow the figure's exact path, so that the character meets the same marks and stairs. "
+        "When this is off, the character starts where it stands and takes steps that fit its legs",
+        options=SKIP_SAVE,
     )
-    pose_only: BoolProperty(name="Pose Only", description="Key just the pose on the current frame", options=EACH_TIME)
-    matches: CollectionProperty(type=BoneMatch, options=EACH_TIME)
+    pose_only: BoolProperty(name="Pose Only", description="Key only the pose on the current frame", options=SKIP_SAVE)
+    matches: CollectionProperty(type=BoneMatch, options=SKIP_SAVE)
 
     def draw(self, context: Context) -> None:
         self.layout.use_property_split = True

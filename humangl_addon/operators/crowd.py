@@ -1,4 +1,4 @@
-"""Adding, remaking and deleting background crowds, and taking a figure out of one."""
+"""Defines the operators that add, rebuild and delete crowds, and that turn a person into a figure."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from ..scene import units
 from ..scene.crowd import crowds, make_figure, settings
 from ..scene.figure import figures
 from ..scene.figure.crowd_lookup import active_crowd, is_crowd
-from .base import EACH_TIME, SceneOperator, require_open_collection
+from .base import SKIP_SAVE, SceneOperator, require_open_collection
 
 
 def _object_names(_self: object, context: Context, _typed: str) -> list[str]:
@@ -26,8 +26,8 @@ def _object_called(name: str) -> Object | None:
     return found
 
 
-def _show(context: Context, objects: list[Object]) -> None:
-    """Leaves the first selected."""
+def _show_and_select(context: Context, objects: list[Object]) -> None:
+    """Adds the objects to the local view, if there is one, and selects the first."""
     context.view_layer.update()
     if isinstance(context.space_data, SpaceView3D) and context.space_data.local_view:
         for obj in objects:
@@ -38,18 +38,18 @@ def _show(context: Context, objects: list[Object]) -> None:
 class HUMANGL_OT_add_crowd(SceneOperator):
     bl_idname = "humangl.add_crowd"
     bl_label = "Add Crowd"
-    bl_description = "Add background people as one object: on the selected mesh or curve, or else about the 3D cursor"
+    bl_description = "Add background people as one object, on the selected mesh or curve, or else around the 3D cursor"
 
-    count: IntProperty(**settings.COUNT, options=EACH_TIME)
-    seed: IntProperty(**settings.SEED, options=EACH_TIME)
-    motion: EnumProperty(**settings.MOTION, options=EACH_TIME)
-    spacing: FloatProperty(**settings.SPACING, options=EACH_TIME)
-    width: FloatProperty(**settings.WIDTH, options=EACH_TIME)
+    count: IntProperty(**settings.COUNT, options=SKIP_SAVE)
+    seed: IntProperty(**settings.SEED, options=SKIP_SAVE)
+    motion: EnumProperty(**settings.MOTION, options=SKIP_SAVE)
+    spacing: FloatProperty(**settings.SPACING, options=SKIP_SAVE)
+    width: FloatProperty(**settings.WIDTH, options=SKIP_SAVE)
     place: StringProperty(
-        name="On", description="A mesh to cover, or a curve to follow", search=_object_names, options=EACH_TIME
+        name="On", description="A mesh to cover, or a curve to follow", search=_object_names, options=SKIP_SAVE
     )
     facing: StringProperty(
-        name="Facing", description="What those who stand look at", search=_object_names, options=EACH_TIME
+        name="Facing", description="An object that the standing people face", search=_object_names, options=SKIP_SAVE
     )
 
     def run(self, context: Context) -> None:
@@ -64,16 +64,16 @@ class HUMANGL_OT_add_crowd(SceneOperator):
         if self.facing and not is_set("motion"):
             self.motion = "IDLE"
         place, facing = _object_called(self.place), _object_called(self.facing)
-        wish = crowds.Wish(self.count, self.seed, self.motion, self.spacing, self.width, place, facing)
+        options = crowds.CrowdOptions(self.count, self.seed, self.motion, self.spacing, self.width, place, facing)
         try:
-            crowd = crowds.add(context, wish)
+            crowd = crowds.add(context, options)
         except NoRoomError as error:
-            # A button that refused would leave no redo panel in which to ask for fewer.
+            # The count is reduced to fit, because an error would leave no redo panel in which to ask for fewer.
             if is_set("count") or not error.room:
                 raise
-            self.count, crowd = error.room, crowds.add(context, replace(wish, count=error.room))
+            self.count, crowd = error.room, crowds.add(context, replace(options, count=error.room))
             self.report({"INFO"}, str(error))
-        _show(context, [crowd])
+        _show_and_select(context, [crowd])
 
 
 class CrowdOperator(SceneOperator):
@@ -85,7 +85,7 @@ class CrowdOperator(SceneOperator):
 class HUMANGL_OT_lay_out_crowd(CrowdOperator):
     bl_idname = "humangl.lay_out_crowd"
     bl_label = "Lay Out Again"
-    bl_description = "Fit the crowd to its surface or curve, what it faces and the frame rate, as they are now"
+    bl_description = "Update the crowd after a change to its surface or curve, the object it faces, or the frame rate"
 
     def run(self, context: Context) -> None:
         crowds.remake(context, context.view_layer.objects.active)
@@ -103,9 +103,9 @@ class HUMANGL_OT_delete_crowd(CrowdOperator):
 class HUMANGL_OT_make_figure(CrowdOperator):
     bl_idname = "humangl.make_figure"
     bl_label = "Make Figure"
-    bl_description = "Turn the person nearest the 3D cursor into a full figure"
+    bl_description = "Turn the person nearest to the 3D cursor into a figure that you can pose and direct"
 
     def run(self, context: Context) -> None:
         require_open_collection(context)
         root = make_figure.make_figure(context, context.view_layer.objects.active)
-        _show(context, figures.figure_of(root).members)
+        _show_and_select(context, figures.figure_of(root).members)

@@ -1,4 +1,4 @@
-"""Editing a figure's beats and gestures, and performing them."""
+"""Defines the operators that edit a figure's beats and gestures, and that bake them."""
 
 from typing import Any
 
@@ -14,12 +14,13 @@ from ..scene.figure import figures
 from ..scene.figure.figures import Figure, data
 from ..scene.keying import beat_strips
 from ..scene.pose import bake_checks
-from .base import EACH_TIME, FigureOperator
+from .base import SKIP_SAVE, FigureOperator
 
-GESTURE_SECONDS = 2
-# For each list on a root, the property that holds its active row.
-ACTIVE = {"beats": "active_beat", "gestures": "active_gesture"}
-UNLISTED = {"HIDDEN", "SKIP_SAVE"}
+DEFAULT_GESTURE_SECONDS = 2
+MAX_REPORTED_PROBLEMS = 3
+# This maps each list on a root to the property that holds the index of its active row.
+ACTIVE_INDEX_PROPERTIES = {"beats": "active_beat", "gestures": "active_gesture"}
+HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
 
 def directable(context: Context) -> list[Figure]:
@@ -32,17 +33,17 @@ def directable(context: Context) -> list[Figure]:
 
 def append(context: Context, figure: Figure, name: str, **values: Any) -> None:
     stored = data(figure.root)
-    # One that was made from a crowd plays its part there, and starts on the frame where it was taken.
+    # A figure from a crowd already has strips, and keeps the start frame on which it was taken from the crowd.
     if not beat_baking.rows_of(figure.root) and not any(map(beat_strips.strip_of, figure.joints.values())):
         stored.start_frame = context.scene.frame_start
     row = getattr(stored, name).add()
     for field, value in values.items():
         setattr(row, field, value)
-    setattr(stored, ACTIVE[name], len(getattr(stored, name)) - 1)
+    setattr(stored, ACTIVE_INDEX_PROPERTIES[name], len(getattr(stored, name)) - 1)
 
 
 def perform(operator: Operator, context: Context, selected: list[Figure], skips_missing: bool = False) -> list[str]:
-    """Returns what cannot be done."""
+    """Bakes the figures and reports any warnings. Returns the error of each figure that could not be baked."""
     auto_rebake.perform(context, selected, skips_missing)
     problems = []
     for figure in selected:
@@ -54,11 +55,11 @@ def perform(operator: Operator, context: Context, selected: list[Figure], skips_
 
 
 def perform_and_warn(operator: Operator, context: Context, selected: list[Figure]) -> None:
-    """The edit stands, so that the user can put it right."""
+    """Bakes after an edit. Errors are only warnings here, so that the edit is kept and the user can correct it."""
     unlocked = [figure for figure in selected if data(figure.root).auto_perform]
     if len(unlocked) < len(selected):
         operator.report({"INFO"}, "Auto Perform is off, so the motion stays as it is until you press Perform")
-    for problem in perform(operator, context, unlocked)[:3]:
+    for problem in perform(operator, context, unlocked)[:MAX_REPORTED_PROBLEMS]:
         operator.report({"WARNING"}, problem)
 
 
@@ -74,22 +75,29 @@ def _object_called(name: str) -> Object | None:
 
 
 class RowOptions:
-    """A plain class, since Blender takes inherited properties only from those."""
+    """Holds shared properties. It is a plain class, because Blender inherits properties only from plain classes."""
 
-    target: StringProperty(name="Target", description="An object's name", search=_object_names, options=EACH_TIME)
-    pose: StringProperty(name="Pose", description="A pose's name", search=beat_properties.pose_names, options=UNLISTED)
+    target: StringProperty(
+        name="Target",
+        description="Name of the object that the figure goes to, uses or aims at",
+        search=_object_names,
+        options=SKIP_SAVE,
+    )
+    pose: StringProperty(
+        name="Pose", description="Name of a built-in or saved pose", search=beat_properties.pose_names, options=HIDDEN
+    )
 
 
 class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
     bl_idname = "humangl.add_beat"
     bl_label = "Add Beat"
-    bl_description = "Add something for the figure to do next"
+    bl_description = "Add an action, such as a walk or a jump, to the end of the figure's list"
 
-    kind: EnumProperty(name="Beat", items=beat_properties.BEATS, options=EACH_TIME)
-    seconds: FloatProperty(**beat_properties.SECONDS, options=EACH_TIME)
-    stop: BoolProperty(**beat_properties.STOP, options=EACH_TIME)
-    style: EnumProperty(**beat_properties.STYLE, options=EACH_TIME)
-    filepath: StringProperty(name="File", description="A .bvh file, for a clip", options=UNLISTED)
+    kind: EnumProperty(name="Beat", items=beat_properties.BEATS, options=SKIP_SAVE)
+    seconds: FloatProperty(**beat_properties.SECONDS, options=SKIP_SAVE)
+    stop: BoolProperty(**beat_properties.STOP, options=SKIP_SAVE)
+    style: EnumProperty(**beat_properties.STYLE, options=SKIP_SAVE)
+    filepath: StringProperty(name="File", description="The .bvh file that a Clip beat plays", options=HIDDEN)
 
     def run(self, context: Context) -> None:
         require_duration(self.seconds, timeline.frame_rate(context.scene))
@@ -103,18 +111,24 @@ class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
 class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
     bl_idname = "humangl.add_gesture"
     bl_label = "Add Gesture"
-    bl_description = "Add a gesture over the beats, from the current frame"
+    bl_description = "Add a gesture that starts at the current frame and plays on top of the beats"
 
-    kind: EnumProperty(name="Gesture", items=beat_properties.GESTURES, options=EACH_TIME)
-    frame_start: IntProperty(name="Start", description="The current frame, if unset", options=EACH_TIME)
-    frame_end: IntProperty(name="End", description="Two seconds later, if unset", options=EACH_TIME)
-    region: EnumProperty(name="With", items=beat_properties.REGIONS, options=EACH_TIME)
+    kind: EnumProperty(name="Gesture", items=beat_properties.GESTURES, options=SKIP_SAVE)
+    frame_start: IntProperty(
+        name="Start", description="First frame of the gesture. The default is the current frame", options=SKIP_SAVE
+    )
+    frame_end: IntProperty(
+        name="End",
+        description="Last frame of the gesture. The default is two seconds after its start",
+        options=SKIP_SAVE,
+    )
+    region: EnumProperty(name="With", items=beat_properties.REGIONS, options=SKIP_SAVE)
 
     def run(self, context: Context) -> None:
         if not self.properties.is_property_set("frame_start"):
             self.frame_start = context.scene.frame_current
         if not self.properties.is_property_set("frame_end"):
-            self.frame_end = self.frame_start + round(GESTURE_SECONDS * timeline.frame_rate(context.scene))
+            self.frame_end = self.frame_start + round(DEFAULT_GESTURE_SECONDS * timeline.frame_rate(context.scene))
         if self.frame_end <= self.frame_start:
             raise HumanGLError(f"The last frame, {self.frame_end}, must come after the first, {self.frame_start}")
         bake_checks.require_size(self.frame_end - self.frame_start + 1, 1)
@@ -128,40 +142,42 @@ class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
 class HUMANGL_OT_perform(FigureOperator):
     bl_idname = "humangl.perform"
     bl_label = "Perform"
-    bl_description = "Bake the beats again now, as after a saved pose or a .bvh file has changed"
+    bl_description = "Bake the beats again now. Use this after you change a saved pose or a .bvh file"
 
     skip_missing: BoolProperty(
         name="Skip Missing",
-        description="Go on without the parts of the set that are excluded, missing or in another scene",
-        options=UNLISTED,
+        description="Bake without the objects that are excluded, missing or in another scene",
+        options=HIDDEN,
     )
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        skipping = "Bake the beats again, for this scene and for the set as it is now"
+        skipping = "Bake the beats for this scene as it is now, without any objects that are missing"
         return skipping if properties.skip_missing else cls.bl_description
 
     def run(self, context: Context) -> None:
         selected = [figure for figure in directable(context) if beat_baking.is_directed(figure.root)]
         if not selected:
             raise HumanGLError("Add a beat or a gesture first")
-        # It does not raise, since the other figures and the rows' errors belong in an undo step.
+        # This reports and does not raise, because the other figures' bakes and the rows' errors need an undo step.
         if problems := perform(self, context, selected, self.skip_missing):
             self.report({"ERROR"}, problems[0])
 
 
 class RowChoice:
-    index: IntProperty(name="Index", description="The active row, if unset", min=0, options=UNLISTED)
+    index: IntProperty(
+        name="Index", description="Index of the row. The default is the active row", min=0, options=HIDDEN
+    )
 
 
 class RowOperator(FigureOperator):
-    """Edits one row of the active figure, or else of the first that is selected."""
+    """Edits one row of the active figure, or else of the first selected figure."""
 
     bl_options = {"UNDO"}
     list_name = "beats"
 
-    def edit(self, listed: Any, index: int) -> int:
-        """Returns the row to make active."""
+    def edit(self, rows: Any, index: int) -> int:
+        """Changes the list, and returns the index of the row to make active."""
         raise NotImplementedError
 
     def run(self, context: Context) -> None:
@@ -170,24 +186,24 @@ class RowOperator(FigureOperator):
         figure = next((each for each in selected if each.root == active), selected[0])
         figure.require_local()
         stored = data(figure.root)
-        listed, is_chosen = getattr(stored, self.list_name), self.properties.is_property_set("index")
-        index = options.index if is_chosen else getattr(stored, ACTIVE[self.list_name])
-        if index >= len(listed):
-            raise HumanGLError(f'"{figure.root.name}" has {len(listed) or "no"} {self.list_name}')
-        setattr(stored, ACTIVE[self.list_name], self.edit(listed, index))
+        rows, is_chosen = getattr(stored, self.list_name), self.properties.is_property_set("index")
+        index = options.index if is_chosen else getattr(stored, ACTIVE_INDEX_PROPERTIES[self.list_name])
+        if index >= len(rows):
+            raise HumanGLError(f'"{figure.root.name}" has {len(rows) or "no"} {self.list_name}')
+        setattr(stored, ACTIVE_INDEX_PROPERTIES[self.list_name], self.edit(rows, index))
         perform_and_warn(self, context, [figure])
 
 
 class RowRemover(RowOperator):
-    def edit(self, listed: Any, index: int) -> int:
-        listed.remove(index)
-        return max(min(index, len(listed) - 1), 0)
+    def edit(self, rows: Any, index: int) -> int:
+        rows.remove(index)
+        return max(min(index, len(rows) - 1), 0)
 
 
 class HUMANGL_OT_remove_beat(RowChoice, RowRemover):
     bl_idname = "humangl.remove_beat"
     bl_label = "Remove Beat"
-    bl_description = "Remove this beat. Its mark stays"
+    bl_description = "Remove this beat. Its mark is not deleted"
 
 
 class HUMANGL_OT_remove_gesture(RowChoice, RowRemover):
@@ -200,13 +216,13 @@ class HUMANGL_OT_remove_gesture(RowChoice, RowRemover):
 class HUMANGL_OT_move_beat(RowChoice, RowOperator):
     bl_idname = "humangl.move_beat"
     bl_label = "Move Beat"
-    bl_description = "Make this beat come earlier or later"
+    bl_description = "Move this beat earlier or later in the list"
 
-    direction: EnumProperty(name="Direction", items=[("UP", "Up", ""), ("DOWN", "Down", "")], options=EACH_TIME)
+    direction: EnumProperty(name="Direction", items=[("UP", "Up", ""), ("DOWN", "Down", "")], options=SKIP_SAVE)
 
-    def edit(self, listed: Any, index: int) -> int:
-        to = index + (1 if self.direction == "DOWN" else -1)
-        if not 0 <= to < len(listed):
-            raise HumanGLError(f"It is the {'first' if to < 0 else 'last'} beat already")
-        listed.move(index, to)
-        return to
+    def edit(self, rows: Any, index: int) -> int:
+        new_index = index + (1 if self.direction == "DOWN" else -1)
+        if not 0 <= new_index < len(rows):
+            raise HumanGLError(f"It is the {'first' if new_index < 0 else 'last'} beat already")
+        rows.move(index, new_index)
+        return new_index

@@ -12,7 +12,7 @@ from ..scene.viewport import Pane
 
 
 def select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
-    """Selects what the tool has pressed on, as Blender's Tweak does. Returns whether there is anything to turn."""
+    """Selects what is under the press, as Blender's Tweak tool does. Returns whether there is anything to rotate."""
     if context.mode in modes.MODES:
         return modes.has_selection(context)
     if context.mode not in ("OBJECT", "POSE"):
@@ -25,6 +25,6 @@ def select_for_drag(context: Context, pane: Pane, pixel: Vector) -> bool:
     if not grab_picking.is_on_selection(context, pane, pixel):
         bpy.ops.view3d.select(location=(int(pixel.x), int(pixel.y)), select_passthrough=True)
     if selection() != before:
-        # A redo goes back one step, and must find the same selection there.
+        # The redo panel undoes one step, and it must find the new selection there.
         bpy.ops.ed.undo_push(message="Select")
     return bool(selection())

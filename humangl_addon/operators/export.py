@@ -1,4 +1,4 @@
-"""Taking a figure out of HumanGL."""
+"""Defines the operators that turn a figure into an armature or export it to a file."""
 
 from collections.abc import Container
 from pathlib import Path
@@ -14,11 +14,18 @@ from ..scene.figure.scene_sharing import Sharing
 from ..scene.properties import MOTIONS
 from .base import FigureOperator, Status, progress, require_open_collection
 
+# These are fractions of the progress bar of Make Armature.
+RECORDING_PROGRESS = 0.6
+BUILDING_PROGRESS = 0.4
 
-def keep_ending_in_step(operator: Any, endings: Container[str]) -> bool:
-    """Keeps the name and the format in step, so that the browser's overwrite warning is about the right file."""
+
+def sync_file_extension(operator: Any, endings: Container[str]) -> bool:
+    """Makes the file name and the Format setting agree, so that the overwrite warning is about the right file.
+
+    Returns whether the path has changed.
+    """
     before, typed = operator.filepath, Path(operator.filepath).suffix.lower()
-    # Digits are part of a name, as in "Adult.001". Any other ending stays, for `run` to refuse.
+    # A suffix of digits is part of the name, as in "Adult.001". An unknown extension is left for `run` to refuse.
     if typed[1:] and not typed[1:].isdecimal() and typed not in endings:
         return False
     if typed in endings and operator.ending == getattr(operator, "shown_ending", operator.ending):
@@ -36,9 +43,13 @@ class HUMANGL_OT_make_armature(FigureOperator):
     def run(self, context: Context) -> None:
         require_open_collection(context)
         with progress(context, 1) as report:
-            recordings = figure_recording.record(context, figures.selected(context), lambda done: report(0.6 * done))
+            recordings = figure_recording.record(
+                context, figures.selected(context), lambda done: report(RECORDING_PROGRESS * done)
+            )
             (home,) = Sharing(context.scene).homes_like([context.collection])
-            copies = armature_building.build(context, recordings, home, lambda done: report(0.6 + 0.4 * done))
+            copies = armature_building.build(
+                context, recordings, home, lambda done: report(RECORDING_PROGRESS + BUILDING_PROGRESS * done)
+            )
         figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
         for warning in (warning for each in recordings for warning in each.warnings):
             self.report({"WARNING"}, warning)
@@ -47,7 +58,7 @@ class HUMANGL_OT_make_armature(FigureOperator):
 class HUMANGL_OT_export_figure(FigureOperator):
     bl_idname = "humangl.export_figure"
     bl_label = "Export Figure"
-    bl_description = "Write the figure, skinned and animated, as .glb, .gltf or .fbx for a game engine"
+    bl_description = "Export the figure with its skin and animation as .glb, .gltf or .fbx for a game engine"
     bl_options = set()
 
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
@@ -59,8 +70,11 @@ class HUMANGL_OT_export_figure(FigureOperator):
     )
     clips: EnumProperty(
         name="Clips",
-        description="Write these as named loops at the origin, in place of the figure's own motion. Shift picks more",
-        items=[(motion, name, "A loop on the spot. Shift-click to pick several") for motion, name, _ in MOTIONS],
+        description="Export these motions as named loops at the origin, instead of the figure's own motion",
+        items=[
+            (motion, name, "Export this motion as a loop that stays in place. Shift-click to choose several")
+            for motion, name, _ in MOTIONS
+        ],
         options={"ENUM_FLAG", "SKIP_SAVE"},
     )
 
@@ -78,7 +92,7 @@ class HUMANGL_OT_export_figure(FigureOperator):
         return {"RUNNING_MODAL"}
 
     def check(self, context: Context) -> bool:
-        return keep_ending_in_step(self, file_export.EXPORTERS)
+        return sync_file_extension(self, file_export.EXPORTERS)
 
     def run(self, context: Context) -> None:
         path = Path(bpy.path.abspath(self.filepath))

@@ -1,4 +1,4 @@
-"""Adding, selecting, copying and deleting figures."""
+"""Defines the operators that add, select, copy and delete figures, and that reset parts."""
 
 from math import isfinite
 
@@ -17,13 +17,15 @@ from ..scene.figure_editing import copy_and_delete, placing, resizing
 from ..scene.keying import auto_keying
 from ..scene.pose import bake_checks
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
-from .base import FigureOperator, SceneOperator, newer_format, progress, require_open_collection
+from .base import FigureOperator, SceneOperator, newer_format_error, progress, require_open_collection
+
+FRAMING_MARGIN = 0.25  # fraction of the new figures' size
 
 
 def add_at_cursor(
     context: Context, preset: str, pivots: str, height: float, count: int = 1, seed: int = 0, variety: bool = False
 ) -> list[Object]:
-    """Returns the roots, which it leaves selected."""
+    """Adds figures at the 3D cursor. Returns their roots, which it leaves selected."""
     require_open_collection(context)
     builder = building.Builder([Sharing(context.scene).homes_like([context.collection])[0]], preset, pivots)
     with progress(context, count) as report:
@@ -48,19 +50,26 @@ class HUMANGL_OT_add_figure(SceneOperator):
     height: FloatProperty(name="Height", options={"SKIP_SAVE"}, **HEIGHT)
     count: IntProperty(
         name="Count",
-        description=f"More than one makes a varied crowd, of up to {building.MOST_FIGURES:,}",
+        description=f"Number of figures, up to {building.MOST_FIGURES:,}. Several get varied builds and colors",
         default=1,
         min=1,
         soft_max=100,
         options={"SKIP_SAVE"},
     )
-    seed: IntProperty(name="Seed", description="Chooses the crowd's builds and colors", min=0, options={"SKIP_SAVE"})
+    seed: IntProperty(
+        name="Seed",
+        description="Random seed for the builds and colors of several figures",
+        min=0,
+        options={"SKIP_SAVE"},
+    )
     variety: BoolProperty(
-        name="Variety", description="Give each of several its own height, heading and speed", options={"SKIP_SAVE"}
+        name="Variety",
+        description="When you add several figures, give each its own height, direction and speed",
+        options={"SKIP_SAVE"},
     )
     step_aside: BoolProperty(
         name="Step Aside",
-        description="Move along X if something stands at the cursor, and show the figure",
+        description="Move the figure along X if something is already at the 3D cursor, and bring it into view",
         options={"SKIP_SAVE"},
     )
     preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
@@ -81,13 +90,13 @@ class HUMANGL_OT_add_figure(SceneOperator):
 
 
 def _bring_into_view(context: Context, roots: list[Object]) -> None:
-    """A camera's view is left alone."""
+    """Frames the new figures if they are hard to see. It never changes a camera view."""
     pane = viewport.current(context) if isinstance(context.space_data, SpaceView3D) else None
     found = placing.figure_bounds(context) if pane and not pane.camera else {}
     if own := [found[root] for root in roots if root in found]:
         bounds = boxes.hull(np.array(own))
         if not view_framing.is_easy_to_see(pane, bounds):
-            view_framing.frame(pane, bounds, pane.rotation, margin=0.25)
+            view_framing.frame(pane, bounds, pane.rotation, margin=FRAMING_MARGIN)
 
 
 class HUMANGL_OT_delete_figure(FigureOperator):
@@ -119,7 +128,9 @@ class HUMANGL_OT_select_figure(SceneOperator):
         chosen = figures.figures_of(context.view_layer.objects.selected)
         for figure in chosen:
             if not figure.root.visible_get() or figure.root.hide_select:
-                raise HumanGLError(f'The root, "{figure.root.name}", is hidden or cannot be selected')
+                raise HumanGLError(
+                    f'The root, "{figure.root.name}", is hidden or cannot be selected: change that in the Outliner'
+                )
         objects = [obj for figure in chosen for obj in ([figure.root] if self.root_only else figure.members)]
         figures.select_only(context, objects, chosen[0].root)
 
@@ -171,12 +182,12 @@ class PartOperator(SceneOperator):
 class HUMANGL_OT_select_joint(PartOperator):
     bl_idname = "humangl.select_joint"
     bl_label = "Select Joint"
-    bl_description = "Select the Empty that turns this box, for Blender's own G, R, S and I"
+    bl_description = "Select the Empty that turns this box, so that you can use Blender's G, R, S and I keys on it"
 
     def run(self, context: Context) -> None:
         joints = [joint for joint in self.joints(context) if joint.visible_get() and not joint.hide_select]
         if not joints:
-            raise HumanGLError("The joint is hidden or cannot be selected")
+            raise HumanGLError("The joint is hidden or cannot be selected: change that in the Outliner")
         active = figures.joint_of(context.view_layer.objects.active)
         figures.select_only(context, joints, active if active in joints else joints[0])
 
@@ -184,11 +195,11 @@ class HUMANGL_OT_select_joint(PartOperator):
 class HUMANGL_OT_reset_part(PartOperator):
     bl_idname = "humangl.reset_part"
     bl_label = "Reset Part"
-    bl_description = "Return the selected parts to their first translate, rotate, scale, size and color"
+    bl_description = "Reset the position, rotation, scale, size and color of the selected parts"
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return super().obstacle(context) or newer_format(context)
+        return super().obstacle(context) or newer_format_error(context)
 
     def run(self, context: Context) -> None:
         chosen, parts = set(self.joints(context)), []
@@ -203,7 +214,7 @@ class HUMANGL_OT_reset_part(PartOperator):
 
 
 def define_macros() -> None:
-    """A macro is one undo step, and it takes its first step's reason for being disabled."""
+    """Adds the macros' steps. A macro is one undo step, and it is disabled whenever its first step is."""
     HUMANGL_OT_move_figure.define("HUMANGL_OT_select_figure").properties.root_only = True
     HUMANGL_OT_duplicate_figure.define("HUMANGL_OT_copy_figure")
     for macro in (HUMANGL_OT_move_figure, HUMANGL_OT_duplicate_figure):

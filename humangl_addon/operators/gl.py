@@ -1,4 +1,4 @@
-"""Comparing the GL path with Blender."""
+"""Defines the operators that compare the GL path with Blender and that step through a part's matrix."""
 
 import bpy
 from bpy.props import IntProperty
@@ -19,26 +19,26 @@ from ..scene.world.solids import Solids
 from .base import SceneOperator, Status
 from .figure import add_at_cursor
 
-MOST_DEMO_FRAMES = 2000
-NO_PART = "Click a box of a figure first"
+MAX_DEMO_FRAMES = 2000
+NO_PART_MESSAGE = "Click a box of a figure first"
 
 
 class HUMANGL_OT_compare(SceneOperator):
     bl_idname = "humangl.compare"
     bl_label = "Compare"
-    bl_description = "Report the largest distance between a box corner as the GL path has it and as Blender does"
+    bl_description = "Report the largest distance between the box corners of the GL path and those of Blender"
     bl_options = {"REGISTER"}
 
     @classmethod
     def obstacle(cls, context: Context) -> None:
-        """It only reads, so any mode will do."""
+        """The operator changes no objects, so it can run in any mode."""
 
     def run(self, context: Context) -> None:
         context.view_layer.update()
         figure_cache.forget()
         verdict = comparison.verdict(context)
         if verdict is None:
-            raise HumanGLError("There is no figure in the scene to compare")
+            raise HumanGLError("There is no figure in the scene to compare: press Demo, or add a figure")
         figures.data(context.window_manager).gl_error = verdict.distance
         self.report({"INFO"}, str(verdict))
 
@@ -46,18 +46,18 @@ class HUMANGL_OT_compare(SceneOperator):
 class HUMANGL_OT_show_step(SceneOperator):
     bl_idname = "humangl.show_step"
     bl_label = "Show Step"
-    bl_description = "Build the clicked part on screen as far as this factor"
+    bl_description = "Show the selected part with the factors up to this one applied"
     bl_options = {"INTERNAL"}
 
     step: IntProperty(name="Step", description="How many factors to apply to the unit cube", min=0)
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if figures.joint_of(context.view_layer.objects.active) else NO_PART
+        return None if figures.joint_of(context.view_layer.objects.active) else NO_PART_MESSAGE
 
     def run(self, context: Context) -> None:
         if (box := chain.clicked_box(context)) is None:
-            raise HumanGLError(NO_PART)
+            raise HumanGLError(NO_PART_MESSAGE)
         figures.data(context.window_manager).gl_step = self.step / len(chain.current_steps(context, box).factors)
         gpu_state.redraw_viewports()
 
@@ -108,7 +108,7 @@ class HUMANGL_OT_select_twin(SceneOperator):
 class HUMANGL_OT_add_demonstration(SceneOperator):
     bl_idname = "humangl.add_demonstration"
     bl_label = "Add Demonstration"
-    bl_description = "Add a figure whose joints all turn and scale, show its GL twin and play. Then step through it"
+    bl_description = "Add a figure whose joints all rotate and scale, show its GL twin, and start playback"
 
     def run(self, context: Context) -> None:
         scene = context.scene
@@ -118,7 +118,7 @@ class HUMANGL_OT_add_demonstration(SceneOperator):
         demo_placement.find_room(context, figure.root)
         if context.area and (pane := viewport.current(context)):
             demo_placement.frame(pane, figure.root)
-        frame_count = min(scene.frame_end - scene.frame_start + 1, MOST_DEMO_FRAMES)
+        frame_count = min(scene.frame_end - scene.frame_start + 1, MAX_DEMO_FRAMES)
         clip_keys.key_clip(figure, wriggle(CLASSIC, frame_count, timeline.frame_rate(scene)), scene.frame_start)
         if figures.data(scene).gl_view == "OFF":
             figures.data(scene).gl_view = "BESIDE"

@@ -1,4 +1,4 @@
-"""The Pose tool's two operators: one follows the cursor, the other drags what is under it."""
+"""Defines the Pose tool's two operators: one highlights the part under the cursor, and the other drags it."""
 
 from bpy.props import BoolProperty
 from bpy.types import Context, Event, Operator
@@ -13,7 +13,7 @@ from ..scene.pose import part_dragging, picking
 from .base import Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 
-PUSHES = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
+WHEEL_DIRECTIONS = {"WHEELUPMOUSE": 1, "WHEELDOWNMOUSE": -1}
 CTRL_KEYS = ("LEFT_CTRL", "RIGHT_CTRL")
 
 
@@ -37,7 +37,7 @@ class HUMANGL_OT_grab(DragOperator):
 
     trackball: BoolProperty(
         name="Trackball",
-        description="Turn any box as Drag Rotate does, to twist a limb or tilt a hand, foot or hips. Also Ctrl+drag",
+        description="Rotate the box instead of pulling it, to twist a limb or tilt a part. Ctrl+drag does the same",
         options={"SKIP_SAVE"},
     )
 
@@ -47,7 +47,7 @@ class HUMANGL_OT_grab(DragOperator):
         mouse = Vector((press[0] - pane.region.x, press[1] - pane.region.y))
         hit = picking.pick(context, pane, mouse)
         if hit is None:
-            # On to the tool's box select.
+            # The event passes on to the tool's box select.
             return {"CANCELLED", "PASS_THROUGH"}
         self.grab = part_dragging.Grab(context, hit, pane, mouse, self.trackball or event.ctrl)
         stop_playback(context, self.grab.poser.joints.values())
@@ -56,21 +56,21 @@ class HUMANGL_OT_grab(DragOperator):
         hover.show(pane.region, hit.box)
         self.session.show_header(pane.area, f"{self.grab.kind.value} the {label(self.grab.part)}")
         keys = [("MOUSE_LMB", "Release to Confirm"), ("EVENT_ESC", "Cancel"), ("EVENT_SHIFT", "Precision")]
-        in_depth = [("EVENT_CTRL", "Land on Surface"), ("MOUSE_MMB", "Wheel: Push and Pull")]
-        self.session.show_keys(keys + in_depth * self.grab.can_land)
+        depth_keys = [("EVENT_CTRL", "Land on Surface"), ("MOUSE_MMB", "Wheel: Push and Pull")]
+        self.session.show_keys(keys + depth_keys * self.grab.can_land)
         self._follow(context, event)
         return None
 
     def step(self, context: Context, event: Event) -> Status | None:
         if is_cancel(event):
             return {"CANCELLED"}
-        if event.type in ("MOUSEMOVE", *CTRL_KEYS, *PUSHES):
-            self.grab.push(PUSHES.get(event.type, 0))
+        if event.type in ("MOUSEMOVE", *CTRL_KEYS, *WHEEL_DIRECTIONS):
+            self.grab.push(WHEEL_DIRECTIONS.get(event.type, 0))
             self._follow(context, event)
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
             if not self.grab.poser.commit(context, dragged=self.grab.part):
                 return {"CANCELLED"}
-            # The panels, the timeline and Blender's own keys then act on what was just posed.
+            # The joint is selected, so that the panels, the timeline and Blender's shortcuts act on the posed part.
             joint = self.grab.poser.joints[self.grab.part]
             chosen = joint if joint.visible_get() and not joint.hide_select else self.grab.hit.box
             figures.select_only(context, [chosen], chosen)

@@ -1,4 +1,4 @@
-"""Operators that pose the fingers."""
+"""Defines the operators that pose the fingers and put a prop in a hand."""
 
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
@@ -10,7 +10,7 @@ from ..core.errors import HumanGLError
 from ..scene.figure import figures
 from ..scene.pose import hand_sliders, prop_holding
 from ..scene.pose.posing import Poser
-from .base import EACH_TIME, FigureOperator, SceneOperator
+from .base import SKIP_SAVE, FigureOperator, SceneOperator
 from .pose import repose
 
 
@@ -34,7 +34,7 @@ class HUMANGL_OT_set_hand(FigureOperator):
         selected = figures.selected(context)
         if not any(hand_sliders.sides_with_fingers(figure, self.side) for figure in selected):
             selected[0].require_whole()
-            raise HumanGLError(hand_sliders.no_fingers(selected[0]))
+            raise HumanGLError(hand_sliders.no_fingers_message(selected[0]))
 
         def posed(poser: Poser) -> Pose:
             pose = poser.start
@@ -52,9 +52,12 @@ class HUMANGL_OT_hold(SceneOperator):
 
     side: EnumProperty(
         name="Hand",
-        items=[*hand_sliders.SIDE_ITEMS[:2], ("AUTO", "Automatic", "The hand of the clicked arm, or else the nearest")],
+        items=[
+            *hand_sliders.SIDE_ITEMS[:2],
+            ("AUTO", "Automatic", "Use the hand of the selected arm, or else the hand nearest to the prop"),
+        ],
         default="AUTO",
-        options=EACH_TIME,
+        options=SKIP_SAVE,
     )
 
     @classmethod

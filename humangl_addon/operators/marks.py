@@ -1,4 +1,4 @@
-"""Directing by clicks on the floor."""
+"""Defines the operators that add marks on the floor for a figure to walk or run to."""
 
 from math import isfinite
 from typing import Any
@@ -13,7 +13,7 @@ from ..scene.directing import beat_properties, marks
 from ..scene.figure.figures import data
 from ..scene.pose import bake_checks, picking
 from . import directing
-from .base import EACH_TIME, FigureOperator, Status, require_open_collection
+from .base import SKIP_SAVE, FigureOperator, Status, require_open_collection
 from .modal import DragOperator, is_cancel
 
 HINTS = [("MOUSE_LMB", "Walk There"), ("EVENT_SHIFT", "Run There"), ("EVENT_ESC", "Done")]
@@ -22,10 +22,10 @@ HINTS = [("MOUSE_LMB", "Walk There"), ("EVENT_SHIFT", "Run There"), ("EVENT_ESC"
 class HUMANGL_OT_add_mark(FigureOperator):
     bl_idname = "humangl.add_mark"
     bl_label = "Add Mark"
-    bl_description = "Drop a mark, and add the walk or run to it"
+    bl_description = "Add a mark, and a beat in which the figure walks or runs to it"
 
-    location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options=EACH_TIME)
-    kind: EnumProperty(name="Beat", items=beat_properties.BEATS[:2], options=EACH_TIME)
+    location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options=SKIP_SAVE)
+    kind: EnumProperty(name="Beat", items=beat_properties.BEATS[:2], options=SKIP_SAVE)
 
     def run(self, context: Context) -> None:
         selected = directing.directable(context)
@@ -39,11 +39,11 @@ class HUMANGL_OT_add_mark(FigureOperator):
 
 
 class HUMANGL_OT_place_marks(DragOperator, FigureOperator):
-    """Each click is an undo step of its own, so this keeps no objects between events."""
+    """Adds a mark at each click. Each click is its own undo step, so no objects are kept between events."""
 
     bl_idname = "humangl.place_marks"
     bl_label = "Click to Walk"
-    bl_description = "Click on the floor to drop marks for the figure to walk to. With Shift, it runs"
+    bl_description = "Click on the floor to add marks for the figure to walk to. Shift-click to make it run"
     bl_options = {"INTERNAL"}
 
     def run(self, context: Context) -> None:

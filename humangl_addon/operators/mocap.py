@@ -1,4 +1,4 @@
-"""Motion capture from a file or from an armature. Both end in the same retargeting."""
+"""Defines the operators that retarget motion capture to a figure, from a .bvh file or from an armature."""
 
 from collections.abc import Callable
 from itertools import cycle
@@ -31,28 +31,33 @@ from .base import SceneOperator, Status, progress
 from .figure import add_at_cursor
 from .motion import report_outcome
 
-UP_CHOICES = [("AUTO", "Automatic", "Work it out from the body"), *((name, name, "") for name in UP_AXES)]
-# For the redo panel's lists.
+UP_CHOICES = [("AUTO", "Automatic", "Find the up axis from the actor's body"), *((name, name, "") for name in UP_AXES)]
+# The redo panel offers these names in its search lists.
 _last_joint_names: list[str] = []
 
 
 class JointMatch(PropertyGroup):
-    """Its name is the part's."""
+    """Pairs a body part with a joint of the capture. The item's `name` is the name of the part."""
 
     joint: StringProperty(
         name="Joint",
-        description="The joint that moves this part. Clear it to match again",
+        description="The joint that moves this part. Clear it to find the joint automatically",
         search=lambda _self, _context, _typed: _last_joint_names,
     )
 
 
 class CaptureOptions:
-    """A plain class, since Blender takes inherited properties only from those."""
+    """Holds shared properties. It is a plain class, because Blender inherits properties only from plain classes."""
 
     travel: BoolProperty(
-        name="Travel", description="Move over the floor as the actor did", default=True, options={"SKIP_SAVE"}
+        name="Travel",
+        description="Move across the floor as the actor did. When this is off, the figure stays in place",
+        default=True,
+        options={"SKIP_SAVE"},
     )
-    up: EnumProperty(name="Up", description="The capture's up axis", items=UP_CHOICES, options={"SKIP_SAVE"})
+    up: EnumProperty(
+        name="Up", description="The axis that points up in the motion capture", items=UP_CHOICES, options={"SKIP_SAVE"}
+    )
     matches: CollectionProperty(type=JointMatch, options={"SKIP_SAVE"})
 
 
@@ -79,12 +84,13 @@ class CaptureOperator(SceneOperator):
             count = actor_motion.frame_count(capture, fps)
             people = actor_splitting.split(capture)
             bake_checks.require_size(count, max(len(posers), len(people)))
-            rig_maps = _matched(people, {match.name: match.joint for match in options.matches if match.joint})
+            rig_maps = _match_joints(people, {match.name: match.joint for match in options.matches if match.joint})
             up = None if options.up == "AUTO" else options.up
             motions = [actor_motion.analyse(person, rig_map, fps, up) for person, rig_map in zip(people, rig_maps)]
-            posers += _added(context, motions, len(posers))
+            posers += _add_missing_figures(context, motions, len(posers))
             outcome = bake_checks.Outcome(warnings=warnings + [doubt for each in rig_maps for doubt in each.doubts])
             for number, (poser, motion) in enumerate(zip(posers, cycle(motions))):
+                # Keying takes the last 30% of the progress bar.
                 report(0.7 + 0.3 * number / len(posers))
                 replaced, seams = capture_to_figure.key(motion, poser, first, options.travel)
                 outcome.replaced += replaced
@@ -101,8 +107,12 @@ class CaptureOperator(SceneOperator):
         report_outcome(self, f"Keyed frames {first} to {first + count - 1}{skipped}", outcome)
 
 
-def _matched(people: list[Capture], corrections: dict[str, str]) -> list[RigMap]:
-    """A correction holds for each person who has a joint of that name. One that nobody has is the first one's error."""
+def _match_joints(people: list[Capture], corrections: dict[str, str]) -> list[RigMap]:
+    """Matches each person's joints to body parts.
+
+    A correction by the user applies to each person who has a joint of that name. If nobody has, matching the first
+    person raises the error.
+    """
     joints = [bone_matching.joint_names(person) for person in people]
     unknown = set(corrections.values()).difference(*joints)
     return [
@@ -113,8 +123,8 @@ def _matched(people: list[Capture], corrections: dict[str, str]) -> list[RigMap]
     ]
 
 
-def _added(context: Context, motions: list[ActorMotion], selected: int) -> list[Poser]:
-    """A figure for each actor who has none, placed as the actors were."""
+def _add_missing_figures(context: Context, motions: list[ActorMotion], selected: int) -> list[Poser]:
+    """Adds a figure for each actor who has none. The figures stand relative to each other as the actors did."""
     posers, roots = [], []
     for motion in motions[selected:]:
         (root,) = add_at_cursor(context, "ADULT", "JOINT", units.from_metres(context.scene, ADULT.height))
@@ -153,7 +163,9 @@ class HUMANGL_OT_retarget(CaptureOptions, CaptureOperator):
     bl_label = "Retarget to Figure"
     bl_description = "Play this armature's animation on the selected figure, or on a new one, from the current frame"
 
-    source: StringProperty(name="Source", description="The armature's name", options={"HIDDEN", "SKIP_SAVE"})
+    source: StringProperty(
+        name="Source", description="Name of the armature whose animation is copied", options={"HIDDEN", "SKIP_SAVE"}
+    )
 
     def capture(self, context: Context, report: Callable[[float], None]) -> tuple[Capture, list[str]]:
         armature: bpy.types.Object | None = bpy.data.objects.get(self.source)

@@ -1,4 +1,4 @@
-"""Modal plumbing that always cleans up: on confirm, cancel, error, file load and unregister."""
+"""Defines a base for modal operators that always cleans up: on confirm, cancel, error, file load and unregister."""
 
 import traceback
 from collections.abc import Callable, Iterable, Sequence
@@ -11,13 +11,13 @@ from bpy.types import Area, Context, Event
 from ..core.errors import HumanGLError
 from .base import SceneOperator, Status
 
-# An icon, or none, and what that key does.
+# A hint in the status bar is the icon of a key, or "NONE", and a text that says what the key does.
 Hint = tuple[str, str]
 WIDE_ICONS = ("EVENT_ESC", "EVENT_CTRL")
 
 
 class Session:
-    """What a running modal has put on screen, and how to take back what it has done."""
+    """Tracks what a running modal operator shows on screen, and how to revert its changes."""
 
     live: list["Session"] = []
 
@@ -60,7 +60,7 @@ class DragOperator(SceneOperator):
         raise NotImplementedError
 
     def step(self, context: Context, event: Event) -> Status | None:
-        """Returns nothing to go on, swallowing the event."""
+        """Handles one event. Returning None consumes the event and keeps the operator running."""
         raise NotImplementedError
 
     def invoke(self, context: Context, event: Event) -> Status:
@@ -95,7 +95,7 @@ def is_cancel(event: Event) -> bool:
 
 
 def stop_playback(context: Context, dragged: Iterable[Any]) -> None:
-    """If these objects or bones have keys, which would overwrite the drag on every frame."""
+    """Stops playback if these objects or bones have keys, which would overwrite the drag on every frame."""
     if context.screen.is_animation_playing and any(each.id_data.animation_data for each in dragged):
         bpy.ops.screen.animation_cancel(restore_frame=False)
 
@@ -109,5 +109,5 @@ def close_all() -> None:
         session.close()
 
 
-# Preferences belong to the top package, above humangl_addon.
+# The preferences belong to the top package, which is above humangl_addon.
 ADDON = (__package__ or "").rsplit(".", 2)[0]

@@ -1,4 +1,4 @@
-"""Baking and clearing motion."""
+"""Defines the operators that bake a quick motion and that clear a figure's animation."""
 
 from math import isfinite
 from typing import Any
@@ -16,29 +16,37 @@ from ..scene.figure import figures
 from ..scene.keying import beat_strips
 from ..scene.pose import bake_checks
 from ..scene.properties import MOTIONS, motion_factor
-from .base import EACH_TIME, FigureOperator, progress
+from .base import SKIP_SAVE, FigureOperator, progress
+
+MAX_REPORTED_WARNINGS = 3
 
 
 def report_outcome(operator: Operator, done: str, outcome: bake_checks.Outcome) -> None:
     replaced = f", replacing {outcome.replaced:,} keys" if outcome.replaced else ""
     operator.report({"WARNING" if replaced else "INFO"}, done + replaced)
-    for warning in list(dict.fromkeys(outcome.warnings))[:3]:
+    for warning in list(dict.fromkeys(outcome.warnings))[:MAX_REPORTED_WARNINGS]:
         operator.report({"WARNING"}, warning)
 
 
 class HUMANGL_OT_animate(FigureOperator):
     bl_idname = "humangl.animate"
     bl_label = "Animate"
-    bl_description = "Key this motion on the selected figures, going on from any keys before it"
+    bl_description = "Key this motion on the selected figures, continuing from any keys before it"
 
-    motion: EnumProperty(name="Motion", items=MOTIONS, default="WALK", options=EACH_TIME)
-    frame_start: IntProperty(name="Start", description="The scene's first frame, if unset", options=EACH_TIME)
-    frame_end: IntProperty(name="End", description="The scene's last frame, if unset", options=EACH_TIME)
-    style: EnumProperty(**beat_properties.STYLE, options=EACH_TIME)
-    in_place: BoolProperty(name="In Place", description="Stay on the spot, as a seamless loop", options=EACH_TIME)
-    speed: motion_factor("speed", EACH_TIME)
-    stride: motion_factor("stride", EACH_TIME)
-    arm_swing: motion_factor("arm_swing", EACH_TIME)
+    motion: EnumProperty(name="Motion", items=MOTIONS, default="WALK", options=SKIP_SAVE)
+    frame_start: IntProperty(
+        name="Start", description="First frame of the motion. The default is the scene's first frame", options=SKIP_SAVE
+    )
+    frame_end: IntProperty(
+        name="End", description="Last frame of the motion. The default is the scene's last frame", options=SKIP_SAVE
+    )
+    style: EnumProperty(**beat_properties.STYLE, options=SKIP_SAVE)
+    in_place: BoolProperty(
+        name="In Place", description="Make a seamless loop in which the figure stays in one place", options=SKIP_SAVE
+    )
+    speed: motion_factor("speed", SKIP_SAVE)
+    stride: motion_factor("stride", SKIP_SAVE)
+    arm_swing: motion_factor("arm_swing", SKIP_SAVE)
     curve: StringProperty(name="Curve", description="The name of a curve to follow", options={"HIDDEN", "SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
@@ -53,7 +61,7 @@ class HUMANGL_OT_animate(FigureOperator):
         if self.curve and not self.in_place:
             curve = bpy.data.objects.get(self.curve)
             if curve is None:
-                raise HumanGLError(f'There is no curve called "{self.curve}"')
+                raise HumanGLError(f'There is no curve called "{self.curve}": choose another, or clear the field')
         settings = QuickMotion(self.motion, self.in_place, self.speed, self.stride, self.arm_swing, STYLES[self.style])
         selected, frames = figures.selected(context), range(self.frame_start, self.frame_end + 1)
         with progress(context, len(selected)) as report:
@@ -67,13 +75,15 @@ class HUMANGL_OT_clear_animation(FigureOperator):
     bl_description = "Remove the figure's beats and all the keys of its joints. The pose and the root's keys stay"
 
     keep_beats: BoolProperty(
-        name="Keep Beats", description="Remove only the keys that lie over them", options=EACH_TIME
+        name="Keep Beats", description="Keep the beats, and remove only the keys on top of them", options=SKIP_SAVE
     )
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
         return (
-            "Remove the keys and corrections that lie over the beats" if properties.keep_beats else cls.bl_description
+            "Remove your keys and corrections on top of the beats, and keep the beats"
+            if properties.keep_beats
+            else cls.bl_description
         )
 
     def run(self, context: Context) -> None:

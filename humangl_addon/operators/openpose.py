@@ -1,4 +1,4 @@
-"""Writing OpenPose files."""
+"""Defines the operator that exports OpenPose files."""
 
 from pathlib import Path
 from typing import Any
@@ -9,31 +9,33 @@ from bpy.types import Context, Event
 
 from ..core.errors import HumanGLError
 from ..scene import openpose
-from .base import EACH_TIME, SceneOperator, Status, progress
-from .export import keep_ending_in_step
+from .base import SKIP_SAVE, SceneOperator, Status, progress
+from .export import sync_file_extension
 
-# Blender's own range.
-FRAME: dict[str, Any] = {"min": -1048574, "max": 1048574, "options": EACH_TIME}
+# These limits are Blender's own range of frames.
+FRAME_OPTIONS: dict[str, Any] = {"min": -1048574, "max": 1048574, "options": SKIP_SAVE}
 
 
 class HUMANGL_OT_export_openpose(SceneOperator):
     bl_idname = "humangl.export_openpose"
     bl_label = "Export OpenPose"
-    bl_description = "Write every figure in the camera's view as the .png or .json that ControlNet tools read"
+    bl_description = "Export the figures in the camera's view as an OpenPose .png or .json, which ControlNet tools read"
     bl_options = set()
 
     filepath: StringProperty(subtype="FILE_PATH", options={"HIDDEN"})
     filter_glob: StringProperty(default="*.png;*.json", options={"HIDDEN"})
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     ending: EnumProperty(name="Format", items=[(".png", "Picture (.png)", ""), (".json", "Points (.json)", "")])
-    use_range: BoolProperty(name="Frame Range", description="Write a numbered file for each frame", options=EACH_TIME)
-    frame_start: IntProperty(name="Start", **FRAME)
-    frame_end: IntProperty(name="End", **FRAME)
-    overwrite: BoolProperty(name="Overwrite", description="Replace numbered files that exist", options=EACH_TIME)
+    use_range: BoolProperty(name="Frame Range", description="Write a numbered file for each frame", options=SKIP_SAVE)
+    frame_start: IntProperty(name="Start", **FRAME_OPTIONS)
+    frame_end: IntProperty(name="End", **FRAME_OPTIONS)
+    overwrite: BoolProperty(
+        name="Overwrite", description="Replace numbered files that already exist", options=SKIP_SAVE
+    )
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        return None if context.scene.camera else "The scene has no camera"
+        return None if context.scene.camera else "The scene has no camera: add one first"
 
     def invoke(self, context: Context, event: Event) -> Status:
         self.fill_in_range(context)
@@ -42,7 +44,7 @@ class HUMANGL_OT_export_openpose(SceneOperator):
         return {"RUNNING_MODAL"}
 
     def fill_in_range(self, context: Context) -> None:
-        """Giving either end asks for a range. An end that is not given is the scene's."""
+        """Turns on Frame Range if the caller gave either end. A missing end is taken from the scene."""
         unset = [name for name in ("frame_start", "frame_end") if not self.properties.is_property_set(name)]
         if not self.properties.is_property_set("use_range"):
             self.use_range = len(unset) < 2
@@ -59,13 +61,15 @@ class HUMANGL_OT_export_openpose(SceneOperator):
             column.prop(self, name)
 
     def check(self, context: Context) -> bool:
-        return keep_ending_in_step(self, openpose.ENCODERS)
+        return sync_file_extension(self, openpose.ENCODERS)
 
     def run(self, context: Context) -> None:
         self.fill_in_range(context)
         frames = range(self.frame_start, self.frame_end + 1) if self.use_range else None
         if self.use_range and not frames:
-            raise HumanGLError(f"The range ends at frame {self.frame_end}, before it starts at {self.frame_start}")
+            raise HumanGLError(
+                f"The range ends at frame {self.frame_end}, before it starts at {self.frame_start}: raise End"
+            )
         path = Path(bpy.path.abspath(self.filepath))
         with progress(context, 1) as report:
             people = openpose.export(context, path, frames, self.overwrite, report)

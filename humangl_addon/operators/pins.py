@@ -1,4 +1,4 @@
-"""Pins a part, so that it stays while others are pulled."""
+"""Defines the operators that pin and unpin parts. A pinned part stays still while others are dragged."""
 
 from bpy.props import StringProperty
 from bpy.types import Context, Event
@@ -14,10 +14,12 @@ from .base import FigureOperator, SceneOperator, Status
 class HUMANGL_OT_toggle_pin(SceneOperator):
     bl_idname = "humangl.toggle_pin"
     bl_label = "Toggle Pin"
-    bl_description = "A pinned part keeps its place and turn while others are pulled"
+    bl_description = "Pin or unpin this part. A pinned part keeps its position and rotation while you drag other parts"
     bl_options = {"UNDO", "INTERNAL"}
 
-    joint: StringProperty(description="The joint's name. The one under the cursor, if unset", options={"SKIP_SAVE"})
+    joint: StringProperty(
+        description="Name of the joint. The default is the joint under the cursor", options={"SKIP_SAVE"}
+    )
 
     def invoke(self, context: Context, event: Event) -> Status:
         if not self.joint:
@@ -42,7 +44,7 @@ class HUMANGL_OT_toggle_pin(SceneOperator):
 class HUMANGL_OT_unpin_all(FigureOperator):
     bl_idname = "humangl.unpin_all"
     bl_label = "Unpin All"
-    bl_description = "Take every pin off the selected figures"
+    bl_description = "Remove all pins from the selected figures"
 
     def run(self, context: Context) -> None:
         selected = figures.selected(context)

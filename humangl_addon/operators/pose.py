@@ -1,4 +1,4 @@
-"""Operators that set a whole pose, or a part of one."""
+"""Defines the operators that set, save and key a pose."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -24,19 +24,19 @@ from ..scene.pose.drop_to_floor import RestingSurfaces
 from ..scene.pose.posing import Poser
 from .base import FigureOperator, SceneOperator, Status, progress
 
-# Enough figures to hide the cost of a call to numpy, and few enough to stay in the cache.
-BATCH = 128
+# A batch is large enough to hide the cost of a numpy call, and small enough to fit in the processor's cache.
+BATCH_SIZE = 128  # figures
 Item = TypeVar("Item")
-# It outlives the file, so that a pose can be pasted into another.
+# The clipboard survives a file load, so that a pose can be pasted into another file.
 _clipboard: list[StoredPose] = []
 
 
 def posers(context: Context, report: Callable[[float], None]) -> list[Poser]:
-    """The progress goes from 0 to 1."""
-    return [Poser(figure) for figure in _counted(figures.selected(context), report)]
+    """Returns a poser for each selected figure. The reported progress goes from 0 to 1."""
+    return [Poser(figure) for figure in _with_progress(figures.selected(context), report)]
 
 
-def _counted(items: Sequence[Item], report: Callable[[float], None], start: int = 0) -> Iterator[Item]:
+def _with_progress(items: Sequence[Item], report: Callable[[float], None], start: int = 0) -> Iterator[Item]:
     for number, item in enumerate(items):
         report(start + number / len(items))
         yield item
@@ -47,14 +47,14 @@ def repose(context: Context, pose_for: Callable[[Poser], Pose], is_whole: bool =
 
 
 def repose_in_batches(context: Context, poses_for: Callable[[list[Poser]], list[Pose]], is_whole: bool) -> None:
-    """Works out every figure's pose before it changes any. The figures of a batch have the same body."""
+    """Computes every figure's pose before it changes any. The figures of a batch have the same body."""
     with progress(context, 3) as report:
         by_body = defaultdict(list)
         for poser in posers(context, report):
             by_body[poser.skeleton.body].append(poser)
-        batches = [alike[at : at + BATCH] for alike in by_body.values() for at in range(0, len(alike), BATCH)]
-        posed = [pair for batch in _counted(batches, report, 1) for pair in zip(batch, poses_for(batch))]
-        for poser, pose in _counted(posed, report, 2):
+        batches = [group[at : at + BATCH_SIZE] for group in by_body.values() for at in range(0, len(group), BATCH_SIZE)]
+        posed = [pair for batch in _with_progress(batches, report, 1) for pair in zip(batch, poses_for(batch))]
+        for poser, pose in _with_progress(posed, report, 2):
             poser.write(pose)
             poser.commit(context, is_whole)
 
@@ -63,15 +63,15 @@ def apply_stored(context: Context, stored: StoredPose, region: Region = Region.W
     ground = RestingSurfaces(context)
 
     def fitted(batch: list[Poser]) -> list[Pose]:
-        skeletons, befores = [poser.skeleton for poser in batch], [poser.start for poser in batch]
-        wholes = ground.rested(stored, batch, stored_poses.fit_all(stored, skeletons, befores))
-        return partial_poses.applied(skeletons, befores, wholes, region, amount)
+        skeletons, start_poses = [poser.skeleton for poser in batch], [poser.start for poser in batch]
+        full_poses = ground.rested(stored, batch, stored_poses.fit_all(stored, skeletons, start_poses))
+        return partial_poses.applied(skeletons, start_poses, full_poses, region, amount)
 
     repose_in_batches(context, fitted, is_whole=region is Region.WHOLE_BODY)
 
 
 def current_pose(context: Context, name: str) -> StoredPose:
-    """Of the active figure, if it is among the selected."""
+    """Returns the pose of the active figure, or of the first selected figure if the active one is not selected."""
     selected = figures.selected(context)
     active = figures.root_of(context.view_layer.objects.active)
     poser = Poser(next((figure for figure in selected if figure.root == active), selected[0]))
@@ -82,7 +82,7 @@ def current_pose(context: Context, name: str) -> StoredPose:
 class HUMANGL_OT_apply_pose(FigureOperator):
     bl_idname = "humangl.apply_pose"
     bl_label = "Apply Pose"
-    bl_description = "Put the selected figures in this pose. Their keys stay"
+    bl_description = "Put the selected figures in this pose. Their keys are kept"
 
     pose: StringProperty(name="Pose", default="STAND", options={"HIDDEN"})
     region: EnumProperty(
@@ -93,7 +93,7 @@ class HUMANGL_OT_apply_pose(FigureOperator):
     )
     blend: FloatProperty(
         name="Blend",
-        description="How far to go from the present pose to this one",
+        description="How much of the new pose to apply. 0 keeps the current pose",
         default=1,
         min=0,
         max=1,
@@ -142,7 +142,7 @@ class HUMANGL_OT_delete_pose(SceneOperator):
 class HUMANGL_OT_copy_pose(FigureOperator):
     bl_idname = "humangl.copy_pose"
     bl_label = "Copy Pose"
-    bl_description = "Remember the figure's pose, to paste on any other"
+    bl_description = "Copy the figure's pose, so that you can paste it on another figure"
     bl_options = set()
 
     def run(self, context: Context) -> None:
@@ -173,7 +173,7 @@ class HUMANGL_OT_look_at(FigureOperator):
     def run(self, context: Context) -> None:
         scene = context.scene
         if self.target == "CAMERA" and scene.camera is None:
-            raise HumanGLError("The scene has no camera to look at")
+            raise HumanGLError("The scene has no camera to look at: add one first")
         point = scene.camera.matrix_world.translation if self.target == "CAMERA" else scene.cursor.location
         repose(
             context,
@@ -184,7 +184,7 @@ class HUMANGL_OT_look_at(FigureOperator):
 class HUMANGL_OT_mirror_pose(FigureOperator):
     bl_idname = "humangl.mirror_pose"
     bl_label = "Mirror Pose"
-    bl_description = "Give one side's arm and leg the pose of the other's. The clicked side is the one that is copied"
+    bl_description = "Copy the pose of the arm and leg on the selected side to the other side"
 
     source: EnumProperty(
         name="Copy", items=[("LEFT", "Left to Right", ""), ("RIGHT", "Right to Left", "")], options={"SKIP_SAVE"}
@@ -201,7 +201,7 @@ class HUMANGL_OT_mirror_pose(FigureOperator):
 class HUMANGL_OT_flip_pose(FigureOperator):
     bl_idname = "humangl.flip_pose"
     bl_label = "Flip Pose"
-    bl_description = "Swap left and right"
+    bl_description = "Swap the left and right sides of the pose"
 
     def run(self, context: Context) -> None:
         repose(context, lambda poser: stored_poses.flipped(poser.skeleton, poser.start), is_whole=True)
@@ -210,7 +210,9 @@ class HUMANGL_OT_flip_pose(FigureOperator):
 class HUMANGL_OT_reset_pose(FigureOperator):
     bl_idname = "humangl.reset_pose"
     bl_label = "Reset Pose"
-    bl_description = "Stand upright on the root with the arms down. The heading, sizes, scales and keys stay"
+    bl_description = (
+        "Stand the figure upright on its root, with its arms down. It keeps its direction, sizes, scales and keys"
+    )
 
     def run(self, context: Context) -> None:
         repose(context, lambda poser: stored_poses.standing(poser.skeleton), is_whole=True)
@@ -220,7 +222,7 @@ class HUMANGL_OT_reset_pose(FigureOperator):
 class HUMANGL_OT_drop_to_floor(FigureOperator):
     bl_idname = "humangl.drop_to_floor"
     bl_label = "Drop to Floor"
-    bl_description = "Raise or lower the body until it rests on what is below it, or else on the floor of its root"
+    bl_description = "Raise or lower the body until it rests on what is below it, or else at the height of its root"
 
     def run(self, context: Context) -> None:
         ground = RestingSurfaces(context)
@@ -239,12 +241,12 @@ class HUMANGL_OT_key_pose(FigureOperator):
 
     def run(self, context: Context) -> None:
         with progress(context, 2) as report:
-            for poser in _counted(posers(context, report), report, 1):
+            for poser in _with_progress(posers(context, report), report, 1):
                 poser.key()
 
 
 class HUMANGL_OT_key_posed_joint(FigureOperator):
-    """The Pose tool's I. A pull turns more joints than the one that it selects, so this keys them all."""
+    """Handles the I key in the Pose tool. A drag turns more joints than the one it selects, so this keys them all."""
 
     bl_idname = "humangl.key_posed_joint"
     bl_label = "Key Pose"
@@ -264,7 +266,9 @@ class HUMANGL_OT_key_posed_joint(FigureOperator):
 class HUMANGL_OT_convert_rotation_keys(FigureOperator):
     bl_idname = "humangl.convert_rotation_keys"
     bl_label = "Convert Keys"
-    bl_description = "Convert the keys of each joint whose rotation mode has changed, so that it plays as it did"
+    bl_description = (
+        "Convert the keys of each joint whose rotation mode has changed, so that the animation plays as before"
+    )
 
     def run(self, context: Context) -> None:
         selected = figures.selected(context)
@@ -273,5 +277,5 @@ class HUMANGL_OT_convert_rotation_keys(FigureOperator):
         if not any(rotation_modes.is_frozen(joint) for each in selected for joint in pose_keys.all_joints(each)):
             raise HumanGLError("No joint has keys for another rotation mode")
         with progress(context, 1) as report:
-            for figure in _counted(selected, report):
+            for figure in _with_progress(selected, report):
                 pose_keys.convert_rotations(figure, {})

@@ -1,4 +1,4 @@
-"""Brings a part to a point."""
+"""Defines the operator that moves a part to a point with inverse kinematics."""
 
 import numpy as np
 from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
@@ -17,29 +17,35 @@ from ..scene.pose.supports import Surroundings, situation_of
 from .base import FigureOperator
 from .pose import repose
 
+MAX_COORDINATE = 1e12  # scene units
+
 
 class HUMANGL_OT_reach(FigureOperator):
     bl_idname = "humangl.reach"
     bl_label = "Reach"
-    bl_description = "Turn the joints that bring a part to a point. Pins hold"
+    bl_description = "Rotate the joints so that a part reaches a point. Pinned parts stay in place"
 
-    part: StringProperty(name="Part", description="Such as leftHand, rightFoot, head or hips", default=HANDS[1])
+    part: StringProperty(
+        name="Part", description="Name of the part to move, such as leftHand, rightFoot, head or hips", default=HANDS[1]
+    )
     target: FloatVectorProperty(
         name="Target",
-        description="A point in the world. The 3D cursor, if unset",
+        description="The point to reach, in world space. The default is the 3D cursor",
         subtype="TRANSLATION",
         options={"SKIP_SAVE"},
     )
-    whole_body: BoolProperty(name="Whole Body", description="Let the trunk and the hips help", options={"SKIP_SAVE"})
+    whole_body: BoolProperty(
+        name="Whole Body", description="Also move the torso and the hips to reach the point", options={"SKIP_SAVE"}
+    )
 
     def run(self, context: Context) -> None:
         if not self.properties.is_property_set("target"):
             self.target = context.scene.cursor.location
-        if not np.all(np.abs(self.target) < 1e12):
+        if not np.all(np.abs(self.target) < MAX_COORDINATE):
             raise HumanGLError("The target must be three finite numbers")
-        repose(context, lambda poser: self._reached(context, poser))
+        repose(context, lambda poser: self._solve(context, poser))
 
-    def _reached(self, context: Context, poser: Poser) -> Pose:
+    def _solve(self, context: Context, poser: Poser) -> Pose:
         skeleton, place = poser.skeleton, poser.from_world(self.target)
         limb = limb_ending_in(skeleton, self.part)
         if limb and not (self.whole_body or supports.has_pins(poser)):
@@ -48,6 +54,6 @@ class HUMANGL_OT_reach(FigureOperator):
         part = limb.last if limb else self.part
         if part not in skeleton.body.parts:
             raise HumanGLError(f'"{poser.figure.root.name}" has no part called "{self.part}"')
-        grip = pull_setups.for_reach(situation_of(poser, Surroundings(context, poser)), part, self.whole_body)
+        setup = pull_setups.for_reach(situation_of(poser, Surroundings(context, poser)), part, self.whole_body)
         point = limb.tip if limb and not limb.has_end else np.zeros(3)
-        return Pull(skeleton, poser.start, part, grip, poser.limited).reach(Target(part, place, point=point))
+        return Pull(skeleton, poser.start, part, setup, poser.limited).reach(Target(part, place, point=point))

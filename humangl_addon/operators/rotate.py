@@ -1,4 +1,4 @@
-"""The rotate operator."""
+"""Defines the Drag Rotate operator, which rotates the selection or the sky, or orbits the view."""
 
 from dataclasses import replace
 from math import isfinite
@@ -28,14 +28,14 @@ from .rotate_options import (
     MIN_PROPORTIONAL_SIZE,
     TARGETS,
     RotateOptions,
-    has_magnet,
+    is_snapping_on,
     level_setting,
     snap_increments,
 )
 
 METHOD_KEYS = {"F": "FIXED", "O": "ORBIT", "V": "VIEW"}
 EDITING_KEYS = {"TAB": "\t", "BACK_SPACE": "\b"}
-KEYS = (
+KEY_HINTS = (
     ("EVENT_ESC", "Cancel"),
     ("EVENT_SHIFT", "Precision"),
     ("EVENT_CTRL", "Snap"),
@@ -47,8 +47,10 @@ KEYS = (
     ("EVENT_L", "Level"),
 )
 METHOD_HINTS = [(f"EVENT_{key}", method.title()) for key, method in METHOD_KEYS.items()]
-# What one click of the wheel does to the circle of proportional editing, and what it does with Shift.
+# One notch of the wheel scales the proportional editing radius by the first factor, or by the second with Shift.
 RESIZE_FACTORS = (1.1, 1.01)
+MAX_DRAG = 1e12  # pixels
+MAX_PRESS_COORDINATE = 1e6  # pixels
 
 
 class HUMANGL_OT_rotate(RotateOptions, DragOperator):
@@ -73,41 +75,43 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         return next(f"Drag in the viewport. {text}" for name, _, text, *_ in METHODS if name == method)
 
     def run(self, context: Context) -> Status:
-        if not all(isfinite(pixels) and abs(pixels) < 1e12 for pixels in self.drag):
+        if not all(isfinite(pixels) and abs(pixels) < MAX_DRAG for pixels in self.drag):
             raise HumanGLError("The drag must be two finite numbers of pixels")
-        if not all(isfinite(pixels) and abs(pixels) < 1e6 for pixels in self.press):
+        if not all(isfinite(pixels) and abs(pixels) < MAX_PRESS_COORDINATE for pixels in self.press):
             raise HumanGLError("The press must be two finite numbers of pixels")
         view = Quaternion(self.view).normalized() if any(self.view) else None
         pane = viewport.current(context)
-        turn = self._begin(context, self.method, pane, view)
+        turn = self._begin_turn(context, self.method, pane, view)
         self.view = turn.view
         self._read_orientation(context, turn)
-        if not self.properties.is_property_set("snap") and self.turns_selection() and has_magnet(context):
+        if not self.properties.is_property_set("snap") and self.turns_selection() and is_snapping_on(context):
             self.snap = snap_increments(context)[0]
         if self.feel == "GRAB" and not any(self.grip):
-            self._take_hold(context, pane, turn)
+            self._pick_grab_point(context, pane, turn)
         turn.apply(context, self._drag())
         if self._is_sky_unseen(pane, turn):
             self.report({"WARNING"}, sky.UNSEEN)
         # A redo that changes nothing must still finish, or Blender puts the previous turn back.
-        is_step = turn.commit(context) or not isinstance(turn, ViewportOrbit | sky.StudioLightTurn)
-        return {"FINISHED"} if is_step else {"CANCELLED"}
+        needs_undo_step = turn.commit(context) or not isinstance(turn, ViewportOrbit | sky.StudioLightTurn)
+        return {"FINISHED"} if needs_undo_step else {"CANCELLED"}
 
     def start(self, context: Context, event: Event) -> Status | None:
         pane = viewport.current(context)
         if pane is None:
-            raise HumanGLError("There is no 3D Viewport to drag in")
-        self.is_level_chosen, orbit = (
-            self.properties.is_property_set("level"),
-            figures.data(context.window_manager).orbit,
-        )
-        for name, usual in (("sensitivity", preferences().sensitivity), ("feel", preferences().feel), ("orbit", orbit)):
+            raise HumanGLError("There is no 3D Viewport to drag in: open one first")
+        self.is_level_chosen = self.properties.is_property_set("level")
+        orbit = figures.data(context.window_manager).orbit
+        for name, default in (
+            ("sensitivity", preferences().sensitivity),
+            ("feel", preferences().feel),
+            ("orbit", orbit),
+        ):
             if not self.properties.is_property_set(name):
-                setattr(self, name, usual)
+                setattr(self, name, default)
         if self.begin == "WAIT":
-            # Refuse now what would be refused at the press.
+            # This raises any error now, instead of at the press.
             if self.method != "ORBIT" or self.orbit == "CAMERA" or self.target == "SKY":
-                self._begin(context, self.method, pane)
+                self._begin_turn(context, self.method, pane)
             title = "Sky" if self.target == "SKY" else self.method.title()
             context.window.cursor_modal_set("SCROLL_XY")
             self.session.show_header(pane.area, f"{title}: press in the viewport and drag")
@@ -115,38 +119,38 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         elif event.value == "CLICK_DRAG":
             mouse = event.mouse_prev_press_x, event.mouse_prev_press_y
             if self.turns_selection() and not select_for_drag(context, pane, pane.pixel(mouse)):
-                # On to the tool's box select.
+                # The event passes on to the tool's box select.
                 return {"CANCELLED", "PASS_THROUGH"}
-            self._press(context, pane, mouse)
+            self._start_drag(context, pane, mouse)
             self._follow(context, event)
         else:
-            self._press(context, pane, (event.mouse_x, event.mouse_y))
+            self._start_drag(context, pane, (event.mouse_x, event.mouse_y))
         return None
 
     def step(self, context: Context, event: Event) -> Status | None:
-        if self.turn is None and view_navigation.claims(context, event):
+        if self.turn is None and view_navigation.is_navigation(context, event):
             return {"PASS_THROUGH"}
         if is_cancel(event):
             return {"CANCELLED"}
         if self.turn is None:
-            return self._wait(context, event)
+            return self._wait_for_press(context, event)
         is_press = event.value == "PRESS"
         is_click = event.type == "LEFTMOUSE" and event.value == ("PRESS" if self.begin == "NOW" else "RELEASE")
         if is_click or (is_press and event.type in ("RET", "NUMPAD_ENTER", "SPACE")):
             self.input.move((event.mouse_x, event.mouse_y))
-            self._show(context)
-            # A moved view stays, and spends no undo step.
-            is_step = self.turn.commit(context)
-            if self._resizable():
+            self._apply_and_show(context)
+            # An orbited view keeps its new position, but adds no undo step.
+            needs_undo_step = self.turn.commit(context)
+            if self._proportional_turn():
                 context.scene.tool_settings.proportional_distance = self.proportional_size
             if self._is_sky_unseen(self.pane, self.turn):
                 self.report({"WARNING"}, sky.UNSEEN)
             self.session.close(keep=True)
-            return {"FINISHED"} if is_step else {"CANCELLED"}
+            return {"FINISHED"} if needs_undo_step else {"CANCELLED"}
         if is_press:
-            self._key(context, event)
+            self._handle_key(context, event)
         if event.type == "INBETWEEN_MOUSEMOVE":
-            # Part of the path, though not worth a redraw.
+            # This move is part of the mouse's path, but is not worth a redraw.
             self.input.slow = event.shift
             self.input.move((event.mouse_x, event.mouse_y))
         elif not event.type.startswith("TIMER"):
@@ -167,76 +171,78 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         return sky.as_sky_drag(drag) if self.target == "SKY" else kept_level(drag)
 
     def _read_orientation(self, context: Context, turn: turns.Turn) -> None:
-        """The scene must be as it was at the press."""
+        """Reads the axes of the Transform Orientation. The scene must be as it was at the press."""
         is_used = self.axis in AXES and not self.local and self.target == "SELECTION"
         self.frame_name: str = orientations.resolved(context, self.orientation) if is_used else "GLOBAL"
         self.frame: Matrix = orientations.axes_of(context, self.frame_name, turn)
 
-    def _resizable(self) -> TargetTurn | EditTurn | None:
-        """The turn, if it has a circle of proportional editing."""
+    def _proportional_turn(self) -> TargetTurn | EditTurn | None:
+        """Returns the current turn if it uses proportional editing, and otherwise None."""
         return self.turn if isinstance(self.turn, TargetTurn | EditTurn) and self.turn.proportional else None
 
     @staticmethod
     def _is_sky_unseen(pane: Pane | None, turn: turns.Turn) -> bool:
         return bool(pane and isinstance(turn, sky.WorldTurn) and not sky.shows_world(pane))
 
-    def _begin(self, context: Context, method: str, pane: Pane | None, view: Quaternion | None = None) -> turns.Turn:
+    def _begin_turn(
+        self, context: Context, method: str, pane: Pane | None, view: Quaternion | None = None
+    ) -> turns.Turn:
         if self.target == "SELECTION":
             return turns.begin(context, method, self.orbit, pane, view, self.proportional(context))
         turn = sky.begin(context, pane, view)
         self.level |= isinstance(turn, sky.StudioLightTurn)
         return turn
 
-    def _take_hold(self, context: Context, pane: Pane | None, turn: turns.Turn) -> None:
+    def _pick_grab_point(self, context: Context, pane: Pane | None, turn: turns.Turn) -> None:
         press = Vector(self.press) if self.properties.is_property_set("press") else None
         if self.target == "SKY":
             self.grip = grab_picking.on_sky(pane, turn, press).numbers()
         else:
             self.grip = grab_picking.on_surface(context, pane, turn, press, self.method == "ORBIT").numbers()
 
-    def _wait(self, context: Context, event: Event) -> Status | None:
+    def _wait_for_press(self, context: Context, event: Event) -> Status | None:
         if event.type == "LEFTMOUSE" and event.value == "PRESS":
             mouse = event.mouse_x, event.mouse_y
             pane = viewport.under(context, *mouse)
             if pane is None:
                 return {"CANCELLED", "PASS_THROUGH"}
-            self._press(context, pane, mouse)
+            self._start_drag(context, pane, mouse)
         return None
 
-    def _press(self, context: Context, pane: Pane, mouse: tuple[int, int]) -> None:
+    def _start_drag(self, context: Context, pane: Pane, mouse: tuple[int, int]) -> None:
         self.pane, self.press, self.chosen_feel = pane, pane.pixel(mouse), self.feel
-        self._use(context, self.method)
+        self._switch_method(context, self.method)
         signs = (-1 if preferences().invert_x else 1, -1 if preferences().invert_y else 1)
         self.input = DragInput(mouse, self.sensitivity, signs, increments=snap_increments(context))
-        self.input.snap = self.turns_selection() and has_magnet(context)
+        self.input.snap = self.turns_selection() and is_snapping_on(context)
         self.overlay = DragOverlay(pane.region)
         self.session.cleanup.callback(self.overlay.remove)
         context.window.cursor_modal_set("SCROLL_XY")
-        self._show(context)
+        self._apply_and_show(context)
 
-    def _use(self, context: Context, method: str) -> None:
+    def _switch_method(self, context: Context, method: str) -> None:
         if self.turn:
             self.turn.restore()
         if not self.is_level_chosen:
             setting = level_setting(context, self.target, method, self.orbit, self.chosen_feel)
             self.level = getattr(figures.data(context.window_manager), setting)
-        self.turn = self._begin(context, method, self.pane)
+        self.turn = self._begin_turn(context, method, self.pane)
         self._read_orientation(context, self.turn)
         self.method, self.view, self.session.undo = method, self.turn.view, self.turn.restore
         self.grip = [0] * len(self.grip)
         if self.chosen_feel == "GRAB":
-            self._take_hold(context, self.pane, self.turn)
+            self._pick_grab_point(context, self.pane, self.turn)
         if isinstance(self.turn, TargetTurn):
             stop_playback(context, self.turn.moving())
         if isinstance(self.turn, CameraOrbit):
-            self.orbit = "CAMERA"  # for a redo, by when the view may have left the camera
+            self.orbit = "CAMERA"  # a redo needs this, because the view may have left the camera by then
         confirm = ("MOUSE_LMB", "Confirm" if self.begin == "NOW" else "Release to Confirm")
         methods = [] if self.target == "SKY" else METHOD_HINTS
-        wheel = [("MOUSE_MMB", "Proportional Size")] if self._resizable() else []
-        self.session.show_keys([confirm, *wheel, *KEYS, *methods, ("NONE", "0-9 Angle")])
+        wheel = [("MOUSE_MMB", "Proportional Size")] if self._proportional_turn() else []
+        self.session.show_keys([confirm, *wheel, *KEY_HINTS, *methods, ("NONE", "0-9 Angle")])
 
-    def _key(self, context: Context, event: Event) -> None:
-        if (turn := self._resizable()) and (direction := _resize_direction(context, event)):
+    def _handle_key(self, context: Context, event: Event) -> None:
+        if (turn := self._proportional_turn()) and (direction := _resize_direction(context, event)):
             size = self.proportional_size * RESIZE_FACTORS[event.shift] ** direction
             self.proportional_size = min(max(size, MIN_PROPORTIONAL_SIZE), MAX_PROPORTIONAL_SIZE)
             turn.resize(self.proportional_size)
@@ -245,17 +251,17 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
             return
         if event.type in METHOD_KEYS and self.target == "SELECTION":
             try:
-                self._use(context, METHOD_KEYS[event.type])
+                self._switch_method(context, METHOD_KEYS[event.type])
             except HumanGLError as error:
                 self.report({"WARNING"}, str(error))
         elif event.type == "G":
             feels = [name for name, *_ in FEELS]
             self.chosen_feel = feels[(feels.index(self.chosen_feel) + 1) % len(feels)]
-            self._use(context, self.method)
+            self._switch_method(context, self.method)
         elif event.type in AXES:
-            # Ctrl+Z is a habit, not a wish to hold to Z.
+            # A user who presses Ctrl+Z means undo, and not the Z axis.
             if not (event.type == "Z" and (event.ctrl or event.oskey)):
-                self._hold_axis(context, event.type)
+                self._cycle_axis_constraint(context, event.type)
         elif event.type == "R":
             self.axis, self.local = "FREE" if self.axis == "ROLL" else "ROLL", False
         elif event.type == "L":
@@ -263,10 +269,10 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         elif event.type != "TAB" or self._drag().axis == "FREE":
             self.input.type(EDITING_KEYS.get(event.type, event.unicode))
 
-    def _hold_axis(self, context: Context, axis: str) -> None:
-        """As in Blender: first the scene's orientation, then Global or, if that was it, Local, and then free again."""
-        is_scene_s = self.orientation == "SCENE" and not self.local
-        if self.axis == axis and is_scene_s:
+    def _cycle_axis_constraint(self, context: Context, axis: str) -> None:
+        """Cycles as Blender does: the scene's orientation, then Global (or Local, if that was Global), then free."""
+        uses_scene_orientation = self.orientation == "SCENE" and not self.local
+        if self.axis == axis and uses_scene_orientation:
             self.local, self.orientation = self.frame_name == "GLOBAL", "GLOBAL"
         else:
             self.axis, self.local, self.orientation = "FREE" if self.axis == axis else axis, False, "SCENE"
@@ -277,12 +283,15 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         self._read_orientation(context, self.turn)
 
     def _follow(self, context: Context, event: Event) -> None:
-        # Ctrl does the opposite of the magnet.
-        self.input.slow, self.input.snap = event.shift, event.ctrl != (self.turns_selection() and has_magnet(context))
+        # Ctrl inverts the snapping setting of the header.
+        self.input.slow, self.input.snap = (
+            event.shift,
+            event.ctrl != (self.turns_selection() and is_snapping_on(context)),
+        )
         self.input.move((event.mouse_x, event.mouse_y))
-        self._show(context)
+        self._apply_and_show(context)
 
-    def _show(self, context: Context) -> None:
+    def _apply_and_show(self, context: Context) -> None:
         turn = self.turn
         assert turn
         # Typed angles mean the same with every feel.
@@ -294,7 +303,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         if self.feel == "TRACKBALL":
             self.drag = self.input.pixels(pull)
         elif self.feel == "GRAB":
-            # The preferences' inversion would take the point away from the cursor.
+            # The inversion in the preferences is cancelled, because it would move the point away from the cursor.
             self.drag = self.input.travel * Vector(self.input.signs)
         else:
             self.drag = self.input.travel
@@ -302,9 +311,9 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         drag = self._drag()
         self.overlay.turn = turn.apply(context, drag)
         self.overlay.pivot, self.overlay.axis = turn.pivot, drag.axis
-        self.overlay.circle = self.proportional_size if self._resizable() else 0
+        self.overlay.circle = self.proportional_size if self._proportional_turn() else 0
         readout = self.input.readout(drag, pull, self.feel, self.overlay.turn.length)
-        if self._resizable():
+        if self._proportional_turn():
             readout += f"   Proportional size: {self.proportional_size:.2f}"
         if self._is_sky_unseen(self.pane, turn):
             readout += f"   {sky.UNSEEN}"
@@ -312,7 +321,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
 
 
 def _resize_direction(context: Context, event: Event) -> int:
-    """1 or −1 for the keys that resize the circle in Blender's own transforms, and 0 for any other."""
+    """Returns 1 or −1 for the keys that change the proportional size in Blender's own transforms, and otherwise 0."""
     directions = {"PROPORTIONAL_SIZE_UP": 1, "PROPORTIONAL_SIZE_DOWN": -1}
     items = context.window_manager.keyconfigs.user.keymaps["Transform Modal Map"].keymap_items
     return next((directions[i.propvalue] for i in items if i.type == event.type and i.propvalue in directions), 0)

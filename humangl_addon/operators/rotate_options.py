@@ -1,4 +1,4 @@
-"""The choices that Drag Rotate offers."""
+"""Defines the properties and the redo panel of Drag Rotate."""
 
 from dataclasses import replace
 from math import degrees
@@ -13,109 +13,126 @@ from ..core.rotate.proportional import Proportional
 from ..scene.figure import figures
 from ..scene.properties import ORBITS
 from ..scene.rotate import turns
-from .base import EACH_TIME
+from .base import SKIP_SAVE
 
 METHODS: Any = [
     (
         "FIXED",
         "Fixed",
-        "Turn the selection about its own axes, as if the camera never left Front view",
+        "Rotate the selection around its own axes, as if you always looked from the front",
         "ORIENTATION_LOCAL",
         0,
     ),
-    ("ORBIT", "Orbit", "Carry the eye around the selection, which stays as it is", "ORIENTATION_GIMBAL", 1),
-    ("VIEW", "View", "Turn the selection as the screen shows it, wherever the camera is", "ORIENTATION_VIEW", 2),
+    (
+        "ORBIT",
+        "Orbit",
+        "Move the view or the camera around the selection, which does not change",
+        "ORIENTATION_GIMBAL",
+        1,
+    ),
+    (
+        "VIEW",
+        "View",
+        "Rotate the selection as you see it on screen, so that its near side follows the cursor",
+        "ORIENTATION_VIEW",
+        2,
+    ),
 ]
-HOLDS = [
-    ("FREE", "Free", "Turn about any axis"),
-    *((axis, axis, f"Turn about {axis} only") for axis in AXES),
-    ("ROLL", "Roll", "Turn about the line of sight"),
+AXIS_CONSTRAINTS = [
+    ("FREE", "Free", "Rotate around any axis"),
+    *((axis, axis, f"Rotate around the {axis} axis only") for axis in AXES),
+    ("ROLL", "Roll", "Rotate around the viewing direction"),
 ]
-STARTS = [
+START_MODES = [
     ("WAIT", "On Press", "Wait for a left press in the viewport, and confirm on release"),
-    ("HELD", "Held", "The button is down already: confirm on its release"),
+    ("HELD", "Held", "Start with the button already down, and confirm on release"),
     ("NOW", "At Once", "Follow the mouse at once, and confirm on a click"),
 ]
 FEELS = [
-    ("TRACKBALL", "Trackball", "Turn by the distance from the press, as Blender's trackball does"),
+    ("TRACKBALL", "Trackball", "Rotate by the distance from the start of the drag, as Blender's trackball does"),
     ("GRAB", "Grab", "Keep the point that you pressed under the cursor"),
     ("ACCUMULATE", "Accumulate", "Follow the mouse's path, as when rolling a ball"),
 ]
 TARGETS = [
-    ("SELECTION", "Selection", "Turn the selection, or orbit it"),
-    ("SKY", "Sky", "Turn the world's environment texture, or the studio light that the viewport shows"),
+    ("SELECTION", "Selection", "Rotate the selection, or orbit around it"),
+    ("SKY", "Sky", "Rotate the world's environment texture, or the studio light that the viewport shows"),
 ]
 ORIENTATIONS = [
     ("SCENE", "Scene's", "Use the Transform Orientation in the header"),
     *((name, name.title(), "") for name in ("GLOBAL", "NORMAL", "GIMBAL", "VIEW", "CURSOR", "PARENT")),
 ]
-# Blender's own range.
-MIN_PROPORTIONAL_SIZE, MAX_PROPORTIONAL_SIZE = 1e-5, 5000
-UNSEEN: set[Any] = {"HIDDEN", "SKIP_SAVE"}
+# These limits are Blender's own, in scene units.
+MIN_PROPORTIONAL_SIZE = 1e-5
+MAX_PROPORTIONAL_SIZE = 5000
+HIDDEN: set[Any] = {"HIDDEN", "SKIP_SAVE"}
 
 
 class RotateOptions:
-    """The operator's properties and its redo panel. Blender takes inherited properties only from a plain class."""
+    """Holds the properties. It is a plain class, because Blender inherits properties only from plain classes."""
 
-    method: EnumProperty(name="Method", items=METHODS, default="VIEW", options=EACH_TIME)
-    feel: EnumProperty(name="Feel", description="How the mouse is read", items=FEELS, options=EACH_TIME)
-    target: EnumProperty(name="Target", description="What to turn", items=TARGETS, options=EACH_TIME)
+    method: EnumProperty(name="Method", items=METHODS, default="VIEW", options=SKIP_SAVE)
+    feel: EnumProperty(name="Feel", description="How mouse movement becomes rotation", items=FEELS, options=SKIP_SAVE)
+    target: EnumProperty(name="Target", description="What to rotate", items=TARGETS, options=SKIP_SAVE)
     drag: FloatVectorProperty(
         name="Drag",
-        description="Pixels from the press, y up",
+        description="Distance from the start of the drag, in pixels. Positive Y is up",
         size=2,
         subtype="XYZ",
         step=100,
         precision=1,
-        options=EACH_TIME,
+        options=SKIP_SAVE,
     )
     invert: BoolProperty(
-        name="Invert", description="Turn against the cursor, as suits a sky box seen from inside", options=EACH_TIME
+        name="Invert",
+        description="Rotate in the opposite direction. This is useful for a sky box seen from inside",
+        options=SKIP_SAVE,
     )
-    orbit: EnumProperty(name="Orbit", description="What Orbit moves", items=ORBITS, options=EACH_TIME)
+    orbit: EnumProperty(name="Orbit", description="What Orbit moves", items=ORBITS, options=SKIP_SAVE)
     level: BoolProperty(
         name="Level",
-        description="Orbit without tilting the horizon, or spin the selection on its base",
-        options=EACH_TIME,
+        description="Orbit without tilting the horizon, or rotate the selection around the vertical axis only",
+        options=SKIP_SAVE,
     )
-    axis: EnumProperty(name="Axis", items=HOLDS, options=EACH_TIME)
-    orientation: EnumProperty(name="Orientation", items=ORIENTATIONS, options=EACH_TIME)
-    local: BoolProperty(name="Local Axis", description="Use the active object's own axis", options=EACH_TIME)
+    axis: EnumProperty(name="Axis", items=AXIS_CONSTRAINTS, options=SKIP_SAVE)
+    orientation: EnumProperty(name="Orientation", items=ORIENTATIONS, options=SKIP_SAVE)
+    local: BoolProperty(name="Local Axis", description="Use the active object's own axis", options=SKIP_SAVE)
     sensitivity: FloatProperty(
         name="Sensitivity",
-        description="Radians per pixel",
+        description="Rotation for each pixel of the drag, in radians",
         default=SENSITIVITY,
         min=1e-4,
         max=1,
         step=0.1,
         precision=4,
-        options=EACH_TIME,
+        options=SKIP_SAVE,
     )
     proportional_size: FloatProperty(
         name="Proportional Size",
-        description="The radius of proportional editing. Unset, it is the scene's",
+        description="The radius of proportional editing. The default is the scene's setting",
         subtype="DISTANCE",
         default=1,
         min=MIN_PROPORTIONAL_SIZE,
         max=MAX_PROPORTIONAL_SIZE,
-        options=EACH_TIME,
+        options=SKIP_SAVE,
     )
-    view: FloatVectorProperty(description="The view at the press, as a quaternion", size=4, options=UNSEEN)
-    begin: EnumProperty(name="Begin", items=STARTS, options=UNSEEN)
+    view: FloatVectorProperty(
+        description="Rotation of the view at the start of the drag, as a quaternion", size=4, options=HIDDEN
+    )
+    begin: EnumProperty(name="Begin", items=START_MODES, options=HIDDEN)
     press: FloatVectorProperty(
-        description="Where Grab takes hold, in pixels from the view's lower left. Unset, it is over the pivot",
+        description="The point to grab, in pixels from the view's lower left. The default is over the pivot",
         size=2,
-        options=UNSEEN,
+        options=HIDDEN,
     )
-    # What a redo needs of a drag with the Grab or the Accumulate feel. See Drag.
-    grip: FloatVectorProperty(size=8, options=UNSEEN)
-    detour: FloatVectorProperty(size=4, options=UNSEEN)
-    snap: FloatProperty(min=0, max=1, options=UNSEEN)
+    # A redo needs these values to repeat a drag. `Drag` describes them.
+    grip: FloatVectorProperty(size=8, options=HIDDEN)
+    detour: FloatVectorProperty(size=4, options=HIDDEN)
+    snap: FloatProperty(min=0, max=1, options=HIDDEN)
 
     def draw(self: Any, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
-        # Redo cannot take back a moved view, so a turn cannot become an orbit here.
+        # A redo cannot undo a change of the view, so Orbit is not offered here.
         if self.turns_selection():
             row = layout.row(align=True)
             row.use_property_split = False
@@ -148,7 +165,7 @@ class RotateOptions:
 
 
 def level_setting(context: Context, target: str, method: str, orbit: str, feel: str) -> str:
-    """The name of the session's Level switch for such a drag. Each has its own, since their defaults differ."""
+    """Returns the name of the Level property for this kind of drag. Each kind has its own, with its own default."""
     if target == "SKY":
         return "sky_level"
     if method == "ORBIT":
@@ -159,13 +176,13 @@ def level_setting(context: Context, target: str, method: str, orbit: str, feel: 
     return "figure_level" if is_on_figure and feel == "GRAB" else "selection_level"
 
 
-def has_magnet(context: Context) -> bool:
-    """Whether the header's snapping applies to rotation."""
+def is_snapping_on(context: Context) -> bool:
+    """Returns whether the snapping setting in the header applies to rotation."""
     settings = context.scene.tool_settings
     return bool(settings.use_snap and settings.use_snap_rotate and "INCREMENT" in settings.snap_elements)
 
 
 def snap_increments(context: Context) -> tuple[float, float]:
-    """In radians: the usual one, and the one for Shift."""
+    """Returns the normal snap angle and the one for Shift, in radians."""
     settings = context.scene.tool_settings
     return settings.snap_angle_increment_3d, settings.snap_angle_increment_3d_precision

@@ -1,4 +1,4 @@
-"""Choosing the Drag Rotate tool and its method from the sidebar."""
+"""Defines the operator with which the sidebar activates the Drag Rotate tool and sets its method."""
 
 from typing import Any
 
@@ -6,10 +6,10 @@ import bpy
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from .base import EACH_TIME, SceneOperator, Status
+from .base import SKIP_SAVE, SceneOperator, Status
 from .rotate_options import METHODS, TARGETS
 
-# By mode. Blender needs a tool of its own for each.
+# Blender needs a separate tool for each mode.
 TOOL_NAMES = {
     "OBJECT": "humangl.rotate_tool",
     "POSE": "humangl.rotate_bone_tool",
@@ -24,7 +24,7 @@ TOOL_NAMES = {
 
 
 def tool_settings(context: Context) -> Any:
-    """The rotate operator's properties on the active tool, or None if another tool is active."""
+    """Returns the rotate operator's properties on the active tool, or None if another tool is active."""
     tool = context.workspace.tools.from_space_view3d_mode(context.mode, create=False)
     return tool.operator_properties("humangl.rotate") if tool and tool.idname == TOOL_NAMES.get(context.mode) else None
 
@@ -35,14 +35,14 @@ class HUMANGL_OT_use_rotate_tool(SceneOperator):
     bl_description = "Rotate by dragging in the viewport, until you choose another tool"
     bl_options = {"INTERNAL"}
 
-    method: EnumProperty(name="Method", items=METHODS, default="VIEW", options=EACH_TIME)
-    target: EnumProperty(name="Target", items=TARGETS, options=EACH_TIME)
+    method: EnumProperty(name="Method", items=METHODS, default="VIEW", options=SKIP_SAVE)
+    target: EnumProperty(name="Target", items=TARGETS, options=SKIP_SAVE)
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
         if context.area is None or context.area.type != "VIEW_3D":
             return "This needs a 3D Viewport"
-        return None if context.mode in TOOL_NAMES else "This mode has no Drag Rotate tool"
+        return None if context.mode in TOOL_NAMES else "This mode has no Drag Rotate tool: switch to Object Mode"
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:

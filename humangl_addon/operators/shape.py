@@ -1,4 +1,4 @@
-"""Ready-made shapes, bodies and colour schemes."""
+"""Defines the operators that apply a preset shape, body or colour scheme."""
 
 from bpy.props import EnumProperty
 from bpy.types import Context
@@ -27,7 +27,8 @@ class HUMANGL_OT_set_shape(FigureOperator):
             figure.require_local()
             if not shape_presets.takes_shapes(figure.body):
                 raise HumanGLError(
-                    f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set'
+                    f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set: '
+                    "use an Adult or a Mannequin"
                 )
         shape = shape_presets.SHAPES[self.shape]
         resizing.set_shape(selected, shape._replace(height=units.from_metres(context.scene, shape.height)))
@@ -56,7 +57,7 @@ class HUMANGL_OT_set_body(FigureOperator):
 class HUMANGL_OT_set_colors(FigureOperator):
     bl_idname = "humangl.set_colors"
     bl_label = "Set Colors"
-    bl_description = "Color every part by a scheme"
+    bl_description = "Apply a color scheme to every part"
 
     scheme: EnumProperty(
         name="Scheme", items=[(name, name.title(), text) for name, text in color_schemes.SCHEMES.items()]
