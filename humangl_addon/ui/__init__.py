@@ -1,1 +1,1 @@
-"""Panels, tools, menus, the keymap and the preferences."""
+"""Defines the panels, tools, menus, keymap and preferences."""

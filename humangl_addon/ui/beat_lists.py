@@ -1,4 +1,4 @@
-"""The Motion panel's lists of beats and gestures."""
+"""Draws the Motion panel's lists of beats and gestures."""
 
 from typing import Any
 
@@ -13,14 +13,14 @@ from ..scene.keying import beat_strips
 from .pose_gallery import shown_pose_name
 from .sidebar import note
 
-ROWS = 5
+LIST_ROWS = 5
 
 
 class HUMANGL_UL_beats(UIList):
-    """Gestures too."""
+    """Draws a list of beats or of gestures. Each row shows its frame range, or its error."""
 
     def draw_item(  # type: ignore[override]
-        self, _context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _owner: Any, _active: Any
+        self, _context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _owner: Any, _active_row: Any
     ) -> None:
         kind = item.bl_rna.properties["kind"].enum_items[item.kind]
         layout.alert = bool(item.error)
@@ -34,12 +34,12 @@ class HUMANGL_UL_beats(UIList):
         frames.label(text=f"{item.frame_start}-{item.frame_end}")
 
     def draw_filter(self, _context: Any, layout: Any) -> None:
-        """Their order is their meaning, so they are not sorted or filtered."""
+        """Draws no sorting or filter options, because the order of the rows matters."""
 
 
 class HUMANGL_MT_add_beat(Menu):
     bl_label = "Add Beat"
-    bl_description = "Add something for the figure to do next. An object that is selected too becomes its target"
+    bl_description = "Add an action to the end of the list. If another object is also selected, it becomes the target"
 
     def draw(self, context: Context) -> None:
         other = _other_selected(context)
@@ -52,7 +52,7 @@ class HUMANGL_MT_add_beat(Menu):
 
 class HUMANGL_MT_add_gesture(Menu):
     bl_label = "Add Gesture"
-    bl_description = "Add a gesture from the current frame, aimed at an object that is selected too, or at the camera"
+    bl_description = "Add a gesture at the current frame. It aims at another selected object, or else at the camera"
 
     def draw(self, context: Context) -> None:
         other = _other_selected(context) or context.scene.camera
@@ -75,7 +75,7 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
     buttons.separator()
     for direction in ("UP", "DOWN"):
         buttons.operator("humangl.move_beat", text="", icon=f"TRIA_{direction}").direction = direction  # type: ignore[arg-type]
-    if beat := _active(stored.beats, stored.active_beat):
+    if beat := _active_row(stored.beats, stored.active_beat):
         column = layout.column(align=True)
         row = column.row(align=True)
         row.prop(beat, "kind", text="")
@@ -90,13 +90,13 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
         _draw_subject(column, beat, beat_reading.BEATS_WITH_TARGET)
         if stored.active_beat == 0:
             column.prop(stored, "start_frame")
-    _draw_trouble(context, layout, root)
+    _draw_problems(context, layout, root)
 
 
 def draw_gestures(context: Context, layout: UILayout, root: Object) -> None:
     stored = figures.data(root)
     _draw_list(layout, stored, "gesture")
-    if gesture := _active(stored.gestures, stored.active_gesture):
+    if gesture := _active_row(stored.gestures, stored.active_gesture):
         column = layout.column(align=True)
         row = column.row(align=True)
         row.prop(gesture, "kind", text="")
@@ -106,13 +106,15 @@ def draw_gestures(context: Context, layout: UILayout, root: Object) -> None:
         row.prop(gesture, "frame_start")
         row.prop(gesture, "frame_end")
         _draw_subject(column, gesture, beat_reading.GESTURES_WITH_TARGET)
-    _draw_trouble(context, layout, root)
+    _draw_problems(context, layout, root)
 
 
 def _draw_list(layout: UILayout, stored: Any, noun: str) -> UILayout:
-    """Returns the column of buttons beside it."""
+    """Draws the list, and returns the column of buttons beside it."""
     row = layout.row()
-    row.template_list("HUMANGL_UL_beats", noun, stored, f"{noun}s", stored, f"active_{noun}", rows=ROWS, maxrows=ROWS)
+    row.template_list(
+        "HUMANGL_UL_beats", noun, stored, f"{noun}s", stored, f"active_{noun}", rows=LIST_ROWS, maxrows=LIST_ROWS
+    )
     buttons = row.column(align=True)
     buttons.menu(f"HUMANGL_MT_add_{noun}", text="", icon="ADD")
     buttons.operator(f"humangl.remove_{noun}", text="", icon="REMOVE")
@@ -126,7 +128,7 @@ def _draw_subject(layout: UILayout, row: Any, kinds_with_target: tuple[str, ...]
         layout.prop(row, "target", text="", placeholder="Armature" if row.kind == "CLIP" else "Target")
 
 
-def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
+def _draw_problems(context: Context, layout: UILayout, root: Object) -> None:
     joints = figure_cache.shown_figure(root).joints.values()
     for warning in beat_baking.warnings_of(root):
         note(context, layout, f"{warning}.", "INFO")
@@ -142,8 +144,8 @@ def _draw_trouble(context: Context, layout: UILayout, root: Object) -> None:
         layout.operator("humangl.clear_animation", text="Clear Keys", icon="X").keep_beats = True
 
 
-def _active(listed: Any, index: int) -> Any:
-    return listed[index] if index < len(listed) else None
+def _active_row(rows: Any, index: int) -> Any:
+    return rows[index] if index < len(rows) else None
 
 
 def _subject_of(row: Any) -> str:

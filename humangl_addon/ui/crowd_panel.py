@@ -1,4 +1,4 @@
-"""The panel that adds and edits a background crowd."""
+"""Draws the panel that adds and edits a background crowd."""
 
 from bpy.types import Context
 
@@ -19,7 +19,7 @@ class HUMANGL_PT_crowd(TaskPanel):
             row.scale_y = 1.4
             for name, text, _ in MOTIONS:
                 row.operator("humangl.add_crowd", text=text).motion = name
-            note(context, layout, "Adds a crowd on the selected mesh or curve, or else about the 3D cursor.")
+            note(context, layout, "Adds a crowd on the selected mesh or curve, or else around the 3D cursor.")
             return
         settings = figures.data(crowd).crowd
         layout.row().prop(settings, "motion", expand=True)

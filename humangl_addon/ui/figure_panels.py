@@ -1,4 +1,4 @@
-"""The panels that add a figure and edit its parts."""
+"""Draws the panels that add a figure and edit its parts."""
 
 from bpy.types import Context
 
@@ -52,7 +52,7 @@ class HUMANGL_PT_part(TaskPanel):
             note(context, layout, "This joint is frozen: its keys are for another rotation mode.", "ERROR")
             layout.operator("humangl.convert_rotation_keys")
         fields = {"Translate": (part, "translate"), "Rotate": (part, "rotation"), "Scale": (part, "scale")}
-        # On an override, only Blender's own fields can be edited.
+        # On a library override, only Blender's own transform properties can be edited.
         if joint.override_library:
             fields = {title: (joint, path) for title, path in zip(fields, actions.transform_channels(joint))}
         fields["Size"] = (part, "size")

@@ -1,4 +1,4 @@
-"""The GL path's lesson: the two formulas, their comparison, and one part's matrix built factor by factor."""
+"""Draws the GL Path panel: the two formulas, their comparison, and one part's matrix built factor by factor."""
 
 from typing import Any
 
@@ -12,10 +12,12 @@ from ..scene.figure import figures
 from ..scene.gl import comparison
 from .sidebar import TaskPanel, note, task_rows
 
-# In rows of buttons: the most that the table of factors takes, what a matrix takes, and what is above them.
-FACTOR_ROWS = 9
-MATRIX_ROWS = 3.4
-CONTROL_ROWS = 6.5
+# These heights are in rows of buttons.
+FACTOR_ROWS = 9  # the table of factors, at its largest
+MATRIX_ROWS = 3.4  # one matrix
+CONTROL_ROWS = 6.5  # the controls above them
+STEP_TOLERANCE = 1e-4  # steps; a value this close below a whole step counts as that step
+MIN_NONZERO_ENTRY = 5e-4  # a smaller matrix entry shows as 0.000, and is greyed out
 
 
 class HUMANGL_PT_gl(TaskPanel):
@@ -45,10 +47,10 @@ class HUMANGL_PT_gl(TaskPanel):
 
 
 class HUMANGL_PT_factors(Panel):
-    """A popover, for a sidebar that is too short for the table."""
+    """Shows the table of factors in a popover, for a sidebar that is too short for it."""
 
     bl_label = "Factors"
-    bl_description = "Go to any factor of the formula"
+    bl_description = "Jump to any factor of the formula"
     bl_space_type = "VIEW_3D"
     bl_region_type = "HEADER"
 
@@ -59,27 +61,27 @@ class HUMANGL_PT_factors(Panel):
 
 def _draw_steps(context: Context, layout: UILayout, box: Object) -> None:
     session, steps = figures.data(context.window_manager), chain.current_steps(context, box)
-    room = task_rows(context) - CONTROL_ROWS
-    shows_table = session.gl_stepping and room >= FACTOR_ROWS + 2 * MATRIX_ROWS
+    free_rows = task_rows(context) - CONTROL_ROWS
+    shows_table = session.gl_stepping and free_rows >= FACTOR_ROWS + 2 * MATRIX_ROWS
     row = layout.row(align=True)
     row.prop(session, "gl_stepping", text="", icon="HIDE_OFF" if session.gl_stepping else "HIDE_ON")
     row.prop(context.window_manager, "humangl_step", text=f"Step (of {len(steps.factors)})")
     row.operator("humangl.show_step", text="", icon="TRIA_LEFT").step = max(steps.number - 1, 0)
-    row.operator("humangl.show_step", text="", icon="TRIA_RIGHT").step = int(steps.step + 1e-4) + 1
+    row.operator("humangl.show_step", text="", icon="TRIA_RIGHT").step = int(steps.step + STEP_TOLERANCE) + 1
     if shows_table:
         _draw_factors(layout, steps)
     else:
         row.popover("HUMANGL_PT_factors", text="", icon="LINENUMBERS_ON")
     if not session.gl_stepping:
-        _draw_matrices(context, layout, reference.chain_of(box), room)
+        _draw_matrices(context, layout, reference.chain_of(box), free_rows)
         return
     factor = {f"{steps.current.symbol}  {steps.current.owner}": steps.current.matrix} if steps.current else {}
-    _draw_matrices(context, layout, factor | {"Product so far": steps.product()}, room)
+    _draw_matrices(context, layout, factor | {"Product so far": steps.product()}, free_rows)
 
 
-def _draw_matrices(context: Context, layout: UILayout, matrices: dict[str, Any], room: float) -> None:
-    """All of them if they fit, and otherwise the one whose button is pressed."""
-    if room >= MATRIX_ROWS * len(matrices):
+def _draw_matrices(context: Context, layout: UILayout, matrices: dict[str, Any], free_rows: float) -> None:
+    """Draws all the matrices if they fit, and otherwise the one whose button is pressed."""
+    if free_rows >= MATRIX_ROWS * len(matrices):
         for title, matrix in matrices.items():
             _draw_matrix(layout, matrix, title)
         return
@@ -95,7 +97,7 @@ def _draw_matrices(context: Context, layout: UILayout, matrices: dict[str, Any],
 
 
 def _draw_factors(layout: UILayout, steps: Steps) -> None:
-    """A row for each joint. Nested climbs it row by row, and Flat column by column."""
+    """Draws a table with a row for each joint. Nested applies it row by row, and Flat column by column."""
     numbers = {(factor.kind, factor.depth): number for number, factor in enumerate(steps.factors, 1)}
     owners = {factor.depth: factor.owner for factor in steps.factors}
     deepest = max(owners)
@@ -125,5 +127,6 @@ def _draw_matrix(layout: UILayout, matrix: ArrayLike, title: str = "") -> None:
         row = column.split(align=True)
         for value in map(float, values):
             cell = row.row()
-            cell.alignment, cell.active = "RIGHT", abs(value) >= 5e-4
+            cell.alignment, cell.active = "RIGHT", abs(value) >= MIN_NONZERO_ENTRY
+            # Adding 0 turns −0.0 into 0.0.
             cell.label(text=f"{round(value, 3) + 0:.3f}")

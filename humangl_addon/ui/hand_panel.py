@@ -1,4 +1,4 @@
-"""The Hands panel, and its pop-up of thumbnails. Picking one applies it."""
+"""Draws the Hands panel and its pop-up of thumbnails. Picking a thumbnail applies that hand pose."""
 
 from functools import cache, partial
 from typing import Any
@@ -46,7 +46,9 @@ def _obstacle(root: Object | None) -> str | None:
     if reason := versioning.refusal(root):
         return reason
     figure = figure_cache.shown_figure(root)
-    return figure.flaw() or (None if hand_sliders.sides_with_fingers(figure) else hand_sliders.no_fingers(figure))
+    return figure.flaw() or (
+        None if hand_sliders.sides_with_fingers(figure) else hand_sliders.no_fingers_message(figure)
+    )
 
 
 def _items(_self: Any, _context: Any) -> Any:
@@ -55,7 +57,7 @@ def _items(_self: Any, _context: Any) -> Any:
 
 @cache
 def _entries() -> list[tuple[str, str, str, int, int]]:
-    """Blender does not keep the items' strings alive, so the cache does."""
+    """Returns the enum items. Blender does not keep their strings alive, so the cache does."""
     return [
         (name, name, "", thumbnails.icon(f"hand {name}", partial(hand_pictures.render, name)), number)
         for number, name in enumerate(HAND_POSES)

@@ -1,4 +1,4 @@
-"""The shortcut that starts a drag at once, as R does, and the click on a GL twin."""
+"""Registers the shortcut that starts Drag Rotate at once, and the click that selects a GL twin."""
 
 import bpy
 import rna_keymap_ui
@@ -20,7 +20,7 @@ def register() -> None:
         item = keymap.keymap_items.new(OPERATOR, "R", "PRESS", shift=True, alt=True)
         item.properties.begin = "NOW"
         _added.append((keymap, item))
-    # The Tweak tool selects on the press, before the viewport's own keys are asked.
+    # The Tweak tool handles the press before the viewport's keymap does, so its keymap needs the item too.
     for name in ("3D View", "3D View Tool: Tweak") if config else ():
         keymap = config.keymaps.new(name=name, space_type="VIEW_3D")
         _added.append((keymap, keymap.keymap_items.new("humangl.select_twin", "LEFTMOUSE", "PRESS")))
@@ -33,7 +33,7 @@ def unregister() -> None:
 
 
 def draw(context: Context, layout: UILayout) -> None:
-    """Edits the user's copy of each shortcut, which is the one that Blender saves."""
+    """Draws the user's copy of each shortcut for editing, because that is the copy that Blender saves."""
     config = context.window_manager.keyconfigs.user
     for name in KEYMAPS:
         keymap = config.keymaps[name]

@@ -1,4 +1,4 @@
-"""Our entries in Blender's own menus."""
+"""Defines HumanGL's menus, and its entries in Blender's own menus."""
 
 from typing import Any
 
@@ -50,7 +50,7 @@ class HUMANGL_MT_retarget(Menu):
 
 class HUMANGL_MT_apply_to_armature(Menu):
     bl_label = "Apply to Armature"
-    bl_description = "Put the selected figure's pose or motion on your own character"
+    bl_description = "Copy the selected figure's pose or motion to your own rigged character"
 
     def draw(self, context: Context) -> None:
         armatures = [obj for obj in context.scene.objects if obj.type == "ARMATURE"]
@@ -79,8 +79,8 @@ def _rotate_entry(menu: Any, _context: Context) -> None:
 
 
 def _pin_entries(menu: Any, context: Context) -> None:
-    """For the part that the Pose tool has lit, or else the active one."""
-    if joint := figures.joint_of(hover.lit_box(context) or context.view_layer.objects.active):
+    """Adds the pin entries for the part that the Pose tool highlights, or else for the active part."""
+    if joint := figures.joint_of(hover.highlighted_box(context) or context.view_layer.objects.active):
         part = figures.data(joint)
         text = f"{'Unpin' if part.pinned else 'Pin'} {label(part.part)}"
         menu.layout.separator()

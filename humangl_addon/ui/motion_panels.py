@@ -1,4 +1,4 @@
-"""The panels that set a figure moving and take motion in and out."""
+"""Draws the panels that animate a figure and that import and export motion."""
 
 from bpy.types import Context
 

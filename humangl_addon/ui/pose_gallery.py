@@ -1,4 +1,4 @@
-"""A group of poses as a pop-up of thumbnails. Picking one applies it."""
+"""Shows a group of poses as a pop-up of thumbnails. Picking a thumbnail applies that pose."""
 
 from functools import partial
 from pathlib import Path
@@ -16,20 +16,20 @@ from ..scene.pose import saved_poses
 from . import thumbnails
 
 SAVED = "Saved"
-# An identifier, a name, a tooltip and an icon.
+# An entry is an identifier, a name, a tooltip and an icon.
 Entry = tuple[str, str, str, int]
 
 
 class Gallery:
-    # By group. Blender does not keep the items' strings alive, so this does.
+    # The enum items of each group. Blender does not keep their strings alive, so this does.
     items: dict[str, list[tuple[str, str, str, int, int]]] = {}
-    stamps: object = None
-    # By group, and by identifier, since a position would go stale when a pose is saved or deleted.
+    modified_times: object = None
+    # The identifier of the picked pose in each group. An index would go stale when a pose is saved or deleted.
     picked: dict[str, str] = {}
 
 
 def shown_pose(manager: Any) -> str | None:
-    """None in a group that is empty."""
+    """Returns the identifier of the pose that the gallery shows, or None if the group is empty."""
     items = _items(manager, None)
     return str(items[_get(manager)][0]) if items else None
 
@@ -43,27 +43,29 @@ def _icon(key: str, pose: StoredPose) -> int:
     return thumbnails.icon(f"pose {key}", partial(thumbnail.render, pose))
 
 
-def _built_in(pose: StoredPose) -> Entry:
+def _built_in_entry(pose: StoredPose) -> Entry:
     return key_for(pose.name), pose.name, "A built-in pose", _icon(pose.name, pose)
 
 
-def _saved(path: Path, stamp: int) -> Entry:
+def _saved_entry(path: Path, modified_time: int) -> Entry:
     try:
         pose = saved_poses.read(path)
     except HumanGLError as error:
         return path.name, path.name, str(error), 0
-    return path.name, pose.name, "One of your poses", _icon(f"{path}{stamp}", pose)
+    return path.name, pose.name, "A pose that you saved", _icon(f"{path}{modified_time}", pose)
 
 
 def _items(manager: Any, _context: Any) -> Any:
     group = manager.humangl_pose_group
     if group == SAVED:
-        stamps = {path: path.lstat().st_mtime_ns for path in saved_poses.files()}
-        if stamps != Gallery.stamps:
-            Gallery.items[group] = [(*_saved(*each), number) for number, each in enumerate(stamps.items())]
-            Gallery.stamps = stamps
+        modified_times = {path: path.lstat().st_mtime_ns for path in saved_poses.files()}
+        if modified_times != Gallery.modified_times:
+            Gallery.items[group] = [
+                (*_saved_entry(*each), number) for number, each in enumerate(modified_times.items())
+            ]
+            Gallery.modified_times = modified_times
     elif group not in Gallery.items:
-        Gallery.items[group] = [(*_built_in(pose), number) for number, pose in enumerate(GROUPS[group])]
+        Gallery.items[group] = [(*_built_in_entry(pose), number) for number, pose in enumerate(GROUPS[group])]
     return Gallery.items[group]
 
 
@@ -91,4 +93,4 @@ def register() -> None:
 def unregister() -> None:
     owner: Any = bpy.types.WindowManager
     del owner.humangl_pose, owner.humangl_pose_group
-    Gallery.items, Gallery.stamps = {}, None
+    Gallery.items, Gallery.modified_times = {}, None

@@ -1,4 +1,4 @@
-"""The panels that pose and shape a figure."""
+"""Draws the panels that pose and shape a figure."""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""Defines the add-on's preferences."""
+
 from bpy.props import BoolProperty, EnumProperty, FloatProperty
 from bpy.types import AddonPreferences, Context
 
@@ -10,10 +12,10 @@ from . import keymap
 class Preferences(AddonPreferences):
     bl_idname = ADDON
 
-    feel: EnumProperty(name="Feel", description="How Drag Rotate reads the mouse", items=FEELS)
+    feel: EnumProperty(name="Feel", description="How Drag Rotate turns mouse movement into rotation", items=FEELS)
     sensitivity: FloatProperty(
         name="Sensitivity",
-        description="Radians of turn per pixel of drag. Blender's trackball uses 0.01",
+        description="Rotation for each pixel of a drag, in radians. Blender's trackball uses 0.01",
         default=SENSITIVITY,
         min=1e-4,
         max=1,

@@ -1,3 +1,5 @@
+"""Draws the panel that chooses the method and the feel of Drag Rotate."""
+
 from typing import Any
 
 from bpy.types import Context, UILayout
@@ -35,6 +37,6 @@ class HUMANGL_PT_rotate(SidebarPanel):
 
 
 def _tool_button(context: Context, layout: UILayout, text: str, is_on: bool) -> Any:
-    """In a mode that has no tool of ours, the button starts one drag."""
+    """Draws a button that activates the tool. In a mode that has no such tool, the button starts one drag."""
     operator = "humangl.use_rotate_tool" if context.mode in TOOL_NAMES else "humangl.rotate"
     return layout.operator(operator, text=text, depress=is_on)

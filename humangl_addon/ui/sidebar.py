@@ -1,4 +1,4 @@
-"""What the panels of the HumanGL tab share."""
+"""Defines the base classes and helpers that the panels of the HumanGL tab share."""
 
 import textwrap
 from typing import Any
@@ -8,9 +8,14 @@ from bpy.types import Context, Object, Panel, UILayout
 from ..scene.figure import figures, versioning
 from ..scene.properties import TASKS
 
-# In pixels at a UI scale of 1: where a task's buttons start, and the height of a row with its gap.
-TASK_TOP = 250
-ROW_HEIGHT = 22
+# These sizes are in pixels at a UI scale of 1.
+TASK_TOP = 250  # from the top of the sidebar to a task's first button
+ROW_HEIGHT = 22  # one row of buttons, with its gap
+NOTE_MARGIN = 55  # the part of the sidebar's width that text cannot use
+NOTE_MARGIN_WITH_ICON = 80
+CHARACTER_WIDTH = 6  # on average
+
+MIN_LINE_LENGTH = 10  # characters
 
 
 class SidebarPanel(Panel):
@@ -44,7 +49,7 @@ class TaskPanel(SidebarPanel):
 
 
 def task_rows(context: Context) -> float:
-    """How many rows of buttons a task has before the sidebar must be scrolled."""
+    """Returns how many rows of buttons a task can show before the sidebar must be scrolled."""
     return float(context.region.height / context.preferences.system.ui_scale - TASK_TOP) / ROW_HEIGHT
 
 
@@ -54,16 +59,17 @@ def active_member(context: Context) -> Object | None:
 
 
 def note(context: Context, layout: UILayout, text: str, icon: Any = "NONE") -> None:
-    """A label that wraps to the sidebar's width, where Blender would cut it short."""
-    width = context.region.width / context.preferences.system.ui_scale - (55 if icon == "NONE" else 80)
+    """Draws a label that wraps to the sidebar's width. Blender would cut a long label short."""
+    margin = NOTE_MARGIN if icon == "NONE" else NOTE_MARGIN_WITH_ICON
+    width = context.region.width / context.preferences.system.ui_scale - margin
     column = layout.column(align=True)
     column.scale_y = 0.85
-    for number, line in enumerate(textwrap.wrap(text, max(int(width / 6), 10))):
+    for number, line in enumerate(textwrap.wrap(text, max(int(width / CHARACTER_WIDTH), MIN_LINE_LENGTH))):
         column.label(text=line, icon=icon if number == 0 or icon == "NONE" else "BLANK1")
 
 
 def active_root(context: Context, layout: UILayout) -> Object | None:
-    """The root of the figure that the panels show. Without one, it says so in `layout`."""
+    """Returns the root of the figure that the panels show. If there is none, it draws the reason in `layout`."""
     root = figures.root_of(active_member(context))
     if reason := versioning.refusal(root):
         note(context, layout, f"{reason}.", "ERROR")

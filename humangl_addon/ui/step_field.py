@@ -1,4 +1,4 @@
-"""The Step field, which counts in factors. The session stores the share of the formula, whatever the part."""
+"""Registers the Step field, which counts factors. The stored value is a fraction, so that it suits any part."""
 
 from typing import Any
 
@@ -22,7 +22,7 @@ def register() -> None:
     owner: Any = bpy.types.WindowManager
     owner.humangl_step = FloatProperty(
         name="Step",
-        description="How many factors of the clicked part's formula are applied. Drag to apply one gradually",
+        description="How many factors of the selected part's formula are applied. Drag to apply one gradually",
         min=0,
         step=10,
         precision=1,

@@ -1,4 +1,4 @@
-"""What the pop-ups of thumbnails share: their pictures, and running an operator when one is picked."""
+"""Renders the thumbnails of the pop-ups, and runs an operator when one is picked."""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,8 +9,9 @@ from bpy.types import Context
 
 from ..core.math.arrays import Colors
 
-SIZE, SMALL_SIZE = 128, 32
-# Takes the size, and gives RGBA rows from the bottom up.
+IMAGE_SIZE = 128  # pixels
+ICON_SIZE = 32  # pixels
+# A render function takes the size in pixels, and returns RGBA rows from the bottom up.
 Render = Callable[[int], Colors]
 
 
@@ -25,7 +26,7 @@ def icon(key: str, render: Render) -> int:
         Thumbnails.previews = bpy.utils.previews.new()
     if key not in Thumbnails.previews:
         preview = Thumbnails.previews.new(key)
-        preview.image_size, preview.icon_size = (SIZE, SIZE), (SMALL_SIZE, SMALL_SIZE)
+        preview.image_size, preview.icon_size = (IMAGE_SIZE, IMAGE_SIZE), (ICON_SIZE, ICON_SIZE)
         Thumbnails.undrawn[key] = render
         if not bpy.app.timers.is_registered(_draw_next):
             bpy.app.timers.register(_draw_next, persistent=True)
@@ -34,9 +35,10 @@ def icon(key: str, render: Render) -> int:
 
 def _draw_next() -> float | None:
     key = next(iter(Thumbnails.undrawn))
-    preview, pixels = Thumbnails.previews[key], Thumbnails.undrawn.pop(key)(SIZE).astype("float32")
+    preview, pixels = Thumbnails.previews[key], Thumbnails.undrawn.pop(key)(IMAGE_SIZE).astype("float32")
     preview.image_pixels_float.foreach_set(pixels.ravel())
-    preview.icon_pixels_float.foreach_set(pixels[:: SIZE // SMALL_SIZE, :: SIZE // SMALL_SIZE].ravel())
+    stride = IMAGE_SIZE // ICON_SIZE
+    preview.icon_pixels_float.foreach_set(pixels[::stride, ::stride].ravel())
     for window in bpy.context.window_manager.windows:
         for region in (region for area in window.screen.areas for region in area.regions if region.type == "UI"):
             region.tag_redraw()
@@ -44,7 +46,7 @@ def _draw_next() -> float | None:
 
 
 def run_picked(context: Context, title: str, operator: str, **options: object) -> None:
-    """One undo step. A property's update cannot report, so a refusal gets a pop-up."""
+    """Runs the operator as one undo step. An update callback cannot report, so an error is shown in a pop-up."""
     operators: Any = bpy.ops
     try:
         getattr(operators.humangl, operator)("EXEC_DEFAULT", True, **options)

@@ -1,4 +1,4 @@
-"""The toolbar's tools."""
+"""Defines the toolbar's tools: Drag Rotate and Pose Figure."""
 
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from ..scene.figure import figures
 
 ICONS = Path(__file__).parent / "icons"
 DRAG = {"type": "LEFTMOUSE", "value": "CLICK_DRAG"}
-# For the drags that a tool passes on, because it has nothing to turn. Blender tries an add-on's last item first.
+# Box select takes the drags that a tool passes on. It is listed first, as Blender tries an add-on's last item first.
 BOX_SELECT = tuple(
     ("view3d.select_box", DRAG | keys, {"properties": [("mode", mode)]})
     for mode, keys in (("SET", {}), ("ADD", {"shift": True}), ("SUB", {"ctrl": True}))
@@ -59,7 +59,9 @@ class PoseTool(WorkSpaceTool):
     bl_context_mode = "OBJECT"
     bl_idname = hover.TOOL
     bl_label = "Pose Figure"
-    bl_description = "Pull any part of a figure. Its pins and its planted feet hold. P pins the part under the cursor"
+    bl_description = (
+        "Drag any part of a figure to pose it. Pinned parts and planted feet stay in place. Press P to pin a part"
+    )
     bl_icon = str(ICONS / "pose")
     bl_keymap = (
         *BOX_SELECT,
@@ -85,7 +87,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    # A workspace would go on naming a tool that is gone, and clicks would do nothing.
+    # Otherwise a workspace would keep a tool that no longer exists, and clicks would do nothing.
     for workspace in bpy.data.workspaces:
         for active in workspace.tools:
             if active.idname.startswith("humangl."):
