@@ -88,6 +88,11 @@ def sheet(pictures: list[Image.Image], columns: int) -> Image.Image:
     return whole
 
 
+def few_colors(picture: Image.Image) -> Image.Image:
+    """Reduces a picture to 256 colours, which makes its file much smaller."""
+    return picture.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE)
+
+
 def save(picture: Image.Image, name: str) -> None:
     picture.save(IMAGES / f"{name}.png", optimize=True)
 

@@ -1,6 +1,8 @@
 """One function for each picture in the docs."""
 
+import os
 from math import pi
+from pathlib import Path
 
 import bpy
 from mathutils import Euler, Matrix, Vector
@@ -12,7 +14,7 @@ from humangl_addon.core.pose import hand_pictures, thumbnail
 from humangl_addon.core.pose.library import GROUPS
 from humangl_addon.draw import chain
 
-from . import darkroom, demo, driver, shots, stage, streets
+from . import darkroom, demo, driver, shots, stage, streets, tutorial
 
 
 def screenshot() -> None:
@@ -30,7 +32,7 @@ def screenshot() -> None:
     driver.press()
     driver.move_by(-10, 5)
     driver.move_by(-25, 25)
-    darkroom.save(darkroom.window(), "screenshot")
+    darkroom.save(darkroom.few_colors(darkroom.window()), "screenshot")
     driver.release()
 
 
@@ -205,7 +207,7 @@ def shapes() -> None:
     bpy.ops.humangl.add_figure(count=30)
     bpy.ops.humangl.apply_pose(pose="STAND")
     driver.look(Euler((1.25, 0, 0.3)).to_quaternion(), (0, -0.8, 0.7), 9)
-    pictures.append(darkroom.shot(520, 320, "A crowd of 30"))
+    pictures.append(darkroom.shot(520, 320, "Count set to 30"))
     darkroom.save(darkroom.sheet(pictures, 2), "shapes")
 
 
@@ -271,6 +273,67 @@ def directing() -> None:
     darkroom.save_animation(frames, "directing", 12)
 
 
+def _running_armature() -> tuple[bpy.types.Object, bpy.types.Object]:
+    """Returns a running Mannequin's root, and the armature that Make Armature makes from it."""
+    root = stage.add(preset="MANNEQUIN")
+    bpy.ops.humangl.animate(motion="RUN", frame_start=1, frame_end=48, in_place=True)
+    bpy.ops.humangl.make_armature()
+    return root, bpy.context.view_layer.objects.active
+
+
+def _line_up(objects: list[bpy.types.Object], caption: str, name: str) -> None:
+    for number, obj in enumerate(objects):
+        obj.location.x, obj.rotation_mode, obj.rotation_euler.z = 1.4 * number, "XYZ", 0.9
+    stage.select()
+    bpy.context.scene.frame_set(10)
+    driver.look(Euler((1.48, 0, 0)).to_quaternion(), (0.7 * (len(objects) - 1), 0, 1), 4.6, "ORTHO")
+    darkroom.save(darkroom.few_colors(darkroom.shot(240 * len(objects) + 120, 440, caption, shrink=1)), name)
+
+
+def export() -> None:
+    darkroom.studio(overlays=True)
+    root, armature = _running_armature()
+    armature.show_in_front, armature.data.display_type = True, "OCTAHEDRAL"
+    _line_up([root, armature], "A figure, and its copy from Make Armature", "export")
+
+
+def mocap() -> None:
+    darkroom.studio(overlays=True)
+    root, armature = _running_armature()
+    bpy.data.batch_remove([root, *root.children_recursive, *armature.children])
+    armature.data.display_type, roots = "OCTAHEDRAL", []
+    bpy.context.scene.frame_set(1)
+    for preset, shape in (("MANNEQUIN", "WOMAN"), ("ADULT", "MAN"), ("MANNEQUIN", "CHILD")):
+        roots.append(stage.add(preset=preset))
+        bpy.ops.humangl.set_shape(shape=shape)
+        bpy.ops.humangl.retarget(source=armature.name)
+    _line_up([armature, *roots], "One armature's animation on three figures", "mocap")
+
+
+def characters() -> None:
+    """Needs two CC0 characters, by Quaternius and by Kay Lousberg, in the folder that $HUMANGL_RIGS names."""
+    files = [Path(os.environ.get("HUMANGL_RIGS", ""), name) for name in ("human-female.glb", "KayKit_Knight.glb")]
+    if not all(file.exists() for file in files):
+        print("Skipped the picture of characters: $HUMANGL_RIGS does not hold them.")
+        return
+    darkroom.studio()
+    driver.area().spaces.active.shading.color_type = "TEXTURE"
+    root, armatures = stage.add(preset="MANNEQUIN"), []
+    bpy.ops.humangl.animate(motion="RUN", frame_start=1, frame_end=48, in_place=True)
+    for file in files:
+        with driver.in_viewport():
+            bpy.ops.import_scene.gltf(filepath=str(file))
+        armatures += [obj for obj in bpy.context.selected_objects if obj.type == "ARMATURE"]
+        stage.select(root)
+        bpy.ops.humangl.apply_to_armature(target=armatures[-1].name)
+    # The Knight is 2.3 m tall, and holds all its weapons at once.
+    armatures[-1].scale *= 0.7
+    for prop in armatures[-1].children:
+        prop.hide_set("Sword" in prop.name or "Shield" in prop.name)
+    _line_up([root, *armatures], "A figure's run on two characters", "characters")
+    driver.area().spaces.active.shading.color_type = "MATERIAL"
+
+
 PICTURES = (
     screenshot,
     three_methods,
@@ -286,7 +349,11 @@ PICTURES = (
     openpose,
     shapes,
     mannequin,
+    export,
+    mocap,
+    characters,
     streets.crowds,
+    tutorial.getting_started,
 )
 
 

@@ -58,4 +58,4 @@ def crowds() -> None:
             stage.add_camera(Euler((radians(72), 0, radians(25))).to_quaternion(), (0, 0, 1), 26)
             stage.render(f"{folder}/crowd.png", 600, 340, 12)
             pictures.append(Image.open(f"{folder}/crowd.png").convert("RGB"))
-    darkroom.save(darkroom.sheet(pictures, 2), "crowds")
+    darkroom.save(darkroom.few_colors(darkroom.sheet(pictures, 2)), "crowds")
