@@ -1,4 +1,4 @@
-"""Axis-aligned bounding boxes, many at a time."""
+"""Operations on arrays of axis-aligned bounding boxes."""
 
 from typing import Annotated
 
@@ -11,12 +11,12 @@ Boxes = Annotated[Array, "(…, 2, 3): the low corner and the high corner"]
 
 
 def around(points: Vectors) -> Boxes:
-    """One box for each (…, points, 3) group."""
+    """Returns the bounding box of each group of points. `points` has the shape (…, points, 3)."""
     return np.stack([points.min(-2), points.max(-2)], axis=-2)
 
 
 def hull(boxes: Boxes) -> Boxes:
-    """The one box that holds them all."""
+    """Returns the smallest box that contains all the boxes."""
     return around(boxes.reshape(-1, 3))
 
 
@@ -25,7 +25,7 @@ def grown(boxes: Boxes, margin: float | Scalars) -> Boxes:
 
 
 def transformed(boxes: Boxes, matrices: Matrices) -> Boxes:
-    """The boxes around these, after each has been moved by its matrix."""
+    """Moves each box by its matrix, and returns the axis-aligned box around the result."""
     centres, half_sizes = boxes.mean(-2), (boxes[..., 1, :] - boxes[..., 0, :]) / 2
     centres = rot.transform(matrices[..., :3, :3], centres) + matrices[..., :3, 3]
     half_sizes = rot.transform(np.abs(matrices[..., :3, :3]), half_sizes)
@@ -37,14 +37,14 @@ def overlap(a: Boxes, b: Boxes) -> Mask:
 
 
 def touching(boxes: Boxes, region: Boxes) -> Mask:
-    """For each of `boxes`, whether it overlaps any box of `region`."""
+    """Returns whether each of `boxes` overlaps any box of `region`."""
     touches = overlap(boxes, hull(region))
     touches[touches] = overlap(boxes[touches, None], region).any(-1)
     return touches
 
 
 def ray_entries(boxes: Boxes, origins: Vectors, directions: Vectors) -> Scalars:
-    """How far along each ray it enters each box, by the slab method. The distance is infinite for a miss."""
+    """Returns the distance at which each ray enters each box, by the slab method. It is infinite for a miss."""
     directions = np.where(np.abs(directions) < rot.TINY, rot.TINY, directions)
     to_low, to_high = (boxes[..., 0, :] - origins) / directions, (boxes[..., 1, :] - origins) / directions
     enters, leaves = np.minimum(to_low, to_high).max(-1), np.maximum(to_low, to_high).min(-1)
@@ -52,7 +52,11 @@ def ray_entries(boxes: Boxes, origins: Vectors, directions: Vectors) -> Scalars:
 
 
 def merged(boxes: Boxes, cell_size: float, max_count: int) -> Boxes:
-    """Fewer boxes that cover these: one for each grid cell, seen from above. The cells grow until they are few."""
+    """Covers the boxes with at most `max_count` larger ones.
+
+    Boxes whose centres are in the same cell of a horizontal grid are merged. The cell size doubles until few enough
+    boxes are left.
+    """
     while True:
         cells = np.floor(boxes[:, :, :2].mean(1) / cell_size)
         _, groups = np.unique(cells[:, 0] + 1j * cells[:, 1], return_inverse=True)

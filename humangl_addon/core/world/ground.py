@@ -1,4 +1,4 @@
-"""What a figure stands on, in its model space."""
+"""The ground that a figure stands on, in the figure's model space."""
 
 from dataclasses import dataclass
 
@@ -8,18 +8,19 @@ from ..ik.leg_ik import Leg
 from ..math import rotations as rot
 from ..math.arrays import Angles, ModelRotations, ModelVectors, Scalars
 
-# In legs: the highest step, up or down. Anything higher is a wall or a table, and anything deeper a drop.
-HIGHEST_STEP = 0.45
-# In legs: a sole that is this near to the ground is on it.
-TOUCHING = 0.002
-# Anything steeper is an edge.
+# A figure can step this far up or down. Anything higher is a wall or a table, and anything deeper is a drop.
+HIGHEST_STEP = 0.45  # leg lengths
+# A sole that is this close to the ground touches it.
+CONTACT_TOLERANCE = 0.002  # leg lengths
+# Steeper ground counts as an edge, not as a slope.
 STEEPEST_SLOPE = np.radians(32)
-SOLE_SAMPLES, OVERHANG_SAMPLES = 9, 80
+SOLE_SAMPLES = 9  # rays along each side of a sole
+OVERHANG_SAMPLES = 80  # rays along each side of a sole, to find the edge under it
 
 
 @dataclass(frozen=True)
 class Casts:
-    """For each ray. One that misses has an infinite distance."""
+    """The results of a batch of ray casts, one for each ray. A ray that misses has an infinite distance."""
 
     distances: Scalars
     normals: ModelVectors
@@ -28,7 +29,7 @@ class Casts:
 
 @dataclass(frozen=True)
 class Footprint:
-    """`place` is where the sole is under the ankle, and `tilt` takes a level foot to the ground's slope."""
+    """Where one foot stands. `place` is on the sole under the ankle, and `tilt` turns a level foot onto the slope."""
 
     side: int
     place: ModelVectors
@@ -39,32 +40,32 @@ class Footprint:
 
 
 class Ground:
-    """A level floor at zero. A scene's meshes override `cast`."""
+    """A level floor at height zero. A subclass adds meshes by overriding `cast`."""
 
-    # The root's floor also hides whatever is under it, unless the figure starts on a mesh.
+    # The height of the root's floor. Meshes below it are ignored, unless the figure starts on a mesh.
     lowest = 0.0
     # Whether a wall stops a figure.
     has_obstacles = True
 
     def cast(self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf) -> Casts:
-        """`origins` is (rays, 3). Distances are in lengths of `directions`."""
+        """Casts rays from `origins`, which is (rays, 3). Distances are in multiples of the length of `directions`."""
         return Casts(np.full(len(origins), np.inf), np.zeros((len(origins), 3)), [""] * len(origins))
 
     def start_on(self, leg: float) -> None:
-        is_on_a_mesh = np.isfinite(
-            self.cast(HIGHEST_STEP * leg * rot.Z[None], -rot.Z, 2 * HIGHEST_STEP * leg).distances[0]
-        )
+        """Removes the floor at height zero if the figure starts on a mesh. `leg` is the figure's leg length."""
+        hits = self.cast(HIGHEST_STEP * leg * rot.Z[None], -rot.Z, 2 * HIGHEST_STEP * leg)
+        is_on_a_mesh = np.isfinite(hits.distances[0])
         self.lowest = -np.inf if is_on_a_mesh else 0.0
 
     def heights(self, near: ModelVectors, leg: float) -> Scalars:
-        """At points that are within a step of it. What is higher above them is no ground."""
+        """Returns the ground's height at each point. Surfaces more than a step above the point are ignored."""
         origins = near.reshape(-1, 3) + HIGHEST_STEP * leg * rot.Z
         found = origins[:, 2] - self.cast(origins, -rot.Z).distances
         found = np.where(np.isfinite(found) | (origins[:, 2] < 0), np.maximum(found, self.lowest), 0)
         return np.asarray(found.reshape(near.shape[:-1]))
 
     def footprints(self, leg: Leg, side: int, near: ModelVectors, headings: Angles) -> list[Footprint]:
-        """A foot lies along a slope, and level on the upper side of an edge."""
+        """Places a foot at each point. It lies along a slope, and stays level on the upper side of an edge."""
         if not len(near):
             return []
         (left, heel, _), (right, toe, _) = leg.corners.max(0), leg.corners.min(0)
@@ -73,31 +74,30 @@ class Ground:
         heights = self.heights(near[:, None] + offsets, leg.length)
         heights = np.maximum(heights, near[:, 2:] - HIGHEST_STEP * leg.length)
         corners, by_side = [0, SOLE_SAMPLES - 1, SOLE_SAMPLES, -1], heights.reshape(-1, 2, SOLE_SAMPLES)
-        along, across = (
-            np.abs(np.diff(by_side)) * (SOLE_SAMPLES - 1) / (heel - toe),
-            np.abs(np.diff(by_side, axis=1)) / (left - right),
-        )
-        is_slope = np.maximum(along.max((1, 2)), across.max((1, 2))) < np.tan(STEEPEST_SLOPE)
+        grades_along = np.abs(np.diff(by_side)) * (SOLE_SAMPLES - 1) / (heel - toe)
+        grades_across = np.abs(np.diff(by_side, axis=1)) / (left - right)
+        is_slope = np.maximum(grades_along.max((1, 2)), grades_across.max((1, 2))) < np.tan(STEEPEST_SLOPE)
+        # A least-squares plane through the four corners gives the slope. The sole then rests on the highest sample.
         slopes = heights[:, corners] @ np.linalg.pinv(sole[corners] + rot.Z).T * (1, 1, 0) * is_slope[:, None]
         levels = (heights - slopes @ sole.T).max(-1)
         tilts = rot.between(rot.Z, rot.Z - rot.rotate(rot.about(rot.Z, headings), slopes))
-        # On a slope it is the ankle, not the sole under it, that is over the point.
+        # On a slope, the ankle stays over the given point, so the sole under it moves sideways.
         normals = rot.rotate(tilts, rot.Z)
-        places = (
-            near * (1, 1, 0) + np.outer(levels, rot.Z) + leg.corners[:, 2].min() * (normals - rot.Z / normals[:, 2:])
-        )
+        slope_shifts = leg.corners[:, 2].min() * (normals - rot.Z / normals[:, 2:])
+        places = near * (1, 1, 0) + np.outer(levels, rot.Z) + slope_shifts
         overhangs = np.zeros(len(near))
-        for row in np.flatnonzero(~is_slope & (by_side[..., -1].max(-1) < levels - TOUCHING * leg.length)):
-            backs = np.linspace(0, heel - toe, OVERHANG_SAMPLES)
-            lines = sole[corners[1::2]] + backs[:, None, None] * rot.Y
+        is_toe_unsupported = by_side[..., -1].max(-1) < levels - CONTACT_TOLERANCE * leg.length
+        for row in np.flatnonzero(~is_slope & is_toe_unsupported):
+            from_toe = np.linspace(0, heel - toe, OVERHANG_SAMPLES)
+            lines = sole[corners[1::2]] + from_toe[:, None, None] * rot.Y
             under = self.heights(near[row] + rot.rotate(rot.about(rot.Z, headings[row]), lines), leg.length)
-            is_held = under.max(-1) > levels[row] - TOUCHING * leg.length
-            overhangs[row] = backs[max(is_held.argmax() - 1, 0)]
+            is_supported = under.max(-1) > levels[row] - CONTACT_TOLERANCE * leg.length
+            overhangs[row] = from_toe[max(is_supported.argmax() - 1, 0)]
         return [Footprint(side, *each) for each in zip(places, headings.tolist(), tilts, overhangs.tolist())]
 
 
 class Unbroken(Ground):
-    """Another ground, for a motion that cannot be refused. It has no walls, and goes on level over every drop."""
+    """Wraps a ground for a motion that must not fail. Walls are ignored, and the ground stays level over drops."""
 
     has_obstacles = False
 

@@ -1,4 +1,4 @@
-"""An object that a figure goes to, faces or sits on."""
+"""A mark is an object that a figure goes to, faces or sits on."""
 
 from dataclasses import dataclass
 
@@ -8,9 +8,9 @@ from ..math.arrays import ModelVectors
 @dataclass(frozen=True)
 class Mark:
     name: str
-    # (points, 3): its origin or, for a curve, its line.
+    # (points, 3): the object's origin, or the points along it if it is a curve.
     points: ModelVectors
-    # (8, 3): the corners of its bounds, in Blender's order, if it is solid.
+    # (8, 3): the corners of the bounding box, in Blender's order. It is None if the object has no surface.
     corners: ModelVectors | None = None
-    # The names of the meshes that it is made of.
+    # The names of the mesh objects that the mark is made of.
     pieces: frozenset[str] = frozenset()

@@ -1,4 +1,4 @@
-"""The line on the floor that a figure travels along."""
+"""A track is the line on the floor that a figure travels along."""
 
 from dataclasses import dataclass, replace
 
@@ -9,10 +9,15 @@ from ..math import rotations as rot
 from ..math.arrays import Angles, ModelVectors, Scalars, Signal
 from ..math.headings import forwards, heading_of
 
+MAX_SAMPLES = 200_000  # in one track
+
 
 @dataclass(frozen=True)
 class Track:
-    """Samples by distance. Past its ends it runs straight on, or round again if it is closed."""
+    """Points and headings, sampled by distance.
+
+    An open track goes straight on past its ends, and a closed one loops.
+    """
 
     distances: Scalars
     points: ModelVectors
@@ -27,15 +32,16 @@ class Track:
     def along(
         cls, points: ModelVectors, is_closed: bool, rounding: float, samples: int = 8, turning: int = 3
     ) -> "Track":
-        """Corners are rounded over about `rounding`, since nobody turns on the spot in mid-stride.
+        """Makes a smooth track from a polyline, since nobody turns on the spot in mid-stride.
 
-        It has so many `samples` in that length. The heading changes over `turning` times that length.
+        Corners are rounded over a length of about `rounding`, and `samples` is the number of samples in that length.
+        The heading changes over `turning` times that length.
         """
         points = (np.concatenate([points, points[:1]]) if is_closed else points) * (1, 1, 0)
         distances = _distances(points)
         if not distances[-1] > rounding / 10:
-            raise HumanGLError("The curve has no length along the floor")
-        count = int(np.clip(samples * distances[-1] / rounding, 2 * samples, 200_000))
+            raise HumanGLError("The curve has no length along the floor: move its points apart, as seen from above")
+        count = int(np.clip(samples * distances[-1] / rounding, 2 * samples, MAX_SAMPLES))
         even = _interpolate(np.linspace(0, distances[-1], count + 1), distances, points)
         margin = min(samples, count // (4 if is_closed else 2))
         if is_closed:
@@ -50,7 +56,7 @@ class Track:
         return cls(_distances(smooth[1:-1]), smooth[1:-1], headings, is_closed)
 
     def at(self, distance: Scalars) -> tuple[ModelVectors, Angles]:
-        """Points and headings."""
+        """Returns the points and the headings at these distances."""
         total = self.distances[-1]
         laps = np.floor(distance / total) if self.is_closed else 0
         distance = distance - laps * total
@@ -59,28 +65,29 @@ class Track:
         return _interpolate(distance, self.distances, self.points) + beyond[..., None] * forwards(headings), headings
 
     def from_distance(self, start: float, length: float, spacing: float) -> "Track":
-        """An open track that is this one from `start` on."""
+        """Returns the part from `start` on, as an open track whose distances start at zero."""
         distances = np.linspace(0, length, round(length / spacing) + 2)
         return Track(distances, *self.at(start + distances))
 
     def reversed(self, length: float) -> "Track":
-        """It starts where this open one is at `length`."""
+        """Returns the track that leads back from the distance `length` to the start of this open track."""
         distances = np.append(self.distances[self.distances < length], length)[::-1]
         points, headings = self.at(distances)
         return Track(length - distances, points, headings + np.pi)
 
     def facing_near(self, heading: float) -> "Track":
-        """With whole turns added, so that the keys of a figure that has turned round do not spin back."""
+        """Adds whole turns so that the track starts near `heading`. Otherwise the figure's keys would spin back."""
         own = self.at(np.zeros(()))[1]
         whole_turns = heading + rot.wrap(own - heading) - own
         return replace(self, headings=self.headings + whole_turns)
 
     def nearest(self, point: ModelVectors) -> float:
+        """Returns the distance along the track of the sample that is nearest to the point."""
         return float(self.distances[rot.length((self.points - point)[:, :2]).argmin()])
 
 
 def _smoothed(values: Signal, margin: int) -> Signal:
-    """Shorter by `margin` at each end."""
+    """Smooths the values with a Hann window. The result is shorter by `margin` at each end."""
     window = np.hanning(2 * margin + 1)
     return np.convolve(values, window / window.sum(), "valid")
 
