@@ -1,4 +1,4 @@
-"""A track, with the gait for each stretch of it."""
+"""A course is a track together with the gait for each stretch of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,12 +12,12 @@ from ..world.track import Track
 from . import gaits
 from .gaits import Gait
 
-# In legs: one gait blends into the next over this distance on each side of a mark.
-BLEND_REACH = 1.3
-# A step that only turns this far is as tiring as a full step straight on.
+# One gait blends into the next over this distance on each side of a mark.
+BLEND_REACH = 1.3  # leg lengths
+BLEND_SAMPLES = 33  # across one blend
+# A step that only turns by this angle takes as much effort as a full step straight ahead.
 TURN_PER_STEP = np.radians(62)
-# In legs.
-SAMPLE_SPACING = 0.05
+SAMPLE_SPACING = 0.05  # leg lengths
 
 
 @dataclass(frozen=True)
@@ -39,13 +39,13 @@ class Course:
         return gaits.blended(distinct, np.stack([np.interp(distances, samples, each) for each in weights], axis=-1))
 
     def bend_factors(self, distances: Scalars) -> Scalars:
-        """How many times as short the steps are there, because of a bend."""
+        """Returns the factor by which a bend shortens the steps at each distance. It is 1 on a straight."""
         nudge = SAMPLE_SPACING * self.leg_length
         curvature = (self.track.at(distances + nudge)[1] - self.track.at(distances - nudge)[1]) / (2 * nudge)
         return np.asarray(np.hypot(1, curvature * self.gait_at(distances).step_length / TURN_PER_STEP))
 
     def step_counts(self, start: float, end: float) -> tuple[Scalars, Scalars]:
-        """Even distances from `start` to `end`, and how many easy steps it takes to get to each."""
+        """Returns evenly spaced distances from `start` to `end`, and the number of natural steps up to each."""
         distances = np.linspace(start, end, round((end - start) / (SAMPLE_SPACING * self.leg_length)) + 2)
         middles = (distances[1:] + distances[:-1]) / 2
         steps = np.diff(distances) * self.bend_factors(middles) / self.gait_at(middles).step_length
@@ -57,10 +57,10 @@ class Course:
 
     @cached_property
     def _blend(self) -> tuple[list[Gait], Scalars, Table]:
-        """The distinct gaits, some distances, and the weight of each gait at those."""
+        """The distinct gaits, sample distances around each change of gait, and each gait's weight at each sample."""
         distinct, reach = list(dict.fromkeys(self.gaits)), BLEND_REACH * self.leg_length
         changes = [row for row in range(len(self.gaits) - 1) if self.gaits[row] != self.gaits[row + 1]]
-        samples = np.unique(self.ends[changes, None] + np.linspace(-reach, reach, 33))
+        samples = np.unique(self.ends[changes, None] + np.linspace(-reach, reach, BLEND_SAMPLES))
         weights = np.zeros((len(distinct), len(samples)))
         weights[0] = 1
         for row in changes:

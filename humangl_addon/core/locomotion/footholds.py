@@ -1,4 +1,4 @@
-"""Chooses where along a track the feet come down, so that they land on treads and take steps of an easy length."""
+"""Chooses where along a track the feet land, so that they stand fully on treads and take steps of a natural length."""
 
 from math import ceil
 
@@ -10,77 +10,86 @@ from ..world.ground import HIGHEST_STEP
 from .course import Course
 from .performer import Performer
 from .stage import Stage
-from .terrain import EDGE, Terrain
+from .terrain import MIN_EDGE_HEIGHT, Terrain
 
-# Of an easy step: the grid that is searched, and the shortest and the longest step.
-CELLS_IN_A_STEP, SHORTEST, LONGEST = 28, 0.2, 1.2
-# The first step and the last are this much of an easy one.
-OPENING = 0.75
-# In easy steps: the most extra distance that the steps share between them, before there is one more.
-MAX_STRETCH = 0.3
-# A rise tires as much as this many times its height on the level: on a slope, and on stairs.
-CLIMB, STAIR_CLIMB = 0.8, 3.0
-# For the share of a foot that is over nothing, for its square, and for each riser that it nearly touches.
-OVERHANG_COSTS, RISER_COST = (2, 40), 4
-# For each leg's length that the ground under a sole is out of true.
-BUMP_COST = 30
-# In legs: how far a toe keeps from a riser, so that it can tip. A heel keeps a third of that.
-RISER_MARGIN = 0.045
-# In legs: the most that one step rises or falls in comfort. For each leg's length more.
-EASY_RISE, STEEP_COST = 0.27, 60
-IMPOSSIBLE = 1e6
+CELLS_PER_STEP = 28  # cells of the search grid in one natural step
+MIN_STEP_LENGTH = 0.2  # natural steps
+MAX_STEP_LENGTH = 1.2  # natural steps
+# The length of the first step from a stand, and of the last step before a stop.
+END_STEP_LENGTH = 0.75  # natural steps
+# The steps stretch to cover up to this much extra distance in all. Beyond that, one more step is added.
+MAX_STRETCH = 0.3  # natural steps
+# A rise takes as much effort as a level distance of this many times its height.
+SLOPE_EFFORT = 0.8
+STAIR_EFFORT = 3.0
+# A toe stays this far from a riser, so that the foot has room to tip. A heel keeps a third of this distance.
+RISER_MARGIN = 0.045  # leg lengths
+# One step can comfortably rise or fall this far.
+COMFORTABLE_RISE = 0.27  # leg lengths
+
+# The weights of the search's costs. A step that is twice as long as it should be costs 1.
+OVERHANG_COST = 2  # times the share of the sole that has no support
+SQUARED_OVERHANG_COST = 40  # times the square of that share
+RISER_COST = 4  # times the square of the share of `RISER_MARGIN` that a riser takes up
+BUMP_COST = 30  # per leg length of unevenness under the sole
+STEEP_COST = 60  # per leg length of rise beyond `COMFORTABLE_RISE`
+IMPOSSIBLE_COST = 1e6  # for a rise that is too high to step
 
 
 def footholds(
     stage: Stage, course: Course, terrain: Terrain, start: float, first_side: int, first_share: float, stops: bool
 ) -> Scalars:
-    """The distance of each step after `start`, on alternate feet. The last is at the course's end.
+    """Returns the distance of each step after `start`, on alternate feet. The last step is at the course's end.
 
-    `first_share` is the first step's length in easy steps. If the figure `stops`, its last step is shorter too.
+    `first_share` is the first step's length in natural steps. If the figure `stops`, its last step is shorter too.
     """
     performer = stage.performer
     distances, step_counts = course.step_counts(start, course.length)
     total = step_counts[-1]
     if total < 0.5 or terrain.is_level:
-        count = max(
-            ceil(total + 1 - first_share + (1 - OPENING) * stops - MAX_STRETCH), 1 + (total > 1.5 * first_share)
-        )
+        needed_steps = ceil(total + 1 - first_share + (1 - END_STEP_LENGTH) * stops - MAX_STRETCH)
+        min_steps = 1 + (total > 1.5 * first_share)
+        count = max(needed_steps, min_steps)
         shares = np.ones(count)
         shares += stops * stage.variation.step_drift * np.linspace(-1, 1, len(shares))
-        shares[-1], shares[0] = OPENING if stops else 1, first_share
+        shares[-1], shares[0] = END_STEP_LENGTH if stops else 1, first_share
         return np.asarray(np.interp(np.cumsum(shares) * total / shares.sum(), step_counts, distances))
-    # The search is by dynamic programming, on a grid that has the same number of cells in every easy step.
-    cell_counts = np.linspace(0, total, max(round(CELLS_IN_A_STEP * total), 1) + 1)
+    # Uneven ground is searched by dynamic programming, on a grid with the same number of cells in every natural step.
+    cell_counts = np.linspace(0, total, max(round(CELLS_PER_STEP * total), 1) + 1)
     places = np.interp(cell_counts, step_counts, distances)
-    easy_lengths = np.gradient(places, cell_counts)
+    natural_lengths = np.gradient(places, cell_counts)
     levels, costs = np.array([_landing_costs(performer, terrain, side, places) for side in (0, 1)]).swapaxes(0, 1)
     costs[:, -1] = 0
     edges = np.interp(places, terrain.distances, np.cumsum(terrain.has_edge.any(0)))
-    shortest, longest = round(SHORTEST * CELLS_IN_A_STEP), round(LONGEST * CELLS_IN_A_STEP)
+    shortest, longest = round(MIN_STEP_LENGTH * CELLS_PER_STEP), round(MAX_STEP_LENGTH * CELLS_PER_STEP)
     spans = np.arange(shortest, longest + 1)
-    # By the foot that lands and where: the least that it costs to get there, and where the other foot then is.
-    totals, before = np.full((2, len(places)), np.inf), np.zeros((2, len(places)), int)
-    totals[1 - first_side, 0] = 0
+    # For each foot and cell: the lowest cost of landing there, and the cell of the step before that one.
+    best_costs, previous_cells = np.full((2, len(places)), np.inf), np.zeros((2, len(places)), int)
+    best_costs[1 - first_side, 0] = 0
     for block in range(shortest, len(places), shortest):
         ends = np.arange(block, min(block + shortest, len(places)))
         origins = ends[:, None] - spans
         rises = np.abs(levels[:, ends, None] - levels[::-1, origins.clip(0)])
         are_stairs = edges[ends, None] > edges[origins.clip(0)]
-        easy = np.where(origins == 0, first_share, np.where(stops & (ends[:, None] == len(places) - 1), OPENING, 1))
-        efforts = spans * cell_counts[1] + np.where(are_stairs, STAIR_CLIMB, CLIMB) * rises / easy_lengths[ends, None]
-        tried = totals[::-1, origins.clip(0)] + (efforts / easy - 1) ** 2
-        tried += STEEP_COST * np.maximum(rises / performer.leg_length - EASY_RISE, 0)
-        tried = np.where(origins < 0, np.inf, tried + IMPOSSIBLE * (rises > HIGHEST_STEP * performer.leg_length))
-        totals[:, ends], before[:, ends] = tried.min(-1) + costs[:, ends], ends - spans[tried.argmin(-1)]
-    side, cell, chosen = int(totals[:, -1].argmin()), len(places) - 1, []
+        is_stopping_step = stops & (ends[:, None] == len(places) - 1)
+        ideal_efforts = np.where(origins == 0, first_share, np.where(is_stopping_step, END_STEP_LENGTH, 1))
+        climb_efforts = np.where(are_stairs, STAIR_EFFORT, SLOPE_EFFORT) * rises / natural_lengths[ends, None]
+        efforts = spans * cell_counts[1] + climb_efforts
+        candidates = best_costs[::-1, origins.clip(0)] + (efforts / ideal_efforts - 1) ** 2
+        candidates += STEEP_COST * np.maximum(rises / performer.leg_length - COMFORTABLE_RISE, 0)
+        is_too_high = rises > HIGHEST_STEP * performer.leg_length
+        candidates = np.where(origins < 0, np.inf, candidates + IMPOSSIBLE_COST * is_too_high)
+        best_costs[:, ends] = candidates.min(-1) + costs[:, ends]
+        previous_cells[:, ends] = ends - spans[candidates.argmin(-1)]
+    side, cell, chosen = int(best_costs[:, -1].argmin()), len(places) - 1, []
     while cell > 0:
         chosen.append(places[cell])
-        side, cell = 1 - side, before[side, cell]
+        side, cell = 1 - side, previous_cells[side, cell]
     return np.array(chosen[::-1])
 
 
 def _landing_costs(performer: Performer, terrain: Terrain, side: int, places: Scalars) -> tuple[Scalars, Scalars]:
-    """The level at which that foot would stand at each place, and how badly."""
+    """Returns the height at which the foot would stand at each place, and the cost of standing there."""
     corners, spacing = performer.legs[side].corners, terrain.distances[1] - terrain.distances[0]
     heel, toe, margin = (
         ceil(reach / spacing) + 1
@@ -88,16 +97,20 @@ def _landing_costs(performer: Performer, terrain: Terrain, side: int, places: Sc
     )
     cells = np.round((places - terrain.distances[0]) / spacing).astype(int)
 
-    def around(values: Table, ahead: int = 0) -> Table:
+    def under_sole(values: Table, ahead: int = 0) -> Table:
         behind = heel + ahead // 3
         padded = np.pad(values, (behind, toe + ahead), "edge")
         return np.asarray(sliding_window_view(padded, behind + toe + ahead + 1)[cells])
 
-    top, is_uneven = around(terrain.high[side]).max(-1), around(terrain.has_edge[side]).any(-1)
-    overhang = (around(terrain.low[side]) < top[:, None] - EDGE * performer.leg_length).mean(-1) * is_uneven
-    risers = (around(terrain.high[side], margin) > top[:, None] + 2 * EDGE * performer.leg_length).sum(-1) / margin
+    top, is_uneven = under_sole(terrain.high[side]).max(-1), under_sole(terrain.has_edge[side]).any(-1)
+    overhang = (under_sole(terrain.low[side]) < top[:, None] - MIN_EDGE_HEIGHT * performer.leg_length).mean(
+        -1
+    ) * is_uneven
+    risers = (under_sole(terrain.high[side], margin) > top[:, None] + 2 * MIN_EDGE_HEIGHT * performer.leg_length).sum(
+        -1
+    ) / margin
     level = np.where(is_uneven, top, terrain.high_at(side, places))
-    under = around(terrain.high[side])
+    under = under_sole(terrain.high[side])
     bumps = np.ptp(under - np.linspace(under[:, 0], under[:, -1], under.shape[1], axis=1), axis=1) * ~is_uneven
-    costs = OVERHANG_COSTS[0] * overhang + OVERHANG_COSTS[1] * overhang**2 + RISER_COST * risers**2
+    costs = OVERHANG_COST * overhang + SQUARED_OVERHANG_COST * overhang**2 + RISER_COST * risers**2
     return level, costs + BUMP_COST * bumps / performer.leg_length

@@ -11,51 +11,54 @@ from .styles import Style
 
 # A gait's numbers are floats. In a blend of gaits, each is an array with a value for every frame or every step.
 Number = Any
-# A run takes this share of a style.
+# A style changes a run by this share of what it changes in a walk.
 RUN_STYLE_SHARE = 0.5
 
 
 @dataclass(frozen=True)
 class Gait:
-    """For a height of 1.75 m. Lengths are in legs, angles in degrees and times in cycles."""
+    """The numbers are for a figure 1.75 m tall. Lengths are in leg lengths, angles in degrees and times in cycles."""
 
     steps_per_minute: Number
+    # The length of one step.
     step: Number
+    # How long a foot is on the ground.
     stance: Number
-    # The share of a stance's travel that the foot lands ahead of the hips.
+    # The foot lands ahead of the hips by this share of the distance that they travel during its stance.
     lead: Number
     # The foot's pitch over a cycle, as knots of (time, degrees, slope). All gaits have the same number of knots.
     pitch: tuple[tuple[Number, ...], ...]
-    # The swinging foot's height: all through the swing, and more just after it leaves.
+    # The swinging foot is lifted by `clearance` in mid-swing. `kick` adds height just after toe-off.
     clearance: Number
     kick: Number
+    # The distance between the feet, as a share of that distance in the rest pose.
     width: Number
-    # Half the pelvis's rise and fall, and when it is highest: over the foot in a walk, in flight in a run.
+    # The amplitude of the pelvis's rise and fall, and the phase of its peak: mid-stance in a walk, mid-flight in a run.
     bounce: Number
     crest: Number
     sway: Number
     lean: Number
-    # How much further than its share of the lean the pelvis tips forwards.
+    # The pelvis tips forwards by this angle, in addition to its share of the lean.
     pelvis_tilt: Number
-    # Half of each range. The shoulders turn against the pelvis.
+    # These are amplitudes. The shoulders turn against the pelvis.
     pelvis_turn: Number
     shoulder_turn: Number
-    # The middle of each range, and half of its width.
+    # These are the mean angle and the amplitude of the upper arm, and then of the elbow.
     arm_middle: Number
     arm_swing: Number
     elbow_middle: Number
     elbow_swing: Number
     arm_spread: Number
-    # It is 1 for a run, and 0 for a walk.
+    # This is 1 for a run, and 0 for a walk.
     running: Number = 0.0
     head_pitch: Number = 0.0
     crouch: Number = 0.0
-    # Factors on the pitch as the foot lands, and as it leaves.
+    # These multiply the foot's pitch as it lands, and as it leaves.
     heel_strike: Number = 1.0
     toe_off: Number = 1.0
-    # Radians of pitch over which a swinging foot's path is rounded.
+    # A swinging foot's path is smoothed over this range of pitch around level, in radians.
     rounding: Number = 0.2
-    # The share of its push-off that a foot has under a riser, which a stiff one would tip into.
+    # A foot against a riser keeps this share of its push-off pitch. With all of it, a stiff foot would hit the riser.
     stair_push: Number = 0.55
 
     # `gait_fitting` sets the rest for one body and one speed. They are in metres, seconds and radians.
@@ -73,7 +76,7 @@ class Gait:
 
 
 # fmt: off
-# For feet that are stiff blocks.
+# These gaits are for feet that have no toe joint.
 STIFF_FOOT_GAITS = {
     "WALK": Gait(
         steps_per_minute=113, step=0.835, stance=0.6, lead=0.4,
@@ -109,7 +112,7 @@ BENDING_FOOT_GAITS = {
 GAIT_NAMES = tuple(STIFF_FOOT_GAITS)
 NARROWEST_WIDTH = min(gait.width for gait in STIFF_FOOT_GAITS.values())
 
-# The fields that a style multiplies, and those that it adds to, under the same name.
+# A style multiplies the first of these fields, and adds to the second. `Style` uses the same field names.
 SCALED_BY_STYLE = (
     *("step", "width", "bounce", "sway", "toe_off", "heel_strike"),
     *("pelvis_turn", "shoulder_turn", "arm_swing", "elbow_swing"),
@@ -135,7 +138,7 @@ def styled(gait: Gait, style: Style) -> Gait:
 
 
 def blended(gaits: Sequence[Gait], weights: Table) -> Gait:
-    """`weights` is (..., gaits), and adds up to 1 over the gaits."""
+    """Returns the weighted mean of the gaits. `weights` is (..., gaits), and adds up to 1 along its last axis."""
     if len(gaits) == 1:
         return gaits[0]
     names = [field.name for field in fields(Gait) if field.name != "pitch"]

@@ -1,4 +1,4 @@
-"""Standing idle: a figure breathes, shifts its weight and looks about."""
+"""The idle motion of a standing figure, which breathes, shifts its weight and looks around."""
 
 from math import tau
 
@@ -15,17 +15,22 @@ from .segments import MotionState, Segment
 from .stage import AT_EASE, RELAXED_SINK, Stage
 
 IDLE_PERIOD = 7.0  # seconds
-# Seconds that a wait takes to come alive, and to settle again.
-WAKING_TIME = 0.7
+# The idle movements of a wait fade in over this time, and fade out over it.
+FADE_TIME = 0.7  # seconds
+# A slow sine wave shifts the cycle of a wait, so that a long wait does not repeat.
+DRIFT_AMPLITUDE = 0.9  # radians
+DRIFT_RATE = 0.37  # share of the cycle's rate
+HIP_SWAY = 0.035  # leg lengths
+BREATH_RISE = 0.001  # leg lengths
 
 
 def waiting(stage: Stage, state: MotionState, seconds: float) -> Segment:
-    """It starts and ends in the plain stand."""
+    """Returns an idle that starts and ends in the relaxed standing pose."""
     return Segment(seconds, lambda times: _idling(stage, state, *waiting_cycle(stage, times, seconds), 1.0))
 
 
 def idle_loop(stage: Stage, state: MotionState, seconds: float, speed: float, arm_swing: float) -> Segment:
-    """It repeats after these seconds, and can be sampled before and after them."""
+    """Returns an idle that repeats after `seconds`. It can also be sampled before its start and after its end."""
     natural = IDLE_PERIOD / (stage.performer.tempo * speed)
     period = seconds / max(round(seconds / natural), 1)
     # A short loop makes smaller movements, not hurried ones.
@@ -34,10 +39,11 @@ def idle_loop(stage: Stage, state: MotionState, seconds: float, speed: float, ar
 
 
 def waiting_cycle(stage: Stage, times: Seconds, seconds: float) -> tuple[Angles, Signal]:
-    """The angle and the amount for `fidget`. The angle's rate drifts, so that a long wait does not repeat."""
+    """Returns the `angle` and the `amount` that `fidget` takes, for these times in a wait of `seconds`."""
     variation = stage.variation
     angles = tau * (times * stage.performer.tempo * variation.idle_rate / IDLE_PERIOD + variation.phase)
-    return angles + 0.9 * np.sin(0.37 * angles), ease(times, 0, WAKING_TIME) * ease(seconds - times, 0, WAKING_TIME)
+    drifting_angles = angles + DRIFT_AMPLITUDE * np.sin(DRIFT_RATE * angles)
+    return drifting_angles, ease(times, 0, FADE_TIME) * ease(seconds - times, 0, FADE_TIME)
 
 
 def _idling(stage: Stage, state: MotionState, angles: Angles, amount: ArrayLike, arm_swing: float) -> Plan:
@@ -49,14 +55,14 @@ def _idling(stage: Stage, state: MotionState, angles: Angles, amount: ArrayLike,
 def fidget(
     performer: Performer, angle: Angles, amount: ArrayLike, arm_swing: float = 1.0
 ) -> tuple[Signal, Signal, dict[str, Degrees]]:
-    """Returns the hips' sway and rise, and the joints' degrees."""
-    weight, breath = amount * np.sin(angle), amount * np.sin(2 * angle + 1)
+    """Returns the hips' sway and rise, and the joints' angles in degrees, at this `angle` of the idle cycle."""
+    weight_shift, breath = amount * np.sin(angle), amount * np.sin(2 * angle + 1)
     gaze = amount * (np.sin(angle + 2) + 0.4 * np.sin(2 * angle))
     changes: dict[str, Degrees] = {
-        HIPS: (0, -2.2 * weight, 2 * weight),
-        SPINE: (-0.6 * breath, 2 * weight, 0),
-        CHEST: (-1.3 * breath, 1.2 * weight, 1.5 * gaze - 1.5 * weight),
-        NECK: (breath, -0.6 * weight, 4 * gaze),
+        HIPS: (0, -2.2 * weight_shift, 2 * weight_shift),
+        SPINE: (-0.6 * breath, 2 * weight_shift, 0),
+        CHEST: (-1.3 * breath, 1.2 * weight_shift, 1.5 * gaze - 1.5 * weight_shift),
+        NECK: (breath, -0.6 * weight_shift, 4 * gaze),
         HEAD: (0.9 * breath + gaze, 0, 7 * gaze),
     }
     for arm in ARMS:
@@ -66,4 +72,6 @@ def fidget(
     for bone, (x, y, twist) in changes.items():
         usual = AT_EASE.get(bone, (0, 0, 0))
         degrees[bone] = usual[0] + x, usual[1] + y, usual[2] + twist
-    return 0.035 * performer.leg_length * weight, performer.leg_length * (0.001 * breath - RELAXED_SINK), degrees
+    sway = HIP_SWAY * performer.leg_length * weight_shift
+    rise = performer.leg_length * (BREATH_RISE * breath - RELAXED_SINK)
+    return sway, rise, degrees

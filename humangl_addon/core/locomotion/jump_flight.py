@@ -1,4 +1,7 @@
-"""Jumping from a stand. A jump's size runs from 1 down to that of a small hop, and its lengths go by the square."""
+"""The motion of a standing jump.
+
+A jump's `size` is 1 for a full jump, and less for a hop. Its lengths scale with the square of its size.
+"""
 
 from dataclasses import dataclass, replace
 from itertools import accumulate
@@ -19,75 +22,110 @@ from .performer import GRAVITY, Performer
 from .segments import MotionState, Segment
 from .stage import AT_EASE, RELAXED_SINK, Stage, planted
 
-# In legs: how far the hips drop before a jump, how high they fly, and how far the feet travel.
-CROUCH, FLIGHT, DISTANCE = 0.3, 0.3, 1.15
-# In legs: how far the hips sit back in the crouch, the feet tuck up in the air, and the knees are from straight
-# at take-off. And the least that the hips sink on landing.
-SITTING_BACK, TUCK, KNEE_SLACK, LEAST_GIVE = 0.13, 0.16, 0.012, 0.05
-# Of the distance: how far the hips are ahead of the feet in the crouch and at take-off. They land as far behind.
-CROUCH_LEAD, TAKE_OFF_LEAD = 0.1, 0.2
-# Of the crouch's depth and of its sitting back, for the landing.
-LANDING_DEPTH, LANDING_SITTING_BACK = 0.9, 0.8
-# Of the launch's energy: the least that is left at touch-down.
-LEAST_IMPACT = 0.1
-# Seconds, for an adult: dipping, recovering and resting.
-UNHURRIED = (0.5, 0.55, 0.3)
-# The feet's pitch, how much more they point in the air, and how fast they turn, in radians a second.
-TOE_OFF, TOUCH_DOWN, POINTING, ROLL_RATE = np.radians(36), np.radians(16), 1.1, 2
-# Shares of the push, the flight and the landing at which the heels rise, the toes point most and the heels are down.
-HEELS_UP, TOES_POINTED, HEELS_DOWN = 0.45, 0.3, 0.35
-# Degrees at the stand, the crouch, take-off, the top, touch-down and the landing's lowest point.
-LEAN, LEAN_FOR_DISTANCE = np.array([1, 40, 8, 8, 14, 34]), np.array([0, 0, 10, 0, 0, 0])
-ARM_SWING, ARM_SPREAD = np.array([0, 45, -105, -125, -65, -55]), np.array([-7, -10, -14, -22, -20, -12])
+# These lengths are for a jump of size 1.
+CROUCH_DEPTH = 0.3  # leg lengths
+JUMP_HEIGHT = 0.3  # leg lengths that the hips rise in the air
+JUMP_DISTANCE = 1.15  # leg lengths
+CROUCH_SETBACK = 0.13  # leg lengths that the hips move back in the crouch
+TUCK_HEIGHT = 0.16  # leg lengths that the feet are pulled up in the air
+# At take-off and at touch-down, the hips are this much lower than straight legs would hold them.
+KNEE_SLACK = 0.012  # leg lengths
+MIN_LANDING_SINK = 0.05  # leg lengths
+# The hips are this far ahead of the feet in the crouch, and at take-off. They land `TAKE_OFF_LEAD` behind the feet.
+CROUCH_LEAD = 0.1  # share of the jump's distance
+TAKE_OFF_LEAD = 0.2  # share of the jump's distance
+LANDING_DEPTH = 0.9  # share of `CROUCH_DEPTH`
+LANDING_SETBACK = 0.8  # share of `CROUCH_SETBACK`
+# At least this much energy is left at touch-down, even in a jump onto something high.
+MIN_IMPACT_ENERGY = 0.1  # share of the energy at take-off
+# The natural times of crouching, of straightening up after the landing, and of the rest before another jump.
+UNHURRIED_TIMES = (0.5, 0.55, 0.3)  # seconds, for an adult
+
+TOE_OFF_PITCH = np.radians(36)
+TOUCH_DOWN_PITCH = np.radians(16)
+FLIGHT_PITCH_SCALE = 1.1  # factor on `TOE_OFF_PITCH`
+FOOT_PITCH_RATE = 2  # radians per second, at take-off and at touch-down
+HEELS_UP_TIME = 0.45  # share of the push
+TOES_POINTED_TIME = 0.3  # share of the flight
+HEELS_DOWN_TIME = 0.35  # share of the landing
+
+# Each array has the degrees at six moments: standing, crouch, take-off, apex, touch-down and the landing's low point.
+LEAN = np.array([1, 40, 8, 8, 14, 34])
+LEAN_FOR_DISTANCE = np.array([0, 0, 10, 0, 0, 0])  # added per leg length of the jump's distance
+ARM_SWING = np.array([0, 45, -105, -125, -65, -55])
+ARM_SPREAD = np.array([-7, -10, -14, -22, -20, -12])
 ELBOW = np.array([-14, -12, -40, -30, -35, -42])
-ARM_HANG, ARM_TWIST = 3, -10
+
+ARM_HANG = 3  # degrees
+ARM_TWIST = -10  # degrees
 LEAN_SHARES = {HIPS: 0.6, SPINE: 0.25, CHEST: 0.15, NECK: -0.3, HEAD: -0.3}
 
 
 @dataclass(frozen=True)
 class Jump:
-    """Lengths are in model space, and times in seconds."""
+    """The measurements of one jump. Lengths are in model space, and times are in seconds."""
 
     size: float
+    # The horizontal distance.
     reach: float
-    # The hips' rise in the crouch, at take-off and at touch-down, and their speeds at the last two.
-    low: float
-    top: float
-    down: float
-    launch: float
-    impact: float
-    # Gravity cannot be hurried to fit the range, but the rest can.
+    # The hips' height above their standing height.
+    crouch_rise: float
+    take_off_rise: float
+    touch_down_rise: float
+    # The hips' vertical speeds.
+    launch_speed: float
+    impact_speed: float
+    # Gravity fixes the times of the push, the flight and the landing. Only the `unhurried` times can be shortened.
     push: float
     flight: float
     absorb: float
     unhurried: list[float]
-    # How much higher it lands than it stood.
+    # The figure lands this much higher than it started.
     climb: float
 
     @classmethod
     def over(
         cls, performer: Performer, size: float, reach: float, climb: float, height: float, speed: float = 1.0
     ) -> "Jump":
-        """`height` is how far the hips fly up."""
-        leg, low, launch = performer.leg_length, -CROUCH * performer.leg_length * size**2, (2 * GRAVITY * height) ** 0.5
-        top, down = _flight_ends(performer, TAKE_OFF_LEAD * reach, size)
-        impact = np.maximum(launch**2 + 2 * GRAVITY * (top - down - climb), LEAST_IMPACT * launch**2) ** 0.5
-        push, flight = 2 * (top - low) / launch, (launch + impact) / GRAVITY
-        absorb = 2 * np.maximum(down - LANDING_DEPTH * low, LEAST_GIVE * leg) / impact
-        unhurried = [seconds * size / (performer.tempo * speed) for seconds in UNHURRIED]
-        return cls(size, reach, low, top, down, launch, impact, push, flight, absorb, unhurried, climb)
+        """Works out a ballistic jump over the distance `reach`, in which the hips rise by `height` after take-off."""
+        leg = performer.leg_length
+        crouch_rise = -CROUCH_DEPTH * leg * size**2
+        launch_speed = (2 * GRAVITY * height) ** 0.5
+        take_off_rise, touch_down_rise = _flight_end_heights(performer, TAKE_OFF_LEAD * reach, size)
+        fall = take_off_rise - touch_down_rise - climb
+        impact_speed = np.maximum(launch_speed**2 + 2 * GRAVITY * fall, MIN_IMPACT_ENERGY * launch_speed**2) ** 0.5
+        push = 2 * (take_off_rise - crouch_rise) / launch_speed
+        flight = (launch_speed + impact_speed) / GRAVITY
+        absorb = 2 * np.maximum(touch_down_rise - LANDING_DEPTH * crouch_rise, MIN_LANDING_SINK * leg) / impact_speed
+        unhurried = [seconds * size / (performer.tempo * speed) for seconds in UNHURRIED_TIMES]
+        return cls(
+            size,
+            reach,
+            crouch_rise,
+            take_off_rise,
+            touch_down_rise,
+            launch_speed,
+            impact_speed,
+            push,
+            flight,
+            absorb,
+            unhurried,
+            climb,
+        )
 
     def duration(self, hurry: float) -> float:
         return self.push + self.flight + self.absorb + hurry * sum(self.unhurried)
 
 
 @dataclass(frozen=True)
-class Flown:
-    """The hips and the upper body, and then the feet, which have `covered` a share of the way."""
+class JumpCurves:
+    """The animated values of one jump, on each frame."""
 
+    # The hips' distance along the track, and their height above their standing height.
     ahead: Signal
     rise: Signal
     degrees: dict[str, Degrees]
+    # The share of the way that the feet have covered, and their pitch.
     covered: Signal
     pitch: Signal
 
@@ -101,28 +139,28 @@ def jump_segment(
     arm_swing: float,
     hurry: float = 1.0,
 ) -> Segment:
-    """Along a track that leads from one stand to the other. `hurry` scales the time to crouch and to straighten up."""
+    """Returns a jump along `track`, from `start` to `end`. `hurry` scales the times to crouch and to straighten up."""
     performer = stage.performer
-    dip, recover, _ = (hurry * seconds for seconds in jump.unhurried)
-    seconds = dip + jump.push + jump.flight + jump.absorb + recover
+    crouch_time, recovery_time, _ = (hurry * seconds for seconds in jump.unhurried)
+    seconds = crouch_time + jump.push + jump.flight + jump.absorb + recovery_time
 
     def planned(times: Seconds) -> Plan:
-        body = flown(performer, jump, dip, recover, times, arm_swing)
+        body = _jump_curves(performer, jump, crouch_time, recovery_time, times, arm_swing)
         points, headings = track.at(body.ahead)[0] + start.place[2] * rot.Z, start.heading + body.covered * turn
         pose = performer.pose(points, headings, 0, body.rise, **body.degrees)
-        presence = ease(times, 0, dip / 2) * ease(seconds - times, 0, recover / 2)
+        jump_weight = ease(times, 0, crouch_time / 2) * ease(seconds - times, 0, recovery_time / 2)
         at_ease = performer.pose(points, headings, 0, body.rise, **AT_EASE)
-        pose = Pose(pose.body, rot.blend(at_ease.rotations, pose.rotations, presence[:, None]), pose.shift)
-        # The feet fall as the hips do, and tuck up besides.
-        airborne = np.clip((times - dip - jump.push) / jump.flight, 0, 1)
-        tuck = TUCK * performer.leg_length * jump.size**2 * arch(airborne) ** 2
+        pose = Pose(pose.body, rot.blend(at_ease.rotations, pose.rotations, jump_weight[:, None]), pose.shift)
+        # The feet follow the same parabola as the hips, and are also tucked up.
+        airborne = np.clip((times - crouch_time - jump.push) / jump.flight, 0, 1)
+        tuck = TUCK_HEIGHT * performer.leg_length * jump.size**2 * arch(airborne) ** 2
         height = GRAVITY * jump.flight**2 / 8 * arch(airborne) + tuck
         feet = []
         for before, after in zip(start.feet, end.feet):
-            way = after.place - before.place
-            prints = before.place + np.outer(body.covered, way * (1, 1, 0))
-            # Half of the height is the print's, since a high lift would let the hips leave the foot behind.
-            prints[:, 2] += airborne * way[2] + height / 2
+            travel = after.place - before.place
+            prints = before.place + np.outer(body.covered, travel * (1, 1, 0))
+            # Half of the height goes into the print, because leg IK lets the hips leave a highly lifted foot behind.
+            prints[:, 2] += airborne * travel[2] + height / 2
             tilts = rot.blend(before.tilt, after.tilt, body.covered)
             feet.append(Foot(prints, before.heading + turn * body.covered, body.pitch, height / 2, tilts))
         return Plan(pose, (feet[0], feet[1]), headings)
@@ -131,56 +169,62 @@ def jump_segment(
     return Segment(seconds, planned, 1.0, False, end.feet)
 
 
-def flown(performer: Performer, leap: Jump, dip: float, recover: float, time: Seconds, arm_swing: float) -> Flown:
-    """One jump, which takes these seconds to crouch and to straighten up."""
-    leg, size = performer.leg_length, leap.size
-    crouch, take_off, touch_down, lowest, upright = accumulate([dip, leap.push, leap.flight, leap.absorb, recover])
+def _jump_curves(
+    performer: Performer, jump: Jump, crouch_time: float, recovery_time: float, time: Seconds, arm_swing: float
+) -> JumpCurves:
+    """Samples the splines of one jump at these times."""
+    leg, size = performer.leg_length, jump.size
+    crouch, take_off, touch_down, lowest, upright = accumulate(
+        [crouch_time, jump.push, jump.flight, jump.absorb, recovery_time]
+    )
 
     def keyed(degrees: Scalars | list[float]) -> Signal:
         moments = (0, crouch, take_off, (take_off + touch_down) / 2, touch_down, lowest, upright)
         return spline(time, list(zip(moments, (*degrees, degrees[0]))))
 
-    reach, stand, sit = leap.reach, -RELAXED_SINK * leg, SITTING_BACK * leg * size**2
+    reach, stand, setback = jump.reach, -RELAXED_SINK * leg, CROUCH_SETBACK * leg * size**2
     lead = TAKE_OFF_LEAD * reach
-    onwards = (reach - 2 * lead) / leap.flight
+    forward_speed = (reach - 2 * lead) / jump.flight
     rise = [
         (0, stand),
-        (crouch, leap.low),
-        (take_off, leap.top, leap.launch),
-        (touch_down, leap.climb + leap.down, -leap.impact),
-        (lowest, leap.climb + LANDING_DEPTH * leap.low),
-        (upright, leap.climb + stand),
+        (crouch, jump.crouch_rise),
+        (take_off, jump.take_off_rise, jump.launch_speed),
+        (touch_down, jump.climb + jump.touch_down_rise, -jump.impact_speed),
+        (lowest, jump.climb + LANDING_DEPTH * jump.crouch_rise),
+        (upright, jump.climb + stand),
     ]
     ahead = [
         (0, 0),
-        (crouch, CROUCH_LEAD * reach - sit),
-        (take_off, lead, onwards),
-        (touch_down, reach - lead, onwards),
-        (lowest, reach - LANDING_SITTING_BACK * sit),
+        (crouch, CROUCH_LEAD * reach - setback),
+        (take_off, lead, forward_speed),
+        (touch_down, reach - lead, forward_speed),
+        (lowest, reach - LANDING_SETBACK * setback),
         (upright, reach),
     ]
     pitch = [
-        (crouch + HEELS_UP * leap.push, 0),
-        (take_off, TOE_OFF * size, ROLL_RATE),
-        (take_off + TOES_POINTED * leap.flight, TOE_OFF * size * POINTING),
-        (touch_down, TOUCH_DOWN * size, -ROLL_RATE),
-        (touch_down + HEELS_DOWN * leap.absorb, 0),
+        (crouch + HEELS_UP_TIME * jump.push, 0),
+        (take_off, TOE_OFF_PITCH * size, FOOT_PITCH_RATE),
+        (take_off + TOES_POINTED_TIME * jump.flight, TOE_OFF_PITCH * size * FLIGHT_PITCH_SCALE),
+        (touch_down, TOUCH_DOWN_PITCH * size, -FOOT_PITCH_RATE),
+        (touch_down + HEELS_DOWN_TIME * jump.absorb, 0),
     ]
     lean = size**2 * keyed([usual + more * reach / leg for usual, more in zip(LEAN, LEAN_FOR_DISTANCE)])
     degrees: dict[str, Degrees] = {bone: (share * lean, 0, 0) for bone, share in LEAN_SHARES.items()}
     swing = ARM_HANG + size**2 * arm_swing * keyed(ARM_SWING)
     degrees |= dict.fromkeys(UPPER_ARMS, (swing, keyed(ARM_SPREAD), ARM_TWIST))
     degrees |= dict.fromkeys(LOWER_ARMS, (keyed(ELBOW), 0, 0))
-    return Flown(
+    return JumpCurves(
         spline(time, ahead), spline(time, rise), degrees, ease(time, take_off, touch_down), spline(time, pitch)
     )
 
 
-def _flight_ends(performer: Performer, lead: float, size: float) -> list[float]:
-    """The hips' height at take-off and at touch-down: all that the legs reach, less a little bend."""
+def _flight_end_heights(performer: Performer, lead: float, size: float) -> list[float]:
+    """Returns the hips' rise at take-off and at touch-down, where the legs are almost straight."""
     zeros = np.zeros(2)
     pose = performer.pose(np.outer((-lead, lead), rot.Y), zeros, 0, zeros, hips=(LEAN[2], 0, 0))
     stand = Stage(performer, Ground(), 1.0).standing_at(np.zeros(3), 0)
-    left, right = (replace(planted(foot, 2), pitch=size * np.array([TOE_OFF, TOUCH_DOWN])) for foot in stand.feet)
+    left, right = (
+        replace(planted(foot, 2), pitch=size * np.array([TOE_OFF_PITCH, TOUCH_DOWN_PITCH])) for foot in stand.feet
+    )
     heights = leg_ik.headroom(performer.legs, Plan(pose, (left, right), zeros)) - KNEE_SLACK * performer.leg_length
     return list(heights.tolist())

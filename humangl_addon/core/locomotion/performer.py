@@ -1,4 +1,4 @@
-"""A body as the motion engine measures it."""
+"""The measurements of a body that the motion engine needs."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,14 +17,14 @@ from ..math.arrays import Angles, ArrayLike, ModelVectors, Signal
 from ..math.headings import leftwards
 
 GRAVITY = 9.81  # m/s²
-# In metres: from hip to ankle at a height of 1.75 m, for which the gaits' figures are given.
-STANDARD_LEG = 0.859
+# The length from hip to ankle of a figure 1.75 m tall. The gaits' numbers are given for this length.
+STANDARD_LEG_LENGTH = 0.859  # metres
 TOE_OUT = np.radians(5)
 
 
 @dataclass(frozen=True, eq=False)
 class Performer:
-    """Two that measure the same are equal, so a gait that was fitted to one serves the other."""
+    """Performers with the same measurements compare equal, so they can share a cached gait."""
 
     skeleton: Skeleton
 
@@ -49,29 +49,29 @@ class Performer:
 
     @property
     def upright(self) -> float:
-        """The hips' rise at which both soles reach the floor: zero, unless the legs have been scaled or moved."""
+        """The hips' rise at which both soles reach the floor. It is zero unless the legs were scaled or moved."""
         return -float(max(leg.rest_ankle[2] + leg.floor for leg in self.legs))
 
     @property
     def tempo(self) -> float:
-        """Legs swing as pendulums do: shorter ones are quicker."""
-        return float(np.sqrt(STANDARD_LEG / self.leg_length))
+        """How many times as fast as an adult the body moves. Legs swing like pendulums, so short ones are quicker."""
+        return float(np.sqrt(STANDARD_LEG_LENGTH / self.leg_length))
 
     @property
     def has_ankles(self) -> bool:
-        """Without them the feet cannot turn out, nor the trunk sway or turn, unless the legs scrape."""
+        """Without ankles, the feet do not turn out and the trunk does not sway or turn, or the legs would scrape."""
         return self.legs[0].limb.has_end
 
     def stance(self, side: int, width: ArrayLike) -> tuple[ArrayLike, float]:
-        """How far to the left of the body's middle a foot is, and how far it is turned out.
+        """Returns how far a foot is to the left of the body's middle, and the angle by which it is turned out.
 
-        `side` is 0 for the left, and `width` is relative to the stance at rest.
+        `side` is 0 for the left foot. `width` is relative to the stance of the rest pose.
         """
         across = self.legs[side].rest_ankle[..., 0]
         return (across * width, TOE_OUT * SIDES[side].sign) if self.has_ankles else (across + 0 * width, 0.0)
 
     def pose(self, points: ModelVectors, headings: Angles, sway: ArrayLike, rise: Signal, **degrees: Degrees) -> Pose:
-        """Over these points of the ground. `degrees` is by humanoid bone."""
+        """Returns poses with the hips over these ground points. `degrees` has the angles of each humanoid bone."""
         if not self.has_ankles:
             sway = 0
             degrees |= {bone: (angles[0], 0, 0) for bone, angles in degrees.items() if bone not in humanoid.SIDE_OF}

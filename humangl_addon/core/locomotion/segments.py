@@ -1,4 +1,4 @@
-"""What every action is made of: segments of motion, and the state that one action hands to the next."""
+"""The building blocks of every action: segments of motion, and the state that one action passes to the next."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,19 +17,19 @@ from ..world.marks import Mark
 @dataclass(frozen=True)
 class Segment:
     seconds: float
-    # For any times from 0 to `seconds`: a plan whose legs are still to be solved, or a finished clip.
+    # It samples times from 0 to `seconds`. It returns a plan that still needs leg IK, or finished poses.
     at: Callable[[Seconds], Plan | Pose]
-    # A fall can be neither sped up nor slowed down.
+    # These limit changes of speed. For example, a fall can be neither sped up nor slowed down.
     max_speedup: float = 2.0
     can_slow_down: bool = True
     footprints: Sequence[Footprint] = ()
-    # The share of its end in which it only settles on planted feet, and which the next segment may take over.
+    # In this last share of the segment the figure only settles on planted feet, so the next segment may replace it.
     settling_share: float = 0.0
-    # It ends on the move, so the next segment is inertialized from it.
+    # The figure is still moving at the end, so the next segment is inertialized from it.
     is_cut_short: bool = False
 
     def eased(self, first_speed: float = 0.0, last_speed: float = 0.0) -> "Segment":
-        """Its clock starts and ends at these shares of its speed, for a segment whose joints would start at once."""
+        """Retimes the segment to start and end at these shares of its speed, so that no joint moves abruptly."""
         knots = (0, 0, first_speed), (self.seconds, self.seconds, last_speed)
         return replace(self, at=lambda times: self.at(spline(times, knots)))
 
@@ -38,7 +38,7 @@ class Segment:
         return replace(self, seconds=seconds, at=lambda times: self.at(times * rate))
 
     def part(self, start: float, end: float) -> "Segment":
-        """The footprints and the settling go with the last part."""
+        """Returns the part between two times. Only a part that reaches the end keeps the footprints and settling."""
         part = replace(self, seconds=end - start, at=lambda times: self.at(times + start))
         if end < self.seconds:
             return replace(part, footprints=(), settling_share=0.0, is_cut_short=False)
@@ -48,19 +48,19 @@ class Segment:
         return replace(self, at=lambda times: self.at(self.seconds - times), footprints=(), settling_share=0.0)
 
     def cut_short(self) -> "Segment":
-        """Leaves out its settling, so that it flows into the next segment."""
+        """Drops the settling at the end, so that the segment flows into the next one."""
         if not self.settling_share:
             return self
         return replace(self, seconds=self.seconds * (1 - self.settling_share), settling_share=0.0, is_cut_short=True)
 
 
 class Posture(Protocol):
-    """How a figure rests when it is not standing: seated, or holding a pose."""
+    """A resting state other than the relaxed stand, such as sitting or holding a pose."""
 
     def held(self, seconds: float) -> Segment: ...
 
     def rising(self) -> list[Segment]:
-        """Back to standing at ease on the state's feet."""
+        """Returns the segments that lead back to a relaxed stand on the state's feet."""
 
     @property
     def seat(self) -> Mark | None: ...
@@ -68,9 +68,9 @@ class Posture(Protocol):
 
 @dataclass(frozen=True)
 class InStride:
-    """How a figure is moving along its heading."""
+    """The speed, phase and gait of a figure that is walking or running along its heading."""
 
-    # In metres a second.
+    # In metres per second.
     speed: float
     # In cycles, from the strike of the left heel.
     phase: float
@@ -80,18 +80,18 @@ class InStride:
 
 @dataclass(frozen=True)
 class MotionState:
-    """What one action hands to the next."""
+    """The state that one action passes to the next."""
 
     # For a figure in stride, these are where it would stand.
     feet: tuple[Footprint, Footprint]
     posture: Posture | None = None
-    # The seat that it has just got up from, and walks round.
+    # The figure has just got up from this seat, and must walk around it.
     beside: Mark | None = None
     stride: InStride | None = None
 
     @property
     def place(self) -> ModelVectors:
-        """Between the ankles, at the lower foot's level."""
+        """The point between the ankles, at the height of the lower foot."""
         left, right = (foot.place for foot in self.feet)
         return np.append((left[:2] + right[:2]) / 2, min(left[2], right[2]))
 
@@ -104,6 +104,6 @@ def total_seconds(segments: Sequence[Segment]) -> float:
     return sum(segment.seconds for segment in segments)
 
 
-def flowing_on(segments: Sequence[Segment]) -> list[Segment]:
-    """With the last one cut short, so that the figure goes straight into what comes next."""
+def without_final_settling(segments: Sequence[Segment]) -> list[Segment]:
+    """Cuts the last segment short, so that the figure goes straight into what comes next."""
     return [*segments[:-1], *(segment.cut_short() for segment in segments[-1:])]

@@ -1,4 +1,4 @@
-"""A body on its ground, and how it stands there."""
+"""The stage holds what every planner needs: the body, its ground and the frame rate. It also makes standing poses."""
 
 from dataclasses import dataclass, field
 
@@ -14,10 +14,11 @@ from .performer import Performer
 from .segments import MotionState
 from .variation import Variation
 
-# In legs: how far the hips sink in a relaxed stand.
-RELAXED_SINK = 0.009
-# As a share of the stance at rest.
-STANCE_WIDTH = 1.25
+# The hips are this much lower in a relaxed stand than in the rest pose.
+RELAXED_SINK = 0.009  # leg lengths
+# The distance between the feet in a relaxed stand.
+STANCE_WIDTH = 1.25  # share of that distance in the rest pose
+# The joint angles of a relaxed stand.
 AT_EASE: dict[str, Degrees] = {
     HIPS: (0, 0, 0),
     SPINE: (1, 0, 0),
@@ -36,12 +37,12 @@ class Stage:
     variation: Variation = field(default_factory=Variation)
 
     def foot_places(self, side: int, centres: ModelVectors, headings: Angles, widths: ArrayLike) -> ModelVectors:
-        """Beside these points of the body's way."""
+        """Returns where one foot goes, beside these points on the path of the body's middle."""
         across = self.performer.stance(side, widths)[0]
         return np.asarray(centres + np.asarray(across)[..., None] * leftwards(headings))
 
     def footprints(self, side: int, centres: ModelVectors, headings: Angles, widths: ArrayLike) -> list[Footprint]:
-        """The centres must be within a step of the ground."""
+        """Returns one foot's footprints beside these centres, which must be within a step's height of the ground."""
         places, toe_out = self.foot_places(side, centres, headings, widths), self.performer.stance(side, widths)[1]
         return self.ground.footprints(self.performer.legs[side], side, places, headings + toe_out)
 
@@ -50,7 +51,7 @@ class Stage:
         return MotionState((left, right))
 
     def standing(self, state: MotionState, count: int, sway: ArrayLike = 0.0, **degrees: Degrees) -> Plan:
-        """At ease on `count` frames. `degrees` take the place of the usual ones."""
+        """Returns `count` frames of a relaxed stand. `degrees` replaces the angles of the bones that it names."""
         places, headings = np.tile(state.place, (count, 1)), np.full(count, state.heading)
         rise = np.full(count, -RELAXED_SINK * self.performer.leg_length)
         left, right = (planted(foot, count) for foot in state.feet)

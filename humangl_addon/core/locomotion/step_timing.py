@@ -1,20 +1,17 @@
-"""From a list of steps to motion: when each foot lands, and how the body rides over the feet."""
+"""Turns a list of steps into motion: it decides when each foot lands, and how the body moves over the feet."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import ceil
 
 import numpy as np
 
 from ..anim.pose import Pose
-from ..ik import leg_ik
 from ..ik.leg_ik import Plan
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Scalars, Seconds, Signal
 from ..math.easing import arch, ease, monotone_spline
 from ..math.headings import leftwards
-from ..math.signals import envelope
 from ..world.ground import Footprint
 from . import gait_pose
 from .course import Course
@@ -22,74 +19,115 @@ from .footsteps import Footsteps
 from .gait_pose import BodyPath
 from .gaits import Gait
 from .performer import GRAVITY, Performer
-from .segments import MotionState, Segment
+from .segments import MotionState
 from .stage import AT_EASE, RELAXED_SINK, STANCE_WIDTH, Stage
-from .swing_clearance import over_the_ground
+from .swing_clearance import with_swing_clearance
 from .terrain import Terrain
 
-# In cycles: leaning before the first foot leaves, and settling after the last one lands.
-LEAD_IN_PHASE = 0.25
-SETTLE_PHASE = 0.35
-# In walking steps: how long those two take, and the closing step.
-LEAD_IN_TIME = 0.42
-SETTLE_TIME = 0.7
-CLOSING_TIME = 0.85
-# In seconds, for any body: a step on the spot, and the most that a turn spends on leaning and on settling.
+# The figure leans before its first foot lifts (the lead-in), and settles after its last foot lands.
+LEAD_IN_PHASE = 0.25  # cycles
+SETTLE_PHASE = 0.35  # cycles
+LEAD_IN_TIME = 0.42  # times of a walking step
+SETTLE_TIME = 0.7  # times of a walking step
+# The closing step brings the second foot beside the first.
+CLOSING_TIME = 0.85  # times of a walking step
+# A turn on the spot takes the same times for a body of any size.
 TURNING_STEP_SECONDS = 0.345
 TURN_LEAD_IN_SECONDS = 0.2
 TURN_SETTLE_SECONDS = 0.34
-# The share of the settling that the next segment may take over. The last foot is flat by then.
-SKIPPABLE_SETTLING = 0.62
-# A step's time follows its length between these shares of an easy step, so the speed does not depend on their number.
-STEP_TIME_RANGE = (0.86, 1.12)
-# For each leg's length of rise: how much longer a step takes, and how much of its cycle a foot gains on the ground.
-CLIMB_TIME = 1.6
-CLIMB_STANCE = 0.1
-# The share of a rise that the hips have made when the foot lands.
-HIPS_CLIMBED = 0.3
-# Degrees of lean for each metre a second that is gained in a second, and the range of that lean.
-ACCELERATION_LEAN = 2.5
-ACCELERATION_LEAN_RANGE = (-5, 9)
+# Slow styles and slow speeds also turn more slowly, by up to this factor.
+MAX_TURN_SLOWDOWN = 1.6
+# A step on the spot that involves a smaller turn than this is only a closing step.
+MIN_TURN = 0.1  # radians
+
+# Within this range a step's time is proportional to its length, so the speed does not depend on the number of steps.
+STEP_TIME_RANGE = (0.86, 1.12)  # natural steps
+# With an exponent below 1, a step in a bend is a little quicker, which makes up for some of its lost length.
+BEND_TIME_EXPONENT = 0.75
+# The track counts as straight where a bend shortens the steps by less than this factor.
+STRAIGHT_BEND_FACTOR = 1.05
+# A running step that is too short to be run moves its time towards that of a walking step, by up to this share.
+MAX_WALK_TIME_SHARE = 0.4
+# A step that rises or falls is timed as if it were longer, and then takes extra time as well.
+CLIMB_LENGTH = 6  # natural steps per leg length of rise
+CLIMB_TIME = 1.6  # step times per leg length of rise
+# A step that rises or falls more than this is timed as at most one natural step, plus the extra time.
+MIN_CLIMB = 0.02  # leg lengths
+# The supporting foot also stays on the ground for longer.
+CLIMB_STANCE = 0.1  # cycles per leg length of rise
+# When a foot lands, the hips are this far from the lower of the two levels to the higher.
+HIP_CLIMB_SHARE = 0.3  # share of the rise
+
+# A step blends from walking to running between these lengths.
+RUNNING_LENGTHS = (0.85, 1.3)  # walking steps
+# A running foot lifts before the hips are this far ahead of it.
+MAX_TRAILING_DISTANCE = 0.56  # leg lengths
+MIN_RUNNING_STANCE = 0.2  # cycles
+# A run blends from steady to unsteady as the relative changes of step length and of height add up to these values.
+UNSTEADY_RANGE = (0.01, 0.08)
+LEAP_FLIGHT = 0.42  # seconds, for an adult
+# The hips are this far behind the foot that lands from a leap, and behind the closing step.
+LEAP_HIP_LAG = 0.15  # share of the leap
+CLOSING_HIP_LAG = 0.06  # share of the step before
+# The hips move this far forwards during the lead-in.
+LEAD_IN_TRAVEL = 0.04  # share of the first step
+
+# These bound `BodyPath.effort`, and give its value at the end of the lead-in.
+MIN_EFFORT = 0.12  # natural steps
+MAX_EFFORT = 1.15  # natural steps
+LEAD_IN_EFFORT = 0.1  # natural steps
+# The weight of the gait's pose against the standing pose grows with the length and the rise of the steps.
+GAIT_WEIGHT_PER_EFFORT = 1.6  # per natural step of length
+GAIT_WEIGHT_PER_CLIMB = 3  # per leg length of rise
+MIN_WALK_WEIGHT = 0.3
+LEAD_IN_GAIT_WEIGHT = 0.1
+# The trunk leans forwards as the figure speeds up, and backwards as it slows down.
+ACCELERATION_LEAN = 2.5  # degrees per m/s²
+ACCELERATION_LEAN_RANGE = (-5, 9)  # degrees
+# The speed, the acceleration and the rate of turn are finite differences over this time.
+DIFFERENCE_WINDOW = 0.6  # seconds
+# These are the samples for those differences. They are centred a little ahead, so that the body leans early.
+SPEED_SAMPLE_TIMES = np.array([[-0.2], [0.1], [0.4]])  # seconds from now
+HEADING_SAMPLE_TIMES = np.array([[-0.25], [0], [0.35]])  # seconds from now
+# The body leans into a bend by no more than this.
 MAX_ROLL = 16  # degrees
-# The share of a lean into a bend that comes from putting the feet down on the outside.
+# This share of that lean comes from putting the feet down towards the outside of the bend.
 FOOT_ROLL_SHARE = 0.3
-LEAP_FLIGHT = 0.42  # seconds
-# In walking steps: the lengths between which a step becomes a running one.
-RUNNING_FROM = (0.85, 1.3)
-# In legs: how far the hips may leave a running foot behind, and how much less straight the knees keep on rough ground.
-FURTHEST_BEHIND = 0.56
-KNEE_SLACK = 0.012
-# For a body whose heels stick out behind the ankles by this share of the ankles' distance from the middle, or more.
-OPENING_WIDTH = 0.4
-HEEL_TO_STANCE = 0.55
-# Prints that stand for the feet before and after, so that every phase has a swing to belong to.
+MAX_GRADE = 0.7  # rise over run
+# The grade of a shorter step is measured over this length.
+MIN_GRADE_RUN = 0.3  # leg lengths
+GRADE_LOOKAHEAD = 0.5  # seconds
+
+# A foot that opens in a turn on the spot also steps wider, so that the heels do not collide.
+OPENING_WIDTH = 0.4  # rest stance widths per radian
+# All of that width is needed if the heel reaches this far behind the ankle, or further.
+LONG_HEEL = 0.55  # share of the ankle's distance from the body's middle
+# This many standing footprints are added before the steps, and this many pairs after, so that every phase has a swing.
 PADDING = 3
-# Samples a second, for the pelvis drop and for the speed of the knees.
-SAMPLE_RATE = 30
-# In radians a second, for a walking knee: where the pace starts to give way, and the most that it can be hurried to.
-EASY_KNEE_SPEED = np.radians(570)
-MAX_KNEE_SPEED = np.radians(720)
-MAX_SPEEDUP = 1.3
 
 
 @dataclass(frozen=True)
 class Step:
-    """Where one foot is put down, by the body's middle."""
+    """One placement of a foot. `distance` and `heading` are those of the body's middle, beside that foot."""
 
     side: int
     distance: float
     heading: float
     width: float = STANCE_WIDTH
     is_leap: bool = False
-    # How far it opens from the other foot, in the middle of a turn on the spot.
+    # The foot is turned this far from the other foot. It is set only in the middle of a turn on the spot.
     opening: float = 0.0
-    # From the track, for a step back to a seat.
+    # The step is this far off the track, as when the figure steps back to a seat.
     offset: ModelVectors = field(default_factory=lambda: np.zeros(3))
 
 
 class Strides:
-    """The arrays are over the steps, padding included. Each value is for the step that ends on its print."""
+    """A list of steps with their timing. `plan` samples their motion at any times.
 
+    Each array has a value for every footprint, padding included. The value describes the step that ends there.
+    """
+
+    # This selects the real steps, without the padding.
     REAL = slice(PADDING, -2 * PADDING)
 
     def __init__(
@@ -103,7 +141,7 @@ class Strides:
         start: float = 0.0,
         last_feet: tuple[Footprint, Footprint] | None = None,
     ) -> None:
-        """The figure is in `stand` at the distance `start`. Short running steps fall back to `walk`."""
+        """The figure starts in `stand`, at the distance `start`. Steps that are too short to run use `walk`."""
         self.stage, self.performer, self.course, self.walk = stage, stage.performer, course, walk
         self._first = steps[0].side - PADDING
         standing = [Step((steps[0].side + back) % 2, start, stand.heading) for back in range(-PADDING, 0)]
@@ -116,9 +154,9 @@ class Strides:
         self.lengths = np.diff(self.distances, prepend=start)
         self.gait = course.gait_at(self.distances - self.lengths / 2)
         self.flight = LEAP_FLIGHT / self.performer.tempo
-        # How far each step is a running one. Short ones are walked.
-        self._running = self.gait.running * ease(self.lengths / walk.step_length, *RUNNING_FROM)
-        # Whether the foot goes anywhere from each print.
+        # This is 1 for a running step and 0 for a walking step. Short steps are walked even in a run.
+        self._running = self.gait.running * ease(self.lengths / walk.step_length, *RUNNING_LENGTHS)
+        # A foot moves if its next footprint differs from this one.
         changes = sum(np.abs(each[2:] - each[:-2]) for each in (self.distances, self.headings, *self._offsets.T))
         self._moves: Mask = np.append(changes > 1e-6, [False] * 2)
 
@@ -128,7 +166,7 @@ class Strides:
         self.durations = self._durations()
         self.times, self.phases = self._schedule()
         self.landing = float(self.times[2:-1][self.is_leap[self.REAL]].sum())
-        self.footsteps = over_the_ground(stage, self._level_footsteps(), self.distances, terrain)
+        self.footsteps = with_swing_clearance(stage, self._level_footsteps(), self.distances, terrain)
 
     @property
     def end_state(self) -> MotionState:
@@ -139,14 +177,15 @@ class Strides:
         performer, distances = self.performer, self.hip_distances(at)
         gait, path = self.course.gait_at(distances), self._body_path(at, distances)
         pose = gait_pose.body_pose(performer, gait, path)
-        # The gait takes over from the stand as the steps lengthen.
+        # The pose blends from standing to the gait as the steps get longer.
         climbs = np.abs(self.rises) / performer.leg_length * (self.lengths > 0)
-        least_presence = 0.3 * (1 - self.gait.running)
-        presence = self._through(at, np.clip(1.6 * self._efforts + 3 * climbs, least_presence, 1), 0, 0, 0.1)
+        step_weights = GAIT_WEIGHT_PER_EFFORT * self._efforts + GAIT_WEIGHT_PER_CLIMB * climbs
+        min_weights = MIN_WALK_WEIGHT * (1 - self.gait.running)
+        gait_weight = self._spline_through_steps(at, np.clip(step_weights, min_weights, 1), 0, 0, LEAD_IN_GAIT_WEIGHT)
         sink = np.full(len(at), -RELAXED_SINK * performer.leg_length)
         at_ease = performer.pose(path.points, path.headings, 0, sink, **AT_EASE)
-        rotations = rot.blend(at_ease.rotations, pose.rotations, presence[:, None])
-        shift = pose.shift + (at_ease.shift - pose.shift) * np.outer(1 - presence, rot.Z)
+        rotations = rot.blend(at_ease.rotations, pose.rotations, gait_weight[:, None])
+        shift = pose.shift + (at_ease.shift - pose.shift) * np.outer(1 - gait_weight, rot.Z)
 
         hop = np.outer(GRAVITY * self.flight**2 / 8 * arch(at, self.landing - self.flight, self.landing), rot.Z)
         feet = [gait_pose.foot_pose(performer, gait, side, path, self.footsteps) for side in (0, 1)]
@@ -154,18 +193,20 @@ class Strides:
         return Plan(Pose(pose.body, rotations, shift + hop), (left, right), path.headings)
 
     def hip_distances(self, at: Seconds) -> Signal:
-        """The hips are behind each foot as it lands."""
+        """Returns the hips' distance along the track at these times. They are behind each foot as it lands."""
         lengths = self.lengths
-        lag = np.where(self.is_leap, 0.15, 2 * self._walk_or_run("lead") * self._walk_or_run("stance")) * lengths
-        lag += 0.06 * np.roll(lengths, 1) * (lengths == 0)
-        return self._through(at, self.distances - lag, self.distances[0], self.distances[-1], 0.04 * lengths[PADDING])
+        foot_lead = 2 * self._walk_or_run("lead") * self._walk_or_run("stance")
+        lag = np.where(self.is_leap, LEAP_HIP_LAG, foot_lead) * lengths
+        lag += CLOSING_HIP_LAG * np.roll(lengths, 1) * (lengths == 0)
+        lead_in = LEAD_IN_TRAVEL * lengths[PADDING]
+        return self._spline_through_steps(at, self.distances - lag, self.distances[0], self.distances[-1], lead_in)
 
     def time_at(self, distances: Scalars) -> Seconds:
-        """When the hips pass these distances. It is infinite past the end."""
+        """Returns the times at which the hips pass these distances. A distance past the end gives infinity."""
         return np.asarray(np.interp(distances, *self._passing_times, right=np.inf))
 
     def under_way(self, at: Seconds, settling: float = 1.0) -> Signal:
-        """From 0 at the stands to 1 between the first step and the last."""
+        """Returns a weight that is 0 at the start and at the end, and 1 from the first lift to the last landing."""
         times = self.times
         return np.asarray(ease(at, 0, times[1]) * ease(times[-1] - at, 0, settling * (times[-1] - times[-2])))
 
@@ -188,14 +229,14 @@ class Strides:
         return [*prints, *(prints[-2:] * PADDING)]
 
     def _outward_shifts(self) -> Scalars:
-        """In a bend the feet come down outside the path of the hips."""
+        """Returns how far to its right each foot is moved, so that it lands outside the hips' path in a bend."""
         speeds = np.minimum(self.lengths, np.roll(self.lengths, -1)) / self.gait.step_time
         turn_rates = (np.roll(self.headings, -1) - np.roll(self.headings, 1)) / (2 * self.gait.step_time)
         slopes = np.clip(speeds * turn_rates / GRAVITY, *np.tan(np.radians((-MAX_ROLL, MAX_ROLL))))
         return np.asarray(FOOT_ROLL_SHARE * self.performer.leg_length * slopes * self.performer.has_ankles)
 
     def _walk_or_run(self, name: str) -> Scalars:
-        """A number of the gait, or of the walk where a run's steps are too short to be run."""
+        """Returns a field of the gait for each step. Steps that are too short to run take the walk's value."""
         own = getattr(self.gait, name)
         return np.asarray(own + (getattr(self.walk, name) - own) * (self.gait.running - self._running))
 
@@ -208,14 +249,15 @@ class Strides:
         gait, lengths, walking = self.gait, self.lengths, self._walking_step_times
         bend_factors = self.course.bend_factors(self.distances - lengths / 2)
         climbs = np.abs(self.rises) / self.performer.leg_length
-        # A step in a bend is a little quicker, which makes up some of its lost length.
-        shares = np.clip(lengths * bend_factors**0.75 / gait.step_length + 6 * climbs, *STEP_TIME_RANGE)
+        relative_lengths = lengths * bend_factors**BEND_TIME_EXPONENT / gait.step_length
+        shares = np.clip(relative_lengths + CLIMB_LENGTH * climbs, *STEP_TIME_RANGE)
         # A run's first and last steps take their full time, or the speed would change too sharply.
-        shares += np.maximum(1 - shares, 0) * gait.running * (bend_factors < 1.05)
-        shares = np.where(climbs > 0.02, np.minimum(shares, 1), shares) + CLIMB_TIME * climbs
-        step_times = gait.step_time + (walking - gait.step_time) * np.minimum(gait.running - self._running, 0.4)
-        # Slow styles and slow speeds turn slowly too.
-        turning = TURNING_STEP_SECONDS * np.clip(walking / self.walk.step_time, 1, 1.6) * (1 + CLIMB_TIME * climbs)
+        shares += np.maximum(1 - shares, 0) * gait.running * (bend_factors < STRAIGHT_BEND_FACTOR)
+        shares = np.where(climbs > MIN_CLIMB, np.minimum(shares, 1), shares) + CLIMB_TIME * climbs
+        walk_shares = np.minimum(gait.running - self._running, MAX_WALK_TIME_SHARE)
+        step_times = gait.step_time + (walking - gait.step_time) * walk_shares
+        turn_slowdown = np.clip(walking / self.walk.step_time, 1, MAX_TURN_SLOWDOWN)
+        turning = TURNING_STEP_SECONDS * turn_slowdown * (1 + CLIMB_TIME * climbs)
         closing = np.maximum(CLOSING_TIME * walking * (np.roll(self.lengths, -1) == 0), turning)
         on_the_spot = np.where((np.roll(lengths, 1) > 0) & ~self._turns, closing, turning)
         durations = np.where(lengths > 0, shares * step_times, on_the_spot)
@@ -224,19 +266,20 @@ class Strides:
     @property
     def _turns(self) -> Mask:
         """Whether each step is part of a turn on the spot."""
-        return np.asarray(
-            np.abs(self.headings - self.headings[-1]) + np.abs(np.roll(self.headings, 1) - self.headings) > 0.1
-        )
+        remaining_turn, own_turn = self.headings - self.headings[-1], np.roll(self.headings, 1) - self.headings
+        return np.asarray(np.abs(remaining_turn) + np.abs(own_turn) > MIN_TURN)
 
     def _schedule(self) -> tuple[Seconds, Signal]:
-        """The time and the phase of the start, of the first lift, of each landing and of the end."""
+        """Returns the times and the phases of the start, the first lift, each landing and the end."""
         lead_in, settle = LEAD_IN_TIME * self._walking_step_times[0], SETTLE_TIME * self._walking_step_times[-1]
         if not self.lengths.any():
             lead_in, settle = TURN_LEAD_IN_SECONDS, TURN_SETTLE_SECONDS
         strikes = lead_in + np.cumsum(np.append(0, self.durations[self.REAL]))
-        struck = (self._first + PADDING - 1 + np.arange(len(strikes))) / 2
+        strike_phases = (self._first + PADDING - 1 + np.arange(len(strikes))) / 2
         times = np.concatenate([[0], strikes, [strikes[-1] + settle]])
-        return times, np.concatenate([[struck[0] - LEAD_IN_PHASE], struck, [struck[-1] + SETTLE_PHASE]])
+        return times, np.concatenate(
+            [[strike_phases[0] - LEAD_IN_PHASE], strike_phases, [strike_phases[-1] + SETTLE_PHASE]]
+        )
 
     @cached_property
     def _passing_times(self) -> tuple[Scalars, Seconds]:
@@ -244,43 +287,49 @@ class Strides:
         return self.hip_distances(times), times
 
     def _level_footsteps(self) -> Footsteps:
-        """A print's stance belongs to the step after it."""
+        """Returns the footsteps without any clearance. A footprint takes its stance from the step after it."""
         leg_length, count = self.performer.leg_length, len(self.prints)
         stances = self._walk_or_run("stance") + CLIMB_STANCE * np.abs(self.rises) / leg_length
         stances = np.roll(np.where(self.is_leap, (1 - self.flight / self.durations) / 2, stances), -1)
         if np.any(self.gait.running):
+            # The limit on a running stance applies in full once the gait is a quarter of the way to a run.
             running = np.minimum(4 * np.roll(self.gait.running + 0 * stances, -1), 1)
             stances += running * np.minimum(self._longest_running_stances() - stances, 0)
         rows = ((each.place, each.heading, each.tilt, each.overhang) for each in self.prints)
         places, headings, tilts, overhangs = map(np.array, zip(*rows))
         zeros, moves = np.zeros(count), self._moves
         return Footsteps(
-            self._first,
-            places,
-            headings,
-            tilts,
-            stances,
-            overhangs,
-            moves,
-            moves,
-            zeros > 0,
-            zeros,
-            zeros,
-            self._bulges(),
+            first=self._first,
+            places=places,
+            headings=headings,
+            tilts=tilts,
+            stances=stances,
+            overhangs=overhangs,
+            moves=moves,
+            strikes=moves,
+            crosses_edge=zeros > 0,
+            under_riser=zeros,
+            clearances=zeros,
+            bulges=self._bulges(),
         )
 
     def _longest_running_stances(self) -> Scalars:
-        """A foot leaves before the hips are too far ahead. In a steady run, which was fitted, they may go further."""
+        """Returns the longest stance for each footprint, so that the foot lifts before the hips are too far ahead.
+
+        In a steady run the hips may go further, because gait fitting has checked that the legs reach.
+        """
         gait, leg_length = self.gait, self.performer.leg_length
+        # A stance lasts `2 * stance` steps. The extra 1% keeps the limit from touching a steady run.
         steady_reach = 2.02 * (1 - gait.lead) * gait.stance * gait.step_length
         changes = np.abs(np.roll(self.lengths, -1) / gait.step_length - 1) + np.abs(self.lengths / gait.step_length - 1)
-        steadiness = 1 - ease(changes + np.abs(np.roll(self.rises, -1)) / leg_length, 0.01, 0.08)
-        reach = FURTHEST_BEHIND * leg_length + steadiness * np.maximum(steady_reach - FURTHEST_BEHIND * leg_length, 0)
-        left_behind = np.interp(self.time_at(self.distances + reach), self.times, self.phases, right=np.inf)
-        return np.asarray(np.maximum(left_behind - (self._first + np.arange(len(reach))) / 2, 0.2))
+        steadiness = 1 - ease(changes + np.abs(np.roll(self.rises, -1)) / leg_length, *UNSTEADY_RANGE)
+        usual_reach = MAX_TRAILING_DISTANCE * leg_length
+        reach = usual_reach + steadiness * np.maximum(steady_reach - usual_reach, 0)
+        lift_off_phases = np.interp(self.time_at(self.distances + reach), self.times, self.phases, right=np.inf)
+        return np.asarray(np.maximum(lift_off_phases - (self._first + np.arange(len(reach))) / 2, MIN_RUNNING_STANCE))
 
     def _bulges(self) -> ModelVectors:
-        """A swinging foot keeps to its own side of the track. The straight line would cross the other foot."""
+        """Returns the mid-swing offsets that keep each foot on its own side of the track, clear of the other foot."""
 
         def beside_track(distances: Scalars, headings: Scalars) -> ModelVectors:
             centres, rows = self.course.track.at(distances)[0], self._sides[: len(distances), None]
@@ -293,34 +342,40 @@ class Strides:
 
     @cached_property
     def _efforts(self) -> Scalars:
-        return np.asarray(np.minimum((self.lengths + np.roll(self.lengths, -1)) / (2 * self.gait.step_length), 1.15))
+        stride_lengths = self.lengths + np.roll(self.lengths, -1)
+        return np.asarray(np.minimum(stride_lengths / (2 * self.gait.step_length), MAX_EFFORT))
 
     def _body_path(self, at: Seconds, distances: Signal) -> BodyPath:
         lengths, leg_length = self.lengths, self.performer.leg_length
         lower = np.minimum(self.levels, np.roll(self.levels, 1))
-        levels = self._through(at, lower + HIPS_CLIMBED * np.abs(self.rises) * (lengths > 0), lower[1], lower[-1])
+        hip_levels = lower + HIP_CLIMB_SHARE * np.abs(self.rises) * (lengths > 0)
+        levels = self._spline_through_steps(at, hip_levels, lower[1], lower[-1])
         points = self.course.track.at(distances)[0] + levels[:, None] * rot.Z
         if self._offsets.any():
             between_feet = (self._offsets + np.roll(self._offsets, 1, axis=0)) / 2
-            points += np.stack([self._through(at, each, 0, each[-1]) for each in between_feet.T], axis=-1)
+            points += np.stack([self._spline_through_steps(at, each, 0, each[-1]) for each in between_feet.T], axis=-1)
 
         between_feet = self.headings - np.diff(self.headings, prepend=self.headings[0]) / 2
-        around = at + np.array([[-0.25], [0], [0.35]])
-        earlier, headings, later = self._through(around, between_feet, self.headings[0], self.headings[-1])
-        before, now, after = self.hip_distances(at + np.array([[-0.2], [0.1], [0.4]]))
-        speeds, acceleration = (after - before) / 0.6, (after - 2 * now + before) / 0.3**2
-        roll = np.degrees(np.arctan(speeds * (later - earlier) / 0.6 / GRAVITY))
-        grades = np.clip(self.rises / np.maximum(lengths, 0.3 * leg_length), -0.7, 0.7) * (lengths > 0)
-        # On a long flight the feet may share a tread now and then, so neighbours are averaged.
-        grade, grade_ahead = self._through(
-            at + np.array([[0], [0.5]]), np.convolve(grades, (0.25, 0.5, 0.25), "same"), 0, 0
+        earlier, headings, later = self._spline_through_steps(
+            at + HEADING_SAMPLE_TIMES, between_feet, self.headings[0], self.headings[-1]
         )
+        before, now, after = self.hip_distances(at + SPEED_SAMPLE_TIMES)
+        speeds = (after - before) / DIFFERENCE_WINDOW
+        acceleration = (after - 2 * now + before) / (DIFFERENCE_WINDOW / 2) ** 2
+        centripetal_acceleration = speeds * (later - earlier) / DIFFERENCE_WINDOW
+        roll = np.degrees(np.arctan(centripetal_acceleration / GRAVITY))
+
+        runs = np.maximum(lengths, MIN_GRADE_RUN * leg_length)
+        grades = np.clip(self.rises / runs, -MAX_GRADE, MAX_GRADE) * (lengths > 0)
+        # On long stairs both feet sometimes land on one tread, so each grade is averaged with its neighbours.
+        smooth_grades = np.convolve(grades, (0.25, 0.5, 0.25), "same")
+        grade, grade_ahead = self._spline_through_steps(at + np.array([[0], [GRADE_LOOKAHEAD]]), smooth_grades, 0, 0)
         under_way = self.under_way(at)
         return BodyPath(
             phase=np.interp(at, self.times, self.phases),
             points=points,
             headings=headings,
-            effort=self._through(at, np.maximum(self._efforts, 0.12), 0, 0, 0.1),
+            effort=self._spline_through_steps(at, np.maximum(self._efforts, MIN_EFFORT), 0, 0, LEAD_IN_EFFORT),
             under_way=under_way,
             lean=np.clip(ACCELERATION_LEAN * acceleration, *ACCELERATION_LEAN_RANGE),
             roll=MAX_ROLL * np.tanh(roll / MAX_ROLL) * under_way,
@@ -328,82 +383,18 @@ class Strides:
             grade_ahead=grade_ahead,
         )
 
-    def _through(self, at: Seconds, values: Scalars, start: float, finish: float, lead_in: float = 0.0) -> Signal:
-        """Passes through each step's value as its foot lands."""
+    def _spline_through_steps(
+        self, at: Seconds, values: Scalars, start: float, finish: float, lead_in: float = 0.0
+    ) -> Signal:
+        """Samples a monotone spline that reaches each step's value as its foot lands."""
         return monotone_spline(at, self.times, np.concatenate([[start, start + lead_in], values[self.REAL], [finish]]))
 
 
-@dataclass(frozen=True)
-class Trip:
-    """Any number of steps, as one segment."""
-
-    segment: Segment
-    end_state: MotionState
-    # In seconds from its start: when the hips pass each mark but the last, and when a leap takes off.
-    mark_times: Seconds = field(default_factory=lambda: np.zeros(0))
-    take_off: float = 0.0
-
-    def reversed(self, end_state: MotionState) -> "Trip":
-        segment = replace(self.segment.reversed(), footprints=[*self.segment.footprints[-3::-1], *end_state.feet[::-1]])
-        return Trip(segment, end_state, self.segment.seconds - self.mark_times[::-1])
-
-
-def trip_of(strides: Strides, starts_in_stride: bool = False) -> Trip:
-    """Where a leg would not reach, the hips sink smoothly. Where a walking knee would snap, the pace gives way."""
-    performer, seconds, spacing = (
-        strides.performer,
-        float(strides.times[-1]),
-        1 / (SAMPLE_RATE * strides.performer.tempo),
-    )
-    grid = np.append(spacing * np.arange(max(ceil(seconds / spacing - 0.5), 1)), seconds)
-    coarse = strides.plan(grid)
-    drops = envelope(_pelvis_drops(strides, coarse), SAMPLE_RATE) * strides.under_way(grid, 0.5)
-
-    gait = strides.course.gait_at(strides.hip_distances(grid[1:]))
-    strains_ankles = bool(np.ptp(strides.levels) > 1e-4 and not performer.legs[0].toes)
-    knee_speeds = leg_ik.knee_speeds(performer.legs, coarse.moved(-np.outer(drops, rot.Z)), grid, strains_ankles) * (
-        gait.running < 0.1
-    )
-    is_level = (
-        np.interp(
-            grid[1:],
-            strides.times[1:-1],
-            np.convolve(np.abs(strides.rises), np.ones(3), "same")[PADDING - 1 : -2 * PADDING],
-        )
-        < 1e-3
-    )
-    easy_speeds = np.maximum(np.where(is_level, gait.knee_speed, 0), EASY_KNEE_SPEED)
-    slowing = envelope(np.maximum(knee_speeds / easy_speeds, 1), SAMPLE_RATE)
-    paced = np.append(0, np.cumsum(np.diff(grid) * slowing))
-    max_speedup = float(np.clip(MAX_KNEE_SPEED / max((knee_speeds / slowing).max(), rot.TINY), 1, MAX_SPEEDUP))
-
-    def planned(times: Seconds) -> Plan:
-        at = np.interp(times, paced, grid)
-        return strides.plan(at).moved(-np.outer(np.interp(at, grid, drops), rot.Z))
-
-    start = float(np.interp(strides.time_at(np.zeros(())), grid, paced)) if starts_in_stride else 0.0
-    settling = SKIPPABLE_SETTLING * (paced[-1] - np.interp(strides.times[-2], grid, paced)) / paced[-1]
-    footprints = [
-        each for each, distance in zip(strides.prints[Strides.REAL], strides.distances[PADDING:]) if distance >= 0
-    ]
-    whole = Segment(float(paced[-1]), planned, max_speedup, not strides.landing, footprints, float(settling))
-    mark_times = np.interp(strides.time_at(strides.course.ends[:-1]), grid, paced) - start
-    take_off = float(np.interp(strides.landing - strides.flight, grid, paced)) - start
-    return Trip(whole.part(start, whole.seconds), strides.end_state, mark_times, take_off)
-
-
 def _opening_width(performer: Performer) -> float:
-    """As a share of the stance at rest: how much wider a foot steps for each radian that it opens.
+    """Returns how much wider a foot steps for each radian that it opens, as a share of the rest stance.
 
-    That keeps the heels apart. A wide stance needs less.
+    The extra width keeps the heels apart. A body with a wide stance or short heels needs less.
     """
     leg = performer.legs[0]
-    return float(OPENING_WIDTH * min(leg.ends[1] / (HEEL_TO_STANCE * abs(leg.rest_ankle[0]) + rot.TINY), 1) ** 3)
-
-
-def _pelvis_drops(strides: Strides, plan: Plan) -> Signal:
-    legs = strides.performer.legs
-    if np.ptp(strides.levels) < 1e-4:
-        return np.maximum(-leg_ik.headroom(legs, plan), 0)
-    room = np.minimum(*(leg.headroom(plan.pose, foot) for leg, foot in zip(legs, plan.feet)))
-    return np.asarray(np.maximum(KNEE_SLACK * strides.performer.leg_length - room, 0))
+    heel_share = leg.ends[1] / (LONG_HEEL * abs(leg.rest_ankle[0]) + rot.TINY)
+    return float(OPENING_WIDTH * min(heel_share, 1) ** 3)

@@ -25,7 +25,7 @@ class Style:
     pelvis_turn: float = 1.0
     arm_swing: float = 1.0
     elbow_swing: float = 1.0
-    # So do these, and a negative value reverses the movement: the toes land first, or the shoulders go with the hips.
+    # These multiply too. A negative value makes the toes land first, or the shoulders turn with the hips.
     heel_strike: float = 1.0
     shoulder_turn: float = 1.0
     # These add degrees. Positive is forwards for the trunk, down for the head, and backwards for the arms.
@@ -34,7 +34,7 @@ class Style:
     arm_middle: float = 0.0
     arm_spread: float = 0.0
     elbow_middle: float = 0.0
-    # In legs: how much lower the hips go.
+    # The hips go lower by this many leg lengths.
     crouch: float = 0.0
     # The walk plays in reverse, which is very nearly how people walk backwards (Grasso, Bianchi and Lacquaniti, 1998).
     is_backwards: bool = False
@@ -68,7 +68,7 @@ STYLES = {
         lean=24, head_pitch=-6, arm_middle=-16, arm_spread=9, elbow_middle=62, crouch=0.11,
     ),
     "BACKWARDS": Style(
-        "Backwards", "Go there backwards", 5,
+        "Backwards", "Walk or run backwards", 5,
         speed=0.76, step=0.74, width=1.2, bounce=0.8, toe_off=0.65, heel_strike=0.6, arm_swing=0.45, elbow_swing=0.5,
         lean=5, arm_spread=3, crouch=0.01, is_backwards=True,
     ),

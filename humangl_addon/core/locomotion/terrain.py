@@ -1,4 +1,4 @@
-"""Surveys the ground along a track: what each foot would meet, and whether anything is in the way."""
+"""Measures the ground along a track: its height under each foot, and whether anything is in the way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,18 +16,27 @@ from .gaits import NARROWEST_WIDTH
 from .performer import TOE_OUT
 from .stage import STANCE_WIDTH, Stage
 
-# In legs: the spacing of the first look, which is then halved wherever the ground bends.
-SPACING, MOST_HALVINGS, FLAT_ENOUGH = 0.14, 4, 1e-3
-SAMPLES_AT_ONCE = 24
-# In legs: how high above the ground a wall is felt for, and how far to each side.
-WALL_HEIGHTS, HALF_WIDTH = np.array([HIGHEST_STEP + 0.02, 1.5]), 0.18
-# In legs: this near to either end it squeezes past things, as it must to reach a chair at a table.
-SQUEEZE = 0.9
-# In legs: the spacing of the result, and the least rise within one space that is an edge.
-RESOLUTION, EDGE = 0.012, 0.022
+# The ground is first sampled at this spacing. The spacing is then halved wherever the ground is not flat.
+COARSE_SPACING = 0.14  # leg lengths
+MAX_HALVINGS = 4
+FLATNESS_TOLERANCE = 1e-3  # leg lengths
+# The finished terrain has samples at this spacing.
+TERRAIN_SPACING = 0.012  # leg lengths
+# A larger change of height between two of those samples is an edge.
+MIN_EDGE_HEIGHT = 0.022  # leg lengths
+# Rays are cast in batches from one height. A batch ends early where the ground's height changes by more than this.
+MAX_BATCH_RISE = 0.05  # leg lengths
+BATCH_SIZE = 24  # rays
+# Rays look for walls at these heights above the ground, and this far to each side of the track.
+WALL_HEIGHTS = np.array([HIGHEST_STEP + 0.02, 1.5])  # leg lengths
+BODY_HALF_WIDTH = 0.18  # leg lengths
+# This close to either end of the track, the figure may squeeze past things, as it must to reach a chair at a table.
+SQUEEZE_DISTANCE = 0.9  # leg lengths
 
 
 class Blocked(HumanGLError):
+    """An obstacle or a drop blocks the track. `name` is the object, and `distance` is where along the track."""
+
     def __init__(self, message: str, name: str, distance: float) -> None:
         super().__init__(message)
         self.name, self.distance = name, distance
@@ -35,7 +44,7 @@ class Blocked(HumanGLError):
 
 @dataclass(frozen=True)
 class Terrain:
-    """Evenly spaced along the track. For each foot, the highest and the lowest ground across its width."""
+    """The highest and the lowest ground across the width of each foot, at even distances along a track."""
 
     distances: Scalars
     # (2, samples)
@@ -49,7 +58,7 @@ class Terrain:
 
     @property
     def climbed(self) -> Scalars:
-        """How far the ground has gone up and down by each distance."""
+        """The total height that the ground has risen and fallen, up to each distance."""
         return np.cumsum(np.abs(np.diff(self.high.mean(0), prepend=self.high[:, 0].mean())))
 
     def high_at(self, side: int, distances: Scalars) -> Scalars:
@@ -60,90 +69,96 @@ class Terrain:
         return np.asarray(np.interp(ends, self.distances, counts) - np.interp(starts, self.distances, counts) > 0.5)
 
 
-def survey(stage: Stage, track: Track, length: float, level: float, leapt: Scalars, behind: float = 0.0) -> Terrain:
-    """From `level` at the track's start, to a foot's length beyond each end. It also looks `behind` the start.
+def survey(stage: Stage, track: Track, length: float, level: float, leap_span: Scalars, behind: float = 0.0) -> Terrain:
+    """Measures the terrain from a little before the track's start to a little beyond `length`.
 
-    `leapt` is the distances of a leap's take-off and landing, if there is one. What is between may be a gap.
+    `level` is the ground's height at the start. `behind` extends the terrain backwards. `leap_span` holds the distances
+    of a leap's take-off and landing, or is empty. The ground between those two may have a gap.
     """
     ground, leg = stage.ground, stage.performer.leg_length
-    way = np.linspace(0, length, max(ceil(length / (SPACING * leg)), 1) + 1)
-    way = way[np.searchsorted(leapt, way) != 1]
-    levels = followed(stage, track.at(way)[0], way, level)
+    coarse = np.linspace(0, length, max(ceil(length / (COARSE_SPACING * leg)), 1) + 1)
+    coarse = coarse[np.searchsorted(leap_span, coarse) != 1]
+    levels = ground_levels_along(stage, track.at(coarse)[0], coarse, level)
     if behind:
-        back = -np.arange(0, behind + SPACING * leg, SPACING * leg)
-        earlier = followed(replace(stage, ground=Unbroken(ground)), track.at(back)[0], back, level)
-        way, levels = np.concatenate([back[:0:-1], way]), np.concatenate([earlier[:0:-1], levels])
-    # Across each foot, wherever between a stand's width and a run's it is put down.
-    lines = []
+        back = -np.arange(0, behind + COARSE_SPACING * leg, COARSE_SPACING * leg)
+        earlier = ground_levels_along(replace(stage, ground=Unbroken(ground)), track.at(back)[0], back, level)
+        coarse, levels = np.concatenate([back[:0:-1], coarse]), np.concatenate([earlier[:0:-1], levels])
+    # Each foot is sampled along both sides of a strip that covers every stance width, from a run's to a stand's.
+    side_offsets = []
     for side, each in enumerate(stage.performer.legs):
         across = [stage.performer.stance(side, width)[0] for width in (NARROWEST_WIDTH, STANCE_WIDTH)]
         slack = np.sin(TOE_OUT) * -each.corners[:, 1].min()
-        lines += [min(across) + each.corners[:, 0].min() - slack, max(across) + each.corners[:, 0].max() + slack]
+        side_offsets += [min(across) + each.corners[:, 0].min() - slack, max(across) + each.corners[:, 0].max() + slack]
 
     def heights_at(distances: Scalars) -> Table:
         points, headings = track.at(distances)
-        points[:, 2] = np.interp(distances, way, levels)
-        found = ground.heights(points[:, None] + np.outer(lines, np.ones(3)) * leftwards(headings)[:, None], leg)
+        points[:, 2] = np.interp(distances, coarse, levels)
+        found = ground.heights(points[:, None] + np.outer(side_offsets, np.ones(3)) * leftwards(headings)[:, None], leg)
         return np.asarray(np.maximum(found, points[:, 2:] - 2 * HIGHEST_STEP * leg))
 
-    beyond = SPACING * leg * np.arange(1, 4)
-    distances = np.concatenate([way[0] - beyond[::-1], way, length + beyond])
+    beyond = COARSE_SPACING * leg * np.arange(1, 4)
+    distances = np.concatenate([coarse[0] - beyond[::-1], coarse, length + beyond])
     heights = heights_at(distances)
-    for _ in range(MOST_HALVINGS):
+    for _ in range(MAX_HALVINGS):
         slopes = np.diff(heights, axis=0) / np.diff(distances)[:, None]
         bends = np.pad(np.abs(np.diff(slopes, axis=0)).max(-1), 1)
-        is_uneven = np.maximum(bends[1:], bends[:-1]) * np.diff(distances) > FLAT_ENOUGH * leg
-        # Beside an edge the ground is flat, however much it bends there.
-        is_uneven &= np.abs(np.diff(heights, axis=0)).max(-1) > FLAT_ENOUGH * leg / 10
+        is_uneven = np.maximum(bends[1:], bends[:-1]) * np.diff(distances) > FLATNESS_TOLERANCE * leg
+        # A level interval beside an edge needs no more samples, although the slope changes sharply at its end.
+        is_uneven &= np.abs(np.diff(heights, axis=0)).max(-1) > FLATNESS_TOLERANCE * leg / 10
         if not is_uneven.any():
             break
         middles = (distances[1:] + distances[:-1])[is_uneven] / 2
         order = np.argsort(np.concatenate([distances, middles]))
-        distances, heights = (
-            np.concatenate([distances, middles])[order],
-            np.concatenate([heights, heights_at(middles)])[order],
-        )
-    even = np.arange(distances[0], distances[-1], RESOLUTION * leg)
+        distances = np.concatenate([distances, middles])[order]
+        heights = np.concatenate([heights, heights_at(middles)])[order]
+    even = np.arange(distances[0], distances[-1], TERRAIN_SPACING * leg)
     by_foot = np.array([np.interp(even, distances, line) for line in heights.T]).reshape(2, 2, -1)
-    has_edge = np.abs(np.diff(by_foot, prepend=by_foot[..., :1])).max(1) > EDGE * leg
+    has_edge = np.abs(np.diff(by_foot, prepend=by_foot[..., :1])).max(1) > MIN_EDGE_HEIGHT * leg
     return Terrain(even, by_foot.max(1), by_foot.min(1), has_edge)
 
 
-def followed(stage: Stage, points: ModelVectors, distances: Scalars, level: float) -> Scalars:
-    """The ground's height at each point, where each is within a step of the one before."""
+def ground_levels_along(stage: Stage, points: ModelVectors, distances: Scalars, level: float) -> Scalars:
+    """Returns the ground's height at each point, starting from `level`. Raises `Blocked` at a drop or a wall."""
     ground, leg, levels = stage.ground, stage.performer.leg_length, [level]
     while len(levels) < len(points):
-        ahead = points[len(levels) : len(levels) + SAMPLES_AT_ONCE] * (1, 1, 0) + levels[-1] * rot.Z
+        ahead = points[len(levels) : len(levels) + BATCH_SIZE] * (1, 1, 0) + levels[-1] * rot.Z
         found = ground.heights(ahead, leg)
-        # Past a change of level, the rays started at the wrong height.
-        (changes,) = np.nonzero(np.abs(found - levels[-1]) > 0.05 * leg)
+        # The rays beyond a change of level started at the wrong height, so the next batch casts them again.
+        (changes,) = np.nonzero(np.abs(found - levels[-1]) > MAX_BATCH_RISE * leg)
         count, last = changes[0] + 1 if len(changes) else len(found), levels[-1]
         if found[count - 1] < last - HIGHEST_STEP * leg:
             levels += [*found[: count - 1]]
             _require_no_wall(stage, points, distances, levels)
-            edge = ground.cast((points[len(levels) - 1] * (1, 1, 0) + (levels[-1] + 0.01) * rot.Z)[None], -rot.Z).names[
-                0
-            ]
+            above_last_point = points[len(levels) - 1] * (1, 1, 0) + (levels[-1] + 0.01) * rot.Z
+            edge = ground.cast(above_last_point[None], -rot.Z).names[0]
             where = f'at the edge of "{edge}"' if edge else "in the floor"
-            raise Blocked(f"There is a drop in the way, {where}", edge, float(distances[len(levels) - 1]))
+            raise Blocked(
+                f"There is a drop in the way, {where}: add a mark that leads around it",
+                edge,
+                float(distances[len(levels) - 1]),
+            )
         levels += [*found[:count]]
     _require_no_wall(stage, points, distances, levels)
     return np.array(levels)
 
 
 def _require_no_wall(stage: Stage, points: ModelVectors, distances: Scalars, levels: Sequence[float]) -> None:
-    """Feels ahead, and in the open also beside the body and up through it, where a table's top would be."""
+    """Raises `Blocked` if a ray along the path hits something.
+
+    Away from the ends of the path, rays are also cast beside the body, and up through it to find a table top.
+    """
     if not stage.ground.has_obstacles:
         return
     leg, count = stage.performer.leg_length, len(levels)
-    way = points[:count] * (1, 1, 0) + np.outer(levels, rot.Z)
-    raised = way[:, None] + np.outer(WALL_HEIGHTS, rot.Z) * leg
+    ground_points = points[:count] * (1, 1, 0) + np.outer(levels, rot.Z)
+    raised = ground_points[:, None] + np.outer(WALL_HEIGHTS, rot.Z) * leg
     ahead = np.diff(raised, axis=0)
-    beside = HALF_WIDTH * leg * rot.unit(rot.cross(rot.Z, ahead[:, :1]))
+    beside = BODY_HALF_WIDTH * leg * rot.unit(rot.cross(rot.Z, ahead[:, :1]))
     origins = np.concatenate([raised[:-1], raised[:-1, :1] + beside, raised[:-1, :1] - beside, raised[:-1, :1]], 1)
     rays = np.concatenate([ahead, ahead[:, :1], ahead[:, :1], np.diff(raised[:-1], axis=1)], 1)
-    is_in_the_open = np.minimum(distances, distances[-1] - distances)[: count - 1] > SQUEEZE * leg
+    is_in_the_open = np.minimum(distances, distances[-1] - distances)[: count - 1] > SQUEEZE_DISTANCE * leg
     rows, columns = np.nonzero(is_in_the_open[:, None] | (np.arange(rays.shape[1]) < len(WALL_HEIGHTS)))
     casts = stage.ground.cast(origins[rows, columns], rays[rows, columns], 1.0)
     for ray in np.flatnonzero(np.isfinite(casts.distances))[:1]:
-        raise Blocked(f'"{casts.names[ray]}" is in the way', casts.names[ray], float(distances[rows[ray]]))
+        name = casts.names[ray]
+        raise Blocked(f'"{name}" is in the way: move it, or add a mark beside it', name, float(distances[rows[ray]]))

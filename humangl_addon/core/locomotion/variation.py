@@ -1,15 +1,15 @@
-"""Each figure's own small differences, so that no two move alike. They never change how fast it travels."""
+"""Gives each figure small differences of its own, so that no two move alike. They never change its speed of travel."""
 
 from dataclasses import dataclass
 from math import sin, tau
 
-# The largest differences. The first three are shares of the usual value, and the others are degrees.
-MAX_STEP_CHANGE = 0.04
-MAX_STEP_DRIFT = 0.08
-MAX_ARM_CHANGE = 0.16
-MAX_LEAN = 1.5
-MAX_ELBOW = 5.0
-MAX_IDLE_CHANGE = 0.18
+# These are the largest differences, in either direction.
+MAX_STEP_CHANGE = 0.04  # share of the step length
+MAX_STEP_DRIFT = 0.08  # share of the step length
+MAX_ARM_CHANGE = 0.16  # share of the arm swing
+MAX_LEAN = 1.5  # degrees
+MAX_ELBOW = 5.0  # degrees
+MAX_IDLE_CHANGE = 0.18  # share of the idle's rate
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Variation:
 
     @property
     def phase(self) -> float:
-        """In cycles. The golden ratio spreads any number of phases evenly."""
+        """The starting phase, in cycles. Multiples of the golden ratio spread any number of phases evenly."""
         return self.seed * 0.618034 % 1
 
     @property
@@ -59,5 +59,5 @@ class Variation:
         return 1 + MAX_IDLE_CHANGE * self._signed(17)
 
     def _signed(self, prime: int) -> float:
-        """From −1 to 1. The square roots of primes keep the differences unrelated to each other."""
+        """Returns a value from −1 to 1. Each prime gives values that are unrelated to those of the others."""
         return sin(tau * self.seed * prime**0.5)
