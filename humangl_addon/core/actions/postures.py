@@ -1,4 +1,4 @@
-"""Resting in a posture, such as sitting or holding a pose, and getting up from it."""
+"""Holds a figure in a posture, such as sitting or a pose, and gets it up again."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -20,20 +20,20 @@ from ..world.marks import Mark
 
 @dataclass(frozen=True)
 class HeldPosture:
-    """A figure leaves it by playing `way_down` in reverse."""
+    """A pose that a figure rests in. The figure gets up by playing `way_down` in reverse."""
 
     stage: Stage
     pose: Pose
     way_down: Sequence[Segment]
     seat: Mark | None = None
     fidgets: bool = True
-    # For a pose that is held on a seat: how it sat before.
+    # For a pose that is held on a seat, this is the plain sitting posture that came before it.
     under: "HeldPosture | None" = None
-    # The share of the last part of getting up that a first step may take over.
+    # A first step may replace this share of the last segment of getting up.
     rising_overlap: float = 0.0
 
     def held(self, seconds: float) -> Segment:
-        """It breathes and looks about, and its hands stay where they lie."""
+        """Returns the held pose. A figure that `fidgets` breathes and looks around, while its hands stay in place."""
         performer = self.stage.performer
 
         def at(times: Seconds) -> Pose:

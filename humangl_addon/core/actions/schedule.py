@@ -18,7 +18,7 @@ from .layers import gesture_layer, joining, stack
 from .postures import resting
 from .script import Beat, BeatError, Gesture, Performance, PlannedBeats
 
-# It gets the beats from its own onwards, so that it can see what comes next.
+# A planner gets its own beat and all the later ones, so that it can see what comes next.
 Planner = Callable[[Stage, MotionState, Sequence[Beat]], PlannedBeats]
 
 PLANNERS: dict[str, Planner] = {
@@ -38,19 +38,19 @@ def direct(
     stage: Stage,
     beats: Sequence[Beat],
     gestures: Sequence[Gesture] = (),
-    going_on: Pose | None = None,
+    lead_in: Pose | None = None,
     idle_frames: Callable[[int], int] = lambda _last: 0,
 ) -> Performance:
-    """From a stand on the root. A beat that cannot be done raises `BeatError`.
+    """Performs the beats and gestures, from a stand on the root. A beat that cannot be done raises `BeatError`.
 
-    `going_on` is a motion that the figure is in, from one frame before the start.
-    `idle_frames` gets the last frame of the beats and gestures, and returns how many frames of idling follow.
+    `lead_in` is a motion that the figure is already in, from one frame before the start. `idle_frames` gets the last
+    frame of the beats and gestures, and returns how many frames of idling follow.
     """
     fps, leg_length = stage.fps, stage.performer.leg_length
     stage.ground.start_on(leg_length)
-    if going_on and not beats:
-        return Performance(gesture_layer.apply(stage, going_on.frames(slice(1, None)), gestures), [], [])
-    entry = joining.Entry.after(stage, going_on.frames(slice(2))) if going_on else None
+    if lead_in and not beats:
+        return Performance(gesture_layer.apply(stage, lead_in.frames(slice(1, None)), gestures), [], [])
+    entry = joining.Entry.after(stage, lead_in.frames(slice(2))) if lead_in else None
     timeline: list[Segment] = []
     if entry:
         state = entry.state(stage, GaitChoice())
@@ -64,12 +64,14 @@ def direct(
     frame, spans = round(total_seconds(timeline) * fps), list[tuple[int, int]]()
     while len(spans) < len(beats):
         try:
-            timing.require_duration(frame / fps + travel.least_seconds(stage, state, beats[len(spans)]), fps)
+            timing.require_duration(frame / fps + travel.min_seconds(stage, state, beats[len(spans)]), fps)
             planned = PLANNERS[beats[len(spans)].kind](stage, state, beats[len(spans) :])
             state = planned.end_state
             for segments in planned.segments:
                 rest = partial(resting, stage, state) if segments is planned.segments[-1] else None
-                segments = timing.on_whole_frames(timing.lasting(segments, beats[len(spans)].seconds, rest, fps), fps)
+                segments = timing.on_whole_frames(
+                    timing.fitted_to_time(segments, beats[len(spans)].seconds, rest, fps), fps
+                )
                 last = frame + round(total_seconds(segments) * fps)
                 timing.require_duration(last / fps, fps)
                 timeline += segments

@@ -1,4 +1,4 @@
-"""What a figure is told to do, and what comes of it. All of it is in the figure's model space."""
+"""The inputs and the result of directing: beats, gestures and the performance. All are in the figure's model space."""
 
 from dataclasses import dataclass
 
@@ -26,7 +26,7 @@ class Beat:
     # WALK, RUN, WAIT, TURN, SIT, STAND, JUMP, POSE or CLIP.
     kind: str
     mark: Mark | None = None
-    # Zero for as long as it naturally takes.
+    # At zero, the beat takes its natural time.
     seconds: float = 0.0
     pose: StoredPose | None = None
     clip: Clip | None = None
@@ -39,21 +39,21 @@ class Beat:
 class Gesture:
     # WAVE, POINT, LOOK, NOD, REACH or POSE.
     kind: str
-    # Counted from the performance's first frame, both included. They may lie outside it.
+    # The gesture includes both frames. They count from the performance's start, and may lie outside the performance.
     first: int
     last: int
-    # (last - first + 1, 3): where its object is on each of those frames.
+    # (last - first + 1, 3): where the target is on each of those frames.
     target: ModelVectors | None = None
     pose: StoredPose | None = None
-    # The arm that makes it or, for a pose, the upper body. Unset, it takes the one that suits.
+    # The arm that makes the gesture. With None, the gesture chooses an arm, and a pose uses the upper body.
     region: Region | None = None
 
 
 @dataclass(frozen=True)
 class PlannedBeats:
-    """What a beat's planner returns. It may take on the next beats too, if they flow from its own."""
+    """The result of a beat's planner. It also covers the next beats if they flow from the planner's own."""
 
-    # For each beat, at its natural speed or already near to its given time.
+    # Each beat has a list of segments, at their natural speed or already close to the beat's given time.
     segments: list[list[Segment]]
     end_state: MotionState
 

@@ -1,4 +1,4 @@
-"""A spot on the ground, from which a figure stands on the origin, facing −Y, on a floor at zero."""
+"""A spot is a local space on the ground, in which a figure stands on the origin of a level floor and faces −Y."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,8 @@ from ..locomotion.stage import Stage
 from ..math import rotations as rot
 from ..math.arrays import ModelRotations, ModelVectors
 from .pose_transition import MovingPose, PoseTransition, natural_time
+
+MAX_TRANSITION_SPEEDUP = 1.5  # factor on the speed
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ class Spot:
 
     @classmethod
     def under(cls, stage: Stage, state: MotionState) -> "Spot":
-        """It slopes as the ground does."""
+        """Returns the spot under the figure's feet, tilted to the slope of the ground."""
         left, right = state.feet
         up = rot.unit(rot.rotate(left.tilt, rot.Z) + rot.rotate(right.tilt, rot.Z))
         middle = (left.place + right.place) / 2
@@ -38,21 +40,23 @@ class Spot:
         return np.asarray(self.place + rot.rotate(self.turn, local))
 
     def put(self, local: Pose) -> Pose:
+        """Converts a pose from the spot's space to model space."""
         top = local.body.top
         pivot, turned = self.skeleton.offset(top), local.changed({top: rot.multiply(self.turn, local.rotation(top))})
         return Pose(local.body, turned.rotations, self.point(local.shift + pivot) - pivot)
 
     def local(self, pose: Pose) -> Pose:
+        """Converts a pose from model space to the spot's space."""
         back = rot.inverse(self.turn)
         return Spot(self.skeleton, -rot.rotate(back, self.place), back).put(pose)
 
     def transition(
         self, stage: Stage, start: Pose | MovingPose, end: Pose | MovingPose, seconds: float = 0.0
     ) -> Segment:
-        """Between poses as this spot sees them."""
+        """Returns a transition in model space between two poses that are given in the spot's space."""
         first, last = (each if isinstance(each, MovingPose) else MovingPose(each) for each in (start, end))
         seconds = seconds or natural_time(self.skeleton, first.pose, last.pose, stage.performer.tempo)
-        # Whole frames, so that a clip that comes next is played on its own.
+        # The time is rounded to whole frames, so that a clip which follows is sampled exactly on its own frames.
         seconds = max(round(seconds * stage.fps), 1) / stage.fps
         transition = PoseTransition(self.skeleton, first, last, seconds)
-        return Segment(seconds, lambda times: self.put(transition.at(times)), 1.5, False)
+        return Segment(seconds, lambda times: self.put(transition.at(times)), MAX_TRANSITION_SPEEDUP, False)

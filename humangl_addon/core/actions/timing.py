@@ -10,34 +10,34 @@ from ..locomotion.segments import Segment, total_seconds
 from ..math import rotations as rot
 
 MAX_FRAMES = 100_000
-# How many times as long as its natural time a segment can be made to take.
+# A segment can be stretched to this many times its natural time.
 MAX_SLOWDOWN = 1.6
 
 
 def require_duration(seconds: float, fps: float) -> None:
     if seconds * fps > MAX_FRAMES + 0.5:
-        raise HumanGLError(f"That takes the performance past the limit of {MAX_FRAMES:,} frames")
+        raise HumanGLError(f"The performance would pass the limit of {MAX_FRAMES:,} frames: shorten or remove a beat")
 
 
-def least_seconds(segments: list[Segment]) -> float:
+def min_seconds(segments: list[Segment]) -> float:
     return sum(segment.seconds / segment.max_speedup for segment in segments)
 
 
-def lasting(
+def fitted_to_time(
     segments: list[Segment], seconds: float, rest: Callable[[float], Segment] | None, fps: float
 ) -> list[Segment]:
-    """Speeds the segments up or slows them down. Any time that is left over is spent in `rest`.
+    """Speeds the segments up or slows them down to take `seconds`. Any time that is left over is spent in `rest`.
 
-    A beat that flows into the next has no rest, and is slowed down as far as it takes.
+    A beat that flows into the next has no `rest`, and is slowed down as far as needed.
     """
     natural = total_seconds(segments)
     if not seconds:
         return segments if natural or rest is None else [rest(1 / fps)]
-    least = least_seconds(segments)
-    if seconds < least - 0.5 / fps:
-        raise HumanGLError(f"It needs at least {ceil(least * 10) / 10:.1f} seconds")
+    shortest = min_seconds(segments)
+    if seconds < shortest - 0.5 / fps:
+        raise HumanGLError(f"Give the beat more time: it needs at least {ceil(shortest * 10) / 10:.1f} seconds")
     if seconds < natural:
-        hurry = min((natural - seconds) / max(natural - least, rot.TINY), 1)
+        hurry = min((natural - seconds) / max(natural - shortest, rot.TINY), 1)
         return [each.stretched(each.seconds * (1 - hurry * (1 - 1 / each.max_speedup))) for each in segments]
     stretchable = total_seconds([segment for segment in segments if segment.can_slow_down])
     factor = min(1 + (seconds - natural) / stretchable, MAX_SLOWDOWN if rest else np.inf) if stretchable else 1

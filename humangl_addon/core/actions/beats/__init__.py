@@ -1,1 +1,1 @@
-"""One file for each kind of beat. `schedule.PLANNERS` lists them."""
+"""Each kind of beat has its planner in one file here. `schedule.PLANNERS` lists them."""

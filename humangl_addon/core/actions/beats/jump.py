@@ -1,4 +1,4 @@
-"""Jump: from a stand, ahead, to a mark, or onto one. A leap out of a run is part of that run's trip."""
+"""The Jump beat: a standing jump forwards, to a mark or onto one. A leap out of a run is planned in `travel`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -20,50 +20,65 @@ from ...world.marks import Mark
 from ...world.track import Track
 from ..postures import get_up
 from ..script import Beat, PlannedBeats
-from ..seats import footprint_of, tops
+from ..seats import ground_rectangle_of, top_heights
 
-# In legs: the furthest, the highest and the deepest jump, and how far inside an edge it lands.
-FURTHEST, HIGHEST, DEEPEST, WELL_ON = 2.1, 0.8, 1.8, 0.4
-# Of the usual, since the push of a high jump is too brief for all of it.
-ARM_SWING = 0.65
+MAX_DISTANCE = 2.1  # leg lengths
+MAX_CLIMB = 0.8  # leg lengths
+MAX_DROP = 1.8  # leg lengths
+# A figure that jumps onto an object lands this far inside its edges.
+LANDING_MARGIN = 0.4  # leg lengths
+# A figure turns to face its landing place only if that is further away than this.
+MIN_FACING_DISTANCE = 0.1  # leg lengths
+# A jump's size grows from this value with its distance and its change of height, up to 1.
+MIN_SIZE = 0.7
+SIZE_PER_DISTANCE = 0.3  # per leg length
+# The push of a high jump is too brief for a full swing of the arms.
+ARM_SWING = 0.65  # share of the full swing
 
 
 def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeats:
     beat, leg = beats[0], stage.performer.leg_length
     segments, state = get_up(state)
-    place = _landing(stage, state, beat.mark)
+    place = _landing_place(stage, state, beat.mark)
     reach, climb = float(rot.length((place - state.place)[:2])), float(place[2] - state.place[2])
     name = f'"{beat.mark.name}"' if beat.mark else "The ground ahead"
-    for what, amount, most in (("far", reach, FURTHEST), ("high", climb, HIGHEST), ("far down", -climb, DEEPEST)):
-        if amount > most * leg:
+    for what, amount, limit in (
+        ("far", reach, MAX_DISTANCE),
+        ("high", climb, MAX_CLIMB),
+        ("far down", -climb, MAX_DROP),
+    ):
+        if amount > limit * leg:
             measure = f"{amount:.2f} m" if np.isfinite(amount) else "bottomless"
-            raise HumanGLError(f"{name} is too {what} to jump to: it is {measure}, and the most is {most * leg:.2f} m")
-    if reach > 0.1 * leg:
+            raise HumanGLError(
+                f"{name} is too {what} to jump to: it is {measure}, and the limit is {limit * leg:.2f} m"
+            )
+    if reach > MIN_FACING_DISTANCE * leg:
         trip = turn_on_the_spot(stage, state, float(heading_of(place - state.place)))
         segments, state = [*segments, trip.segment], trip.end_state
     end = stage.standing_at(place, state.heading)
-    size = float(np.clip(0.7 + 0.3 * (reach + abs(end.place[2] - state.place[2])) / leg, 0, 1))
+    distance = reach + abs(end.place[2] - state.place[2])
+    size = float(np.clip(MIN_SIZE + SIZE_PER_DISTANCE * distance / leg, 0, 1))
     track = Track.straight(state.place, float(heading_of(end.place - state.place)))
     jump, whole, obstacle = clearing_jump(stage, state, end, track, reach, size, ARM_SWING)
     if obstacle is not None:
-        raise HumanGLError(f'"{obstacle}" is in the way of the jump')
-    # The crouch and the recovery can be hurried, but not the fall between them.
-    dip, recover, _ = jump.unhurried
-    cuts = pairwise((0, dip, whole.seconds - recover, whole.seconds))
+        raise HumanGLError(f'"{obstacle}" is in the way of the jump: move it, or jump from another place')
+    # The crouch and the recovery can be hurried, but not the flight between them.
+    crouch_time, recovery_time, _ = jump.unhurried
+    cuts = pairwise((0, crouch_time, whole.seconds - recovery_time, whole.seconds))
     crouching, flying, recovering = (whole.part(start, stop) for start, stop in cuts)
     crouching = replace(crouching, max_speedup=2.0).eased(last_speed=1)
     recovering = replace(recovering, max_speedup=2.0).eased(first_speed=1)
     return PlannedBeats([[*segments, crouching, flying, recovering]], end)
 
 
-def _landing(stage: Stage, state: MotionState, mark: Mark | None) -> ModelVectors:
+def _landing_place(stage: Stage, state: MotionState, mark: Mark | None) -> ModelVectors:
     leg = stage.performer.leg_length
     if mark and mark.corners is not None:
-        centre, axes, half = footprint_of(mark.corners)
-        slack = np.maximum(half - WELL_ON * leg, 0)
+        centre, axes, half = ground_rectangle_of(mark.corners)
+        slack = np.maximum(half - LANDING_MARGIN * leg, 0)
         place = centre + np.clip((state.place - centre) @ axes.T, -slack, slack) @ axes
-        if np.isfinite(top := tops(stage, mark.corners, place[None])[0]):
+        if np.isfinite(top := top_heights(stage, mark.corners, place[None])[0]):
             return np.asarray(place + top * rot.Z)
-    place = mark.points[-1] if mark else state.place + forwards(state.heading) * jump_flight.DISTANCE * leg
-    near = place * (1, 1, 0) + max(place[2], state.place[2] + (HIGHEST - HIGHEST_STEP) * leg) * rot.Z
+    place = mark.points[-1] if mark else state.place + forwards(state.heading) * jump_flight.JUMP_DISTANCE * leg
+    near = place * (1, 1, 0) + max(place[2], state.place[2] + (MAX_CLIMB - HIGHEST_STEP) * leg) * rot.Z
     return np.append(place[:2], stage.ground.heights(near, leg))

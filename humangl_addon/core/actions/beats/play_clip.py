@@ -1,4 +1,4 @@
-"""Clip: plays a capture from where the figure is, on that level."""
+"""The Clip beat: the figure plays a capture, starting from its place and staying at that height."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,9 +18,9 @@ from ..postures import get_up, standing_pose
 from ..script import Beat, PlannedBeats
 from ..spots import Spot
 
-MAX_CLIP_SPEEDUP = 4.0
-# In legs: how much higher or lower the ground may be where the clip ends.
-MAX_LEVEL_CHANGE = 0.12
+MAX_CLIP_SPEEDUP = 4.0  # factor on the speed
+# The ground may be this much higher or lower where the clip ends.
+MAX_LEVEL_CHANGE = 0.12  # leg lengths
 
 
 def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeats:
@@ -34,10 +34,10 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
     clip = Pose.joined([clip] * (1 if len(clip.shift) > 1 else 2))
     first, way = MovingPose.on(clip.frames(slice(2)), 0, fps), [stand]
     seconds = natural_time(skeleton, stand, first.pose, stage.performer.tempo)
-    # It takes some room to get up to speed, and to stop.
+    # The clip starts further ahead, which gives the figure room to get up to speed.
     offset = first.speed * (1, 1, 0) * seconds / 2
     if is_low(skeleton, first.pose):
-        *down, arrived = floor_poses.way_to(skeleton, poses_down(stage, stand), first.pose)
+        *down, arrived = floor_poses.poses_leading_to(skeleton, poses_down(stage, stand), first.pose)
         way, offset = [stand, *down], arrived.shift - first.pose.shift
     clip = clip.moved(offset)
     segments += through_poses(stage, spot, way)
@@ -48,40 +48,34 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
 
     segments.append(Segment((clip.frame_count - 1) / fps, at, MAX_CLIP_SPEEDUP))
     last = MovingPose.on(clip.frames(slice(-2, None)), 1, fps)
-    heading, seconds = (
-        state.heading + last.pose.heading(),
-        natural_time(skeleton, last.pose, last.pose, stage.performer.tempo),
-    )
+    heading = state.heading + last.pose.heading()
+    seconds = natural_time(skeleton, last.pose, last.pose, stage.performer.tempo)
     if not is_low(skeleton, last.pose):
         ankles = np.mean([leg.limb.position(last.pose) for leg in stage.performer.legs], axis=0)
-        seconds += (
-            natural_time(
-                skeleton,
-                last.pose,
-                stand.turned(last.pose.heading()).moved(last.pose.shift * (1, 1, 0)),
-                stage.performer.tempo,
-            )
-            / 3
-        )
+        stand_under_hips = stand.turned(last.pose.heading()).moved(last.pose.shift * (1, 1, 0))
+        seconds += natural_time(skeleton, last.pose, stand_under_hips, stage.performer.tempo) / 3
         end = _stand_near(stage, spot.point((ankles + last.speed * seconds / 2) * (1, 1, 0)), heading)
-        return PlannedBeats(
-            [[*segments, spot.transition(stage, last, spot.local(standing_pose(stage, end)), seconds)]], end
-        )
-    # It stays down, and will get up wherever the way down to that pose starts.
+        stopping = spot.transition(stage, last, spot.local(standing_pose(stage, end)), seconds)
+        return PlannedBeats([[*segments, stopping]], end)
+    # The clip ends on the floor, so the figure stays down. It will get up where the way down to that pose would start.
     local = last.pose.turned(-last.pose.heading())
-    arrived = floor_poses.way_to(skeleton, poses_down(stage, stand), local)[-1]
+    arrived = floor_poses.poses_leading_to(skeleton, poses_down(stage, stand), local)[-1]
     back = rot.rotate(rot.about(rot.Z, last.pose.heading()), arrived.shift)
     end = _stand_near(stage, spot.point((last.pose.shift - back) * (1, 1, 0)), heading)
     under = Spot.under(stage, end)
     stand = under.local(standing_pose(stage, end))
-    way = [stand, *floor_poses.way_to(skeleton, poses_down(stage, stand), local)[:-1], under.local(spot.put(last.pose))]
+    way = [
+        stand,
+        *floor_poses.poses_leading_to(skeleton, poses_down(stage, stand), local)[:-1],
+        under.local(spot.put(last.pose)),
+    ]
     rest = OnTheFloor(stage, spot.put(last.pose), through_poses(stage, under, way), fidgets=False, way=way)
     return PlannedBeats([[*segments, spot.transition(stage, last, last.pose, seconds)]], MotionState(end.feet, rest))
 
 
 def _stand_near(stage: Stage, place: ModelVectors, heading: float) -> MotionState:
-    """A clip is played on one level, so it must end on that level."""
+    """Returns the standing state at the clip's end. Raises an error if the ground there is at another height."""
     end = stage.standing_at(place, heading)
     if abs(end.place[2] - place[2]) > MAX_LEVEL_CHANGE * stage.performer.leg_length:
-        raise HumanGLError("A clip is played on one level, and this one ends where the ground is on another")
+        raise HumanGLError("A clip plays on one level, but this one ends on higher or lower ground: start it elsewhere")
     return end

@@ -1,4 +1,4 @@
-"""Sit: goes to a seat and sits on it, or sits on the floor."""
+"""The Sit beat: the figure goes to a seat and sits on it, or sits on the floor."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,7 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
         segments, state = getting_down.to_the_floor(stage, state, None)
         return PlannedBeats([segments], state)
     if isinstance(posture, HeldPosture) and posture.seat and posture.seat.name == mark.name:
-        # It is there already, and has only to drop any pose.
+        # The figure is on this seat already, so it only leaves any pose that it holds there.
         seated = posture.under or posture
         dropping = posture.rising()[: len(posture.way_down) - len(seated.way_down)]
         return PlannedBeats([dropping], MotionState(state.feet, seated))

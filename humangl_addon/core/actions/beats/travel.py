@@ -1,4 +1,4 @@
-"""Walk and Run. Beats that flow into each other are planned as one trip, which may end in a leap or on a seat."""
+"""The Walk and Run beats. Beats that flow into each other are planned as one trip, which may end in a leap or a Sit."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +8,11 @@ import numpy as np
 
 from ...errors import HumanGLError
 from ...locomotion.footstep_planner import plan_trip, turn_on_the_spot
-from ...locomotion.gait_fitting import GaitChoice, gait_for, unfitted
+from ...locomotion.gait_fitting import GaitChoice, estimated_gait, gait_for
 from ...locomotion.gaits import GAIT_NAMES, Gait
-from ...locomotion.segments import MotionState, Segment, flowing_on, total_seconds
+from ...locomotion.segments import MotionState, Segment, total_seconds, without_final_settling
 from ...locomotion.stage import Stage
-from ...locomotion.trips import gait_in_stride, leaving_stride, plan_backwards
+from ...locomotion.trips import gait_in_stride, plan_backwards, with_entry_gait
 from ...math import rotations as rot
 from ...math.arrays import Scalars
 from .. import sitting_down, timing
@@ -20,25 +20,30 @@ from ..postures import get_up
 from ..route_planning import STAND_SECONDS, Route, Stretch, find_route, flowing_stretches, gait_choice_of, line_length
 from ..script import Beat, PlannedBeats
 
-# As shares of its natural speed: from a stroll to a very brisk walk.
-SPEED_RANGE = (0.3, 1.75)
-# Speeds are rounded to this, so that few gaits have to be fitted.
-SPEED_STEP = 0.025
-TIMING_ROUNDS = 6
-# About what these add to a walk: each leg's length of climbing, and turning round and sitting down.
-CLIMBING_SECONDS = 1.9
+# The speed of a timed beat ranges from a stroll to a very brisk walk.
+SPEED_RANGE = (0.3, 1.75)  # shares of the natural speed
+# Speeds are rounded to multiples of this, so that few gaits have to be fitted.
+SPEED_STEP = 0.025  # share of the natural speed
+MAX_TIMING_ITERATIONS = 6
+# Each iteration multiplies the speed by the ratio of the time taken to the time wanted, raised to this power.
+CORRECTION_EXPONENT = 1.15
+# These estimate the time that climbing, and turning around and sitting down, add to a walk.
+CLIMBING_SECONDS = 1.9  # per leg length of climb
 SEAT_SECONDS = 2.4
-# A beat is near enough to its time if it must be stretched by less than this share.
-TIMING_TOLERANCE = 0.06
-# As a share of a natural step. Any more speed comes from quicker steps.
-LONGEST_TIMED_STEP = 1.09
-# In radians a second. A walking knee that is quicker looks like a snap.
-MAX_TIMED_KNEE_SPEED = np.radians(720)
+# A beat whose time is wrong by less than this keeps its speed, and is stretched to fit.
+TIMING_TOLERANCE = 0.06  # share of its time
+# A beat that fills less of its time than this stops on its mark and waits. For a run before a leap, that is an error.
+MIN_FLOWING_TIME_SHARE = 0.8
+MIN_LEAPING_TIME_SHARE = 0.4
+# Any more speed comes from quicker steps.
+MAX_TIMED_STEP_LENGTH = 1.09  # natural steps
+# A faster knee looks like a snap in a walk.
+MAX_TIMED_KNEE_SPEED = np.radians(720)  # per second
 # No walk or run is this many times as fast as its natural speed.
 MAX_SPEEDUP = 3.0
-# In legs: the longest beat, and how near a mark must be to stop on it when the figure is in stride.
-MAX_DISTANCE = 6000
-ROOM_TO_FLOW_IN = 2.5
+MAX_DISTANCE = 6000  # leg lengths in one beat
+# A figure that is already in stride stops first if its mark is nearer than this.
+MIN_FLOW_IN_DISTANCE = 2.5  # leg lengths
 
 
 def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeats:
@@ -48,28 +53,29 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
         return _on_the_spot(stage, state, rising, stretches[0])
     while True:
         route = find_route(stage, state, stretches)
-        planned, too_slow = _timed(stage, state, flowing_on(rising), route)
-        if too_slow is None:
+        planned, too_early = _plan_timed(stage, state, without_final_settling(rising), route)
+        if too_early is None:
             return planned
         # That beat has time to spare, so it stops on its mark and waits there.
-        stretches = route.stretches[: too_slow + 1]
+        stretches = route.stretches[: too_early + 1]
 
 
 def flows_from_stride(stage: Stage, state: MotionState, beat: Beat) -> bool:
+    """Returns whether a figure that is already in stride can start this beat without stopping first."""
     if beat.kind not in GAIT_NAMES or beat.style.is_backwards:
         return False
     room = np.inf if beat.mark is None else rot.length((beat.mark.points[0] - state.place)[:2])
-    return bool(room > ROOM_TO_FLOW_IN * stage.performer.leg_length)
+    return bool(room > MIN_FLOW_IN_DISTANCE * stage.performer.leg_length)
 
 
-def least_seconds(stage: Stage, state: MotionState, beat: Beat) -> float:
-    """A quick lower bound, so that a beat which is far too long is refused before it is planned."""
+def min_seconds(stage: Stage, state: MotionState, beat: Beat) -> float:
+    """Returns a cheap lower bound on the beat's time, so that a far too long beat is refused before it is planned."""
     if beat.mark is None or beat.kind not in (*GAIT_NAMES, "SIT"):
         return beat.seconds
     distance, limit = line_length(state.place, beat.mark.points), MAX_DISTANCE * stage.performer.leg_length
     if distance > limit:
-        raise HumanGLError(f'"{beat.mark.name}" is too far: the limit is {limit:,.0f} m')
-    speed = unfitted(stage.performer, gait_choice_of(beat)).speed
+        raise HumanGLError(f'"{beat.mark.name}" is too far: the limit is {limit:,.0f} m. Move it closer')
+    speed = estimated_gait(stage.performer, gait_choice_of(beat)).speed
     return float(max(beat.seconds, distance / speed / (MAX_SPEEDUP if beat.seconds else 1)))
 
 
@@ -81,31 +87,36 @@ def _on_the_spot(stage: Stage, state: MotionState, rising: list[Segment], stretc
     return PlannedBeats([[*rising, trip.segment, lowering]], seated)
 
 
-def _timed(stage: Stage, state: MotionState, rising: list[Segment], route: Route) -> tuple[PlannedBeats, int | None]:
-    """Finds each stretch's speed. Also returns the first stretch that cannot go slowly enough to pass its mark."""
+def _plan_timed(
+    stage: Stage, state: MotionState, rising: list[Segment], route: Route
+) -> tuple[PlannedBeats, int | None]:
+    """Plans the trip repeatedly, until the speed of each stretch fits its beat's time.
+
+    Also returns the index of the first stretch before the last that reaches its mark too early, or None.
+    """
     wanted = np.array([stretch.beat.seconds for stretch in route.stretches])
     speeds = _rounded(np.divide(_estimated_seconds(route, rising), wanted, np.ones(len(wanted)), where=wanted > 0))
-    for _ in range(TIMING_ROUNDS):
+    for _ in range(MAX_TIMING_ITERATIONS):
         planned = _at_speeds(stage, state, rising, route, speeds)
         taken = np.array([total_seconds(segments) for segments in planned.segments[: len(wanted)]])
-        misses = np.divide(taken, wanted, np.ones(len(wanted)), where=wanted > 0)
-        better = _rounded(speeds * misses**1.15)
-        better = np.where(np.abs(misses - 1) > TIMING_TOLERANCE, better, speeds)
-        # A beat that cannot be hurried enough must aim a little early.
-        least = np.array([timing.least_seconds(segments) for segments in planned.segments[: len(wanted)]])
-        faster = np.minimum(np.maximum(better, speeds + SPEED_STEP) + SPEED_STEP, SPEED_RANGE[1])
-        better = np.where((wanted > 0) & (least > wanted), faster, better)
-        if np.array_equal(better, speeds):
+        time_ratios = np.divide(taken, wanted, np.ones(len(wanted)), where=wanted > 0)
+        new_speeds = _rounded(speeds * time_ratios**CORRECTION_EXPONENT)
+        new_speeds = np.where(np.abs(time_ratios - 1) > TIMING_TOLERANCE, new_speeds, speeds)
+        # If a beat's segments cannot be sped up enough to fit its time, it needs a faster gait.
+        shortest = np.array([timing.min_seconds(segments) for segments in planned.segments[: len(wanted)]])
+        faster = np.minimum(np.maximum(new_speeds, speeds + SPEED_STEP) + SPEED_STEP, SPEED_RANGE[1])
+        new_speeds = np.where((wanted > 0) & (shortest > wanted), faster, new_speeds)
+        if np.array_equal(new_speeds, speeds):
             break
-        speeds = better
-    (too_slow,) = np.nonzero(misses < 0.8)
-    if route.ending.leaps and misses[-1] < 0.4:
-        raise HumanGLError("That is too slow a run to leap from")
-    return planned, next((int(row) for row in too_slow if row < len(wanted) - 1), None)
+        speeds = new_speeds
+    (too_early,) = np.nonzero(time_ratios < MIN_FLOWING_TIME_SHARE)
+    if route.ending.leaps and time_ratios[-1] < MIN_LEAPING_TIME_SHARE:
+        raise HumanGLError("The run is too slow to leap from: give it less time")
+    return planned, next((int(row) for row in too_early if row < len(wanted) - 1), None)
 
 
 def _estimated_seconds(route: Route, rising: list[Segment]) -> Scalars:
-    """For each stretch at its natural speed. A good first guess saves planning the trip again."""
+    """Estimates each stretch's time at its natural speed. A good first guess saves planning the trip again."""
     course = route.course
     seconds = np.diff(course.ends, prepend=0) / [gait.speed for gait in course.gaits]
     climbs = np.interp(np.append(0, course.ends), route.terrain.distances, route.terrain.climbed)
@@ -127,7 +138,7 @@ def _at_speeds(stage: Stage, state: MotionState, rising: list[Segment], route: R
         trip = plan_backwards(stage, state, course, route.terrain)
     else:
         if state.stride:
-            course = leaving_stride(course, gait_in_stride(stage, state.stride, GaitChoice()))
+            course = with_entry_gait(course, gait_in_stride(stage, state.stride, GaitChoice()))
         trip = plan_trip(stage, state, course, route.ending, route.terrain)
 
     whole, end_state = trip.segment, trip.end_state
@@ -139,11 +150,11 @@ def _at_speeds(stage: Stage, state: MotionState, rising: list[Segment], route: R
         segments[-1] = [replace(segments[-1][0], max_speedup=1.0, can_slow_down=False)]
     if last.seat:
         lowering, end_state = sitting_down.onto(stage, end_state, last.seat)
-        segments[-1] = [*flowing_on(segments[-1]), lowering]
+        segments[-1] = [*without_final_settling(segments[-1]), lowering]
     return PlannedBeats(segments, end_state)
 
 
 def _gait_of(stage: Stage, beat: Beat, speed: float) -> Gait:
-    stride = min(LONGEST_TIMED_STEP / speed**0.5, 1)
+    stride = min(MAX_TIMED_STEP_LENGTH / speed**0.5, 1)
     gait = gait_for(stage, replace(gait_choice_of(beat), speed=speed, stride=stride))
     return replace(gait, knee_speed=min(gait.knee_speed, MAX_TIMED_KNEE_SPEED))

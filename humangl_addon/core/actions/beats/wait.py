@@ -1,4 +1,4 @@
-"""Wait: stays as it is, standing or seated."""
+"""The Wait beat: the figure stays as it is, standing or seated."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""One file for each kind of gesture. `layers/gesture_layer.py` lists them."""
+"""Each kind of gesture has one file here. `layers/gesture_layer.py` lists them."""

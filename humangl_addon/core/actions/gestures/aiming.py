@@ -1,4 +1,4 @@
-"""What the gestures share: following a target, and posing one arm."""
+"""Helpers that the gestures share, for following a target and for posing one arm."""
 
 from collections.abc import Sequence
 
@@ -20,57 +20,68 @@ from ...math.signals import no_faster_than
 from ...pose.head_aiming import look_at
 from ..script import Gesture
 
-# In seconds: how long a gesture takes to ease in, and to ease out.
-EASE_TIME = 0.5
-# How far round the eyes follow a target, and how far an arm does: across the body, and out to its own side.
+# A gesture takes this long to ease in, and as long to ease out.
+EASE_TIME = 0.5  # seconds
+# The gaze follows a target within these bearings.
 GAZE_RANGE = np.radians((-115, 115))
+# An arm follows a target this far across the body, and this far out to its own side.
 ARM_RANGE = np.radians((-75, 135))
-# In radians a second. A target that passes behind is found again on the other side, and not in one frame.
-FASTEST_SWEEP = 5.0
-# The share of a turn that the trunk makes.
+# When a target passes behind the figure, the aim sweeps to the other side at this speed instead of jumping.
+MAX_SWEEP_SPEED = 5.0  # radians per second
+# The trunk makes this share of the turn towards a target that the figure looks at. It turns further to help an arm.
 TRUNK_SHARE = 0.33
-# As a share of the arm's length: an elbow is never quite locked.
-STRAIGHTEST = 0.99
+ARM_TRUNK_SHARE = 1.4 * TRUNK_SHARE
+# An arm needs no help from the trunk for a target that is this far out to its own side.
+NEUTRAL_ARM_BEARING = np.radians(25)
+# The left arm is chosen for a target that is further to the left than this.
+LEFT_ARM_BEARING = np.radians(15)
+# The wrist stays between these distances from the shoulder, so the elbow is never fully folded or locked.
+MIN_ARM_STRETCH = 0.4  # share of the arm's length
+MAX_ARM_STRETCH = 0.99  # share of the arm's length
+DEFAULT_TARGET_DISTANCE = 10  # leg lengths
 ARM_OF = dict(zip((Region.LEFT_ARM, Region.RIGHT_ARM), ARMS))
 
 
 def straight_ahead(stage: Stage, base: Pose) -> ModelVectors:
-    """What a gesture with no object is aimed at."""
+    """Returns points far ahead of the head, which a gesture aims at if it has no target."""
     head = stage.performer.skeleton.joint(base, HEAD)[:, :3, 3]
-    return np.asarray(head + 10 * stage.performer.leg_length * rot.rotate(base.rotation(base.body.top), -rot.Y))
+    return np.asarray(
+        head + DEFAULT_TARGET_DISTANCE * stage.performer.leg_length * rot.rotate(base.rotation(base.body.top), -rot.Y)
+    )
 
 
-def followed_targets(
+def limited_targets(
     stage: Stage, base: Pose, part: str, targets: ModelVectors, bounds: Angles
 ) -> tuple[ModelVectors, Angles]:
-    """The targets as far as that part can follow them, and their bearings from the hips."""
+    """Limits the targets to the bearings that the part can follow. Returns them, and their bearings from the hips."""
     hips, origins = base.rotation(base.body.top), stage.performer.skeleton.joint(base, part)[:, :3, 3]
-    seen = rot.rotate(rot.inverse(hips), targets - origins)
+    local_offsets = rot.rotate(rot.inverse(hips), targets - origins)
     middle = np.mean(bounds)
-    bearings = np.clip(middle + rot.wrap(heading_of(seen) - middle), *np.sort(bounds))
-    bearings = no_faster_than(bearings, FASTEST_SWEEP / stage.fps)
-    seen = forwards(bearings) * rot.length(seen[:, :2])[:, None] + seen * rot.Z
-    return origins + rot.rotate(hips, seen), bearings
+    bearings = np.clip(middle + rot.wrap(heading_of(local_offsets) - middle), *np.sort(bounds))
+    bearings = no_faster_than(bearings, MAX_SWEEP_SPEED / stage.fps)
+    local_offsets = forwards(bearings) * rot.length(local_offsets[:, :2])[:, None] + local_offsets * rot.Z
+    return origins + rot.rotate(hips, local_offsets), bearings
 
 
-def facing_with_arm(
+def choose_arm_and_turn(
     stage: Stage, base: Pose, gesture: Gesture, targets: ModelVectors
 ) -> tuple[Limb, Pose, ModelVectors]:
-    """The arm that suits, the clip with its trunk turned to help, and the targets that the arm can follow."""
-    bearing = followed_targets(stage, base, HEAD, targets, GAZE_RANGE)[1].mean()
-    arm = ARM_OF[gesture.region or (Region.LEFT_ARM if bearing > np.radians(15) else Region.RIGHT_ARM)]
-    followed, bearings = followed_targets(stage, base, arm.upper, targets, arm.side.sign * ARM_RANGE)
-    twists = 1.4 * TRUNK_SHARE * (bearings - arm.side.sign * np.radians(25))
+    """Chooses an arm. Returns it, the clip with the trunk turned to help it, and the targets that it can follow."""
+    bearing = limited_targets(stage, base, HEAD, targets, GAZE_RANGE)[1].mean()
+    arm = ARM_OF[gesture.region or (Region.LEFT_ARM if bearing > LEFT_ARM_BEARING else Region.RIGHT_ARM)]
+    followed, bearings = limited_targets(stage, base, arm.upper, targets, arm.side.sign * ARM_RANGE)
+    twists = ARM_TRUNK_SHARE * (bearings - arm.side.sign * NEUTRAL_ARM_BEARING)
     return Limb(stage.performer.skeleton, arm), sharing_turn(base, (SPINE, CHEST), twists[:, None] * rot.Z), followed
 
 
 def with_arm_extended(stage: Stage, limb: Limb, pose: Pose, wrists: ModelVectors, looked_at: ModelVectors) -> Pose:
+    """Brings the wrist towards `wrists` by IK, with the collarbone following, and turns the head to `looked_at`."""
     for is_last in (False, False, True):
         shoulders = limb.skeleton.joint(pose, limb.upper)[:, :3, 3]
-        gaps = np.clip(rot.length(wrists - shoulders), 0.4 * limb.length, STRAIGHTEST * limb.length)
+        gaps = np.clip(rot.length(wrists - shoulders), MIN_ARM_STRETCH * limb.length, MAX_ARM_STRETCH * limb.length)
         solved = pose.changed(limb.solve(pose, shoulders + rot.unit(wrists - shoulders) * gaps[:, None]))
         pose = solved if is_last else pose_defaults.with_collarbone_following(solved, pose, limb.chain)
-    followed, _ = followed_targets(stage, pose, HEAD, looked_at, GAZE_RANGE)
+    followed, _ = limited_targets(stage, pose, HEAD, looked_at, GAZE_RANGE)
     return look_at(limb.skeleton, pose.clamped(limb.chain.bones), followed, True)
 
 

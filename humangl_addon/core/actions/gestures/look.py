@@ -1,4 +1,4 @@
-"""Look: follows the target with the head, and with the trunk if it is far round."""
+"""The Look gesture: the head follows the target. The trunk turns too if the target is far to one side."""
 
 import numpy as np
 
@@ -11,13 +11,15 @@ from ...math.arrays import ModelVectors, Seconds
 from ...math.easing import ease
 from ...pose.head_aiming import look_at
 from ..script import Gesture
-from .aiming import GAZE_RANGE, TRUNK_SHARE, followed_targets
+from .aiming import GAZE_RANGE, TRUNK_SHARE, limited_targets
+
+# The trunk makes its full share of the turn from this bearing on. A small glance hardly turns it.
+FULL_TRUNK_BEARING = GAZE_RANGE[1] / 1.5  # radians
 
 
-def at_its_fullest(stage: Stage, base: Pose, _gesture: Gesture, _times: Seconds, targets: ModelVectors) -> Pose:
-    followed, bearings = followed_targets(stage, base, HEAD, targets, GAZE_RANGE)
-    # A glance leaves the trunk alone.
-    twists = TRUNK_SHARE * bearings * ease(np.abs(bearings), 0, GAZE_RANGE[1] / 1.5)
+def at_full_weight(stage: Stage, base: Pose, _gesture: Gesture, _times: Seconds, targets: ModelVectors) -> Pose:
+    followed, bearings = limited_targets(stage, base, HEAD, targets, GAZE_RANGE)
+    twists = TRUNK_SHARE * bearings * ease(np.abs(bearings), 0, FULL_TRUNK_BEARING)
     return look_at(
         stage.performer.skeleton, sharing_turn(base, (SPINE, CHEST), twists[:, None] * rot.Z), followed, True
     )

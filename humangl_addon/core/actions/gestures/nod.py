@@ -1,4 +1,4 @@
-"""Nod: dips the head again and again."""
+"""The Nod gesture: the head dips repeatedly."""
 
 from math import tau
 
@@ -13,9 +13,12 @@ from ...math.arrays import ModelVectors, Seconds
 from ..script import Gesture
 from .aiming import EASE_TIME
 
-NODS_A_SECOND = 1.7
+NODS_PER_SECOND = 1.7
+NOD_AMPLITUDE = np.radians(12)
+# The head nods around a position that is tipped down by this much.
+NOD_OFFSET = 0.7  # share of the amplitude
 
 
-def at_its_fullest(_stage: Stage, base: Pose, _gesture: Gesture, times: Seconds, _targets: ModelVectors) -> Pose:
-    dip = np.radians(12) * (0.7 - np.cos(tau * NODS_A_SECOND * (times - EASE_TIME / 2)))
+def at_full_weight(_stage: Stage, base: Pose, _gesture: Gesture, times: Seconds, _targets: ModelVectors) -> Pose:
+    dip = NOD_AMPLITUDE * (NOD_OFFSET - np.cos(tau * NODS_PER_SECOND * (times - EASE_TIME / 2)))
     return sharing_turn(base, (NECK, HEAD), dip[:, None] * rot.X)

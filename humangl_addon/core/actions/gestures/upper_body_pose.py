@@ -1,4 +1,4 @@
-"""Pose: takes a pose with the upper body or with one arm."""
+"""The Pose gesture: the upper body or one arm takes a pose."""
 
 from ...anim.pose import Pose
 from ...locomotion.stage import Stage
@@ -8,7 +8,7 @@ from ..script import Gesture
 from .aiming import with_region
 
 
-def at_its_fullest(stage: Stage, base: Pose, gesture: Gesture, _times: Seconds, _targets: ModelVectors) -> Pose:
+def at_full_weight(stage: Stage, base: Pose, gesture: Gesture, _times: Seconds, _targets: ModelVectors) -> Pose:
     assert gesture.pose
     skeleton = stage.performer.skeleton
     return with_region(base, stored_poses.fit(gesture.pose, skeleton, skeleton.rest()), gesture.region)

@@ -1,4 +1,4 @@
-"""Wave: swings a raised forearm. The shoulder and the trunk take part."""
+"""The Wave gesture: a raised forearm swings from side to side. The shoulder and the trunk move with it."""
 
 from math import tau
 
@@ -16,27 +16,30 @@ from ..script import Gesture
 from . import look
 from .aiming import ARM_OF, EASE_TIME, with_arm_angles
 
-WAVES_A_SECOND = 2.0
-# In waves: how far the hand trails the forearm, and how far the shoulder and the trunk lead it.
-HAND_LAG = 0.15
-SHOULDER_LEAD = 0.1
-# In degrees: how far the trunk leans away from the raised arm and opens towards it, and how far it rocks.
-TRUNK_LEAN = 6
-TRUNK_TWIST = 6
-TRUNK_ROCK = 1.3
+WAVES_PER_SECOND = 2.0
+# The hand swings later than the forearm. The shoulder and the trunk swing earlier.
+HAND_LAG = 0.15  # waves
+SHOULDER_LEAD = 0.1  # waves
+# The trunk leans away from the raised arm, twists towards it, and rocks with each wave.
+TRUNK_LEAN = 6  # degrees
+TRUNK_TWIST = 6  # degrees
+TRUNK_ROCK = 1.3  # degrees
+# The neck and the head lean back the other way, so that the head stays nearly upright.
+HEAD_COUNTER_LEAN = 0.6  # share of the trunk's lean
 
 
-def at_its_fullest(stage: Stage, base: Pose, gesture: Gesture, times: Seconds, targets: ModelVectors) -> Pose:
+def at_full_weight(stage: Stage, base: Pose, gesture: Gesture, times: Seconds, targets: ModelVectors) -> Pose:
     arm = ARM_OF[gesture.region or Region.RIGHT_ARM]
-    waves = WAVES_A_SECOND * stage.variation.idle_rate**0.5 * (times - EASE_TIME)
+    waves = WAVES_PER_SECOND * stage.variation.idle_rate**0.5 * (times - EASE_TIME)
     started = ease(times, EASE_TIME / 2, EASE_TIME)
     shoulder, forearm, hand = (started * np.sin(tau * (waves - lag)) for lag in (-SHOULDER_LEAD, 0, HAND_LAG))
 
     leans = arm.side.sign * np.radians(TRUNK_ROCK * shoulder - TRUNK_LEAN)[:, None] * rot.Y
     pose = sharing_turn(base, (SPINE, CHEST), leans + arm.side.sign * np.radians(TRUNK_TWIST) * rot.Z)
-    # The head stays nearly upright.
-    pose = sharing_turn(pose, (NECK, HEAD), -0.6 * leans)
+    pose = sharing_turn(pose, (NECK, HEAD), -HEAD_COUNTER_LEAN * leans)
     if gesture.target is not None:
-        pose = look.at_its_fullest(stage, pose, gesture, times, targets)
-    upper_arm = (-30 + 3 * shoulder, -72 + 7 * shoulder, 78)
-    return with_arm_angles(pose, arm, (upper_arm, (-92 + 17 * forearm, 0, -62), (-14 * hand, -8, 0)), "Open")
+        pose = look.at_full_weight(stage, pose, gesture, times, targets)
+    upper_arm_degrees = (-30 + 3 * shoulder, -72 + 7 * shoulder, 78)
+    forearm_degrees = (-92 + 17 * forearm, 0, -62)
+    hand_degrees = (-14 * hand, -8, 0)
+    return with_arm_angles(pose, arm, (upper_arm_degrees, forearm_degrees, hand_degrees), "Open")

@@ -1,4 +1,4 @@
-"""Follow-through: the hands and the head trail what carries them, and swing on a little when it stops."""
+"""Adds follow-through: the hands and the head lag behind the body, and overshoot a little when it stops."""
 
 from math import ceil, tau
 
@@ -12,20 +12,23 @@ from ...math.arrays import Angles, RotationVectors, Signal
 from ...math.easing import ease
 from ...math.headings import forwards
 
-# Each is pulled back by a damped spring. These are its decay time, its period and how long it is felt, in seconds.
-DECAY_TIME = 0.13
-SPRING_PERIOD = 0.62
-MEMORY = 0.7
-# The hand trails by the turn that its forearm makes in this many seconds, up to the limit.
-HAND_DRAG = 0.045
+# A damped spring pulls each part back.
+DECAY_TIME = 0.13  # seconds
+SPRING_PERIOD = 0.62  # seconds
+# The spring's impulse response is cut off after the first time, and fades out over the second.
+RESPONSE_TIME = 0.7  # seconds
+RESPONSE_FADE_TIME = 0.2  # seconds
+# The hand trails by the angle that its forearm turns in this time, up to the limit.
+HAND_DRAG = 0.045  # seconds
 MAX_HAND_TRAIL = np.radians(16)
-# The head tips back by this angle for each leg's length a second that the hips gain in a second, up to the limit.
-HEAD_DRAG = np.radians(0.9)
+# The head tips back in proportion to the hips' forward acceleration, up to the limit.
+HEAD_DRAG = np.radians(0.9)  # per leg length per second squared
 MAX_HEAD_TRAIL = np.radians(6)
+VERTICAL_DRAG_SHARE = 0.4  # share of `HEAD_DRAG`
 
 
 def apply(clip: Pose, headings: Angles, weights: Signal, leg_length: float, fps: float) -> Pose:
-    """`weights` is 0 on the frames that must stay as they are."""
+    """Returns the clip with follow-through. `weights` is 0 on the frames that must not change."""
 
     def trailing(drive: Signal, limit: float) -> RotationVectors:
         return np.outer(weights * limit * np.tanh(_spring_response(drive, fps) / limit), rot.X)
@@ -37,15 +40,14 @@ def apply(clip: Pose, headings: Angles, weights: Signal, leg_length: float, fps:
         clip = sharing_turn(clip, (arm.end,), trailing(-HAND_DRAG * spin, MAX_HAND_TRAIL))
 
     accelerations = np.pad(np.diff(clip.shift, 2, axis=0), ((2, 0), (0, 0)))[: len(headings)] * fps**2 / leg_length
-    # A push from below nods the head, as a push from behind tips it back.
-    push = 0.4 * accelerations[:, 2] - rot.dot(accelerations, forwards(headings))
+    # An upward acceleration tips the head forwards, and a forward acceleration tips it back.
+    push = VERTICAL_DRAG_SHARE * accelerations[:, 2] - rot.dot(accelerations, forwards(headings))
     return sharing_turn(clip, (NECK, HEAD), trailing(HEAD_DRAG * push, MAX_HEAD_TRAIL))
 
 
 def _spring_response(drive: Signal, fps: float) -> Signal:
-    """A steady drive comes out unchanged."""
-    times = np.arange(ceil(MEMORY * fps) + 1) / fps
-    kernel = (
-        np.exp(-times / DECAY_TIME) * np.sin(tau * (times + 0.5 / fps) / SPRING_PERIOD) * ease(MEMORY - times, 0, 0.2)
-    )
+    """Filters the signal with a damped spring. A constant signal comes out unchanged."""
+    times = np.arange(ceil(RESPONSE_TIME * fps) + 1) / fps
+    damped_sine = np.exp(-times / DECAY_TIME) * np.sin(tau * (times + 0.5 / fps) / SPRING_PERIOD)
+    kernel = damped_sine * ease(RESPONSE_TIME - times, 0, RESPONSE_FADE_TIME)
     return np.convolve(drive, kernel / max(kernel.sum(), np.abs(kernel).sum() / 2))[: len(drive)]

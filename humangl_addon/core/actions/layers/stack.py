@@ -22,19 +22,21 @@ from ...math.easing import ease
 from ..script import Gesture
 from . import follow_through, gesture_layer, joining, turn_anticipation
 
-# In seconds: how long the layers of life take to fade beside a pose or a clip, which they leave alone.
-LIFE_FADE = 0.3
-# In seconds, for an adult: how long a segment takes to absorb one that was cut short before it.
-SEAM_TIME = 0.75
-# In legs: a wrist that is higher than this above the feet is clear of the floor. A hand reaches this far round it.
-LOW_WRIST = 0.45
-HAND_REACH = 0.15
+# Turn anticipation and follow-through do not change a held pose or a clip. They fade over this time beside one.
+SECONDARY_MOTION_FADE = 0.3  # seconds
+# A segment is inertialized over this time if the one before it was cut short.
+SEAM_TIME = 0.75  # seconds, for an adult
+MAX_LEG_STRETCH = 0.999  # share of the leg's length
+# A hand can touch the ground only if its wrist is less than this far above the lower ankle.
+LOW_WRIST_HEIGHT = 0.45  # leg lengths
+# The ground under a hand is sampled this far around the wrist.
+HAND_REACH = 0.15  # leg lengths
 
 
 @dataclass(frozen=True)
 class Rendered:
     clip: Pose
-    # The frames that were plans, and where their feet were to be.
+    # These are the frames whose legs were solved by IK, and the plan that gave their feet.
     is_planned: Mask
     plan: Plan
 
@@ -47,7 +49,7 @@ def render(
     gestures: Sequence[Gesture] = (),
     starts_still: bool = False,
 ) -> Rendered:
-    """`times` are one frame apart. With an `entry`, the first is 0."""
+    """Samples the segments at `times`, which are one frame apart. With an `entry`, the first time must be 0."""
     performer, fps = stage.performer, stage.fps
     starts = np.cumsum([0, *(segment.seconds for segment in segments)])
     first_frames = np.array([0, *np.searchsorted(times, starts[1:-1] + 1e-7), len(times)])
@@ -62,7 +64,10 @@ def render(
     plans = [piece for piece in pieces if isinstance(piece, Plan)]
     plan = Plan.joined(plans) if plans else stage.standing(stage.standing_at(np.zeros(3), 0), 0)
 
-    headings, weights = _headings(plan, is_planned), _life_weights(is_planned, starts_still or bool(entry), fps)
+    headings, weights = (
+        _headings(plan, is_planned),
+        _secondary_motion_weights(is_planned, starts_still or bool(entry), fps),
+    )
     clip = turn_anticipation.apply(clip, headings, weights, fps)
     clip = follow_through.apply(clip, headings, weights, performer.leg_length, fps)
     clip, plan = _with_legs_solved(stage, clip, plan, is_planned, times, entry)
@@ -74,25 +79,25 @@ def render(
 
 
 def _headings(plan: Plan, is_planned: Mask) -> Angles:
-    """They hold still over the frames that are no plans."""
+    """Returns a heading for every frame. Frames that have no plan are interpolated from those that have one."""
     known = np.flatnonzero(is_planned)
     if not len(known):
         return np.zeros(len(is_planned))
     return np.asarray(np.interp(np.arange(len(is_planned)), known, np.unwrap(plan.headings)))
 
 
-def _life_weights(is_planned: Mask, starts_still: bool, fps: float) -> Signal:
+def _secondary_motion_weights(is_planned: Mask, starts_still: bool, fps: float) -> Signal:
     frames, is_fixed = np.arange(len(is_planned)), ~is_planned
     is_fixed[0] |= starts_still
     since = frames - np.maximum.accumulate(np.where(is_fixed, frames, -np.inf))
     until = np.minimum.accumulate(np.where(is_fixed, frames, np.inf)[::-1])[::-1] - frames
-    return ease(np.minimum(since, until), 0, LIFE_FADE * fps)
+    return ease(np.minimum(since, until), 0, SECONDARY_MOTION_FADE * fps)
 
 
 def _with_legs_solved(
     stage: Stage, clip: Pose, plan: Plan, is_planned: Mask, times: Seconds, entry: joining.Entry | None
 ) -> tuple[Pose, Plan]:
-    """All the plans are solved in one go, which is much quicker than one at a time."""
+    """Solves the legs on all planned frames in one call, which is much faster than one call for each segment."""
     if not is_planned.any():
         return clip, plan
     plan = replace(plan, pose=clip.frames(is_planned))
@@ -104,7 +109,7 @@ def _with_legs_solved(
 
 
 def _across_seam(stage: Stage, clip: Pose, first: int) -> Pose:
-    """Inertializes the frames from `first` on, while the feet stay where the clip has them."""
+    """Inertializes the frames from `first` on, with the feet locked where the clip has them."""
     duration = SEAM_TIME / stage.performer.tempo
     frames = np.arange(first, min(first + ceil(duration * stage.fps), clip.frame_count))
     if first < 2 or len(frames) < 2:
@@ -112,10 +117,10 @@ def _across_seam(stage: Stage, clip: Pose, first: int) -> Pose:
     after = clip.frames(np.append(first, frames))
     times = np.arange(len(frames) + 1) / stage.fps
     blended = inertialize(clip.frames(slice(first - 2, first)), after, times, duration)
-    # The legs are solved from the clip's own, so that the toes stay on the floor and the knees keep their sides.
+    # IK starts from the clip's own legs, so that the toes stay on the floor and the knees keep their direction.
     blended = blended.changed({part: after.rotation(part) for part in clip.body.leg_parts})
     goals = [FootGoal(leg.limb, *leg.limb.end_transform(after)) for leg in stage.performer.legs]
-    locked = lock_feet(blended, goals, max_stretch=0.999).frames(slice(1, None))
+    locked = lock_feet(blended, goals, max_stretch=MAX_LEG_STRETCH).frames(slice(1, None))
     return clip.with_frames(frames, locked.clamped())
 
 
@@ -124,7 +129,7 @@ def _with_hands_above_ground(stage: Stage, clip: Pose) -> Pose:
     ends = [limb.last for limb in (*arms(skeleton), *legs(skeleton))]
     *wrists, left_ankle, right_ankle = (joint[:, :3, 3] for joint in skeleton.joints(clip, ends).values())
     levels = np.minimum(left_ankle[:, 2], right_ankle[:, 2])
-    (low,) = np.nonzero(np.minimum(wrists[0][:, 2], wrists[1][:, 2]) < levels + LOW_WRIST * leg_length)
+    (low,) = np.nonzero(np.minimum(wrists[0][:, 2], wrists[1][:, 2]) < levels + LOW_WRIST_HEIGHT * leg_length)
     if not len(low):
         return clip
     around = HAND_REACH * leg_length * np.array([rot.X, -rot.X, rot.Y, -rot.Y])

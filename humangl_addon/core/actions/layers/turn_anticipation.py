@@ -1,4 +1,4 @@
-"""The head leads a turn, then the chest, and then the hips."""
+"""Adds anticipation to turns: the head turns first, then the chest, and then the hips."""
 
 import numpy as np
 
@@ -8,16 +8,17 @@ from ...body.humanoid import CHEST, HEAD, NECK, SPINE
 from ...math import rotations as rot
 from ...math.arrays import Angles, RotationVectors, Signal
 
-# In seconds: how far ahead of the hips each one turns. The head's was measured in gentle bends of acted walks.
-HEAD_LEAD_TIME = 0.6
-CHEST_LEAD_TIME = 0.2
-# The most that each gets ahead of the hips.
+# The head and the chest turn this much earlier than the hips. The head's time was measured in gentle bends of acted
+# walks.
+HEAD_LEAD_TIME = 0.6  # seconds
+CHEST_LEAD_TIME = 0.2  # seconds
+# They get no further ahead of the hips than these angles.
 MAX_HEAD_LEAD = np.radians(48)
 MAX_CHEST_LEAD = np.radians(15)
 
 
 def apply(clip: Pose, headings: Angles, weights: Signal, fps: float) -> Pose:
-    """`weights` is 0 on the frames that must stay as they are."""
+    """Returns the clip with anticipation. `weights` is 0 on the frames that must not change."""
     if np.ptp(headings) < 1e-6:
         return clip
     frames = np.arange(len(headings))
