@@ -1,1 +1,1 @@
-"""The set: what figures stand on, sit on and run into."""
+"""Reads the set, which is the scene's objects that figures stand on, sit on and run into."""

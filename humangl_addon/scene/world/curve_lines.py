@@ -7,22 +7,27 @@ from bpy.types import Object
 from ...core.errors import HumanGLError
 from ...core.math.arrays import LocalVectors
 
+CURVE_RESOLUTION = 32  # samples between two control points
+
 
 def line_of(curve: Object) -> tuple[LocalVectors, bool]:
-    """The first spline, and whether it is closed. From a bare copy, since a bevel would make it a tube."""
+    """Returns the points of the curve's first spline, and whether it is closed.
+
+    The points come from a copy with no bevel and no modifiers, because a bevel would turn the line into a tube.
+    """
     if curve.type != "CURVE":
-        raise HumanGLError(f'"{curve.name}" is not a curve')
+        raise HumanGLError(f'"{curve.name}" is not a curve: choose a curve object')
     curve.update_from_editmode()
     bare = bpy.data.objects.new("Track", curve.data.copy())
     shape: bpy.types.Curve = bare.data  # type: ignore[assignment]
     try:
         shape.dimensions, shape.bevel_mode, shape.bevel_depth, shape.extrude = "3D", "ROUND", 0, 0
-        shape.resolution_u = 32
+        shape.resolution_u = CURVE_RESOLUTION
         for spline in shape.splines[1:]:
             shape.splines.remove(spline)
         points = np.array([vertex.co[:] for vertex in bare.to_mesh().vertices])
         if len(points) < 2:
-            raise HumanGLError(f'The curve "{curve.name}" has fewer than two points')
+            raise HumanGLError(f'The curve "{curve.name}" has fewer than two points: add a point to it')
         return points, shape.splines[0].use_cyclic_u
     finally:
         bpy.data.batch_remove([bare, shape])

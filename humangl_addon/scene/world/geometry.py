@@ -1,4 +1,4 @@
-"""A copy of a mesh's triangles, with a search tree for rays. Meshes that are the same share one."""
+"""Keeps a copy of a mesh's triangles, with a BVH tree for ray casts. Identical meshes share one copy."""
 
 import zlib
 from functools import cached_property
@@ -30,7 +30,7 @@ class Geometry:
         return np.stack([lows, highs], axis=1)
 
     def checksum_within(self, box: Boxes) -> int | None:
-        """Of the triangles that reach into the box. It is None if there are none."""
+        """Returns a checksum of the triangles whose bounds overlap the box, or None if there are none."""
         if (box[0] <= self.bounds[0]).all() and (self.bounds[1] <= box[1]).all():
             return self.checksum
         inside = self.triangles[boxes.overlap(self._triangle_bounds, box.astype(np.float32))]
@@ -41,7 +41,7 @@ _by_content: WeakValueDictionary[tuple[int, int, int], Geometry] = WeakValueDict
 
 
 def geometry_of(mesh: Mesh | None) -> Geometry | None:
-    """None for a mesh that has no faces."""
+    """Returns the shared geometry of the mesh, or None if the mesh has no faces."""
     if mesh is None or not len(mesh.polygons):
         return None
     vertices = np.empty((len(mesh.vertices), 3), np.float32)

@@ -1,4 +1,4 @@
-"""The set as ground for a figure. It notes where it was asked about, and what was found there."""
+"""Uses the set as a figure's ground, and records the space that its rays searched and the objects that they hit."""
 
 import numpy as np
 from bpy.types import Object
@@ -10,14 +10,14 @@ from ...core.world.boxes import Boxes
 from ...core.world.ground import Casts, Ground
 from .solids import FAR, Solids
 
-# In metres: the least size of the boxes that describe a searched space, and the margin around them.
-CELL_SIZE = 1.0
-MARGIN = 0.05
+# The searched space is stored as boxes, which are merged on a grid of at least this cell size and then get a margin.
+CELL_SIZE = 1.0  # metres
+MARGIN = 0.05  # metres
 MAX_BOXES = 256
 
 
 class SceneGround(Ground):
-    """Rays are in the figure's model space."""
+    """Takes rays in the figure's model space, and casts them at the scene's solids."""
 
     def __init__(self, solids: Solids, to_world: WorldMatrices) -> None:
         self.solids, self._basis, self._origin = solids, to_world[:3, :3], to_world[:3, 3]
@@ -37,7 +37,7 @@ class SceneGround(Ground):
         self._searched.append(world_boxes)
 
     def searched_space(self) -> Boxes:
-        """In the world. No edit outside these boxes could have changed an answer."""
+        """Returns boxes in world space around all the rays. No edit outside them could have changed a result."""
         metre, searched = float(rot.length(self._basis[:, 2])), np.concatenate(self._searched)
         searched = searched[np.isfinite(searched).all((1, 2))]
         return boxes.grown(boxes.merged(searched, CELL_SIZE * metre, MAX_BOXES), MARGIN * metre)

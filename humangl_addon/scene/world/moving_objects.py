@@ -1,4 +1,4 @@
-"""Tells what moves from what stands still, so that a performance does not depend on the current frame."""
+"""Finds out which objects are animated, so that a performance does not depend on the current frame."""
 
 from typing import Any
 
@@ -6,24 +6,32 @@ from bpy.types import Object
 
 from ..animation import actions, timeline
 
-PLACING = ("location", "rotation", "scale", "delta_", "pose.", "constraints")
+# An F-curve can move an object if its data path starts with one of these.
+TRANSFORM_PATHS = ("location", "rotation", "scale", "delta_", "pose.", "constraints")
 
 
 def placing_curves(obj: Object) -> list[Any]:
-    """Those of its keys, strips and drivers that can move it. A path's Evaluation Time moves what follows the path."""
+    """Returns the F-curves that can move the object, from its action, its strips and its drivers.
+
+    For a curve object this includes Evaluation Time, which moves the objects that follow the path.
+    """
     of_path = curves_on(obj.data, ("eval_time",)) if obj.type == "CURVE" else []
-    return curves_on(obj, PLACING) + of_path
+    return curves_on(obj, TRANSFORM_PATHS) + of_path
 
 
 def curves_on(block: Any, path_starts: tuple[str, ...]) -> list[Any]:
     if not block.animation_data:
         return []
-    held = [actions.curves_of(block), block.animation_data.drivers, *map(actions.curves_in, actions.strips_of(block))]
-    return [curve for each in held for curve in each if curve.data_path.startswith(path_starts)]
+    curve_groups = [
+        actions.curves_of(block),
+        block.animation_data.drivers,
+        *map(actions.curves_in, actions.strips_of(block)),
+    ]
+    return [curve for each in curve_groups for curve in each if curve.data_path.startswith(path_starts)]
 
 
 def movers_of(obj: Object) -> set[Object]:
-    """The animated objects that its place depends on, itself included."""
+    """Returns the animated objects that this object's transform depends on, which may include the object itself."""
     return {each for each in timeline.with_dependencies([obj]) if placing_curves(each) or _is_simulated(each)}
 
 

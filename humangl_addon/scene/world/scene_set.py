@@ -1,4 +1,4 @@
-"""The objects of a scene that have a surface, and where each of them is."""
+"""Lists the objects of a scene that have a surface, with their matrices and their bounds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,11 +22,11 @@ from .visibility import Visibility
 
 @dataclass
 class _Listing:
-    """What changes only with the scene's structure. In a large scene it is slow to list."""
+    """The data that changes only with the scene's structure. It is cached, because a large scene is slow to list."""
 
     objects: list[Object]
     rows: dict[Object, int]
-    # Those that have modifiers, instances or shape keys.
+    # These objects have modifiers, instances, shape keys or animated data.
     deformable: set[Object]
     children: dict[Object, list[Object]] | None = None
 
@@ -35,7 +35,10 @@ _listings: dict[int, _Listing] = {}
 
 
 class SceneSet:
-    """It holds objects, so it must not outlive a change to the scene. One serves any number of figures."""
+    """The set at one moment, which any number of figures can share.
+
+    It holds references to objects, so it must not be kept after the scene changes.
+    """
 
     def __init__(self, context: Context) -> None:
         self.context, self.visibility = context, Visibility(context)
@@ -59,9 +62,9 @@ class SceneSet:
     def local_bounds(self) -> Boxes:
         bounds = boxes.around(bulk_access.for_objects(self.objects).read("bound_box", 24).reshape(-1, 8, 3))
         frame, visibility, deformable = self.context.scene.frame_current, self.visibility, self._listing.deformable
-        doubtful = {*filter(_shows_other_bounds, deformable), *deformable.intersection(self._unevaluated)}
-        # What is switched off may be far too heavy to evaluate.
-        to_read = [obj for obj in doubtful if visibility.is_evaluated(obj) or visibility.renders_or_shows(obj, frame)]
+        unreliable = {*filter(_has_incomplete_bound_box, deformable), *deformable.intersection(self._unevaluated)}
+        # An object that is switched off is skipped, because it may be far too heavy to evaluate.
+        to_read = [obj for obj in unreliable if visibility.is_evaluated(obj) or visibility.renders_or_shows(obj, frame)]
         bounds[self.rows_of(to_read)] = shape_cache.bounds_of(self.context, to_read, visibility)
         return bounds.astype(float)
 
@@ -70,7 +73,7 @@ class SceneSet:
         return boxes.transformed(self.local_bounds, self.matrices)
 
     def local_bounds_on(self, frame: int) -> Boxes:
-        """It returns `local_bounds` itself if no shape is animated."""
+        """Returns the local bounds on that frame. The result is `local_bounds` itself if no shape is animated."""
         animated = [obj for obj in self._with_animated_shapes if self.visibility.renders_or_shows(obj, frame)]
         if not animated:
             return self.local_bounds
@@ -79,11 +82,11 @@ class SceneSet:
         return bounds
 
     def rows_of(self, objects: Sequence[Object]) -> list[int]:
-        """Leaves out the objects that have no surface, or are not in the scene."""
+        """Returns the objects' indexes in `objects`, leaving out any that has no surface or is not in the scene."""
         return [self._listing.rows[obj] for obj in objects if obj in self._listing.rows]
 
     def descendants_of(self, obj: Object) -> list[Object]:
-        """`Object.children_recursive` would take a pass over the file for each object."""
+        """Replaces `Object.children_recursive`, which would scan the whole file for each object."""
         listing = self._listing
         listing.children = listing.children or figures.children_by_parent()
         found = list(listing.children.get(obj, ()))
@@ -97,7 +100,7 @@ class SceneSet:
 
     @cached_property
     def unevaluated_scenery_uids(self) -> set[int]:
-        """Of the objects that render though Blender does not evaluate them, and of their parents."""
+        """The session ids of the objects that render but that Blender does not evaluate, and of their ancestors."""
         frame = self.context.scene.frame_current
         rendered = (obj for obj in self._unevaluated if self.visibility.renders_or_shows(obj, frame))
         return {each.session_uid for obj in rendered for each in (obj, *figures.ancestors(obj))}
@@ -122,10 +125,10 @@ class SceneSet:
 
 
 def world_bounds_of(context: Context, objects: Sequence[Object]) -> Boxes:
-    """For a few objects that Blender has just evaluated, without a pass over the scene."""
+    """Returns the world bounds of a few objects that Blender has just evaluated, without scanning the scene."""
     access = bulk_access.for_objects(objects)
     bounds = boxes.around(access.read("bound_box", 24).reshape(-1, 8, 3))
-    rows = [row for row, obj in enumerate(objects) if _shows_other_bounds(obj)]
+    rows = [row for row, obj in enumerate(objects) if _has_incomplete_bound_box(obj)]
     bounds[rows] = shape_cache.bounds_of(context, [objects[row] for row in rows], Visibility(context))
     return boxes.transformed(bounds.astype(np.float64), access.matrices("matrix_world"))
 
@@ -140,13 +143,16 @@ def forget() -> None:
 
 
 def _has_new_kind_of_surface(update: Update) -> bool:
-    """An Empty can start to show a collection, and a mesh can get a shape key, with no structural update."""
+    """Returns whether an object has become deformable without a structural update.
+
+    That happens when an Empty starts to instance a collection, or when a mesh gets a shape key.
+    """
     listing = _listings.get(update.depsgraph.scene.session_uid)
     changed = (block for block in update.changed.values() if isinstance(block, Object))
     unlisted = (obj for obj in changed if listing and obj not in listing.deformable)
     return any(scenery.may_deform(obj) and scenery.has_surface(obj) for obj in unlisted)
 
 
-def _shows_other_bounds(obj: Object) -> bool:
-    """Whether its `bound_box` leaves out instances, or what is disabled in viewports."""
+def _has_incomplete_bound_box(obj: Object) -> bool:
+    """Returns whether the object's `bound_box` may leave out instances, or things that are disabled in viewports."""
     return scenery.has_instances(obj) or stand_ins.is_needed(obj)

@@ -1,4 +1,4 @@
-"""Reads the surfaces of objects, instances included, and keeps each until Blender reports a change to it."""
+"""Reads the surfaces of objects, instances included, and caches each until Blender reports a change to it."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,40 +18,40 @@ from . import scenery, stand_ins
 from .geometry import Geometry, geometry_of
 from .visibility import Visibility
 
-# Each object to read, by the object that stands for it in a dependency graph.
+# This maps the object in a dependency graph (a stand-in, or the original itself) to the original.
 Proxies = dict[Object, Object]
 Reader = Callable[[Depsgraph, Proxies], Iterable[tuple[Object, Any]]]
 
 
 @dataclass(frozen=True)
 class ObjectShape:
-    """An object's own mesh and its instances. The matrices lead from each to the object's space."""
+    """An object's own mesh and the meshes of its instances. Each matrix converts from a mesh to the object's space."""
 
     geometries: list[Geometry]
     matrices: Matrices
 
 
-# By the object's session id, and then by what was read and on which frame.
+# The outer key is the object's session id. The inner key is the reader and the frame.
 _cache: dict[int, dict[tuple[Reader, int | None], Any]] = defaultdict(dict)
-# Those of the cached objects that a change of frame may concern.
+# These are the session ids of the cached objects whose shape may change with the current frame.
 _deforming: set[int] = set()
-# Keeps a changed object's search trees alive, in case it turns out to be the same.
+# This keeps a changed object's BVH trees alive, so that they are reused if its meshes turn out to be the same.
 _outdated: dict[int, Any] = {}
-# By the session id of an instanced object or collection: those of the objects that show it.
+# This maps the session id of an instanced object or collection to the session ids of the objects that instance it.
 _instancers: dict[int, set[int]] = defaultdict(set)
-# By the session id of a cached object: that of the collection which it showed.
+# This maps the session id of a cached object to that of the collection which it instanced when it was read.
 _collections: dict[int, int | None] = {}
 
 
 def shapes_of(
     context: Context, objects: Sequence[Object], visibility: Visibility, frame: int | None
 ) -> list[ObjectShape]:
-    """As they are on that frame, or as they are now."""
+    """Returns the objects' shapes on that frame, or their current shapes if `frame` is None."""
     return _cached(context, objects, visibility, frame, _read_shapes)
 
 
 def bounds_of(context: Context, objects: Sequence[Object], visibility: Visibility, frame: int | None = None) -> Boxes:
-    """In their own spaces. It is for objects whose `bound_box` is stale or leaves something out."""
+    """Returns the local bounds of objects whose `bound_box` is stale or incomplete."""
     return np.reshape(_cached(context, objects, visibility, frame, _read_bounds), (-1, 2, 3))
 
 
@@ -61,12 +61,12 @@ def instancers_of(changed: Iterable[int]) -> set[int]:
 
 def after_update(update: Update) -> None:
     if _deforming if update.is_playback else _cache:
-        switched = (obj for obj in update.changed.values() if isinstance(obj, Object) and _shows_other_collection(obj))
+        switched = (obj for obj in update.changed.values() if isinstance(obj, Object) and _has_switched_collection(obj))
         for uid in {obj.session_uid for obj in (*update.reshaped, *switched)} | instancers_of(update.changed):
             if not update.is_playback:
                 _forget(uid)
             elif uid in _deforming:
-                # What was read for a given frame still holds.
+                # Entries for a specific frame are still valid.
                 _deforming.discard(uid)
                 _cache[uid] = {
                     (read, frame): found for (read, frame), found in _cache[uid].items() if frame is not None
@@ -95,8 +95,8 @@ def _forget(uid: int) -> None:
         _outdated[uid] = found
 
 
-def _shows_other_collection(obj: Object) -> bool:
-    """Blender does not report that as new geometry."""
+def _has_switched_collection(obj: Object) -> bool:
+    """Returns whether the object now instances another collection. Blender does not report that as new geometry."""
     return obj.session_uid in _cache and _collections.get(obj.session_uid) != _collection_uid(obj)
 
 
@@ -123,7 +123,10 @@ def _cached(
 
 
 def _is_readable(context: Context, obj: Object, visibility: Visibility) -> bool:
-    """Whether the viewport has all of it. Blender evaluates a hidden object, but does not list its instances."""
+    """Returns whether the viewport's dependency graph has the whole object.
+
+    Blender evaluates a hidden object, but does not list its instances.
+    """
     may_subdivide = obj.is_instancer or any(modifier.type in ("SUBSURF", "MULTIRES") for modifier in obj.modifiers)
     if stand_ins.is_needed(obj) or (may_subdivide and context.scene.render.use_simplify):
         return False
@@ -168,7 +171,7 @@ def _read_bounds(depsgraph: Depsgraph, proxies: Proxies) -> Iterator[tuple[Objec
 def _read_instances(
     depsgraph: Depsgraph, proxies: Proxies, read: Callable[[Any], Any]
 ) -> dict[Object, list[tuple[Any, Matrices]]]:
-    """For each proxy: what `read` makes of each solid instance, and its matrix in the proxy's space."""
+    """Returns, for each proxy, the result of `read` and the matrix in the proxy's space of each solid instance."""
     found: dict[Object, list[tuple[Any, Matrices]]] = defaultdict(list)
     to_local = {
         proxy: proxy.evaluated_get(depsgraph).matrix_world.inverted_safe()
@@ -188,7 +191,7 @@ def _read_instances(
             if source != proxy:
                 _instancers[source.session_uid].add(proxies[proxy].session_uid)
         if shown.type == "MESH" and is_solid[proxy, source]:
-            # An instance's mesh can be read only while the loop is at it.
+            # An instance's mesh can be read only during its own iteration.
             if (mesh := shown.data.as_pointer()) not in by_mesh:
                 by_mesh[mesh] = read(shown)
             found[proxy].append((by_mesh[mesh], np.array(to_local[proxy] @ instance.matrix_world)))

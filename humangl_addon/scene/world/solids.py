@@ -1,4 +1,4 @@
-"""Casts rays at some of a scene's objects: to stand on them, land on them or be hidden by them."""
+"""Casts rays at a chosen part of a scene's objects, to find what a figure stands on, lands on or is hidden by."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,15 +15,15 @@ from . import scenery, shape_cache
 from .geometry import Geometry
 from .scene_set import SceneSet
 
-# In lengths of its direction: where a ray that hits nothing is taken to end.
-FAR = 1e4
-# As a share of a box's size, so that a ray does not slip past a flat one.
-BOX_MARGIN = 1e-4
+# A ray that hits nothing is taken to end at this distance.
+FAR = 1e4  # lengths of the ray's direction
+# Boxes are grown by this much, so that a ray does not slip past a flat one.
+BOX_MARGIN = 1e-4  # share of the box's diagonal
 
 
 @dataclass(frozen=True)
 class Hits:
-    """For each ray. One that misses has an infinite distance, and no object."""
+    """The results of a batch of ray casts. A ray that misses has an infinite distance, and no object."""
 
     distances: Scalars
     normals: WorldVectors
@@ -32,7 +32,7 @@ class Hits:
 
 @dataclass(frozen=True)
 class Solid:
-    """An object's meshes in the world. It has one, or one for each instance."""
+    """An object's meshes, placed in the world. There is one for the object itself, and one for each instance."""
 
     obj: Object
     geometries: list[Geometry]
@@ -43,12 +43,12 @@ class Solid:
 
     @property
     def exact_bounds(self) -> Boxes:
-        """`local_bounds` have a margin."""
+        """The local bounds of each mesh, without the margin that `local_bounds` has."""
         return np.array([geometry.bounds for geometry in self.geometries])
 
 
 class Solids:
-    """An object is looked at only when a ray comes near it, so the size of the set hardly matters."""
+    """The objects for which `counts` is true. A mesh is read only when a ray comes near it, so a large set is cheap."""
 
     def __init__(
         self,
@@ -57,7 +57,10 @@ class Solids:
         frame: int | None = None,
         moved: Mapping[Object, WorldMatrices] | None = None,
     ) -> None:
-        """With a `frame`, shapes are as on that frame. `moved` has the matrices of those that are elsewhere then."""
+        """With a `frame`, shapes are read on that frame.
+
+        `moved` has the matrices of objects that are elsewhere then.
+        """
         self._set, self._counts, self._frame = scene_set, counts, frame
         self._matrices, self._bounds = scene_set.matrices, scene_set.world_bounds
         local_bounds = scene_set.local_bounds if frame is None else scene_set.local_bounds_on(frame)
@@ -70,7 +73,7 @@ class Solids:
 
     @classmethod
     def shown(cls, context: Context, counts: Callable[[Object], bool]) -> "Solids":
-        """What the viewport shows now."""
+        """Returns the solids that the viewport shows now."""
         context.evaluated_depsgraph_get()
         return cls(SceneSet(context), lambda obj: obj.visible_get() and counts(obj))
 
@@ -84,7 +87,7 @@ class Solids:
         return self._solids_at(np.flatnonzero(boxes.touching(self._bounds, region)))
 
     def cast(self, origins: WorldVectors, directions: WorldVectors, reach: float = np.inf) -> Hits:
-        """`origins` is (rays, 3). Distances are in lengths of `directions`."""
+        """Casts rays from `origins`, which is (rays, 3). Distances are in multiples of the length of `directions`."""
         count, directions = len(origins), np.broadcast_to(directions, origins.shape)
         distances, normals = np.full(count, np.inf), np.zeros((count, 3))
         objects: list[Object | None] = [None] * count
@@ -93,10 +96,10 @@ class Solids:
         swept = boxes.around(np.concatenate([origins, origins + directions * min(reach, FAR)]))
         (rows,) = np.nonzero(boxes.overlap(self._bounds, _with_margin(swept)))
         entries = boxes.ray_entries(_with_margin(self._bounds[rows])[:, None], origins, directions)
-        is_met = np.isfinite(entries) & (entries <= reach)
-        # The nearest come first, so that what is behind them is never read.
+        enters_box = np.isfinite(entries) & (entries <= reach)
+        # The nearest objects are tested first, so that objects which are hidden behind them are never read.
         for number in np.argsort(entries.min(1))[: np.count_nonzero(np.isfinite(entries).any(1))].tolist():
-            (rays,) = np.nonzero(is_met[number] & (entries[number] < distances))
+            (rays,) = np.nonzero(enters_box[number] & (entries[number] < distances))
             for solid in self._solids_at(rows[number, None]) if len(rays) else ():
                 limits = np.minimum(distances[rays], reach)
                 found, found_normals = _cast_at(solid, origins[rays], directions[rays], limits)
@@ -136,7 +139,7 @@ def _with_margin(bounds: Boxes) -> Boxes:
 def _cast_at(
     solid: Solid, origins: WorldVectors, directions: WorldVectors, limits: Scalars
 ) -> tuple[Scalars, WorldVectors]:
-    """Returns the distances, which are the `limits` for a miss, and the normals, which are not of unit length."""
+    """Returns the distances and the normals. A miss has its limit as its distance. The normals are not normalised."""
     swept = boxes.around(np.concatenate([origins, origins + directions * np.minimum(limits, FAR)[:, None]]))
     (near,) = np.nonzero(boxes.overlap(solid.world_bounds, swept))
     to_local = solid.inverses[near, :3, :3].swapaxes(1, 2)

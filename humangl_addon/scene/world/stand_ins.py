@@ -1,4 +1,4 @@
-"""Temporary copies of objects that the viewport shows less of than a render does."""
+"""Makes temporary, fully enabled copies of objects of which the viewport shows less than a render does."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -9,7 +9,7 @@ from bpy.types import Collection, Object
 
 
 def is_needed(obj: Object) -> bool:
-    """Whether the object, one of its modifiers or a part of its instanced collection is disabled in viewports."""
+    """Returns whether the object, one of its modifiers or a part of its instanced collection is off in viewports."""
     if obj.hide_viewport or any(each.show_render and not each.show_viewport for each in obj.modifiers):
         return True
     collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
@@ -20,7 +20,7 @@ def is_needed(obj: Object) -> bool:
 
 
 def make(obj: Object, cleanup: ExitStack) -> Object:
-    """Returns the object itself if it needs none. `cleanup` deletes what was made."""
+    """Returns a stand-in, or the object itself if it needs none. `cleanup` deletes the copies."""
     made: list[Any] = []
     cleanup.callback(lambda: made and bpy.data.batch_remove(made))
     return _stand_in(obj, made)
@@ -43,7 +43,7 @@ def _stand_in(obj: Object, made: list[Any]) -> Object:
 
 
 def _members(collection: Collection) -> Iterator[Object]:
-    """Those that render or show."""
+    """Yields the objects of the collection and of its children that render or show."""
     if not (collection.hide_viewport and collection.hide_render):
         yield from (obj for obj in collection.objects if not (obj.hide_viewport and obj.hide_render))
         for child in collection.children:

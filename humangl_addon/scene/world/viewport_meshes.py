@@ -18,11 +18,11 @@ class MeshArrays:
     edges: Indices
     sharp_edges: Mask
     seams: Mask
-    # One row for each face.
+    # These have one row for each face.
     face_sizes: Indices
     smooth: Mask
     slots: Indices
-    # One row for each corner. The layer that renders comes first among the UV maps, and among the colours.
+    # These have one row for each face corner. The UV map and the colour layer that render come first.
     corner_points: Indices
     corner_edges: Indices
     normals: Vectors
@@ -35,14 +35,14 @@ class MeshArrays:
     def transformed(self, matrix: Matrices) -> "MeshArrays":
         linear = matrix[:3, :3]
         is_mirrored = np.linalg.det(linear) < 0
-        # The inverse transpose but for its length, which a flattened box has too.
+        # The cofactor matrix is the inverse transpose up to a scale, and it also exists for a flattened object.
         cofactors = np.cross(linear[[1, 2, 0]], linear[[2, 0, 1]]) * (-1 if is_mirrored else 1)
         normals = self.normals @ cofactors.T
         normals /= np.maximum(rot.length(normals), np.finfo(float).tiny)[:, None]
         moved = replace(self, points=self.points @ linear.T + matrix[:3, 3], normals=normals)
-        return moved._rewound() if is_mirrored else moved
+        return moved._with_reversed_winding() if is_mirrored else moved
 
-    def _rewound(self) -> "MeshArrays":
+    def _with_reversed_winding(self) -> "MeshArrays":
         sizes = np.repeat(self.face_sizes, self.face_sizes)
         starts = np.repeat(np.cumsum(self.face_sizes) - self.face_sizes, self.face_sizes)
         places = np.arange(len(starts)) - starts
@@ -58,7 +58,10 @@ class MeshArrays:
 
 
 def shown(context: Context, objects: Container[Object]) -> dict[Object, list[MeshArrays]]:
-    """In the world, after modifiers and shape keys. Instances count as their owner's, and so does a curve's mesh."""
+    """Returns each object's visible meshes in world space, after modifiers and shape keys.
+
+    An object's instances count as its meshes, and so does the mesh that a curve generates.
+    """
     found = defaultdict(list)
     for instance in context.evaluated_depsgraph_get().object_instances:
         owner = (instance.parent if instance.is_instance else instance.object).original
@@ -71,10 +74,8 @@ def shown(context: Context, objects: Container[Object]) -> dict[Object, list[Mes
 
 def _surface_of(evaluated: Object) -> MeshArrays:
     mesh: Any = evaluated.data
-    corner_points, face_sizes = (
-        _read(mesh.loops, "vertex_index", np.int32),
-        _read(mesh.polygons, "loop_total", np.int32),
-    )
+    corner_points = _read(mesh.loops, "vertex_index", np.int32)
+    face_sizes = _read(mesh.polygons, "loop_total", np.int32)
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots] or [None]
     colors = {}
     for layer in sorted(mesh.color_attributes, key=lambda each: each.name != mesh.attributes.default_color_name):

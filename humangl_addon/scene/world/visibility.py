@@ -1,6 +1,6 @@
-"""Tells which of a scene's objects render or show, in any of its view layers.
+"""Finds out which of a scene's objects render or show, in any of its view layers.
 
-It reads the stored switches. `Object.visible_get` would also depend on local view and on the current view layer.
+It reads the stored switches, because `Object.visible_get` also depends on local view and on the current view layer.
 """
 
 from collections.abc import Iterator
@@ -12,26 +12,26 @@ from ..animation import actions
 
 
 class Visibility:
-    """It is valid until the next change to the scene."""
+    """The results are cached, so an instance is valid only until the next change to the scene."""
 
     def __init__(self, context: Context) -> None:
         self._scene, self._layer = context.scene, context.view_layer
 
     def is_evaluated(self, obj: Object) -> bool:
-        """Whether the viewport's dependency graph keeps its matrix and its mesh up to date."""
+        """Returns whether the viewport's dependency graph keeps the object's matrix and mesh up to date."""
         return obj in self._enabled and not obj.hide_viewport
 
     def is_excluded(self, obj: Object) -> bool:
-        """Whether it is in the scene, but in none of its view layers."""
+        """Returns whether the object is in the scene, but in none of its view layers."""
         return obj in self._excluded
 
     def is_in_scene(self, obj: Object) -> bool:
         return obj in self._included or obj in self._excluded
 
     def renders_or_shows(self, obj: Object, frame: int) -> bool:
-        if obj in self._rendered and not _is_on(obj, "hide_render", frame):
+        if obj in self._rendered and not _is_switch_on(obj, "hide_render", frame):
             return True
-        if _is_on(obj, "hide_viewport", frame):
+        if _is_switch_on(obj, "hide_viewport", frame):
             return False
         return any(obj in shown and not obj.hide_get(view_layer=layer) for layer, shown in self._shown)
 
@@ -63,20 +63,20 @@ class Visibility:
         return [(layer, self._objects_of(layer, "hide_viewport", True)) for layer in self._scene.view_layers]
 
     @staticmethod
-    def _objects_of(layer: ViewLayer, switch: str = "", needs_eye: bool = False) -> set[Object]:
-        """Leaves out the collections that are excluded or have this switch on."""
-        found = (each for each in _walk(layer.layer_collection, switch, needs_eye) if not each.exclude)
+    def _objects_of(layer: ViewLayer, switch: str = "", skips_hidden: bool = False) -> set[Object]:
+        """Returns the layer's objects, without those of collections that are excluded or have this switch on."""
+        found = (each for each in _walk(layer.layer_collection, switch, skips_hidden) if not each.exclude)
         return {obj for each in found for obj in each.collection.objects}
 
 
-def _walk(top: LayerCollection, switch: str = "", needs_eye: bool = False) -> Iterator[LayerCollection]:
-    if not (switch and getattr(top.collection, switch)) and not (needs_eye and top.hide_viewport):
+def _walk(top: LayerCollection, switch: str = "", skips_hidden: bool = False) -> Iterator[LayerCollection]:
+    if not (switch and getattr(top.collection, switch)) and not (skips_hidden and top.hide_viewport):
         yield top
         for child in top.children:
-            yield from _walk(child, switch, needs_eye)
+            yield from _walk(child, switch, skips_hidden)
 
 
-def _is_on(obj: Object, switch: str, frame: int) -> bool:
-    """The switch may be keyed."""
+def _is_switch_on(obj: Object, switch: str, frame: int) -> bool:
+    """Returns the switch's value on that frame, since it may be keyed."""
     keyed = actions.curves_for(obj, switch) if obj.animation_data else []
     return bool(keyed[0].evaluate(frame) if keyed else getattr(obj, switch))
