@@ -1,1 +1,1 @@
-"""A figure's beats and gestures: how they are stored, performed and kept up to date."""
+"""Stores a figure's beats and gestures, bakes them, and keeps the bake up to date."""

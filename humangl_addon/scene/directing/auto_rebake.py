@@ -17,30 +17,31 @@ from ..world import shape_cache
 from ..world.scene_set import SceneSet
 from ..world.visibility import Visibility
 from . import bake_record, beat_baking, copied_joints, targets, undo_history, update_filter
-from .input_tracking import Reading, Tracker, is_trackable
+from .input_tracking import InputReading, Tracker, is_trackable
 from .update_filter import Watch
 
-# In seconds. A bake that takes longer than this would make a drag lag, so it waits for a pause.
-QUICK_BAKE = 0.03
-PAUSE = 0.15
-# In any other mode a mesh may be half edited.
-MODES = ("OBJECT", "POSE", "EDIT_CURVE")
-# Later rounds are for a figure that is looking at another, which has just changed its way.
+# A slower bake would make a drag lag, so it is debounced: it waits until the edits pause for `DEBOUNCE_TIME`.
+MAX_LIVE_BAKE_TIME = 0.03  # seconds
+DEBOUNCE_TIME = 0.15  # seconds
+# Automatic bakes run only in these modes. In any other mode, a mesh may be half edited.
+BAKING_MODES = ("OBJECT", "POSE", "EDIT_CURVE")
+# A figure that looks at another figure must be baked again after that one changes, which takes another round.
 MAX_ROUNDS = 3
 
 
 @dataclass
 class _Session:
-    """The keys are the session ids of roots."""
+    """The state of automatic baking for the open file. Every key is the session id of a root."""
 
-    # False until the file is seen to have beats, so that other files pay nothing.
+    # This is False until a directed figure is found, so that files without one are not slowed down.
     is_needed: bool = False
     trackers: dict[int, Tracker] = field(default_factory=dict)
     watches: dict[int, Watch] = field(default_factory=dict)
-    # The directed figures of the current scene. None when they must be listed again.
+    # The directed figures of the current scene. It is None when they must be listed again.
     figures: dict[int, Figure] | None = None
-    # To be compared with their inputs, and which of them an undo has brought back.
-    doubtful: set[int] = field(default_factory=set)
+    # The inputs of these figures may have changed, and must be compared with those of their last bake.
+    dirty: set[int] = field(default_factory=set)
+    # These figures have not been checked since an undo or a redo.
     undone: set[int] = field(default_factory=set)
     # The scene and its timing at the last update.
     scene: Any = None
@@ -50,22 +51,22 @@ class _Session:
 
 
 _session = _Session()
-_pauses = 0
+_pause_depth = 0
 
 
 @contextmanager
 def paused() -> Iterator[None]:
-    """Around work that passes through states which are not to be baked. Its changes are still noted."""
-    global _pauses
-    _pauses += 1
+    """Suspends automatic baking, for work whose intermediate states must not be baked. Changes are still noted."""
+    global _pause_depth
+    _pause_depth += 1
     try:
         yield
     finally:
-        _pauses -= 1
+        _pause_depth -= 1
 
 
 def directed_roots(context: Context) -> list[Object]:
-    """Linked ones too."""
+    """Returns the roots of the scene's directed figures, including linked ones."""
     return [figure.root for figure in _figures(context).values()] if _session.is_needed else []
 
 
@@ -75,36 +76,36 @@ def missing_input(root: Object) -> str:
 
 
 def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = False) -> None:
-    """Bakes these figures now, whatever has changed. The caller must be inside an undo step."""
+    """Bakes these figures now, whether or not anything has changed. The caller must be inside an undo step."""
     with paused():
         targets.release_deleted((figure.root for figure in chosen), Visibility(context))
         context.view_layer.update()
         scene_set = SceneSet(context)
-        # Blender does not report a change to these.
+        # Blender does not report changes to objects that it does not evaluate.
         shape_cache.forget_objects(scene_set.visibility.unevaluated)
         _session.is_needed, _session.figures = True, None
         for figure in chosen:
-            reading = Reading(scene_set, figure)
+            reading = InputReading(scene_set, figure)
             tracker = _session.trackers.get(figure.root.session_uid) or Tracker(reading)
             tracker.bake(reading, in_undo_step=True, skips_missing=skips_missing)
-            _keep(tracker, reading)
+            _store_tracker(tracker, reading)
             _session.undone.discard(figure.root.session_uid)
         undo_history.limit_memory(tracker.history for tracker in _session.trackers.values())
 
 
 def catch_up(context: Context, in_undo_step: bool = False) -> None:
-    """Follows the edits that are waiting. It updates the scene first, so no update handler may call it."""
-    if _session.is_needed and not _pauses:
+    """Bakes for any edits that are waiting. It updates the scene first, so no update handler may call it."""
+    if _session.is_needed and not _pause_depth:
         with paused():
             context.view_layer.update()
-        _follow(context, in_undo_step)
+        _update_dirty_figures(context, in_undo_step)
 
 
 def after_property_edit(owner: Any, context: Context) -> None:
-    """Blender stores the undo step of a button after this has run."""
+    """The update callback of the directing properties. Blender stores a button's undo step after this has run."""
     root = owner.id_data
     if (
-        _pauses
+        _pause_depth
         or not (data(root).auto_perform and is_trackable(root))
         or versioning.format_of(root) != versioning.FORMAT
     ):
@@ -113,17 +114,17 @@ def after_property_edit(owner: Any, context: Context) -> None:
     if root.session_uid not in _session.trackers or not all(map(beat_strips.can_rewrite, figure.joints.values())):
         perform(context, [figure])
         return
-    _session.doubtful.add(root.session_uid)
-    if not _must_wait(context):
+    _session.dirty.add(root.session_uid)
+    if not _defer_if_busy(context):
         catch_up(context)
 
 
 def after_unlock(owner: Any, context: Context) -> None:
-    """The edits that were made while it was locked may be from before the file was opened."""
+    """Catches up when `auto_perform` is turned on. The missed edits may be from before the file was opened."""
     root = owner.id_data
-    if _pauses or not (owner.auto_perform and is_trackable(root)) or versioning.refusal(root):
+    if _pause_depth or not (owner.auto_perform and is_trackable(root)) or versioning.refusal(root):
         return
-    _session.doubtful.add(root.session_uid)
+    _session.dirty.add(root.session_uid)
     catch_up(context, in_undo_step=True)
     tracker = _session.trackers.get(root.session_uid)
     if not tracker or (tracker.may_be_behind and owner.performed not in ("", tracker.state.inputs.digest())):
@@ -139,19 +140,19 @@ def after_update(update: Update) -> None:
     scene = context.scene.session_uid, bake_record.timing_of(context.scene), context.scene.frame_end
     if update.is_structural or scene != _session.scene:
         _session.figures, _session.scene = None, scene
-        _session.doubtful.update(_session.trackers, (obj.session_uid for obj in update.added))
+        _session.dirty.update(_session.trackers, (obj.session_uid for obj in update.added))
     else:
-        _session.doubtful |= update_filter.concerned(context, update, _session.watches)
+        _session.dirty |= update_filter.concerned(context, update, _session.watches)
         # A linked figure has no tracker, and needs one as soon as it is made local.
         untracked = (_session.figures or {}).keys() - _session.trackers.keys()
-        _session.doubtful |= untracked if not update.is_playback else set()
+        _session.dirty |= untracked if not update.is_playback else set()
     if update.is_after_undo:
         _session.undone.update(_session.trackers)
-    if _pauses or not (_session.doubtful or _session.figures is None):
+    if _pause_depth or not (_session.dirty or _session.figures is None):
         return
-    # What an undo brings back is quick to restore, and must not wait for the next undo.
-    if (update.is_after_undo and not bpy.app.is_job_running("RENDER")) or not _must_wait(context):
-        _follow(context, in_undo_step=False)
+    # The motion after an undo is quick to restore, and must be restored before the next undo, so it does not wait.
+    if (update.is_after_undo and not bpy.app.is_job_running("RENDER")) or not _defer_if_busy(context):
+        _update_dirty_figures(context, in_undo_step=False)
 
 
 def after_load() -> None:
@@ -160,11 +161,11 @@ def after_load() -> None:
 
 
 def before_save() -> None:
-    """The file must hold the motion of what it holds, also after an edit that is waiting for Edit Mode to end."""
-    if _session.doubtful and not _pauses:
+    """Bakes for any waiting edits, even in Edit Mode, so that the saved motion matches the saved scene."""
+    if _session.dirty and not _pause_depth:
         with paused():
             bpy.context.view_layer.update()
-        _follow(bpy.context, in_undo_step=False, waits_for_mode=False)
+        _update_dirty_figures(bpy.context, in_undo_step=False, waits_for_mode=False)
     for root in filter(is_trackable, directed_roots(bpy.context)):
         bake_record.update_names(root)
 
@@ -176,27 +177,29 @@ def forget_objects() -> None:
 def forget() -> None:
     global _session
     _session = _Session()
-    if bpy.app.timers.is_registered(_after_pause):
-        bpy.app.timers.unregister(_after_pause)
+    if bpy.app.timers.is_registered(_on_debounce_timer):
+        bpy.app.timers.unregister(_on_debounce_timer)
 
 
 def _figures(context: Context) -> dict[int, Figure]:
     if _session.figures is None:
         roots = [obj for obj in context.scene.objects if obj.type == "EMPTY" and beat_baking.is_directed(obj)]
         _session.figures = {figure.root.session_uid: figure for figure in figures.figures_of(roots)}
-        _session.doubtful.update(_session.figures)
+        _session.dirty.update(_session.figures)
     return _session.figures
 
 
-def _follow(context: Context, in_undo_step: bool, waits_for_mode: bool = True) -> None:
-    if waits_for_mode and context.mode not in MODES:
+def _update_dirty_figures(context: Context, in_undo_step: bool, waits_for_mode: bool = True) -> None:
+    if waits_for_mode and context.mode not in BAKING_MODES:
         return
     start, listed, scene_set, has_changed = perf_counter(), _figures(context), SceneSet(context), False
-    due, _session.doubtful = _session.doubtful & listed.keys(), set()
+    due, _session.dirty = _session.dirty & listed.keys(), set()
     with paused():
         for _ in range(MAX_ROUNDS):
             changed = [
-                figure for uid, figure in listed.items() if uid in due and _track(scene_set, figure, in_undo_step)
+                figure
+                for uid, figure in listed.items()
+                if uid in due and _update_figure(scene_set, figure, in_undo_step)
             ]
             joints = {joint.session_uid for figure in changed for joint in figure.joints.values()}
             due = {uid for uid, watch in _session.watches.items() if not watch.other_datablocks.isdisjoint(joints)}
@@ -206,14 +209,14 @@ def _follow(context: Context, in_undo_step: bool, waits_for_mode: bool = True) -
         _session.bake_end, _session.bake_seconds = perf_counter(), perf_counter() - start
 
 
-def _track(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> bool:
-    """Returns whether its motion may have changed."""
+def _update_figure(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> bool:
+    """Brings one figure up to date with its inputs. Returns whether its motion may have changed."""
     root, uid = figure.root, figure.root.session_uid
     is_undo, tracker = uid in _session.undone, _session.trackers.get(uid)
     _session.undone.discard(uid)
     if not is_trackable(root) or versioning.refusal(root) or (tracker and not data(root).auto_perform):
         return False
-    reading = Reading(scene_set, figure)
+    reading = InputReading(scene_set, figure)
     if tracker is None:
         tracker = Tracker(reading)
         has_changed = data(root).auto_perform and _is_moved_copy(reading)
@@ -222,38 +225,38 @@ def _track(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> bool:
     else:
         before = tracker.state
         has_changed = tracker.follow(reading, is_undo, in_undo_step)
-        is_dragging = _has_modal(scene_set.context)
+        is_dragging = _is_modal_running(scene_set.context)
         if tracker.state is not before and not is_undo:
-            tracker.state.is_passing = is_dragging and tracker.history.is_newest(tracker.state)
-        tracker.state.is_passing &= is_dragging
-    _keep(tracker, reading)
+            tracker.state.is_mid_drag = is_dragging and tracker.history.is_newest(tracker.state)
+        tracker.state.is_mid_drag &= is_dragging
+    _store_tracker(tracker, reading)
     return has_changed
 
 
-def _is_moved_copy(reading: Reading) -> bool:
-    """A duplicate can arrive already moved, and then still has the keys of its original."""
+def _is_moved_copy(reading: InputReading) -> bool:
+    """Returns whether the figure is a duplicate that was already moved when it arrived, with its original's keys."""
     is_copy = any(map(copied_joints.is_copy, reading.figure.joints.values()))
     return is_copy and all(each.state.inputs.direction != reading.direction for each in _session.trackers.values())
 
 
-def _keep(tracker: Tracker, reading: Reading) -> None:
+def _store_tracker(tracker: Tracker, reading: InputReading) -> None:
     _session.trackers[reading.root.session_uid] = tracker
     _session.watches[reading.root.session_uid] = Watch.of_figure(reading, tracker.state)
 
 
-def _must_wait(context: Context) -> bool:
-    """If it must, a timer follows the edit later."""
-    is_waiting = bpy.app.timers.is_registered(_after_pause)
-    is_dragging = is_waiting or perf_counter() - _session.bake_end < PAUSE or _has_modal(context)
-    if bpy.app.background or not (_is_playing(context) or (is_dragging and _session.bake_seconds > QUICK_BAKE)):
+def _defer_if_busy(context: Context) -> bool:
+    """Returns True, and starts a timer for the bake, during playback, a render, or a drag with slow bakes."""
+    is_waiting = bpy.app.timers.is_registered(_on_debounce_timer)
+    is_dragging = is_waiting or perf_counter() - _session.bake_end < DEBOUNCE_TIME or _is_modal_running(context)
+    if bpy.app.background or not (_is_playing(context) or (is_dragging and _session.bake_seconds > MAX_LIVE_BAKE_TIME)):
         return False
     if is_waiting:
-        bpy.app.timers.unregister(_after_pause)
-    bpy.app.timers.register(_after_pause, first_interval=PAUSE)
+        bpy.app.timers.unregister(_on_debounce_timer)
+    bpy.app.timers.register(_on_debounce_timer, first_interval=DEBOUNCE_TIME)
     return True
 
 
-def _has_modal(context: Context) -> bool:
+def _is_modal_running(context: Context) -> bool:
     running = (operator for window in context.window_manager.windows for operator in window.modal_operators)
     return any(operator.bl_idname.startswith(("TRANSFORM_OT", "HUMANGL_OT")) for operator in running)
 
@@ -263,8 +266,8 @@ def _is_playing(context: Context) -> bool:
     return bpy.app.is_job_running("RENDER") or any(screen.is_animation_playing for screen in screens)
 
 
-def _after_pause() -> float | None:
+def _on_debounce_timer() -> float | None:
     if _is_playing(bpy.context):
-        return PAUSE
+        return DEBOUNCE_TIME
     catch_up(bpy.context)
     return None

@@ -1,4 +1,4 @@
-"""Reads all that a performance depends on, in a form that can be compared with an earlier reading.
+"""Reads everything that a performance depends on, in a form that can be compared with an earlier reading.
 
 A reading is the same on every frame, and does not change when something is selected, hidden or renamed.
 """
@@ -35,13 +35,13 @@ STRIP_FIELDS = (
     *("frame_start", "frame_end", "action_frame_start", "action_frame_end", "repeat", "use_reverse"),
     *("mute", "blend_type", "blend_in", "blend_out", "extrapolation"),
 )
-# Settings that only change how a constraint or a modifier is shown.
+# These settings only change how a constraint or a modifier is shown.
 DISPLAY_FIELDS = {"rna_type", "name", "active", "show_expanded", "enabled"}
 
 
 @dataclass(frozen=True)
 class SolidState:
-    """Those meshes of one object that reach into the searched space."""
+    """The checksums and the matrices of those meshes of one object that reach into the searched space."""
 
     checksums: tuple[int, ...]
     matrices: WorldMatrices
@@ -55,8 +55,9 @@ class Inputs:
     # A digest of the body, the beats and their targets.
     direction: str
     searched_space: Boxes
-    # By session id.
+    # The keys are session ids.
     solids: dict[int, SolidState]
+    # The session ids of the objects that were excluded or fully disabled.
     switched_off: frozenset[int]
 
     @classmethod
@@ -66,15 +67,15 @@ class Inputs:
         return cls(direction, searched_space, states, ground.switched_off)
 
     def matches(self, later: "Inputs") -> bool:
-        """An object that has only been switched on or off is no change."""
-        has_gone = self.solids.keys() - later.solids.keys() - later.switched_off
-        has_come = later.solids.keys() - self.solids.keys() - self.switched_off
-        if self.direction != later.direction or has_gone or has_come:
+        """Returns whether nothing has changed. Switching an object on or off does not count as a change."""
+        removed = self.solids.keys() - later.solids.keys() - later.switched_off
+        added = later.solids.keys() - self.solids.keys() - self.switched_off
+        if self.direction != later.direction or removed or added:
             return False
         return all(state.matches(later.solids[uid]) for uid, state in self.solids.items() if uid in later.solids)
 
     def digest(self) -> str:
-        """Unlike session ids, it is the same after the file is opened again."""
+        """Returns a hash of the inputs. It uses no session ids, so it is the same after the file is opened again."""
         states = ((state.checksums, _rounded(state.matrices)) for state in self.solids.values())
         return _digest(self.direction, sorted(states))
 
@@ -83,19 +84,22 @@ def direction_digest(figure: Figure, timing: tuple[float, float], visibility: Vi
     stored = data(figure.root)
     rows = [(row, BEAT_FIELDS) for row in stored.beats] + [(row, GESTURE_FIELDS) for row in stored.gestures]
     return _digest(
-        (stored.start_frame, timing, _of_place(figure.root)),
-        sorted(_of_joint(name, joint) for name, joint in figure.joints.items()),
+        (stored.start_frame, timing, _placement_signature(figure.root)),
+        sorted(_joint_signature(name, joint) for name, joint in figure.joints.items()),
         [[getattr(row, name) for name in names] for row, names in rows],
-        [(_of_place(row.target), is_deleted(row.target, visibility)) if row.target else None for row, _ in rows],
+        [
+            (_placement_signature(row.target), is_deleted(row.target, visibility)) if row.target else None
+            for row, _ in rows
+        ],
     )
 
 
 def target_digest(obj: Object) -> str:
-    return _digest(_of_place(obj))
+    return _digest(_placement_signature(obj))
 
 
 def datablocks_of(root: Object) -> set[int]:
-    """The session ids of what `direction_digest` reads, apart from the figure's own joints."""
+    """Returns the session ids of the datablocks that `direction_digest` reads, except the figure's own joints."""
     stored = data(root)
     targets = [row.target for row in (*stored.beats, *stored.gestures) if row.target]
     blocks: list[Any] = []
@@ -121,21 +125,21 @@ def forget() -> None:
     _checksum_within.cache_clear()
 
 
-def _of_joint(name: str, joint: Object) -> Any:
+def _joint_signature(name: str, joint: Object) -> Any:
     parent_part = data(joint.parent).part if figures.role(joint.parent) else ""
     # The top joint's parent inverse holds the figure's floor after Ctrl+A.
     floor = [] if parent_part else _rounded(joint.matrix_parent_inverse)
     return name, parent_part, joint.rotation_mode, floor, _rounded([joint.delta_location, data(joint).box_size])
 
 
-def _of_place(obj: Object) -> Any:
-    found = [_of_object(each) for each in timeline.with_dependencies([obj])]
-    # A constraint may read a mesh or a bone, which only its result shows.
+def _placement_signature(obj: Object) -> Any:
+    found = [_object_signature(each) for each in timeline.with_dependencies([obj])]
+    # A constraint may depend on a mesh or a bone. A change to those shows only in the resulting matrix.
     is_constrained_and_still = needs_evaluation(obj) and not moving_objects.movers_of(obj)
     return found, _rounded(obj.matrix_world) if is_constrained_and_still else None
 
 
-def _of_object(obj: Object) -> Any:
+def _object_signature(obj: Object) -> Any:
     role, placing = figures.role(obj), moving_objects.placing_curves(obj)
     keyed = {(curve.data_path, curve.array_index) for curve in placing}
     still_channels = [
@@ -149,16 +153,16 @@ def _of_object(obj: Object) -> Any:
     return (
         still_channels,
         _rounded(obj.matrix_parent_inverse) if obj.parent else None,
-        [_of_curve(curve) for curve in placing if curve.id_data != own_action],
+        [_fcurve_signature(curve) for curve in placing if curve.id_data != own_action],
         [[getattr(strip, name) for name in STRIP_FIELDS] for strip in actions.strips_of(obj) if strip != own_strip],
         [_settings_of(constraint) for constraint in obj.constraints],
-        _of_data(obj),
-        # Another figure's footprints stand for its performance, since two may be looking at each other.
+        _data_signature(obj),
+        # Another figure's trail is read instead of its baked keys, because two figures may be looking at each other.
         data(obj.parent).trail if role and figures.role(obj.parent) == figures.ROOT else None,
     )
 
 
-def _of_curve(curve: Any) -> Any:
+def _fcurve_signature(curve: Any) -> Any:
     keys = [zlib.crc32(keyframes.read(curve, name).tobytes()) for name in keyframes.KEY_FIELDS if name != "type"]
     modifiers = [_settings_of(modifier) for modifier in curve.modifiers]
     driver = (curve.driver.expression, _custom_properties_of(curve.driver)) if curve.driver else None
@@ -166,31 +170,31 @@ def _of_curve(curve: Any) -> Any:
 
 
 def _custom_properties_of(driver: Any) -> list[Any]:
-    """The custom properties that a driver reads: the keys of each, or its value if it has none."""
+    """Returns the keys of each custom property that the driver reads, or its value if it has no keys."""
     found = []
     for target in (target for variable in driver.variables for target in variable.targets):
         if target.id and target.data_path.endswith('"]'):
             animating = moving_objects.curves_on(target.id, (target.data_path,))
-            found.append([_of_curve(curve) for curve in animating if not curve.driver])
+            found.append([_fcurve_signature(curve) for curve in animating if not curve.driver])
             with suppress(ValueError, TypeError):
                 found.append([] if animating else _rounded(target.id.path_resolve(target.data_path)))
     return found
 
 
-def _of_data(obj: Any) -> Any:
+def _data_signature(obj: Any) -> Any:
     if obj.type == "CURVE":
-        return obj.data.path_duration, [_of_spline(spline) for spline in obj.data.splines[:1]]
+        return obj.data.path_duration, [_spline_signature(spline) for spline in obj.data.splines[:1]]
     return obj.data.pose_position if obj.type == "ARMATURE" else None
 
 
-def _of_spline(spline: Any) -> Any:
+def _spline_signature(spline: Any) -> Any:
     handles = [point[:] for each in spline.bezier_points for point in (each.handle_left, each.co, each.handle_right)]
     settings = spline.type, spline.use_cyclic_u, spline.use_endpoint_u, spline.order_u
     return settings, handles, [point.co[:] for point in spline.points]
 
 
 def _settings_of(owner: Any) -> list[Any]:
-    """The numbers and switches of a constraint or an F-curve modifier, but for those that are keyed."""
+    """Returns the settings of a constraint or an F-curve modifier, except those that are keyed."""
     keyed = {curve.data_path for curve in actions.curves_of(owner.id_data)}
     return [
         np.ravel(getattr(owner, field.identifier)).tolist()

@@ -1,4 +1,4 @@
-"""What a root stores about its last bake: where it looked, what it found there, and the scene's timing."""
+"""The record that a root keeps of its last bake: the space that it searched, what it hit, and the scene's timing."""
 
 import json
 from dataclasses import dataclass, replace
@@ -22,11 +22,11 @@ from . import trail
 
 # A scene's frame rate and its Unit Scale.
 Timing = tuple[float, float]
-# In the figure's heights: how far beside and above its footprints an unrecorded bake is taken to have looked.
-GUESSED_REACH = 0.6
-GUESSED_HEADROOM = 1.3
-# In the figure's heights: an object this near to a footprint is under it.
-SOLE_MARGIN = 0.01
+# A bake that has no record is assumed to have searched this far beside its footprints, and this far above them.
+GUESSED_REACH = 0.6  # figure heights
+GUESSED_HEADROOM = 1.3  # figure heights
+# An object that is this close to a footprint counts as under it.
+SOLE_MARGIN = 0.01  # figure heights
 
 # The session id of the object that last had each recorded name.
 _uid_by_name: dict[str, int] = {}
@@ -34,10 +34,10 @@ _uid_by_name: dict[str, int] = {}
 
 @dataclass(frozen=True)
 class BakeRecord:
-    # In the world.
+    # These boxes are in world space.
     searched_space: Boxes
     timing: Timing
-    # Names, since a pointer would keep a deleted set in the file, and would bring the set along on Append.
+    # These are names, because a pointer would keep a deleted set in the file, and would bring the set along on Append.
     objects: list[str]
     libraries: list[str]
 
@@ -52,7 +52,10 @@ class BakeRecord:
 
     @classmethod
     def guessed(cls, scene_set: SceneSet, root: Object) -> "BakeRecord":
-        """For a figure with no record. It needs what is under its footprints, and perhaps any missing library."""
+        """Guesses a record for a figure that has none.
+
+        The bake is assumed to depend on the objects under its footprints, and on every library that is missing.
+        """
         found, height, to_world = trail.of(root), data(root).height, np.array(world_matrix(root))
         footprints = np.concatenate([soles.mean(1) for soles in found.soles]) if found else np.zeros((1, 3))
         reach = np.array([(-GUESSED_REACH, -GUESSED_REACH, -FAR), (GUESSED_REACH, GUESSED_REACH, GUESSED_HEADROOM)])
@@ -70,12 +73,12 @@ class BakeRecord:
 
 
 def stored_on(root: Object) -> BakeRecord | None:
-    """A performance from format 2 has none."""
+    """Returns the root's record, or None if it has none, as for a performance from file format 2."""
     return _parsed(text) if (text := data(root).bake_record) else None
 
 
 def objects_of(record: BakeRecord) -> list[Object]:
-    """Those that are still in the file, even if they have been renamed since it was opened."""
+    """Returns the record's objects that are still in the file, even if they were renamed since it was opened."""
     return list(filter(None, map(_object_once_named, record.objects)))
 
 
@@ -95,7 +98,7 @@ def timing_of(scene: Scene) -> Timing:
 
 
 def datablocks_in(obj: Object) -> list[ID]:
-    """The object, and what gives it its shape."""
+    """Returns the object and the datablocks that give it its shape."""
     shown = [obj, *(obj.instance_collection.all_objects if obj.instance_collection else ())]
     trees = [getattr(modifier, "node_group", None) for modifier in obj.modifiers]
     return [block for block in (*shown, *(each.data for each in shown), obj.instance_collection, *trees) if block]

@@ -21,19 +21,21 @@ from ..keying import beat_strips
 from ..pose import bake_checks
 from . import crowd_animation, trail
 from .bake_record import BakeRecord
-from .beat_reading import Reader
+from .beat_reading import BeatReader
 from .figure_ground import FigureGround
 
 Read = TypeVar("Read")
-FACTORY_END = 250
-# In seconds. After its beats a figure idles until the scene ends, within these limits.
-LEAST_IDLE = 1
-LONGEST_IDLE = 120
-DIRECTIONS = ("beats", "gestures", "crowd_part", "trail")
+# This is the last frame of a new scene in Blender.
+DEFAULT_SCENE_END = 250
+# After its beats, a figure idles until the scene ends, within these limits.
+MIN_IDLE_TIME = 1  # seconds
+MAX_IDLE_TIME = 120  # seconds
+# A figure is directed if any of these properties of its root is not empty.
+DIRECTING_PROPERTIES = ("beats", "gestures", "crowd_part", "trail")
 
 
 def is_directed(obj: Object) -> bool:
-    return figures.role(obj) == figures.ROOT and any(getattr(data(obj), name) for name in DIRECTIONS)
+    return figures.role(obj) == figures.ROOT and any(getattr(data(obj), name) for name in DIRECTING_PROPERTIES)
 
 
 def rows_of(root: Object) -> list[Any]:
@@ -41,12 +43,15 @@ def rows_of(root: Object) -> list[Any]:
 
 
 def last_frame(root: Object) -> int:
-    """Of its beats and gestures, without the idling after them."""
+    """Returns the last frame of the beats and gestures, without the idling after them."""
     return int(max([data(root).start_frame, *(row.frame_end for row in rows_of(root))]))
 
 
 def idles_too_briefly(figure: Figure, scene: Scene) -> bool:
-    """Whether the scene outlasts its keys, and a new bake would make them longer. Format 2 did not idle."""
+    """Returns whether the scene outlasts the figure's keys, and a new bake would make them longer.
+
+    A performance from file format 2 had no idling, and is left as it is.
+    """
     strips_found = filter(None, map(beat_strips.strip_of, figure.joints.values()))
     if (strip := next(strips_found, None)) is None or data(figure.root).motion_seed == UNSET:
         return False
@@ -59,25 +64,28 @@ def warnings_of(root: Object) -> list[str]:
 
 
 def perform(ground: FigureGround, figure: Figure, last_record: BakeRecord, in_undo_step: bool) -> BakeRecord:
-    """What is wrong goes into the root's `direction_error`. Outside an undo step, the strips must be there already."""
+    """Bakes the figure and returns the new record. Any error is stored in the root's `direction_error`.
+
+    Outside an undo step, the figure's strips must exist already.
+    """
     root, reader = figure.root, None
     clear_errors(root)
     for row in rows_of(root):
         row.warning = ""
     try:
         if not (rows_of(root) or data(root).crowd_part):
-            _return_to_root(figure, in_undo_step)
+            _remove_performance(figure, in_undo_step)
             return last_record
         poser = bake_checks.directable(figure)
-        # This comes first, so that a beat which fails now can be baked automatically once it is put right.
+        # This comes first, so that a beat which fails now can be baked automatically once it is corrected.
         if in_undo_step:
             beat_strips.prepare(figure)
-        reader = Reader(ground, poser)
+        reader = BeatReader(ground, poser)
         _bake(reader, ground.scene_set.motion_seeds)
         record = BakeRecord.of_bake(reader.context.scene, reader.ground)
     except HumanGLError as error:
         data(root).direction_error = str(error)
-        # The last good motion stays, and still needs what it needed.
+        # The last good motion stays, so the record keeps the objects and the libraries that it depends on.
         record = replace(last_record, searched_space=reader.ground.searched_space()) if reader else last_record
     record.store(root)
     return record
@@ -90,13 +98,13 @@ def clear_errors(root: Object) -> None:
 
 
 def clear(chosen: Sequence[Figure]) -> None:
-    """The marks are the user's, and stay."""
+    """Removes the figures' beats, gestures and strips. The marks belong to the user, so they stay."""
     beat_strips.remove(joint for figure in chosen for joint in figure.joints.values())
     for figure in chosen:
         _clear_root(figure.root)
 
 
-def _bake(reader: Reader, seeds: MotionSeeds) -> None:
+def _bake(reader: BeatReader, seeds: MotionSeeds) -> None:
     poser, scene = reader.poser, reader.context.scene
     stored = data(poser.figure.root)
     beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
@@ -111,7 +119,7 @@ def _bake(reader: Reader, seeds: MotionSeeds) -> None:
     try:
         performance = direct(stage, beats, gestures, lead_in, idle_frames)
     except BeatError as error:
-        raise _blamed(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
+        raise _record_row_error(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
     clip = Pose.joined([earlier, performance.clip]) if earlier else performance.clip
     keyed_from = first - (earlier.frame_count if earlier else 0)
     beat_strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), keyed_from)
@@ -119,13 +127,13 @@ def _bake(reader: Reader, seeds: MotionSeeds) -> None:
         row.frame_start, row.frame_end = first + start, first + end
     trail.store(poser, performance)
     seeds.store()
-    _make_room(scene, last_frame(poser.figure.root))
+    _extend_scene(scene, last_frame(poser.figure.root))
 
 
 def _idle_end(figure: Figure, scene: Scene, last: int) -> int:
-    """The frame on which the idling after frame `last` ends. It gives way to the user's own strips."""
+    """Returns the frame on which the idling after frame `last` ends. It ends before the user's own strips."""
     fps = timeline.frame_rate(scene)
-    end = min(max(scene.frame_end, last + round(LEAST_IDLE * fps)), last + round(LONGEST_IDLE * fps))
+    end = min(max(scene.frame_end, last + round(MIN_IDLE_TIME * fps)), last + round(MAX_IDLE_TIME * fps))
     for joint in figure.joints.values():
         for strip in actions.strips_of(joint):
             if strip != beat_strips.strip_of(joint) and strip.frame_end > last:
@@ -137,16 +145,17 @@ def _read(read: Callable[[Any], Read], row: Any, title: str) -> Read:
     try:
         return read(row)
     except HumanGLError as error:
-        raise _blamed(row, title, error) from None
+        raise _record_row_error(row, title, error) from None
 
 
-def _blamed(row: Any, title: str, error: HumanGLError) -> HumanGLError:
+def _record_row_error(row: Any, title: str, error: HumanGLError) -> HumanGLError:
+    """Stores the error on its row, and returns a new error that also names the row."""
     row.error = str(error)
     return HumanGLError(f"{title}, {row.kind.title()}: {error}")
 
 
-def _return_to_root(figure: Figure, in_undo_step: bool) -> None:
-    """It is left as it stood on the first frame. Outside an undo step its strips are only emptied."""
+def _remove_performance(figure: Figure, in_undo_step: bool) -> None:
+    """Leaves the figure in the pose of its first frame. Outside an undo step, its strips are only emptied."""
     bake_checks.require_untweaked(figure)
     first = data(figure.root).start_frame
     for joint in figure.joints.values():
@@ -160,11 +169,11 @@ def _return_to_root(figure: Figure, in_undo_step: bool) -> None:
 
 
 def _clear_root(root: Object) -> None:
-    for name in (*DIRECTIONS, "performed", "bake_record", "direction_error"):
+    for name in (*DIRECTING_PROPERTIES, "performed", "bake_record", "direction_error"):
         data(root).property_unset(name)
 
 
-def _make_room(scene: Scene, last: int) -> None:
-    """Unless the user has chosen the scene's last frame."""
-    if scene.is_editable and scene.frame_end < last and scene.frame_end in (FACTORY_END, data(scene).grown_end):
+def _extend_scene(scene: Scene, last: int) -> None:
+    """Extends the scene to the frame `last`, unless the user has chosen the scene's last frame."""
+    if scene.is_editable and scene.frame_end < last and scene.frame_end in (DEFAULT_SCENE_END, data(scene).grown_end):
         scene.frame_end = data(scene).grown_end = last

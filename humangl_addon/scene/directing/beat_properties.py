@@ -1,4 +1,4 @@
-"""A beat and a gesture, as a root stores them."""
+"""The Blender properties in which a root stores each beat and each gesture."""
 
 from typing import Any
 
@@ -11,12 +11,12 @@ from ...core.pose.library import LIBRARY
 from ..pose import saved_poses
 from .auto_rebake import after_property_edit
 
-# Files store the numbers.
+# Files store the numbers of these items, so they must never change.
 BEATS = [
     ("WALK", "Walk", "Walk to a mark, along a curve, or straight on", "MOD_DYNAMICPAINT", 0),
     ("RUN", "Run", "Run to a mark, along a curve, or straight on", "FF", 1),
-    ("WAIT", "Wait", "Stay as it is, standing or seated", "PAUSE", 2),
-    ("TURN", "Turn", "Turn to face something, or turn about", "FILE_REFRESH", 3),
+    ("WAIT", "Wait", "Stay in place, standing or seated", "PAUSE", 2),
+    ("TURN", "Turn", "Turn to face something, or make a half turn", "FILE_REFRESH", 3),
     ("SIT", "Sit", "Go to an object and sit on it, or sit on the floor", "TRIA_DOWN_BAR", 4),
     ("STAND", "Stand", "Get up", "TRIA_UP_BAR", 5),
     ("JUMP", "Jump", "Jump from a stand, or leap out of a run", "SPHERECURVE", 6),
@@ -32,14 +32,14 @@ GESTURES = [
     ("POSE", "Pose", "Take a pose with the upper body or one arm", "ARMATURE_DATA", 5),
 ]
 REGIONS = [
-    ("AUTO", "Automatic", "The arm that suits it or, for a pose, the upper body", 0),
+    ("AUTO", "Automatic", "Choose the arm automatically. A pose uses the whole upper body", 0),
     ("LEFT_ARM", "Left Arm", "", 1),
     ("RIGHT_ARM", "Right Arm", "", 2),
 ]
 EDITED: dict[str, Any] = {"options": set(), "update": after_property_edit}
 SECONDS: dict[str, Any] = {
     "name": "Seconds",
-    "description": "How long it lasts. At 0 it takes its natural time",
+    "description": "How long the beat lasts. At 0, it takes its natural time",
     "min": 0,
     "soft_max": 60,
     "step": 10,
@@ -47,10 +47,10 @@ SECONDS: dict[str, Any] = {
 STOP: dict[str, Any] = {"name": "Stop", "description": "Come to rest on the mark, even if another walk or run follows"}
 STYLE: dict[str, Any] = {
     "name": "Style",
-    "description": "The manner of a walk or a run",
+    "description": "How the figure walks or runs",
     "items": [(name, style.label, style.description, style.number) for name, style in STYLES.items()],
 }
-# From Blender 4.5, a path that starts with // must say so.
+# From Blender 4.5, a property needs this option to accept a path that starts with //.
 PATH_OPTIONS: set[Any] = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set()
 
 
@@ -68,20 +68,22 @@ def _may_be_target(row: Any, obj: Object) -> bool:
 
 
 class Row:
-    """A plain class, since Blender takes inherited properties only from those."""
+    """The properties that beats and gestures share. Blender inherits properties only from a plain class like this."""
 
     target: PointerProperty(
         name="Target",
-        description="The object that it is about",
+        description="The object that the beat or gesture uses, such as a mark, a seat or something to look at",
         type=Object,
         poll=_may_be_target,
         update=_after_new_target,
     )
-    # It outlives the object, to say what has been deleted.
+    # The name stays after the target is deleted, so that the error can name it.
     target_name: StringProperty(options={"HIDDEN"})
     pose: StringProperty(name="Pose", description="A built-in pose, or one of yours", search=pose_names, **EDITED)
-    error: StringProperty(name="Error", description="Why it cannot be done", options={"HIDDEN"})
-    warning: StringProperty(name="Warning", description="What may be wrong with it", options={"HIDDEN"})
+    error: StringProperty(name="Error", description="Why the beat or gesture cannot be done", options={"HIDDEN"})
+    warning: StringProperty(
+        name="Warning", description="A possible problem with the beat or gesture", options={"HIDDEN"}
+    )
 
 
 class BeatRow(Row, PropertyGroup):
@@ -92,12 +94,14 @@ class BeatRow(Row, PropertyGroup):
     filepath: StringProperty(
         name="File", description="A .bvh file", subtype="FILE_PATH", options=PATH_OPTIONS, update=after_property_edit
     )
-    frame_start: IntProperty(name="Start", description="The frame that it came to start on", options={"HIDDEN"})
-    frame_end: IntProperty(name="End", description="The frame that it came to end on", options={"HIDDEN"})
+    frame_start: IntProperty(name="Start", description="The beat's first frame in the last bake", options={"HIDDEN"})
+    frame_end: IntProperty(name="End", description="The beat's last frame in the last bake", options={"HIDDEN"})
 
 
 class GestureRow(Row, PropertyGroup):
     kind: EnumProperty(name="Gesture", items=GESTURES, **EDITED)
-    frame_start: IntProperty(name="Start", description="The frame on which it starts to ease in", **EDITED)
-    frame_end: IntProperty(name="End", description="The frame by which it has eased out", **EDITED)
-    region: EnumProperty(name="With", description="The part of the body that makes it", items=REGIONS, **EDITED)
+    frame_start: IntProperty(name="Start", description="The frame on which the gesture starts to ease in", **EDITED)
+    frame_end: IntProperty(name="End", description="The frame by which the gesture has eased out", **EDITED)
+    region: EnumProperty(
+        name="With", description="The part of the body that makes the gesture", items=REGIONS, **EDITED
+    )

@@ -1,4 +1,4 @@
-"""Reads a figure's beats and gestures out of the scene, into its model space."""
+"""Reads a figure's beats and gestures from the scene, and converts them to the figure's model space."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -26,28 +26,30 @@ from . import clips
 from .figure_ground import FigureGround
 from .targets import target_of
 
-# The kinds that take an object, and those that cannot do without.
+# These kinds can have a target.
 BEATS_WITH_TARGET = ("WALK", "RUN", "TURN", "SIT", "JUMP", "CLIP")
-GESTURES_WITH_TARGET, AIMED_GESTURES = ("WAVE", "POINT", "LOOK", "REACH"), ("POINT", "LOOK", "REACH")
+GESTURES_WITH_TARGET = ("WAVE", "POINT", "LOOK", "REACH")
+# These gestures must have a target.
+AIMED_GESTURES = ("POINT", "LOOK", "REACH")
 # For each corner of `Object.bound_box`, the axes on which it is at the high end.
 BOUND_BOX_ORDER = np.array([(x, y, z) for x in (0, 1) for y, z in ((0, 0), (0, 1), (1, 1), (1, 0))], bool)
 
 
-class Reader:
-    """What moves is read on the performance's first frame, and a gesture's object on each of its frames."""
+class BeatReader:
+    """A moving mark is read on the performance's first frame. A gesture's target is read on each of its frames."""
 
     def __init__(self, ground: FigureGround, poser: Poser) -> None:
         self.context, self.poser, self.root = ground.scene_set.context, poser, poser.figure.root
         self.first: int = data(self.root).start_frame
         self._scene_set, self._movers = ground.scene_set, ground.movers
-        # From the model space to the root's.
-        self._floor = np.linalg.pinv(np.array(world_matrix(self.root))) @ poser.to_world
-        self._to_world = ground.root_matrix @ self._floor
+        # This matrix converts from model space to the root's space.
+        self._to_root = np.linalg.pinv(np.array(world_matrix(self.root))) @ poser.to_world
+        self._to_world = ground.root_matrix @ self._to_root
         self.ground = SceneGround(ground.solids, self._to_world)
 
     def beat(self, row: Any) -> Beat:
         if not np.isfinite(row.seconds):
-            raise HumanGLError("Its time must be a number")
+            raise HumanGLError("The beat's time is not a valid number: set Seconds again")
         target = target_of(row, self._scene_set.visibility) if row.kind in BEATS_WITH_TARGET else None
         if row.kind != "CLIP":
             return Beat(
@@ -74,12 +76,12 @@ class Reader:
         target = target_of(row, self._scene_set.visibility) if row.kind in GESTURES_WITH_TARGET else None
         if not target and row.kind in AIMED_GESTURES:
             raise HumanGLError(f"Choose something to {row.kind.lower()} {'for' if row.kind == 'REACH' else 'at'}")
-        places = self._in_model(target, frames)[:, :3, 3] if target else None
+        places = self._model_matrices(target, frames)[:, :3, 3] if target else None
         region = Region[row.region] if row.region in ("LEFT_ARM", "RIGHT_ARM") else None
         return Gesture(row.kind, frames[0] - self.first, frames[-1] - self.first, places, _pose_of(row), region)
 
     def _mark(self, obj: Object) -> Mark:
-        (matrix,) = self._in_model(obj, [self.first])
+        (matrix,) = self._model_matrices(obj, [self.first])
 
         def placed(points: Any) -> ModelVectors:
             return np.asarray(np.array(points) @ matrix[:3, :3].T + matrix[:3, 3])
@@ -98,16 +100,16 @@ class Reader:
         corners, names = np.where(BOUND_BOX_ORDER, high, low), frozenset(solid.obj.name for solid in solids)
         return Mark(obj.name, placed([(0, 0, 0)]), placed(corners), names)
 
-    def _in_model(self, obj: Object, frames: Sequence[int]) -> Matrices:
+    def _model_matrices(self, obj: Object, frames: Sequence[int]) -> Matrices:
         is_known = not needs_evaluation(obj) or self._scene_set.visibility.is_evaluated(obj)
         if moving_objects.movers_of(obj) == self._movers and is_known:
             matrix = np.linalg.pinv(self.poser.to_world) @ np.array(world_matrix(obj))
             matrices = np.tile(matrix, (len(frames), 1, 1))
         else:
             roots, worlds = timeline.played_matrices(self.context, [self.root, obj], frames).swapaxes(0, 1)
-            matrices = np.linalg.pinv(roots @ self._floor) @ worlds
+            matrices = np.linalg.pinv(roots @ self._to_root) @ worlds
         if not np.isfinite(matrices).all():
-            raise HumanGLError(f'The place of "{obj.name}" is not finite')
+            raise HumanGLError(f'The transform of "{obj.name}" is not finite: check its location, rotation and scale')
         return matrices
 
 

@@ -1,4 +1,4 @@
-"""The motion of a Clip beat, which is kept until its file or its armature changes."""
+"""Loads the motion of a Clip beat, and caches it until its file or its armature changes."""
 
 from collections.abc import Callable, Hashable
 from pathlib import Path
@@ -16,7 +16,7 @@ from ..pose import bake_checks
 from ..retarget import capture_to_figure
 from . import bake_inputs
 
-MOST_KEPT = 32
+MAX_CACHED_CLIPS = 32
 
 
 class CaptureClip(NamedTuple):
@@ -24,7 +24,8 @@ class CaptureClip(NamedTuple):
     warnings: list[str]
 
 
-_kept: dict[Hashable, CaptureClip] = {}
+# The least recently used clip comes first.
+_cache: dict[Hashable, CaptureClip] = {}
 
 
 def from_file(context: Context, filepath: str) -> CaptureClip:
@@ -32,7 +33,7 @@ def from_file(context: Context, filepath: str) -> CaptureClip:
     try:
         status = path.stat()
     except (OSError, ValueError):
-        raise HumanGLError(f'The file "{filepath}" is missing') from None
+        raise HumanGLError(f'The file "{filepath}" is missing: choose another file') from None
     frame_time = 1 / timeline.frame_rate(context.scene)
     return _clip(context, (path, status.st_mtime_ns, status.st_size), lambda: bvh.read(path, frame_time))
 
@@ -44,17 +45,17 @@ def from_armature(context: Context, armature: Object) -> CaptureClip:
 
 def _clip(context: Context, source: Hashable, read: Callable[[], tuple[Capture, list[str]]]) -> CaptureClip:
     fps = timeline.frame_rate(context.scene)
-    clip = _kept.pop((source, fps), None)
+    clip = _cache.pop((source, fps), None)
     if clip is None:
         capture, warnings = read()
         bake_checks.require_size(actor_motion.frame_count(capture, fps), 1)
         first, *others = actor_splitting.split(capture)
         rig_map = bone_matching.match(first, {})
         if others:
-            warnings.append(f"It has {len(others) + 1} actors, and the first is played")
-        warnings += [f"{doubt}. Import it to correct that" for doubt in rig_map.doubts]
+            warnings.append(f"The clip has {len(others) + 1} actors, and only the first is played")
+        warnings += [f"{doubt}. Import the clip to correct that" for doubt in rig_map.doubts]
         clip = CaptureClip(actor_motion.analyse(first, rig_map, fps), warnings)
-    _kept[source, fps] = clip
-    if len(_kept) > MOST_KEPT:
-        del _kept[next(iter(_kept))]
+    _cache[source, fps] = clip
+    if len(_cache) > MAX_CACHED_CLIPS:
+        del _cache[next(iter(_cache))]
     return clip

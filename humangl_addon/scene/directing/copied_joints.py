@@ -16,39 +16,37 @@ from ..updates import Update
 from .key_snapshots import JointKeys
 
 
-class _Arrival(NamedTuple):
-    # A session id. The copy has this action in its first undo step, and in no other.
+class _CopiedJoint(NamedTuple):
+    # This is the session id of the original's action. The copy uses that action only in its first undo step.
     shared_action: int
     keys: JointKeys
 
 
-# By the session id of each joint that has arrived as a copy.
-_arrivals: dict[int, _Arrival] = {}
+# The keys are the session ids of the joints that were created as copies.
+_copies: dict[int, _CopiedJoint] = {}
 
 
 def after_update(update: Update) -> None:
     if update.is_after_undo:
-        for joint in filter(_is_in_its_first_step, bpy.data.objects if _arrivals else ()):
+        for joint in filter(_shares_action_again, bpy.data.objects if _copies else ()):
             beat_strips.unshare(joint)
             # The undo may have left a later bake in the shared action.
-            _arrivals[joint.session_uid].keys.write_to(joint)
+            _copies[joint.session_uid].keys.write_to(joint)
     for joint in update.created:
         if beat_strips.is_shared(joint) and not (joint.library or joint.override_library or versioning.refusal(joint)):
             keys = JointKeys.of_strip(beat_strips.strip_of(joint))
-            _arrivals[joint.session_uid] = _Arrival(beat_strips.action_of(joint).session_uid, keys)
+            _copies[joint.session_uid] = _CopiedJoint(beat_strips.action_of(joint).session_uid, keys)
             beat_strips.unshare(joint)
 
 
 def is_copy(joint: Object) -> bool:
-    return joint.session_uid in _arrivals
+    return joint.session_uid in _copies
 
 
 def forget() -> None:
-    _arrivals.clear()
+    _copies.clear()
 
 
-def _is_in_its_first_step(obj: Object) -> bool:
-    arrival = _arrivals.get(obj.session_uid)
-    return bool(
-        arrival and beat_strips.strip_of(obj) and beat_strips.action_of(obj).session_uid == arrival.shared_action
-    )
+def _shares_action_again(obj: Object) -> bool:
+    copied = _copies.get(obj.session_uid)
+    return bool(copied and beat_strips.strip_of(obj) and beat_strips.action_of(obj).session_uid == copied.shared_action)

@@ -1,4 +1,4 @@
-"""The part that a figure had in a crowd. The root keeps it, and it plays until the first beat starts."""
+"""Keeps the animation of a figure that was taken out of a crowd. It plays until the figure's first beat starts."""
 
 import json
 from dataclasses import replace
@@ -25,15 +25,18 @@ def store(root: Object, part: CrowdRole, look: Look, motion: str, fps: float) ->
 
 
 def split_at(poser: Poser, frame: int, fps: float) -> tuple[Pose, Pose]:
-    """On the body that the figure has now: the frames before this one, and those from the last of them on."""
+    """Fits the crowd animation to the figure's present body, and splits it at `frame`.
+
+    The first clip has the frames before `frame`. The second starts with the last of those frames.
+    """
     stored = json.loads(data(poser.figure.root).crowd_part)
     part, shape = CrowdRole(*(np.array(stored[name]) for name in CrowdRole._fields)), Shape(**stored["shape"])
-    was = part.clip(loop_of(Look(shape, {}, stored["speed"]), stored["motion"], stored["fps"]))
-    was = replace(was, shift=was.shift * poser.metres)
-    before = Skeleton.of_shape(BODY, shape._replace(height=shape.height * part.scale * poser.metres))
-    clip = replace(pose_defaults.posed(poser.skeleton.body, off_body(was)), shift=was.shift)
-    clip = leg_refitting.refooted(before, poser.skeleton, was, clip, fps)
+    crowd_clip = part.clip(loop_of(Look(shape, {}, stored["speed"]), stored["motion"], stored["fps"]))
+    crowd_clip = replace(crowd_clip, shift=crowd_clip.shift * poser.metres)
+    crowd_skeleton = Skeleton.of_shape(BODY, shape._replace(height=shape.height * part.scale * poser.metres))
+    clip = replace(pose_defaults.posed(poser.skeleton.body, off_body(crowd_clip)), shift=crowd_clip.shift)
+    clip = leg_refitting.refooted(crowd_skeleton, poser.skeleton, crowd_clip, clip, fps)
     start, last = frame - int(part.first_frame), clip.frame_count - 1
-    # Outside its part it holds the nearer end.
+    # Before and after its crowd animation, the figure holds the first or the last pose.
     earlier, later = np.arange(min(0, start - 1), start), np.arange(start - 1, max(last, start) + 1)
     return clip.frames(earlier.clip(0, last)), clip.frames(later.clip(0, last))

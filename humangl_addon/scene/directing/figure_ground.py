@@ -1,4 +1,4 @@
-"""The set as one figure meets it: as it is on the first frame of the figure's performance."""
+"""Selects the part of the set that is ground for one figure, as it is on the first frame of its performance."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -17,7 +17,7 @@ from ..world.solids import Solids
 
 
 class FigureGround:
-    """What moves is no ground, unless it carries the figure."""
+    """A moving object does not count as ground, unless it carries the figure."""
 
     def __init__(self, scene_set: SceneSet, root: Object, first_frame: int) -> None:
         self.scene_set, self._root, self._frame = scene_set, root, first_frame
@@ -29,23 +29,23 @@ class FigureGround:
 
     @cached_property
     def solids(self) -> Solids:
-        """What the figure stands on and runs into."""
+        """The objects that the figure stands on and runs into."""
         return self._solids_where(self._renders_or_shows)
 
     @cached_property
     def watched_solids(self) -> Solids:
-        """These also include what is merely hidden, so that hiding an object does not look like an edit."""
+        """The same objects and also hidden ones, so that hiding an object does not look like an edit."""
         is_evaluated = self.scene_set.visibility.is_evaluated
         return self._solids_where(lambda obj: is_evaluated(obj) or self._renders_or_shows(obj))
 
     @cached_property
     def switched_off(self) -> frozenset[int]:
-        """The session ids of the scene's objects that cannot be watched: they are excluded or wholly disabled."""
+        """The session ids of the objects that cannot be watched, because they are excluded or fully disabled."""
         unevaluated = self.scene_set.visibility.unevaluated
         return frozenset(obj.session_uid for obj in unevaluated if not self._renders_or_shows(obj))
 
     def absent_near(self, region: Boxes) -> frozenset[int]:
-        """The session ids of what is no ground now only because it is hidden or switched off."""
+        """Returns the session ids of the objects that would be ground if they were not hidden or switched off."""
         watched = (solid.obj for solid in self.watched_solids.near(region))
         return self.switched_off | {obj.session_uid for obj in watched if not self._renders_or_shows(obj)}
 

@@ -1,4 +1,4 @@
-"""Brings one directed figure in line with its inputs. It leaves it, gives it a motion that it had, or bakes it."""
+"""Keeps one directed figure up to date with its inputs. It keeps the motion, restores an earlier one, or bakes anew."""
 
 from dataclasses import replace
 
@@ -14,18 +14,16 @@ from . import bake_inputs, bake_record, beat_baking, key_snapshots, missing_inpu
 from .bake_inputs import Inputs
 from .bake_record import BakeRecord
 from .figure_ground import FigureGround
-from .undo_history import History, State
+from .undo_history import BakeState, History
 
 
-class Reading:
-    """A figure and the set around it, as they are now."""
+class InputReading:
+    """The present inputs of one figure: its direction and the set around it."""
 
     def __init__(self, scene_set: SceneSet, figure: Figure) -> None:
         self.scene_set, self.figure, self.root = scene_set, figure, figure.root
-        self.ground, self.scene = (
-            FigureGround(scene_set, figure.root, data(figure.root).start_frame),
-            scene_set.context.scene,
-        )
+        self.ground = FigureGround(scene_set, figure.root, data(figure.root).start_frame)
+        self.scene = scene_set.context.scene
         self.direction = bake_inputs.direction_digest(figure, bake_record.timing_of(self.scene), scene_set.visibility)
         self._by_space: dict[bytes, Inputs] = {}
 
@@ -37,62 +35,64 @@ class Reading:
     def missing_input(self, record: BakeRecord) -> str:
         return missing_inputs.cause(self.scene_set, self.root, record)
 
-    def is_in(self, state: State) -> bool:
+    def matches_state(self, state: BakeState) -> bool:
         if (state.bake_count, state.inputs.direction) != (data(self.root).bake_count, self.direction):
             return False
         has_same_set = state.inputs.matches(self.inputs_for(state.record))
         return has_same_set and state.missing_input == self.missing_input(state.record)
 
-    def state(self, record: BakeRecord, missing_input: str = "") -> State:
+    def state(self, record: BakeRecord, missing_input: str = "") -> BakeState:
         results, absent = key_snapshots.results_of(self.root), self.ground.absent_near(record.searched_space)
-        return State(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results, absent)
+        return BakeState(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results, absent)
 
     def stored_record(self) -> BakeRecord:
         return bake_record.stored_on(self.root) or BakeRecord.guessed(self.scene_set, self.root)
 
 
 class Tracker:
-    """It holds no Blender data, so it outlives an undo."""
+    """Tracks one figure's inputs over time. It holds no Blender data, so it stays valid after an undo."""
 
-    def __init__(self, reading: Reading) -> None:
-        """Whatever the figure plays now is taken to be right."""
-        self.history = History(self._as_it_is(reading, reading.stored_record()))
+    def __init__(self, reading: InputReading) -> None:
+        """The motion that the figure has now is assumed to match its inputs."""
+        self.history = History(self._current_state(reading, reading.stored_record()))
         self._scene, self._scene_end = reading.scene.session_uid, reading.scene.frame_end
-        # A figure that came locked may have missed edits that we have not seen.
+        # A figure that is first seen with `auto_perform` off may have missed earlier edits.
         self.may_be_behind = not data(reading.root).auto_perform
 
     @property
-    def state(self) -> State:
+    def state(self) -> BakeState:
         return self.history.current
 
-    def follow(self, reading: Reading, is_undo: bool, in_undo_step: bool) -> bool:
-        """Returns whether the motion may have changed."""
+    def follow(self, reading: InputReading, is_undo: bool, in_undo_step: bool) -> bool:
+        """Keeps, restores or bakes the motion to match the reading. Returns whether the motion may have changed."""
         history, has_other_scene = self.history, self._scene != reading.scene.session_uid
         self._scene = reading.scene.session_uid
-        # Another scene has another set, and showing it is no edit. But an edit may have waited for this scene.
+        # Switching scenes changes the set, but is not an edit. The exception is a bake that waits for a missing input.
         if has_other_scene and not is_undo and not self.state.missing_input:
             self._scene_end = reading.scene.frame_end
             history.copy_keys(reading.figure)
-            history.add(replace(self._as_it_is(reading, self.state.record), keys=self.state.keys))
+            history.add(replace(self._current_state(reading, self.state.record), keys=self.state.keys))
             return False
         has_grown, self._scene_end = reading.scene.frame_end > self._scene_end, reading.scene.frame_end
         if has_grown and not is_undo and beat_baking.idles_too_briefly(reading.figure, reading.scene):
             self.bake(reading, in_undo_step)
             return True
-        known = next(filter(reading.is_in, history.most_recent_first()), None)
+        known = next(filter(reading.matches_state, history.most_recent_first()), None)
         if known is self.state and not is_undo:
             known.inputs = reading.inputs_for(known.record)
             return False
-        # A new edit can also lead back to a known state. Its motion then holds only if the same things are ground.
-        is_going_back = is_undo or self.state.is_passing
+        # A new edit can also lead back to a known state. That motion is valid only if the same objects are ground.
+        is_going_back = is_undo or self.state.is_mid_drag
         if known and (is_going_back or known.absent == reading.ground.absent_near(known.record.searched_space)):
             history.return_to(known, reading.figure, is_undo)
         else:
             self.bake(reading, in_undo_step, is_forced=is_undo)
         return True
 
-    def bake(self, reading: Reading, in_undo_step: bool, is_forced: bool = True, skips_missing: bool = False) -> None:
-        """Unless it is forced, a bake is skipped if the stored keys were made from these very inputs."""
+    def bake(
+        self, reading: InputReading, in_undo_step: bool, is_forced: bool = True, skips_missing: bool = False
+    ) -> None:
+        """Bakes the figure. Unless `is_forced`, the bake is skipped if the stored keys came from the same inputs."""
         figure, stored, record = reading.figure, data(reading.root), self.state.record
         self.history.copy_keys(figure)
         self._scene = reading.scene.session_uid
@@ -111,26 +111,29 @@ class Tracker:
             self.history.copy_keys(figure)
 
     @staticmethod
-    def _as_it_is(reading: Reading, record: BakeRecord) -> State:
+    def _current_state(reading: InputReading, record: BakeRecord) -> BakeState:
         if missing_input := reading.missing_input(record):
             data(reading.root).direction_error = missing_input
         return reading.state(record, missing_input)
 
 
 def is_trackable(root: Object) -> bool:
-    """A linked or overridden figure is directed only in its own file."""
+    """Returns whether the figure is directed and local. A linked or overridden one is directed in its own file."""
     return beat_baking.is_directed(root) and not (root.library or root.override_library)
 
 
 def _why_not_automatic(figure: Figure) -> str:
-    """An automatic bake rewrites our own keys, and may change nothing else."""
+    """Returns why the figure cannot be baked automatically, or an empty string if it can.
+
+    An automatic bake may rewrite only the keys in our own strips.
+    """
     try:
         figure.require_whole()
         bake_checks.require_untweaked(figure)
     except HumanGLError as error:
         return str(error)
     if not joint_sockets.is_seated(figure):
-        return "Its joints are out of their sockets: press Perform"
+        return "The figure's joints have been moved out of their sockets: press Perform"
     if not all(map(beat_strips.can_rewrite, figure.joints.values())):
-        return f'Its "{beat_strips.TRACK}" strips are missing, or something else uses their actions: press Perform'
+        return f'The "{beat_strips.TRACK}" strips are missing, or something else uses their actions: press Perform'
     return ""

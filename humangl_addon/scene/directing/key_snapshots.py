@@ -1,4 +1,4 @@
-"""Copies of what a bake writes, which can be put back without making any datablock."""
+"""Takes snapshots of what a bake writes, and restores them without creating any datablock."""
 
 import zlib
 from collections.abc import Container
@@ -19,7 +19,7 @@ ROW_FIELDS = {"beats": ("error", "warning", "frame_start", "frame_end"), "gestur
 @dataclass(frozen=True)
 class JointKeys:
     span: tuple[float, float]
-    # By data path and index: (keys, 2) frames and values.
+    # Each data path and index has a (keys, 2) array of frames and values.
     curves: dict[tuple[str, int], Table]
     checksum: int
 
@@ -47,7 +47,7 @@ def keys_of(figure: Figure) -> dict[str, JointKeys]:
 
 
 def restore_keys(figure: Figure, wanted: dict[str, JointKeys], replaceable: Container[int] | None) -> None:
-    """If `replaceable` is given, only keys with one of those checksums are overwritten."""
+    """Writes the wanted keys back. If `replaceable` is given, only keys with one of its checksums are overwritten."""
     for name, present in keys_of(figure).items():
         joint, keys = figure.joints[name], wanted.get(name, present)
         differs = (present.checksum, present.span) != (keys.checksum, keys.span)
@@ -56,12 +56,12 @@ def restore_keys(figure: Figure, wanted: dict[str, JointKeys], replaceable: Cont
 
 
 def results_of(root: Object) -> list[Any]:
-    """The frames, errors and footprints that a bake has stored on the root."""
+    """Returns the frames, errors and footprints that a bake has stored on the root."""
     return [getattr(owner, name) for owner, name in _result_fields(root)]
 
 
 def restore_results(root: Object, results: list[Any]) -> None:
-    """The root must have the same rows as when they were read."""
+    """Writes back what `results_of` returned. The root must still have the same beats and gestures."""
     for (owner, name), value in zip(_result_fields(root), results):
         if getattr(owner, name) != value:
             setattr(owner, name, value)

@@ -1,4 +1,4 @@
-"""Marks that are dropped on the floor. They are plain Empties, and the user's from then on."""
+"""Adds marks on the floor. A mark is a plain Empty, and belongs to the user once it is added."""
 
 from collections.abc import Sequence
 
@@ -13,31 +13,31 @@ from ...core.world.ground import STEEPEST_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..world.scene_set import SceneSet
-from .beat_reading import Reader
+from .beat_reading import BeatReader
 from .figure_ground import FigureGround
 
-SIZE = 0.1  # of the figure's height
+DISPLAY_SIZE = 0.1  # figure heights
 
 
 def add(context: Context, root: Object, location: Sequence[float]) -> Object:
     mark = bpy.data.objects.new("Mark", None)
     mark.location, mark.empty_display_type, mark.show_name = location, "PLAIN_AXES", True
-    mark.empty_display_size = SIZE * data(root).height * root.matrix_world.median_scale
+    mark.empty_display_size = DISPLAY_SIZE * data(root).height * root.matrix_world.median_scale
     context.collection.objects.link(mark)
     return mark
 
 
 def floor_along(context: Context, poser: Poser, eye: WorldVectors, sight: WorldVectors) -> WorldVectors:
-    """Where a ray meets the scenery, or else the root's floor."""
+    """Returns the point where a ray hits the scenery, or the root's floor if it misses the scenery."""
     start = poser.from_world(eye)
     step = poser.from_world(eye + sight) - start
-    hits = Reader(
-        FigureGround(SceneSet(context), poser.figure.root, data(poser.figure.root).start_frame), poser
-    ).ground.cast(start[None], step)
+    root = poser.figure.root
+    ground = FigureGround(SceneSet(context), root, data(root).start_frame)
+    hits = BeatReader(ground, poser).ground.cast(start[None], step)
     distance = float(hits.distances[0])
     if np.isfinite(distance):
         if abs(hits.normals[0, 2]) < np.cos(STEEPEST_SLOPE):
-            raise HumanGLError(f'"{hits.names[0]}" is too steep there to stand on')
+            raise HumanGLError(f'"{hits.names[0]}" is too steep there to stand on: click a flatter place')
     elif abs(step[2]) < 1e-3 * rot.length(step) or (distance := -start[2] / step[2]) < 0:
         raise HumanGLError("There is no floor there: look down on it from above")
     return eye + sight * distance

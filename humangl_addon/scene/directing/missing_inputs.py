@@ -1,4 +1,4 @@
-"""Finds out whether something that a performance needs is out of reach, so that its last motion must stay."""
+"""Finds out whether something that a performance needs is unavailable. In that case the last motion is kept."""
 
 import bpy
 from bpy.types import Object
@@ -11,7 +11,10 @@ from .bake_record import BakeRecord
 
 
 def cause(scene_set: SceneSet, root: Object, record: BakeRecord) -> str:
-    """It is empty if nothing is missing. What the user has deleted is not missing: that is an edit."""
+    """Returns a message about what is missing, or an empty string.
+
+    Deleting an object is an edit, and does not count.
+    """
     scene, stored = scene_set.context.scene, data(root)
     targets = [row.target for row in (*stored.beats, *stored.gestures) if row.target]
     used = bake_record.objects_of(record)

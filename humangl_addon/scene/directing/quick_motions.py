@@ -42,12 +42,9 @@ def animate(
         root, anchor = poser.figure.root, keyed_motion.earlier_keys_of(poser, frames.start, fps)
         ground = SceneGround(FigureGround(scene_set, root, frames.start).solids, poser.to_world)
         stage = Stage(Performer(poser.skeleton), ground, fps, Variation(scene_set.motion_seeds.seed_of(root)))
-        track = (
-            Track.along(poser.from_world(line[0]), line[1], ROUNDING * stage.performer.leg_length, TRACK_SAMPLES)
-            if line
-            else None
-        )
-        # On a curve they queue, and the quick would walk through the slow.
+        rounding = ROUNDING * stage.performer.leg_length
+        track = Track.along(poser.from_world(line[0]), line[1], rounding, TRACK_SAMPLES) if line else None
+        # Figures on a curve follow each other, so their own pace is ignored. Fast ones would walk through slow ones.
         own = replace(settings, speed=settings.speed * (1 if curve else data(root).pace))
         before, skipped = (anchor.last_two, frames.start - anchor.frame) if anchor else (None, 0)
         result = quick.bake(stage, own, len(frames), before, skipped, track, number)
@@ -65,7 +62,7 @@ def animate(
 
 
 def clear(figures: Sequence[Figure]) -> None:
-    """The roots' keys are the user's, and stay."""
+    """Removes the keys of the figures' joints. Keys on the roots belong to the user, so they stay."""
     joints = [joint for figure in figures for joint in figure.joints.values()]
     shared_actions.drop_actions(joints)
     for joint in joints:

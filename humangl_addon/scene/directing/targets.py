@@ -1,4 +1,4 @@
-"""The object that a beat or a gesture is about."""
+"""Looks up the target object of a beat or a gesture, and handles targets that the user has deleted."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -19,13 +19,13 @@ def target_of(row: Any, visibility: Visibility) -> Object | None:
 
 
 def is_deleted(obj: Object, visibility: Visibility) -> bool:
-    """Blender's Delete only takes an object out of its collections while our pointer holds it."""
+    """Returns whether the user deleted the object. While our pointer holds it, Blender's Delete only unlinks it."""
     # `users_collection` is slow in a large scene, so the usual case is answered first.
     return not (obj.library or visibility.is_in_scene(obj) or obj.users_collection)
 
 
 def release_deleted(roots: Iterable[Object], visibility: Visibility) -> None:
-    """Our pointer keeps a deleted object in the file, unseen. Its name stays, for the error."""
+    """Clears the pointers to deleted targets, which would keep them in the file. Their names stay for the error."""
     released = set()
     for row in (row for root in roots for row in (*data(root).beats, *data(root).gestures) if row.target):
         target, name = row.target, row.target.name

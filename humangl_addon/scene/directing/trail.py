@@ -1,4 +1,4 @@
-"""A performance's path and footprints, stored on the root so that they show after an undo or a load."""
+"""Stores a performance's path and footprints on the root, so that they can be drawn after an undo or a load."""
 
 import json
 from dataclasses import dataclass
@@ -15,16 +15,16 @@ from ..figure.figures import data
 from ..pose.posing import Poser
 from ..transforms import world_matrix
 
-# A sole from its toe round to its toe, in shares of its width and its length.
-OUTLINE = np.array([(0.25, 0), (0.75, 0), (1, 0.25), (0.8, 0.9), (0.5, 1), (0.2, 0.9), (0, 0.25)])
+# The outline of a sole, starting at the toe, in shares of the sole's width and length.
+SOLE_OUTLINE = np.array([(0.25, 0), (0.75, 0), (1, 0.25), (0.8, 0.9), (0.5, 1), (0.2, 0.9), (0, 0.25)])
 
 
 @dataclass(frozen=True)
 class Trail:
-    """In the root's space."""
+    """The path and the outlines of the footprints, in the root's space."""
 
     path: Vectors
-    # For each side: (prints, corners, 3).
+    # Each side has a (footprints, corners, 3) array.
     soles: tuple[Vectors, Vectors]
 
 
@@ -38,7 +38,7 @@ def store(poser: Poser, performance: Performance) -> None:
     soles = []
     for side, leg in enumerate(legs):
         own = [each for each in prints if each.side == side]
-        outline = np.pad(leg.corners.min(0)[:2] + OUTLINE * np.ptp(leg.corners, axis=0)[:2], ((0, 0), (0, 1)))
+        outline = np.pad(leg.corners.min(0)[:2] + SOLE_OUTLINE * np.ptp(leg.corners, axis=0)[:2], ((0, 0), (0, 1)))
         turns = rot.multiply(np.array([e.tilt for e in own]), rot.about(rot.Z, np.array([e.heading for e in own])))
         soles.append(np.array([each.place for each in own])[:, None] + rot.rotate(turns[:, None], outline))
     lines = [(places[1:] + places[:-1]) / 2, *soles]

@@ -15,57 +15,57 @@ from .bake_inputs import Inputs
 from .bake_record import BakeRecord
 from .key_snapshots import JointKeys
 
-# For one figure, and for all figures together. A state that was dropped is baked again when it comes back.
-MAX_STATES = 300
-MAX_BYTES = 256 * 2**20
+# A state that was dropped to stay within these limits is baked again when it comes back.
+MAX_STATES = 300  # for one figure
+MAX_BYTES = 256 * 2**20  # for all figures together
 
 _clock = count()
 
 
 @dataclass(eq=False)
-class State:
+class BakeState:
     inputs: Inputs
     record: BakeRecord
-    # Which input was out of reach, if one was.
+    # The message about an input that was unavailable, or an empty string.
     missing_input: str
     # The root's count of the bakes that were made inside undo steps.
     bake_count: int
     results: list[Any]
-    # The session ids of the objects that were hidden or switched off, and so were no ground for it.
+    # The session ids of the objects that were hidden or switched off, and so did not count as ground.
     absent: frozenset[int]
-    # By joint. They are not copied for as long as the undo steps hold them.
+    # Each joint's keys. This stays empty for as long as Blender's undo steps hold those keys.
     keys: dict[str, JointKeys] = field(default_factory=dict)
-    # It was reached in the middle of a drag, so no undo step leads to it.
-    is_passing: bool = False
+    # The state was reached in the middle of a drag, so no undo step leads to it.
+    is_mid_drag: bool = False
     last_used: int = field(default_factory=lambda: next(_clock))
 
 
 class History:
-    def __init__(self, first: State) -> None:
+    def __init__(self, first: BakeState) -> None:
         self.current, self._states = first, [first]
         # The checksums of all the keys that we have copied.
         self._checksums: set[int] = set()
 
-    def most_recent_first(self) -> list[State]:
+    def most_recent_first(self) -> list[BakeState]:
         return sorted(self._states, key=lambda state: -state.last_used)
 
-    def is_newest(self, state: State) -> bool:
+    def is_newest(self, state: BakeState) -> bool:
         return state is self._states[-1]
 
     def copy_keys(self, figure: Figure) -> None:
-        """Call it while the figure plays the current state."""
+        """Takes a snapshot of the current state's keys. Call it only while the figure still has those keys."""
         if not self.current.keys:
             self.current.keys = key_snapshots.keys_of(figure)
             self._checksums.update(keys.checksum for keys in self.current.keys.values())
 
-    def add(self, state: State) -> None:
+    def add(self, state: BakeState) -> None:
         self._states.append(state)
         self._move_to(state)
         if len(self._states) > MAX_STATES:
             self.drop(min(self.droppable(), key=lambda each: each.last_used))
 
-    def return_to(self, state: State, figure: Figure, is_undo: bool) -> None:
-        """Keys that an undo step holds and that we have never seen were edited by hand, and stay."""
+    def return_to(self, state: BakeState, figure: Figure, is_undo: bool) -> None:
+        """Restores a known state. After an undo, keys that match no snapshot were edited by hand, and they stay."""
         if not is_undo:
             self.copy_keys(figure)
         if state.keys:
@@ -73,15 +73,18 @@ class History:
         key_snapshots.restore_results(figure.root, state.results)
         self._move_to(state)
 
-    def droppable(self) -> list[State]:
-        """The first state is kept: its keys may be from another release, and then no bake gives them again."""
+    def droppable(self) -> list[BakeState]:
+        """Returns all states except the current one and the first.
+
+        The first state's keys may come from another release, and then no bake could make them again.
+        """
         return [state for state in self._states[1:] if state is not self.current]
 
-    def drop(self, state: State) -> None:
+    def drop(self, state: BakeState) -> None:
         self._states.remove(state)
 
-    def _move_to(self, state: State) -> None:
-        if self.current.is_passing and self.current is not state:
+    def _move_to(self, state: BakeState) -> None:
+        if self.current.is_mid_drag and self.current is not state:
             self.drop(self.current)
         self.current, state.last_used = state, next(_clock)
 

@@ -1,4 +1,4 @@
-"""Tells quickly which directed figures an update may concern. Most updates concern none."""
+"""Finds out quickly which directed figures an update may affect. Most updates affect none."""
 
 from dataclasses import dataclass
 
@@ -11,25 +11,25 @@ from ..updates import Update
 from ..world import moving_objects, scenery, shape_cache
 from ..world.scene_set import world_bounds_of
 from . import bake_inputs
-from .input_tracking import Reading
-from .undo_history import State
+from .input_tracking import InputReading
+from .undo_history import BakeState
 
 
 @dataclass(frozen=True)
 class Watch:
     """What one figure's motion depends on."""
 
-    # Session ids: of all of it, and of what is no part of the figure itself.
+    # These are session ids. `other_datablocks` leaves out the figure's own joints.
     datablocks: set[int]
     other_datablocks: set[int]
     space: Boxes
     # The figure rides on something that moves, so scenery that moves can be its ground.
     is_carried: bool
-    # Blender does not name an object that it does not evaluate.
+    # The motion depends on an object that Blender does not evaluate, and so never lists in an update.
     has_unevaluated: bool
 
     @classmethod
-    def of_figure(cls, reading: Reading, state: State) -> "Watch":
+    def of_figure(cls, reading: InputReading, state: BakeState) -> "Watch":
         others = bake_inputs.datablocks_of(reading.root) | state.inputs.solids.keys()
         datablocks = others | {joint.session_uid for joint in reading.figure.joints.values()}
         # Blender does not report where these have moved to, so any of them may have come into the way.
@@ -40,7 +40,7 @@ class Watch:
 
 
 def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> set[int]:
-    """Returns those keys of `watches`. The update must not be a structural one, which may concern them all."""
+    """Returns the keys of the watches that the update may affect. It must not be structural, which may affect all."""
     if update.is_playback:
         return set()
     if not (changed := update.changed):
