@@ -1,2 +1,5 @@
+"""The exception for errors that are reported to the user."""
+
+
 class HumanGLError(Exception):
-    """Something that the user can put right. Its text is shown to them as it stands."""
+    """A problem that the user can fix. The message is shown to the user unchanged."""

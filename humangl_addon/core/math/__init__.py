@@ -1,1 +1,1 @@
-"""Rotations, matrices and filters, for any number of things at once."""
+"""Vectorised maths: rotations, matrices, easing curves and filters."""

@@ -1,12 +1,13 @@
-"""Names for numpy arrays that say their shape and their space. Signatures use these, never a bare `Array`.
+"""Type aliases that give the shape and the space of a numpy array.
 
-`...` stands for any leading axes, such as frames, joints or objects. The spaces are:
+Signatures use these aliases, never a bare `Array`. `...` stands for any leading axes, such as frames, joints or
+objects. The spaces are:
 
-    local   a joint's own, as its parent sees it
-    model   a figure's root's: X to the left, Y backwards, Z up, the floor at zero, and real metres
-    world   Blender's, or a capture's own
+    local   relative to the joint's parent
+    model   relative to the figure's root, in real metres: X is left, Y is backwards, Z is up, and the floor is at zero
+    world   Blender's world space, or the world space of a motion capture
 
-A name with no space in it is for maths that holds in any, or has a comment that names another.
+An alias that names no space is valid in every space, unless a comment at its use names one.
 """
 
 from typing import Annotated, Any
@@ -14,25 +15,25 @@ from typing import Annotated, Any
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
-# Also takes numbers and the types of mathutils, which numpy reads as sequences.
+# This also accepts plain numbers and the types of mathutils, which numpy reads as sequences.
 ArrayLike = Any
 
 Scalars = Annotated[Array, "(...)"]
 Angles = Annotated[Array, "(...) radians"]
 Complexes = Annotated[Array, "(...) complex numbers"]
 Seconds = Annotated[Array, "(frames,)"]
-Signal = Annotated[Array, "(frames,): one number for each"]
+Signal = Annotated[Array, "(frames,): one number for each frame"]
 Mask = Annotated[Array, "(...) booleans"]
 JointWeights = Annotated[Array, "(..., joints) from 0 to 1"]
 Indices = Annotated[Array, "(...) integers"]
-Table = Annotated[Array, "(items, width): one row of a property's numbers for each"]
+Table = Annotated[Array, "(items, width): one row of a property's numbers for each item"]
 Colors = Annotated[Array, "(..., 4) RGBA"]
 
 Vectors = Annotated[Array, "(..., 3) points or directions"]
 LocalVectors = Annotated[Vectors, "local"]
 ModelVectors = Annotated[Vectors, "model"]
 WorldVectors = Annotated[Vectors, "world"]
-Scales = Annotated[Array, "(..., 3) factors or sizes along a thing's own axes"]
+Scales = Annotated[Array, "(..., 3) factors or sizes along an object's own axes"]
 
 Quaternions = Annotated[Array, "(..., 4) w, x, y, z"]
 LocalRotations = Annotated[Quaternions, "local"]

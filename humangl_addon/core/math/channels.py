@@ -20,15 +20,16 @@ from .arrays import (
     Vectors,
 )
 
-# Blender's numbers for its rotation modes.
-QUATERNION, AXIS_ANGLE = 0, -1
+# Blender stores its rotation modes as these numbers.
+QUATERNION = 0
+AXIS_ANGLE = -1
 EULER_ORDERS = {1: "XYZ", 2: "XZY", 3: "YXZ", 4: "YZX", 5: "ZXY", 6: "ZYX"}
 MODES = {"QUATERNION": QUATERNION, "AXIS_ANGLE": AXIS_ANGLE} | {name: n for n, name in EULER_ORDERS.items()}
 
 
 @dataclass(frozen=True)
 class Channels:
-    """One row per owner. The fields have Blender's property names."""
+    """Each field has one row for each object or bone, and has the name of Blender's property."""
 
     rotation_mode: Indices
     location: LocalVectors
@@ -45,18 +46,20 @@ class Channels:
         return Channels(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def euler_groups(self) -> Iterator[tuple[str, Indices]]:
+        """Yields each Euler order that is in use, with the rows that use it."""
         for number, order in EULER_ORDERS.items():
             rows = np.flatnonzero(self.rotation_mode == number)
             if len(rows):
                 yield order, rows
 
     def own_rotation(self) -> LocalRotations:
+        """Returns the rotations without the delta rotations, as quaternions in every rotation mode."""
         quaternions = np.array(self.rotation_quaternion, float)
         is_axis_angle = self.rotation_mode == AXIS_ANGLE
         quaternions[is_axis_angle] = rot.from_axis_angle(self.rotation_axis_angle[is_axis_angle])
         for order, rows in self.euler_groups():
             quaternions[rows] = rot.from_euler(self.rotation_euler[rows], order)
-        return _usable(quaternions)
+        return _normalised(quaternions)
 
     def delta_rotation(self) -> LocalRotations:
         quaternions = np.array(self.delta_rotation_quaternion, float)
@@ -64,7 +67,7 @@ class Channels:
         if self.delta_rotation_euler.any():
             for order, rows in self.euler_groups():
                 quaternions[rows] = rot.from_euler(self.delta_rotation_euler[rows], order)
-        return _usable(quaternions)
+        return _normalised(quaternions)
 
     def rotation(self) -> LocalRotations:
         return rot.multiply(self.delta_rotation(), self.own_rotation())
@@ -76,7 +79,7 @@ class Channels:
         return np.multiply(self.scale, self.delta_scale, dtype=float)
 
     def matrices(self) -> LocalMatrices:
-        """T·R·S."""
+        """Returns the local matrices: translation · rotation · scale."""
         return compose(self.translation(), self.rotation(), self.scaling())
 
 
@@ -88,7 +91,7 @@ def compose(translations: Vectors, quaternions: Quaternions, scales: Scales) -> 
     return matrices
 
 
-def _usable(quaternions: Quaternions) -> Quaternions:
-    """Unit length. Blender reads an all-zero quaternion as a half turn about X."""
+def _normalised(quaternions: Quaternions) -> Quaternions:
+    """Normalises the quaternions. Like Blender, it reads an all-zero quaternion as a half turn about X."""
     quaternions[rot.dot(quaternions, quaternions) == 0, 1] = 1
     return rot.unit(quaternions)

@@ -1,4 +1,7 @@
-"""A heading is a turn about Z. At zero a thing faces −Y, and has its left towards +X."""
+"""Converts between headings and directions.
+
+A heading is an angle about Z. At heading zero, a figure faces −Y and its left side is towards +X.
+"""
 
 import numpy as np
 
@@ -19,5 +22,5 @@ def heading_of(facing: Vectors) -> Angles:
 
 
 def heading_by_left(left: Vectors) -> Angles:
-    """For a foot or a pelvis, whose left stays level however far it pitches."""
+    """Returns the heading from the left axis. This suits a foot or a pelvis, since pitch does not change that axis."""
     return heading_of(rot.cross(left, rot.Z))

@@ -1,16 +1,19 @@
-"""Forward kinematics. A hierarchy is its joints' parents, which come before their children; a root has −1."""
+"""Forward kinematics.
+
+A hierarchy is a list with the index of each joint's parent. Parents come before their children, and a root has −1.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
 from .arrays import Array
 
-# (joints, ...): a matrix, a quaternion or a vector for each joint, and for any frames after that.
+# This holds a matrix, a quaternion or a vector for each joint. Any frame axes come after the joint axis.
 ByJoint = Annotated[Array, "(joints, ...)"]
 
 
 def local_to_model(parents: Sequence[int], local: ByJoint, product: Callable[[Any, Any], Any]) -> ByJoint:
-    """Each joint's product of all the steps from its root down to its own. It overwrites `local`."""
+    """Combines each joint's local transform with those of its ancestors, by `product`. It overwrites `local`."""
     for joint, parent in enumerate(parents):
         if parent >= 0:
             local[joint] = product(local[parent], local[joint])
@@ -18,11 +21,11 @@ def local_to_model(parents: Sequence[int], local: ByJoint, product: Callable[[An
 
 
 class Subtree(NamedTuple):
-    """Some joints and all above them, as a hierarchy of their own."""
+    """Some joints and all their ancestors, renumbered as a separate hierarchy."""
 
     joints: list[int]
     parents: list[int]
-    # Where the joints that were asked for are among `joints`.
+    # The indexes in `joints` of the joints that were asked for.
     wanted: list[int]
 
 
@@ -32,6 +35,6 @@ def subtree(parents: Sequence[int], wanted: Sequence[int]) -> Subtree:
         while joint not in needed:
             needed.add(joint)
             joint = parents[joint]
-    places = {joint: place for place, joint in enumerate(sorted(needed), -1)}
-    joints = list(places)[1:]
-    return Subtree(joints, [places[parents[joint]] for joint in joints], [places[joint] for joint in wanted])
+    new_indexes = {joint: index for index, joint in enumerate(sorted(needed), -1)}
+    joints = list(new_indexes)[1:]
+    return Subtree(joints, [new_indexes[parents[joint]] for joint in joints], [new_indexes[joint] for joint in wanted])

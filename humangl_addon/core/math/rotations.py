@@ -1,4 +1,4 @@
-"""Rotations as numpy arrays, any number at once.
+"""Vectorised rotation maths on numpy arrays.
 
 Quaternions are (w, x, y, z) on the last axis. Matrices act on column vectors. A rotation vector
 points along the axis, and its length is the angle, which may exceed a full turn.
@@ -21,10 +21,15 @@ from .arrays import (
 )
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
-X, Y, Z = np.eye(3)
+X = np.array([1.0, 0.0, 0.0])
+Y = np.array([0.0, 1.0, 0.0])
+Z = np.array([0.0, 0.0, 1.0])
+# This is the smallest divisor, which prevents a division by zero.
 TINY = 1e-12
 # Below this cosine of the middle angle, Blender treats Euler angles as gimbal-locked.
-GIMBAL = 3.75e-5
+GIMBAL_LOCK_COSINE = 3.75e-5
+# Two directions are nearly opposite below this cosine of the angle between them.
+OPPOSITE_COSINE = -0.999
 
 
 def length(vectors: ArrayLike) -> Scalars:
@@ -36,17 +41,17 @@ def dot(a: ArrayLike, b: ArrayLike) -> Scalars:
 
 
 def unit(vectors: ArrayLike) -> Vectors:
-    """Zero stays zero."""
+    """Normalises the vectors. A zero vector stays zero."""
     return np.asarray(vectors / np.maximum(length(vectors), TINY)[..., None])
 
 
 def wrap(angles: ArrayLike) -> Angles:
-    """The same angles within half a turn of zero."""
+    """Wraps the angles into the range from −π to π."""
     return np.asarray((np.asarray(angles) + np.pi) % (2 * np.pi) - np.pi)
 
 
 def cross(a: ArrayLike, b: ArrayLike) -> Vectors:
-    """Several times as fast as numpy's own."""
+    """Returns the cross product. This is several times as fast as `np.cross`."""
     a, b = np.asarray(a), np.asarray(b)
     product = np.empty(np.broadcast(a, b).shape)
     for i, j, k in ((0, 1, 2), (1, 2, 0), (2, 0, 1)):
@@ -55,7 +60,7 @@ def cross(a: ArrayLike, b: ArrayLike) -> Vectors:
 
 
 def _as_complex(quaternions: Quaternions) -> tuple[Complexes, Complexes]:
-    """A quaternion is (w + xi) + (y + zi)j, and numpy multiplies complex numbers in one pass."""
+    """Views each quaternion as two complex numbers, (w + xi) + (y + zi)j, which numpy multiplies in one pass."""
     pairs = np.ascontiguousarray(quaternions, float).view(complex)
     return pairs[..., 0], pairs[..., 1]
 
@@ -75,7 +80,7 @@ def inverse(quaternions: Quaternions) -> Quaternions:
 
 
 def rotate(quaternions: Quaternions, vectors: ArrayLike) -> Vectors:
-    """q·v·q⁻¹, multiplied out in the same complex pairs."""
+    """Rotates the vectors. This is q·v·q⁻¹, expanded in the complex pairs of `_as_complex`."""
     (a, b), vectors = _as_complex(quaternions), np.asarray(vectors, float)
     x, yz = vectors[..., 0], vectors[..., 1] + 1j * vectors[..., 2]
     turned, xi = a * yz, 1j * x
@@ -92,7 +97,7 @@ def transform(matrices: Bases, vectors: ArrayLike) -> Vectors:
 
 
 def exp(vectors: ArrayLike) -> Quaternions:
-    """The quaternions of rotation vectors."""
+    """Converts rotation vectors to quaternions (the exponential map)."""
     angles = length(vectors)
     quaternions = np.empty((*angles.shape, 4))
     quaternions[..., 0] = np.cos(angles / 2)
@@ -101,7 +106,7 @@ def exp(vectors: ArrayLike) -> Quaternions:
 
 
 def log(quaternions: Quaternions) -> RotationVectors:
-    """The rotation vectors of quaternions, of up to a full turn."""
+    """Converts quaternions to rotation vectors, with angles of up to a full turn."""
     angle = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
     return np.asarray(unit(quaternions[..., 1:]) * angle[..., None])
 
@@ -111,7 +116,7 @@ def about(axis: ArrayLike, angles: ArrayLike) -> Quaternions:
 
 
 def align(quaternions: Quaternions, reference: Quaternions) -> Quaternions:
-    """The same rotations, each with the sign that is nearer to `reference`."""
+    """Returns the same rotations, each with the sign that is nearer to `reference`."""
     return np.asarray(quaternions * np.where(dot(quaternions, reference) < 0, -1.0, 1.0)[..., None])
 
 
@@ -119,12 +124,10 @@ def to_matrix(quaternions: Quaternions) -> Bases:
     x, y, z, w = (quaternions[..., i] for i in (1, 2, 3, 0))
     matrices = np.empty((*quaternions.shape[:-1], 3, 3))
     for i, j, k, a, b, c in ((0, 1, 2, x, y, z), (1, 2, 0, y, z, x), (2, 0, 1, z, x, y)):
-        both, along = 2 * a * b, 2 * w * c
-        matrices[..., j, i], matrices[..., i, j], matrices[..., k, k] = (
-            both + along,
-            both - along,
-            1 - 2 * (a * a + b * b),
-        )
+        symmetric, skew = 2 * a * b, 2 * w * c
+        matrices[..., j, i] = symmetric + skew
+        matrices[..., i, j] = symmetric - skew
+        matrices[..., k, k] = 1 - 2 * (a * a + b * b)
     return matrices
 
 
@@ -133,7 +136,7 @@ def unit_columns(matrices: Bases) -> Bases:
 
 
 def from_matrix(matrices: Bases) -> Quaternions:
-    """By Mike Day's choice of the largest component, so that skewed matrices read as in Blender."""
+    """Converts matrices to quaternions by Mike Day's method, so that a sheared matrix gives Blender's result."""
     m = unit_columns(matrices)
     xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
     wx, wy, wz = m[..., 2, 1] - m[..., 1, 2], m[..., 0, 2] - m[..., 2, 0], m[..., 1, 0] - m[..., 0, 1]
@@ -150,14 +153,14 @@ def from_matrix(matrices: Bases) -> Quaternions:
 
 
 def nearest_rotation(matrices: Bases) -> Quaternions:
-    """The quaternions that are left when scale, mirroring and shear are taken out."""
+    """Returns each matrix's rotation without its scale, mirroring and shear, by polar decomposition."""
     left, _, right = np.linalg.svd(matrices)
     orthogonal = left @ right
     return from_matrix(orthogonal * np.sign(np.linalg.det(orthogonal))[..., None, None])
 
 
 def from_euler(angles: ArrayLike, order: str = "XYZ") -> Quaternions:
-    """`angles` are always (x, y, z). As in Blender, the order's first axis turns first."""
+    """Converts Euler angles, which are always stored as (x, y, z). The first axis of `order` is applied first."""
     half = np.asarray(angles, float) / 2
     turns = np.zeros((3, *half.shape[:-1], 4))
     for axis in range(3):
@@ -166,11 +169,11 @@ def from_euler(angles: ArrayLike, order: str = "XYZ") -> Quaternions:
 
 
 def euler_solutions(matrices: Bases, order: str = "XYZ") -> tuple[EulerAngles, EulerAngles]:
-    """Both sets of Euler angles that give each matrix."""
+    """Returns both sets of Euler angles that give each matrix."""
     m = unit_columns(matrices)
     i, j, k = ("XYZ".index(letter) for letter in order)
     cosine = np.hypot(m[..., i, i], m[..., j, i])
-    locked = cosine <= GIMBAL
+    locked = cosine <= GIMBAL_LOCK_COSINE
     first = np.empty(m.shape[:-1])
     first[..., i] = np.where(locked, np.arctan2(-m[..., j, k], m[..., j, j]), np.arctan2(m[..., k, j], m[..., k, k]))
     first[..., j] = np.arctan2(-m[..., k, i], cosine)
@@ -183,14 +186,14 @@ def euler_solutions(matrices: Bases, order: str = "XYZ") -> tuple[EulerAngles, E
 
 
 def to_euler(matrices: Bases, order: str = "XYZ", near: ArrayLike = 0.0) -> EulerAngles:
-    """The Euler angles that are closest to `near`, whole turns included."""
+    """Returns the Euler angles that are closest to `near`. They may include whole turns."""
     first, second = (wrap(solution - near) for solution in euler_solutions(matrices, order))
     use_second = np.abs(first).sum(-1) > np.abs(second).sum(-1)
     return np.asarray(near + np.where(use_second[..., None], second, first))
 
 
 def from_axis_angle(values: AxisAngles) -> Quaternions:
-    """From Blender's (angle, x, y, z), where a zero axis means no turn."""
+    """Converts Blender's (angle, x, y, z) to quaternions. A zero axis means no rotation."""
     return about(values[..., 1:], values[..., 0])
 
 
@@ -201,33 +204,40 @@ def to_axis_angle(quaternions: Quaternions) -> AxisAngles:
 
 
 def between(start: ArrayLike, end: ArrayLike) -> Quaternions:
-    """The shortest turns from one direction to another. Opposite directions turn about X if they can."""
+    """Returns the shortest rotations from `start` to `end`. Opposite directions rotate about X if they can."""
     start, end = unit(start), unit(end)
     axis, cosine = cross(start, end), dot(start, end)
     sine = length(axis)
-    if (cosine < -0.999).any():
-        spare = cross(cross(start, np.where(np.abs(start[..., :1]) < 0.9, X, Y)), start)
-        axis = np.where(sine[..., None] > 1e-9, axis, spare)
+    if (cosine < OPPOSITE_COSINE).any():
+        not_parallel = np.where(np.abs(start[..., :1]) < 0.9, X, Y)
+        fallback_axis = cross(cross(start, not_parallel), start)
+        axis = np.where(sine[..., None] > 1e-9, axis, fallback_axis)
     return about(axis, np.arctan2(sine, cosine))
 
 
 def scaled(quaternions: Quaternions, fraction: ArrayLike) -> Quaternions:
-    """That much of each turn, the short way round."""
+    """Returns that fraction of each rotation, along the shortest arc."""
     return exp(log(align(quaternions, IDENTITY)) * np.asarray(fraction)[..., None])
 
 
 def blend(start: Quaternions, end: Quaternions, fraction: ArrayLike) -> Quaternions:
-    """Along the short way. It is even in angle where the two are close, and exact halfway."""
+    """Interpolates along the shortest arc by normalised linear interpolation (nlerp).
+
+    The result is exact halfway, and its speed is nearly constant if the two rotations are close.
+    """
     return unit(start + (align(end, start) - start) * np.asarray(fraction)[..., None])
 
 
 def mirrored(quaternions: Quaternions) -> Quaternions:
-    """Left for right."""
+    """Mirrors the rotations across the YZ plane, which swaps left and right."""
     return np.asarray(quaternions * (1, 1, -1, -1))
 
 
 def swing_and_twist(quaternions: Quaternions) -> SwingTwists:
-    """(x, y, twist): a twist about Z, followed by the turn whose rotation vector is (x, y, 0)."""
+    """Returns the swing-twist decomposition as (x, y, twist).
+
+    The twist about Z is applied first. The swing follows, and its rotation vector is (x, y, 0).
+    """
     twist = wrap(2 * np.arctan2(quaternions[..., 3], quaternions[..., 0]))
     angles = log(align(multiply(quaternions, about(Z, -twist)), IDENTITY))
     angles[..., 2] = twist
