@@ -1,1 +1,1 @@
-"""What a body is made of: its parts, their proportions, limits and colours."""
+"""The definition of a body: its parts, with their proportions, joint limits and colours."""

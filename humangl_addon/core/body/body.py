@@ -1,4 +1,4 @@
-"""A body is a table of parts. Code asks it about them, and never goes by their names."""
+"""Defines a body as a table of parts. Other code queries the table, and does not assume which parts exist."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -11,10 +11,10 @@ import numpy as np
 from ..math.arrays import JointWeights, ModelVectors, Vectors
 from . import humanoid
 from .humanoid import COLLARBONES, RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
-from .limits import USUAL_LIMITS, Limit
+from .limits import DEFAULT_LIMITS, Limit
 from .surfaces import CUBE, Surface, Triple
 
-# The entry of a palette, and of a table of colours by part, for the front of the head.
+# This is the key for the front of the head, in a palette and in a table of colours by part.
 FACE = "face"
 
 
@@ -28,33 +28,33 @@ class Region(Enum):
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """One box of a body that stands at the origin, faces −Y and has its arms down."""
+    """One box of a body. The positions are for a body that stands at the origin, faces −Y and has its arms down."""
 
     name: str
     parent: str | None
     centre: Triple
     size: Triple
     joint: Triple
-    # The entry of the palette that colours it.
+    # The key of the part's colour in the palette.
     paint: str
-    # For each axis, the sliders that stretch the box.
+    # For each axis, the names of the shape sliders that stretch the box, separated by spaces.
     sliders: tuple[str, str, str] = ("", "", "")
-    # The point that stays on the parent's box when either is resized, if that is not the joint.
+    # The point that stays on the parent's box when either box is resized. The default is the joint.
     contact: Triple | None = None
-    # The humanoid bones that it moves as, from the hips outwards, if they are not just the one of its name.
+    # The humanoid bones that the part combines, from the hips outwards. The default is the bone with the part's name.
     merges: tuple[str, ...] = ()
-    # If it is not the usual one for that bone. It is given for the left side.
+    # A limit that replaces the bone's default limit. It is written for the left side.
     limit: Limit | None = None
     has_face: bool = False
-    # Within the unit cube, which the size then scales.
+    # The mesh fits in the unit cube, and `size` scales it.
     surface: Surface = CUBE
-    # Set by `paired`.
+    # `paired` sets these two fields.
     side: Side | None = None
     opposite: str | None = None
 
     @property
     def bones(self) -> tuple[str, ...]:
-        """None for a part such as a tail, which only rides along."""
+        """The humanoid bones that the part stands for. A part such as a tail has none, and only follows its parent."""
         return self.merges or ((self.name,) if self.name in humanoid.PARENTS else ())
 
     @property
@@ -63,26 +63,26 @@ class Part:
 
     @property
     def direction(self) -> ModelVectors:
-        """The axis along which it points away from its joint."""
+        """The signed axis along which the part points away from its joint."""
         away = np.subtract(self.centre, self.joint)
         axis = int(np.abs(away).argmax())
         return np.asarray(np.eye(3)[axis] * (-1 if away[axis] < 0 else 1))
 
     @cached_property
     def tip(self) -> Triple:
-        """Its far end."""
+        """The end of the part that is furthest from its joint."""
         if self.surface is CUBE:
             return tuple((self.centre + self.direction * self.size / 2).tolist())
         points = self.surface.vertices * self.size + self.centre
         return tuple(points[np.linalg.norm(points - self.joint, axis=-1).argmax()].tolist())
 
     def in_unit_cube(self, point: Triple) -> Vectors:
-        """Where a point of the table is among its surface's vertices."""
+        """Converts a point from the table's coordinates to those of the part's surface."""
         return np.asarray(np.subtract(point, self.centre) / self.size)
 
 
 class FaceLandmarks(NamedTuple):
-    """Points on the head. The right side mirrors the left."""
+    """Points on the head. The right eye and ear are mirror images of the left ones."""
 
     nose: Triple
     left_eye: Triple
@@ -90,10 +90,10 @@ class FaceLandmarks(NamedTuple):
 
 
 def paired(*left_parts: Part) -> list[Part]:
-    """Both sides' parts, from the left one's. These go by the stems of their names, such as `UpperArm`."""
+    """Builds the parts of both sides from the left parts, whose names have no side prefix (`UpperArm`)."""
     stems = {part.name for part in left_parts}
 
-    def on(side: Side, other: Side, part: Part) -> Part:
+    def on_side(side: Side, other: Side, part: Part) -> Part:
         def placed(point: Triple) -> Triple:
             return side.sign * point[0], point[1], point[2]
 
@@ -110,16 +110,16 @@ def paired(*left_parts: Part) -> list[Part]:
             opposite=other.name_of(part.name),
         )
 
-    return [on(side, other, part) for side, other in (SIDES, SIDES[::-1]) for part in left_parts]
+    return [on_side(side, other, part) for side, other in (SIDES, SIDES[::-1]) for part in left_parts]
 
 
 @dataclass(frozen=True, eq=False)
 class Body:
     label: str
     description: str
-    # In metres. The table is in any unit.
+    # The height is in metres. The table may use any unit.
     height: float
-    # Parents come first. Arrays over joints are in this order.
+    # Parents come before their children. Every array with one row for each joint has this order.
     table: tuple[Part, ...]
     palette: dict[str, Triple]
     landmarks: FaceLandmarks | None = None
@@ -138,12 +138,12 @@ class Body:
 
     @property
     def top(self) -> str:
-        """The part that all the others hang from."""
+        """The name of the root part, which is the ancestor of all the others."""
         return self.table[0].name
 
     @cached_property
     def opposites(self) -> dict[str, str]:
-        """A part with no twin is its own opposite."""
+        """Maps each part to the same part on the other side, or to itself if there is none."""
         return {
             name: part.opposite if part.opposite and part.opposite in self.parts else name
             for name, part in self.parts.items()
@@ -151,13 +151,13 @@ class Body:
 
     @cached_property
     def limits(self) -> dict[str, Limit]:
-        """The top part has none, nor has one that the vocabulary lacks, unless its row gives one."""
-        found = {name: part.limit or USUAL_LIMITS.get(name) for name, part in self.parts.items() if part.parent}
+        """The joint limits by part. The root part has none. A non-humanoid part has one only if its row gives it."""
+        found = {name: part.limit or DEFAULT_LIMITS.get(name) for name, part in self.parts.items() if part.parent}
         return {name: replace(limit, is_right=self.parts[name].side == RIGHT) for name, limit in found.items() if limit}
 
     @cached_property
     def soles(self) -> tuple[str, ...]:
-        """The parts that it stands on."""
+        """The parts that touch the floor in the rest pose."""
         return tuple(part.name for part in self.table if part.centre[2] - part.size[2] / 2 < 1e-9)
 
     @cached_property
@@ -173,13 +173,17 @@ class Body:
         return self.branch(*UPPER_LEGS)
 
     def digits(self, side: Side) -> list[tuple[str, ...]]:
-        """The parts of the thumb and of each finger, from the palm outwards. None unless it has them all."""
+        """Returns the parts of the thumb and each finger, from the palm outwards. It is empty if any is missing."""
         digits = [tuple(map(side.name_of, stems)) for stems in humanoid.DIGITS.values()]
         return digits if all(name in self.parts for digit in digits for name in digit) else []
 
     @cached_property
     def masks(self) -> dict[Region, JointWeights]:
-        """The hips go with the legs, so that those and the upper body make up the whole. An arm has its collarbone."""
+        """The joint weights of each region.
+
+        The hips belong to the legs, so that the legs and the upper body add up to the whole body. An arm includes its
+        collarbone.
+        """
         legs = (self.top, *self.leg_parts)
         left_arm, right_arm = (self.branch(*tops) for tops in zip(COLLARBONES, UPPER_ARMS))
         members = {
@@ -192,7 +196,7 @@ class Body:
         return {region: np.array([name in names for name in self.parts], float) for region, names in members.items()}
 
     def branch(self, *tops: str) -> tuple[str, ...]:
-        """Those of these parts that it has, and all that hang from them."""
+        """Returns these parts and all their descendants. It ignores names that the body does not have."""
         found: dict[str, None] = {}
         for part in self.table:
             if part.name in tops or part.parent in found:
@@ -204,27 +208,29 @@ class Body:
         return tuple(name for name in self.parts if name not in left_out)
 
     def part_for(self, bone: str) -> str:
-        """The part that stands for a humanoid bone or, failing that, for the nearest one above it."""
+        """Returns the part that stands for a humanoid bone, or else for the bone's nearest ancestor."""
         by_bone = {each: part.name for part in self.table for each in part.bones}
         return next(by_bone[each] for each in reversed(humanoid.path_to(bone)) if each in by_bone)
 
     def colors(self, palette: dict[str, Triple]) -> dict[str, Triple]:
-        """By part, and under FACE for the front of the head."""
+        """Returns the colour of each part. The key FACE has the colour of the front of the head."""
         return {name: palette[part.paint] for name, part in self.parts.items()} | {FACE: palette[FACE]}
 
     def with_only(self, names: Iterable[str]) -> "Body":
-        """Without the optional parts that a figure lacks, such as those that the table gained after it was saved.
+        """Returns the body without the optional parts that a figure lacks, such as parts newer than its saved file.
 
-        A figure that lacks a required part is broken, and is held to the whole table so that the gap gets named.
+        A figure that lacks a required part is broken. It gets the whole table, so that the missing part can be
+        reported.
         """
         absent = frozenset(self.parts.keys() - set(names))
-        return _without(self, absent) if absent and not any(self.parts[name].is_required for name in absent) else self
+        is_broken = any(self.parts[name].is_required for name in absent)
+        return _without(self, absent) if absent and not is_broken else self
 
 
 @cache
 def _without(body: Body, absent: frozenset[str]) -> Body:
-    def kept(name: str | None) -> str | None:
-        return kept(body.parts[name].parent) if name and name in absent else name
+    def nearest_kept(name: str | None) -> str | None:
+        return nearest_kept(body.parts[name].parent) if name and name in absent else name
 
-    table = tuple(replace(part, parent=kept(part.parent)) for part in body.table if part.name not in absent)
+    table = tuple(replace(part, parent=nearest_kept(part.parent)) for part in body.table if part.name not in absent)
     return replace(body, table=table)

@@ -1,4 +1,4 @@
-"""Ready-made colours, and the variety of colours in a crowd."""
+"""The preset colour schemes, and random colours for the people of a crowd."""
 
 from random import Random
 
@@ -12,8 +12,14 @@ SCHEMES = {
     "WOOD": "An artist's wooden mannequin",
     "SIDES": "Blue on the left and red on the right",
 }
-_SKINS = ((0.9, 0.63, 0.46), (0.76, 0.47, 0.3), (0.5, 0.27, 0.15), (0.26, 0.13, 0.07))
-_CHOICES = {
+_WOOD = (0.72, 0.47, 0.22)
+_CLAY = (0.62, 0.62, 0.62)
+_LEFT_BLUE = (0.08, 0.3, 0.9)
+_RIGHT_RED = (0.9, 0.1, 0.08)
+# On a head of one colour, the face is darker so that it can be seen.
+_FACE_BRIGHTNESS = 0.4  # factor
+_SKIN_COLORS = ((0.9, 0.63, 0.46), (0.76, 0.47, 0.3), (0.5, 0.27, 0.15), (0.26, 0.13, 0.07))
+_PALETTE_CHOICES = {
     "top": (
         (0.06, 0.55, 0.45),
         (0.8, 0.13, 0.1),
@@ -29,22 +35,22 @@ _CHOICES = {
 
 
 def scheme(body: Body, name: str) -> dict[str, Triple]:
-    """Colours by part."""
+    """Returns the colour of each part in the named scheme."""
     if name == "DEFAULT":
         return body.colors(body.palette)
-    plain = (0.72, 0.47, 0.22) if name == "WOOD" else (0.62, 0.62, 0.62)
+    plain = _WOOD if name == "WOOD" else _CLAY
     colors = body.colors(dict.fromkeys(body.palette, plain) | {FACE: _darker(plain)})
     if name == "SIDES":
-        for side, color in ((LEFT, (0.08, 0.3, 0.9)), (RIGHT, (0.9, 0.1, 0.08))):
+        for side, color in ((LEFT, _LEFT_BLUE), (RIGHT, _RIGHT_RED)):
             colors |= {part.name: color for part in body.table if part.side == side}
     return colors
 
 
 def random_colors(body: Body, random: Random) -> dict[str, Triple]:
-    skin = random.choice(_SKINS)
-    palette = body.palette | {paint: random.choice(colors) for paint, colors in _CHOICES.items()}
+    skin = random.choice(_SKIN_COLORS)
+    palette = body.palette | {paint: random.choice(colors) for paint, colors in _PALETTE_CHOICES.items()}
     return body.colors(palette | {"skin": skin, FACE: skin if "hair" in body.palette else _darker(skin)})
 
 
 def _darker(color: Triple) -> Triple:
-    return color[0] * 0.4, color[1] * 0.4, color[2] * 0.4
+    return color[0] * _FACE_BRIGHTNESS, color[1] * _FACE_BRIGHTNESS, color[2] * _FACE_BRIGHTNESS

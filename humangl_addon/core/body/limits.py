@@ -1,8 +1,8 @@
-"""How far each joint may turn.
+"""Joint limits: how far each joint may rotate.
 
-A rotation is split into a twist about the limb and a swing of it. The swing is measured from the
-middle of the joint's range, so that the one direction where the split breaks down, straight
-opposite, is out of reach. That is why a shoulder passes overhead with no flip.
+A rotation is split into a twist about the limb and a swing of the limb (swing-twist decomposition). The split is
+singular for a swing of half a turn. The swing is therefore measured from the middle of the joint's range, which puts
+the singularity out of reach. This lets an arm pass overhead without a flip.
 """
 
 from dataclasses import dataclass, field
@@ -13,14 +13,17 @@ from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, SwingTwists
 from . import humanoid
 
-# The swing's outline is between an ellipse (2) and a rectangle (infinite).
+# The swing's boundary is a superellipse with this exponent. 2 would give an ellipse, and infinity a rectangle.
 SQUARENESS = 6
 Range = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False)
 class Limit:
-    """Degrees, for the left side. For a hanging limb, −x is forwards, −y outwards and +twist outwards."""
+    """The ranges of a joint in degrees, written for the left side.
+
+    For a limb that hangs down, −x swings it forwards, −y swings it outwards, and +twist turns it outwards.
+    """
 
     x: Range
     y: Range
@@ -33,6 +36,7 @@ class Limit:
         return self.y == (0, 0)
 
     def angles(self, rotations: LocalRotations) -> SwingTwists:
+        """Converts rotations to swing and twist angles from the middle of the range, as for the left side."""
         left = rot.mirrored(rotations) if self.is_right else rotations
         angles = rot.swing_and_twist(rot.multiply(rot.inverse(self.middle), left))
         centre = np.radians(np.mean(self.twist))
@@ -40,36 +44,40 @@ class Limit:
         return angles
 
     def rotations(self, angles: SwingTwists) -> LocalRotations:
+        """Converts swing and twist angles back to rotations. This is the inverse of `angles`."""
         left = rot.multiply(self.middle, rot.from_swing_and_twist(angles))
         return rot.align(rot.mirrored(left) if self.is_right else left, rot.IDENTITY)
 
     def clamp(self, rotations: LocalRotations) -> LocalRotations:
         angles = self.angles(rotations)
-        inside = self._inside(angles)
+        inside = self._clamped_angles(angles)
         return rot.align(rotations, rot.IDENTITY) if np.array_equal(inside, angles) else self.rotations(inside)
 
     def excess(self, rotations: LocalRotations) -> Angles:
-        """In radians. Zero within the limit."""
+        """Returns how far each rotation is past the limit, in radians. It is zero within the limit."""
         angles = self.angles(rotations)
-        return rot.length(angles - self._inside(angles))
+        return rot.length(angles - self._clamped_angles(angles))
 
-    def _inside(self, angles: SwingTwists) -> SwingTwists:
+    def _clamped_angles(self, angles: SwingTwists) -> SwingTwists:
         low, high = np.radians([self.x, self.y, self.twist]).T
         inside = np.clip(angles, low, high)
-        used = inside[..., :2] / np.where(inside < 0, np.minimum(low, -rot.TINY), np.maximum(high, rot.TINY))[..., :2]
-        inside[..., :2] /= np.maximum((used**SQUARENESS).sum(-1, keepdims=True) ** (1 / SQUARENESS), 1)
+        range_ends = np.where(inside < 0, np.minimum(low, -rot.TINY), np.maximum(high, rot.TINY))
+        swing_fractions = inside[..., :2] / range_ends[..., :2]
+        # This norm is 1 on the superellipse, so dividing by it moves a swing from outside onto the boundary.
+        norm = (swing_fractions**SQUARENESS).sum(-1, keepdims=True) ** (1 / SQUARENESS)
+        inside[..., :2] /= np.maximum(norm, 1)
         return np.asarray(inside)
 
 
 # The middle of a shoulder's range is level, halfway between forwards and outwards. From there the
 # arm hangs at x = 90 with a twist of −45.
-_HALF_OUT = rot.from_euler(np.radians((-90, 0, 45)))
-_BY_STEM = {
+_SHOULDER_MIDDLE = rot.from_euler(np.radians((-90, 0, 45)))
+_LIMITS_BY_STEM = {
     "spine": Limit((-15, 45), (-20, 20), (-22, 22)),
     "chest": Limit((-10, 35), (-15, 15), (-23, 23)),
     "neck": Limit((-22, 22), (-22, 22), (-35, 35)),
     "head": Limit((-23, 23), (-23, 23), (-45, 45)),
-    "UpperArm": Limit((-100, 97), (-110, 100), (-155, 60), _HALF_OUT),
+    "UpperArm": Limit((-100, 97), (-110, 100), (-155, 60), _SHOULDER_MIDDLE),
     "LowerArm": Limit((-150, 0), (0, 0), (-80, 80)),
     "Hand": Limit((-30, 30), (-70, 80), (-15, 15)),
     "UpperLeg": Limit((-125, 35), (-50, 30), (-45, 45)),
@@ -90,6 +98,6 @@ _BY_STEM = {
         )
     },
 }
-USUAL_LIMITS = {bone: limit for stem, limit in _BY_STEM.items() for bone in humanoid.PAIRS.get(stem, (stem,))}
-# For a body in which they are one part.
+DEFAULT_LIMITS = {bone: limit for stem, limit in _LIMITS_BY_STEM.items() for bone in humanoid.PAIRS.get(stem, (stem,))}
+# This limit is for a body whose head and neck are one part.
 HEAD_WITH_NECK = Limit((-45, 45), (-45, 45), (-80, 80))

@@ -1,6 +1,6 @@
-"""The drawing mannequin, in fractions of its height. Its joints are at Adult's heights.
+"""The table of the Mannequin body. Lengths are fractions of its height, and its joint heights are those of Adult.
 
-Each part has a ball about its own joint, and stops just short of the next, so that no bend opens a gap.
+Each part has a ball around its own joint and ends just before the next joint, so that bending opens no gap.
 """
 
 from collections.abc import Sequence
@@ -11,16 +11,25 @@ import numpy as np
 from .body import FACE, Body, FaceLandmarks, Part, paired
 from .surfaces import Surface, Triple, ball, line_on, loft, rod
 
-WOOD, DARK_WOOD = (0.72, 0.47, 0.22), (0.2, 0.1, 0.04)
-_ARM, _LEG = ("build", "build", "arm_length"), ("build", "build", "leg_length")
-# Naming a slider twice squares it. With no bust or muscle to change, the outline alone must tell a woman from a man.
-_HIPS, _THIGH = (
-    ("build hip_width hip_width", "build hip_width", ""),
-    ("build hip_width", "build hip_width", "leg_length"),
-)
-_WAIST, _CHEST = ("build waist", "build waist", ""), ("build shoulder_width", "build", "")
-_HAND, _FOOT = ("arm_length",) * 3, ("build", "", "")
-ARM_X, LEG_X, EYE_LEVEL = 0.105, 0.048, 0.936
+WOOD = (0.72, 0.47, 0.22)
+DARK_WOOD = (0.2, 0.1, 0.04)
+
+# Each row names the sliders that stretch a part along X, Y and Z. A slider that is named twice is squared.
+# The hips need that: the body has no bust or muscles, so only its outline shows a woman or a man.
+_HIPS_SLIDERS = ("build hip_width hip_width", "build hip_width", "")
+_WAIST_SLIDERS = ("build waist", "build waist", "")
+_CHEST_SLIDERS = ("build shoulder_width", "build", "")
+_ARM_SLIDERS = ("build", "build", "arm_length")
+_HAND_SLIDERS = ("arm_length",) * 3
+_THIGH_SLIDERS = ("build hip_width", "build hip_width", "leg_length")
+_SHIN_SLIDERS = ("build", "build", "leg_length")
+_FOOT_SLIDERS = ("build", "", "")
+
+ARM_X = 0.105  # fraction of the height
+LEG_X = 0.048  # fraction of the height
+EYE_LEVEL = 0.936  # fraction of the height
+# A finger segment ends thinner than the ball of the next segment, so that the ball shows as a knuckle.
+KNUCKLE_TAPER = 0.86  # fraction of the ball's radius
 
 
 def _part(
@@ -31,11 +40,13 @@ def _part(
 
 
 def _digit(stems: Sequence[str], joints: Sequence[Triple], radii: Sequence[float]) -> list[Part]:
-    """`joints` ends with the tip. A segment narrows towards the next one's ball, which then shows as a knuckle."""
-    return [
-        _part(stem, parent, start, "skin", _HAND, rod(start, end, (base, 0.86 * tip if stem != stems[-1] else tip)))
-        for stem, parent, (start, end), (base, tip) in zip(stems, ("Hand", *stems), pairwise(joints), pairwise(radii))
-    ]
+    """Builds the parts of a finger or a thumb. The last of `joints` is the fingertip."""
+    parts = []
+    segments = zip(stems, ("Hand", *stems), pairwise(joints), pairwise(radii))
+    for stem, parent, (start, end), (start_radius, next_radius) in segments:
+        end_radius = KNUCKLE_TAPER * next_radius if stem != stems[-1] else next_radius
+        parts.append(_part(stem, parent, start, "skin", _HAND_SLIDERS, rod(start, end, (start_radius, end_radius))))
+    return parts
 
 
 def _finger(name: str, y: float, z: float, length: float, radius: float) -> list[Part]:
@@ -62,14 +73,14 @@ def _head() -> Surface:
 
 
 MANNEQUIN = Body("Mannequin", "A drawing mannequin of 51 shaped parts, with fingers, collarbones and toes", 1.75, (
-    _part("hips", None, (0, 0, .53), "bottom", _HIPS, loft("Z", [
+    _part("hips", None, (0, 0, .53), "bottom", _HIPS_SLIDERS, loft("Z", [
         (.496, 0, .007, .028, .04), (.51, 0, .01, .058, .056), (.53, 0, .01, .083, .062), (.551, 0, .007, .09, .061),
         (.575, 0, .003, .084, .056), (.598, 0, 0, .073, .05),
     ], (.011, .012), 24, 2.2)),
-    _part("spine", "hips", (0, 0, .602), "top", _WAIST, loft("Z", [
+    _part("spine", "hips", (0, 0, .602), "top", _WAIST_SLIDERS, loft("Z", [
         (.598, 0, 0, .067, .046), (.62, 0, -.002, .067, .05), (.65, 0, -.003, .063, .049), (.7, 0, 0, .06, .046),
     ], (.035, .035), 20, 2.15)),
-    _part("chest", "spine", (0, 0, .698), "top", _CHEST, loft("Z", [
+    _part("chest", "spine", (0, 0, .698), "top", _CHEST_SLIDERS, loft("Z", [
         (.676, 0, -.002, .066, .051), (.703, 0, -.004, .074, .059), (.736, 0, -.006, .082, .066),
         (.768, 0, -.006, .088, .068), (.795, 0, -.002, .089, .062), (.817, 0, .003, .08, .049),
         (.835, 0, .008, .052, .036),
@@ -78,17 +89,20 @@ MANNEQUIN = Body("Mannequin", "A drawing mannequin of 51 shaped parts, with fing
           rod((0, .006, .838), (0, .003, .888), (.028, .024), 12)),
     _part("head", "neck", (0, .004, .878), "skin", ("head_size",) * 3, _head()),
     *paired(
-        _part("Shoulder", "chest", (.02, .002, .82), "top", _CHEST,
+        _part("Shoulder", "chest", (.02, .002, .82), "top", _CHEST_SLIDERS,
               rod((.026, .008, .828), (.088, .002, .817), (.024, .022), 12)),
-        _part("UpperArm", "Shoulder", (ARM_X, 0, .818), "top", _ARM, ball((ARM_X, 0, .816), .027, 16) + loft("Z", [
+        _part("UpperArm", "Shoulder", (ARM_X, 0, .818), "top", _ARM_SLIDERS,
+              ball((ARM_X, 0, .816), .027, 16) + loft("Z", [
             (.652, ARM_X, 0, .019, .02), (.68, ARM_X, 0, .022, .025), (.72, ARM_X, 0, .0255, .03),
             (.76, ARM_X + .001, 0, .0265, .031), (.795, ARM_X + .001, 0, .0255, .028),
         ], (.009, .018), 16)),
-        _part("LowerArm", "UpperArm", (ARM_X, 0, .632), "skin", _ARM, ball((ARM_X, 0, .632), .0195) + loft("Z", [
+        _part("LowerArm", "UpperArm", (ARM_X, 0, .632), "skin", _ARM_SLIDERS,
+              ball((ARM_X, 0, .632), .0195) + loft("Z", [
             (.499, ARM_X, 0, .011, .014), (.525, ARM_X, 0, .014, .017), (.56, ARM_X, 0, .019, .022),
             (.592, ARM_X, 0, .0215, .024), (.612, ARM_X, 0, .019, .021),
         ], (.006, .009), 16)),
-        _part("Hand", "LowerArm", (ARM_X, 0, .486), "skin", _HAND, ball((ARM_X, 0, .486), .012) + loft("Z", [
+        _part("Hand", "LowerArm", (ARM_X, 0, .486), "skin", _HAND_SLIDERS,
+              ball((ARM_X, 0, .486), .012) + loft("Z", [
             (.432, ARM_X, 0, .0068, .0238), (.445, ARM_X, 0, .0082, .0245), (.462, ARM_X, 0, .0095, .0215),
             (.475, ARM_X, 0, .0088, .015),
         ], (.004, .005), 12, 3)),
@@ -99,21 +113,23 @@ MANNEQUIN = Body("Mannequin", "A drawing mannequin of 51 shaped parts, with fing
         *_finger("Middle", -.006, .427, .049, .006),
         *_finger("Ring", .006, .428, .0455, .0057),
         *_finger("Little", .0175, .431, .0365, .0052),
-        _part("UpperLeg", "hips", (LEG_X, 0, .53), "bottom", _THIGH, loft("Z", [
+        _part("UpperLeg", "hips", (LEG_X, 0, .53), "bottom", _THIGH_SLIDERS, loft("Z", [
             (.311, LEG_X, 0, .028, .03), (.35, LEG_X, -.001, .034, .038), (.405, LEG_X + .001, -.003, .041, .047),
             (.455, LEG_X + .002, -.002, .045, .051), (.495, LEG_X + .002, 0, .0455, .051),
             (.526, LEG_X + .001, .001, .044, .047),
         ], (.012, .042), 16, dome=3)),
-        _part("LowerLeg", "UpperLeg", (LEG_X, 0, .285), "bottom", _LEG, ball((LEG_X, 0, .285), .028, 16) + loft("Z", [
+        _part("LowerLeg", "UpperLeg", (LEG_X, 0, .285), "bottom", _SHIN_SLIDERS,
+              ball((LEG_X, 0, .285), .028, 16) + loft("Z", [
             (.057, LEG_X, .001, .015, .017), (.09, LEG_X, .002, .017, .019), (.14, LEG_X, .005, .024, .026),
             (.19, LEG_X, .008, .031, .035), (.225, LEG_X, .007, .031, .035), (.257, LEG_X, .002, .026, .028),
         ], (.007, .012), 16)),
-        # The ball of the foot is just clear of the floor, so that it turns there while the toes bear the weight.
-        _part("Foot", "LowerLeg", (LEG_X, 0, .039), "shoes", _FOOT, ball((LEG_X, 0, .039), .017) + loft("Y", [
+        # The toe joint is just above the floor, so that the foot can pivot there while the toes carry the weight.
+        _part("Foot", "LowerLeg", (LEG_X, 0, .039), "shoes", _FOOT_SLIDERS,
+              ball((LEG_X, 0, .039), .017) + loft("Y", [
             (-.071, LEG_X + .002, .0125, .0255, .0096), (-.05, LEG_X + .002, .0145, .025, .015),
             (-.022, LEG_X + .001, .0185, .022, .023), (.004, LEG_X, .017, .019, .023), (.025, LEG_X, .013, .0165, .021),
         ], (.009, .011), 12, 2.5).flattened()),
-        _part("Toes", "Foot", (LEG_X + .002, -.073, .012), "shoes", _FOOT, loft("Y", [
+        _part("Toes", "Foot", (LEG_X + .002, -.073, .012), "shoes", _FOOT_SLIDERS, loft("Y", [
             (-.103, LEG_X - .002, .006, .021, .008), (-.089, LEG_X + .001, .0085, .0265, .011),
             (-.076, LEG_X + .002, .011, .0275, .0125),
         ], (.011, .007), 12, 2.6).flattened()),

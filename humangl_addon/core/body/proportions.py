@@ -1,4 +1,4 @@
-"""Where the joints and boxes of a body go, for any proportions and sizes."""
+"""Computes the rest positions of a body's joints and boxes, for any proportions and sizes."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from .surfaces import Triple
 
 
 class Shape(NamedTuple):
-    """The height in metres, and factors on the preset's proportions."""
+    """The height in metres, and the slider factors that multiply the preset's proportions."""
 
     height: float
     build: float = 1.0
@@ -28,7 +28,7 @@ class Shape(NamedTuple):
 
 @dataclass(frozen=True)
 class Place:
-    """A part at rest: its joint from the parent's joint, its box's centre from its own joint, and its size."""
+    """A part in the rest pose. `joint` is relative to the parent's joint, and the box's `offset` to its own joint."""
 
     joint: LocalVectors
     offset: LocalVectors
@@ -36,7 +36,7 @@ class Place:
 
 
 def sizes_for(body: Body, shape: Shape) -> dict[str, Scales]:
-    """Box sizes in metres. Longer legs or a larger head do not make the body taller than `height`."""
+    """Returns the box sizes in metres. The body is `shape.height` tall, even with longer legs or a larger head."""
     sizes = {
         name: np.array([prod(getattr(shape, s) for s in names.split()) for names in part.sliders]) * part.size
         for name, part in body.parts.items()
@@ -56,24 +56,26 @@ def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str) -> dict[str
 
 
 def box_offset(part: Part, size: Scales, pivots: str) -> LocalVectors:
-    return -_fraction(part, part.joint) * size + 0 if pivots == "JOINT" else np.zeros(3)
+    """Returns the box's centre relative to its joint. It is zero unless the part pivots at the joint."""
+    # Adding 0 turns −0.0 into 0.0.
+    return -_in_unit_cube(part, part.joint) * size + 0 if pivots == "JOINT" else np.zeros(3)
 
 
 def _standing_centres(body: Body, sizes: Mapping[str, Scales]) -> dict[str, ModelVectors]:
-    """Each box touches its parent where it does in the table, and the lower sole is on the floor."""
+    """Returns the box centres. Each box touches its parent as in the table, and the lowest sole is on the floor."""
     centres: dict[str, ModelVectors] = {}
     for name, part in body.parts.items():
         if part.parent is None:
             centres[name] = np.zeros(3)
         else:
             contact = part.contact or part.joint
-            on_parent = centres[part.parent] + _fraction(body.parts[part.parent], contact) * sizes[part.parent]
-            centres[name] = on_parent - _fraction(part, contact) * sizes[name]
+            on_parent = centres[part.parent] + _in_unit_cube(body.parts[part.parent], contact) * sizes[part.parent]
+            centres[name] = on_parent - _in_unit_cube(part, contact) * sizes[name]
     floor = np.array([0, 0, min(centres[name][2] - sizes[name][2] / 2 for name in body.soles)])
     return {name: centre - floor for name, centre in centres.items()}
 
 
 @cache
-def _fraction(part: Part, point: Triple) -> Vectors:
-    """The point in the coordinates of the part's unit cube."""
+def _in_unit_cube(part: Part, point: Triple) -> Vectors:
+    """Converts a point from the table's coordinates to those of the part's unit cube."""
     return np.array([(at - centre) / size for at, centre, size in zip(point, part.centre, part.size)])

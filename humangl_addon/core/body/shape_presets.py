@@ -1,4 +1,4 @@
-"""Ready-made shapes, and the variety of shapes in a crowd."""
+"""The preset body shapes, and random shapes for the people of a crowd."""
 
 from random import Random
 
@@ -20,8 +20,8 @@ SHAPES = {
         waist=1.1,
     ),
 }
-# How far each factor may be from 1 in a crowd.
-_SPREADS = {
+# In a random shape, each slider differs from 1 by at most this much.
+_MAX_DEVIATIONS = {
     "build": 0.16,
     "shoulder_width": 0.08,
     "hip_width": 0.08,
@@ -32,8 +32,11 @@ _SPREADS = {
 
 
 def takes_shapes(body: Body) -> bool:
-    return body.sliders >= _SPREADS.keys()
+    """Returns whether the body has all the sliders that a random shape sets."""
+    return body.sliders >= _MAX_DEVIATIONS.keys()
 
 
 def random_shape(height: float, random: Random) -> Shape:
-    return Shape(height, **{slider: 1 + random.uniform(-spread, spread) for slider, spread in _SPREADS.items()})
+    return Shape(
+        height, **{slider: 1 + random.uniform(-deviation, deviation) for slider, deviation in _MAX_DEVIATIONS.items()}
+    )

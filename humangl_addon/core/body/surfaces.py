@@ -1,4 +1,4 @@
-"""The shapes of parts, as small meshes that are made from rings along an axis."""
+"""Builds the small meshes of body parts, by lofting rings along an axis."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -12,26 +12,26 @@ from ..math import rotations as rot
 from ..math.arrays import Indices, Mask, Scalars, Table, Vectors
 
 Triple = tuple[float, float, float]
-# Where it is along the axis, its centre across the axis and its two radii.
+# A ring is its position along the axis, the two coordinates of its centre across the axis, and its two radii.
 Ring = tuple[float, float, float, float, float]
-# For each axis: itself and the two across it.
+# Each row has the index of the axis, and then the indexes of the two other axes.
 _AXES = {"X": (0, 1, 2), "Y": (1, 0, 2), "Z": (2, 0, 1)}
-# Sums over many frames go in blocks of this many numbers.
-_BLOCK = 1_000_000
+# Products for many frames are computed in blocks, to limit the memory use.
+_BLOCK_SIZE = 1_000_000  # numbers
 
 
 @dataclass(frozen=True, eq=False)
 class Surface:
     vertices: Vectors
-    # Counter-clockwise from outside.
+    # The corners of a face go counter-clockwise as seen from outside.
     faces: tuple[tuple[int, ...], ...]
-    # The faces that take the face's colour.
+    # The indexes of the mesh faces that get the colour of the figure's face.
     marked: frozenset[int] = frozenset()
     is_smooth: bool = True
 
     @cached_property
     def triangles(self) -> Indices:
-        """(triangles, 3)"""
+        """The (triangles, 3) vertex indexes of the faces, split into triangle fans."""
         return np.array([(face[0], a, b) for face in self.faces for a, b in pairwise(face[1:])])
 
     @cached_property
@@ -40,9 +40,10 @@ class Surface:
 
     @cached_property
     def underside(self) -> Vectors:
-        """The vertices that a foot of this shape can stand on, as it rolls from heel to toe."""
+        """The vertices that can touch the floor as a foot of this shape rolls from heel to toe."""
         if self is CUBE:
             return self.vertices
+        # The grid covers a foot's range of pitch and roll, in degrees.
         pitches, rolls = np.radians(np.mgrid[-61:120:4, -30:31:20]).reshape(2, -1)
         ups = np.stack([np.sin(rolls), np.sin(pitches), np.cos(pitches)], axis=-1)
         return np.asarray(self.vertices[np.unique((ups @ self.vertices.T).argmin(-1))])
@@ -52,10 +53,10 @@ class Surface:
         return outermost(self.vertices)
 
     def least_along(self, directions: Vectors) -> Scalars:
-        """The least product of any vertex with each direction."""
+        """Returns the smallest dot product of any vertex with each direction."""
         if self is CUBE:
             return np.asarray(np.abs(directions) @ (-0.5, -0.5, -0.5))
-        flat, step = directions.reshape(-1, 3), _BLOCK // len(self.vertices)
+        flat, step = directions.reshape(-1, 3), _BLOCK_SIZE // len(self.vertices)
         blocks = [(self.vertices @ flat[start : start + step].T).min(0) for start in range(0, len(flat), step)]
         return np.concatenate(blocks).reshape(directions.shape[:-1])
 
@@ -65,11 +66,11 @@ class Surface:
         return replace(self, vertices=self.vertices * (-1, 1, 1), faces=tuple(face[::-1] for face in self.faces))
 
     def flattened(self) -> "Surface":
-        """Cut off at the floor."""
+        """Returns the surface with every vertex below the floor moved up to the floor."""
         return replace(self, vertices=np.maximum(self.vertices, (-np.inf, -np.inf, 0)))
 
     def in_unit_cube(self) -> tuple["Surface", Triple, Triple]:
-        """Also the centre and the size that put it back."""
+        """Returns the surface fitted into the unit cube, with its original centre and size."""
         low, high = self.vertices.min(0), self.vertices.max(0)
         centre, size = (low + high) / 2, high - low
         return replace(self, vertices=(self.vertices - centre) / size), tuple(centre.tolist()), tuple(size.tolist())
@@ -87,26 +88,32 @@ CUBE = Surface(cube.CORNERS, cube.FACES, frozenset({cube.FRONT_FACE}), is_smooth
 
 
 def outermost(points: Vectors) -> Vectors:
-    """Those that are the furthest in one of a few hundred directions."""
+    """Approximates the convex hull: returns the points that are furthest in any of about 200 directions."""
     directions = np.mgrid[-3:4, -3:4, -3:4].reshape(3, -1)
-    return np.asarray(points[np.unique((points @ directions[:, np.abs(directions).max(0) == 3]).argmax(0))])
+    on_grid_boundary = np.abs(directions).max(0) == 3
+    furthest = (points @ directions[:, on_grid_boundary]).argmax(0)
+    return np.asarray(points[np.unique(furthest)])
 
 
 def loft(
     axis: str, rings: Sequence[Ring], caps: tuple[float, float], sides: int, squareness: float = 2, dome: int = 2
 ) -> Surface:
-    """Rings go up the axis. Each end is closed by a dome of that depth, in `dome` bands."""
+    """Builds a closed mesh through rings that are in rising order along the axis.
+
+    A dome of `dome` bands closes each end, and `caps` gives the depths of the two domes. Each ring is a superellipse
+    with `sides` vertices and the exponent `squareness`.
+    """
     along, across, other = _AXES[axis]
     rows = np.array(rings, float)
-    rises = np.linspace(0, np.pi / 2, dome + 1)[1:]
+    dome_angles = np.linspace(0, np.pi / 2, dome + 1)[1:]
 
-    def domed(ring: Table, depth: float) -> Table:
+    def dome_rings(ring: Table, depth: float) -> Table:
         bands = np.tile(ring, (dome, 1))
-        bands[:, 0] += depth * np.sin(rises)
-        bands[:, 3:] *= np.cos(rises)[:, None]
+        bands[:, 0] += depth * np.sin(dome_angles)
+        bands[:, 3:] *= np.cos(dome_angles)[:, None]
         return bands
 
-    rows = np.concatenate([domed(rows[0], -caps[0])[::-1], rows, domed(rows[-1], caps[1])])
+    rows = np.concatenate([dome_rings(rows[0], -caps[0])[::-1], rows, dome_rings(rows[-1], caps[1])])
     angles = np.arange(sides) * (2 * np.pi / sides)
     outline = np.stack([np.sin(angles), -np.cos(angles)], axis=-1)
     outline /= (np.abs(outline) ** squareness).sum(-1, keepdims=True) ** (1 / squareness)
@@ -115,15 +122,15 @@ def loft(
     points[..., [across, other]] = rows[:, None, 1:3] + rows[:, None, 3:] * outline
     # The first and last rings have shrunk to poles.
     vertices = np.concatenate([points[1:-1].reshape(-1, 3), points[[0, -1], 0]])
-    last, around = sides * (len(rows) - 3), [(side, (side + 1) % sides) for side in range(sides)]
+    last_ring, ring_edges = sides * (len(rows) - 3), [(side, (side + 1) % sides) for side in range(sides)]
     faces: list[tuple[int, ...]] = [
         (start + a, start + b, start + sides + b, start + sides + a)
-        for start in range(0, last, sides)
-        for a, b in around
+        for start in range(0, last_ring, sides)
+        for a, b in ring_edges
     ]
-    faces += [(len(vertices) - 2, b, a) for a, b in around] + [
-        (len(vertices) - 1, last + a, last + b) for a, b in around
-    ]
+    first_pole, last_pole = len(vertices) - 2, len(vertices) - 1
+    faces += [(first_pole, b, a) for a, b in ring_edges]
+    faces += [(last_pole, last_ring + a, last_ring + b) for a, b in ring_edges]
     return Surface(vertices, tuple(face[::-1] if axis == "Y" else face for face in faces))
 
 
@@ -133,7 +140,7 @@ def ball(centre: Triple, radii: float | Triple, sides: int = 12) -> Surface:
 
 
 def rod(start: Triple, end: Triple, radii: tuple[float, float], sides: int = 8) -> Surface:
-    """With a half ball about each of its two points."""
+    """Builds a tapered capsule, which has a hemisphere around each of its two points."""
     along = np.subtract(end, start)
     rings = [(at, 0, 0, radius, radius) for at, radius in zip((0, float(rot.length(along))), radii)]
     upright = loft("Z", rings, radii, sides, dome=max(sides // 4, 2))
@@ -141,7 +148,7 @@ def rod(start: Triple, end: Triple, radii: tuple[float, float], sides: int = 8) 
 
 
 def line_on(points: Vectors, centre: Triple, width: float) -> Surface:
-    """A marked strip through points of a rounded surface, just proud of it."""
+    """Builds a strip in the face colour through points of a rounded surface, slightly above that surface."""
     outwards = rot.unit(points - centre)
     sideways = rot.unit(rot.cross(np.gradient(points, axis=0), outwards)) * width / 2
     raised = points + outwards * width / 5
