@@ -1,1 +1,1 @@
-"""Poses, clips and skeletons, and the ways to blend them."""
+"""Poses, clips and skeletons, and the functions that blend them."""

@@ -8,7 +8,10 @@ from .pose import Pose
 
 
 def blended(base: Pose, layer: Pose, mask: JointWeights, amount: ArrayLike = 1.0) -> Pose:
-    """`amount` is one number, or one for each frame. The shift goes with the top joint, and the scales are `base`'s."""
+    """Blends from `base` towards `layer`. `amount` is one number, or one number for each frame.
+
+    The shift uses the weight of the root joint. The scales come from `base`.
+    """
     weights = np.asarray(amount, float)[..., None] * mask
     turns = rot.multiply(rot.inverse(base.rotations), layer.rotations)
     rotations = rot.multiply(base.rotations, rot.scaled(turns, weights))
@@ -16,10 +19,10 @@ def blended(base: Pose, layer: Pose, mask: JointWeights, amount: ArrayLike = 1.0
 
 
 def blended_within_limits(base: Pose, layer: Pose, amount: Scalars) -> Pose:
-    """Of two clips, by an amount for each frame.
+    """Blends two clips by interpolating each joint's swing and twist angles, with an amount for each frame.
 
-    The short way between two turns that a joint allows may lead through some that it does not, and may change sides
-    from one frame to the next. The straight way between their swings and twists does neither.
+    The shortest arc between two allowed rotations may pass outside the joint's limit, and may flip from one frame to
+    the next. Interpolating the angles avoids both problems.
     """
     changes = {}
     for name, limit in base.body.limits.items():

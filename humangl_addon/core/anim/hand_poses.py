@@ -1,4 +1,4 @@
-"""The poses of a hand, and how curled and spread it is."""
+"""The preset hand poses, and the functions that measure and set the curl and spread of a hand."""
 
 import numpy as np
 
@@ -9,14 +9,14 @@ from ..math.arrays import SwingTwists
 from .humanoid_poses import BoneRotations, from_degrees
 from .pose import Pose
 
-# Degrees: the spread towards the little finger's side, then the curl of each joint from the palm outwards.
+# A finger has, in degrees, its spread towards the little finger and then the curl of each joint from the palm outwards.
 Finger = tuple[float, float, float, float]
-# The swing and twist of its base, as in `limits`, then the curl of its two other joints.
+# A thumb has the swing and twist of its base, as in `body/limits.py`, and then the curl of its two other joints.
 Thumb = tuple[Triple, float, float]
 
 
 def _hands(thumb: Thumb, *fingers: Finger) -> BoneRotations:
-    """The fingers go from the index to the little one."""
+    """Returns the rotations for both hands. `fingers` go from the index finger to the little finger."""
     rows: list[tuple[Triple, ...]] = [(thumb[0], (thumb[1], 0, 0), (thumb[2], 0, 0))]
     rows += [((spread, base, 0), (0, middle, 0), (0, tip, 0)) for spread, base, middle, tip in fingers]
     return from_degrees(
@@ -25,7 +25,8 @@ def _hands(thumb: Thumb, *fingers: Finger) -> BoneRotations:
 
 
 # fmt: off
-_SHUT, _TUCKED = (0, 88, 100, 55), ((6, 43, -5), 38, 62)
+_SHUT = (0, 88, 100, 55)  # degrees: a finger of a fist
+_TUCKED = ((6, 43, -5), 38, 62)  # degrees: the thumb of a fist
 HAND_POSES: dict[str, BoneRotations] = {
     # Each finger is a little more curled than the one before.
     "Relaxed": _hands(((14, 20, -25), 10, 14), (0, 12, 18, 8), (0, 17, 24, 11), (0, 21, 29, 13), (0, 25, 32, 15)),
@@ -53,45 +54,46 @@ def with_hand(pose: Pose, side: Side, hand: BoneRotations) -> Pose:
 
 
 def curl_of(pose: Pose, side: Side) -> float:
-    """0 for straight fingers and 1 for a fist."""
-    return float(_angles(pose, side)[1:, :, 1].sum() / _named_angles(pose, side, "Fist")[1:, :, 1].sum())
+    """Measures the curl, which is 0 for straight fingers and 1 for a fist."""
+    return float(_angles(pose, side)[1:, :, 1].sum() / _preset_angles(pose, side, "Fist")[1:, :, 1].sum())
 
 
 def spread_of(pose: Pose, side: Side) -> float:
-    """0 for parallel fingers and 1 for a full fan."""
-    fan = _named_angles(pose, side, "Spread")[1:, 0, 0]
+    """Measures the spread, which is 0 for parallel fingers and 1 for fully spread fingers."""
+    fan = _preset_angles(pose, side, "Spread")[1:, 0, 0]
     return float(_angles(pose, side)[1:, 0, 0] @ fan / (fan @ fan))
 
 
 def curled(pose: Pose, side: Side, curl: float) -> Pose:
-    """On the way from the hand as it is to a fist or a flat hand, so that a pointing finger stays ahead."""
+    """Sets the curl by blending the hand towards a fist or a flat hand, so a pointing finger stays straighter."""
     angles, now = _angles(pose, side), curl_of(pose, side)
-    goal = _named_angles(pose, side, "Fist" if curl > now else "Flat")
+    goal = _preset_angles(pose, side, "Fist" if curl > now else "Flat")
     goal[1:, 0, 0] = angles[1:, 0, 0]
-    return _with_angles(pose, side, angles + (goal - angles) * _share_of_the_way(now, curl))
+    return _with_angles(pose, side, angles + (goal - angles) * _blend_factor(now, curl))
 
 
 def spread(pose: Pose, side: Side, amount: float) -> Pose:
     angles, now = _angles(pose, side), spread_of(pose, side)
-    fan = _named_angles(pose, side, "Spread")[:, 0, 0]
-    angles[1:, 0, 0] += (fan[1:] * (amount > now) - angles[1:, 0, 0]) * _share_of_the_way(now, amount)
+    fan = _preset_angles(pose, side, "Spread")[:, 0, 0]
+    angles[1:, 0, 0] += (fan[1:] * (amount > now) - angles[1:, 0, 0]) * _blend_factor(now, amount)
     # The thumb of a fist stays on its fingers.
     angles[0, 0, 0] += fan[0] * (amount - now) * (1 - curl_of(pose, side))
     return _with_angles(pose, side, angles)
 
 
-def _share_of_the_way(now: float, wanted: float) -> float:
-    """To 1 when going up, and to 0 when going down."""
-    return (wanted - now) / ((wanted > now) - now) if wanted != now else 0
+def _blend_factor(now: float, wanted: float) -> float:
+    """Returns the blend factor that takes `now` to `wanted`, blending towards 1 to rise or towards 0 to fall."""
+    end = 1 if wanted > now else 0
+    return (wanted - now) / (end - now) if wanted != now else 0
 
 
 def _angles(pose: Pose, side: Side) -> SwingTwists:
-    """(digits, joints, 3), as for the left hand."""
+    """Returns the (digits, joints, 3) angles of a hand, as for the left side. Digit 0 is the thumb."""
     limits = pose.body.limits
     return np.array([[limits[name].angles(pose.rotation(name)) for name in digit] for digit in pose.body.digits(side)])
 
 
-def _named_angles(pose: Pose, side: Side, name: str) -> SwingTwists:
+def _preset_angles(pose: Pose, side: Side, name: str) -> SwingTwists:
     return _angles(with_hand(pose, side, HAND_POSES[name]), side)
 
 

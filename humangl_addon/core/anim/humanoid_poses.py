@@ -1,4 +1,4 @@
-"""Between a body's own joints and rotations under humanoid names, which fit any body."""
+"""Converts between the pose of one body and rotations by humanoid bone name, which fit any body."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -12,16 +12,16 @@ from ..math import rotations as rot
 from ..math.arrays import ArrayLike, LocalRotations, ModelRotations
 from .pose import Pose
 
-# By humanoid bone. One that is left out is at rest.
+# The keys are humanoid bones. A bone that is left out is at rest.
 BoneRotations = Mapping[str, LocalRotations]
-# Swing about x, swing about y and twist, as in `limits`, written as for the left side.
+# These are the swing about x, the swing about y and the twist, as in `body/limits.py`, written for the left side.
 Degrees = tuple[ArrayLike, ArrayLike, ArrayLike]
 
-NECK_SHARE = 0.44
+NECK_SHARE = 0.44  # fraction of the head's total rotation
 
 
 def from_degrees(angles: Mapping[str, Degrees]) -> dict[str, LocalRotations]:
-    """A stem such as `UpperArm` sets both sides."""
+    """Converts swing and twist angles to rotations. A stem such as `UpperArm` sets both sides."""
     rotations = {}
     for name, degrees in angles.items():
         left = rot.from_swing_and_twist(np.radians(np.stack(np.broadcast_arrays(*degrees), axis=-1)))
@@ -31,25 +31,32 @@ def from_degrees(angles: Mapping[str, Degrees]) -> dict[str, LocalRotations]:
 
 
 def from_orientations(orientations: Mapping[str, ModelRotations]) -> dict[str, LocalRotations]:
+    """Converts model-space orientations to local rotations, each relative to its nearest given ancestor."""
     rotations = {}
     for bone, orientation in orientations.items():
-        above = [each for each in humanoid.path_to(bone)[:-1] if each in orientations]
-        rotations[bone] = rot.multiply(rot.inverse(orientations[above[-1]]), orientation) if above else orientation
+        ancestors = [each for each in humanoid.path_to(bone)[:-1] if each in orientations]
+        rotations[bone] = (
+            rot.multiply(rot.inverse(orientations[ancestors[-1]]), orientation) if ancestors else orientation
+        )
     return rotations
 
 
 def on_body(body: Body, rotations: BoneRotations) -> Pose:
-    """Each part faces as its last bone would, so the turn of a bone that the body lacks passes to the next."""
+    """Converts bone rotations to a pose of this body.
+
+    Each part gets the orientation of its last bone. The rotation of a bone that the body lacks passes to the next part.
+    """
     changes = {}
-    for part, (undone, done) in _routes(body).items():
-        steps = [rot.inverse(rotations[bone]) for bone in undone if bone in rotations]
-        steps += [rotations[bone] for bone in done if bone in rotations]
+    for part, (bones_up, bones_down) in _bone_paths(body).items():
+        steps = [rot.inverse(rotations[bone]) for bone in bones_up if bone in rotations]
+        steps += [rotations[bone] for bone in bones_down if bone in rotations]
         if steps:
             changes[part] = rot.multiply(*steps) if steps[1:] else steps[0]
     return Pose.rest(body).changed(changes)
 
 
 def off_body(pose: Pose) -> dict[str, LocalRotations]:
+    """Converts a pose to bone rotations. A combined neck and head part shares its rotation between both bones."""
     rotations: dict[str, LocalRotations] = {}
     for part in pose.body.table:
         if part.bones == (NECK, HEAD):
@@ -65,8 +72,8 @@ def shared_with_neck(turn: LocalRotations) -> dict[str, LocalRotations]:
 
 
 @cache
-def _routes(body: Body) -> dict[str, tuple[list[str], list[str]]]:
-    """The way through the vocabulary from each part's parent to the part: the bones up, and the bones down."""
+def _bone_paths(body: Body) -> dict[str, tuple[list[str], list[str]]]:
+    """Returns the path through the humanoid bones from each part's parent to the part: the bones up, then down."""
     paths: dict[str | None, tuple[str, ...]] = {None: ()}
     routes = {}
     for name, part in body.parts.items():

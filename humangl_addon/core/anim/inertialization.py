@@ -1,7 +1,7 @@
-"""Inertialization: the one way in which a clip joins the motion before it.
+"""Inertialization, which joins a clip smoothly to the motion before it.
 
-The clip plays at once, plus its difference from the old motion. That difference keeps its speed at first, and then
-decays to zero. The method is from David Bollo, "Inertialization", GDC 2018.
+The new clip plays at once, with its offset from the old motion added. The offset starts with the velocity that it had,
+and decays to zero. The method is from David Bollo, "Inertialization", GDC 2018.
 """
 
 import numpy as np
@@ -13,26 +13,31 @@ from .pose import Pose
 
 
 def decay(times: Seconds, duration: float, offset: Scalars, velocity: Scalars | float = 0.0) -> Scalars:
-    """A cubic that starts at `offset` with that velocity, and comes to rest at zero."""
-    share = np.clip(times / duration, 0, 1).reshape(-1, *[1] * np.ndim(offset))
-    return np.asarray(offset * (1 - ease(share)) + velocity * duration * share * (1 - share) ** 2)
+    """Evaluates a cubic that starts at `offset` with that velocity, and comes to rest at zero after `duration`."""
+    progress = np.clip(times / duration, 0, 1).reshape(-1, *[1] * np.ndim(offset))
+    return np.asarray(offset * (1 - ease(progress)) + velocity * duration * progress * (1 - progress) ** 2)
 
 
 def rotation_offset(old: LocalRotations, new: LocalRotations) -> RotationVectors:
-    """The short turn that takes `new` to `old`."""
+    """Returns the shortest rotation that takes `new` to `old`."""
     return rot.log(rot.align(rot.multiply(old, rot.inverse(new)), rot.IDENTITY))
 
 
 def inertialize(before: Pose, clip: Pose, times: Seconds, duration: float) -> Pose:
-    """`before` has two frames. Its second is at time 0, as the first frame of `clip` is."""
+    """Makes `clip` continue from the two frames of `before`.
+
+    The second frame of `before` and the first frame of `clip` are both at time 0.
+    """
     frame_time = times[1]
     offset = before.shift[1] - clip.shift[0]
     velocity = (before.shift[1] - before.shift[0] - clip.shift[1] + clip.shift[0]) / frame_time
-    level = decay(times, duration, offset, velocity) * (1, 1, 0)
-    # A landing's speed, carried on for long, would go through the floor.
+    horizontal = decay(times, duration, offset, velocity) * (1, 1, 0)
+    # The vertical offset decays sooner. Otherwise the velocity of a landing would carry the body through the floor.
     vertical = decay(times, duration / 2, offset, velocity) * rot.Z
 
     old, new = before.rotations, clip.rotations
-    spins = (rotation_offset(old[1], old[0]) - rotation_offset(new[1], new[0])) / frame_time
-    turns = decay(times, duration, rotation_offset(old[1], new[0])) + decay(times, duration / 2, 0 * spins, spins)
-    return Pose(clip.body, rot.multiply(rot.exp(turns), new), clip.shift + level + vertical)
+    angular_velocity = (rotation_offset(old[1], old[0]) - rotation_offset(new[1], new[0])) / frame_time
+    from_offset = decay(times, duration, rotation_offset(old[1], new[0]))
+    from_velocity = decay(times, duration / 2, 0 * angular_velocity, angular_velocity)
+    rotation_offsets = from_offset + from_velocity
+    return Pose(clip.body, rot.multiply(rot.exp(rotation_offsets), new), clip.shift + horizontal + vertical)

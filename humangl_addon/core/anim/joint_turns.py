@@ -1,4 +1,4 @@
-"""Spreads one turn over several joints."""
+"""Distributes one rotation over several joints."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from .pose import Pose
 
 
 def sharing_turn(clip: Pose, bones: Sequence[str], turns: RotationVectors) -> Pose:
-    """Those of the bones that the body has share the turn, as far as their limits let them."""
+    """Adds an equal share of the rotation to each of these bones that the body has, within the joint limits."""
     parts = [bone for bone in bones if bone in clip.body.limits]
     share = rot.exp(turns / max(len(parts), 1))
     return clip.changed({part: rot.multiply(share, clip.rotation(part)) for part in parts}).clamped(parts)

@@ -1,4 +1,4 @@
-"""The one form of a pose. A clip is a pose with frames."""
+"""The Pose class, which holds both single poses and clips. A clip is a pose with a frame axis."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,14 +13,14 @@ from ..math.headings import heading_of
 
 @dataclass(frozen=True)
 class Pose:
-    """Leading axes are frames, or candidates in a search. Those of the fields broadcast against each other."""
+    """Any leading axes are frames, or candidates in a search. The fields' leading axes broadcast together."""
 
     body: Body
     # (..., joints, 4)
     rotations: LocalRotations
-    # (..., 3): how far the top joint is from its place.
+    # (..., 3): the offset of the root joint from its rest position.
     shift: ModelVectors = field(default_factory=lambda: np.zeros(3))
-    # (..., joints, 3), for a clip that animates them. Otherwise they are the skeleton's.
+    # (..., joints, 3): set only if the clip animates the scales. Otherwise the skeleton's scales apply.
     scales: Scales | None = None
 
     @classmethod
@@ -29,11 +29,12 @@ class Pose:
 
     @classmethod
     def stacked(cls, poses: Sequence["Pose"]) -> "Pose":
-        """A clip with these as its frames."""
+        """Makes a clip that has these poses as its frames."""
         return cls(poses[0].body, np.array([p.rotations for p in poses]), np.array([p.shift for p in poses]))
 
     @classmethod
     def joined(cls, clips: Sequence["Pose"]) -> "Pose":
+        """Concatenates the clips in time."""
         rotations = [np.broadcast_to(c.rotations, (len(c.shift), *c.rotations.shape[-2:])) for c in clips]
         return cls(clips[0].body, np.concatenate(rotations), np.concatenate([clip.shift for clip in clips]))
 
@@ -51,12 +52,12 @@ class Pose:
         return Pose(self.body, rotations, shift, self.scales)
 
     def between(self, before: Indices, after: Indices, share: Signal) -> "Pose":
-        """A clip that is this share of the way from each of these frames to each of those."""
+        """Interpolates from each frame in `before` to the matching frame in `after`, by the fraction `share`."""
         shift = self.shift[before] + (self.shift[after] - self.shift[before]) * share[:, None]
         return Pose(self.body, rot.blend(self.rotations[before], self.rotations[after], share[:, None]), shift)
 
     def sampled(self, frames: Signal) -> "Pose":
-        """At any frames of a clip that has two or more. Past its ends, it goes on at the same speed."""
+        """Samples a clip of two or more frames at fractional frames. Past its ends, it extrapolates."""
         before = np.clip(np.floor(frames).astype(int), 0, self.frame_count - 2)
         return self.between(before, before + 1, frames - before)
 
@@ -64,6 +65,7 @@ class Pose:
         return self.rotations[..., self.body.index[part], :]
 
     def changed(self, rotations: Mapping[str, LocalRotations]) -> "Pose":
+        """Returns a copy in which these parts have new rotations."""
         frames = np.broadcast_shapes(self.rotations.shape[:-2], *(q.shape[:-1] for q in rotations.values()))
         # Each joint's frames lie together in memory, since most work is on one joint at a time.
         changed = np.moveaxis(np.empty((len(self.body.table), *frames, 4)), 0, -2)
@@ -76,19 +78,20 @@ class Pose:
         return Pose(self.body, self.rotations, self.shift + by, self.scales)
 
     def clamped(self, parts: Iterable[str] | None = None) -> "Pose":
-        """With these joints, or all, within their limits."""
+        """Returns the pose with these joints, or all joints, clamped to their limits."""
         limits = self.body.limits
         names = limits if parts is None else filter(limits.__contains__, parts)
         return self.changed({name: limits[name].clamp(self.rotation(name)) for name in names})
 
     def heading(self) -> float:
-        """Where the hips face. A lying body heads towards its feet, or towards its head if it is face down."""
+        """Returns the heading of the hips. A lying body heads towards its feet, or its head if it is face down."""
         _, back, up = rot.to_matrix(self.rotation(self.body.top)).T
-        if abs(up[2]) < 0.5:
+        is_lying = abs(up[2]) < 0.5
+        if is_lying:
             back = -up if back[2] > 0.5 else up
         return float(heading_of(-back))
 
     def turned(self, angle: float) -> "Pose":
-        """About the vertical through the hips."""
+        """Returns the pose rotated about the vertical axis through the hips."""
         top = self.body.top
         return self.changed({top: rot.multiply(rot.about(rot.Z, angle), self.rotation(top))})

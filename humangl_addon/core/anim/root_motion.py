@@ -1,4 +1,4 @@
-"""Parts a body's travel from its sway: the spot on the ground that a game would move the character by."""
+"""Extracts root motion: the path on the ground that a game moves the character along, without the body's sway."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -7,30 +7,33 @@ from ..math import rotations as rot
 from ..math.arrays import ModelMatrices, Signal, Table
 from ..math.channels import compose
 
-# Seconds: about a stride, and longer than a jump's flight.
-WINDOW = 1.0
-# Less than this is no travel. Lengths are shares of the figure's size.
-LEAST_WAY, LEAST_CLIMB, LEAST_TURN = 0.2, 0.08, np.radians(30)
+# The smoothing window is about as long as a stride, and longer than the flight of a jump.
+SMOOTHING_WINDOW = 1.0  # seconds
+# Smaller movements count as sway, and do not move the root.
+MIN_TRAVEL = 0.2  # fraction of the figure's size
+MIN_CLIMB = 0.08  # fraction of the figure's size
+MIN_TURN = np.radians(30)
 
 
 def root_motion(hips: ModelMatrices, lowest: Signal, size: float, fps: float) -> ModelMatrices:
-    """Over frames, from the hips and the height of the body's lowest point."""
-    reach = min(round(WINDOW * fps / 2), len(hips) - 1)
+    """Returns the root's matrix on each frame, from the hips and the height of the body's lowest point."""
+    radius = min(round(SMOOTHING_WINDOW * fps / 2), len(hips) - 1)
     axes = rot.unit_columns(hips[:, :3, :3])
     heading = np.unwrap(np.arctan2(axes[:, 1, 0] - axes[:, 0, 1], axes[:, 0, 0] + axes[:, 1, 1]))
-    # Takes out jumps, and leaves stairs.
-    width = 2 * reach + 1
-    ground = sliding_window_view(sliding_window_view(np.pad(lowest, 2 * reach, "edge"), width).min(-1), width).max(-1)
-    way = _steadied(hips[:, :2, 3], reach, LEAST_WAY * size)
-    climb = _steadied(ground[:, None], reach, LEAST_CLIMB * size)
-    turn = _steadied(heading[:, None], reach, LEAST_TURN)[:, 0]
-    return compose(np.hstack([way, climb]), rot.about(rot.Z, turn), np.ones((len(hips), 3)))
+    # A moving minimum and then a moving maximum (morphological opening) remove jumps but keep stairs.
+    width = 2 * radius + 1
+    minima = sliding_window_view(np.pad(lowest, 2 * radius, "edge"), width).min(-1)
+    ground = sliding_window_view(minima, width).max(-1)
+    travel = _smoothed(hips[:, :2, 3], radius, MIN_TRAVEL * size)
+    climb = _smoothed(ground[:, None], radius, MIN_CLIMB * size)
+    turn = _smoothed(heading[:, None], radius, MIN_TURN)[:, 0]
+    return compose(np.hstack([travel, climb]), rot.about(rot.Z, turn), np.ones((len(hips), 3)))
 
 
-def _steadied(values: Table, reach: int, least: float) -> Table:
-    """A moving average that keeps both ends, or one value for what goes nowhere."""
-    if np.ptp(values, axis=0).max() < least:
-        middle = values.mean(0)
-        return np.broadcast_to(middle * (np.abs(middle).max() >= least), values.shape)
-    padded = np.pad(values, ((reach, reach), (0, 0)), "reflect", reflect_type="odd")
-    return np.asarray(sliding_window_view(padded, 2 * reach + 1, axis=0).mean(-1))
+def _smoothed(values: Table, radius: int, min_range: float) -> Table:
+    """Smooths with a moving average that keeps both ends. Values that vary by less than `min_range` become constant."""
+    if np.ptp(values, axis=0).max() < min_range:
+        mean = values.mean(0)
+        return np.broadcast_to(mean * (np.abs(mean).max() >= min_range), values.shape)
+    padded = np.pad(values, ((radius, radius), (0, 0)), "reflect", reflect_type="odd")
+    return np.asarray(sliding_window_view(padded, 2 * radius + 1, axis=0).mean(-1))

@@ -1,4 +1,4 @@
-"""A figure's measurements, and where a pose puts its parts in model space."""
+"""A figure's measurements, and the forward kinematics that place its parts in model space for a pose."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ from .pose import Pose
 @dataclass(frozen=True)
 class Skeleton:
     body: Body
-    # Over the joints: each one's place from its parent, its scale, and its box in its own space.
+    # Each joint has a row with its position relative to its parent, its scale, and its box matrix in its own space.
     offsets: LocalVectors
     scales: Scales
     boxes: LocalMatrices
@@ -41,7 +41,10 @@ class Skeleton:
 
     @classmethod
     def stacked(cls, skeletons: Sequence["Skeleton"]) -> "Skeleton":
-        """Figures of one body, for `joints`, `lowest`, `dropped` and `heights`. They are a pose's last leading axis."""
+        """Combines the skeletons of one body, so that many figures are computed at once.
+
+        The result supports `joints`, `lowest`, `dropped` and `heights`. The figures are a pose's last leading axis.
+        """
         fields = zip(*((each.offsets, each.scales, each.boxes) for each in skeletons))
         offsets, scales, boxes = (np.stack(field, axis=1) for field in fields)
         return cls(skeletons[0].body, offsets, scales, boxes)
@@ -59,25 +62,27 @@ class Skeleton:
         return np.asarray(self.boxes[self.body.index[part]])
 
     def joints(self, pose: Pose, parts: Sequence[str] | None = None) -> dict[str, ModelMatrices]:
-        """Of these parts, or of all."""
+        """Returns the model-space joint matrices of these parts, or of all parts."""
         parts = parts or list(self.body.parts)
         tree = subtree(self.body.parents, [self.body.index[part] for part in parts])
-        crowd = self.offsets.shape[1:-1]
-        frames = np.broadcast_shapes(pose.rotations.shape[:-2], pose.shift.shape[:-1], crowd)
-        over_frames = (len(tree.joints), *[1] * (len(frames) - len(crowd)), *crowd, -1)
+        figure_axes = self.offsets.shape[1:-1]
+        frames = np.broadcast_shapes(pose.rotations.shape[:-2], pose.shift.shape[:-1], figure_axes)
+        broadcast_shape = (len(tree.joints), *[1] * (len(frames) - len(figure_axes)), *figure_axes, -1)
         rotations = np.moveaxis(np.broadcast_to(pose.rotations, (*frames, len(self.offsets), 4)), -2, 0)[tree.joints]
         local = compose(
-            self.offsets[tree.joints].reshape(over_frames), rotations, self.scales[tree.joints].reshape(over_frames)
+            self.offsets[tree.joints].reshape(broadcast_shape),
+            rotations,
+            self.scales[tree.joints].reshape(broadcast_shape),
         )
         local[0, ..., :3, 3] += pose.shift
         model = local_to_model(tree.parents, local, np.matmul)
-        return {part: model[place] for part, place in zip(parts, tree.wanted)}
+        return {part: model[row] for part, row in zip(parts, tree.wanted)}
 
     def joint(self, pose: Pose, part: str) -> ModelMatrices:
         return self.joints(pose, [part])[part]
 
     def orientation(self, pose: Pose, part: str | None) -> ModelRotations:
-        """Whatever the scales. Above the top part it is the root's."""
+        """Returns the part's rotation in model space, ignoring scales. None stands for the figure's root."""
         if part is None:
             return rot.IDENTITY
         tree = subtree(self.body.parents, [self.body.index[part]])
@@ -86,7 +91,7 @@ class Skeleton:
         )
 
     def undersides(self, joints: Mapping[str, ModelMatrices]) -> ModelVectors:
-        """(..., points, 3): all that the parts of these joints can stand on. For a box, its corners."""
+        """Returns the (..., points, 3) points on which these parts can stand. For a box, they are its corners."""
         boxes = {part: joint @ self.box(part) for part, joint in joints.items()}
         points = [
             self.body.parts[part].surface.underside @ box[..., :3, :3].swapaxes(-1, -2) + box[..., None, :3, 3]
@@ -95,7 +100,7 @@ class Skeleton:
         return np.concatenate(points, axis=-2)
 
     def depths(self, joints: Mapping[str, ModelMatrices]) -> dict[str, Scalars]:
-        """The height of each part's lowest point."""
+        """Returns the height of each part's lowest point."""
         heights = {part: joint[..., 2, :] @ self.box(part) for part, joint in joints.items()}
         return {
             part: row[..., 3] + self.body.parts[part].surface.least_along(row[..., :3]) for part, row in heights.items()
@@ -104,32 +109,38 @@ class Skeleton:
     def lowest(
         self, pose: Pose, parts: Sequence[str] | None = None, changes: Mapping[str, LocalRotations] | None = None
     ) -> Scalars:
-        """The height of the lowest point of these parts, or of all. `changes` stand in for the pose's rotations."""
-        return self._least_along(rot.Z, pose, parts or list(self.body.parts), changes or {})
+        """Returns the lowest height of these parts, or of all parts. `changes` replace rotations of the pose."""
+        return self._minimum_along(rot.Z, pose, parts or list(self.body.parts), changes or {})
 
     def dropped(self, pose: Pose, parts: Sequence[str] | None = None) -> Pose:
-        """Raised or lowered until the lowest of these parts, or of all, touches the floor."""
+        """Raises or lowers the pose until the lowest of these parts, or of all parts, touches the floor."""
         return pose.moved(-self.lowest(pose, parts)[..., None] * rot.Z)
 
     def height(self) -> float:
         return float(self.heights())
 
     def heights(self) -> Scalars:
-        return -self._least_along(-rot.Z, self.rest(), [HEAD], {})
+        return -self._minimum_along(-rot.Z, self.rest(), [HEAD], {})
 
-    def _least_along(
+    def _minimum_along(
         self, direction: ModelVectors, pose: Pose, parts: Sequence[str], changes: Mapping[str, LocalRotations]
     ) -> Scalars:
-        """Carries only one row of each joint's matrix down the tree: the direction as it sees it, and its own level."""
+        """Returns the smallest coordinate along `direction` of any point of these parts.
+
+        For speed, it computes only one row of each joint's matrix: the direction in the joint's own space, and the
+        joint's coordinate along the direction.
+        """
         tree = subtree(self.body.parents, [self.body.index[part] for part in parts])
         rows = {-1: (direction, rot.dot(pose.shift, direction))}
-        for place, (joint, parent) in enumerate(zip(tree.joints, tree.parents)):
-            (axis, level), name = rows[parent], self.body.table[joint].name
-            turned = rot.rotate(rot.inverse(changes.get(name, pose.rotation(name))), axis)
-            rows[place] = turned * self.scales[joint], level + rot.dot(axis, self.offsets[joint])
-        least = np.array(np.inf)
-        for part, place in zip(parts, tree.wanted):
-            (axis, level), box = rows[place], self.box(part)
-            seen = np.einsum("...i,...ij->...j", axis, box[..., :3, :])
-            least = np.minimum(least, level + seen[..., 3] + self.body.parts[part].surface.least_along(seen[..., :3]))
-        return np.asarray(least)
+        for index, (joint, parent) in enumerate(zip(tree.joints, tree.parents)):
+            (axis, coordinate), name = rows[parent], self.body.table[joint].name
+            local_axis = rot.rotate(rot.inverse(changes.get(name, pose.rotation(name))), axis)
+            rows[index] = local_axis * self.scales[joint], coordinate + rot.dot(axis, self.offsets[joint])
+        minimum = np.array(np.inf)
+        for part, index in zip(parts, tree.wanted):
+            (axis, coordinate), box = rows[index], self.box(part)
+            box_row = np.einsum("...i,...ij->...j", axis, box[..., :3, :])
+            minimum = np.minimum(
+                minimum, coordinate + box_row[..., 3] + self.body.parts[part].surface.least_along(box_row[..., :3])
+            )
+        return np.asarray(minimum)
