@@ -1,1 +1,1 @@
-"""The GL path's own matrices."""
+"""The matrix maths of the GL path, which computes each box's matrix without Blender's help."""

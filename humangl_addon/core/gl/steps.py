@@ -1,4 +1,4 @@
-"""One box's matrix as a list of factors, which can be applied one at a time and part of the way."""
+"""Splits one box's matrix into factors that can be applied one at a time, fully or partly, for the Step slider."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,13 @@ import numpy as np
 from ..math import rotations as rot
 from ..math.arrays import LocalMatrices, Matrices, WorldMatrices
 
-SIZE, OFFSET, SCALE, ROTATE, TRANSLATE, ROOT = "Size", "offset", "S", "R", "T", "root"
+# The kinds of factor, by their symbols in the formula.
+SIZE = "Size"
+OFFSET = "offset"
+SCALE = "S"
+ROTATE = "R"
+TRANSLATE = "T"
+ROOT = "root"
 _MEANINGS = {
     SIZE: "stretches the cube to the box of the {}",
     OFFSET: "puts the joint of the {} at the origin",
@@ -22,7 +28,7 @@ _MEANINGS = {
 
 
 class Link(NamedTuple):
-    """A joint on the way from the root to the box."""
+    """A joint on the path from the root to the box."""
 
     name: str
     translate: LocalMatrices
@@ -32,7 +38,7 @@ class Link(NamedTuple):
 
 class Factor(NamedTuple):
     kind: str
-    # Whose it is: 0 for the root, and counting the joints from there.
+    # The depth of the factor's joint in the hierarchy. The root has depth 0.
     depth: int
     owner: str
     matrix: Matrices
@@ -47,32 +53,38 @@ class Factor(NamedTuple):
 
     @property
     def meaning(self) -> str:
-        idle = " (no change here)" if self.is_identity else ""
-        return f"{self.symbol} {_MEANINGS[self.kind].format(self.owner)}{idle}"
+        note = " (no change here)" if self.is_identity else ""
+        return f"{self.symbol} {_MEANINGS[self.kind].format(self.owner)}{note}"
 
     def partly(self, fraction: float) -> Matrices:
-        """From no change at 0 to all of it at 1. A turn goes round its arc, so the box keeps its shape."""
-        turn, part_turn = np.eye(4), np.eye(4)
+        """Interpolates from the identity at 0 to the whole factor at 1.
+
+        A rotation follows its arc, so that the box keeps its shape.
+        """
+        full_rotation, partial_rotation = np.eye(4), np.eye(4)
         if self.kind not in (SIZE, SCALE):
             rotation = rot.nearest_rotation(self.matrix[:3, :3])
-            turn[:3, :3], part_turn[:3, :3] = rot.to_matrix(rotation), rot.to_matrix(rot.scaled(rotation, fraction))
-        matrix = part_turn @ (np.eye(4) + fraction * (turn.T @ self.matrix - np.eye(4)))
+            full_rotation[:3, :3], partial_rotation[:3, :3] = (
+                rot.to_matrix(rotation),
+                rot.to_matrix(rot.scaled(rotation, fraction)),
+            )
+        matrix = partial_rotation @ (np.eye(4) + fraction * (full_rotation.T @ self.matrix - np.eye(4)))
         matrix[:3, 3] = fraction * self.matrix[:3, 3]
         return np.asarray(matrix)
 
 
 @dataclass(frozen=True)
 class Steps:
-    """Step 0 is the unit cube, and step n has the first n factors. Between two, a factor is under way."""
+    """Step 0 is the unit cube, and step n applies the first n factors. A fractional step applies a factor partly."""
 
-    # In the order in which they act: the formula from right to left.
+    # The factors are in the order in which they apply, which is the formula from right to left.
     factors: list[Factor]
     step: float
 
     @property
     def number(self) -> int:
-        """Of the step that is under way or has just ended."""
-        # A slider holds single precision.
+        """The number of the step that is in progress or has just ended."""
+        # The slider has single precision, so a whole step may be stored as slightly more.
         return ceil(self.step - 1e-4)
 
     @property
@@ -88,13 +100,13 @@ class Steps:
         return self._product(self.factors[: self.number])
 
     def frame(self, depth: int) -> Matrices:
-        """Where the factors so far have taken the axes of the joint at this depth."""
+        """Returns the axes of the joint at this depth, after the factors that are applied so far."""
         return self._product(
             [f for f in self.factors[: self.number] if f.kind not in (SIZE, OFFSET) and f.depth <= depth]
         )
 
     def has_reached(self, depth: int) -> bool:
-        """Whether that joint has had any effect yet, or its last chance."""
+        """Returns whether the joint at this depth has changed the box yet, or has had its last factor applied."""
         applied = self.factors[: self.number]
         return any(f.depth == depth and (f.kind == TRANSLATE or not f.is_identity) for f in applied)
 
@@ -108,7 +120,7 @@ class Steps:
 def factors_of(
     formula: str, placement: WorldMatrices, links: Sequence[Link], offset: LocalMatrices, size: LocalMatrices
 ) -> list[Factor]:
-    """`links` go from the root down. The two formulas have the same factors, in another order."""
+    """Lists the factors in the order of the formula. Both formulas use the same ones. `links` start at the root."""
     by_joint = [
         [Factor(kind, depth, name, matrix) for kind, matrix in ((SCALE, s), (ROTATE, r), (TRANSLATE, t))]
         for depth, (name, t, r, s) in enumerate(links, 1)
