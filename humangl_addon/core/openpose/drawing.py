@@ -1,4 +1,7 @@
-"""OpenPose's coloured stick figures, as a PNG. A model reads the exact colours, so nothing is smoothed."""
+"""Draws OpenPose's coloured stick figures as a PNG.
+
+There is no anti-aliasing, because an image model reads the exact colours.
+"""
 
 import colorsys
 import struct
@@ -16,7 +19,7 @@ Canvas = Annotated[Array, "(height, width, 3) bytes, from the top down"]
 # fmt: off
 LIMBS = ((1, 2), (1, 5), (2, 3), (3, 4), (5, 6), (6, 7), (1, 8), (8, 9), (9, 10), (1, 11), (11, 12), (12, 13), (1, 0),
          (0, 14), (14, 16), (0, 15), (15, 17))
-# Each serves the point and the limb of its number.
+# Colour n is used for both keypoint n and limb n.
 COLORS = np.array(list(bytes.fromhex(
     "ff0000 ff5500 ffaa00 ffff00 aaff00 55ff00 00ff00 00ff55 00ffaa 00ffff 00aaff 0055ff 0000ff 5500ff aa00ff ff00ff "
     "ff00aa ff0055"
@@ -24,14 +27,15 @@ COLORS = np.array(list(bytes.fromhex(
 # fmt: on
 HAND_EDGES = tuple((0 if end % 4 == 1 else end - 1, end) for end in range(1, 21))
 HAND_COLORS = np.round([colorsys.hsv_to_rgb(edge / len(HAND_EDGES), 1, 255) for edge in range(len(HAND_EDGES))])
-HAND_DOT = (0, 0, 255)
-LIMB_BRIGHTNESS = 0.6
-# In pixels.
-RADIUS, HAND_HALF_WIDTH = 4, 1
+HAND_DOT_COLOR = (0, 0, 255)
+LIMB_BRIGHTNESS = 0.6  # factor on the colour
+RADIUS = 4  # pixels
+HAND_HALF_WIDTH = 1  # pixels
 
 
 def as_png(people: Sequence[Keypoints], size: tuple[int, int]) -> bytes:
     canvas = np.zeros((size[1], size[0], 3), np.uint8)
+    # The furthest person is drawn first, so that nearer people cover them.
     for person in sorted(people, key=lambda points: -np.nanmean(points[:, 2])):
         _draw_person(canvas, person)
     return encode_png(canvas)
@@ -47,13 +51,13 @@ def _draw_person(canvas: Canvas, person: Keypoints) -> None:
         for (start, end), color in zip(HAND_EDGES, HAND_COLORS):
             _stroke(canvas, hand[start], hand[end], HAND_HALF_WIDTH, color)
         for point in hand:
-            _stroke(canvas, point, point, RADIUS, HAND_DOT)
+            _stroke(canvas, point, point, RADIUS, HAND_DOT_COLOR)
 
 
 def _stroke(
     canvas: Canvas, start: ArrayLike, end: ArrayLike, half_width: float, color: ArrayLike, is_ellipse: bool = False
 ) -> None:
-    """A line with round ends, or an ellipse, unless an end is missing."""
+    """Draws a line with round ends, or an ellipse between the two ends. It draws nothing if an end is missing."""
     ends = np.array([start, end])
     if np.isnan(ends).any():
         return
@@ -61,10 +65,12 @@ def _stroke(
     patch = canvas[top : int(ends[:, 1].max() + half_width) + 1, left : int(ends[:, 0].max() + half_width) + 1]
     middle, half = complex(*ends.mean(0)), complex(*(end - start)) / 2
     rows, columns = np.ogrid[top : top + patch.shape[0], left : left + patch.shape[1]]
-    # Each pixel's centre, along and across the stroke.
-    at = (columns + 0.5 + 1j * (rows + 0.5) - middle) * np.exp(-1j * np.angle(half))
-    along = at.real / max(abs(half), 0.5) if is_ellipse else np.maximum(np.abs(at.real) - abs(half), 0) / half_width
-    patch[along**2 + (at.imag / half_width) ** 2 <= 1] = np.round(color)
+    # Each pixel's centre becomes a complex number: the real part is along the stroke, and the imaginary part across it.
+    local = (columns + 0.5 + 1j * (rows + 0.5) - middle) * np.exp(-1j * np.angle(half))
+    along = (
+        local.real / max(abs(half), 0.5) if is_ellipse else np.maximum(np.abs(local.real) - abs(half), 0) / half_width
+    )
+    patch[along**2 + (local.imag / half_width) ** 2 <= 1] = np.round(color)
 
 
 def encode_png(canvas: Canvas) -> bytes:
@@ -72,7 +78,7 @@ def encode_png(canvas: Canvas) -> bytes:
         return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
 
     height, width, _ = canvas.shape
-    # Eight-bit RGB. Each row starts with its filter, which is none.
+    # The format is 8-bit RGB. Each row starts with a filter byte, and 0 means no filter.
     header = struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
     rows = np.pad(canvas.reshape(height, -1), ((0, 0), (1, 0))).tobytes()
     return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")

@@ -1,4 +1,4 @@
-"""Where OpenPose's points are on a body, and on the camera's picture."""
+"""Locates OpenPose's keypoints on a body, projects them into the camera's picture, and writes them as JSON."""
 
 import json
 from collections.abc import Sequence
@@ -12,51 +12,62 @@ from ..body.humanoid import ARMS, HEAD, LEGS, SIDES
 from ..body.surfaces import Triple
 from ..math.arrays import Array, Vectors, WorldMatrices, WorldVectors
 
-# One person's: the body's 18, then 21 for the left hand and 21 for the right.
+# One person has 18 keypoints for the body, then 21 for the left hand and 21 for the right hand.
 Keypoints = Annotated[Array, "(60, 3): pixels from the top left corner, and depth. NaN where missing"]
-BODY, LEFT_HAND, RIGHT_HAND = slice(0, 18), slice(18, 39), slice(39, 60)
-NECK, SHOULDERS = 1, [2, 5]
+# These are indexes into the keypoints.
+BODY = slice(0, 18)
+LEFT_HAND = slice(18, 39)
+RIGHT_HAND = slice(39, 60)
+NECK = 1
+SHOULDERS = [2, 5]
 
 
 class Anchor(NamedTuple):
+    """The position of a keypoint on a part."""
+
     part: str
     in_unit_cube: Vectors
 
 
 class Camera(NamedTuple):
-    # Without scale.
+    # The camera's world matrix, without its scale.
     placement: WorldMatrices
-    # The four corners of its frame, in its own space.
+    # The four corners of the camera's frame, in the camera's own space.
     frame: Vectors
     is_orthographic: bool
 
 
 @cache
 def anchors(body: Body) -> list[Anchor | None]:
-    """For each keypoint. The neck has none, since it lies midway between the shoulders."""
+    """Returns the anchor of each keypoint. The neck has none, because it lies midway between the shoulders."""
 
-    def on(bone: str, point: Triple) -> Anchor:
+    def anchor_at(bone: str, point: Triple) -> Anchor:
         part = body.parts[body.part_for(bone)]
         return Anchor(part.name, part.in_unit_cube(point))
 
     def joint(bone: str) -> Anchor:
-        """A body with no hands or feet has its wrists and ankles where its limbs end."""
+        """Anchors at the bone's joint. On a body with no hands or feet, a wrist or an ankle is the limb's tip."""
         part = body.parts[body.part_for(bone)]
-        return on(bone, part.joint if bone in part.bones else part.tip)
+        return anchor_at(bone, part.joint if bone in part.bones else part.tip)
 
     face: list[Anchor | None] = [None] * 5
     if body.landmarks:
         nose, *left_side = body.landmarks
-        face = [on(HEAD, nose), *(on(HEAD, (sign * x, y, z)) for x, y, z in left_side for sign in (-1, 1))]
-    found = [face[0], None, *(joint(bone) for chain in (*ARMS[::-1], *LEGS[::-1]) for bone in chain.bones), *face[1:]]
+        face = [
+            anchor_at(HEAD, nose),
+            *(anchor_at(HEAD, (sign * x, y, z)) for x, y, z in left_side for sign in (-1, 1)),
+        ]
+    # OpenPose's order is nose, neck, arms, legs, eyes and ears, with the right side first.
+    limbs = [joint(bone) for chain in (*ARMS[::-1], *LEGS[::-1]) for bone in chain.bones]
+    found = [face[0], None, *limbs, *face[1:]]
     for side, arm in zip(SIDES, ARMS):
-        digits = [(*map(joint, digit), on(digit[-1], body.parts[digit[-1]].tip)) for digit in body.digits(side)]
+        digits = [(*map(joint, digit), anchor_at(digit[-1], body.parts[digit[-1]].tip)) for digit in body.digits(side)]
         found += [joint(arm.end), *(anchor for digit in digits for anchor in digit)] if digits else [None] * 21
     return found
 
 
 def in_world(body: Body, unit_cubes: dict[str, WorldMatrices]) -> WorldVectors:
-    """(60, 3), with NaN for the points of the parts that are not given."""
+    """Returns the (60, 3) keypoints in world space. They are NaN on parts that are not in `unit_cubes`."""
     points = np.full((RIGHT_HAND.stop, 3), np.nan)
     for number, anchor in enumerate(anchors(body)):
         if anchor and anchor.part in unit_cubes:
@@ -66,16 +77,16 @@ def in_world(body: Body, unit_cubes: dict[str, WorldMatrices]) -> WorldVectors:
 
 
 def projected(points: WorldVectors, camera: Camera, size: tuple[int, int]) -> Keypoints:
-    """Those behind the camera go missing."""
-    seen = (points - camera.placement[:3, 3]) @ np.linalg.pinv(camera.placement[:3, :3]).T
-    depths = np.where(seen[:, 2:] < 0, -seen[:, 2:], np.nan)
-    flat = seen[:, :2] * (depths / depths if camera.is_orthographic else -camera.frame[0, 2] / depths)
+    """Projects the points to pixels. Points behind the camera become NaN."""
+    in_camera = (points - camera.placement[:3, 3]) @ np.linalg.pinv(camera.placement[:3, :3]).T
+    depths = np.where(in_camera[:, 2:] < 0, -in_camera[:, 2:], np.nan)
+    on_frame = in_camera[:, :2] * (depths / depths if camera.is_orthographic else -camera.frame[0, 2] / depths)
     (left, bottom), (right, top) = camera.frame[:, :2].min(0), camera.frame[:, :2].max(0)
-    return np.hstack([(flat - (left, top)) / (right - left, bottom - top) * size, depths])
+    return np.hstack([(on_frame - (left, top)) / (right - left, bottom - top) * size, depths])
 
 
 def cropped(points: Keypoints, corner: tuple[int, int], size: tuple[int, int]) -> Keypoints:
-    """Those outside the rectangle go missing."""
+    """Makes the pixels relative to a rectangle. Points outside the rectangle become NaN."""
     moved = points - (*corner, 0)
     return np.where(((moved[:, :2] >= 0) & (moved[:, :2] <= size)).all(-1, keepdims=True), moved, np.nan)
 
