@@ -1,4 +1,4 @@
-"""What the hand does during a drag: moving, slowing down, snapping and typing."""
+"""Tracks the user's input during a drag: mouse moves, precision mode, snapping and typed angles."""
 
 from dataclasses import dataclass, field
 from math import degrees, radians
@@ -7,27 +7,28 @@ from mathutils import Quaternion, Vector
 
 from .drag import Drag, exp, straight_turn
 
-PRECISION = 1 / 30
-SNAP, FINE_SNAP = radians(5), radians(1)
-MOST_DIGITS = 9
+PRECISION_SPEED = 1 / 30  # fraction of the normal speed
+SNAP_ANGLE = radians(5)
+FINE_SNAP_ANGLE = radians(1)
+MAX_TYPED_LENGTH = 9  # characters
 
 
 @dataclass
 class DragInput:
     mouse: tuple[int, int]
     sensitivity: float
-    # −1 on an axis that the preferences invert.
+    # The sign is −1 on an axis that the preferences invert.
     signs: tuple[int, int] = (1, 1)
     slow: bool = False
     snap: bool = False
-    # In radians: what snapping rounds to, and what it rounds to at slow speed.
-    increments: tuple[float, float] = (SNAP, FINE_SNAP)
-    # Degrees about the screen's X and Y axes, as in Blender's trackball. Only the first for a held axis.
+    # The snap increments in radians, at normal speed and at slow speed.
+    increments: tuple[float, float] = (SNAP_ANGLE, FINE_SNAP_ANGLE)
+    # The typed degrees about the screen's X and Y axes, as in Blender's trackball. A constraint axis uses the first.
     typed: list[str] = field(default_factory=lambda: ["", ""])
     typing_in: int = 0
-    # Whole pixels at full and at slow speed, kept apart so that no rounding builds up.
+    # The whole pixels moved at normal speed and at slow speed are summed separately, so no rounding error builds up.
     _travel: dict[bool, list[int]] = field(default_factory=lambda: {False: [0, 0], True: [0, 0]})
-    # Every move as a turn of its own, composed about the view's axes and about axes that turn along.
+    # Each mouse move is a small rotation. These are their products, about the view's axes and about the rotating axes.
     _about_view: Quaternion = field(default_factory=Quaternion)
     _about_own: Quaternion = field(default_factory=Quaternion)
 
@@ -41,24 +42,24 @@ class DragInput:
 
     @property
     def travel(self) -> Vector:
-        """In pixels, before snapping and typing."""
-        return Vector(self._travel[False]) + Vector(self._travel[True]) * PRECISION
+        """The mouse's total movement in pixels, before snapping and typing are applied."""
+        return Vector(self._travel[False]) + Vector(self._travel[True]) * PRECISION_SPEED
 
     def move(self, mouse: tuple[int, int]) -> None:
         dx, dy = ((mouse[i] - self.mouse[i]) * self.signs[i] for i in (0, 1))
         self._travel[self.slow][0] += dx
         self._travel[self.slow][1] += dy
         self.mouse = mouse
-        step = exp(Vector((-dy, dx, 0)) * self.sensitivity * (PRECISION if self.slow else 1))
+        step = exp(Vector((-dy, dx, 0)) * self.sensitivity * (PRECISION_SPEED if self.slow else 1))
         self._about_view = (step @ self._about_view).normalized()
         self._about_own = (self._about_own @ step).normalized()
 
     def detour(self, drag: Drag) -> Quaternion:
-        """What the path so far adds to `drag`, which goes straight to the same place."""
+        """Returns the rotation that the mouse's actual path adds to `drag`, which is a straight line."""
         is_reversed = drag.invert != drag.from_inside
-        # Reversing each move gives the inverse of the moves in the other order.
-        whole = self._about_own if (drag.method == "FIXED") != is_reversed else self._about_view
-        return exp(-straight_turn(drag)) @ (whole.conjugated() if is_reversed else whole)
+        # The product of the inverted moves equals the inverse of their product in the opposite order.
+        accumulated = self._about_own if (drag.method == "FIXED") != is_reversed else self._about_view
+        return exp(-straight_turn(drag)) @ (accumulated.conjugated() if is_reversed else accumulated)
 
     def type(self, character: str) -> None:
         """Takes a digit, a decimal mark, a minus, a tab or a backspace, and ignores the rest."""
@@ -75,12 +76,15 @@ class DragInput:
             text = text[1:] if text.startswith("-") else f"-{text}"
         elif character in (".", ",") and "." not in text:
             text += "."
-        elif character.isdecimal() and len(text) < MOST_DIGITS:
+        elif character.isdecimal() and len(text) < MAX_TYPED_LENGTH:
             text += character
         self.typed[self.typing_in] = text
 
     def pixels(self, pull: Vector | None = None) -> Vector:
-        """The drag that this amounts to. `pull` is the direction that turns about a held axis."""
+        """Returns the drag in pixels, after snapping and typing.
+
+        With a constraint axis, `pull` is the screen direction that rotates about that axis.
+        """
         if self.is_typing:
             first, second = (radians(float(text)) if text.strip("-.") else 0.0 for text in self.typed)
             return (Vector((second, -first)) if pull is None else pull * first) / self.sensitivity
@@ -90,7 +94,7 @@ class DragInput:
         return pull * self._snapped(moved.dot(pull))
 
     def readout(self, drag: Drag, pull: Vector | None, feel: str, angle: float) -> str:
-        """The line for the viewport's header. `angle` is what the drag came to."""
+        """Returns the text for the viewport's header. `angle` is the angle of the resulting rotation."""
         turn = drag.radians
         angles = [f"{degrees(a) + 0:.2f}°" for a in ((-turn.y, turn.x) if pull is None else (turn.dot(pull),))]
         if self.is_typing:

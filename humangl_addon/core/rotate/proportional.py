@@ -1,4 +1,4 @@
-"""Proportional editing: what is near the selection takes a share of its turn."""
+"""Proportional editing: points near the selection get a fraction of its rotation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ FALLOFFS: dict[str, Callable[[Scalars], Scalars]] = {
 
 @dataclass(frozen=True)
 class Proportional:
-    # The circle's radius, in the world.
+    # The circle's radius, in world units.
     size: float
     falloff: str
     is_connected: bool = False
@@ -38,7 +38,7 @@ class Proportional:
     def distances(
         self, selected: WorldVectors, others: WorldVectors, view: Quaternion, reach: float
     ) -> tuple[Scalars, Indices]:
-        """In a straight line, from each of `others` to the nearest selected point. Also returns that point's row."""
+        """Returns the straight distance from each of `others` to the nearest selected point, and that point's row."""
         if self.is_projected:
             sight = np.array(view @ Vector((0, 0, 1)))
             selected, others = (points - np.outer(points @ sight, sight) for points in (selected, others))
