@@ -17,18 +17,18 @@ class FootGoal(NamedTuple):
     orientation: ModelRotations
 
 
-def hip_room(hips: Vectors, ankles: Vectors, reach: ArrayLike, least_height: ArrayLike = 0.0) -> Scalars:
-    """How far each hip joint can rise before its leg is `reach` long. A negative result is a pelvis drop.
+def hip_room(hips: Vectors, ankles: Vectors, reach: ArrayLike, min_height: ArrayLike = 0.0) -> Scalars:
+    """Returns how far each hip joint can rise before its leg is `reach` long. A negative result is a pelvis drop.
 
-    The hip is never asked to come lower than `least_height` above the ankle.
+    The result never puts the hip lower than `min_height` above the ankle.
     """
     gaps = ankles - hips
     squared_height = np.square(reach) - rot.length(gaps[..., :2]) ** 2
-    return np.asarray(gaps[..., 2] + np.sqrt(np.maximum(squared_height, np.square(least_height))))
+    return np.asarray(gaps[..., 2] + np.sqrt(np.maximum(squared_height, np.square(min_height))))
 
 
 def lock_feet(pose: Pose, goals: Sequence[FootGoal], max_stretch: float = 1.0) -> Pose:
-    """`max_stretch` is the share of its length that a leg may extend to."""
+    """Puts the feet on their goals. `max_stretch` is the fraction of its length that a leg may extend to."""
     for leg, ankle, _ in goals:
         room = hip_room(leg.skeleton.joint(pose, leg.upper)[..., :3, 3], ankle, max_stretch * leg.length)
         pose = pose.moved(np.minimum(room, 0)[..., None] * rot.Z)

@@ -8,22 +8,26 @@ from ..math import rotations as rot
 from ..math.arrays import ArrayLike
 from .two_bone_ik import arms
 
-SLACK = 1e-4
+FLOOR_TOLERANCE = 1e-4  # metres
+# The search for the arm's outward angle starts here, and can reach twice this angle.
+START_ANGLE = 0.75  # radians
+BISECTION_STEPS = 14
 
 
 def hands_off_the_floor(skeleton: Skeleton, pose: Pose, floors: tuple[ArrayLike, ArrayLike] = (0.0, 0.0)) -> Pose:
-    """Arms that are long enough to go through the floor are held out from the body.
+    """Swings an arm outwards if its hand is below the floor, by an angle that is found by bisection.
 
     `floors` has the height of the floor under each hand.
     """
     for arm, floor in zip(arms(skeleton), floors):
-        is_sunk, outwards = skeleton.lowest(pose, arm.extremity) < floor - SLACK, -arm.chain.side.sign * rot.Y
+        is_sunk = skeleton.lowest(pose, arm.extremity) < floor - FLOOR_TOLERANCE
         if is_sunk.any():
-            hanging, angle, step = pose.rotation(arm.upper), is_sunk * 0.75, 0.375
-            for _ in range(14):
-                pose = pose.changed({arm.upper: rot.multiply(rot.about(outwards, angle), hanging)}).clamped([arm.upper])
-                angle, step = (
-                    angle - is_sunk * step * np.sign(skeleton.lowest(pose, arm.extremity) - floor - SLACK),
-                    step / 2,
-                )
+            outwards, original = -arm.chain.side.sign * rot.Y, pose.rotation(arm.upper)
+            angle, step = is_sunk * START_ANGLE, START_ANGLE / 2
+            for _ in range(BISECTION_STEPS):
+                raised = rot.multiply(rot.about(outwards, angle), original)
+                pose = pose.changed({arm.upper: raised}).clamped([arm.upper])
+                clearance = skeleton.lowest(pose, arm.extremity) - floor - FLOOR_TOLERANCE
+                angle = angle - is_sunk * step * np.sign(clearance)
+                step /= 2
     return pose

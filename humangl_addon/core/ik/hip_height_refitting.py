@@ -1,4 +1,4 @@
-"""Where the hips go when a body is reshaped under a pose."""
+"""Recomputes the height of the hips when a posed figure gets a new shape or body."""
 
 from collections.abc import Container, Mapping
 
@@ -10,10 +10,10 @@ from ..body.body import Body
 from ..math.arrays import Scalars
 from .two_bone_ik import legs
 
-# In heights: parts that are this near to the lowest one touch the floor with it.
-TOUCHING = 0.02
-# In metres: a gap that nobody would see. It is not worth changing the user's keys for, but must not add up.
-UNSEEN = 5e-4
+# Parts that are this near to the lowest part count as touching the floor too.
+CONTACT_MARGIN = 0.02  # fraction of the figure's height
+# A gap of this size is invisible. It is not worth a change to the user's keys, but such gaps must not add up.
+UNSEEN = 5e-4  # metres
 
 
 def leg_ratio(before: Skeleton, after: Skeleton) -> float:
@@ -21,22 +21,23 @@ def leg_ratio(before: Skeleton, after: Skeleton) -> float:
     return new / old if old > 0 else 1.0
 
 
-def regrounded_rise(before: Skeleton, after: Skeleton, was: Pose, pose: Pose, air_ratio: float) -> Scalars:
-    """The hips' rise at which what was lowest is as far off the floor as it was, times `air_ratio`.
+def regrounded_rise(before: Skeleton, after: Skeleton, old_pose: Pose, pose: Pose, air_ratio: float) -> Scalars:
+    """Returns the hips' vertical shift that keeps the lowest parts at their old height, times `air_ratio`.
 
-    `was` and `pose` are one pose, on the body before and after.
+    `old_pose` and `pose` are the same pose, on the skeletons `before` and `after`.
     """
-    old, new = before.depths(before.joints(was)), after.depths(after.joints(pose))
-    # A part that only one body has counts with the one that it hangs from.
+    old, new = before.depths(before.joints(old_pose)), after.depths(after.joints(pose))
+    # A part that only one body has counts as a piece of its parent.
     shared = old.keys() & new.keys()
-    old, new = _by_carrier(before.body, old, shared), _by_carrier(after.body, new, shared)
-    gap, margin = np.min(list(old.values()), axis=0), TOUCHING * abs(before.height())
+    old, new = _merged_into_parents(before.body, old, shared), _merged_into_parents(after.body, new, shared)
+    gap, margin = np.min(list(old.values()), axis=0), CONTACT_MARGIN * abs(before.height())
     lowest = np.min([np.where(old[name] <= gap + margin, depth, np.inf) for name, depth in new.items()], axis=0)
     change = np.where(np.abs(gap) < 2 * UNSEEN, 0, gap * air_ratio) - lowest
     return np.asarray(pose.shift[..., 2] + (change if np.abs(change).max() > UNSEEN else 0))
 
 
-def _by_carrier(body: Body, depths: Mapping[str, Scalars], kept: Container[str]) -> dict[str, Scalars]:
+def _merged_into_parents(body: Body, depths: Mapping[str, Scalars], kept: Container[str]) -> dict[str, Scalars]:
+    """Merges the lowest height of each part that is not in `kept` into that of its parent."""
     merged = dict(depths)
     for part in reversed(body.table):
         if part.name not in kept and part.parent:

@@ -1,7 +1,7 @@
-"""From where the hips and the feet go to the turns of the legs.
+"""Leg IK: computes the rotations of the legs from the positions of the hips and the feet.
 
-A foot is described by the print that it would leave, and by how it is tipped on its heel or its toe
-above that print. While the print stays put and the lift is zero, the foot cannot slide.
+A foot is described by its footprint, and by how far it is pitched on its heel or its toes above that footprint. A foot
+cannot slide while its footprint stays still and its lift is zero.
 """
 
 from collections.abc import Sequence
@@ -21,31 +21,46 @@ from ..math.headings import heading_by_left
 from .foot_lock import hip_room
 from .two_bone_ik import Limb, legs
 
-# A leg is never quite straight, where the knee would snap.
-STRETCH, PEG_STRETCH = 0.997, 0.975
-# In legs: a foot that is far away pulls the hip no lower than this.
-LOWEST_HIP = 0.595
-# How far a thigh twists to follow its foot. The ankle makes the rest.
+# A leg never straightens fully, because the knee would snap there.
+MAX_STRETCH = 0.997  # fraction of the leg's length
+MAX_FOOTLESS_STRETCH = 0.975  # fraction of the leg's length
+# A foot that is far away pulls the hip no lower than this above the ankle.
+MIN_HIP_HEIGHT = 0.595  # leg lengths
+# A lifted foot allows the hips this much extra height.
+HEADROOM_PER_LIFT = 4  # metres per metre of lift
+# A thigh twists at most this far to follow its foot. The ankle does the rest.
 MAX_SWIVEL = np.radians(40)
-TOUCHING = 0.001  # metres
-MOST_SLIP = 0.002  # metres, on a frame
-# In legs: points that are this near to the lowest are on the sole.
-FLAT_SOLE = 1e-4
-# The height in legs that a foot's toes clear first, and the share of any more that they use up to straighten.
-TOE_CLEARANCE, TOE_DROOP = 0.005, 0.6
+# A point of a foot that is lower than this touches the ground.
+CONTACT_HEIGHT = 0.001  # metres
+MOST_SLIP = 0.002  # metres per frame
+# Points that are this near to the lowest point belong to the sole.
+SOLE_TOLERANCE = 1e-4  # leg lengths
+# As a ledge moves the front pivot back by this much, the pivot drops from the toe joint to the sole.
+LEDGE_BLEND_DISTANCE = 0.01  # leg lengths
+# The toes of a lifting foot first clear this height, and then use a fraction of any further lift to straighten.
+TOE_CLEARANCE = 0.005  # leg lengths
+TOE_STRAIGHTENING = 0.6  # fraction of the lift
+# The foot's pitch is corrected until the ankle is within this much of its range.
+USABLE_ANKLE_RANGE = 0.95  # fraction of the joint's limit
+ANKLE_TOLERANCE = 0.02  # radians
+MAX_ANKLE_ITERATIONS = 8
+# These control the search for the pitch of a shin that has no foot.
+SHIN_START_PITCH = 0.3  # radians
+SHIN_START_STEP = 0.6  # radians
+SHIN_BISECTION_STEPS = 16
 
 
 @dataclass(frozen=True)
 class Foot:
-    """`print` is on the floor, under the ankle of the flat foot. A positive pitch raises the heel."""
+    """The placement of a foot. `print` is on the floor, under the flat foot's ankle. Positive pitch raises the heel."""
 
     print: ModelVectors
     heading: Angles
     pitch: Angles
     lift: Scalars
-    # From level to the slope of the ground, if that may have one.
+    # The rotation from level to the slope of the ground. None means that the ground is level.
     tilt: ModelRotations | None = None
-    # How far it sticks out over an edge, which it then tips on.
+    # How far the foot sticks out over a ledge. The foot then pivots on that ledge.
     overhang: Scalars | float = 0.0
 
     def frames(self, chosen: int | slice) -> "Foot":
@@ -56,15 +71,15 @@ class Foot:
 
 @dataclass(frozen=True)
 class Plan:
-    """A motion before its legs are solved. The pose has the hips' shift and the upper body."""
+    """A motion whose legs are not solved yet. The pose has the hips' shift and the upper body's rotations."""
 
     pose: Pose
     feet: tuple[Foot, Foot]
-    # The way that the body faces, without the swing of its pelvis.
+    # The direction that the body faces, without the swing of the pelvis.
     headings: Angles
 
     def moved(self, by: ModelVectors) -> "Plan":
-        """Moves the hips, and leaves the feet."""
+        """Moves the hips, and leaves the feet where they are."""
         return replace(self, pose=self.pose.moved(by))
 
     def frames(self, chosen: slice) -> "Plan":
@@ -73,21 +88,21 @@ class Plan:
 
     @classmethod
     def joined(cls, plans: Sequence["Plan"]) -> "Plan":
-        def joined(feet: Sequence[Foot]) -> Foot:
+        def joined_feet(feet: Sequence[Foot]) -> Foot:
             rows = [
                 (
-                    f.print,
-                    f.heading,
-                    f.pitch,
-                    f.lift,
-                    np.tile(rot.IDENTITY, (len(f.lift), 1)) if f.tilt is None else f.tilt,
-                    f.overhang + 0 * f.lift,
+                    foot.print,
+                    foot.heading,
+                    foot.pitch,
+                    foot.lift,
+                    np.tile(rot.IDENTITY, (len(foot.lift), 1)) if foot.tilt is None else foot.tilt,
+                    foot.overhang + 0 * foot.lift,
                 )
-                for f in feet
+                for foot in feet
             ]
             return Foot(*map(np.concatenate, zip(*rows)))
 
-        left, right = map(joined, zip(*(plan.feet for plan in plans)))
+        left, right = map(joined_feet, zip(*(plan.feet for plan in plans)))
         return cls(
             Pose.joined([plan.pose for plan in plans]), (left, right), np.concatenate([p.headings for p in plans])
         )
@@ -96,7 +111,7 @@ class Plan:
 @dataclass(frozen=True)
 class Leg:
     limb: Limb
-    # Whether it keeps its toes straight, and so tips on their ends.
+    # Whether the toes stay straight, so that the foot pivots on their tips.
     is_stiff: bool = False
 
     @cached_property
@@ -112,17 +127,17 @@ class Leg:
 
     @property
     def corners(self) -> ModelVectors:
-        """All that the foot and its toes can stand on, from the ankle."""
+        """The points on which the foot and its toes can stand, relative to the ankle."""
         return self._rest[1]
 
     @cached_property
     def floor(self) -> float:
-        """From the ankle."""
+        """The height of the sole relative to the ankle, in the rest pose."""
         return float(self.corners[:, 2].min())
 
     @cached_property
     def ends(self) -> tuple[float, float]:
-        """From the ankle, along Y: the tip of the toes and the back of the heel."""
+        """The Y coordinates of the tip of the toes and of the back of the heel, relative to the ankle."""
         return float(self.corners[:, 1].min()), float(self.corners[:, 1].max())
 
     @cached_property
@@ -138,9 +153,12 @@ class Leg:
 
     @cached_property
     def _pivots(self) -> tuple[Any, Any, Any]:
-        """From the ankle: Y of the heel's edge, and Y and Z of the joint of the toes or else the sole's front edge."""
+        """The points that the foot pivots on, relative to the ankle: the heel's Y, and the front pivot's Y and Z.
+
+        The front pivot is the toe joint. If the toes are stiff or missing, it is the front edge of the sole.
+        """
         skeleton, along = self.limb.skeleton, self.corners[..., 1]
-        is_sole = self.corners[..., 2] < np.asarray(self.floor + FLAT_SOLE * self.length)[..., None]
+        is_sole = self.corners[..., 2] < np.asarray(self.floor + SOLE_TOLERANCE * self.length)[..., None]
         heel = np.where(is_sole, along, -np.inf).max(-1)
         if self.is_stiff or not self.toes:
             return heel, np.where(is_sole, along, np.inf).min(-1), self.floor
@@ -148,19 +166,23 @@ class Leg:
         return heel, ball[..., 1], ball[..., 2]
 
     def ankle(self, foot: Foot) -> ModelVectors:
-        (heel, ball, under_ball), is_on_toes = self._pivots, foot.pitch > 0
-        edge, below = np.where(is_on_toes, ball, heel), np.where(is_on_toes, under_ball, self.floor)
-        past = np.maximum(self.ends[0] + foot.overhang - edge, 0) * is_on_toes
-        edge, below = edge + past, below + (self.floor - below) * ease(past, 0, 0.01 * self.length)
+        """Returns the ankle's position for a foot that is rolled onto its heel or its toes."""
+        heel_y, ball_y, ball_z = self._pivots
+        is_on_toes = foot.pitch > 0
+        pivot_y, pivot_z = np.where(is_on_toes, ball_y, heel_y), np.where(is_on_toes, ball_z, self.floor)
+        # If the front pivot is past a ledge, the foot pivots on the ledge instead.
+        past_ledge = np.maximum(self.ends[0] + foot.overhang - pivot_y, 0) * is_on_toes
+        pivot_y = pivot_y + past_ledge
+        pivot_z = pivot_z + (self.floor - pivot_z) * ease(past_ledge, 0, LEDGE_BLEND_DISTANCE * self.length)
         sine, cosine = np.sin(foot.pitch), np.cos(foot.pitch)
-        back = edge - edge * cosine + below * sine
-        up = below - below * cosine - edge * sine - self.floor
+        back = pivot_y - pivot_y * cosine + pivot_z * sine
+        up = pivot_z - pivot_z * cosine - pivot_y * sine - self.floor
         offset = np.broadcast_arrays(-back * np.sin(foot.heading), back * np.cos(foot.heading), up + foot.lift)
         level = np.stack(offset, axis=-1)
         return np.asarray(foot.print + (level if foot.tilt is None else rot.rotate(foot.tilt, level)))
 
     def read(self, pose: Pose) -> Foot:
-        """The foot of any pose. Its roll is lost."""
+        """Measures the placement of the foot in any pose. The foot's sideways roll is lost."""
         matrix = rot.to_matrix(self.limb.skeleton.orientation(pose, self.limb.last))
         heading = heading_by_left(matrix[..., 0])
         pitch = np.arctan2(matrix[..., 2, 1], matrix[..., 2, 2])
@@ -168,47 +190,48 @@ class Leg:
         return Foot(gap * (1, 1, 0), heading, pitch, gap[..., 2])
 
     def headroom(self, pose: Pose, foot: Foot) -> Scalars:
-        """How much higher the hips could be before this leg no longer reaches its foot."""
+        """Returns how far the hips can rise before this leg no longer reaches its foot."""
         hip = self.hip(pose)
-        stretch = STRETCH
+        stretch = MAX_STRETCH
         if not self.limb.has_end:
             x, y, z = np.moveaxis(foot.print - hip, -1, 0)
             slant = np.arctan2(y * np.cos(foot.heading) - x * np.sin(foot.heading), -z)
-            foot, stretch = replace(foot, pitch=slant + np.arccos(PEG_STRETCH)), PEG_STRETCH
-        return hip_room(hip, self.ankle(foot), stretch * self.length, LOWEST_HIP * self.length)
+            foot, stretch = replace(foot, pitch=slant + np.arccos(MAX_FOOTLESS_STRETCH)), MAX_FOOTLESS_STRETCH
+        return hip_room(hip, self.ankle(foot), stretch * self.length, MIN_HIP_HEIGHT * self.length)
 
     def solve(self, pose: Pose, foot: Foot) -> dict[str, LocalRotations]:
         limb = self.limb
         pelvis = rot.to_matrix(pose.rotation(pose.body.top))
         swivel = np.clip(rot.wrap(foot.heading - heading_by_left(pelvis[..., 0])), -MAX_SWIVEL, MAX_SWIVEL)
         if not limb.has_end:
-            return self._solve_peg(pose, foot, swivel)
-        low, high = np.radians(limb.limit(limb.end).x) * 0.95
-        # Where the ankle cannot bend that far, the foot tips further on its edge.
-        for _ in range(8):
+            return self._solve_footless(pose, foot, swivel)
+        low, high = np.radians(limb.limit(limb.end).x) * USABLE_ANKLE_RANGE
+        # If the ankle cannot bend far enough, the foot pitches further on its heel or its toes.
+        for _ in range(MAX_ANKLE_ITERATIONS):
             rotations = limb.solve(pose, self.ankle(foot), swivel)
-            tilt = rot.multiply(rot.about(rot.Z, foot.heading), rot.about(rot.X, foot.pitch))
-            tilt = tilt if foot.tilt is None else rot.multiply(foot.tilt, tilt)
-            rotations[limb.end] = limb.end_rotation_for(pose.changed(rotations), tilt)
+            orientation = rot.multiply(rot.about(rot.Z, foot.heading), rot.about(rot.X, foot.pitch))
+            orientation = orientation if foot.tilt is None else rot.multiply(foot.tilt, orientation)
+            rotations[limb.end] = limb.end_rotation_for(pose.changed(rotations), orientation)
             bend = rot.swing_and_twist(rotations[limb.end])[..., 0]
             excess = np.clip(bend, low, high) - bend
-            is_strained = np.abs(excess).max(-1, keepdims=True) >= 0.02
-            if not is_strained.any():
+            is_past_limit = np.abs(excess).max(-1, keepdims=True) >= ANKLE_TOLERANCE
+            if not is_past_limit.any():
                 break
-            foot = replace(foot, pitch=foot.pitch + excess * is_strained)
+            foot = replace(foot, pitch=foot.pitch + excess * is_past_limit)
         if self.toes:
-            # They lie flat while the heel rises, and straighten as they get room to.
-            room = TOE_DROOP * (foot.lift - TOE_CLEARANCE * self.length) / (self._pivots[1] - self.ends[0])
+            # The toes lie flat while the heel rises, and straighten as the foot lifts.
+            room = TOE_STRAIGHTENING * (foot.lift - TOE_CLEARANCE * self.length) / (self._pivots[1] - self.ends[0])
             rotations[self.toes] = rot.about(rot.X, np.minimum(np.arcsin(np.clip(room, 0, 1)) - foot.pitch, 0))
         return rotations
 
-    def _solve_peg(self, pose: Pose, foot: Foot, swivel: Angles) -> dict[str, LocalRotations]:
-        """With no foot, the shin is the foot, so find the pitch at which the two agree."""
-        pitch, step = np.full_like(foot.lift, 0.3), 0.6
-        for _ in range(16):
+    def _solve_footless(self, pose: Pose, foot: Foot, swivel: Angles) -> dict[str, LocalRotations]:
+        """Solves a leg that has no foot. Bisection finds the foot pitch that equals the pitch of the shin."""
+        pitch, step = np.full_like(foot.lift, SHIN_START_PITCH), SHIN_START_STEP
+        for _ in range(SHIN_BISECTION_STEPS):
             rotations = self.limb.solve(pose, self.ankle(replace(foot, pitch=pitch)), swivel)
             shin = rot.to_matrix(self.limb.skeleton.orientation(pose.changed(rotations), self.limb.lower))
-            pitch, step = pitch + step * np.sign(np.arctan2(shin[..., 2, 1], shin[..., 2, 2]) - pitch), step / 2
+            shin_pitch = np.arctan2(shin[..., 2, 1], shin[..., 2, 2])
+            pitch, step = pitch + step * np.sign(shin_pitch - pitch), step / 2
         return rotations
 
 
@@ -217,56 +240,61 @@ def legs_of(skeleton: Skeleton) -> tuple[Leg, Leg]:
     return Leg(left), Leg(right)
 
 
-def headroom(both: tuple[Leg, Leg], plan: Plan) -> Signal:
-    """A foot that is well off the floor does not hold the hips down."""
-    return np.asarray(
-        np.minimum(*(leg.headroom(plan.pose, foot) + 4 * foot.lift for leg, foot in zip(both, plan.feet)))
+def headroom(leg_pair: tuple[Leg, Leg], plan: Plan) -> Signal:
+    """Returns how far the hips can rise with both feet in reach. A lifted foot restricts the hips less."""
+    left, right = (
+        leg.headroom(plan.pose, foot) + HEADROOM_PER_LIFT * foot.lift for leg, foot in zip(leg_pair, plan.feet)
     )
+    return np.asarray(np.minimum(left, right))
 
 
-def knee_speeds(both: tuple[Leg, Leg], plan: Plan, times: Seconds, is_exact: bool = False) -> Signal:
-    """In radians a second, for the quicker knee, from each frame to the next.
+def knee_speeds(leg_pair: tuple[Leg, Leg], plan: Plan, times: Seconds, is_exact: bool = False) -> Signal:
+    """Returns the angular speed of the faster knee between consecutive frames, in radians per second.
 
-    The quick estimate misses what an ankle at its limit does to the knee.
+    Without `is_exact`, it is a quick estimate that ignores how an ankle at its limit changes the knee.
     """
-    stretches = [rot.length(leg.hip(plan.pose) - leg.ankle(foot)) / leg.length for leg, foot in zip(both, plan.feet)]
+    stretches = [
+        rot.length(leg.hip(plan.pose) - leg.ankle(foot)) / leg.length for leg, foot in zip(leg_pair, plan.feet)
+    ]
     bends = 2 * np.arccos(np.minimum(stretches, 1))
     if is_exact:
-        solved = solve(both, plan)
-        bends = np.array([rot.length(rot.log(solved.rotation(leg.limb.lower))) for leg in both])
+        solved = solve(leg_pair, plan)
+        bends = np.array([rot.length(rot.log(solved.rotation(leg.limb.lower))) for leg in leg_pair])
     return np.asarray(np.abs(np.diff(bends)).max(0) / np.diff(times))
 
 
-def shortfall(room: Signal, as_it_was: Signal | float) -> Signal:
-    """How far the hips must sink, with this headroom.
+def shortfall(room: Signal, entry_weight: Signal | float) -> Signal:
+    """Returns how far the hips must drop for the legs to reach, given the headroom `room`.
 
-    `as_it_was` fades from 1 where the first frame is given, and may have a straighter leg than we would.
+    A first frame that comes from an earlier motion may have a straighter leg than this solver allows. `entry_weight`
+    fades from 1 on that frame, and cancels that fraction of the first frame's drop.
     """
-    return np.asarray(np.maximum(as_it_was * np.minimum(room[..., :1], 0) - room, 0))
+    return np.asarray(np.maximum(entry_weight * np.minimum(room[..., :1], 0) - room, 0))
 
 
-def solve(both: tuple[Leg, Leg], plan: Plan, as_it_was: Signal | float = 0.0) -> Pose:
-    """Within the joints' limits, with the hips lowered by the `shortfall`."""
-    pose = plan.pose.moved(-shortfall(headroom(both, plan), as_it_was)[..., None] * rot.Z)
-    rest = {name: rot.IDENTITY for leg in both for name in (leg.limb.upper, leg.limb.lower)}
+def solve(leg_pair: tuple[Leg, Leg], plan: Plan, entry_weight: Signal | float = 0.0) -> Pose:
+    """Solves both legs within the joint limits, after lowering the hips by the `shortfall`."""
+    pose = plan.pose.moved(-shortfall(headroom(leg_pair, plan), entry_weight)[..., None] * rot.Z)
+    rest = {name: rot.IDENTITY for leg in leg_pair for name in (leg.limb.upper, leg.limb.lower)}
     unbent = pose.changed(rest)
-    solved = pose.changed({n: q for leg, foot in zip(both, plan.feet) for n, q in leg.solve(unbent, foot).items()})
-    # Fingers are most of the joints, and no plan takes them out of their limits.
-    return solved.clamped(
-        pose.body.all_but(name for side in SIDES for digit in pose.body.digits(side) for name in digit)
+    solved = pose.changed(
+        {part: rotation for leg, foot in zip(leg_pair, plan.feet) for part, rotation in leg.solve(unbent, foot).items()}
     )
+    # The fingers are not clamped, for speed. They are most of the joints, and no plan moves them past their limits.
+    fingers = (name for side in SIDES for digit in pose.body.digits(side) for name in digit)
+    return solved.clamped(pose.body.all_but(fingers))
 
 
-def slip(both: tuple[Leg, Leg], pose: Pose, feet: tuple[Foot, Foot]) -> float:
-    """The furthest that a corner of a foot sinks into its print, or slides over it between two frames."""
+def slip(leg_pair: tuple[Leg, Leg], pose: Pose, feet: tuple[Foot, Foot]) -> float:
+    """Returns the worst foot slip: how far a point of a foot sinks into its footprint, or slides in one frame."""
     worst = 0.0
-    for leg, foot in zip(both, feet):
+    for leg, foot in zip(leg_pair, feet):
         corners = leg.limb.skeleton.undersides(leg.limb.skeleton.joints(pose, leg.limb.extremity))
         up = rot.Z if foot.tilt is None else rot.rotate(foot.tilt, rot.Z)[:, None]
         heights = rot.dot(corners - foot.print[:, None], up)
-        # A toe that sticks out over an edge dips below its print. A print that rises is that of a swinging foot.
-        is_judged = (foot.overhang == 0) & ((foot.lift == 0) | (np.abs(np.gradient(foot.print[:, 2])) < 1e-6))
-        is_down = (heights < TOUCHING) & is_judged[:, None]
-        slides = rot.length(np.diff(corners, axis=0))[is_down[1:] & is_down[:-1]]
-        worst = max(worst, -heights[is_down].min(initial=0), slides.max(initial=0))
+        # Two cases are not slips: toes that dip over a ledge, and a swinging foot whose footprint changes height.
+        is_checked = (foot.overhang == 0) & ((foot.lift == 0) | (np.abs(np.gradient(foot.print[:, 2])) < 1e-6))
+        is_touching = (heights < CONTACT_HEIGHT) & is_checked[:, None]
+        slides = rot.length(np.diff(corners, axis=0))[is_touching[1:] & is_touching[:-1]]
+        worst = max(worst, -heights[is_touching].min(initial=0), slides.max(initial=0))
     return float(worst)

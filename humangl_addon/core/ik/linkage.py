@@ -1,4 +1,4 @@
-"""A figure as the whole-body solver sees it: one vector of unknowns, and how its points move with them."""
+"""Models a figure for the whole-body IK solver: one vector of unknowns, forward kinematics and Jacobians."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -26,30 +26,33 @@ from ..math.arrays import (
 from ..math.kinematics import local_to_model, subtree
 from .joint_space import JointSpace
 
-# The three numbers of each joint in `JointSpace`, and then the hips' shift.
+# The unknowns are the three `JointSpace` coordinates of each joint, and then the shift of the hips.
 Unknowns = Annotated[Array, "(3 * joints + 3,)"]
 Jacobians = Annotated[Array, "(..., 3, unknowns): how a point moves, or a part turns, with each unknown"]
 
-# The solver's weights are for a figure of this height, and others are scaled to it.
-STANDARD_HEIGHT = 1.75
-# Sines: how far an arm that is beside the trunk may swing inwards, and how far forwards it is still beside it.
-# And how much more it may for each bit that it is in front or above.
-INTO_THE_TRUNK, BESIDE, PAST_THE_TRUNK = 0.24, 0.03, 3
+# The solver's weights are tuned for a figure of this height. Other figures are scaled to it.
+STANDARD_HEIGHT = 1.75  # metres
+# An arm that is beside the trunk may swing inwards by this much.
+MAX_INWARD_SWING = 0.24  # sine of the angle
+# An arm counts as beside the trunk until it swings forwards by this much.
+BESIDE_TRUNK_MARGIN = 0.03  # sine of the angle
+# An arm that is in front of the trunk or above the shoulder may swing further inwards.
+INWARD_SWING_GAIN = 3  # inward sine per forward or upward sine
 
 
 @dataclass(frozen=True)
 class Placed:
-    """Over the linkage's joints, in model space at the standard height."""
+    """The result of forward kinematics for each joint of the linkage, in model space at the standard height."""
 
     joints: ModelMatrices
-    # Without the scales.
+    # The joints' rotation matrices, without the scales.
     turns: Bases
     # (joints, 3, 3): the axis of each of a joint's three unknowns, in the rows.
     axes: ModelVectors
 
 
 class Linkage:
-    """All the joints but those of the digits, unless one of `parts` needs them. The rest ride along."""
+    """The joints that the solver may move. Finger joints are left out, unless one of `parts` needs them."""
 
     def __init__(self, skeleton: Skeleton, pose: Pose, parts: Iterable[str], limited: bool) -> None:
         body = skeleton.body
@@ -62,12 +65,13 @@ class Linkage:
         self.space = JointSpace(pose, self.parts, limited)
         self.start = np.append(self.space.start, pose.shift * self.scale)
         self.low, self.high = np.append(self.space.low, [-np.inf] * 3), np.append(self.space.high, [np.inf] * 3)
-        # Whether the joint of the column moves that of the row.
+        # Entry [i, j] is 1 if joint j moves joint i, and 0 otherwise.
         self.is_moved_by = local_to_model(self.parents, np.eye(len(self.parts)), np.add)
         self._scales = skeleton.scales[tree.joints]
         self._handedness = local_to_model(self.parents, np.sign(self._scales.prod(-1)), np.multiply)
-        self._steps = np.tile(np.eye(4), (len(self.parts), 2, 1, 1))
-        self._steps[:, 0, :3, 3] = skeleton.offsets[tree.joints] * self.scale
+        # Each joint has two local matrices: the full transform, and the rotation alone.
+        self._local_matrices = np.tile(np.eye(4), (len(self.parts), 2, 1, 1))
+        self._local_matrices[:, 0, :3, 3] = skeleton.offsets[tree.joints] * self.scale
         boxes = skeleton.boxes[tree.joints]
         self._centres = boxes[:, :, 3] * (self.scale, self.scale, self.scale, 1)
         volumes = np.abs(np.linalg.det(boxes)) + rot.TINY
@@ -81,10 +85,10 @@ class Linkage:
 
     def place(self, unknowns: Unknowns) -> Placed:
         bases, axes = self.space.bases(unknowns[:-3].reshape(-1, 3))
-        steps = self._steps.copy()
-        steps[:, 0, :3, :3], steps[:, 1, :3, :3] = bases * self._scales[:, None], bases
-        steps[0, 0, :3, 3] += unknowns[-3:]
-        model = local_to_model(self.parents, steps, np.matmul)
+        local = self._local_matrices.copy()
+        local[:, 0, :3, :3], local[:, 1, :3, :3] = bases * self._scales[:, None], bases
+        local[0, 0, :3, 3] += unknowns[-3:]
+        model = local_to_model(self.parents, local, np.matmul)
         turns = model[:, 1, :3, :3]
         axes[1:] = turns[self.parents[1:]] @ axes[1:]
         return Placed(model[:, 0], turns, axes.swapaxes(1, 2))
@@ -93,16 +97,16 @@ class Linkage:
         return self.space.rotations(unknowns[:-3].reshape(-1, 3))
 
     def pose_at(self, unknowns: Unknowns) -> Pose:
-        """Joints that have not moved keep their exact rotations."""
+        """Converts the unknowns to a pose. Joints that have not moved keep their exact rotations."""
         moved = (unknowns != self.start)[:-3].reshape(-1, 3).any(-1)
         rotations = self.rotations(unknowns)
         changed = self.pose.changed({self.parts[joint]: rotations[joint] for joint in np.flatnonzero(moved)})
         return changed.moved((unknowns[-3:] - self.start[-3:]) / self.scale)
 
     def point_jacobians(self, placed: Placed, joints: Indices, points: ModelVectors) -> Jacobians:
-        """Of points that ride on these joints."""
+        """Returns the position Jacobians of points that are attached to these joints."""
         levers = (points[:, None] - placed.joints[:, :3, 3]) * self.is_moved_by[joints, :, None]
-        return self._from_levers(placed, levers)
+        return self._jacobians_from_levers(placed, levers)
 
     def turn_jacobians(self, placed: Placed, joints: Indices) -> Jacobians:
         jacobians = np.zeros((len(joints), 3, len(self.start)))
@@ -112,26 +116,27 @@ class Linkage:
 
     def centre_of_mass(self, placed: Placed) -> tuple[ModelVectors, Jacobians]:
         weighted = rot.transform(placed.joints, self._centres) * self._masses[:, None]
-        carried = self.is_moved_by.T @ weighted
-        levers = carried[:, :3] - carried[:, 3:] * placed.joints[:, :3, 3]
-        return carried[0, :3], self._from_levers(placed, levers[None])[0]
+        subtree_sums = self.is_moved_by.T @ weighted
+        levers = subtree_sums[:, :3] - subtree_sums[:, 3:] * placed.joints[:, :3, 3]
+        return subtree_sums[0, :3], self._jacobians_from_levers(placed, levers[None])[0]
 
     def arm_clearances(self, placed: Placed) -> tuple[Scalars, Table]:
-        """How far each upper arm is from swinging into the trunk, and how that changes with each unknown.
+        """Returns how far each upper arm is from swinging into the trunk, and the gradient of that clearance.
 
-        A shoulder's limit lets it cross the body, which it can only do in front or overhead.
+        The shoulder's limit lets the arm cross the body, but a real arm can do that only in front or overhead.
         """
-        gaps, slopes = np.zeros(2), np.zeros((2, len(self.start)))
+        clearances, gradients = np.zeros(2), np.zeros((2, len(self.start)))
         for row, arm in enumerate(ARMS):
             joint = self.index[arm.upper]
-            socket, along = placed.turns[self.parents[joint]], -placed.turns[joint, :, 2]
-            _, back, up = seen = along @ socket
-            outwards = np.array([arm.side.sign, -PAST_THE_TRUNK * (back < -BESIDE), PAST_THE_TRUNK * (up > 0)])
-            gaps[row] = INTO_THE_TRUNK + outwards @ (seen + np.array([0, BESIDE, 0]))
-            slopes[row, 3 * joint : 3 * joint + 3] = placed.axes[joint] @ rot.cross(along, socket @ outwards)
-        return gaps, slopes
+            socket, arm_direction = placed.turns[self.parents[joint]], -placed.turns[joint, :, 2]
+            _, back, up = in_socket = arm_direction @ socket
+            is_in_front, is_raised = back < -BESIDE_TRUNK_MARGIN, up > 0
+            outwards = np.array([arm.side.sign, -INWARD_SWING_GAIN * is_in_front, INWARD_SWING_GAIN * is_raised])
+            clearances[row] = MAX_INWARD_SWING + outwards @ (in_socket + np.array([0, BESIDE_TRUNK_MARGIN, 0]))
+            gradients[row, 3 * joint : 3 * joint + 3] = placed.axes[joint] @ rot.cross(arm_direction, socket @ outwards)
+        return clearances, gradients
 
-    def _from_levers(self, placed: Placed, levers: ModelVectors) -> Jacobians:
+    def _jacobians_from_levers(self, placed: Placed, levers: ModelVectors) -> Jacobians:
         jacobians = np.empty((len(levers), 3, len(self.start)))
         # Under a mirroring scale, a joint turns its points the other way.
         signs = np.append(1, self._handedness[self.parents[1:]])[:, None]
@@ -140,16 +145,16 @@ class Linkage:
         return jacobians
 
     def _hulls(self) -> LocalVectors:
-        """(joints, points, 4): the outermost points of each part, with those of the parts that ride on it."""
+        """Returns the (joints, points, 4) outermost points of each part, including any left-out parts below it."""
         skeleton, joints = self.skeleton, self.skeleton.joints(self.pose)
         clouds: dict[str, list[LocalVectors]] = {part: [] for part in self.parts}
-        carriers: dict[str | None, str] = {}
+        owners: dict[str | None, str] = {}
         for name, part in skeleton.body.parts.items():
-            carrier = carriers[name] = name if name in clouds else carriers[part.parent]
+            owner = owners[name] = name if name in clouds else owners[part.parent]
             box = skeleton.box(name)
-            box = box if carrier == name else np.linalg.pinv(joints[carrier]) @ joints[name] @ box
-            clouds[carrier].append(part.surface.hull @ box[:3, :3].T + box[:3, 3])
+            box = box if owner == name else np.linalg.pinv(joints[owner]) @ joints[name] @ box
+            clouds[owner].append(part.surface.hull @ box[:3, :3].T + box[:3, 3])
         hulls = [outermost(np.concatenate(cloud)) if cloud[1:] else cloud[0] for cloud in clouds.values()]
-        most = max(map(len, hulls))
-        points = np.array([np.resize(hull, (most, 3)) for hull in hulls]) * self.scale
-        return np.concatenate([points, np.ones((len(points), most, 1))], axis=-1)
+        max_points = max(map(len, hulls))
+        points = np.array([np.resize(hull, (max_points, 3)) for hull in hulls]) * self.scale
+        return np.concatenate([points, np.ones((len(points), max_points, 1))], axis=-1)

@@ -1,4 +1,4 @@
-"""Keeps a foot on the ground between two poses that both stand on it."""
+"""Keeps a foot planted on the in-between frames of two poses that both stand on that foot."""
 
 import numpy as np
 
@@ -7,39 +7,46 @@ from ..math import rotations as rot
 from ..math.arrays import LocalRotations
 from .two_bone_ik import Limb
 
-# In legs: a difference of place that is none, how far a foot may glide on the floor, and a stray that nobody sees.
-SAME_PLACE, LONGEST_GLIDE, UNSEEN = 0.025, 0.5, 0.001
-MOST_TURN = np.radians(70)
-# A shin with no foot tips on to its edge as it is moved, so its height takes a few rounds.
-ROUNDS = 3
+# Two positions that are this close count as the same.
+POSITION_TOLERANCE = 0.025  # leg lengths
+# A foot that is on the floor in both poses may slide this far from one to the other.
+MAX_SLIDE = 0.5  # leg lengths
+# A smaller drift is invisible, and is not corrected.
+MIN_VISIBLE_DRIFT = 0.001  # leg lengths
+# A foot that rotates further than this is not planted.
+MAX_FOOT_ROTATION = np.radians(70)
+# A shin with no foot tips onto its edge as it moves, so its height needs a few iterations.
+HEIGHT_ITERATIONS = 3
 
 
 def kept_planted(leg: Limb, clip: Pose) -> dict[str, LocalRotations]:
-    """The leg's turns over a clip from one pose to another. None, if it is not planted in both or stays so anyway."""
+    """Returns the leg rotations that keep the foot planted during a clip from one pose to another.
+
+    The result is empty if the foot is not planted in both poses, or if it already stays in place.
+    """
     skeleton, body, ends = leg.skeleton, clip.body, [0, -1]
-    places, turns = leg.position(clip), skeleton.orientation(clip, leg.last)
+    positions, orientations = leg.position(clip), skeleton.orientation(clip, leg.last)
     soles, lowest = skeleton.lowest(clip, leg.extremity), skeleton.lowest(clip, [body.top, *body.leg_parts])
-    apart, turn = (
-        rot.length(places[-1] - places[0]),
-        rot.multiply(rot.align(turns[-1], turns[0]), rot.inverse(turns[0])),
-    )
-    stands = np.ptp([*soles[ends], *lowest[ends]]) < SAME_PLACE * leg.length
-    if apart > (LONGEST_GLIDE if stands else SAME_PLACE) * leg.length:
+    distance = rot.length(positions[-1] - positions[0])
+    turn = rot.multiply(rot.align(orientations[-1], orientations[0]), rot.inverse(orientations[0]))
+    is_on_floor = np.ptp([*soles[ends], *lowest[ends]]) < POSITION_TOLERANCE * leg.length
+    if distance > (MAX_SLIDE if is_on_floor else POSITION_TOLERANCE) * leg.length:
         return {}
-    if leg.has_end and rot.length(rot.log(turn)) > MOST_TURN:
+    if leg.has_end and rot.length(rot.log(turn)) > MAX_FOOT_ROTATION:
         return {}
-    # How far along it is comes from the pose itself, so that the keys' own easing carries over.
-    turning = [clip.rotation(part) for part in (body.top, leg.upper, leg.lower)]
-    state = np.concatenate([clip.shift / leg.length, *(rot.align(each, each[0]) for each in turning)], axis=-1)
-    gone, left = (np.linalg.norm(state - state[end], axis=-1) for end in ends)
-    share = gone / np.maximum(gone + left, rot.TINY)
-    goals, heights = places[0] + share[:, None] * (places[-1] - places[0]), soles[0] + share * (soles[-1] - soles[0])
-    if max(rot.length(goals - places).max(), np.abs(heights - soles).max()) < UNSEEN * leg.length:
+    # The progress is measured from the pose and not from the time, so that the foot follows the easing of the keys.
+    joint_rotations = [clip.rotation(part) for part in (body.top, leg.upper, leg.lower)]
+    state = np.concatenate([clip.shift / leg.length, *(rot.align(each, each[0]) for each in joint_rotations)], axis=-1)
+    from_start, to_end = (np.linalg.norm(state - state[end], axis=-1) for end in ends)
+    progress = from_start / np.maximum(from_start + to_end, rot.TINY)
+    goals = positions[0] + progress[:, None] * (positions[-1] - positions[0])
+    heights = soles[0] + progress * (soles[-1] - soles[0])
+    if max(rot.length(goals - positions).max(), np.abs(heights - soles).max()) < MIN_VISIBLE_DRIFT * leg.length:
         return {}
-    turns = rot.multiply(rot.scaled(turn, share), turns[0])
-    for _ in range(ROUNDS):
+    orientations = rot.multiply(rot.scaled(turn, progress), orientations[0])
+    for _ in range(HEIGHT_ITERATIONS):
         rotations = leg.solve(clip, goals, limited=False)
         if leg.has_end:
-            rotations[leg.end] = leg.end_rotation_for(clip.changed(rotations), turns)
+            rotations[leg.end] = leg.end_rotation_for(clip.changed(rotations), orientations)
         goals = goals + (heights - skeleton.lowest(clip.changed(rotations), leg.extremity))[:, None] * rot.Z
     return rotations

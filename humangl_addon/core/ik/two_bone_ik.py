@@ -1,4 +1,4 @@
-"""Two-bone inverse kinematics: the turns that bring a wrist or an ankle to a point."""
+"""Two-bone inverse kinematics: computes the rotations that bring a wrist or an ankle to a target."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,14 +23,18 @@ from ..math.arrays import (
     Scalars,
 )
 
-# When the elbow is placed, a radian past a limit costs as much as this many radians of swivel.
-STRICTNESS = 3000
-COLLARBONE_ROUNDS = 2
+# In the search for a swivel, one radian past a joint limit costs as much as this much swivel.
+LIMIT_PENALTY = 3000  # radians of swivel
+# The search tries the whole circle in coarse steps, and then refines twice around the best angle.
+COARSE_SWIVEL_STEPS = 360  # steps per half turn
+SWIVEL_REFINEMENT = 20  # fine steps per coarser step
+COLLARBONE_ITERATIONS = 2
+BEND_TABLE_SIZE = 256  # rows
 
 
 @dataclass(frozen=True)
 class Limb:
-    """Where the body has no hand or foot, the end of the lower box stands for it."""
+    """An arm or a leg of a skeleton. If it has no hand or foot, the end of the lower box is its wrist or ankle."""
 
     skeleton: Skeleton
     chain: Chain
@@ -74,9 +78,9 @@ class Limb:
         lower = self.skeleton.joint(pose, self.lower)
         return np.asarray(rot.transform(lower[..., :3, :3], self.tip) + lower[..., :3, 3])
 
-    def span(self, bend: Angles, twist: Angles | float = 0.0, aside: Angles | float = 0.0) -> LocalVectors:
-        """From the upper joint to the tip, before the upper joint turns."""
-        lower, skeleton = _hinged(bend, twist, aside), self.skeleton
+    def span(self, bend: Angles, twist: Angles | float = 0.0, side_bend: Angles | float = 0.0) -> LocalVectors:
+        """Returns the vector from the upper joint to the tip, before the upper joint's rotation is applied."""
+        lower, skeleton = _hinge_rotation(bend, twist, side_bend), self.skeleton
         reach = skeleton.offset(self.lower) + rot.rotate(lower, skeleton.scale(self.lower) * self.tip)
         return np.asarray(skeleton.scale(self.upper) * reach)
 
@@ -85,13 +89,13 @@ class Limb:
         return float(rot.length(self.span(np.zeros(()))))
 
     def socket(self, pose: Pose) -> ModelMatrices:
-        """The joint that the limb hangs from."""
+        """Returns the model-space matrix of the limb's parent joint."""
         parent = self.skeleton.body.parts[self.upper].parent
         assert parent
         return self.skeleton.joint(pose, parent)
 
     def to_local(self, pose: Pose, targets: ModelVectors) -> LocalVectors:
-        """As seen from the upper joint, before it turns. Scale and shear drop out."""
+        """Converts targets to the parent joint's space, relative to the upper joint. This removes scale and shear."""
         socket = self.socket(pose)
         inside = rot.transform(invert_bases(socket[..., :3, :3]), targets - socket[..., :3, 3])
         return np.asarray(inside - self.skeleton.offset(self.upper))
@@ -99,33 +103,34 @@ class Limb:
     def solve(
         self, pose: Pose, targets: ModelVectors, swivel: Angles | float = 0.0, limited: bool = True
     ) -> dict[str, LocalRotations]:
-        """The knee or elbow keeps the side that it points to in `pose`, turned by `swivel`. Nothing is clamped.
+        """Returns the rotations of the upper and the lower joint that reach the targets. It does not clamp them.
 
-        Unless `limited`, it also keeps what it was bent out of its plane, as an actor's may be.
+        The knee or elbow keeps the direction that it has in `pose`, rotated by `swivel`. If `limited` is false, it also
+        keeps any sideways bend, which captured motion may have.
         """
         limit, goal = self.limit(self.upper), self.to_local(pose, targets)
-        bend_before, aside, twist = np.moveaxis(rot.swing_and_twist(pose.rotation(self.lower)), -1, 0)
+        bend_before, side_bend, twist = np.moveaxis(rot.swing_and_twist(pose.rotation(self.lower)), -1, 0)
         bend = self.bend_for(rot.length(goal), float(np.mean(twist)), limited)
-        aside_before = aside * (not limited)
-        aside = np.clip(aside_before, -np.abs(bend), np.abs(bend))
-        bend = np.copysign(np.sqrt(bend**2 - aside**2), bend)
-        # Think of the limb as one straight rod to its tip. The rod keeps its twist.
+        side_bend_before = side_bend * (not limited)
+        side_bend = np.clip(side_bend_before, -np.abs(bend), np.abs(bend))
+        bend = np.copysign(np.sqrt(bend**2 - side_bend**2), bend)
+        # The limb is aimed as one straight rod from the upper joint to the tip. The rod keeps its twist.
         rod_before = rot.multiply(
-            pose.rotation(self.upper), rot.between(-rot.Z, self.span(bend_before, twist, aside_before))
+            pose.rotation(self.upper), rot.between(-rot.Z, self.span(bend_before, twist, side_bend_before))
         )
-        middle = limit.rotations(limit.angles(rod_before) * (0, 0, 1))
-        rod = rot.multiply(rot.between(rot.rotate(middle, -rot.Z), goal), middle, rot.about(rot.Z, swivel))
+        twist_only = limit.rotations(limit.angles(rod_before) * (0, 0, 1))
+        rod = rot.multiply(rot.between(rot.rotate(twist_only, -rot.Z), goal), twist_only, rot.about(rot.Z, swivel))
         return {
-            self.upper: rot.multiply(rod, rot.between(self.span(bend, twist, aside), -rot.Z)),
-            self.lower: _hinged(bend, twist, aside),
+            self.upper: rot.multiply(rod, rot.between(self.span(bend, twist, side_bend), -rot.Z)),
+            self.lower: _hinge_rotation(bend, twist, side_bend),
         }
 
     def placed(
         self, pose: Pose, targets: ModelVectors, orientation: ModelRotations | None = None, amount: ArrayLike = 1.0
     ) -> Pose:
-        """Moves the wrist or ankle that much of the way to the targets, with no limits.
+        """Moves the wrist or ankle towards the targets by the fraction `amount`, ignoring the joint limits.
 
-        The hand or foot turns as far towards `orientation`, or else keeps the one that it has.
+        The hand or foot rotates towards `orientation` by the same fraction. By default it keeps its orientation.
         """
         if np.ndim(amount) or amount != 1:
             now = self.position(pose)
@@ -138,23 +143,26 @@ class Limb:
         return bent.changed({self.end: self.end_rotation_for(bent, wanted)})
 
     def end_transform(self, pose: Pose) -> tuple[ModelVectors, ModelRotations]:
-        """The position of the wrist or ankle, and the orientation of the hand or foot."""
+        """Returns the position of the wrist or ankle, and the orientation of the hand or foot."""
         return self.position(pose), self.skeleton.orientation(pose, self.last)
 
     def reach(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
-        """For one frame. It swivels no more than the limits demand, and a foot keeps its tilt."""
-        reached = self._reached(pose, target, limited)
-        # A collarbone that follows the arm moves its socket, so it takes a few rounds.
-        for _ in range(COLLARBONE_ROUNDS if self.skeleton.body.parts[self.upper].parent in COLLARBONES else 0):
-            reached = self._reached(pose_defaults.with_collarbone_following(reached, pose, self.chain), target, limited)
+        """Reaches for a target in one pose. The limb swivels only as its limits need, and a foot keeps its tilt."""
+        reached = self._reach_once(pose, target, limited)
+        # The collarbone follows the arm and so moves the shoulder joint. The arm is then solved again.
+        for _ in range(COLLARBONE_ITERATIONS if self.skeleton.body.parts[self.upper].parent in COLLARBONES else 0):
+            reached = self._reach_once(
+                pose_defaults.with_collarbone_following(reached, pose, self.chain), target, limited
+            )
         return reached
 
-    def _reached(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
-        swivel, step = 0.0, np.pi / 360
-        for count in (360, 20, 20) if limited else ():
+    def _reach_once(self, pose: Pose, target: ModelVectors, limited: bool) -> Pose:
+        swivel, step = 0.0, np.pi / COARSE_SWIVEL_STEPS
+        for count in (COARSE_SWIVEL_STEPS, SWIVEL_REFINEMENT, SWIVEL_REFINEMENT) if limited else ():
             swivels = swivel + step * np.arange(-count, count + 1)
             excess = self.limit(self.upper).excess(self.solve(pose, target, swivels)[self.upper])
-            swivel, step = swivels[np.argmin(STRICTNESS * excess + np.abs(swivels))], step / 20
+            costs = LIMIT_PENALTY * excess + np.abs(swivels)
+            swivel, step = swivels[np.argmin(costs)], step / SWIVEL_REFINEMENT
         rotations = self.solve(pose, target, swivel, limited)
         if self.has_end and self.chain.is_leg:
             tilt = self.skeleton.orientation(pose, self.end)
@@ -162,30 +170,33 @@ class Limb:
         return pose.changed(rotations).clamped(rotations if limited else ())
 
     def end_rotation_for(self, pose: Pose, orientation: ModelRotations) -> LocalRotations:
-        """What gives the hand or foot this orientation."""
+        """Returns the local rotation that gives the hand or foot this model-space orientation."""
         return rot.multiply(rot.inverse(self.skeleton.orientation(pose, self.lower)), orientation)
 
     def bend_for(self, distances: Scalars, twist: float, limited: bool) -> Angles:
-        """From a table, since an uneven scale leaves no closed form. It is exact for an even one."""
-        most = np.radians(sum(self.limit(self.lower).x))
-        bends = np.linspace(0, most if limited else np.copysign(np.pi, most), 256)
-        return _looked_up(distances, bends, rot.length(self.span(bends, twist)) ** 2)
+        """Returns the bend of the knee or elbow at which the limb spans each distance.
+
+        It uses a lookup table, because a non-uniform scale has no closed form. The result is exact for a uniform scale.
+        """
+        max_bend = np.radians(sum(self.limit(self.lower).x))
+        bends = np.linspace(0, max_bend if limited else np.copysign(np.pi, max_bend), BEND_TABLE_SIZE)
+        return _bend_from_table(distances, bends, rot.length(self.span(bends, twist)) ** 2)
 
 
-def _looked_up(distances: Scalars, bends: Angles, squares: Scalars) -> Angles:
-    """`squares` has the square of the limb's span for each of `bends`."""
-    longest, most = squares.argmax(), bends[-1]
-    bends, squares = bends[longest:], np.minimum.accumulate(squares[longest:])
-    cosines = np.interp(distances**2, squares[::-1], np.cos(bends - bends[0])[::-1])
-    return np.asarray(bends[0] + np.copysign(np.arccos(cosines), most))
+def _bend_from_table(distances: Scalars, bends: Angles, squared_spans: Scalars) -> Angles:
+    """Interpolates the bend for each distance. `squared_spans` has the limb's squared span for each of `bends`."""
+    longest, max_bend = squared_spans.argmax(), bends[-1]
+    bends, squared_spans = bends[longest:], np.minimum.accumulate(squared_spans[longest:])
+    cosines = np.interp(distances**2, squared_spans[::-1], np.cos(bends - bends[0])[::-1])
+    return np.asarray(bends[0] + np.copysign(np.arccos(cosines), max_bend))
 
 
-def _hinged(bend: Angles, twist: Angles | float, aside: Angles | float) -> LocalRotations:
-    return rot.from_swing_and_twist(np.stack(np.broadcast_arrays(bend, aside, twist), axis=-1))
+def _hinge_rotation(bend: Angles, twist: Angles | float, side_bend: Angles | float) -> LocalRotations:
+    return rot.from_swing_and_twist(np.stack(np.broadcast_arrays(bend, side_bend, twist), axis=-1))
 
 
 def invert_bases(bases: Bases) -> Bases:
-    """Many times as fast as `pinv`, which only a basis that a zero scale has flattened needs."""
+    """Inverts the matrices. It uses the much slower `pinv` only if a zero scale has made one singular."""
     try:
         return np.linalg.inv(bases)
     except np.linalg.LinAlgError:
