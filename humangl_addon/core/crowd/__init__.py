@@ -1,1 +1,1 @@
-"""Background crowds: what their people look like, and who is where."""
+"""Background crowds: the appearance, the motion loops and the positions of their people."""

@@ -1,7 +1,8 @@
-"""How a rigid instance takes a bend without dragging its feet.
+"""Computes the sway: a small shift and turn that lets a crowd instance follow a bend without foot sliding.
 
-Turned about its middle, it would swing a planted foot sideways. So it turns about that foot, and less while both are
-down. For a gentle bend the correction is in proportion to the curvature, so one row for each pose serves any bend.
+An instance that rotated about its centre would swing a planted foot sideways. With the sway it rotates about that foot
+instead, and rotates less while both feet are down. On a gentle bend the sway is proportional to the curvature, so one
+row for each pose works for every bend.
 """
 
 from typing import Annotated
@@ -10,25 +11,29 @@ import numpy as np
 
 from ..math.arrays import Array, ModelVectors
 
-# For a curvature of 1 per metre to the left: metres along X and Y, and radians of heading.
+# Each row has metres along X and Y and radians of heading, for a curvature of 1 per metre to the left.
 Sways = Annotated[Array, "(poses, 3)"]
 
-# In strides: the least radius at which a planted foot slides under 1 cm a frame, at 24 a second.
-TIGHTEST_BEND = 1.2
-PLANTED = 0.004  # metres above the floor
-# Against a foot's slide: the weight of a sway's change from one frame to the next, and of its size.
-SMOOTHNESS, SMALLNESS = 0.2, 0.01
+# At this radius or more, a planted foot slides less than 1 cm per frame at 24 frames per second.
+MIN_BEND_RADIUS = 1.2  # strides
+CONTACT_HEIGHT = 0.004  # metres above the floor
+# These penalise the sway's change between frames, and its size.
+SWAY_CHANGE_WEIGHT = 0.2  # relative to foot sliding
+SWAY_SIZE_WEIGHT = 0.01  # relative to foot sliding
 
 
 def sways(feet: ModelVectors, pace: float) -> Sways:
-    """By least squares. `feet` is (poses, points, 3) over a loop on the spot, and `pace` the metres of a frame."""
-    count, following = len(feet), np.roll(feet, -1, axis=0)
-    poses, points = np.nonzero(np.maximum(feet, following)[..., 2] < PLANTED)
-    x, y, _ = ((feet + following)[poses, points] / 2).T
-    change, mean = (np.roll(np.eye(count), 1, axis=1) + sign * np.eye(count) for sign in (-1, 1))
-    step, turn, none = change[poses], mean[poses] / 2, np.zeros((len(poses), count))
-    # A point slides by the change of the shift, by the turn about the middle, and by walking askew.
-    slides = np.block([[step, none, -y[:, None] * step - pace * turn], [none, step, x[:, None] * step]])
+    """Finds the sways that minimise foot sliding, by regularised least squares.
+
+    `feet` has the (poses, points, 3) foot points of an in-place loop. `pace` is the speed in metres per frame.
+    """
+    count, next_feet = len(feet), np.roll(feet, -1, axis=0)
+    poses, points = np.nonzero(np.maximum(feet, next_feet)[..., 2] < CONTACT_HEIGHT)
+    x, y, _ = ((feet + next_feet)[poses, points] / 2).T
+    change, pair_sum = (np.roll(np.eye(count), 1, axis=1) + sign * np.eye(count) for sign in (-1, 1))
+    step, turn, zeros = change[poses], pair_sum[poses] / 2, np.zeros((len(poses), count))
+    # A point slides when the shift changes, when the body rotates, and when the body does not face along its path.
+    slides = np.block([[step, zeros, -y[:, None] * step - pace * turn], [zeros, step, x[:, None] * step]])
     uncorrected = pace * np.concatenate([-y, x])
-    calm = np.kron(np.eye(3), SMOOTHNESS**2 * change.T @ change + SMALLNESS**2 * np.eye(count))
-    return np.linalg.solve(slides.T @ slides + calm, -slides.T @ uncorrected).reshape(3, count).T
+    regularisation = np.kron(np.eye(3), SWAY_CHANGE_WEIGHT**2 * change.T @ change + SWAY_SIZE_WEIGHT**2 * np.eye(count))
+    return np.linalg.solve(slides.T @ slides + regularisation, -slides.T @ uncorrected).reshape(3, count).T

@@ -1,4 +1,4 @@
-"""The few bodies that a crowd is made of, each with one loop of its motion."""
+"""Builds the few looks that a crowd's people share, each with one animation loop."""
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -28,14 +28,17 @@ from .cornering import Sways, sways
 PRESET = "ADULT"
 BODY = BODIES[PRESET]
 # A gait has a pose for every frame, so a high frame rate leaves room for fewer looks.
-MOST_LOOKS, MOST_POSES = 32, 1400
+MAX_LOOKS = 32
+MAX_POSES = 1400  # summed over all loops
 # Standing is slow enough to hold each pose for a few frames.
-IDLE_POSES = 56
-SPEEDS = (0.85, 1.12)
+IDLE_POSES = 56  # poses per loop
+SPEED_RANGE = (0.85, 1.12)  # factors on the normal speed
 
 
 @dataclass(frozen=True)
 class Look:
+    """One variant of a person: a body shape, its colours and a speed factor."""
+
     shape: Shape
     colors: dict[str, Triple]
     speed: float
@@ -44,15 +47,15 @@ class Look:
 @dataclass(frozen=True, eq=False)
 class Loop:
     look: Look
-    # On the spot.
+    # The clip plays in place.
     clip: Pose
-    # How long it lasts, and the metres that it covers.
+    # One loop lasts this many frames, and covers `stride` metres.
     frames: float
     stride: float
 
     @cached_property
     def corners(self) -> ModelVectors:
-        """(poses, parts, 8, 3)"""
+        """The (poses, parts, 8, 3) corners of every box in every pose."""
         skeleton = Skeleton.of_shape(BODY, self.look.shape)
         boxes = [joint @ skeleton.box(part) for part, joint in skeleton.joints(self.clip).items()]
         return cube.corners_of(np.stack(boxes, axis=1))
@@ -64,7 +67,11 @@ class Loop:
 
 
 def loop_of(look: Look, motion: str, fps: float) -> Loop:
-    """A gait lasts a whole number of frames, so that on each a planted foot goes back as far as the body goes on."""
+    """Bakes the loop for one look.
+
+    A gait lasts a whole number of frames. On each frame, a planted foot then moves back exactly as far as the body
+    moves forwards.
+    """
     skeleton = Skeleton.of_shape(BODY, look.shape)
     if motion not in GAIT_NAMES:
         stage = Stage(Performer(skeleton), Ground(), IDLE_POSES / IDLE_PERIOD)
@@ -78,9 +85,9 @@ def loop_of(look: Look, motion: str, fps: float) -> Loop:
 
 @lru_cache(maxsize=3)
 def loops_for(motion: str, fps: float) -> tuple[Loop, ...]:
-    """The same for every seed, which only deals them out."""
+    """Returns the loops of all looks. They are the same for every seed, which only assigns them to people."""
     random, loops = Random(1), list[Loop]()
-    while len(loops) < MOST_LOOKS and sum(loop.clip.frame_count for loop in loops) < MOST_POSES:
-        look = Look(random_shape(BODY.height, random), random_colors(BODY, random), random.uniform(*SPEEDS))
+    while len(loops) < MAX_LOOKS and sum(loop.clip.frame_count for loop in loops) < MAX_POSES:
+        look = Look(random_shape(BODY.height, random), random_colors(BODY, random), random.uniform(*SPEED_RANGE))
         loops.append(loop_of(look, motion, fps))
     return tuple(loops)

@@ -1,4 +1,4 @@
-"""One person of a crowd, as the motion of a full figure."""
+"""Converts one person of a crowd to the motion of a full figure."""
 
 from typing import NamedTuple
 
@@ -13,39 +13,42 @@ from .loops import Loop
 
 
 class CrowdRole(NamedTuple):
-    """What one person does, frame by frame, as seen from where they are on one of those frames."""
+    """The motion of one person on each frame, relative to their position and heading on one reference frame."""
 
     first_frame: ArrayLike
     scale: ArrayLike
     travel: ModelVectors
     headings: Angles
-    # In cycles of their loop.
+    # The phases are in cycles of the person's loop.
     phases: Signal
 
     def clip(self, loop: Loop) -> Pose:
-        """A pose that the crowd holds for some frames is blended into the next."""
+        """Returns the person's clip. Where the crowd holds a pose for several frames, this clip interpolates."""
         count = loop.clip.frame_count
-        whole, share = np.divmod(self.phases * count, 1)
-        played = loop.clip.between(whole.astype(int) % count, (whole.astype(int) + 1) % count, share)
+        pose_indexes, fraction = np.divmod(self.phases * count, 1)
+        played = loop.clip.between(pose_indexes.astype(int) % count, (pose_indexes.astype(int) + 1) % count, fraction)
         turns, top = rot.about(rot.Z, self.headings), loop.clip.body.top
         clip = Pose(loop.clip.body, played.rotations, self.travel + self.scale * rot.rotate(turns, played.shift))
         return clip.changed({top: rot.multiply(turns, clip.rotation(top))})
 
 
 def part_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> CrowdRole:
-    """From where they are on `frames[now]`, in the layout's units. Past the ends of a lane they go straight on."""
+    """Returns one person's motion relative to `frames[now]`, in the layout's units.
+
+    At the end of a lane the person walks straight on, instead of jumping back to its start.
+    """
     alone = layout.only(person)
-    own, (places, headings, scales, poses) = alone.people, alone.at(frames)
+    fields, (positions, headings, scales, poses) = alone.people, alone.at(frames)
     pace = scales[now] * loop.stride / loop.frames
-    jumps = np.flatnonzero(rot.length(np.diff(places[:, :2], axis=0)) > 2 * pace)
+    jumps = np.flatnonzero(rot.length(np.diff(positions[:, :2], axis=0)) > 2 * pace)
     for end, beyond in (
         (jumps[jumps >= now].min(initial=len(frames) - 1), np.greater),
         (jumps[jumps < now].max(initial=-1) + 1, np.less),
     ):
         outside = beyond(frames, frames[end])
-        places[outside] = places[end] + np.outer(frames[outside] - frames[end], pace * forwards(headings[end]))
+        positions[outside] = positions[end] + np.outer(frames[outside] - frames[end], pace * forwards(headings[end]))
         headings[outside] = headings[end]
 
-    travel = rot.rotate(rot.about(rot.Z, -headings[now]), places - places[now])
-    phases = (poses[now] + own.pose_rate * (frames - frames[now])) / own.loop_poses
+    travel = rot.rotate(rot.about(rot.Z, -headings[now]), positions - positions[now])
+    phases = (poses[now] + fields.pose_rate * (frames - frames[now])) / fields.loop_poses
     return CrowdRole(frames[0], scales[now], travel, np.unwrap(headings) - np.unwrap(headings)[now], phases)
