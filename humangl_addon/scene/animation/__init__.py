@@ -1,1 +1,1 @@
-"""Blender's actions, keyframes and timeline. It knows nothing about figures."""
+"""Works with Blender's actions, keyframes and timeline. This package knows nothing about figures."""

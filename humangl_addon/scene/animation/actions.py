@@ -1,4 +1,4 @@
-"""F-curves, in the way of each Blender version: actions have slots from 4.4."""
+"""Finds and creates F-curves in every supported Blender version. From Blender 4.4, actions have slots."""
 
 from typing import Any
 
@@ -9,23 +9,23 @@ HAS_SLOTS = bpy.app.version >= (4, 4)
 
 
 def curves_of(owner: ID) -> Any:
-    """The curves that the owner's action plays on it."""
+    """Returns the curves that the owner's active action plays on it."""
     return curves_in(getattr(owner, "animation_data", None))
 
 
-def curves_in(player: Any) -> Any:
-    """Of an NLA strip, or of an owner's animation data."""
-    if not (player and player.action):
+def curves_in(action_user: Any) -> Any:
+    """Returns the curves of an NLA strip, or of an owner's animation data."""
+    if not (action_user and action_user.action):
         return ()
     if not HAS_SLOTS:
-        return player.action.fcurves
-    strips = [strip for layer in player.action.layers for strip in layer.strips]
-    bag = strips[0].channelbag(player.action_slot) if strips and player.action_slot else None
-    return bag.fcurves if bag else ()
+        return action_user.action.fcurves
+    strips = [strip for layer in action_user.action.layers for strip in layer.strips]
+    channelbag = strips[0].channelbag(action_user.action_slot) if strips and action_user.action_slot else None
+    return channelbag.fcurves if channelbag else ()
 
 
 def all_strips_of(obj: Object) -> list[NlaStrip]:
-    """Muted ones too."""
+    """Returns the object's NLA strips, including those on muted tracks."""
     return [strip for track in (obj.animation_data.nla_tracks if obj.animation_data else ()) for strip in track.strips]
 
 
@@ -35,13 +35,13 @@ def curves_for(owner: Object | PoseBone, channel: str) -> list[FCurve]:
 
 
 def strips_of(obj: Object) -> list[NlaStrip]:
-    """The NLA strips that play."""
+    """Returns the NLA strips on the object's unmuted tracks."""
     tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
     return [strip for track in tracks if not track.mute for strip in track.strips]
 
 
 def keyed_ranges(obj: Object) -> list[tuple[float, ...]]:
-    """The first and last frame of each curve and each strip."""
+    """Returns the first and last frame of each curve that has keys, and of each strip on an unmuted track."""
     ranges = [tuple(curve.range()) for curve in curves_of(obj) if len(curve.keyframe_points)]
     return ranges + [(strip.frame_start, strip.frame_end) for strip in strips_of(obj)]
 
@@ -56,7 +56,7 @@ def transform_channels(owner: Object | PoseBone) -> tuple[str, str, str]:
 
 
 def new_action(name: str, slot_name: str) -> Action:
-    """Ready to take curves, for an object's strip."""
+    """Returns an empty action for an object's NLA strip. Curves can be added to it at once."""
     action: Any = bpy.data.actions.new(name)
     if HAS_SLOTS:
         action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots.new("OBJECT", slot_name))
@@ -64,6 +64,7 @@ def new_action(name: str, slot_name: str) -> Action:
 
 
 def play_only_slot(strip: Any) -> None:
+    """Assigns the first slot of the strip's action to the strip. Our actions have only one slot."""
     if HAS_SLOTS:
         strip.action_slot = strip.action.slots[0]
 

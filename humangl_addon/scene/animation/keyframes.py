@@ -1,4 +1,4 @@
-"""The keyframes of one F-curve, as arrays."""
+"""Reads and writes the keyframes of one F-curve as arrays."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -7,13 +7,23 @@ import numpy as np
 
 from ...core.math.arrays import Signal, Table
 
-# Blender's numbers for an interpolation and for a type of key.
-LINEAR, GENERATED = 1, 5
-SAME_FRAME = 1e-3
-# A channel that moves less than this over a clip is still.
-STILL = 1e-7
-FEW_KEYS = 100
-# All that a keyframe holds: the width and type of each property. Blender copies fastest in its own types.
+# Blender's enum values, as `foreach_get` and `foreach_set` use them.
+LINEAR = 1  # an interpolation
+BEZIER = 2  # an interpolation
+AUTO_EASING = 0  # an easing
+EASE_IN_OUT = 3  # an easing
+KEYFRAME = 0  # a key type
+GENERATED = 5  # a key type
+
+# In frames. Keys that are closer than this count as being on the same frame.
+FRAME_TOLERANCE = 1e-3
+# In the channel's units. A channel that changes less than this over a clip is constant.
+STILL_TOLERANCE = 1e-7
+# In the channel's units. `update` adds no keys for a smaller change than this.
+MIN_CHANGE_FOR_NEW_KEYS = 100 * STILL_TOLERANCE
+# Handle smoothing is turned off on a curve that is filled with more keys than this.
+MAX_SMOOTHED_KEYS = 100
+# The width and the dtype of each property of a keyframe. Blender copies fastest when the dtype matches its own.
 KEY_FIELDS: dict[str, tuple[int, Any]] = {
     **dict.fromkeys(("co", "handle_left", "handle_right"), (2, np.float32)),
     **dict.fromkeys(("amplitude", "back", "period"), (1, np.float32)),
@@ -22,6 +32,7 @@ KEY_FIELDS: dict[str, tuple[int, Any]] = {
 
 
 def read(curve: Any, name: str) -> Table:
+    """Returns one property of all the keyframes, with one row for each key."""
     width, dtype = KEY_FIELDS[name]
     column = np.empty((len(curve.keyframe_points), width), dtype)
     curve.keyframe_points.foreach_get(name, column.ravel())
@@ -40,37 +51,38 @@ def sample(curve: Any, frames: Signal) -> Signal:
 
 
 def columns_of(values: Table) -> Iterator[tuple[Signal, bool]]:
-    """Each column of a channel's frames, and whether it moves."""
+    """Yields each component of a (frames, components) table, and whether it changes over time."""
     columns = np.ascontiguousarray(values.T)
-    return zip(columns, np.ptp(columns, axis=1) > STILL)
+    return zip(columns, np.ptp(columns, axis=1) > STILL_TOLERANCE)
 
 
 def write(curve: Any, frames: Signal, values: Signal) -> int:
-    """Linear keys, in place of all from the first frame to the last. Returns how many those were."""
+    """Writes linear keys, which replace all keys from the first frame to the last. Returns how many it replaced."""
     points, position = curve.keyframe_points, np.empty((len(frames), 2), np.float32)
     position[:, 0], position[:, 1] = frames, values
     columns: dict[str, Table] = {"co": position, "interpolation": np.full((len(frames), 1), LINEAR, np.uint8)}
-    replaced, kept = len(points), 0
-    if replaced:
+    old_count, kept_count = len(points), 0
+    if old_count:
         old = {name: read(curve, name) for name in KEY_FIELDS}
-        before, after = old["co"][:, 0] < frames[0] - SAME_FRAME, old["co"][:, 0] > frames[-1] + SAME_FRAME
-        kept = int(before.sum() + after.sum())
+        before = old["co"][:, 0] < frames[0] - FRAME_TOLERANCE
+        after = old["co"][:, 0] > frames[-1] + FRAME_TOLERANCE
+        kept_count = int(before.sum() + after.sum())
         points.clear()
-    if not kept and len(frames) > FEW_KEYS:
-        # Smoothing handles that linear keys never use would take most of the time.
+    if not kept_count and len(frames) > MAX_SMOOTHED_KEYS:
+        # Linear keys never use their handles, and smoothing them would take most of the time.
         curve.auto_smoothing = "NONE"
-    points.add(kept + len(frames))
-    for name in KEY_FIELDS if kept else ():
+    points.add(kept_count + len(frames))
+    for name in KEY_FIELDS if kept_count else ():
         new = columns[name] if name in columns else read(curve, name)[: len(frames)]
         columns[name] = np.concatenate([old[name][before], new, old[name][after]])
     for name, column in columns.items():
         points.foreach_set(name, column.ravel())
     curve.update()
-    return replaced - kept
+    return old_count - kept_count
 
 
 def replace(curve: Any, frames: Signal, values: Signal) -> None:
-    """Linear keys, in place of all that it has."""
+    """Replaces all the curve's keys with linear keys."""
     curve.keyframe_points.clear()
     # The unused handles must not depend on what the curve held before.
     curve.auto_smoothing = "CONT_ACCEL"
@@ -78,7 +90,11 @@ def replace(curve: Any, frames: Signal, values: Signal) -> None:
 
 
 def rewrite(curve: Any, frames: Signal, values: Signal, handle_ratio: float = 1.0) -> None:
-    """Keys that are on just these frames keep their interpolation, and their handles go with them."""
+    """Sets the curve's values on these frames.
+
+    If the curve has keys on exactly these frames, they keep their interpolation, and their handles move with them.
+    `handle_ratio` scales the height of each handle above its key. Otherwise this writes linear keys.
+    """
     old = read(curve, "co")
     if np.array_equal(old[:, 0], frames):
         for name in ("co", "handle_left", "handle_right"):
@@ -92,11 +108,13 @@ def rewrite(curve: Any, frames: Signal, values: Signal, handle_ratio: float = 1.
 
 
 def update(curve: Any, frames: Signal, values: Signal) -> None:
-    """New values on some of its frames. It gains keys only if it lacks them and would play something else."""
+    """Sets new values on some frames. Keys are added only if some are missing and the curve plays other values."""
     keyed = read(curve, "co")
     if np.isin(frames, keyed[:, 0]).all():
         keyed[np.searchsorted(keyed[:, 0], frames), 1] = values
         rewrite(curve, keyed[:, 0], keyed[:, 1])
-    elif np.abs(sample(curve, frames) - values).max() > 100 * STILL:
-        for run in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames) > 1) + 1):
+    elif np.abs(sample(curve, frames) - values).max() > MIN_CHANGE_FOR_NEW_KEYS:
+        # Each run of consecutive frames is written separately, so that the keys between the runs stay.
+        run_starts = np.flatnonzero(np.diff(frames) > 1) + 1
+        for run in np.split(np.arange(len(frames)), run_starts):
             rewrite(curve, frames[run], values[run])

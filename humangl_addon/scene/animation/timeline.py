@@ -1,4 +1,4 @@
-"""Steps through frames and leaves the scene as it was."""
+"""Evaluates objects on other frames, and leaves the scene as it was."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -13,31 +13,33 @@ from ...core.math.arrays import Table, WorldMatrices
 from ..bulk_access import NEUTRAL, BulkAccess, for_objects
 from . import actions
 
-# Objects, or the bones of one, and the values of each of their channels.
-Saved = list[tuple[list[Any], dict[str, Table]]]
+# In frames. A key that is this close to a whole frame counts as being on it.
+WHOLE_FRAME_TOLERANCE = 1e-3
+# Each entry holds a list of objects, or the pose bones of one armature, with their values for each channel.
+SavedChannels = list[tuple[list[Any], dict[str, Table]]]
 
 
 @contextmanager
-def preserved(context: Context) -> Iterator[None]:
-    """A change of frame throws away whatever has been posed but not keyed, so that is put back too."""
+def frame_and_poses_kept(context: Context) -> Iterator[None]:
+    """Restores the current frame and the frame range on exit, and also the unkeyed poses that a frame change loses."""
     scene = context.scene
-    frame, subframe, ends = scene.frame_current, scene.frame_subframe, (scene.frame_start, scene.frame_end)
-    saved, stretch = _animated_channels(scene), scene.render.frame_map_new
+    frame, subframe, frame_range = scene.frame_current, scene.frame_subframe, (scene.frame_start, scene.frame_end)
+    saved, time_stretch = _animated_channels(scene), scene.render.frame_map_new
     try:
-        # With Time Stretching, a frame of the scene would not be the frame of its keys.
+        # Time Stretching is turned off, so that scene frames are the same as the frames of the keys.
         scene.render.frame_map_new = scene.render.frame_map_old
         yield
     finally:
-        scene.render.frame_map_new = stretch
-        if (scene.frame_start, scene.frame_end) != ends:
-            scene.frame_start, scene.frame_end = ends
+        scene.render.frame_map_new = time_stretch
+        if (scene.frame_start, scene.frame_end) != frame_range:
+            scene.frame_start, scene.frame_end = frame_range
         scene.frame_set(frame, subframe=subframe)
         _restore(context, saved)
 
 
 @contextmanager
 def unkeyed_poses_kept(context: Context) -> Iterator[None]:
-    """Around anything that makes Blender play the keys of the current frame again."""
+    """Restores unkeyed poses on exit. Use it around code that makes Blender evaluate the current frame's keys again."""
     saved = _animated_channels(context.scene)
     try:
         yield
@@ -48,6 +50,7 @@ def unkeyed_poses_kept(context: Context) -> Iterator[None]:
 
 @contextmanager
 def scratch_scene(name: str, objects: Iterable[Object] = ()) -> Iterator[Scene]:
+    """Yields a temporary scene that holds these objects."""
     scene = bpy.data.scenes.new(name)
     try:
         for obj in objects:
@@ -59,20 +62,20 @@ def scratch_scene(name: str, objects: Iterable[Object] = ()) -> Iterator[Scene]:
 
 @contextmanager
 def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[int], list[Object]]]:
-    """Gives a function from a frame to evaluated copies of the objects, which hold until its next call.
+    """Yields a function that returns evaluated copies of the objects on a frame. They are valid until its next call.
 
-    They play in a scene of their own, into which Blender pulls only what they depend on. No window
-    shows that scene, so nothing is written back to the objects themselves.
+    Where possible the objects play in a temporary scene, where Blender evaluates only them and their dependencies. No
+    window shows that scene, so Blender writes nothing back to the original objects.
     """
     with ExitStack() as cleanup:
         if needs_scene(objects):
             scene, layer = context.scene, context.view_layer
-            cleanup.enter_context(preserved(context))
+            cleanup.enter_context(frame_and_poses_kept(context))
         else:
             scene = cleanup.enter_context(scratch_scene("Playback", dict.fromkeys(objects)))
             scene.render.fps, scene.render.fps_base = context.scene.render.fps, context.scene.render.fps_base
             layer = scene.view_layers[0]
-        # Blender plays a disabled object only for the sake of one that is not.
+        # Blender evaluates a disabled object only if an enabled one depends on it, so each gets a temporary child.
         disabled = [obj for obj in objects if obj.hide_viewport or actions.curves_for(obj, "hide_viewport")]
         followers = [bpy.data.objects.new("Follower", None) for _ in disabled]
         if followers:
@@ -90,43 +93,45 @@ def playback(context: Context, objects: Sequence[Object]) -> Iterator[Callable[[
 
 
 def played_matrices(context: Context, objects: Sequence[Object], frames: Sequence[int]) -> WorldMatrices:
-    """(frames, objects, 4, 4)"""
+    """Returns the objects' world matrices on these frames, with the shape (frames, objects, 4, 4)."""
     with playback(context, objects) as play:
         return np.array([[np.array(each.matrix_world) for each in play(frame)] for frame in frames])
 
 
 def needs_scene(objects: Iterable[Object]) -> bool:
-    """Whether `playback` must play the whole scene for them."""
+    """Returns whether `playback` must play the whole scene to evaluate these objects."""
     return any(map(_needs_its_scene, with_dependencies(objects)))
 
 
 def keep_unkeyed_poses(context: Context) -> None:
-    """Blender plays the keys of a new copy once, over whatever pose it was copied in."""
+    """Call this after copying objects. Blender evaluates a new copy's keys once, which overwrites its unkeyed pose."""
     with unkeyed_poses_kept(context):
         pass
 
 
 def animated_frames(scene: Scene, objects: Iterable[Object]) -> range:
-    """The frames over which these objects, or those that they depend on, move."""
+    """Returns the frames over which these objects, or their dependencies, move."""
     ends: list[float] = []
     for obj in with_dependencies(objects):
         ends += [end for keyed in actions.keyed_ranges(obj) for end in keyed]
         has_drivers = obj.animation_data and len(obj.animation_data.drivers)
         if has_drivers or obj.rigid_body or any(len(curve.modifiers) for curve in actions.curves_of(obj)):
             ends += [scene.frame_start, scene.frame_end]
-    return range(floor(min(ends) + 1e-3), ceil(max(ends) - 1e-3) + 1) if ends else range(0)
+    if not ends:
+        return range(0)
+    return range(floor(min(ends) + WHOLE_FRAME_TOLERANCE), ceil(max(ends) - WHOLE_FRAME_TOLERANCE) + 1)
 
 
 def with_dependencies(objects: Iterable[Object]) -> Iterator[Object]:
-    """By parents, constraints and drivers."""
+    """Yields the objects, and all the objects that they depend on through parents, constraints and drivers."""
     queue, seen = list(objects), set()
     for obj in queue:
         if not isinstance(obj, Object) or obj in seen:
             continue
         seen.add(obj)
         yield obj
-        holders: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
-        for constraint in (constraint for holder in holders for constraint in holder.constraints):
+        constraint_owners: list[Any] = [obj, *(obj.pose.bones if obj.pose else ())]
+        for constraint in (constraint for owner in constraint_owners for constraint in owner.constraints):
             queue += [getattr(each, "target", None) for each in (constraint, *getattr(constraint, "targets", ()))]
             queue.append(getattr(constraint, "pole_target", None))
         queue += [obj.parent, *(target.id for variable in _driver_variables(obj) for target in variable.targets)]
@@ -147,7 +152,7 @@ def _needs_its_scene(obj: Object) -> bool:
     )
 
 
-def _animated_channels(scene: Scene) -> Saved:
+def _animated_channels(scene: Scene) -> SavedChannels:
     animated = [obj for obj in scene.objects if obj.animation_data and obj.is_editable]
     groups: list[Any] = [animated, *(list(obj.pose.bones) for obj in animated if obj.pose)]
     return [(owners, _channels_of(owners)) for owners in groups if owners]
@@ -158,7 +163,7 @@ def _channels_of(owners: list[Any]) -> dict[str, Table]:
     return {name: access.read(name, len(neutral)) for name, neutral in NEUTRAL.items() if hasattr(owners[0], name)}
 
 
-def _restore(context: Context, saved: Saved) -> None:
+def _restore(context: Context, saved: SavedChannels) -> None:
     for owners, before in saved:
         for name, values in _channels_of(owners).items():
             for row in np.flatnonzero((values != before[name]).any(1)):
