@@ -1,1 +1,1 @@
-"""A figure's objects: finding, building, shaping, copying and migrating them."""
+"""Finds, builds, measures, colours, repairs and migrates the objects that make up a figure."""

@@ -1,4 +1,4 @@
-"""Makes the objects of new figures: one, or a crowd that is spaced out and varied."""
+"""Creates the objects of new figures: a single figure, or rows of varied figures."""
 
 from collections.abc import Callable, Iterable, Mapping
 from math import ceil, sqrt
@@ -19,13 +19,16 @@ from .figures import BOX, JOINT, ROOT, Figure, data
 from .materials import FACE_SLOT, Paints
 
 MOST_FIGURES = 2000
-SPACING = 0.8  # of the height
-# Either way: a share of the height, radians of heading, and a share of the speed.
-VARIETY = (0.09, 0.5, 0.15)
+SPACING = 0.8  # the distance between neighbours, in figure heights
+POSITION_JITTER = 0.1  # the largest random offset from the grid, as a fraction of the spacing
+# The Variety option changes each figure by up to these amounts, in either direction.
+HEIGHT_VARIATION = 0.09  # a fraction of the height
+HEADING_VARIATION = 0.5  # radians
+PACE_VARIATION = 0.15  # a fraction of the speed
 
 
 class Builder:
-    """The figures that it makes share their materials."""
+    """Builds figures of one body. All the figures from one builder share their materials."""
 
     def __init__(self, collections: Iterable[Collection], preset: str, pivots: str) -> None:
         self._collections, self._preset, self._pivots, self._body = [*collections], preset, pivots, BODIES[preset]
@@ -38,22 +41,25 @@ class Builder:
     def crowd(
         self, height: float, count: int, seed: int, variety: bool, progress: Callable[[int], None]
     ) -> list[Object]:
-        """Returns the roots, in rows around the origin."""
+        """Builds varied figures in rows around the origin, and returns their roots."""
         random, columns, gap, roots = Random(seed), ceil(sqrt(count)), SPACING * height, []
-        # Of its own, so that Variety leaves a seed's builds and colours as they are.
-        varying = Random(f"variety {seed}")
+        # Variety has its own generator, so that turning it on changes neither the shapes nor the colours of a seed.
+        variety_random = Random(f"variety {seed}")
+        spreads = HEIGHT_VARIATION, HEADING_VARIATION, PACE_VARIATION
         # Blender keeps objects sorted by name, and adds them many times faster at the end of that list.
         numbers = (obj.name.removeprefix(f"{self._body.label} ") for obj in bpy.data.objects)
         first = 1 + max((int(number) for number in numbers if number.isdecimal()), default=0)
         for number in range(count):
             title = f"{self._body.label} {first + number:04}"
-            taller, heading, pace = (varying.uniform(-spread, spread) if variety else 0.0 for spread in VARIETY)
+            taller, heading, pace = (variety_random.uniform(-each, each) if variety else 0.0 for each in spreads)
             root = self.build(title, random_shape(height * (1 + taller), random), random_colors(self._body, random))
             if variety:
                 root.rotation_euler.z, data(root).pace = heading, 1 + pace
             row, column = divmod(number, columns)
             x, y = column - (columns - 1) / 2, row - (ceil(count / columns) - 1) / 2
-            root.location = ((x + random.uniform(-0.1, 0.1)) * gap, (y + random.uniform(-0.1, 0.1)) * gap, 0)
+            x += random.uniform(-POSITION_JITTER, POSITION_JITTER)
+            y += random.uniform(-POSITION_JITTER, POSITION_JITTER)
+            root.location = (x * gap, y * gap, 0)
             roots.append(root)
             progress(number)
         return roots
@@ -69,7 +75,7 @@ class Builder:
         return root
 
     def add_part(self, figure: Figure, part: Part, size: Scales, colors: Mapping[str, Triple]) -> None:
-        """Its joint and its box, not yet laid out."""
+        """Adds the part's joint and box to the figure. `measurements.lay_out` positions them later."""
         root, name = figure.root, part.name
         joint = self._new_object(f"{root.name} {name}", JOINT, figure.joints[part.parent] if part.parent else root)
         joint.rotation_mode, joint.empty_display_type = "QUATERNION", "SPHERE"
@@ -96,7 +102,7 @@ class Builder:
         return obj
 
     def _mesh_for(self, part: str, title: str) -> Mesh:
-        # Adding a material slot walks every object in the file, and copying a mesh does not.
+        # Copying a mesh is faster than making one, because adding a material slot visits every object in the file.
         latest = self._latest_meshes.get(part)
         mesh = self._latest_meshes[part] = latest.copy() if latest else meshes.new_mesh(self._body.parts[part])
         mesh.name = meshes.PREFIX + title

@@ -1,7 +1,8 @@
-"""A box that is copied without its joint becomes the user's own object.
+"""Turns a box that was copied without its joint into an ordinary object of the user's.
 
-Shift+D copies our data too, and later nothing tells the two apart for certain. So the copy loses that data as
-it arrives. A pointer from the joint to its box would not do: it would keep a deleted box in the file.
+Shift+D copies our properties too, and later nothing reliably tells the copy from the original. So the copy loses those
+properties as soon as it appears. A pointer from the joint to its box would not work, because it would keep a deleted
+box in the file.
 """
 
 from collections import defaultdict
@@ -17,21 +18,21 @@ from ..updates import Update
 from . import versioning
 from .figures import BOX, JOINT, data, role
 
-# Session ids. An undo to the first step of a copy gives it our data again.
+# These hold session ids. Copies are remembered, because an undo to the step that made one restores our properties.
 _real_boxes: set[int] = set()
 _copies: set[int] = set()
 
 
 def after_update(update: Update) -> None:
-    is_back = update.is_after_undo and _copies
-    arrived = [obj for obj in bpy.data.objects if obj.session_uid in _copies] if is_back else []
+    may_have_returned = update.is_after_undo and _copies
+    arrived = [obj for obj in bpy.data.objects if obj.session_uid in _copies] if may_have_returned else []
     for copy in _disown_copies([*arrived, *update.added]):
-        # The locks were ours too.
+        # The copy has also inherited the locks that we put on boxes.
         copy.lock_location = copy.lock_rotation = copy.lock_scale = (False, False, False)
 
 
 def after_import() -> None:
-    """In a file that has just been opened, every object is an arrival."""
+    """Checks every object, because all of them are new in a file that has just been opened."""
     _disown_copies(bpy.data.objects)
 
 
@@ -41,7 +42,7 @@ def forget() -> None:
 
 
 def _disown_copies(arrivals: Iterable[Object]) -> list[Object]:
-    """Returns the copies."""
+    """Removes our properties from the new objects that are copies of boxes, and returns those copies."""
     arrived = {obj.session_uid for obj in arrivals if obj.type != "EMPTY" and role(obj) == BOX} - _real_boxes
     if not arrived:
         return []
@@ -52,7 +53,7 @@ def _disown_copies(arrivals: Iterable[Object]) -> list[Object]:
     copies = []
     for parent, boxes in by_parent.items():
         if role(parent) == JOINT:
-            boxes.remove(boxes[0] if len(boxes) == 1 else min(boxes, key=lambda box: _doubts(box, arrived)))
+            boxes.remove(boxes[0] if len(boxes) == 1 else min(boxes, key=lambda box: _signs_of_a_copy(box, arrived)))
         copies += [box for box in boxes if box.session_uid in arrived and not versioning.refusal(box)]
     for copy in copies:
         copy.property_unset("humangl")
@@ -61,8 +62,11 @@ def _disown_copies(arrivals: Iterable[Object]) -> list[Object]:
     return copies
 
 
-def _doubts(box: Any, arrived: set[int]) -> tuple[int, ...]:
-    """Least for a joint's real box. All but the first are for copies that were made while we were not watching."""
+def _signs_of_a_copy(box: Any, arrived: set[int]) -> tuple[int, ...]:
+    """Returns a sort key that is lowest for a joint's real box.
+
+    The first entry usually decides. The others are for copies that were made while the add-on was not running.
+    """
     joint = box.parent
     return (
         box.session_uid in arrived,

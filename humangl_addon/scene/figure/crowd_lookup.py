@@ -1,10 +1,11 @@
-"""A crowd is an object with a modifier that plays one, whatever it is called."""
+"""Recognises crowds. A crowd is any object with a Geometry Nodes modifier that plays one, whatever its name."""
 
 from typing import Any
 
 from bpy.types import Context, Object
 
-# On the playing tree, as JSON: the motion, the frame rate, and each look under its first pose.
+# A custom property on the node tree that plays a crowd. It holds JSON with the motion, the frame rate,
+# and each look (shape, colours and speed) by the index of its first pose.
 RECIPE = "humangl_crowd"
 
 

@@ -1,4 +1,4 @@
-"""All the figures of a scene as arrays, for work on many at once."""
+"""Holds all the figures of a scene as arrays, for work on many figures at once."""
 
 from functools import cached_property
 from typing import Any
@@ -19,11 +19,11 @@ from .figures import BOX, ROOT
 from .materials import FACE_SLOT
 from .measurements import applied_to_mesh
 
-NO_MATERIAL = (0.8, 0.8, 0.8, 1.0)
+NO_MATERIAL_COLOR = (0.8, 0.8, 0.8, 1.0)  # linear RGBA
 
 
 class FigureArrays:
-    """It holds objects, so it must not outlive an undo or a file load. `scene_cache` sees to that."""
+    """This class refers to objects, so it must not outlive an undo or a file load. `figure_cache` drops it then."""
 
     def __init__(self, scene: Scene) -> None:
         self.children = figures.children_by_parent()
@@ -31,12 +31,14 @@ class FigureArrays:
         self.nodes = list(self.roots)
         parents, roots, boxes, levels = [-1] * len(self.roots), list(range(len(self.roots))), [], []
         start = 0
+        # A breadth-first search makes each level of the hierarchy one slice of `nodes`.
         while start < len(self.nodes):
-            levels.append(slice(start, len(self.nodes)))
-            for parent in range(start, start := len(self.nodes)):
+            end = len(self.nodes)
+            levels.append(slice(start, end))
+            for parent in range(start, end):
                 for child in self.children.get(self.nodes[parent], ()):
                     kind = figures.role(child)
-                    # The user's own objects count only as links in a chain.
+                    # A user's own object is included only if it has children, which may be parts of the figure.
                     if kind == ROOT or (kind is None and child not in self.children):
                         continue
                     if kind == BOX:
@@ -44,19 +46,20 @@ class FigureArrays:
                     self.nodes.append(child)
                     parents.append(parent)
                     roots.append(roots[parent])
+            start = end
         self.tree = Hierarchy(np.array(parents, int), levels, np.array(roots, int), np.array(boxes, int))
         self.boxes = [self.nodes[node] for node in boxes]
         self.index = {obj: node for node, obj in enumerate(self.nodes)}
         self.root_of_box = self.tree.roots[self.tree.boxes]
 
-        places = {obj: row for row, obj in enumerate(bpy.data.objects)}
-        indices = np.array([places[obj] for obj in self.nodes], int)
+        object_rows = {obj: row for row, obj in enumerate(bpy.data.objects)}
+        indices = np.array([object_rows[obj] for obj in self.nodes], int)
         self.node_access = CollectionAccess(self.nodes, bpy.data.objects, indices)
         self.box_access = CollectionAccess(self.boxes, bpy.data.objects, indices[self.tree.boxes])
         self.root_access = BulkAccess(self.roots)
 
     def our_matrices(self, formula: str) -> WorldMatrices:
-        """Each box's, from channels alone. Only the roots' placement comes from Blender."""
+        """Computes each box's world matrix from the channels. Only the roots' matrices come from Blender."""
         compute = hierarchy.flat if formula == "FLAT" else hierarchy.nested
         inverses = self.node_access.matrices("matrix_parent_inverse")
         return self._of_unit_cubes(compute(self.tree, self.placements(), self.node_access.channels(), inverses))
@@ -69,7 +72,7 @@ class FigureArrays:
 
     @cached_property
     def applied(self) -> dict[Object, Matrix]:
-        """For the boxes that have had Ctrl+A: what it moved into their meshes."""
+        """Holds the transform that Ctrl+A has moved into the mesh, for each box that has one."""
         return {box: matrix for box in self.boxes if figures.joint_of(box) and (matrix := applied_to_mesh(box))}
 
     def _of_unit_cubes(self, matrices: WorldMatrices) -> WorldMatrices:
@@ -80,12 +83,12 @@ class FigureArrays:
 
     @cached_property
     def colors(self) -> Colors:
-        """For each box, the colour of its sides and of its front."""
+        """Holds two colours for each box: that of its sides and that of its front."""
         return np.array([box_colors(box) for box in self.boxes], np.float32)
 
     @cached_property
     def surfaces(self) -> list[Surface]:
-        """For each box."""
+        """Holds the surface shape of each box."""
         return [surface_of(box, self.roots[root]) for box, root in zip(self.boxes, self.root_of_box)]
 
     @cached_property
@@ -109,7 +112,7 @@ class FigureArrays:
 
 
 def surface_of(box: Object, root: Object | None = None) -> Surface:
-    """The shape that its body gives it, or the cube if that cannot be told."""
+    """Returns the shape that the figure's body gives this box, or the cube if the body or the part is unknown."""
     joint, root = figures.joint_of(box), root or figures.root_of(box)
     body = BODIES.get(figures.data(root).preset) if figures.role(root) == ROOT else None
     part = body.parts.get(figures.data(joint).part) if body and joint else None
@@ -117,7 +120,8 @@ def surface_of(box: Object, root: Object | None = None) -> Surface:
 
 
 def box_colors(box: Object) -> tuple[Any, Any]:
-    colors = [slot.material.diffuse_color[:] if slot.material else NO_MATERIAL for slot in box.material_slots]
-    sides = colors[0] if colors else NO_MATERIAL
+    """Returns the colour of the box's sides and the colour of its front."""
+    colors = [slot.material.diffuse_color[:] if slot.material else NO_MATERIAL_COLOR for slot in box.material_slots]
+    sides = colors[0] if colors else NO_MATERIAL_COLOR
     shows_face = len(colors) > FACE_SLOT and (joint := figures.joint_of(box)) and painting.has_face(joint)
     return sides, colors[FACE_SLOT] if shows_face else sides

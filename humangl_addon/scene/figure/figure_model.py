@@ -1,4 +1,4 @@
-"""Reads a figure's skeleton and its present pose out of its objects."""
+"""Reads a figure's skeleton and its current pose from its objects."""
 
 import bpy
 import numpy as np
@@ -14,7 +14,7 @@ from .figures import Figure, data
 
 
 class FigureModel:
-    """Making a model moves nothing. It refuses a figure that cannot be posed.
+    """Holds a figure's skeleton and pose. Creating a model moves nothing, and fails if the figure cannot be posed.
 
     The skeleton and the poses are in real metres, whatever the scene's Unit Scale and the root's scale.
     """
@@ -28,7 +28,7 @@ class FigureModel:
         self.top = self.joints[body.top]
         joint_sockets.refit(figure)
         floor = np.array(floor_frame.floor_of(self.top), float)
-        # For each unit of the joints' channels.
+        # This is the length in metres of one unit of the joints' location channels.
         self.metres = units.metres_per_unit(bpy.context.scene) * (float(rot.length(floor[:3, 2])) or 1)
         self.to_world = floor / (self.metres, self.metres, self.metres, 1)
         channels = BulkAccess(list(self.joints.values())).channels()

@@ -1,4 +1,4 @@
-"""Finds figures by the data on their objects and by parenting, never by name."""
+"""Finds figures by the properties on their objects and by parenting, never by name."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -14,15 +14,19 @@ from ...core.body.presets import BODIES
 from ...core.errors import HumanGLError
 from . import versioning
 
-ROOT, JOINT, BOX = "ROOT", "JOINT", "BOX"
+# The roles that an object can have in a figure. Saved files hold these.
+ROOT = "ROOT"
+JOINT = "JOINT"
+BOX = "BOX"
 
 
 def data(owner: Any) -> Any:
-    """Our properties on an object, a scene or the window manager. The type stubs cannot know them."""
+    """Returns our properties on an object, a scene or the window manager. The type stubs do not know them."""
     return owner.humangl
 
 
 def role(obj: Object | None) -> str | None:
+    """Returns ROOT, JOINT or BOX, or None for an object that is not part of a figure."""
     # Merely reading `humangl` would store an empty group on the user's own objects.
     if obj is None or not obj.is_property_set("humangl"):
         return None
@@ -37,19 +41,19 @@ def ancestors(obj: Object) -> Iterator[Object]:
 
 
 def is_evaluated(obj: Object) -> bool:
-    """Whether Blender keeps its world matrix up, which it does not for one that is disabled or excluded."""
+    """Returns whether Blender updates the object's world matrix. It does not for a disabled or excluded object."""
     return obj.visible_get() or (obj.hide_get() and not obj.hide_viewport)
 
 
 def joint_of(obj: Object | None) -> Object | None:
-    """The joint that a clicked box or joint stands for."""
+    """Returns the joint of a box, or the object itself if it is a joint."""
     if obj and role(obj) == BOX:
         obj = obj.parent
     return obj if role(obj) == JOINT else None
 
 
 def root_of(obj: Object | None) -> Object | None:
-    """The figure's root or, for a piece that was cut off from it, the top of that piece."""
+    """Returns the figure's root. For a piece that was cut off from its figure, it returns the top of that piece."""
     if obj is None or not role(obj):
         return None
     top = obj
@@ -68,7 +72,7 @@ class Figure:
     members: list[Object] = field(default_factory=list)
     joints: dict[str, Object] = field(default_factory=dict)
     boxes: dict[str, Object] = field(default_factory=dict)
-    # What the user parented to a member: their own objects, or other figures.
+    # These are the objects and the other figures that the user has parented to a member.
     props: list[Object] = field(default_factory=list)
 
     @property
@@ -78,20 +82,23 @@ class Figure:
     @property
     def body(self) -> Body:
         if not self.has_root:
-            raise HumanGLError(f'"{self.root.name}" is cut off from its figure: the joint or root above it is missing')
+            raise HumanGLError(
+                f'"{self.root.name}" is cut off from its figure, because the joint or root above it is missing: '
+                "undo that change, or parent it to the figure again"
+            )
         return BODIES[data(self.root).preset].with_only(self.joints)
 
     def boxes_of(self, joint: Object) -> list[Object]:
-        """Also for a joint of a duplicated limb, which `boxes` leaves out."""
+        """Returns the joint's boxes. It also works for a joint of a duplicated limb, which `boxes` leaves out."""
         return [member for member in self.members if member.parent == joint and role(member) == BOX]
 
     def flaw(self) -> str | None:
-        """Why a figure that has its root is not whole."""
+        """Returns a message if a joint is missing or has the wrong parent. The figure must have its root."""
         for name, part in self.body.parts.items():
             if name not in self.joints:
-                return f'"{self.root.name}" is missing its {label(name)} joint'
+                return f'"{self.root.name}" is missing its {label(name)} joint: undo its removal, or add a new figure'
             if self.joints[name].parent != self.joints.get(part.parent or "", self.root):
-                return f'The {label(name)} of "{self.root.name}" has been given another parent'
+                return f'The {label(name)} of "{self.root.name}" has been given another parent: restore its old parent'
         return None
 
     @property
@@ -108,14 +115,14 @@ class Figure:
             raise HumanGLError(f'"{self.root.name}" is linked from another file: make it local or override it first')
 
     def require_local(self) -> None:
-        """An override can be posed, but keeps no other change when its file is opened again."""
+        """Refuses overrides too. An override can be posed, but loses other changes when its file is reopened."""
         versioning.require_current(self.members)
         if any(member.library or member.override_library for member in self.members):
             raise HumanGLError(f'"{self.root.name}" is linked from another file: make it local first')
 
 
 def children_by_parent() -> dict[Object, list[Object]]:
-    """One pass for any number of figures, where `Object.children` takes a pass for each object."""
+    """Finds the children of all objects in one pass. `Object.children` takes a whole pass for each object."""
     children = defaultdict(list)
     for obj in bpy.data.objects:
         if parent := obj.parent:
@@ -135,19 +142,19 @@ def figure_of(obj: Object) -> Figure:
 
 def any_selected(context: Context, test: Callable[[Object], object] = role) -> bool:
     objects = context.view_layer.objects
-    # Every button asks this on every redraw, and the second test walks the whole scene.
+    # Every button calls this on every redraw. The active object comes first, because the selection is slow to list.
     return bool(test(objects.active) and objects.active.select_get()) or any(map(test, objects.selected))
 
 
 def selected(context: Context) -> list[Figure]:
-    """For an operator to work on: migrated if they are older, and refused if they are newer."""
+    """Returns the selected figures for an operator. Older formats are migrated, and newer ones raise an error."""
     found = figures_of(context.view_layer.objects.selected)
     versioning.require_current(member for figure in found for member in figure.members)
     return found
 
 
 def select_only(context: Context, objects: Iterable[Object], active: Object | None) -> None:
-    """Leaves out what Blender cannot select."""
+    """Replaces the selection with these objects, skipping those that are not visible."""
     layer = context.view_layer
     # An object that has just been removed is still listed, as None.
     for obj in list(filter(None, layer.objects.selected)):
@@ -160,6 +167,7 @@ def select_only(context: Context, objects: Iterable[Object], active: Object | No
 
 
 def gather(root: Object, children: dict[Object, list[Object]]) -> Figure:
+    """Collects the members and the props under `root`. `children` comes from `children_by_parent`."""
     figure = Figure(root)
     queue = [root]
     for obj in queue:
@@ -181,9 +189,10 @@ def gather(root: Object, children: dict[Object, list[Object]]) -> Figure:
 
 
 def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
-    """The joint and, if the figure is being edited symmetrically, the same one on the other side."""
+    """Returns the joint and, if the figure is edited symmetrically, the matching joint on the other side."""
     if not data(root_of(joint)).symmetric:
         return [joint]
     figure = figure or figure_of(joint)
-    twin = figure.joints.get((figure.body.opposites if figure.has_root else OPPOSITES).get(data(joint).part, ""))
+    opposites = figure.body.opposites if figure.has_root else OPPOSITES
+    twin = figure.joints.get(opposites.get(data(joint).part, ""))
     return [joint] if twin in (None, joint) else [joint, twin]

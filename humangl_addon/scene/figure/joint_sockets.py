@@ -1,8 +1,8 @@
-"""Puts a figure's joints back in their sockets, without moving what is seen.
+"""Puts a figure's joints back in their sockets, without moving anything visible.
 
-Ctrl+A on a joint clears its turn or its place, and leaves its children with parent inverses and channels that
-describe the world. Affect Only Parents leaves parent inverses too. Where nobody saw the joints before that, the
-pose is read from the boxes, which still show it.
+Ctrl+A on a joint clears its rotation or its location, and leaves its children with parent inverses and with channels in
+world space. Affect Only Parents leaves parent inverses too. If there is no snapshot of the joints from before the
+change, the pose is read from the boxes, which still show it.
 """
 
 from collections.abc import Mapping
@@ -22,49 +22,53 @@ from . import floor_frame, measurements
 from .figures import Figure
 
 IDENTITY = Matrix.Identity(4)
+# In mesh units. A vertex that is further than this from its fitted position has been edited.
+VERTEX_TOLERANCE = 1e-4
 
 
-class Sighting(NamedTuple):
-    """In the world, just before Ctrl+A."""
+class WorldSnapshot(NamedTuple):
+    """Holds the world matrices of a figure's floor frame and of some joints, from just before Ctrl+A."""
 
     floor: Matrix
     joints: Mapping[str, Matrix]
 
 
-def restore(figure: Figure, seen: Sighting) -> None:
-    """Puts a whole figure back as it was seen just before Ctrl+A."""
+def restore(figure: Figure, snapshot: WorldSnapshot) -> None:
+    """Puts a whole figure back as it was in the snapshot."""
     top = figure.body.top
     if not is_seated(figure):
-        _refit_members(figure, seen)
-    elif top in seen.joints:
-        floor_frame.move_floor(figure.joints[top], seen.floor, seen.joints[top])
+        _refit_members(figure, snapshot)
+    elif top in snapshot.joints:
+        floor_frame.move_floor(figure.joints[top], snapshot.floor, snapshot.joints[top])
 
 
 def refit(figure: Figure) -> None:
-    """For a whole figure that nobody saw before Ctrl+A. It does nothing to one that is in order."""
+    """Repairs a whole figure for which there is no snapshot. It does nothing to a figure that needs no repair."""
     top = figure.joints[figure.body.top]
     if not is_seated(figure):
         figure.require_local()
-        _refit_members(figure, Sighting(floor_frame.floor_of(top), {}))
-        if _has_no_floor(top):
-            _find_floor(figure, top)
-    # What Ctrl+A on the root leaves when the add-on is not there to see it.
-    elif top.matrix_parent_inverse != IDENTITY and not top.animation_data and _has_no_floor(top):
-        _find_floor(figure, top)
+        _refit_members(figure, WorldSnapshot(floor_frame.floor_of(top), {}))
+        if _floor_is_identity(top):
+            _recover_floor(figure, top)
+    # Ctrl+A on the root leaves this state when the add-on is not running.
+    elif top.matrix_parent_inverse != IDENTITY and not top.animation_data and _floor_is_identity(top):
+        _recover_floor(figure, top)
 
 
 def is_seated(figure: Figure) -> bool:
+    """Returns whether the boxes, and all the joints below the top one, have the identity as their parent inverse."""
     below = [*(figure.joints[name] for name in list(figure.body.parts)[1:]), *figure.boxes.values()]
     return all(floor_frame.is_close(each.matrix_parent_inverse, IDENTITY) for each in below)
 
 
-def _has_no_floor(top: Object) -> bool:
+def _floor_is_identity(top: Object) -> bool:
     return floor_frame.is_close(floor_frame.floor_of(top), IDENTITY)
 
 
-def _refit_members(figure: Figure, seen: Sighting) -> None:
+def _refit_members(figure: Figure, snapshot: WorldSnapshot) -> None:
+    """Resets the parent inverses of the joints and boxes, and sets their channels so that the pose stays the same."""
     places = measurements.places_of(figure)
-    # With a joint's delta cleared, Blender gets its children's parent inverses wrong.
+    # When Ctrl+A clears a joint's delta location, Blender gives the joint's children wrong parent inverses.
     cleared = {
         figure.joints[name]
         for name, place in places.items()
@@ -72,55 +76,61 @@ def _refit_members(figure: Figure, seen: Sighting) -> None:
     }
 
     @cache
-    def world(obj: Object) -> Matrix:
+    def old_world(obj: Object) -> Matrix:
         if obj == figure.root:
             return world_matrix(obj)
-        above = IDENTITY if obj.parent in cleared else world(obj.parent) @ obj.matrix_parent_inverse
-        return above @ obj.matrix_basis
+        parent_space = IDENTITY if obj.parent in cleared else old_world(obj.parent) @ obj.matrix_parent_inverse
+        return parent_space @ obj.matrix_basis
 
+    # This fills the cache before anything changes.
     for obj in (*figure.members, *figure.props):
-        world(obj)
+        old_world(obj)
     top = figure.joints[figure.body.top]
-    now: dict[Object, Matrix] = {figure.root: seen.floor}
-    if not floor_frame.is_close(floor_frame.floor_of(top), seen.floor):
-        top.matrix_parent_inverse = world_matrix(figure.root).inverted_safe() @ seen.floor
+    new_world: dict[Object, Matrix] = {figure.root: snapshot.floor}
+    if not floor_frame.is_close(floor_frame.floor_of(top), snapshot.floor):
+        top.matrix_parent_inverse = world_matrix(figure.root).inverted_safe() @ snapshot.floor
     for name, place in places.items():
         joint, box = figure.joints[name], figure.boxes.get(name)
-        now[joint] = seen.joints.get(name) or world(joint)
+        new_world[joint] = snapshot.joints.get(name) or old_world(joint)
         if box and not floor_frame.is_close(box.matrix_parent_inverse, IDENTITY):
-            if name not in seen.joints:
-                sized = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
-                cube = world(box) @ _mesh_space(box, figure.body.parts[name].surface.vertices)
-                now[joint] = cube @ sized.inverted_safe()
-            now[box] = now[joint] @ _reseat_box(box, now[joint].inverted_safe() @ world(box))
+            if name not in snapshot.joints:
+                cube_to_joint = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
+                cube_to_world = old_world(box) @ _cube_to_mesh(box, figure.body.parts[name].surface.vertices)
+                new_world[joint] = cube_to_world @ cube_to_joint.inverted_safe()
+            mesh_in_joint = new_world[joint].inverted_safe() @ old_world(box)
+            new_world[box] = new_world[joint] @ _reseat_box(box, mesh_in_joint)
         if joint != top:
             joint.matrix_parent_inverse = IDENTITY
         if joint in cleared:
             joint.delta_location = place.joint.tolist()
-        floor_frame.set_basis(joint, now[joint.parent].inverted_safe() @ now[joint])
+        floor_frame.set_basis(joint, new_world[joint.parent].inverted_safe() @ new_world[joint])
     for prop in figure.props:
-        if prop.parent in now and prop.parent != figure.root and prop.parent_type == "OBJECT":
-            held = world(prop) @ prop.matrix_basis.inverted_safe()
-            prop.matrix_parent_inverse = now[prop.parent].inverted_safe() @ held
+        if prop.parent in new_world and prop.parent != figure.root and prop.parent_type == "OBJECT":
+            parent_space_of_prop = old_world(prop) @ prop.matrix_basis.inverted_safe()
+            prop.matrix_parent_inverse = new_world[prop.parent].inverted_safe() @ parent_space_of_prop
 
 
-def _mesh_space(box: Object, made: Vectors) -> Matrix:
-    """From the unit cube to the mesh's space, by what has become of the vertices that we made."""
+def _cube_to_mesh(box: Object, original_vertices: Vectors) -> Matrix:
+    """Returns the matrix from the unit cube to mesh space, by a least-squares fit of the original vertices."""
     mesh = cast(Mesh, box.data)
     applied = measurements.applied_to_mesh(box)
-    if len(mesh.vertices) >= len(made):
-        found = np.array([vertex.co for vertex in mesh.vertices[: len(made)]])
-        source = np.c_[made, np.ones(len(made))]
-        fit = np.linalg.lstsq(source, found, rcond=None)[0]
-        # A mesh that was edited, and had nothing applied, says nothing of its joint.
-        is_turned_only = np.allclose(source @ fit, found, atol=1e-4) and not any(box.rotation_euler[:])
-        if applied or is_turned_only:
+    if len(mesh.vertices) >= len(original_vertices):
+        current_vertices = np.array([vertex.co for vertex in mesh.vertices[: len(original_vertices)]])
+        source = np.c_[original_vertices, np.ones(len(original_vertices))]
+        fit = np.linalg.lstsq(source, current_vertices, rcond=None)[0]
+        # The fit is meaningless for a mesh that the user has edited and that had no transform applied.
+        is_exact_fit = np.allclose(source @ fit, current_vertices, atol=VERTEX_TOLERANCE)
+        is_only_transformed = is_exact_fit and not any(box.rotation_euler[:])
+        if applied or is_only_transformed:
             return Matrix([*fit.T.tolist(), (0, 0, 0, 1)])
     return applied or IDENTITY
 
 
 def _reseat_box(box: Object, mesh_in_joint: Matrix) -> Matrix:
-    """Returns its basis. A size or an offset that was applied stays in the mesh, as when a box is applied alone."""
+    """Resets the box's parent inverse and channels, and returns its new basis.
+
+    An applied size or offset stays in the mesh, as it does after Ctrl+A on the box alone.
+    """
     basis = Matrix.LocRotScale(box.delta_location, None, box.delta_scale)
     if not floor_frame.is_close(mesh_in_joint, basis):
         if box.data.users > 1:
@@ -131,25 +141,31 @@ def _reseat_box(box: Object, mesh_in_joint: Matrix) -> Matrix:
     return basis
 
 
-def _find_floor(figure: Figure, top: Object) -> None:
-    """With the root's placement lost: where the keys have the hips, or else under the figure as it stands."""
+def _recover_floor(figure: Figure, top: Object) -> None:
+    """Estimates the floor frame after the root's transform was lost.
+
+    If the hips have location keys, the floor goes where those keys give the hips' current position. Otherwise, if the
+    hips are far from their rest position, it goes under the figure's lowest point.
+    """
     bpy.context.view_layer.update()
     frame = bpy.context.scene.frame_current
     if actions.curves_for(top, "location"):
-        stands = top.matrix_basis.copy()
+        current_basis = top.matrix_basis.copy()
         for path in ("location", actions.rotation_channel(top)):
             setattr(top, path, rotation_modes.value_at(top, path, frame).tolist())
         top.scale = (
             rotation_modes.value_at(top, "scale", frame).tolist() if actions.curves_for(top, "scale") else (1, 1, 1)
         )
-        top.matrix_parent_inverse = top.matrix_parent_inverse @ stands @ top.matrix_basis.inverted_safe()
+        top.matrix_parent_inverse = top.matrix_parent_inverse @ current_basis @ top.matrix_basis.inverted_safe()
     elif top.location.length > top.delta_location.length / 2:
-        rows = {
+        z_rows = {
             name: np.array(box.parent.matrix_world @ measurements.unit_cube_in_joint(box))[2]
             for name, box in figure.boxes.items()
         }
-        lowest = min(float(row[3] + figure.body.parts[name].surface.least_along(row[:3])) for name, row in rows.items())
+        # The Z row of a box's matrix gives the world height of each point of its unit cube.
+        parts = figure.body.parts
+        lowest = min(float(row[3] + parts[name].surface.least_along(row[:3])) for name, row in z_rows.items())
         heading = heading_by_left(np.array(top.matrix_world)[:3, 0])
-        place = (*top.matrix_world.translation[:2], lowest)
-        floor = Matrix.Translation(place) @ Matrix.Rotation(float(heading), 4, "Z")
+        location = (*top.matrix_world.translation[:2], lowest)
+        floor = Matrix.Translation(location) @ Matrix.Rotation(float(heading), 4, "Z")
         floor_frame.move_floor(top, floor, world_matrix(top))

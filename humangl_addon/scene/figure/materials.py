@@ -1,4 +1,4 @@
-"""A box's colour is a material that is swapped, never changed: Shift+D shares materials."""
+"""Colours boxes by swapping their materials. A material is never edited, because Shift+D copies share it."""
 
 import zlib
 from collections.abc import Iterable, Sequence
@@ -10,9 +10,10 @@ from mathutils import Color
 
 from . import unused_data
 
-MARK = "humangl"
-FACE_SLOT = 1
-# The shader's other inputs do nothing until one of these is changed.
+FINGERPRINT_PROPERTY = "humangl"  # the custom property that holds a checksum of a material's original settings
+FACE_SLOT = 1  # the index of the material slot that colours the face
+COLOR_KEY_STEPS = 1e5  # steps in each colour channel; colours that round to the same steps share a material
+# The fingerprint covers these inputs. Apart from the colours, the others have no effect until one of these changes.
 SHADER_INPUTS = (
     *("Metallic", "Roughness", "IOR", "Alpha", "Specular IOR Level", "Anisotropic", "Emission Strength"),
     *("Subsurface Weight", "Transmission Weight", "Coat Weight", "Sheen Weight", "Thin Film Thickness"),
@@ -20,10 +21,12 @@ SHADER_INPUTS = (
 
 
 class Paints:
-    """Hands out one material per colour, starting with those of `boxes` that the user has not worked on."""
+    """Provides one material for each colour. It reuses the materials of `boxes` that the user has not edited."""
 
     def __init__(self, boxes: Iterable[Object] = ()) -> None:
-        self._by_color = {_key(material.diffuse_color): material for material in filter(is_untouched, used_by(boxes))}
+        self._by_color = {
+            _color_key(material.diffuse_color): material for material in filter(is_untouched, used_by(boxes))
+        }
 
     def apply(self, box: Object, color: Sequence[float], slot_index: int = 0) -> None:
         for slot in box.material_slots[slot_index : slot_index + 1]:
@@ -32,19 +35,19 @@ class Paints:
             slot.material = self.material(color)
 
     def material(self, color: Sequence[float]) -> Material:
-        key = _key(color)
+        key = _color_key(color)
         if key not in self._by_color:
             self._by_color[key] = _new_material(color)
         return self._by_color[key]
 
 
 def is_untouched(material: Material) -> bool:
-    """Made by us, and still as we made it."""
-    return material.get(MARK) is not None and material[MARK] == _fingerprint(material)
+    """Returns whether we made this material and the user has not edited it since."""
+    return material.get(FINGERPRINT_PROPERTY) is not None and material[FINGERPRINT_PROPERTY] == _fingerprint(material)
 
 
-def is_users(box: Object, slot_index: int) -> bool:
-    """Whether the slot holds a material that the user assigned or worked on."""
+def has_user_material(box: Object, slot_index: int) -> bool:
+    """Returns whether the slot holds a material that the user has assigned or edited."""
     slots = box.material_slots[slot_index : slot_index + 1]
     return any(slot.material and not is_untouched(slot.material) for slot in slots)
 
@@ -54,16 +57,16 @@ def used_by(objects: Iterable[Object]) -> set[Material]:
 
 
 def release(materials: Iterable[Material]) -> None:
-    """For materials that we have taken off something."""
+    """Call this for materials that we have unassigned. It removes the unused ones of ours, and keeps the user's."""
     unused_data.clear_away(materials, is_untouched)
 
 
-def _key(color: Any) -> tuple[int, ...]:
-    return tuple(round(channel * 1e5) for channel in list(color)[:3])
+def _color_key(color: Any) -> tuple[int, ...]:
+    return tuple(round(channel * COLOR_KEY_STEPS) for channel in list(color)[:3])
 
 
 def _fingerprint(material: Material) -> str:
-    """Of the settings that every version of Blender has, so that it outlasts an upgrade."""
+    """Returns a checksum of the material. It covers only settings that stay the same when Blender is upgraded."""
     shader = _shader(material)
     if shader is None:
         return ""
@@ -83,11 +86,11 @@ def _shader(material: Material) -> Any:
 
 
 def _new_material(color: Sequence[float]) -> Material:
-    code = "".join(f"{round(c * 255):02X}" for c in Color(color[:3]).from_scene_linear_to_srgb()[:])
-    material = bpy.data.materials.new(f"HumanGL {code}")
+    hex_code = "".join(f"{round(c * 255):02X}" for c in Color(color[:3]).from_scene_linear_to_srgb()[:])
+    material = bpy.data.materials.new(f"HumanGL {hex_code}")
     if material.node_tree is None:  # before Blender 5.0
         material.use_nodes = True
     material.diffuse_color = _shader(material).inputs["Base Color"].default_value = (*color[:3], 1.0)
     material.roughness = 0.5
-    material[MARK] = _fingerprint(material)
+    material[FINGERPRINT_PROPERTY] = _fingerprint(material)
     return material

@@ -1,4 +1,4 @@
-"""Reads a figure's sizes, and where they put its joints and boxes."""
+"""Reads a figure's shape and part sizes, and positions its joints and boxes from them."""
 
 import numpy as np
 from bpy.types import Object
@@ -9,9 +9,16 @@ from ...core.body.proportions import Place, Shape, box_offset, places_for, sizes
 from . import figures
 from .figures import ROOT, Figure, data
 
-# Blender resets a saved array whose length has changed, so any other field of Shape has a property of its own.
+# Blender resets a saved array whose length has changed, so each newer field of Shape has its own property.
 SHAPE_ARRAY = ("height", "build", "shoulder_width", "hip_width", "head_size", "arm_length", "leg_length")
 LATER_SLIDERS = {field: f"shape_{field}" for field in Shape._fields if field not in SHAPE_ARRAY}
+
+# The display sizes of the Empties.
+ROOT_MARKER = 0.16  # a fraction of the figure's height
+JOINT_MARKER = 0.56  # a fraction of the box's thickness, at which the Empty just sticks out
+ROUNDED_JOINT_MARKER = 0.22  # the same for a rounded part, whose shape shows the joint and would be covered in lines
+# In box sizes. A smaller offset of a box is rounding noise, and not the result of Ctrl+A.
+MIN_APPLIED_OFFSET = 1e-5
 
 
 def shape_of(root: Object) -> Shape:
@@ -26,7 +33,7 @@ def store_shape(root: Object, shape: Shape) -> None:
 
 
 def places_of(figure: Figure) -> dict[str, Place]:
-    """A missing part counts at its usual size."""
+    """Returns each part's rest position and size. A missing part gets the size that the figure's shape gives it."""
     body, sizes = figure.body, {name: np.array(data(joint).box_size) for name, joint in figure.joints.items()}
     if not sizes.keys() >= body.parts.keys():
         sizes = sizes_for(body, shape_of(figure.root)) | sizes
@@ -34,7 +41,10 @@ def places_of(figure: Figure) -> dict[str, Place]:
 
 
 def applied_to_mesh(box: Object) -> Matrix | None:
-    """What Ctrl+A has moved from a box's deltas into its mesh: from the unit cube to the mesh's space."""
+    """Returns the transform that Ctrl+A has moved from a box's deltas into its mesh, or None if there is none.
+
+    The matrix goes from the unit cube to mesh space.
+    """
     joint, scale = box.parent, box.delta_scale[:]
     stored = data(joint)
     size = stored.box_size[:]
@@ -44,7 +54,7 @@ def applied_to_mesh(box: Object) -> Matrix | None:
     part = BODIES[data(root).preset].parts.get(stored.part) if figures.role(root) == ROOT else None
     offset = box_offset(part, np.array(size), data(root).pivots) if part else box.delta_location
     moved = (np.array(offset) - box.delta_location) / scale
-    if scale == size and np.abs(moved).max() < 1e-5:
+    if scale == size and np.abs(moved).max() < MIN_APPLIED_OFFSET:
         return None
     return Matrix.LocRotScale(moved.tolist(), None, np.divide(size, scale).tolist())
 
@@ -54,29 +64,20 @@ def unit_cube_in_joint(box: Object) -> Matrix:
     return local @ applied if applied else local
 
 
-ROOT_MARKER = 0.16  # of the height
-
-
-JOINT_MARKER = 0.56  # of the box's thickness, so that it just shows
-
-
-INNER_MARKER = 0.22  # of a rounded part's, which shows its own joint and would be buried in wire
-
-
 def lay_out(figure: Figure) -> None:
-    """Puts every joint and box where the parts' sizes say."""
-    for name, place in _marked(figure).items():
+    """Positions every joint and box according to the sizes of the parts."""
+    for name, place in resize_markers(figure).items():
         figure.joints[name].delta_location = place.joint.tolist()
         if box := figure.boxes.get(name):
             box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
 
 
-def _marked(figure: Figure) -> dict[str, Place]:
-    """Sizes the Empties, and returns the places."""
+def resize_markers(figure: Figure) -> dict[str, Place]:
+    """Sets the display size of the root and the joints, and returns the result of `places_of`."""
     places, parts = places_of(figure), figure.body.parts
     figure.root.empty_display_size = ROOT_MARKER * shape_of(figure.root).height
     for name, joint in figure.joints.items():
         if name in places:
-            share = INNER_MARKER if parts[name].surface.is_smooth else JOINT_MARKER
-            joint.empty_display_size = share * float(places[name].size[:2].min())
+            fraction = ROUNDED_JOINT_MARKER if parts[name].surface.is_smooth else JOINT_MARKER
+            joint.empty_display_size = fraction * float(places[name].size[:2].min())
     return places

@@ -1,4 +1,4 @@
-"""Each box has a mesh of its own, so that editing one changes no other."""
+"""Builds the meshes of boxes and detects edits to them. Each box has its own mesh, so an edit changes no other box."""
 
 from typing import Any
 
@@ -12,12 +12,14 @@ from ...core.math.arrays import Table
 from .materials import FACE_SLOT
 
 PREFIX = "HumanGL "
-# All that a new mesh has, apart from those whose names start with a dot, which hold its topology and its selection.
-OWN_ATTRIBUTES = {"position", "sharp_face", "material_index"}
+# A new mesh has these attributes, and internal ones for topology and selection whose names start with a dot.
+ORIGINAL_ATTRIBUTES = {"position", "sharp_face", "material_index"}
+# In box sizes. A vertex that has moved further than this has been edited.
+VERTEX_TOLERANCE = 1e-4
 
 
 def new_mesh(part: Part) -> Mesh:
-    """Within the unit cube, with an empty material slot for each of the part's colours."""
+    """Returns a mesh that fits the unit cube, with an empty material slot for each of the part's colours."""
     mesh = bpy.data.meshes.new(f"{PREFIX}Box")
     for _ in range(1 + part.has_face):
         mesh.materials.append(None)
@@ -26,7 +28,7 @@ def new_mesh(part: Part) -> Mesh:
 
 
 def remake(box: Object, part: Part) -> None:
-    """In place, since Blender is slow to remove many meshes. The material slots stay."""
+    """Rebuilds the box's mesh in place, because Blender is slow to remove many meshes. The material slots stay."""
     mesh: Any = box.data
     if mesh.users > 1:
         mesh = box.data = mesh.copy()
@@ -42,31 +44,36 @@ def _fill(mesh: Mesh, part: Part) -> None:
 
 
 def is_ours(mesh: Mesh) -> bool:
-    """Edited or not. One that the user has renamed, or brought from elsewhere, is theirs."""
+    """Returns whether we made the mesh, even if it was edited since. A renamed or linked mesh counts as the user's."""
     return mesh.name.startswith(PREFIX) and not mesh.library
 
 
-def is_as_made(box: Object, part: Part, applied: Matrix | None) -> bool:
-    """Whether a new mesh could replace the box's with no loss. `applied` is what Ctrl+A has moved into it."""
+def is_unedited(box: Object, part: Part, applied: Matrix | None) -> bool:
+    """Returns whether a new mesh could replace the box's mesh without losing any of the user's work.
+
+    `applied` is the transform that Ctrl+A has moved into the mesh.
+    """
     mesh: Any = box.data
     surface = part.surface
-    has_more = box.vertex_groups or mesh.shape_keys or len(mesh.materials) > 1 + part.has_face
-    has_paint = any(each.name not in OWN_ATTRIBUTES and not each.name.startswith(".") for each in mesh.attributes)
+    has_extra_data = box.vertex_groups or mesh.shape_keys or len(mesh.materials) > 1 + part.has_face
+    has_extra_attributes = any(
+        each.name not in ORIGINAL_ATTRIBUTES and not each.name.startswith(".") for each in mesh.attributes
+    )
     has_same_counts = (len(mesh.vertices), len(mesh.polygons)) == (len(surface.vertices), len(surface.faces))
-    if has_more or has_paint or not (is_ours(mesh) and has_same_counts):
+    if has_extra_data or has_extra_attributes or not (is_ours(mesh) and has_same_counts):
         return False
     slots = np.zeros(len(surface.faces))
     slots[list(surface.marked) if part.has_face else []] = FACE_SLOT
     to_unit_cube = np.array((applied or Matrix()).inverted_safe())
-    vertices = _column(mesh.vertices, "co", np.float32, 3) @ to_unit_cube[:3, :3].T + to_unit_cube[:3, 3]
+    vertices = _read_property(mesh.vertices, "co", np.float32, 3) @ to_unit_cube[:3, :3].T + to_unit_cube[:3, 3]
     return bool(
-        np.allclose(vertices, surface.vertices, atol=1e-4)
-        and (_column(mesh.polygons, "material_index", np.int32)[:, 0] == slots).all()
-        and (_column(mesh.polygons, "use_smooth", bool) == surface.is_smooth).all()
+        np.allclose(vertices, surface.vertices, atol=VERTEX_TOLERANCE)
+        and (_read_property(mesh.polygons, "material_index", np.int32)[:, 0] == slots).all()
+        and (_read_property(mesh.polygons, "use_smooth", bool) == surface.is_smooth).all()
     )
 
 
-def _column(items: Any, name: str, dtype: Any, width: int = 1) -> Table:
+def _read_property(items: Any, name: str, dtype: Any, width: int = 1) -> Table:
     values = np.empty((len(items), width), dtype)
     items.foreach_get(name, values.ravel())
     return values

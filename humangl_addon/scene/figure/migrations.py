@@ -1,4 +1,4 @@
-"""The steps that bring a figure from one stored format to the next. `versioning` lists them in order."""
+"""Holds the steps that convert a figure from one stored format to the next. `versioning` lists them in order."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -8,13 +8,12 @@ from bpy.types import Mesh, Object
 from . import meshes
 from .crowd_lookup import is_crowd
 
-# What format 2 put on each action of a performance, and how it named their tracks.
-BEATS_TAG = "humangl_beats"
-BEATS_TRACK = "HumanGL Beats"
+BEATS_TAG = "humangl_beats"  # the custom property that format 2 put on each action of a performance
+BEATS_TRACK = "HumanGL Beats"  # the name that format 2 gave to the NLA tracks of those actions
 
 
 def unshare_meshes(objects: Iterable[Object]) -> None:
-    """In format 1, all the boxes of a figure or a crowd had the same two meshes."""
+    """Gives each box its own mesh. In format 1, all the boxes of a figure or a crowd shared two meshes."""
     for obj in objects:
         mesh, is_linked = obj.data, obj.library or obj.override_library
         if isinstance(mesh, Mesh) and meshes.is_ours(mesh) and mesh.users > 1 and not is_linked:
@@ -22,10 +21,13 @@ def unshare_meshes(objects: Iterable[Object]) -> None:
 
 
 def point_to_beats_actions(objects: Iterable[Any]) -> None:
-    """Format 2 knew its actions by a tag, which the user's copies of them have too. Ours is on our own track."""
+    """Stores a pointer from each joint to its beats action.
+
+    Format 2 found these actions by a tag, but the user's copies have the tag too. Ours is the one on our own track.
+    """
     for obj in objects:
         if obj.humangl.role == "ROOT":
-            # The digest was of other inputs.
+            # Format 2 computed this digest from different inputs, so it is no longer valid.
             obj.humangl.property_unset("performed")
         elif obj.humangl.role == "JOINT" and obj.animation_data:
             tracks = [track for track in obj.animation_data.nla_tracks if _is_beats_track(track)]
@@ -36,19 +38,19 @@ def point_to_beats_actions(objects: Iterable[Any]) -> None:
 
 
 def _is_beats_track(track: Any) -> bool:
-    """The user may have renamed it or unlocked it."""
+    """Recognises our track even if the user has renamed it or unlocked it."""
     return bool(track.name.startswith(BEATS_TRACK) or (track.lock and "Beats" in track.strips))
 
 
 def stop_on_marks(objects: Iterable[Any]) -> None:
-    """In format 2, every walk and run came to rest on its mark."""
+    """Turns on Stop for every beat, because in format 2 every walk and run came to rest on its mark."""
     for root in (obj for obj in objects if obj.humangl.role == "ROOT"):
         for beat in root.humangl.beats:
             beat.stop = True
 
 
 def add_crowd_sways(objects: Iterable[Any]) -> None:
-    """A crowd from release 2.0 has no attributes for swaying in bends. Zeros leave it as it was."""
+    """Adds the attributes for swaying in bends, which a crowd from release 2.0 lacks. Zeros keep its old motion."""
     for crowd in (obj for obj in objects if obj.type == "MESH" and is_crowd(obj)):
         for name, kind in (("bend", "FLOAT"), ("sway", "FLOAT_VECTOR")):
             if name not in crowd.data.attributes:

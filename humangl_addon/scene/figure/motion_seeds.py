@@ -1,4 +1,4 @@
-"""Gives each figure a seed of its own for the small differences in its motion."""
+"""Gives each figure its own random seed for the small variations in its motion."""
 
 from functools import cached_property
 from itertools import count
@@ -13,7 +13,7 @@ UNSET = -1
 
 
 class MotionSeeds:
-    """It is valid until the next change to the scene. A copy of a figure gets a new seed at its first bake."""
+    """Assigns unique seeds, and is valid until the scene changes. A copied figure gets a new seed at its first bake."""
 
     def __init__(self) -> None:
         self._new: dict[Object, int] = {}
@@ -32,6 +32,6 @@ class MotionSeeds:
 
     @cached_property
     def _owners(self) -> dict[int, Object]:
-        """The oldest figure that has each seed."""
+        """Maps each seed to the oldest figure that has it."""
         roots = (obj for obj in bpy.data.objects if obj.type == "EMPTY" and figures.role(obj) == figures.ROOT)
         return {data(root).motion_seed: root for root in sorted(roots, key=lambda root: -root.session_uid)}

@@ -1,4 +1,4 @@
-"""Changes the colours of a figure that exists."""
+"""Changes the colours of an existing figure."""
 
 from collections.abc import Mapping, Sequence
 
@@ -9,8 +9,8 @@ from ...core.body.surfaces import Triple
 from . import materials
 from .figures import Figure, data, figure_of, with_twin
 
-# A joint of a figure, its new colour, and the material slot that takes it.
-Stroke = tuple[Figure, Object, Sequence[float], int]
+# A figure, one of its joints, the new colour, and the index of the material slot that gets the colour.
+ColorEdit = tuple[Figure, Object, Sequence[float], int]
 
 
 def has_face(joint: Object) -> bool:
@@ -18,7 +18,7 @@ def has_face(joint: Object) -> bool:
 
 
 def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> None:
-    """The one edit that replaces a material of the user's."""
+    """Colours one part, and its twin if editing is symmetric. This is the only edit that replaces a user's material."""
     if slot_index == materials.FACE_SLOT and not has_face(joint):
         return
     figure = figure_of(joint)
@@ -26,39 +26,39 @@ def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> Non
 
 
 def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
-    strokes: list[Stroke] = []
+    edits: list[ColorEdit] = []
     for figure, colors in schemes:
         for name, joint in figure.joints.items():
             data(joint).base_color = colors[name]
-            strokes.append((figure, joint, colors[name], 0))
+            edits.append((figure, joint, colors[name], 0))
             if has_face(joint):
                 data(joint).base_face_color = colors[FACE]
-                strokes.append((figure, joint, colors[FACE], materials.FACE_SLOT))
-    _paint(_sparing_the_user_s(strokes))
+                edits.append((figure, joint, colors[FACE], materials.FACE_SLOT))
+    _paint(_without_user_materials(edits))
 
 
 def reset_colors(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
-    """Each figure comes with the joints to reset."""
-    strokes: list[Stroke] = []
+    """Restores the base colours. Each entry of `parts` is a figure and the joints to reset in it."""
+    edits: list[ColorEdit] = []
     for figure, joints in parts:
-        strokes += [(figure, joint, data(joint).base_color, 0) for joint in joints]
-        strokes += [(figure, j, data(j).base_face_color, materials.FACE_SLOT) for j in joints if has_face(j)]
-    _paint(_sparing_the_user_s(strokes))
+        edits += [(figure, joint, data(joint).base_color, 0) for joint in joints]
+        edits += [(figure, j, data(j).base_face_color, materials.FACE_SLOT) for j in joints if has_face(j)]
+    _paint(_without_user_materials(edits))
 
 
-def _sparing_the_user_s(strokes: Sequence[Stroke]) -> list[Stroke]:
+def _without_user_materials(edits: Sequence[ColorEdit]) -> list[ColorEdit]:
     return [
         (figure, joint, color, slot_index)
-        for figure, joint, color, slot_index in strokes
-        if not any(materials.is_users(box, slot_index) for box in figure.boxes_of(joint))
+        for figure, joint, color, slot_index in edits
+        if not any(materials.has_user_material(box, slot_index) for box in figure.boxes_of(joint))
     ]
 
 
-def _paint(strokes: Sequence[Stroke]) -> None:
-    before, paints = set(), materials.Paints({box for figure, *_ in strokes for box in figure.boxes.values()})
-    for figure, joint, color, slot_index in strokes:
+def _paint(edits: Sequence[ColorEdit]) -> None:
+    old_materials, paints = set(), materials.Paints({box for figure, *_ in edits for box in figure.boxes.values()})
+    for figure, joint, color, slot_index in edits:
         setattr(data(joint), "box_face_color" if slot_index else "box_color", color)
         for box in figure.boxes_of(joint):
-            before |= materials.used_by([box])
+            old_materials |= materials.used_by([box])
             paints.apply(box, color, slot_index)
-    materials.release(before)
+    materials.release(old_materials)

@@ -1,4 +1,4 @@
-"""Data that one of our actions has left with no user."""
+"""Cleans up datablocks that one of our operations has left with no users."""
 
 from collections.abc import Callable, Iterable
 from typing import TypeVar
@@ -10,7 +10,7 @@ Block = TypeVar("Block", bound=ID)
 
 
 def clear_away(blocks: Iterable[Block], is_ours: Callable[[Block], bool]) -> None:
-    """Removes ours. The user's get a fake user, without which Blender would not save them."""
+    """Removes the unused blocks that are ours. The user's get a fake user, so that Blender still saves them."""
     ours = []
     for block in blocks:
         if block.users or block.library:
