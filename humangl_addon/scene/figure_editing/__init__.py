@@ -1,1 +1,1 @@
-"""Edits a whole figure: its size, its body, its place, and copying or deleting it."""
+"""Edits whole figures: resizes them, changes their body, places them, copies them and deletes them."""

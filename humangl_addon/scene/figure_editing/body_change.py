@@ -1,4 +1,4 @@
-"""Gives a figure another body, on the joints that it has. One body must be the other with more parts."""
+"""Gives a figure another body, and reuses its joints. One of the two bodies must have all the parts of the other."""
 
 from collections.abc import Callable, Hashable, Sequence
 
@@ -27,6 +27,9 @@ from ..keying import beat_strips, clip_keys, keyed_motion, shared_actions
 from ..pose.posing import Poser
 from . import copy_and_delete, key_refitting
 
+# In the channel's units. Keyed values that differ by less than this count as the same.
+VALUE_TOLERANCE = 1e-6
+
 
 def can_change(old: Body, new: Body) -> bool:
     return old.parts.keys() <= new.parts.keys() or new.parts.keys() <= old.parts.keys()
@@ -35,7 +38,10 @@ def can_change(old: Body, new: Body) -> bool:
 def require_changeable(figure: Figure, new: Body) -> None:
     old, name = figure.body, figure.root.name
     if not can_change(old, new):
-        raise HumanGLError(f'"{name}" is {old.label}, whose joints are not those of {new.label}')
+        raise HumanGLError(
+            f'"{name}" has the body {old.label}, whose joints do not match those of {new.label}: '
+            "add a new figure instead"
+        )
     for joint in figure.members:
         part = data(joint).part if figures.role(joint) == figures.JOINT else None
         if part in old.parts and joint != figure.joints[part]:
@@ -47,50 +53,60 @@ def require_changeable(figure: Figure, new: Body) -> None:
 
 
 def change(chosen: Sequence[Figure], preset: str, progress: Callable[[int], None]) -> list[str]:
-    """Returns warnings. Each stage takes all the figures, since Blender walks the file to update or to remove."""
+    """Changes the body of these figures, and returns warnings.
+
+    Each stage handles all the figures at once, because every update or removal makes Blender visit the whole file.
+    """
     bpy.context.view_layer.update()
     changes = [_Change(figure, preset) for figure in chosen]
     for each in changes:
-        each.keep_the_user_s_work()
-    if folding := [each for each in changes if each.heirs]:
+        each.preserve_user_work()
+    if with_orphans := [each for each in changes if each.orphans]:
         with timeline.unkeyed_poses_kept(bpy.context):
-            for each in folding:
-                each.fold_keys()
-    # Removing is quickest before the many edits that follow, since Blender searches its queue of them.
-    copy_and_delete.remove({obj for each in changes for obj in each.detach_gone_parts()}, lambda _share: None)
+            for each in with_orphans:
+                each.merge_parent_keys()
+    # Removal comes before the many edits below, because Blender searches its queue of edits for each removal.
+    copy_and_delete.remove({obj for each in changes for obj in each.detach_removed_parts()}, lambda _fraction: None)
     builders: dict[Hashable, Builder] = {}
-    homes = Sharing(bpy.context.scene).collections_by_object()
+    collections = Sharing(bpy.context.scene).collections_by_object()
     for number, each in enumerate(changes):
         root = each.figure.root
-        key = tuple(homes[root] or root.users_collection), data(root).pivots
+        key = tuple(collections[root] or root.users_collection), data(root).pivots
         builders[key] = builders.get(key) or Builder(key[0], preset, key[1])
         each.rebuild(builders[key])
         progress(number)
     rebuilt = figures.figures_of(each.figure.root for each in changes)
-    key_refitting.refit([(each.played, each.lay_out(figure)) for each, figure in zip(changes, rebuilt)])
+    key_refitting.refit([(each.old_motion, each.lay_out(figure)) for each, figure in zip(changes, rebuilt)])
     return [warning for each in changes for warning in each.warnings]
 
 
 class _Change:
-    """Of one figure. Its methods are the stages, in order."""
+    """Changes the body of one figure. Its public methods are the stages, in order."""
 
     def __init__(self, figure: Figure, preset: str) -> None:
         self.figure, self.preset, self.old, self.new = figure, preset, figure.body, BODIES[preset]
         self.before = Poser(figure)
-        self.places, self.played = measurements.places_of(figure), key_refitting.read(self.before)
-        self.spaces = {name: measurements.applied_to_mesh(box) for name, box in figure.boxes.items()}
+        self.places, self.old_motion = measurements.places_of(figure), key_refitting.read(self.before)
+        self.applied_to_meshes = {name: measurements.applied_to_mesh(box) for name, box in figure.boxes.items()}
         self.box_bases = {box: box.matrix_basis.copy() for box in figure.boxes.values()}
-        self.gone = [name for name in self.old.parts if name not in self.new.parts]
-        # What hangs from a part that goes takes over that part's turn.
-        self.heirs = [part for part in self.old.table if part.parent in self.gone and part.name not in self.gone]
+        self.removed = [name for name in self.old.parts if name not in self.new.parts]
+        # An orphan is a part that stays while its parent is removed. It takes over its parent's rotation.
+        self.orphans = [
+            part for part in self.old.table if part.parent in self.removed and part.name not in self.removed
+        ]
         self.warnings: list[str] = []
 
-    def keep_the_user_s_work(self) -> None:
-        """On the parts that go: an edited box becomes a prop, props move up, and keys get a fake user."""
-        figure, folded, keyed = self.figure, {part.parent for part in self.heirs}, []
-        for name in self.gone:
+    def preserve_user_work(self) -> None:
+        """Saves the user's work on the parts that will be removed.
+
+        An edited box becomes a prop, props move to a part that stays, and actions get a fake user.
+        """
+        figure, merged, keyed = self.figure, {part.parent for part in self.orphans}, []
+        for name in self.removed:
             box = figure.boxes.get(name)
-            if box and (box.modifiers or not meshes.is_as_made(box, self.old.parts[name], self.spaces[name])):
+            if box and (
+                box.modifiers or not meshes.is_unedited(box, self.old.parts[name], self.applied_to_meshes[name])
+            ):
                 figure.members.remove(figure.boxes.pop(name))
                 figure.props.append(box)
                 box.property_unset("humangl")
@@ -99,7 +115,7 @@ class _Change:
                     f"{self.new.label} has no {label(name)}: the mesh that you edited is kept as a prop"
                 )
             self._move_props_up(name)
-            for action in _actions_to_keep(figure.joints[name], figure.boxes.get(name), name in folded):
+            for action in _actions_to_keep(figure.joints[name], figure.boxes.get(name), name in merged):
                 action.use_fake_user = True
                 keyed.append(name)
         if keyed:
@@ -107,23 +123,25 @@ class _Change:
                 f"{self.new.label} has no {label(keyed[0])}: its keys are kept in an action with a fake user"
             )
 
-    def fold_keys(self) -> None:
-        shared_actions.own_actions(self.figure)
-        for part in self.heirs:
-            _fold_keys(self.before, part)
+    def merge_parent_keys(self) -> None:
+        """Adds the keyed rotation of each removed parent to the keys of its orphans."""
+        shared_actions.unshare_actions(self.figure)
+        for part in self.orphans:
+            _merge_parent_keys(self.before, part)
 
-    def detach_gone_parts(self) -> list[Object]:
-        """Returns their joints and boxes, which nothing hangs from any more."""
+    def detach_removed_parts(self) -> list[Object]:
+        """Reparents the orphans, and returns the joints and boxes that can now be removed."""
         joints, boxes, start = self.figure.joints, self.figure.boxes, self.before.start
-        self.before.write(start.changed({part.name: _with_its_parent(start, part) for part in self.heirs}))
-        for part in self.heirs:
+        self.before.write(start.changed({part.name: _combined_with_parent(start, part) for part in self.orphans}))
+        for part in self.orphans:
             joints[part.name].parent = joints[self.new.parts[part.name].parent or ""]
-        gone = [obj for name in self.gone for obj in (joints.pop(name), boxes.pop(name, None)) if obj]
-        for obj in gone:
+        removed = [obj for name in self.removed for obj in (joints.pop(name), boxes.pop(name, None)) if obj]
+        for obj in removed:
             self.box_bases.pop(obj, None)
-        return gone
+        return removed
 
     def rebuild(self, builder: Builder) -> None:
+        """Adds the new parts, and gives the existing ones their new sizes, parents and meshes."""
         figure = self.figure
         data(figure.root).preset = self.preset
         for name, size in sizes_for(self.new, measurements.shape_of(figure.root)).items():
@@ -132,79 +150,91 @@ class _Change:
                 builder.add_part(figure, part, size, {name: data(figure.joints[part.parent or ""]).box_color[:]})
                 continue
             joint, stored = figure.joints[name], data(figure.joints[name])
-            stored.box_size, stored.base_size = np.divide(stored.box_size, stored.base_size) * size, size
+            # A part that the user has resized keeps its ratio to its base size.
+            stored.box_size = np.divide(stored.box_size, stored.base_size) * size
+            stored.base_size = size
             if part.parent and joint.parent != figure.joints[part.parent]:
                 joint.parent = figure.joints[part.parent]
             if (box := figure.boxes.get(name)) is None:
                 continue
-            if meshes.is_as_made(box, self.old.parts[name], self.spaces[name]):
+            if meshes.is_unedited(box, self.old.parts[name], self.applied_to_meshes[name]):
                 meshes.remake(box, part)
-                self.spaces[name] = None
+                self.applied_to_meshes[name] = None
             else:
                 self.warnings.append(f"The {label(name)} keeps the mesh that you edited")
 
     def lay_out(self, figure: Figure) -> Poser:
-        """`figure` has been gathered again since parts came and went."""
+        """Positions the joints, boxes and props. `figure` must have been gathered again after `rebuild`."""
         kept = self.places.keys() & self.new.parts.keys()
-        moves = {name: np.array(figure.joints[name].delta_location) - self.places[name].joint for name in kept}
+        user_offsets = {name: np.array(figure.joints[name].delta_location) - self.places[name].joint for name in kept}
         measurements.lay_out(figure)
-        for name, move in moves.items():
-            figure.joints[name].delta_location += Vector(move.tolist())
-            if space := self.spaces.get(name):
+        for name, offset in user_offsets.items():
+            figure.joints[name].delta_location += Vector(offset.tolist())
+            if applied := self.applied_to_meshes.get(name):
                 box = figure.boxes[name]
-                box.delta_scale = np.divide(box.delta_scale[:], space.to_scale()[:]).tolist()
-                box.delta_location -= box.delta_scale * space.translation
+                box.delta_scale = np.divide(box.delta_scale[:], applied.to_scale()[:]).tolist()
+                box.delta_location -= box.delta_scale * applied.translation
         for prop in figure.props:
             if prop.parent in self.box_bases and prop.parent_type == "OBJECT":
-                held = self.box_bases[prop.parent] @ prop.matrix_parent_inverse
-                prop.matrix_parent_inverse = prop.parent.matrix_basis.inverted_safe() @ held
+                prop_space = self.box_bases[prop.parent] @ prop.matrix_parent_inverse
+                prop.matrix_parent_inverse = prop.parent.matrix_basis.inverted_safe() @ prop_space
         after, relaxed = Poser(figure), pose_defaults.posed(self.new, {})
         after.write(after.start.changed({name: relaxed.rotation(name) for name in self.new.all_but(self.old.parts)}))
         return Poser(figure)
 
     def _move_props_up(self, name: str) -> None:
-        """To the nearest part that stays."""
-        figure, heir = self.figure, self.old.parts[name].parent
-        while heir and heir not in self.new.parts:
-            heir = self.old.parts[heir].parent
+        """Reparents the props of this part to the nearest ancestor that stays, without moving them."""
+        figure, ancestor = self.figure, self.old.parts[name].parent
+        while ancestor and ancestor not in self.new.parts:
+            ancestor = self.old.parts[ancestor].parent
         for prop in figure.props:
             if prop.parent in (figure.joints[name], figure.boxes.get(name)):
-                held, joint = transforms.parent_frame(prop), figure.joints[heir or ""]
+                parent_space, joint = transforms.parent_frame(prop), figure.joints[ancestor or ""]
                 prop.parent, prop.parent_type = joint, "OBJECT"
-                prop.matrix_parent_inverse = joint.matrix_world.inverted_safe() @ held
+                prop.matrix_parent_inverse = joint.matrix_world.inverted_safe() @ parent_space
 
 
-def _actions_to_keep(joint: Object, box: Object | None, is_folded: bool) -> list[Action]:
-    """Those of the user's strips, and any other that moves the part."""
+def _actions_to_keep(joint: Object, box: Object | None, is_merged: bool) -> list[Action]:
+    """Returns the actions of the user's NLA strips, and any active action that moves the part.
+
+    If `is_merged`, the joint's active action is left out, because its rotation goes into the keys of an orphan.
+    """
     owners = [joint, box] if box else [joint]
     pushed_down = [strip.action for obj in owners for strip in actions.all_strips_of(obj)]
-    moving = [obj.animation_data.action for obj in owners if _moves(obj) and not (is_folded and obj == joint)]
+    moving = [
+        obj.animation_data.action for obj in owners if _has_changing_keys(obj) and not (is_merged and obj == joint)
+    ]
     found = (*pushed_down, *moving)
     return [action for action in found if action and action.is_editable and action != beat_strips.action_of(joint)]
 
 
-def _with_its_parent(pose: Pose, part: Part) -> LocalRotations:
+def _combined_with_parent(pose: Pose, part: Part) -> LocalRotations:
     return rot.multiply(pose.rotation(part.parent or ""), pose.rotation(part.name))
 
 
-def _fold_keys(poser: Poser, part: Part) -> None:
-    joint, above = poser.joints[part.name], poser.joints[part.parent or ""]
+def _merge_parent_keys(poser: Poser, part: Part) -> None:
+    joint, parent = poser.joints[part.name], poser.joints[part.parent or ""]
     path = actions.rotation_channel(joint)
-    shared_actions.own_strips(joint)
+    shared_actions.unshare_strips(joint)
     for number, take in enumerate(key_refitting.takes(poser, joint)):
-        turning = [c for each in (joint, above) for c in take.get(each, ()) if c.data_path.startswith("rotation")]
-        if not turning:
+        rotation_curves = [
+            c for each in (joint, parent) for c in take.get(each, ()) if c.data_path.startswith("rotation")
+        ]
+        if not rotation_curves:
             continue
-        frames = np.unique(np.concatenate([keyframes.frames_of(curve) for curve in turning]))
+        frames = np.unique(np.concatenate([keyframes.frames_of(curve) for curve in rotation_curves]))
         played = keyed_motion.from_curves(poser, take, frames)
-        if np.abs(played.rotation(part.parent or "")[:, 1:]).max() < 1e-6:
+        parent_is_unrotated = np.abs(played.rotation(part.parent or "")[:, 1:]).max() < VALUE_TOLERANCE
+        if parent_is_unrotated:
             continue
-        values = rotation_values(joint, _with_its_parent(played, part), rotation_modes.value_at(joint, path, frames[0]))
+        first_value = rotation_modes.value_at(joint, path, frames[0])
+        values = rotation_values(joint, _combined_with_parent(played, part), first_value)
         if number == 0 and not actions.curves_for(joint, path):
             clip_keys.key_channel(joint, path, frames, values)
         for curve in (curve for curve in take[joint] if curve.data_path == path):
             keyframes.rewrite(curve, frames, values[:, curve.array_index])
 
 
-def _moves(joint: Object) -> bool:
-    return any(np.ptp(keyframes.read(c, "co")[:, 1]) > 1e-6 for c in actions.curves_of(joint) if len(c.keyframe_points))
+def _has_changing_keys(joint: Object) -> bool:
+    keyed = (curve for curve in actions.curves_of(joint) if len(curve.keyframe_points))
+    return any(np.ptp(keyframes.read(curve, "co")[:, 1]) > VALUE_TOLERANCE for curve in keyed)

@@ -17,20 +17,26 @@ from ..figure.scene_sharing import Sharing
 from ..keying import beat_strips
 from ..transforms import parent_frame
 
-# Takes the number of figures that are done.
+# A progress callback takes the number of figures that are done.
 Progress = Callable[[float], None]
-NUMBERING = re.compile(r"\.\d+")
+NUMBER_SUFFIX = re.compile(r"\.\d+")  # Blender adds this to a name that is taken, as in "Adult.001"
+# These are the fractions of the work that `remove` reports as done.
+PROGRESS_AFTER_GATHERING = 0.2
+PROGRESS_AFTER_REMOVAL = 0.7
+# If a matrix changes by more than this when it is stored in an object's channels, it has a shear.
+SHEAR_TOLERANCE = 1e-4
+HOLDER_DISPLAY_SIZE = 0.1  # scene units
 
 
 def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> list[Object]:
-    """Returns the copies' roots. Unlike Shift+D, it takes hidden parts along."""
+    """Copies the figures and returns the new roots. Unlike Shift+D, it copies hidden parts too."""
     sharing = Sharing(scene)
     collections = sharing.collections_by_object()
     copies: dict[Object, Object] = {}
     for number, figure in enumerate(figures):
         copies |= _copy_objects(figure)
         progress(number)
-    # Asked before anything is linked, since each question after a link rebuilds the view layer.
+    # This is read before anything is linked, because `hide_get` rebuilds the view layer after each link.
     hidden = [(obj, layer) for layer in scene.view_layers for obj in copies if obj.hide_get(view_layer=layer)]
     for original, copy in copies.items():
         for collection in sharing.homes_like(collections[original]):
@@ -38,14 +44,14 @@ def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> li
         if original.parent in copies:
             # Setting a parent clears the parent inverse.
             copy.parent, copy.matrix_parent_inverse = copies[original.parent], original.matrix_parent_inverse
-        _point_at_copies(copy, copies)
+        _remap_targets(copy, copies)
     for original, layer in hidden:
         copies[original].hide_set(True, view_layer=layer)
     return [copies[figure.root] for figure in figures]
 
 
 def delete(figures: Sequence[Figure], scene: Scene, progress: Progress) -> None:
-    """A figure that another scene has too only leaves this one."""
+    """Deletes the figures and unparents their props. A figure that is also used elsewhere only leaves this scene."""
     sharing = Sharing(scene)
     collections, elsewhere = sharing.collections_by_object(), sharing.kept_elsewhere()
     for figure in figures:
@@ -58,27 +64,27 @@ def delete(figures: Sequence[Figure], scene: Scene, progress: Progress) -> None:
                 )
     members = {member for figure in figures for member in figure.members}
     kept = {member for figure in figures if not elsewhere.isdisjoint(figure.members) for member in figure.members}
-    # A prop that goes on with its figure in another scene stays on it.
+    # A prop stays parented if both it and its figure remain in another scene.
     elsewhere.update(obj for collection in sharing.other_scenes for obj in collection.objects)
     props = [prop for figure in figures for prop in figure.props if prop not in members]
-    frames = {prop: _frame_of(prop) for prop in props if not (prop.parent in kept and prop in elsewhere)}
-    for prop, frame in frames.items():
-        _release(prop, frame, collections[prop] or prop.users_collection)
+    spaces = {prop: _parent_space_of(prop) for prop in props if not (prop.parent in kept and prop in elsewhere)}
+    for prop, parent_space in spaces.items():
+        _unparent(prop, parent_space, collections[prop] or prop.users_collection)
     for member in kept:
         for collection in collections[member]:
             collection.objects.unlink(member)
-    remove(members - kept, lambda share: progress(share * len(figures)))
+    remove(members - kept, lambda fraction: progress(fraction * len(figures)))
 
 
 def _copy_objects(figure: Figure) -> dict[Object, Object]:
-    # The user's own objects come too, where the chain runs through them.
+    # A user's own object is copied too if it lies between two members in the parent chain.
     members = set(figure.members)
-    links = (takewhile(lambda obj: obj not in members, ancestors(member)) for member in figure.members[1:])
-    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *links))}
-    players = _players(copies.values())
-    actions = {action: action.copy() for action in {player.action for player in players}}
-    for player in players:
-        player.action = actions[player.action]
+    objects_between = (takewhile(lambda obj: obj not in members, ancestors(member)) for member in figure.members[1:])
+    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *objects_between))}
+    action_users = _action_users(copies.values())
+    actions = {action: action.copy() for action in {user.action for user in action_users}}
+    for user in action_users:
+        user.action = actions[user.action]
     for copy in copies.values():
         if (action := beat_strips.action_of(copy)) is not None:
             data(copy).beats_action = actions.get(action)
@@ -88,38 +94,43 @@ def _copy_objects(figure: Figure) -> dict[Object, Object]:
 
 
 def remove(members: set[Object], progress: Callable[[float], None]) -> None:
-    shapes = {member.data for member in members if isinstance(member.data, Mesh)}
-    paints = materials.used_by(members) | {paint for mesh in shapes for paint in mesh.materials if paint}
-    performed = set(filter(None, map(beat_strips.action_of, members)))
-    actions = {player.action for player in _players(members)} | performed
-    names = {NUMBERING.sub("", member.name) for member in members}
-    endings = tuple({f" {part}Action" for member in members if (part := data(member).part)})
+    """Removes the objects from the file, with the meshes, actions and materials that we made and nothing else uses."""
+    box_meshes = {member.data for member in members if isinstance(member.data, Mesh)}
+    box_materials = materials.used_by(members) | {
+        material for mesh in box_meshes for material in mesh.materials if material
+    }
+    beats_actions = set(filter(None, map(beat_strips.action_of, members)))
+    actions = {user.action for user in _action_users(members)} | beats_actions
+    names = {NUMBER_SUFFIX.sub("", member.name) for member in members}
+    name_endings = tuple({f" {part}Action" for member in members if (part := data(member).part)})
 
-    def is_the_figure_s(action: Action) -> bool:
-        """Keying names an action after its object. The user named any other, or made it for something else."""
-        name = NUMBERING.sub("", action.name)
-        is_keyed = name.endswith(endings) or (name.endswith("Action") and name.removesuffix("Action") in names)
-        return is_keyed or action in performed
+    def belongs_to_figure(action: Action) -> bool:
+        """Keying names an action after its object. Any other name means that the action is the user's own."""
+        name = NUMBER_SUFFIX.sub("", action.name)
+        is_keyed = name.endswith(name_endings) or (name.endswith("Action") and name.removesuffix("Action") in names)
+        return is_keyed or action in beats_actions
 
-    progress(0.2)
+    progress(PROGRESS_AFTER_GATHERING)
     bpy.data.batch_remove(list(members))
-    progress(0.7)
-    unused_data.clear_away(shapes, meshes.is_ours)
-    unused_data.clear_away(actions, is_the_figure_s)
-    materials.release(paints)
+    progress(PROGRESS_AFTER_REMOVAL)
+    unused_data.clear_away(box_meshes, meshes.is_ours)
+    unused_data.clear_away(actions, belongs_to_figure)
+    materials.release(box_materials)
 
 
-def _players(objects: Iterable[Object]) -> list[Any]:
-    """Whatever holds an action for these objects: their animation data, and their NLA strips."""
+def _action_users(objects: Iterable[Object]) -> list[Any]:
+    """Returns everything that holds an action for these objects: their animation data and their NLA strips."""
     animations = [obj.animation_data for obj in objects if obj.animation_data]
-    held = [strip for animation in animations for track in animation.nla_tracks for strip in track.strips]
-    for strip in held:
-        held += strip.strips
-    players: list[Any] = [*animations, *held]
-    return [player for player in players if player.action]
+    strips = [strip for animation in animations for track in animation.nla_tracks for strip in track.strips]
+    # The list grows during the loop, so that it also reaches the strips inside meta strips.
+    for strip in strips:
+        strips += strip.strips
+    users: list[Any] = [*animations, *strips]
+    return [user for user in users if user.action]
 
 
-def _point_at_copies(copy: Object, copies: dict[Object, Object]) -> None:
+def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
+    """Redirects the copy's constraints and drivers from the original objects to their copies."""
     for constraint in copy.constraints:
         if (target := getattr(constraint, "target", None)) in copies:
             constraint.target = copies[target]  # type: ignore[attr-defined]
@@ -129,27 +140,27 @@ def _point_at_copies(copy: Object, copies: dict[Object, Object]) -> None:
                 driver_target.id = copies[driver_target.id]
 
 
-def _frame_of(obj: Object) -> Matrix:
-    """Blender leaves the world matrix of a disabled or excluded object stale."""
+def _parent_space_of(obj: Object) -> Matrix:
+    """Works like `parent_frame`, but also for a disabled or excluded object, whose world matrix is out of date."""
     parent = obj.parent
     if parent is None or (parent.visible_get() and obj.visible_get()):
         return parent_frame(obj)
-    above = parent.matrix_world if parent.visible_get() else _frame_of(parent) @ parent.matrix_basis
-    return above @ obj.matrix_parent_inverse
+    parent_world = parent.matrix_world if parent.visible_get() else _parent_space_of(parent) @ parent.matrix_basis
+    return parent_world @ obj.matrix_parent_inverse
 
 
-def _release(prop: Object, frame: Matrix, collections: Iterable[Collection]) -> None:
-    """Unparents a prop where it stands."""
+def _unparent(prop: Object, parent_space: Matrix, collections: Iterable[Collection]) -> None:
+    """Unparents a prop without moving it."""
     basis = prop.matrix_basis.copy()
     prop.parent = None
     if not (prop.animation_data and (prop.animation_data.action or prop.animation_data.drivers)):
-        prop.matrix_basis = frame @ basis
-        if np.allclose(np.array(prop.matrix_basis), np.array(frame @ basis), atol=1e-4):
+        prop.matrix_basis = parent_space @ basis
+        if np.allclose(np.array(prop.matrix_basis), np.array(parent_space @ basis), atol=SHEAR_TOLERANCE):
             return
         prop.matrix_basis = basis
-    # Its own channels cannot hold a shear, and its keys would overwrite them: an Empty holds it instead.
+    # The prop's channels cannot hold a shear, and its keys would overwrite them. So an Empty becomes its parent.
     holder = bpy.data.objects.new(f"{prop.name} Holder", None)
-    holder.empty_display_size = 0.1
+    holder.empty_display_size = HOLDER_DISPLAY_SIZE
     for collection in collections:
         collection.objects.link(holder)
-    prop.parent, prop.parent_type, prop.matrix_parent_inverse = holder, "OBJECT", frame
+    prop.parent, prop.parent_type, prop.matrix_parent_inverse = holder, "OBJECT", parent_space

@@ -1,4 +1,4 @@
-"""Places figures by their roots: clear of whatever stands at the cursor, or upright."""
+"""Places figures by their roots: it moves a new figure clear of obstacles, or stands a figure upright."""
 
 import numpy as np
 from bpy.types import Context, Object
@@ -16,17 +16,18 @@ from ..keying import auto_keying
 from ..world.scenery import is_scenery
 from ..world.solids import Solids
 
-# In heights of what steps aside: the room that it leaves, each step of its search, and how far it searches.
-GAP = 0.35
-STRIDE = 0.1
-FURTHEST = 10
-# Of the height. Anything lower is ground.
-KNEE = 0.2
+# These four are in heights of the figures that are being placed.
+GAP = 0.35  # the space that is left beside an obstacle
+SEARCH_STEP = 0.1  # one step of the search for free space
+MAX_SEARCH_DISTANCE = 10  # the search gives up beyond this distance
+KNEE_HEIGHT = 0.2  # anything lower than this counts as ground
+RAYS_PER_SIDE = 4  # the collision test casts a square grid of rays along each axis
+UPRIGHT_TOLERANCE = 1e-9  # a root is upright if the cosine of its tilt is this close to 1
 SOLID_TYPES = {"MESH", "CURVE", "SURFACE", "META", "FONT", "CURVES", "POINTCLOUD", "VOLUME"}
 
 
 def figure_bounds(context: Context) -> dict[Object, Bounds]:
-    """By root, around the boxes that show. A walker is where it has got to."""
+    """Returns the bounds of each figure's visible boxes on the current frame, by root."""
     figure_arrays = figure_cache.for_scene(context.scene).figure_arrays
     shown = np.array([box.visible_get() for box in figure_arrays.boxes], bool)
     if not shown.any():
@@ -36,7 +37,7 @@ def figure_bounds(context: Context) -> dict[Object, Bounds]:
 
 
 def scenery_bounds(context: Context) -> list[Bounds]:
-    """Around each visible thing that is no part of a figure, instances included."""
+    """Returns the bounds of each visible object or instance that is not part of a figure."""
     found = []
     for instance in context.evaluated_depsgraph_get().object_instances:
         obj = instance.object
@@ -48,48 +49,52 @@ def scenery_bounds(context: Context) -> list[Bounds]:
 
 
 def step_aside(context: Context, roots: list[Object]) -> None:
-    """If other figures stand where these do, or if a single one stands in something solid."""
+    """Moves these figures along X if they overlap other figures. A single figure also moves out of solid scenery."""
     others = figure_bounds(context)
-    if not (own := [others.pop(root) for root in roots if root in others]):
+    if not (own_bounds := [others.pop(root) for root in roots if root in others]):
         return
-    wanted, obstacles = layout.around(np.array(own)), np.reshape(list(others.values()), (-1, 2, 3))
+    wanted, obstacles = layout.around(np.array(own_bounds)), np.reshape(list(others.values()), (-1, 2, 3))
     height, solids = float(np.ptp(wanted[:, 2])), Solids.shown(context, is_scenery)
     distance = clear_of_figures = layout.distance_to_room(wanted, obstacles, GAP * height)
     margin = 0.0
     while len(roots) == 1 and _meets_a_surface(solids, wanted + distance * rot.X, margin):
-        distance, margin = distance + STRIDE * height, GAP * height
+        distance, margin = distance + SEARCH_STEP * height, GAP * height
         distance += layout.distance_to_room(wanted + distance * rot.X, obstacles, GAP * height)
-        if distance > clear_of_figures + FURTHEST * height:
+        if distance > clear_of_figures + MAX_SEARCH_DISTANCE * height:
             distance = clear_of_figures
             break
     _move(context, roots, distance)
 
 
 def _meets_a_surface(solids: Solids, bounds: Bounds, margin: float) -> bool:
-    """By rays through the body above the knees, since a room or a hill around the figure is no reason to move."""
+    """Returns whether any surface passes through the bounds above knee height.
+
+    It casts rays instead of comparing bounds, because a room or a hill around the figure is no reason to move.
+    """
     low, high = bounds[0] - margin * rot.X, bounds[1]
-    low[2] += KNEE * (high[2] - low[2])
-    shares = np.stack(np.meshgrid(*[np.linspace(0, 1, 4)] * 3), axis=-1).reshape(-1, 3)
+    low[2] += KNEE_HEIGHT * (high[2] - low[2])
+    unit_grid = np.stack(np.meshgrid(*[np.linspace(0, 1, RAYS_PER_SIDE)] * 3), axis=-1).reshape(-1, 3)
     for axis in np.eye(3):
-        starts = low + np.unique(shares * (1 - axis), axis=0) * (high - low)
+        starts = low + np.unique(unit_grid * (1 - axis), axis=0) * (high - low)
         if np.isfinite(solids.cast(starts, axis * (high - low), 1.0).distances).any():
             return True
     return False
 
 
 def stand_upright(context: Context, roots: list[Object]) -> None:
-    """Takes the tilt out of each root's own rotation, and keeps its heading."""
+    """Removes the tilt from each root's own rotation, and keeps its heading."""
     for root in roots:
         rotation = BulkAccess([root]).channels().rotation()
-        # Seen from above, the figure's left keeps its direction.
+        # Seen from above, the figure's left-right axis keeps its direction.
         upright = rot.about(rot.Z, heading_by_left(rot.rotate(rotation, rot.X)))
-        if rot.rotate(rotation, rot.Z)[0, 2] < 1 - 1e-9 and not any(root.lock_rotation):
+        if rot.rotate(rotation, rot.Z)[0, 2] < 1 - UPRIGHT_TOLERANCE and not any(root.lock_rotation):
             path = actions.rotation_channel(root)
             with auto_keying.editing(context, [root], path):
                 setattr(root, path, rotation_values(root, upright, np.array(getattr(root, path)))[0].tolist())
 
 
 def move_to_room(context: Context, roots: list[Object], wanted: Bounds, obstacles: list[Bounds]) -> None:
+    """Moves the roots along X until the bounds `wanted` overlap no obstacle."""
     distance = layout.distance_to_room(wanted, np.reshape(obstacles, (-1, 2, 3)), GAP * np.ptp(wanted[:, 2]))
     _move(context, roots, distance)
 

@@ -1,6 +1,6 @@
-"""Changes the sizes of a figure that exists.
+"""Changes the shape and the part sizes of an existing figure.
 
-Proportions live in the delta channels. The ordinary channels belong to the user and their keys.
+The proportions are stored in the delta channels. The ordinary channels belong to the user and the user's keys.
 """
 
 from collections.abc import Iterator, Sequence
@@ -13,13 +13,16 @@ from mathutils import Matrix
 from ...core.body.proportions import Shape, sizes_for
 from ...core.math.arrays import Scales
 from ..figure.figures import Figure, data, figure_of, with_twin
-from ..figure.measurements import _marked, places_of, store_shape
+from ..figure.measurements import places_of, resize_markers, store_shape
 from ..pose.posing import Poser
 from . import key_refitting
 
+# As a fraction of the part's size. A smaller offset of a joint is rounding noise, and not a move by the user.
+MIN_USER_OFFSET = 1e-5
+
 
 def set_shape(figures: Sequence[Figure], shape: Shape) -> None:
-    """A part that the user has resized keeps its ratio to the size that the shape gives it."""
+    """Applies a shape. A part that the user has resized keeps its ratio to the size that the shape gives it."""
     with _reshaping(figures):
         for figure in figures:
             store_shape(figure.root, shape)
@@ -37,13 +40,16 @@ def set_size(joint: Object, size: Sequence[float]) -> None:
 
 
 def reset_parts(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
-    """Each figure comes with the joints to reset."""
+    """Resets the size and the transform of parts. Each entry of `parts` is a figure and the joints to reset in it."""
     for figure, joints in parts:
-        # Affect Only Parents has held the joints below where they were. After Ctrl+A the box is held too.
-        turned_alone = [e for e in joints if all(box.matrix_parent_inverse == Matrix() for box in figure.boxes_of(e))]
-        for below in figure.joints.values():
-            if below.parent in turned_alone:
-                below.matrix_parent_inverse = Matrix()
+        # Affect Only Parents leaves parent inverses on the child joints, and these are cleared here.
+        # If the box has one too, they come from Ctrl+A and must stay.
+        rotated_alone = [
+            each for each in joints if all(box.matrix_parent_inverse == Matrix() for box in figure.boxes_of(each))
+        ]
+        for child in figure.joints.values():
+            if child.parent in rotated_alone:
+                child.matrix_parent_inverse = Matrix()
     with _reshaping([figure for figure, _ in parts]):
         for figure, joints in parts:
             for joint in joints:
@@ -56,23 +62,24 @@ def reset_parts(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
 
 @contextmanager
 def _reshaping(figures: Sequence[Figure]) -> Iterator[None]:
-    """Moves the joints to fit the sizes that are set inside it, and keeps the figures on their floors."""
-    # A cut-off limb has no place in the body's table, but its own box still follows.
+    """Moves the joints to fit the sizes that are set inside the `with` block, and keeps the figures on their floors."""
+    # The joints of a cut-off limb cannot be laid out, but its boxes can still be resized.
     rooted = [figure for figure in figures if figure.has_root]
     readings = [key_refitting.read(Poser(figure)) for figure in rooted if figure.is_whole and figure.root.is_editable]
     old_places = [places_of(figure) for figure in rooted]
     yield
     for figure, places in zip(rooted, old_places):
-        for name, place in _marked(figure).items():
+        for name, place in resize_markers(figure).items():
             if joint := figure.joints.get(name):
-                # Transforms to Deltas leaves the user's own move here.
-                own = np.array(joint.delta_location) - places[name].joint
-                joint.delta_location = (place.joint + own * (np.abs(own) > 1e-5 * place.size.max())).tolist()
+                # Transforms to Deltas adds the user's own move to the delta location, and that move must stay.
+                user_offset = np.array(joint.delta_location) - places[name].joint
+                is_moved = np.abs(user_offset) > MIN_USER_OFFSET * place.size.max()
+                joint.delta_location = (place.joint + user_offset * is_moved).tolist()
     key_refitting.refit([(before, Poser(before.poser.figure)) for before in readings])
 
 
 def _resize(figure: Figure, joint: Object, size: Scales) -> None:
-    """By the ratio, since Ctrl+A may have moved the old size and offset into the mesh."""
+    """Scales the box by the ratio of the sizes, because Ctrl+A may have moved its old size and offset into the mesh."""
     old = np.array(data(joint).box_size)
     data(joint).box_size = size.tolist()
     for box in figure.boxes_of(joint):
