@@ -1,6 +1,6 @@
-"""A performance's keys: on each joint, one action in an NLA track of our own, under the user's action.
+"""Stores the keys of a performance. Each joint has one action in our own NLA track, below the user's action.
 
-The joint points to that action. A copy of the action has nothing pointing to it, and so is the user's.
+The joint has a pointer to that action. Nothing points to a copy of the action, so a copy counts as the user's.
 """
 
 from collections.abc import Iterable, Mapping
@@ -19,9 +19,9 @@ from ..figure.figures import JOINT, Figure, data, role
 
 TRACK = "HumanGL Beats"
 SLOT = "Joint"
-# The joint's pointer and its strip.
+# An action that is not shared has two users: the joint's pointer and our strip.
 OWN_USERS = 2
-# By data path and index: the frames and the values of a curve.
+# This maps each curve's data path and array index to its frames and its values.
 Keys = Mapping[tuple[str, int], tuple[Signal, ...]]
 
 
@@ -30,7 +30,7 @@ def action_of(obj: Object) -> Any:
 
 
 def strip_of(joint: Object) -> Any:
-    """If the user has made more strips of our action, ours is the one on our track."""
+    """Returns the strip that plays our action. If the user has added more such strips, the one on our track wins."""
     if (action := action_of(joint)) is None or not joint.animation_data:
         return None
     tracks = sorted(joint.animation_data.nla_tracks, key=lambda track: not track.name.startswith(TRACK))
@@ -38,50 +38,52 @@ def strip_of(joint: Object) -> Any:
 
 
 def is_shared(joint: Object) -> bool:
-    """Whether something else plays our action too, such as a copy of the figure."""
+    """Returns whether our action is linked, or is also used by something else, such as a copy of the figure."""
     action = action_of(joint)
     return bool(strip_of(joint)) and (action.users - action.use_fake_user > OWN_USERS or not action.is_editable)
 
 
 def can_rewrite(joint: Object) -> bool:
-    """Whether its keys can be replaced with no new datablock, and with no effect on anything else."""
+    """Returns whether the joint's baked keys can be replaced without a new datablock and without side effects."""
     return strip_of(joint) is not None and not is_shared(joint) and not joint.animation_data.use_tweak_mode
 
 
 def has_keys(joint: Object) -> bool:
-    """In the user's action."""
+    """Returns whether the user's action on the joint has any keys."""
     return any(len(curve.keyframe_points) for curve in actions.curves_of(joint))
 
 
 def takes_corrections(joint: Object) -> bool:
-    """Whether the user's action adds to a performance, where it would otherwise replace it."""
+    """Returns whether the user's action is added on top of a performance, instead of replacing it."""
     return strip_of(joint) is not None and joint.animation_data.action_blend_type == "COMBINE"
 
 
 def covered_frames(joints: Iterable[Object]) -> tuple[int, int] | None:
-    """Where the user's own keys play in place of the performance."""
+    """Returns the first and last frame on which the user's own keys replace the performance, if they do."""
     covering = [joint for joint in joints if strip_of(joint) and not takes_corrections(joint)]
-    ends = [end for j in covering for c in actions.curves_of(j) if len(c.keyframe_points) for end in c.range()[:]]
+    curves = [curve for joint in covering for curve in actions.curves_of(joint) if len(curve.keyframe_points)]
+    ends = [end for curve in curves for end in curve.range()[:]]
     return (round(min(ends)), round(max(ends))) if ends else None
 
 
 def let_keys_cover(joint: Object) -> None:
-    """On their own frames only."""
+    """Makes the user's action replace the performance, but only within that action's frame range."""
     if strip_of(joint):
         joint.animation_data.action_blend_type, joint.animation_data.action_extrapolation = "REPLACE", "NOTHING"
 
 
 def let_keys_correct(joint: Object) -> None:
+    """Makes the user's action add to the performance on all frames."""
     if strip_of(joint) and not takes_corrections(joint):
         joint.animation_data.action_blend_type, joint.animation_data.action_extrapolation = "COMBINE", "HOLD"
 
 
 def prepare(figure: Figure) -> None:
-    """Gives each joint a strip and an action of its own. It makes datablocks, so it needs an undo step."""
+    """Gives each joint its own strip and action. This creates datablocks, so it must run inside an undo step."""
     blank: Any = None
     for joint in figure.joints.values():
         if strip_of(joint) is None:
-            # Adding a slot takes longer the more the file holds, and copying an action does not.
+            # Copying an action is faster than making one, because adding a slot is slow in a large file.
             blank = blank.copy() if blank else actions.new_action(f"{joint.name} Beats", SLOT)
             _add_strip(joint, blank, data(figure.root).start_frame)
         elif is_shared(joint):
@@ -98,7 +100,7 @@ def unshare(joint: Object) -> None:
 
 
 def write(figure: Figure, clip: Pose, first_frame: int) -> None:
-    """Into the strips that `prepare` has made. `clip.shift` is in the units of the top joint's location."""
+    """Writes the clip into the strips that `prepare` has made. `clip.shift` is in the top joint's location units."""
     frames = first_frame + np.arange(clip.frame_count)
     for name in clip.body.parts:
         joint = figure.joints[name]
@@ -116,18 +118,18 @@ def write(figure: Figure, clip: Pose, first_frame: int) -> None:
 
 def replace_keys(joint: Object, keys: Keys, span: tuple[float, float]) -> None:
     strip = strip_of(joint)
-    held = actions.curves_in(strip)
-    for curve in [curve for curve in held if (curve.data_path, curve.array_index) not in keys]:
-        held.remove(curve)
+    curves = actions.curves_in(strip)
+    for curve in [curve for curve in curves if (curve.data_path, curve.array_index) not in keys]:
+        curves.remove(curve)
     for (path, index), (frames, values) in keys.items():
-        keyframes.replace(held.find(path, index=index) or held.new(path, index=index), frames, values)
+        keyframes.replace(curves.find(path, index=index) or curves.new(path, index=index), frames, values)
     _set_span(strip, *span)
     strip.action.update_tag()
     joint.update_tag(refresh={"OBJECT", "TIME"})
 
 
 def remove(joints: Iterable[Object]) -> None:
-    """It frees datablocks, so it needs an undo step."""
+    """Removes the joints' strips and actions. This frees datablocks, so it must run inside an undo step."""
     released = set()
     for joint in filter(action_of, joints):
         released.add(action_of(joint))
@@ -144,7 +146,7 @@ def _remove_strip(joint: Object, strip: Any) -> None:
     track.strips.remove(strip)
     if not track.strips:
         animation.nla_tracks.remove(track)
-    # Corrections stay what they are, for the next performance.
+    # An action that holds corrections keeps its blend mode, so that they apply to the next performance.
     if not has_keys(joint):
         animation.action_blend_type = "REPLACE"
     animation.action_extrapolation = "HOLD"
@@ -153,20 +155,20 @@ def _remove_strip(joint: Object, strip: Any) -> None:
 def _add_strip(joint: Object, action: Action, first_frame: int) -> None:
     remove([joint])
     animation = joint.animation_data or joint.animation_data_create()
-    has_others, is_new_to_keys = bool(actions.strips_of(joint)), animation.action_blend_type == "REPLACE"
+    has_other_strips, keys_replace = bool(actions.strips_of(joint)), animation.action_blend_type == "REPLACE"
     track = animation.nla_tracks.new()
     action.name, data(joint).beats_action = f"{joint.name} Beats", action
     strip = track.strips.new("Beats", first_frame, action)
     actions.play_only_slot(strip)
-    # Whatever was done to it by hand would be lost at the next bake.
+    # The track is locked, because the next bake would overwrite any manual edit.
     track.name, track.lock, track.select, strip.select = TRACK, True, False, False
-    strip.extrapolation = "NOTHING" if has_others else "HOLD"
-    if is_new_to_keys:
+    strip.extrapolation = "NOTHING" if has_other_strips else "HOLD"
+    if keys_replace:
         let_keys_cover(joint)
 
 
 def _set_span(strip: Any, first: float, last: float) -> None:
-    """Each end is clamped by the other, so the order matters."""
+    """Sets the strip's frame range. Blender clamps each end by the other, so the order of the writes matters."""
     if (strip.action_frame_start, strip.action_frame_end, strip.frame_start, strip.frame_end) != (first, last) * 2:
         strip.action_frame_end = max(last, strip.action_frame_end)
         strip.action_frame_start, strip.action_frame_end = first, last

@@ -1,4 +1,4 @@
-"""The one place where joint transforms become keyframes."""
+"""Writes a clip, or one channel's values, as keyframes in the user's actions."""
 
 from typing import Any
 
@@ -14,7 +14,10 @@ from . import beat_strips, pose_keys, shared_actions
 
 
 def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
-    """Keys outside the clip's frames stay, and so do their poses. Returns how many inside them were replaced."""
+    """Keys the clip from `first_frame` on, and returns how many old keys it replaced.
+
+    Keys outside the clip's frames stay, and so do their poses.
+    """
     frames, replaced = first_frame + np.arange(clip.frame_count, dtype=float), 0
     for joint in figure.joints.values():
         beat_strips.let_keys_cover(joint)
@@ -29,26 +32,26 @@ def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
             for channel, values in channels.items():
                 for index, (column, moves) in enumerate(keyframes.columns_of(values)):
                     curve = actions.ensure_curve(joint, channel, index)
-                    # One curve marks the clip's frames, however still it is.
+                    # One curve gets a key on every frame even if it is constant, to mark the clip's frames.
                     is_marker = is_top and (channel, index) == (path, 0)
                     if is_marker or moves:
                         replaced += keyframes.write(curve, frames, column)
                     else:
-                        replaced += _write_still(joint, curve, frames, column[0])
-            _tag(joint)
+                        replaced += _write_constant(joint, curve, frames, column[0])
+            _tag_for_update(joint)
     return replaced
 
 
 def key_channel(obj: Object, path: str, frames: Signal, values: Table) -> int:
-    """On every frame, for an object that is no part of a figure."""
+    """Keys one channel of an object on all these frames, and returns how many old keys it replaced."""
     shared_actions.ensure_actions([obj])
     replaced = sum(keyframes.write(actions.ensure_curve(obj, path, i), frames, each) for i, each in enumerate(values.T))
-    _tag(obj)
+    _tag_for_update(obj)
     return replaced
 
 
-def _write_still(joint: Object, curve: Any, frames: Signal, value: float) -> int:
-    """One key, or one at each end where later keys or strips would take over too soon."""
+def _write_constant(joint: Object, curve: Any, frames: Signal, value: float) -> int:
+    """Keys a constant value with one key, or with a key at each end if other keys, strips or modifiers need that."""
     ends = frames[[0, -1]] if len(frames) > 1 else frames
     replaced, points = keyframes.write(curve, ends, np.full(len(ends), value)), curve.keyframe_points
     if len(points) == len(ends) == 2 and not actions.strips_of(joint) and not len(curve.modifiers):
@@ -56,6 +59,6 @@ def _write_still(joint: Object, curve: Any, frames: Signal, value: float) -> int
     return replaced
 
 
-def _tag(obj: Object) -> None:
+def _tag_for_update(obj: Object) -> None:
     obj.animation_data.action.update_tag()
     obj.update_tag(refresh={"OBJECT", "TIME"})

@@ -1,4 +1,7 @@
-"""Keys that are set by hand over a performance. They add to it, and neutral keys on either side ease them out."""
+"""Handles corrections, which are keys that the user sets on top of a performance.
+
+A correction adds to the performance. Generated keys with neutral values on both sides ease it in and out.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,7 +15,7 @@ from ..animation import actions, keyframes
 from ..bulk_access import NEUTRAL
 from . import beat_strips
 
-EASE = 0.5  # seconds
+EASE_TIME = 0.5  # seconds
 
 
 def exist(joints: Iterable[Object]) -> bool:
@@ -21,45 +24,50 @@ def exist(joints: Iterable[Object]) -> bool:
 
 @contextmanager
 def eased(joints: Iterable[Object], frame: float) -> Iterator[None]:
-    """Around keying these joints on that frame. Blender works out what each key must add."""
+    """Eases the keys that the `with` block sets on this frame. Blender works out the offset that each key holds."""
     joints = list(joints)
     # A correction that is posed again keeps its easing, which the user may have changed.
-    known = {
-        _name_of(joint, curve) for joint in joints for curve in actions.curves_of(joint) if _is_keyed(curve, frame)
+    already_keyed = {
+        _curve_id(joint, curve) for joint in joints for curve in actions.curves_of(joint) if _has_user_key(curve, frame)
     }
     yield
     render = bpy.context.scene.render
-    ease = max(round(EASE * render.fps / render.fps_base), 1)
+    ease_frames = max(round(EASE_TIME * render.fps / render.fps_base), 1)
     for joint in joints:
-        performed = {curve.data_path for curve in actions.curves_in(beat_strips.strip_of(joint))}
+        baked_paths = {curve.data_path for curve in actions.curves_in(beat_strips.strip_of(joint))}
         for curve in actions.curves_of(joint):
-            is_new = frame in keyframes.frames_of(curve) and _name_of(joint, curve) not in known
-            if is_new and curve.data_path in performed:
-                _guard(curve, frame, ease)
+            is_new = frame in keyframes.frames_of(curve) and _curve_id(joint, curve) not in already_keyed
+            if is_new and curve.data_path in baked_paths:
+                _add_neutral_keys(curve, frame, ease_frames)
 
 
-def _name_of(joint: Object, curve: Any) -> tuple[Object, str, int]:
+def _curve_id(joint: Object, curve: Any) -> tuple[Object, str, int]:
     return joint, curve.data_path, curve.array_index
 
 
-def _is_keyed(curve: Any, frame: float) -> bool:
+def _has_user_key(curve: Any, frame: float) -> bool:
     return frame in keyframes.frames_of(curve)[keyframes.read(curve, "type")[:, 0] != keyframes.GENERATED]
 
 
-def _guard(curve: Any, frame: float, ease: int) -> None:
-    """Corrections whose eases would overlap run straight into each other."""
+def _add_neutral_keys(curve: Any, frame: float, ease_frames: int) -> None:
+    """Adds a neutral key on each side of a new correction.
+
+    Where the eases of two corrections would overlap, the curve goes straight from one correction to the next.
+    """
     points = curve.keyframe_points
     key = points[int(np.searchsorted(keyframes.frames_of(curve), frame))]
     if key.type == "GENERATED":
         key.type = "KEYFRAME"
     for side in (-1, 1):
-        away = side * (keyframes.frames_of(curve) - frame)
-        is_guard = keyframes.read(curve, "type")[:, 0] == keyframes.GENERATED
-        neighbour = away[(away > 0) & ~is_guard].min(initial=np.inf)
-        between = np.flatnonzero((away > 0) & (away < neighbour))
-        doomed = between if neighbour <= 2 * ease else between[away[between] < ease]
-        for number in reversed(doomed.tolist()):
-            points.remove(points[number])
-        if neighbour > 2 * ease:
-            points.insert(frame + side * ease, NEUTRAL[curve.data_path][curve.array_index], keyframe_type="GENERATED")
+        distances = side * (keyframes.frames_of(curve) - frame)
+        is_neutral = keyframes.read(curve, "type")[:, 0] == keyframes.GENERATED
+        to_next_correction = distances[(distances > 0) & ~is_neutral].min(initial=np.inf)
+        between = np.flatnonzero((distances > 0) & (distances < to_next_correction))
+        to_remove = between if to_next_correction <= 2 * ease_frames else between[distances[between] < ease_frames]
+        for index in reversed(to_remove.tolist()):
+            points.remove(points[index])
+        if to_next_correction > 2 * ease_frames:
+            points.insert(
+                frame + side * ease_frames, NEUTRAL[curve.data_path][curve.array_index], keyframe_type="GENERATED"
+            )
     curve.update()

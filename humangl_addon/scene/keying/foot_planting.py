@@ -1,4 +1,4 @@
-"""Works out the in-betweens that keep a figure's planted feet where they are."""
+"""Computes in-between keys that lock a figure's planted feet in place between keyed poses."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,15 +18,21 @@ from . import keyed_motion
 
 
 @dataclass(frozen=True)
-class Run:
+class KeyRun:
+    """Holds the in-between keys for one curve, on the frames between two keyed poses."""
+
     joint: Object
     curve: FCurve
     frames: Signal
     values: Signal
 
 
-def runs_for(figure: Figure, gaps: Sequence[tuple[float, float]]) -> list[Run]:
-    """None where the curves alone do not tell what plays."""
+def runs_for(figure: Figure, gaps: Sequence[tuple[float, float]]) -> list[KeyRun]:
+    """Returns the in-between keys for these gaps. Each gap is the pair of frames of two keyed poses.
+
+    The list is empty if the figure cannot be posed. It is also empty if the figure has NLA strips, because its curves
+    are then only part of its motion.
+    """
     if keyed_motion.has_strips(figure):
         return []
     try:
@@ -34,21 +40,26 @@ def runs_for(figure: Figure, gaps: Sequence[tuple[float, float]]) -> list[Run]:
     except HumanGLError:
         return []
     moving = [model.top, *(model.joints[part] for part in figure.body.leg_parts)]
-    played, runs = {joint: actions.curves_of(joint) for joint in moving}, []
+    curves_by_joint, runs = {joint: actions.curves_of(joint) for joint in moving}, []
     for first, last in gaps:
         frames = np.arange(np.floor(first) + 1, np.ceil(last))
-        clip = keyed_motion.from_curves(model, played, np.array([first, *frames, last]))
+        clip = keyed_motion.from_curves(model, curves_by_joint, np.array([first, *frames, last]))
         for leg in legs(model.skeleton):
-            turns = {model.joints[part]: turn for part, turn in kept_planted(leg, clip).items()}
-            for joint, turn in turns.items() if all(_takes_keys(each, frames) for each in turns) else ():
+            rotations = {model.joints[part]: rotation for part, rotation in kept_planted(leg, clip).items()}
+            if not all(_can_take_keys(joint, frames) for joint in rotations):
+                continue
+            for joint, rotation in rotations.items():
                 path = actions.rotation_channel(joint)
-                values = rotation_values(joint, turn, rotation_modes.value_at(joint, path, first))[1:-1]
-                runs += [Run(joint, c, frames, values[:, c.array_index]) for c in actions.curves_for(joint, path)]
+                values = rotation_values(joint, rotation, rotation_modes.value_at(joint, path, first))[1:-1]
+                runs += [KeyRun(joint, c, frames, values[:, c.array_index]) for c in actions.curves_for(joint, path)]
     return runs
 
 
-def _takes_keys(joint: Object, frames: Signal) -> bool:
-    """The keys of a converted rotation are there already, and must play as they did."""
+def _can_take_keys(joint: Object, frames: Signal) -> bool:
+    """Returns whether all the joint's rotation curves are writable and have no keys on these frames.
+
+    A converted rotation mode leaves keys on every frame, and those must keep playing as they do.
+    """
     path = actions.rotation_channel(joint)
-    plain = [c for c in actions.curves_for(joint, path) if not (len(c.modifiers) or c.lock or c.mute)]
-    return len(plain) == len(getattr(joint, path)) and not np.isin(frames, keyframes.frames_of(plain[0])).any()
+    writable = [c for c in actions.curves_for(joint, path) if not (len(c.modifiers) or c.lock or c.mute)]
+    return len(writable) == len(getattr(joint, path)) and not np.isin(frames, keyframes.frames_of(writable[0])).any()

@@ -1,4 +1,4 @@
-"""The generated keys that hold a foot between two keyed poses."""
+"""Writes and removes the generated keys that keep a foot planted between two keyed poses."""
 
 from typing import Any
 
@@ -7,23 +7,25 @@ import numpy as np
 from ...core.math.arrays import Signal
 from ..animation import keyframes
 
-# An easing does nothing to a linear key. This one tells ours from the generated keys of a converted rotation.
-MARK, PLAIN_EASING, PLAIN_TYPE, BEZIER = 3, 0, 0, 2
+# An easing has no effect on a linear key, so this one can mark our keys. It tells them apart from the keys of
+# a converted rotation mode, which have the type Generated too.
+MARKER_EASING = keyframes.EASE_IN_OUT
 
 
 def clear(curve: Any, kept_frames: Signal) -> Signal:
-    """Returns their frames. Those on `kept_frames` are part of a keyed pose, and become plain keys."""
-    is_ours = (keyframes.read(curve, "easing")[:, 0] == MARK) & (
-        keyframes.read(curve, "type")[:, 0] == keyframes.GENERATED
-    )
+    """Removes our in-between keys from the curve, and returns the frames that had one.
+
+    Keys on `kept_frames` are part of a keyed pose, so they become ordinary keys instead.
+    """
+    has_marker = keyframes.read(curve, "easing")[:, 0] == MARKER_EASING
+    is_generated = keyframes.read(curve, "type")[:, 0] == keyframes.GENERATED
+    is_ours = has_marker & is_generated
     if not is_ours.any():
         return np.zeros(0)
     fields = {name: keyframes.read(curve, name) for name in keyframes.KEY_FIELDS}
-    fields["easing"][is_ours], fields["type"][is_ours], fields["interpolation"][is_ours] = (
-        PLAIN_EASING,
-        PLAIN_TYPE,
-        BEZIER,
-    )
+    fields["easing"][is_ours] = keyframes.AUTO_EASING
+    fields["type"][is_ours] = keyframes.KEYFRAME
+    fields["interpolation"][is_ours] = keyframes.BEZIER
     stays = ~is_ours | np.isin(fields["co"][:, 0], kept_frames)
     curve.keyframe_points.clear()
     curve.keyframe_points.add(int(stays.sum()))
@@ -36,7 +38,7 @@ def clear(curve: Any, kept_frames: Signal) -> Signal:
 def write(curve: Any, frames: Signal, values: Signal) -> None:
     keyframes.write(curve, frames, values)
     is_new = np.isin(keyframes.frames_of(curve), frames)
-    for name, value in (("easing", MARK), ("type", keyframes.GENERATED)):
+    for name, value in (("easing", MARKER_EASING), ("type", keyframes.GENERATED)):
         column = keyframes.read(curve, name)
         column[is_new] = value
         curve.keyframe_points.foreach_set(name, column.ravel())

@@ -1,4 +1,4 @@
-"""Reads what a figure's keys do, to go on from them."""
+"""Reads the motion that a figure's keys play, so that a new motion can continue from it or blend into it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -22,7 +22,7 @@ from ..figure.figures import Figure
 
 
 def from_curves(model: FigureModel, curves_by_joint: Mapping[Object, Any], frames: Signal) -> Pose:
-    """The clip that these curves play. A channel that has none stays as it is."""
+    """Returns the clip that these curves play on these frames. A channel with no curve keeps its current value."""
 
     def values(joint: Object, path: str) -> Table:
         table = np.tile(np.array(getattr(joint, path), float), (len(frames), 1))
@@ -33,14 +33,16 @@ def from_curves(model: FigureModel, curves_by_joint: Mapping[Object, Any], frame
 
     rotations = []
     for joint in model.joints.values():
-        path, channels = actions.rotation_channel(joint), BulkAccess([joint]).channels()[np.zeros(len(frames), int)]
+        path = actions.rotation_channel(joint)
+        # This repeats the joint's current channels once for each frame.
+        channels = BulkAccess([joint]).channels()[np.zeros(len(frames), int)]
         played = StrandedKeys(joint).values_at(frames) if stranded_curves(joint) else values(joint, path)
         rotations.append(replace(channels, **{path: played}).rotation())
     return Pose(model.skeleton.body, np.stack(rotations, axis=1), values(model.top, "location") * model.metres)
 
 
 def at(model: FigureModel, frames: Sequence[int]) -> Pose:
-    """From the curves where that is enough, since mixing strips takes Blender itself."""
+    """Returns the figure's poses on these frames. It samples the curves, unless Blender is needed to mix NLA strips."""
     if has_strips(model.figure):
         with timeline.playback(bpy.context, list(model.joints.values())) as play:
             played = [BulkAccess(play(frame)).channels() for frame in frames]
@@ -54,27 +56,30 @@ def has_strips(figure: Figure) -> bool:
 
 @dataclass(frozen=True)
 class EarlierKeys:
-    """Where earlier keys leave a figure: a frame, and the clip of the frame before it and of itself."""
+    """Describes where earlier keys leave a figure. `last_two` holds its poses on `frame - 1` and on `frame`."""
 
     frame: int
     last_two: Pose
 
 
 def earlier_keys_of(model: FigureModel, first: int, fps: float) -> EarlierKeys | None:
-    """For a motion that starts on frame `first`, if there are keys before it."""
+    """Returns the state from which a motion that starts on frame `first` continues, or None if no keys come earlier."""
     joints = model.joints.values()
     ends = [end for joint in joints for start, end in actions.keyed_ranges(joint) if start < first]
     if not ends:
         return None
-    # A bake that runs through `first` is about to be replaced there, and may have a seam.
+    # A bake that runs through `first` will be replaced from there and may jump there, so the frame before is used.
     is_baked = max(ends) > first and any(first - 1 in keyframes.frames_of(c) for c in actions.curves_of(model.top))
     frame = first - 1 if max(ends) < first or is_baked else first
-    leg = legs(model.skeleton)[0].length
-    return EarlierKeys(frame, joining.without_cut(at(model, range(frame - 2, frame + 1)), leg, fps))
+    leg_length = legs(model.skeleton)[0].length
+    return EarlierKeys(frame, joining.without_cut(at(model, range(frame - 2, frame + 1)), leg_length, fps))
 
 
-def sequel_for(model: FigureModel, last: int, fps: float) -> Neighbour | None:
-    """For a motion that ends on frame `last`, if there are keys after it. Strips do not count: keys hide them."""
+def later_keys_of(model: FigureModel, last: int, fps: float) -> Neighbour | None:
+    """Returns the poses where keys resume after a motion that ends on frame `last`, or None if there are no such keys.
+
+    NLA strips do not count, because keys in the active action hide them.
+    """
     keyed = [curve for joint in model.joints.values() for curve in actions.curves_of(joint)]
     later = [keyframes.frames_of(curve) for curve in keyed if len(curve.keyframe_points) and curve.range()[1] > last]
     if not later:
@@ -86,6 +91,6 @@ def sequel_for(model: FigureModel, last: int, fps: float) -> Neighbour | None:
 
 
 def into_later_keys(model: FigureModel, clip: Pose, first: int, fps: float) -> tuple[Pose, list[str]]:
-    """A clip that is to be keyed from frame `first`, with its end blended into any keys after it, and warnings."""
-    sequel = sequel_for(model, first + len(clip.shift) - 1, fps)
-    return splicing.into_later(model.skeleton, clip, sequel, fps) if sequel else (clip, [])
+    """Blends the end of a clip that starts on frame `first` into any later keys. Returns the clip and warnings."""
+    later_keys = later_keys_of(model, first + len(clip.shift) - 1, fps)
+    return splicing.into_later(model.skeleton, clip, later_keys, fps) if later_keys else (clip, [])

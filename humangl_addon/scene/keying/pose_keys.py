@@ -1,4 +1,4 @@
-"""What every key on a figure's joints goes through, so that it changes no other figure and no other keyed pose."""
+"""Wraps the keying of a figure's joints, so that a new key changes no other figure and no other keyed pose."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,13 +15,15 @@ from ..animation.rotation_modes import StrandedKeys, is_frozen, stranded_curves
 from ..figure.figures import JOINT, Figure, role
 from . import beat_strips, corrections, foot_planting, in_between_keys, shared_actions
 
-# By channel, the values from before an edit.
+# This maps each channel to its value from before an edit.
 OldValues = Mapping[str, Any]
-GROUP = "Object Transforms"
+GROUP = "Object Transforms"  # Blender's own channel group for an object's transform curves
+# A curve's value counts as unchanged within this tolerance, which is both relative and absolute.
+VALUE_TOLERANCE = 1e-6
 
 
 def all_joints(figure: Figure) -> list[Object]:
-    """Those of a duplicated limb too."""
+    """Returns the figure's editable joints, including those of a duplicated limb."""
     return [member for member in figure.members if role(member) == JOINT and member.is_editable]
 
 
@@ -30,20 +32,22 @@ def is_keyed(figure: Figure) -> bool:
 
 
 def keyed_frames(figure: Figure) -> Signal:
-    """Where any joint has a key, but for generated in-betweens."""
+    """Returns the frames on which any joint has a key. Generated keys do not count."""
     frames = np.zeros(0, np.float32)
     for curve in (curve for joint in all_joints(figure) for curve in actions.curves_of(joint)):
-        frames = np.union1d(
-            frames, keyframes.frames_of(curve)[keyframes.read(curve, "type")[:, 0] != keyframes.GENERATED]
-        )
+        is_generated = keyframes.read(curve, "type")[:, 0] == keyframes.GENERATED
+        frames = np.union1d(frames, keyframes.frames_of(curve)[~is_generated])
     return frames
 
 
 def convert_rotations(figure: Figure, edits: Mapping[Object, OldValues]) -> None:
-    """A joint that froze takes up its motion again, unless it has been posed since."""
+    """Converts the keys that a change of rotation mode has stranded, so that they play again.
+
+    Each such joint also takes its keyed rotation for the current frame, unless the user has posed it since.
+    """
     frozen = [joint for joint in all_joints(figure) if stranded_curves(joint)]
     if frozen:
-        shared_actions.own_actions(figure)
+        shared_actions.unshare_actions(figure)
     for joint in frozen:
         old = edits.get(joint, {}).get(actions.rotation_channel(joint))
         stranded = StrandedKeys(joint, old)
@@ -51,7 +55,7 @@ def convert_rotations(figure: Figure, edits: Mapping[Object, OldValues]) -> None
             setattr(joint, stranded.path, stranded.values_at(np.array([bpy.context.scene.frame_current_final]))[0])
         stranded.convert()
     for joint in filter(is_frozen, all_joints(figure)):
-        shared_actions.own_strips(joint)
+        shared_actions.unshare_strips(joint)
         for strip in actions.all_strips_of(joint):
             if stranded_curves(joint, strip):
                 StrandedKeys(joint, edits.get(joint, {}).get(actions.rotation_channel(joint)), strip).convert()
@@ -59,7 +63,7 @@ def convert_rotations(figure: Figure, edits: Mapping[Object, OldValues]) -> None
 
 @contextmanager
 def keying(figure: Figure, edits: Mapping[Object, OldValues], first: float, last: float) -> Iterator[None]:
-    """For keying these joints from `first` to `last`. Each other frame that has keys keeps its pose."""
+    """Use this around code that keys these joints from `first` to `last`. Every other keyed frame keeps its pose."""
     shared_actions.ensure_actions(edits, figure.members)
     convert_rotations(figure, edits)
     if any(map(beat_strips.takes_corrections, edits)):
@@ -67,15 +71,15 @@ def keying(figure: Figure, edits: Mapping[Object, OldValues], first: float, last
             yield
         return
     frames = keyed_frames(figure)
-    kept = np.append(frames, [first, last])
-    cleared = [in_between_keys.clear(curve, kept) for curve in _leg_curves(figure)] if len(frames) else []
-    frames = frames[(frames < first - keyframes.SAME_FRAME) | (frames > last + keyframes.SAME_FRAME)]
-    held = [_Held(joint, old, frames) for joint, old in edits.items()] if len(frames) else []
+    kept_frames = np.append(frames, [first, last])
+    cleared_frames = [in_between_keys.clear(curve, kept_frames) for curve in _leg_curves(figure)] if len(frames) else []
+    frames = frames[(frames < first - keyframes.FRAME_TOLERANCE) | (frames > last + keyframes.FRAME_TOLERANCE)]
+    held = [_HeldValues(joint, old, frames) for joint, old in edits.items()] if len(frames) else []
     yield
     for each in held:
         each.restore(first)
     if len(frames):
-        _plant_feet(figure, np.concatenate([[first, last], *cleared]))
+        _plant_feet(figure, np.concatenate([[first, last], *cleared_frames]))
 
 
 def _leg_curves(figure: Figure) -> list[FCurve]:
@@ -84,11 +88,18 @@ def _leg_curves(figure: Figure) -> list[FCurve]:
 
 
 def _plant_feet(figure: Figure, touched: Signal) -> None:
-    """Between the keyed frames around the `touched` ones. A new key bends curves beyond its neighbours too."""
+    """Rebuilds the in-between keys in each gap between keyed poses that includes a `touched` frame.
+
+    A new key also changes the curve beyond its neighbours, so the keyed poses are restored afterwards.
+    """
     frames = keyed_frames(figure)
-    gaps = [(a, b) for a, b in pairwise(frames.tolist()) if b - a > 1 and ((a <= touched) & (touched <= b)).any()]
+    gaps = [
+        (start, end)
+        for start, end in pairwise(frames.tolist())
+        if end - start > 1 and ((start <= touched) & (touched <= end)).any()
+    ]
     runs = foot_planting.runs_for(figure, gaps) if gaps else []
-    held = [_Held(joint, {}, frames) for joint in {run.joint for run in runs}]
+    held = [_HeldValues(joint, {}, frames) for joint in {run.joint for run in runs}]
     for run in runs:
         in_between_keys.write(run.curve, run.frames, run.values)
     for each in held:
@@ -96,7 +107,7 @@ def _plant_feet(figure: Figure, touched: Signal) -> None:
 
 
 def key_whole(figure: Figure, edits: Mapping[Object, OldValues], keytype: Any = "KEYFRAME") -> None:
-    """Every channel of every joint, on the current frame."""
+    """Keys every transform channel of every joint on the current frame."""
     frame, joints = bpy.context.scene.frame_current, all_joints(figure)
     with keying(figure, {joint: edits.get(joint, {}) for joint in joints}, frame, frame):
         for joint in joints:
@@ -104,8 +115,8 @@ def key_whole(figure: Figure, edits: Mapping[Object, OldValues], keytype: Any = 
                 joint.keyframe_insert(path, group=GROUP, keytype=keytype)
 
 
-class _Held:
-    """What a joint plays on some frames, wherever it has no key of its own to keep that."""
+class _HeldValues:
+    """Remembers a joint's values on those of the frames where it has no key, to restore them after keying."""
 
     def __init__(self, joint: Object, old: OldValues, frames: Signal) -> None:
         self.joint, self.played = joint, {}
@@ -114,25 +125,29 @@ class _Held:
         for path in actions.transform_channels(joint):
             for index, value in enumerate(old.get(path, getattr(joint, path))):
                 if curve := keyed.get((path, index)):
-                    loose = np.setdiff1d(frames, keyframes.frames_of(curve))
-                    # Up to the curve's first key, the strips show.
-                    loose = loose[loose > curve.range()[0]] if has_strips else loose
-                    self.played[path, index] = loose, keyframes.sample(curve, loose)
+                    unkeyed = np.setdiff1d(frames, keyframes.frames_of(curve))
+                    # Before the curve's first key, the NLA strips give the value.
+                    unkeyed = unkeyed[unkeyed > curve.range()[0]] if has_strips else unkeyed
+                    self.played[path, index] = unkeyed, keyframes.sample(curve, unkeyed)
                 elif not has_strips:
                     self.played[path, index] = frames, np.broadcast_to(float(value), len(frames))
 
     def restore(self, new_frame: float) -> None:
         for curve in actions.curves_of(self.joint):
-            # With a modifier, what a curve plays is not what its keys hold.
+            # A curve with a modifier is skipped, because it plays other values than its keys hold.
             if (played := self.played.get((curve.data_path, curve.array_index))) and not len(curve.modifiers):
-                _pin(curve, *played, new_frame)
+                _key_changed_frames(curve, *played, new_frame)
 
 
-def _pin(curve: FCurve, frames: Signal, values: Signal, new_frame: float) -> None:
-    """A key on either side of the new ones is often enough. Each key bends its neighbours, so it checks again."""
+def _key_changed_frames(curve: FCurve, frames: Signal, values: Signal, new_frame: float) -> None:
+    """Inserts keys until the curve plays `values` on `frames` again.
+
+    It first tries one key on each side of `new_frame`, which is often enough. Each key also changes the curve around
+    it, so the check is repeated.
+    """
     is_first_try = True
     while len(frames):
-        has_moved = ~np.isclose(keyframes.sample(curve, frames), values, rtol=1e-6, atol=1e-6)
+        has_moved = ~np.isclose(keyframes.sample(curve, frames), values, rtol=VALUE_TOLERANCE, atol=VALUE_TOLERANCE)
         moved = np.flatnonzero(has_moved & ~np.isin(frames, keyframes.frames_of(curve)))
         if not len(moved):
             return

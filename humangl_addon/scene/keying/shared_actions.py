@@ -1,4 +1,4 @@
-"""Makes sure that a key on one figure changes nothing else, as it would after Alt+D."""
+"""Copies shared actions, such as those left by Alt+D, so that a key on one figure changes nothing else."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -11,16 +11,16 @@ from ..animation.actions import HAS_SLOTS, all_strips_of, strips_of
 from ..figure.figures import Figure, data
 
 
-def own_actions(figure: Figure) -> None:
-    """Afterwards nothing else plays the curves of any member. What was one action stays one."""
-    _own(figure.members)
+def unshare_actions(figure: Figure) -> None:
+    """Ensures that nothing else plays the curves of any member. Members that shared one action still share one."""
+    _make_single_user(figure.members)
 
 
-def own_strips(obj: Object) -> None:
-    """Afterwards no other object plays the curves of its NLA strips."""
+def unshare_strips(obj: Object) -> None:
+    """Ensures that no other object plays the curves of this object's NLA strips."""
     by_action: dict[Any, list[Any]] = defaultdict(list)
     for strip in all_strips_of(obj):
-        # A performance looks after its own action.
+        # The action of a performance is left to `beat_strips`.
         if strip.action and strip.action != data(obj).beats_action:
             by_action[strip.action].append(strip)
     for action, strips in by_action.items():
@@ -37,10 +37,13 @@ def own_strips(obj: Object) -> None:
 
 
 def ensure_actions(objects: Iterable[Object], family: Iterable[Object] = ()) -> None:
-    """Gives each object curves of its own to key: in the action of its family, if theirs are merged."""
+    """Gives each object its own curves to key.
+
+    If several objects of `family` use one merged action, an object that has no action gets a slot in that one.
+    """
     objects = list(objects)
     family = list(dict.fromkeys([*family, *objects]))
-    _own(family)
+    _make_single_user(family)
     merged = [action for action, users in _by_action(family).items() if len(users) > 1]
     for obj in objects:
         animation: Any = obj.animation_data or obj.animation_data_create()
@@ -48,18 +51,18 @@ def ensure_actions(objects: Iterable[Object], family: Iterable[Object] = ()) -> 
         if animation.action is None:
             animation.action = merged[0] if merged else bpy.data.actions.new(f"{obj.name}Action")
             if merged:
-                # Blender would go back to a slot of the same name, which may be somebody else's.
+                # Blender would reuse a slot with the same name, which may belong to another object.
                 animation.action_slot = None
-            # Otherwise its first key would cover the strips that come before it.
+            # With Hold, the action's first key would hide the strips on earlier frames.
             if strips_of(obj) and animation.action_extrapolation == "HOLD":
                 animation.action_extrapolation = "HOLD_FORWARD"
-        # A new action gets its slot with its first curve, which is many times as fast.
+        # A new action needs no slot yet. It gets one with its first curve, which is many times faster.
         if HAS_SLOTS and animation.action_slot is None and not is_new:
             animation.action_slot = animation.action.slots.new("OBJECT", obj.name)
 
 
 def drop_actions(objects: Iterable[Object]) -> None:
-    """Their curves go too, unless something else uses them or the user has given them a fake user."""
+    """Unassigns the objects' actions, and deletes their curves unless something else or a fake user keeps them."""
     unused = []
     for action, users in _by_action(objects).items():
         slots = {_slot(obj) for obj in users} - {None}
@@ -74,17 +77,18 @@ def drop_actions(objects: Iterable[Object]) -> None:
     bpy.data.batch_remove(unused)
 
 
-def _own(objects: Iterable[Object]) -> None:
+def _make_single_user(objects: Iterable[Object]) -> None:
     for action, users in _by_action(objects).items():
         waiting = [obj for obj in users if obj.is_editable and not obj.animation_data.use_tweak_mode]
         while any(map(_is_shared, waiting)):
-            # Two joints that play the same curves must part too.
+            # Two joints that play the same slot need separate copies, so each pass takes one object for each slot.
             by_slot = {_slot(obj): obj for obj in waiting}
             waiting = [obj for obj in waiting if obj not in by_slot.values()]
-            _move(by_slot, action.copy())
+            _assign_copy(by_slot, action.copy())
 
 
-def _move(by_slot: dict[Any, Object], copy: Any) -> None:
+def _assign_copy(by_slot: dict[Any, Object], copy: Any) -> None:
+    """Makes the objects play their slots in the copied action, and removes the copy's other slots."""
     for slot, obj in by_slot.items():
         animation: Any = obj.animation_data
         animation.action = copy
