@@ -1,1 +1,1 @@
-"""What a drag turns."""
+"""Applies a rotation drag to objects, bones, edited points, the view, the camera or the sky."""

@@ -1,4 +1,4 @@
-"""The selected pose bones, made ready to turn."""
+"""Collects the selected pose bones as the targets of a rotation."""
 
 from typing import Any
 
@@ -19,8 +19,9 @@ def from_selection(context: Context) -> Targets:
     if not selected:
         raise HumanGLError("Select a bone to rotate")
     chosen = set(selected)
-    is_child = {bone: not chosen.isdisjoint(bone.parent_recursive) for bone in selected}
-    bones = [b for b in selected if not is_child[b] or uses_individual_origins(context) or _is_hinged(b)]
+    has_selected_ancestor = {bone: not chosen.isdisjoint(bone.parent_recursive) for bone in selected}
+    is_individual = uses_individual_origins(context)
+    bones = [bone for bone in selected if not has_selected_ancestor[bone] or is_individual or _is_hinged(bone)]
 
     frames = np.array([_rotation_frame(bone) for bone in bones])
     to_location = invert(frames)
@@ -31,7 +32,7 @@ def from_selection(context: Context) -> Targets:
     access = BulkAccess(bones)
     origins = np.array([bone.id_data.matrix_world @ bone.head for bone in bones])
     subjects = Subjects(access.channels(), access.locks(), origins, frames, to_location)
-    in_centre = np.array([not is_child[bone] for bone in bones])
+    in_centre = np.array([not has_selected_ancestor[bone] for bone in bones])
     constrained = [row for row, bone in enumerate(bones) if bone.constraints]
     active = context.active_pose_bone
     if active is None:
@@ -43,6 +44,7 @@ def from_selection(context: Context) -> Targets:
 
 
 def obstacle(context: Context) -> str | None:
+    """Returns a message if the selected bones cannot be rotated."""
     for armature in {bone.id_data for bone in context.selected_pose_bones or ()}:
         if armature.data.pose_position == "REST":
             return f'"{armature.name}" is in Rest Position: switch it to Pose Position'
@@ -52,16 +54,19 @@ def obstacle(context: Context) -> str | None:
 
 
 def _is_hinged(bone: PoseBone) -> bool:
-    """Such a bone does not turn with its selected parent, so it needs a turn of its own."""
+    """Returns whether the bone is connected but does not inherit rotation. It must then be rotated separately."""
     return bone.bone.use_connect and not bone.bone.use_inherit_rotation
 
 
 def _rotation_frame(bone: PoseBone) -> Matrix:
+    """Returns the 3x3 matrix from the space of the bone's rotation channel to world space."""
     armature: Matrix = bone.id_data.matrix_world.to_3x3()
     if has_space_constraint(bone):
         return armature @ bone.matrix.to_3x3() @ bone.matrix_basis.to_3x3().inverted_safe()
     parent = bone.parent
-    above: Any = {"parent_matrix": parent.matrix, "parent_matrix_local": parent.bone.matrix_local} if parent else {}
-    frame = bone.bone.convert_local_to_pose(Matrix.Identity(4), bone.bone.matrix_local, **above).to_3x3()
+    parent_matrices: Any = (
+        {"parent_matrix": parent.matrix, "parent_matrix_local": parent.bone.matrix_local} if parent else {}
+    )
+    frame = bone.bone.convert_local_to_pose(Matrix.Identity(4), bone.bone.matrix_local, **parent_matrices).to_3x3()
     # Aligned scale is applied after the bone's own rotation.
     return armature @ (frame.normalized() if parent and bone.bone.inherit_scale == "ALIGNED" else frame)

@@ -1,4 +1,4 @@
-"""Limit Rotation and Limit Location constraints that have Affect Transform on."""
+"""Applies the Limit Rotation and Limit Location constraints that have Affect Transform on."""
 
 from math import tau
 from typing import Any
@@ -14,7 +14,7 @@ from .targets import Targets
 
 
 def clamp(targets: Targets, channels: Channels) -> None:
-    """Changes `channels` in place."""
+    """Clamps `channels` in place to the limits of each target."""
     for row in targets.constrained:
         owner = targets.access.items[row]
         for constraint in live_constraints(owner):
@@ -28,10 +28,11 @@ def clamp(targets: Targets, channels: Channels) -> None:
 
 def _clamp_rotation(constraint: Any, frame: Bases, channels: Channels, row: int) -> None:
     own_order = EULER_ORDERS.get(channels.rotation_mode[row])
-    # Blender's transforms take the default order for XYZ, whatever the owner's is.
+    # Blender's transforms treat the Default order as XYZ, whatever the owner's own order is.
     order = "XYZ" if constraint.euler_order == "AUTO" else constraint.euler_order
     before = channels[np.array([row])].own_rotation()[0]
-    angles = rot.to_euler(rot.to_matrix(rot.nearest_rotation(frame @ rot.to_matrix(before))), order)
+    in_constraint_space = rot.nearest_rotation(frame @ rot.to_matrix(before))
+    angles = rot.to_euler(rot.to_matrix(in_constraint_space), order)
     clamped = np.array([_clamp_angle(constraint, axis, angle) for axis, angle in zip("xyz", angles)])
     if np.array_equal(clamped, angles):
         return

@@ -1,4 +1,4 @@
-"""What is selected inside an object, in the modes where only Orbit works."""
+"""Finds the selected points inside an object, in the modes where only Orbit works."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,7 +12,7 @@ from .targets import pivot_among, to_world
 
 
 def pivot(context: Context) -> WorldVectors | None:
-    """None if this mode selects nothing, or nothing is selected."""
+    """Returns the pivot of the selected points, or None if this mode has no selection or nothing is selected."""
     read = READERS.get(context.mode)
     if read is None:
         return None
@@ -30,7 +30,7 @@ def _masked_vertices(mesh: Any) -> LocalVectors:
 
 
 def _attribute_points(geometry: Any) -> LocalVectors:
-    """Of hair curves or a point cloud. With no selection stored, everything is selected."""
+    """Returns the selected points of hair curves or a point cloud. With no selection attribute, all are selected."""
     positions, selection = geometry.attributes.get("position"), geometry.attributes.get(".selection")
     if positions is None:
         return np.empty((0, 3))
@@ -45,7 +45,7 @@ def _attribute_points(geometry: Any) -> LocalVectors:
 
 
 def _stroke_points(pencil: Any) -> Iterator[Vector]:
-    """Of Blender 4.2's Grease Pencil."""
+    """Yields the selected points of Blender 4.2's Grease Pencil."""
     for layer in pencil.layers:
         if not (layer.hide or layer.lock) and (frame := layer.active_frame):
             yield from (layer.matrix_layer @ p.co for stroke in frame.strokes for p in stroke.points if p.select)

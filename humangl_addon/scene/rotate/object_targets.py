@@ -1,4 +1,4 @@
-"""The selected objects, made ready to turn."""
+"""Collects the selected objects as the targets of a rotation."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +16,8 @@ from ..transforms import parent_frame
 from .targets import Targets, uses_individual_origins
 
 
-def stand_in(obj: Object) -> Object:
-    """A figure's box stands for its joint."""
+def joint_or_self(obj: Object) -> Object:
+    """Returns the object to rotate when `obj` is selected: the joint for a figure's box, or else `obj` itself."""
     return figures.joint_of(obj) or obj
 
 
@@ -37,37 +37,40 @@ def from_selection(context: Context, with_neighbours: bool = False) -> Targets:
 
 
 def _neighbours_of(context: Context, selected: Sequence[Object]) -> list[Object]:
-    """What proportional editing may turn. A figure takes part as a whole, by its root, or it would come apart."""
-    chosen = set(map(stand_in, selected)).union(selected)
-    free = [obj for obj in context.selectable_objects if is_movable(obj)]
-    free = [obj for obj in free if not obj.parent or figures.role(obj) in (None, figures.ROOT)]
+    """Returns the unselected objects that proportional editing may rotate.
+
+    A figure takes part only through its root, because it would otherwise come apart.
+    """
+    chosen = set(map(joint_or_self, selected)).union(selected)
+    candidates = [obj for obj in context.selectable_objects if is_movable(obj)]
+    candidates = [obj for obj in candidates if not obj.parent or figures.role(obj) in (None, figures.ROOT)]
     if uses_individual_origins(context):
-        return [obj for obj in free if obj not in chosen]
-    # As in Blender, what the selection carries counts as unselected, and the parents of the rest take no part.
-    tops = {obj for obj in chosen if chosen.isdisjoint(figures.ancestors(obj))}
-    spared = tops.union(parent for obj in tops for parent in figures.ancestors(obj))
-    return [obj for obj in free if obj not in spared]
+        return [obj for obj in candidates if obj not in chosen]
+    # As in Blender, children of selected objects count as unselected, and ancestors of the selection are left out.
+    topmost = {obj for obj in chosen if chosen.isdisjoint(figures.ancestors(obj))}
+    excluded = topmost.union(parent for obj in topmost for parent in figures.ancestors(obj))
+    return [obj for obj in candidates if obj not in excluded]
 
 
 def from_subset(
     context: Context, selected: Sequence[Object], active: Object | None, neighbours: Sequence[Object] = ()
 ) -> Targets:
-    """`selected` is the selection, or some of it."""
-    # A pass over a large selection costs as much as all the maths, so only those with a parent get more than one.
-    stand_ins = {obj: stand_in(obj) for obj in selected if obj.parent}
+    """Returns the targets for `selected`, which is the whole selection or a part of it."""
+    # One pass over a large selection costs as much as all the maths, so further passes visit only parented objects.
+    stand_ins = {obj: joint_or_self(obj) for obj in selected if obj.parent}
     objects = list(dict.fromkeys(map(stand_ins.get, selected, selected)) if stand_ins else selected)
     chosen, children = set(objects), {obj for obj in stand_ins.values() if obj.parent}
     if children and not uses_individual_origins(context):
-        carried = {obj for obj in children if not chosen.isdisjoint(figures.ancestors(obj))}
-        objects = [obj for obj in objects if obj not in carried]
+        moved_by_parent = {obj for obj in children if not chosen.isdisjoint(figures.ancestors(obj))}
+        objects = [obj for obj in objects if obj not in moved_by_parent]
 
     objects += neighbours
     parented = children.union(obj for obj in neighbours if obj.parent)
-    targets = _from_access(for_objects(objects), active and stand_in(active), chosen, parented)
+    targets = _from_access(for_objects(objects), active and joint_or_self(active), chosen, parented)
     targets.in_centre[len(objects) - len(neighbours) :] = False
-    # Like a connected bone, a limb that is turned by its box stays in its socket, whatever the pivot.
-    by_boxes = children.difference(selected) if children else ()
-    if in_sockets := {joint for joint in by_boxes if figures.role(joint.parent) == figures.JOINT}:
+    # Like a connected bone, a limb that is selected by its box stays in its socket, whatever the pivot is.
+    selected_by_box = children.difference(selected) if children else ()
+    if in_sockets := {joint for joint in selected_by_box if figures.role(joint.parent) == figures.JOINT}:
         targets.subjects.locks.location[[obj in in_sockets for obj in objects]] = True
     return replace(targets, neighbour_count=len(neighbours))
 
@@ -77,24 +80,24 @@ def from_objects(objects: Sequence[Object]) -> Targets:
 
 
 def _from_access(access: BulkAccess, active: Object | None, chosen: set[Object], children: set[Object]) -> Targets:
-    """`children` are those that have a parent."""
+    """Reads the targets' channels and parent spaces. `children` holds the objects that have a parent."""
     objects, channels = access.items, access.channels()
     origins, frames = access.matrices("matrix_world")[:, :3, 3], np.tile(np.eye(3), (len(objects), 1, 1))
     constrained = [row for row, obj in enumerate(objects) if obj.constraints]
     parented = [row for row, obj in enumerate(objects) if obj in children] if children else []
-    framed = sorted({*constrained, *parented})
-    if framed:
-        parents = np.array([parent_frame(objects[row]) for row in framed])
-        frames[framed] = parents[:, :3, :3]
+    rows_with_frames = sorted({*constrained, *parented})
+    if rows_with_frames:
+        parents = np.array([parent_frame(objects[row]) for row in rows_with_frames])
+        frames[rows_with_frames] = parents[:, :3, :3]
         for row in constrained:
-            parent = parents[np.searchsorted(framed, row)]
+            parent = parents[np.searchsorted(rows_with_frames, row)]
             origins[row] = parent[:3, :3] @ channels[np.array([row])].translation()[0] + parent[:3, 3]
     subjects = Subjects(channels, access.locks(), origins, frames, invert(frames))
-    everything = np.ones(len(objects), bool)
+    all_rows = np.ones(len(objects), bool)
     if active is None:
-        return Targets(access, subjects, everything, constrained=constrained)
+        return Targets(access, subjects, all_rows, constrained=constrained)
     active_row = objects.index(active) if active in chosen and active in objects else None
     world = np.array(active.matrix_world)
     axes = rot.nearest_rotation(world[:3, :3]) if active in chosen else None
     origin = world[:3, 3] if active_row is None else origins[active_row]
-    return Targets(access, subjects, everything, active_row, origin, axes, constrained)
+    return Targets(access, subjects, all_rows, active_row, origin, axes, constrained)

@@ -1,4 +1,4 @@
-"""Carries the viewport or the camera around the selection."""
+"""Orbits the viewport or the camera around the selection."""
 
 from dataclasses import replace
 
@@ -38,11 +38,11 @@ class CameraOrbit(TargetTurn):
 class ViewportOrbit:
     def __init__(self, pane: Pane, centre: Vector, axes: Quaternion) -> None:
         self.pivot, self.view, self.axes = centre, pane.rotation, axes
-        self._view, self._looks_at = pane.view, pane.centre
+        self._view, self._view_centre = pane.view, pane.centre
         names = ("view_rotation", "view_location", "view_perspective", "is_orthographic_side_view")
         self._saved = {name: getattr(pane.view, name) for name in names}
         self._saved |= {name: self._saved[name].copy() for name in names[:2]}
-        # Like Blender's own orbit, this leaves an unlocked camera view from where the camera stands.
+        # Like Blender's own orbit, this exits an unlocked camera view, and starts from the camera's position.
         self._projection = "PERSP" if pane.view.view_perspective == "PERSP" else "ORTHO"
         if pane.camera:
             self._projection = "ORTHO" if getattr(pane.camera.data, "type", "") == "ORTHO" else "PERSP"
@@ -55,7 +55,7 @@ class ViewportOrbit:
         rotation = exp(turn)
         self._view.view_perspective, self._view.is_orthographic_side_view = self._projection, False
         self._view.view_rotation = (rotation @ self.view).normalized()
-        self._view.view_location = self.pivot + rotation @ (self._looks_at - self.pivot)
+        self._view.view_location = self.pivot + rotation @ (self._view_centre - self.pivot)
         return turn
 
     def restore(self) -> None:
@@ -72,20 +72,20 @@ def begin(context: Context, orbit: str, pane: Pane | None) -> CameraOrbit | View
     if orbit == "CAMERA":
         camera = context.scene.camera
         if camera is None:
-            raise HumanGLError("The scene has no camera to orbit")
+            raise HumanGLError("The scene has no camera to orbit: add a camera, or orbit the viewport instead")
     if camera:
         if not object_targets.is_movable(camera):
-            raise HumanGLError(f'The camera, "{camera.name}", is linked from another file')
+            raise HumanGLError(f'The camera "{camera.name}" is linked from another file: make it local or override it')
         return CameraOrbit(camera, *_orbit_centre(context, pane, camera))
     if pane is None:
-        raise HumanGLError("There is no 3D Viewport to orbit")
+        raise HumanGLError("There is no 3D Viewport to orbit: run this in a 3D Viewport, or orbit the camera")
     if pane.view.lock_rotation:
-        raise HumanGLError("This view's rotation is locked")
+        raise HumanGLError("This view's rotation is locked: turn off Lock Rotation, or use another view")
     return ViewportOrbit(pane, *_orbit_centre(context, pane, None))
 
 
-def _centre_within(context: Context, active: Object) -> WorldVectors | None:
-    """In a mode that works inside objects. One that has no selection of its own goes by the object."""
+def _centre_inside_object(context: Context, active: Object) -> WorldVectors | None:
+    """Returns the pivot in a mode that works inside objects. A mode that has no selection uses the object's origin."""
     if context.mode in modes.MODES:
         return pivot_of(context, parts) if (parts := modes.selection(context)) else None
     centre = mode_points.pivot(context)
@@ -95,23 +95,23 @@ def _centre_within(context: Context, active: Object) -> WorldVectors | None:
 
 
 def _orbit_centre(context: Context, pane: Pane | None, camera: Object | None) -> tuple[Vector, Quaternion]:
-    """The selection's pivot and axes. A camera does not circle itself."""
+    """Returns the selection's pivot and axes. The camera is left out, so that it does not orbit itself."""
     active, targets = context.view_layer.objects.active, None
     if context.mode in ("POSE", "PAINT_WEIGHT") and context.selected_pose_bones:
         targets = bone_targets.from_selection(context)
     elif context.mode == "OBJECT":
         others = [obj for obj in context.selected_objects if obj != camera]
         targets = object_targets.from_subset(context, others, None if active == camera else active) if others else None
-        targets = targets and _at_their_figures(targets)
-    elif context.mode != "POSE" and (centre := _centre_within(context, active)) is not None:
+        targets = targets and _with_roots_under_figures(targets)
+    elif context.mode != "POSE" and (centre := _centre_inside_object(context, active)) is not None:
         return Vector(centre.tolist()), own_axes(active)
     if targets:
         return Vector(targets.pivot(context).tolist()), Quaternion(targets.axes().tolist())
     return pane.centre if pane else context.scene.cursor.location.copy(), Quaternion()
 
 
-def _at_their_figures(targets: Targets) -> Targets:
-    """A root stands for the spot on its floor that its figure has walked to."""
+def _with_roots_under_figures(targets: Targets) -> Targets:
+    """Moves each root's origin to the floor under its figure's hips, because the figure may have walked away."""
     rows = {obj: row for row, obj in enumerate(targets.access.items) if figures.role(obj) == figures.ROOT}
     origins = targets.subjects.origins.copy()
     for figure in figures.figures_of(rows):

@@ -1,4 +1,4 @@
-"""The axes of Blender's Transform Orientations, for a turn that is held to one of them."""
+"""Finds the axes of Blender's Transform Orientations, for a rotation that is constrained to one axis."""
 
 from typing import Any
 
@@ -7,19 +7,19 @@ from bpy.types import Context
 from mathutils import Euler, Matrix
 
 from .editing.turn import EditTurn
-from .object_targets import stand_in
+from .object_targets import joint_or_self
 from .targets import own_axes
 from .turns import Turn
 
 
 def resolved(context: Context, name: str) -> str:
-    """`SCENE` becomes the orientation in the header. Outside Edit Mode, Normal is the same as Local."""
+    """Replaces `SCENE` with the orientation in the header. Outside Edit Mode, Normal is the same as Local."""
     name = context.scene.transform_orientation_slots[0].type if name == "SCENE" else name
     return "LOCAL" if name == "NORMAL" and not context.mode.startswith("EDIT") else name
 
 
 def axes_of(context: Context, name: str, turn: Turn) -> Matrix:
-    """In the world, in the columns. The scene must be as it was at the press."""
+    """Returns the orientation's world axes as matrix columns. The scene must be as it was at the mouse press."""
     slot, owner = context.scene.transform_orientation_slots[0], _active_owner(context)
     if slot.custom_orientation and slot.type == name:
         return slot.custom_orientation.matrix.copy()
@@ -41,22 +41,22 @@ def axes_of(context: Context, name: str, turn: Turn) -> Matrix:
 
 def _active_owner(context: Context) -> Any:
     active = context.view_layer.objects.active
-    return context.active_pose_bone if context.mode == "POSE" else active and stand_in(active)
+    return context.active_pose_bone if context.mode == "POSE" else active and joint_or_self(active)
 
 
 def _world_axes(owner: Any) -> Matrix:
-    """Of an object or a pose bone."""
+    """Returns the world axes of an object or a pose bone."""
     if owner.id_data == owner:
         return own_axes(owner).to_matrix()
     return Matrix(owner.id_data.matrix_world @ owner.matrix).to_quaternion().to_matrix()
 
 
 def _gimbal_axes(owner: Any) -> Matrix:
-    """The axis that each Euler angle turns about. It is carried by the angles that come later in the order."""
+    """Returns the axis that each Euler angle rotates about. The angles later in the order rotate that axis."""
     angles, order = owner.rotation_euler, owner.rotation_mode
-    above = _world_axes(owner) @ angles.to_matrix().transposed()
-    axes, later = Matrix.Identity(3), Euler((0, 0, 0), order)
+    parent_axes = _world_axes(owner) @ angles.to_matrix().transposed()
+    axes, later_angles = Matrix.Identity(3), Euler((0, 0, 0), order)
     for axis in reversed(["XYZ".index(letter) for letter in order]):
-        axes.col[axis] = (above @ later.to_matrix()).col[axis]
-        later[axis] = angles[axis]
+        axes.col[axis] = (parent_axes @ later_angles.to_matrix()).col[axis]
+        later_angles[axis] = angles[axis]
     return axes

@@ -1,4 +1,4 @@
-"""Turns the sky: the world's environment texture, or the studio light that a viewport shows in its place."""
+"""Rotates the sky: the world's environment texture, or the studio light that a viewport shows instead."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,7 +16,7 @@ UNSEEN = "This view does not show the sky: switch to Rendered shading to see it 
 
 
 def as_sky_drag(drag: Drag) -> Drag:
-    """The sky turns as the screen shows it, whatever the method. A level one turns about the vertical."""
+    """Adapts a drag to the sky, which always uses the View method. A level drag rotates it about the vertical."""
     drag = replace(drag, method="VIEW", from_inside=True)
     return replace(drag, axis="Z", local=False) if drag.level and drag.axis == "FREE" else drag
 
@@ -42,7 +42,7 @@ class WorldTurn:
 
     def commit(self, context: Context) -> bool:
         changed, settings = [each for each in self.mappings if each.has_changed], context.scene.tool_settings
-        # As on a figure's joints, Only Insert Available does not apply: the node is out of sight.
+        # Only Insert Available is ignored, as for joints, because the user cannot see whether the node has keys.
         options = {"INSERTKEY_REPLACE"} if settings.auto_keying_mode == "REPLACE_KEYS" else set()
         for mapping in changed if settings.use_keyframe_insert_auto else ():
             if not options or mapping.tree.animation_data:
@@ -51,7 +51,7 @@ class WorldTurn:
 
 
 class StudioLightTurn:
-    """Blender turns a studio light about the vertical only. Like the view, it is no part of undo."""
+    """Rotates a studio light, which Blender allows only about the vertical. Like the view, it has no undo."""
 
     def __init__(self, shading: Any, view: Quaternion, pivot: Vector) -> None:
         self.view, self.pivot, self.axes = view, pivot, Quaternion()
@@ -59,7 +59,7 @@ class StudioLightTurn:
 
     def apply(self, context: Context, drag: Drag) -> Vector:
         turn = object_turn(replace(drag, axis="Z", local=False), self.view, self.axes)
-        # Blender's angle turns the direction that the light is looked up in, so the light goes the other way.
+        # Blender's angle rotates the lookup direction, so the light itself rotates the opposite way.
         self._shading.studiolight_rotate_z = float(rot.wrap(self._start - turn.z))
         return turn
 
@@ -79,12 +79,12 @@ def begin(context: Context, pane: Pane | None, view: Quaternion | None = None) -
 
 
 def shows_world(pane: Pane) -> bool:
-    """Solid and Wireframe view never show its textures."""
+    """Returns whether the view can show the world's textures. Solid and Wireframe shading never do."""
     return pane.space.shading.type in ("MATERIAL", "RENDERED")
 
 
 def _shows_studio_light(shading: Any) -> bool:
-    """Solid view's light is fixed to the eye, unless World Space Lighting is on."""
+    """Returns whether the view has a studio light to rotate. In Solid shading, that needs World Space Lighting."""
     return bool(
         {
             "SOLID": shading.light == "STUDIO" and shading.use_world_space_lighting,

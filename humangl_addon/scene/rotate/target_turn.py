@@ -1,4 +1,4 @@
-"""Turns objects or bones by their channels."""
+"""Rotates objects or pose bones by writing their transform channels."""
 
 from dataclasses import replace
 from itertools import chain, compress
@@ -20,10 +20,12 @@ from .mirrored_bones import MirroredBones
 from .targets import Targets
 
 ROTATIONS = ("rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+# An origin counts as being on the pivot within this tolerance, which is both relative and in scene units.
+PIVOT_TOLERANCE = 1e-7
 
 
 class TargetTurn:
-    """FIXED and VIEW, on objects or bones."""
+    """Applies the Fixed and View methods to objects or pose bones."""
 
     def __init__(
         self, targets: Targets, view: Quaternion, pivot: Vector, proportional: Proportional | None = None
@@ -39,16 +41,17 @@ class TargetTurn:
             self.resize(proportional.size)
 
     def resize(self, size: float) -> None:
+        """Sets the radius of proportional editing, and updates the weights of the unselected targets."""
         assert self.proportional
         self.proportional = replace(self.proportional, size=size)
         subjects, count = self.targets.subjects, self.targets.selected_count
-        # Blender measures after applying each object's parent space to its place in the world.
-        places = rot.transform(subjects.frames, subjects.origins)
-        distances, _ = self.proportional.distances(places[:count], places[count:], self.view, size)
+        # To match Blender, distances are measured after applying each object's parent space to its world position.
+        positions = rot.transform(subjects.frames, subjects.origins)
+        distances, _ = self.proportional.distances(positions[:count], positions[count:], self.view, size)
         self._weights[count:] = self.proportional.weights(distances)
 
     def moving(self) -> list[Any]:
-        """The objects or bones that are turned."""
+        """Returns the objects or bones that rotate, which are those with a weight above zero."""
         return list(compress(self.targets.access.items, self._weights.tolist()))
 
     def apply(self, context: Context, drag: Drag) -> Vector:
@@ -76,12 +79,14 @@ class TargetTurn:
             else channel_rotation.turned(subjects, spin)
         )
         location = subjects.channels.location.copy()
-        # A pivot that is a lone target's origin, but for rounding, must not nudge it.
-        if not self.is_individual and not np.allclose(subjects.origins, self.pivot[:], rtol=1e-7, atol=1e-7):
+        # A target whose origin is on the pivot must not be moved by rounding errors.
+        if not self.is_individual and not np.allclose(
+            subjects.origins, self.pivot[:], rtol=PIVOT_TOLERANCE, atol=PIVOT_TOLERANCE
+        ):
             location[:] = channel_rotation.moved(subjects, spin, np.array(self.pivot))
         channels = replace(channels, location=location)
         limit_constraints.clamp(self.targets, channels)
-        # What is outside the circle keeps its exact values.
+        # Targets outside the circle of proportional editing keep their exact values.
         for name in ("location", *ROTATIONS) if self.proportional else ():
             getattr(channels, name)[self._weights == 0] = getattr(subjects.channels, name)[self._weights == 0]
         self.write(channels)
@@ -102,8 +107,11 @@ class TargetTurn:
         if not (moved.any() or turned.any()):
             return False
         changed = {"location": moved} | dict.fromkeys(ROTATIONS, turned)
-        old = ({n: getattr(start, n)[row] for n, rows in changed.items() if rows[row]} for row in range(len(moved)))
-        changes = compress(zip(self.targets.access.items, old), self._weights.tolist())
+        old_values = (
+            {name: getattr(start, name)[row] for name, has_changed in changed.items() if has_changed[row]}
+            for row in range(len(moved))
+        )
+        changes = compress(zip(self.targets.access.items, old_values), self._weights.tolist())
         auto_keying.key_changes(context, chain(changes, self.mirrored.changes()))
         return True
 

@@ -1,4 +1,4 @@
-"""What a turn acts on, whether objects or bones, and the point that it goes around."""
+"""Describes the objects or bones that a rotation acts on, and finds its pivot point."""
 
 from dataclasses import dataclass, field
 
@@ -16,14 +16,14 @@ from ..bulk_access import BulkAccess
 class Targets:
     access: BulkAccess
     subjects: Subjects
-    # The rows whose origins make the median and the bounding box.
+    # This marks the rows whose origins count for the median and the bounding box.
     in_centre: Mask
-    # The active object or bone: its row if it is a target, and its origin and orientation either way.
+    # These describe the active object or bone. It has a row only if it is one of the targets.
     active_row: int | None = None
     active_origin: WorldVectors | None = None
     active_axes: WorldRotations | None = None
     constrained: list[int] = field(default_factory=list)
-    # The last rows are not selected. Only proportional editing turns them.
+    # This many rows at the end are not selected. Only proportional editing rotates them.
     neighbour_count: int = 0
 
     @property
@@ -31,7 +31,7 @@ class Targets:
         return len(self.in_centre) - self.neighbour_count
 
     def axes(self) -> WorldRotations:
-        """The orientation that FIXED and local axes go by."""
+        """Returns the orientation that the Fixed method and local axes use."""
         if self.active_row is None and self.active_axes is not None:
             return self.active_axes
         return self.subjects.orientation(self.active_row or 0)
@@ -41,7 +41,7 @@ class Targets:
 
 
 def pivot_among(context: Context, points: WorldVectors, active: WorldVectors | None) -> WorldVectors:
-    """The scene's pivot point, for a selection with these points and this active one."""
+    """Returns the pivot that the scene's Transform Pivot Point gives for these selected points and this active one."""
     kind = context.scene.tool_settings.transform_pivot_point
     if kind == "CURSOR":
         return np.array(context.scene.cursor.location)

@@ -1,4 +1,7 @@
-"""A turn in progress: it remembers the scene at the press, and every step starts from there."""
+"""Starts a turn, which is a rotation in progress.
+
+A turn remembers the scene as it was at the mouse press, and computes every step from that state.
+"""
 
 from typing import Protocol
 
@@ -19,21 +22,21 @@ from .targets import uses_individual_origins
 
 class Turn(Protocol):
     pivot: Vector
-    # The view at the press, and the orientation that local axes belong to.
+    # These are the view's rotation at the mouse press, and the orientation that gives the local axes.
     view: Quaternion
     axes: Quaternion
 
     def apply(self, context: Context, drag: Drag) -> Vector:
-        """Returns the turn as a rotation vector in the world."""
+        """Applies the whole drag so far, and returns it as a rotation vector in world space."""
 
     def restore(self) -> None: ...
 
     def commit(self, context: Context) -> bool:
-        """Returns whether the scene has changed, so that an undo step is due."""
+        """Confirms the turn. Returns whether the scene has changed and needs an undo step."""
 
 
 def obstacle(context: Context, method: str) -> str | None:
-    """Why this method cannot run now."""
+    """Returns a message if this method cannot run now."""
     if method == "ORBIT":
         return None
     if context.mode == "POSE":
@@ -41,14 +44,14 @@ def obstacle(context: Context, method: str) -> str | None:
     if context.mode in modes.MODES:
         return modes.obstacle(context)
     if context.mode != "OBJECT":
-        return "Only Orbit works in this mode"
+        return "Only Orbit works in this mode: use Orbit, or switch to Object Mode"
     if context.scene.tool_settings.use_transform_data_origin:
         return "Affect Only Origins is not supported: turn it off under Options"
     return None
 
 
 def scene_proportional(context: Context) -> Proportional | None:
-    """The header's proportional editing, if it is on. Blender has none for bones."""
+    """Returns the header's proportional editing settings, or None if it is off. Blender has none for bones."""
     settings = context.scene.tool_settings
     size, falloff = settings.proportional_distance, settings.proportional_edit_falloff
     if context.mode == "OBJECT":
@@ -66,7 +69,7 @@ def begin(
     view: Quaternion | None = None,
     proportional: Proportional | None = None,
 ) -> Turn:
-    """`view` stands in for the pane's, when a drag is redone."""
+    """Starts the turn that suits the method and the mode. `view` replaces the pane's rotation when a drag is redone."""
     if reason := obstacle(context, method):
         raise HumanGLError(reason)
     context.view_layer.update()

@@ -1,4 +1,4 @@
-"""Finds the active point of a curve or a lattice, which Blender does not show to Python."""
+"""Finds the active point of a curve or a lattice, which Blender does not expose to Python."""
 
 from typing import Any
 
@@ -9,8 +9,8 @@ from ....core.math.arrays import WorldVectors
 from ... import viewport
 
 
-def place() -> WorldVectors | None:
-    """It has Blender move the 3D cursor there, and moves the cursor back."""
+def position() -> WorldVectors | None:
+    """Returns the active point's world position. It snaps the 3D cursor there, and then moves the cursor back."""
     context = bpy.context
     if (pane := viewport.current(context)) is None:
         return None

@@ -1,4 +1,4 @@
-"""The points of Grease Pencil's strokes in Edit Mode, from Blender 4.3."""
+"""Reads and writes the points of Grease Pencil strokes in Edit Mode, from Blender 4.3."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,69 +12,76 @@ from ....core.math.arrays import Indices, LocalVectors, Scalars, Table, WorldTur
 from ....core.rotate import connected_distances
 from .points import EditedPoints, read
 
-# The attributes that hold a place, each with the one that selects it.
-PLACES = {"handle_left": ".selection_handle_left", "position": ".selection", "handle_right": ".selection_handle_right"}
-# Blender's numbers for a type of stroke, and for the types of handle.
-BEZIER = 2
-FREE, AUTO, VECTOR, ALIGNED = 0, 1, 2, 3
+# This maps each attribute that holds a position to the attribute that holds its selection.
+POSITION_ATTRIBUTES = {
+    "handle_left": ".selection_handle_left",
+    "position": ".selection",
+    "handle_right": ".selection_handle_right",
+}
+BEZIER = 2  # Blender's value of the `curve_type` attribute for a Bézier stroke
 
 
 class _Drawing:
-    """Its arrays are (points, 3, …): each point's left handle, the point itself and its right handle."""
+    """Holds one drawing. Its arrays are (points, 3, …), for the left handle, the point and the right handle."""
 
-    def __init__(self, obj: Any, layer: Any, frame: Any, takes_all: bool) -> None:
+    def __init__(self, obj: Any, layer: Any, frame: Any, include_unselected: bool) -> None:
         self.layer, self.frame_number, self.drawing = layer, frame.frame_number, frame.drawing
         self.to_world = np.array(_layer_to_world(obj, layer))[:3, :3]
         self.offsets = read(self.drawing.curve_offsets, "value", dtype=np.int32)
         self.strokes = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
-        self.names = [name for name in PLACES if name in self.drawing.attributes]
-        self.starts = np.stack([self._column(name, np.zeros(3, np.float32)) for name in PLACES], axis=1)
-        is_bezier = self._column("curve_type", np.int32(0)) == BEZIER
+        self.names = [name for name in POSITION_ATTRIBUTES if name in self.drawing.attributes]
+        self.starts = np.stack([self._attribute(name, np.zeros(3, np.float32)) for name in POSITION_ATTRIBUTES], axis=1)
+        is_bezier = self._attribute("curve_type", np.int32(0)) == BEZIER
         locked = [number for number, slot in enumerate(obj.material_slots) if _is_locked(slot.material)]
-        is_editable = ~np.isin(self._column("material_index", np.int32(0)), locked)
+        is_editable = ~np.isin(self._attribute("material_index", np.int32(0)), locked)
         exists = is_editable[:, None] & (is_bezier[:, None] | [False, True, False])
-        picked = np.stack([self._column(name, np.bool_(name == ".selection")) for name in PLACES.values()], axis=1)
-        # A selected point takes its handles along.
+        picked = np.stack(
+            [self._attribute(name, np.bool_(name == ".selection")) for name in POSITION_ATTRIBUTES.values()], axis=1
+        )
+        # The handles of a selected point move with it.
         self.is_selected = exists & (picked | picked[:, 1:2])
-        self.is_taken = exists if takes_all else self.is_selected
-        self.is_closed = self._column("cyclic", np.bool_(False))
+        self.is_included = exists if include_unselected else self.is_selected
+        self.is_closed = self._attribute("cyclic", np.bool_(False))
 
-    def write(self, places: LocalVectors) -> None:
-        for column, name in enumerate(PLACES):
+    def write(self, positions: LocalVectors) -> None:
+        for column, name in enumerate(POSITION_ATTRIBUTES):
             if name in self.names:
-                self.drawing.attributes[name].data.foreach_set("vector", places[:, column].astype(np.float32).ravel())
+                self.drawing.attributes[name].data.foreach_set(
+                    "vector", positions[:, column].astype(np.float32).ravel()
+                )
         self.drawing.tag_positions_changed()
 
-    def _column(self, name: str, default: Any) -> Table:
-        """An attribute's value at each point."""
+    def _attribute(self, name: str, default: Any) -> Table:
+        """Returns an attribute's value at each point, or `default` if the drawing lacks the attribute."""
         if (attribute := self.drawing.attributes.get(name)) is None:
             return np.broadcast_to(default, (len(self.strokes), *np.shape(default)))
         if attribute.data_type == "FLOAT_VECTOR":
             return read(attribute.data, "vector", 3)
-        values = read(
-            attribute.data, "value", dtype={"BOOLEAN": bool, "FLOAT": np.float32}.get(attribute.data_type, np.int32)
-        )
+        dtype = {"BOOLEAN": bool, "FLOAT": np.float32}.get(attribute.data_type, np.int32)
+        values = read(attribute.data, "value", dtype=dtype)
         return (values[self.strokes] if attribute.domain == "CURVE" else values).astype(default.dtype)
 
 
 class DrawingPoints(EditedPoints):
-    def __init__(self, context: Context, obj: Object, takes_all: bool) -> None:
+    def __init__(self, context: Context, obj: Object, include_unselected: bool) -> None:
         super().__init__(obj)
-        found = (_Drawing(obj, layer, frame, takes_all) for layer, frame in _edited_frames(context, self.obj.data))
-        self._drawings = [drawing for drawing in found if drawing.is_taken.any()]
-        counts = [int(drawing.is_taken.sum()) for drawing in self._drawings]
-        self._ends = np.cumsum(counts, dtype=int)[:-1]
-        self.starts = np.concatenate([np.zeros((0, 3)), *(each.starts[each.is_taken] for each in self._drawings)])
-        self.is_selected = np.concatenate([np.zeros(0, bool), *(e.is_selected[e.is_taken] for e in self._drawings)])
+        found = (
+            _Drawing(obj, layer, frame, include_unselected) for layer, frame in _edited_frames(context, self.obj.data)
+        )
+        self._drawings = [drawing for drawing in found if drawing.is_included.any()]
+        counts = [int(drawing.is_included.sum()) for drawing in self._drawings]
+        self._split_rows = np.cumsum(counts, dtype=int)[:-1]
+        self.starts = np.concatenate([np.zeros((0, 3)), *(each.starts[each.is_included] for each in self._drawings)])
+        self.is_selected = np.concatenate([np.zeros(0, bool), *(e.is_selected[e.is_included] for e in self._drawings)])
         self.frames = np.repeat(np.reshape([each.to_world for each in self._drawings], (-1, 3, 3)), counts, axis=0)
         self._scene: Any = context.scene
 
     def active_centre(self) -> WorldVectors | None:
-        """A drawing has no active point. From Blender 4.4, the object's origin stands in for it."""
+        """A drawing has no active point. From Blender 4.4, the object's origin is used instead."""
         return self.matrix[:3, 3] if bpy.app.version >= (4, 4) else None
 
     def individual_origins(self) -> LocalVectors | None:
-        """From Blender 4.4, each stroke's selected points turn about their mean."""
+        """From Blender 4.4, each stroke's selected points rotate about their mean."""
         if bpy.app.version < (4, 4):
             return None
         origins = self.starts.copy()
@@ -93,12 +100,12 @@ class DrawingPoints(EditedPoints):
         return distances, np.arange(len(distances))
 
     def write(self, rows: Indices, positions: LocalVectors, turns: WorldTurns) -> None:
-        everywhere = self.starts.copy()
-        everywhere[rows] = positions
-        for drawing, own in zip(self._drawings, np.split(everywhere, self._ends)):
-            places = drawing.starts.astype(float)
-            places[drawing.is_taken] = own
-            drawing.write(places)
+        all_positions = self.starts.copy()
+        all_positions[rows] = positions
+        for drawing, included_positions in zip(self._drawings, np.split(all_positions, self._split_rows)):
+            drawing_positions = drawing.starts.astype(float)
+            drawing_positions[drawing.is_included] = included_positions
+            drawing.write(drawing_positions)
         self._latest = rows, positions
         self.obj.data.update_tag()
 
@@ -108,7 +115,7 @@ class DrawingPoints(EditedPoints):
         self.obj.data.update_tag()
 
     def finish(self) -> None:
-        """With auto-keying on, the turn goes into a copy of the drawing, on the current frame."""
+        """With Auto Keying on, this moves the rotation into a copy of the drawing on the current frame."""
         settings, now = self._scene.tool_settings, self._scene.frame_current
         if not settings.use_keyframe_insert_auto or settings.use_grease_pencil_multi_frame_editing:
             return
@@ -119,9 +126,9 @@ class DrawingPoints(EditedPoints):
         self.write(*self._latest, np.zeros(3))
 
     def _strokes(self) -> Iterator[tuple[Indices, bool]]:
-        """The rows of each, and whether it is closed."""
-        for drawing, rows in zip(self._drawings, np.split(np.arange(len(self.starts)), self._ends)):
-            points = np.nonzero(drawing.is_taken)[0]
+        """Yields the rows of each stroke, and whether the stroke is closed."""
+        for drawing, rows in zip(self._drawings, np.split(np.arange(len(self.starts)), self._split_rows)):
+            points = np.nonzero(drawing.is_included)[0]
             (starts,) = np.nonzero(np.diff(drawing.strokes[points], prepend=-1))
             yield from zip(np.split(rows, starts[1:]), drawing.is_closed[points[starts]].tolist())
 
@@ -136,7 +143,7 @@ def _edited_frames(context: Context, pencil: Any) -> Iterator[tuple[Any, Any]]:
 
 
 def _is_editable(node: Any) -> bool:
-    """Of a layer or a group of layers."""
+    """Returns whether a layer or a layer group, and every group above it, is visible and unlocked."""
     return node is None or (not (node.hide or node.lock) and _is_editable(getattr(node, "parent_group", None)))
 
 
@@ -145,5 +152,5 @@ def _is_locked(material: Any) -> bool:
 
 
 def _layer_to_world(obj: Any, layer: Any) -> Matrix:
-    above: Matrix = layer.parent.matrix_world @ layer.matrix_parent_inverse if layer.parent else obj.matrix_world
-    return above @ Matrix(layer.matrix_local)
+    parent_world: Matrix = layer.parent.matrix_world @ layer.matrix_parent_inverse if layer.parent else obj.matrix_world
+    return parent_world @ Matrix(layer.matrix_local)

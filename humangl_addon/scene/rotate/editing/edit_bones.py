@@ -1,4 +1,4 @@
-"""The heads and tails of an armature's bones in Edit Mode, with their rolls, envelopes and X-Axis Mirror."""
+"""Reads and writes the heads and tails of bones in Edit Mode, with their rolls, envelopes and X-Axis Mirror."""
 
 from typing import Any, NamedTuple
 
@@ -10,13 +10,13 @@ from ....core.math import rotations as rot
 from ....core.math.arrays import Bases, Indices, LocalVectors, Table, WorldTurns, WorldVectors
 from .points import EditedPoints, axes_from, read
 
-# How many numbers each field of BoneValues has for one bone.
-WIDTHS = (3, 3, 1, 1, 1, 1)
-MIRROR = np.array([-1, 1, 1])
+# Each field of BoneValues has this many numbers for one bone.
+FIELD_WIDTHS = (3, 3, 1, 1, 1, 1)
+FLIP_X = np.array([-1, 1, 1])
 
 
 class BoneValues(NamedTuple):
-    """What a turn can change, with a row for each bone. The names are Blender's."""
+    """Holds the values that a rotation can change, with a row for each bone. The field names are Blender's."""
 
     head: Table
     tail: Table
@@ -27,25 +27,25 @@ class BoneValues(NamedTuple):
 
 
 class BonePoints(EditedPoints):
-    """The selected tails come first, and then the selected heads. Blender has no proportional editing here."""
+    """The points are the selected tails, followed by the selected heads. Blender has no proportional editing here."""
 
-    def __init__(self, context: Context, obj: Object, takes_all: bool) -> None:
+    def __init__(self, context: Context, obj: Object, include_unselected: bool) -> None:
         super().__init__(obj)
         self._collection = self.obj.data.edit_bones
         self._bones: list[Any] = list(self._collection)
         self._row_of = {bone.name: row for row, bone in enumerate(self._bones)}
         self._saved = BoneValues(
-            *(read(self._collection, name, width) for name, width in zip(BoneValues._fields, WIDTHS))
+            *(read(self._collection, name, width) for name, width in zip(BoneValues._fields, FIELD_WIDTHS))
         )
         self._axes = np.array([bone.matrix.to_3x3() for bone in self._bones]).reshape(-1, 3, 3)
-        free = [(row, bone) for row, bone in enumerate(self._bones) if _is_shown(bone) and not bone.lock]
-        self._tails = np.array([row for row, bone in free if bone.select_tail], int)
-        self._heads = np.array([row for row, bone in free if bone.select_head], int)
+        editable = [(row, bone) for row, bone in enumerate(self._bones) if _is_shown(bone) and not bone.lock]
+        self._tails = np.array([row for row, bone in editable if bone.select_tail], int)
+        self._heads = np.array([row for row, bone in editable if bone.select_head], int)
         self.starts = np.concatenate([self._saved.tail[self._tails], self._saved.head[self._heads]]).astype(float)
         self.is_selected = np.ones(len(self.starts), bool)
 
     def individual_origins(self) -> LocalVectors:
-        """A whole bone turns about its head."""
+        """A bone with both ends selected rotates about its head."""
         origins, is_whole = self.starts.copy(), np.isin(self._tails, self._heads)
         origins[np.flatnonzero(is_whole)] = self._saved.head[self._tails[is_whole]]
         return origins
@@ -57,7 +57,8 @@ class BonePoints(EditedPoints):
     def normal_axes(self, of_active: bool) -> Bases:
         active = self._collection.active if of_active else None
         whole = np.intersect1d(self._tails, self._heads)
-        rows = [self._row_of[active.name]] if active else whole if len(whole) else np.append(self._tails, self._heads)
+        selected = whole if len(whole) else np.append(self._tails, self._heads)
+        rows = [self._row_of[active.name]] if active else selected
         axes = self.frames @ self._axes[rows].sum(0)
         return axes_from(axes[:, 2], axes[:, 1])
 
@@ -80,7 +81,7 @@ class BonePoints(EditedPoints):
         self._set(self._saved)
 
     def _keep_connected(self, values: BoneValues) -> None:
-        """An envelope also grows with its bone."""
+        """Keeps connected bones joined to their parents, and scales each envelope with its bone's length."""
         for row, bone in enumerate(self._bones):
             parent = self._row_of[bone.parent.name] if bone.use_connect and bone.parent else None
             if parent is not None and _is_shown(bone.parent) and bone.parent.select_tail:
@@ -94,9 +95,10 @@ class BonePoints(EditedPoints):
                     values.tail_radius[parent] = values.head_radius[row]
 
     def _roll_after_swing(self, row: int, direction: LocalVectors) -> float:
-        """The bone's Z axis goes the short way round with the bone, as in Blender."""
+        """Returns the new roll. As in Blender, the Z axis follows the shortest rotation to the bone's new direction."""
         bone, axes, old_roll = self._bones[row], self._axes[row], self._saved.roll[row]
-        bone.align_roll(rot.rotate(rot.between(axes[:, 1], direction.astype(float)), axes[:, 2]).tolist())
+        swing = rot.between(axes[:, 1], direction.astype(float))
+        bone.align_roll(rot.rotate(swing, axes[:, 2]).tolist())
         return float(old_roll + rot.wrap(bone.roll - old_roll))
 
     def _mirror(self, values: BoneValues) -> None:
@@ -107,18 +109,18 @@ class BonePoints(EditedPoints):
             other = self._bones[twin]
             if bone.select_tail:
                 heads = [self._row_of[child.name] for child in other.children if child.use_connect]
-                values.tail[twin] = values.head[heads] = values.tail[row] * MIRROR
+                values.tail[twin] = values.head[heads] = values.tail[row] * FLIP_X
                 values.tail_radius[twin] = values.head_radius[heads] = values.tail_radius[row]
             if bone.select_head:
                 tails = [self._row_of[other.parent.name]] if other.use_connect and other.parent else []
-                values.head[twin] = values.tail[tails] = values.head[row] * MIRROR
+                values.head[twin] = values.tail[tails] = values.head[row] * FLIP_X
                 values.head_radius[twin] = values.tail_radius[tails] = values.head_radius[row]
             values.roll[twin] = -values.roll[row]
             if bone.select:
                 values.envelope_distance[twin] = values.envelope_distance[row]
 
     def _set(self, values: BoneValues) -> None:
-        """`foreach_set` changes no other bone, where setting one bone's head would."""
+        """Writes with `foreach_set`, because setting one bone's head directly would change other bones too."""
         for name, column in values._asdict().items():
             self._collection.foreach_set(name, column.ravel())
         self.obj.data.update_tag()

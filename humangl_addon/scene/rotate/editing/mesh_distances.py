@@ -1,7 +1,7 @@
-"""Distances over a mesh's surface from its selected vertices, for Connected Only.
+"""Measures geodesic distances over a mesh from its selected vertices, for Connected Only.
 
-A front of edges spreads from the selection, wave by wave. The result depends on the order of the edges, so they are
-taken one at a time, in Blender's order.
+A front of edges spreads from the selection, one wave at a time. The result depends on the order of the edges, so they
+are processed one by one, in Blender's order.
 """
 
 from math import inf
@@ -13,16 +13,16 @@ from mathutils import Matrix, Vector
 
 from ....core.rotate.connected_distances import across_triangle
 
-# The front goes on for this many edge lengths past the reach: a vertex out there may still be found to be nearer.
+# The front continues this many edge lengths past the reach, because a shorter path to a vertex may still be found.
 OVERSHOOT_EDGES = 3
-# From Blender 5, the front goes on along every edge, and a distance across a face never shrinks on the way.
+# From Blender 5, the front continues along every edge, and a distance never decreases across a face.
 IS_BLENDER_5 = bpy.app.version >= (5, 0)
 
 
 def from_selection(
     mesh: BMesh, selected: list[BMVert], to_world: Matrix, reach: float
 ) -> dict[BMVert, tuple[float, BMVert]]:
-    """For each vertex that it gets to: the distance, and the selected vertex that it is from."""
+    """Returns the distance of each vertex that the front reaches, and the selected vertex that it is measured from."""
     front = _Front(selected, to_world)
     mesh.edges.index_update()
     wave = sorted({edge for vertex in selected for edge in vertex.link_edges if not edge.hide}, key=lambda e: e.index)
@@ -31,17 +31,17 @@ def from_selection(
     return {vertex: (distance, front.sources[vertex]) for vertex, distance in front.distances.items()}
 
 
-class _WorldPlaces(dict[BMVert, Vector]):
+class _WorldPositions(dict[BMVert, Vector]):
     def __init__(self, to_world: Matrix) -> None:
         self._to_world = to_world
 
     def __missing__(self, vertex: BMVert) -> Vector:
-        place = self[vertex] = self._to_world @ vertex.co
-        return place
+        position = self[vertex] = self._to_world @ vertex.co
+        return position
 
 
 class _FarCorners(dict[BMEdge, list[BMVert]]):
-    """The other vertices of an edge's visible faces. An edge that has none is loose."""
+    """Caches, for each edge, the other vertices of its visible faces. An edge with none counts as loose."""
 
     def __missing__(self, edge: Any) -> list[BMVert]:
         corners = self[edge] = []
@@ -56,11 +56,11 @@ class _FarCorners(dict[BMEdge, list[BMVert]]):
 class _Front:
     def __init__(self, selected: list[BMVert], to_world: Matrix) -> None:
         self.distances, self.sources = dict.fromkeys(selected, 0.0), {vertex: vertex for vertex in selected}
-        self._places, self._far_corners = _WorldPlaces(to_world), _FarCorners()
+        self._positions, self._far_corners = _WorldPositions(to_world), _FarCorners()
         self._next_wave: dict[BMEdge, None] = {}
 
     def advance(self, wave: list[BMEdge], reach: float) -> list[BMEdge]:
-        """Returns the next wave."""
+        """Updates the distances around the edges of this wave, and returns the next wave."""
         distance_of, self._next_wave = self.distances.get, {}
         for edge in reversed(wave):
             first, second = edge.verts
@@ -71,24 +71,24 @@ class _Front:
             if not corners or inf in (to_first, to_second):
                 if to_first > to_second:
                     first, second = second, first
-                self._go_along(edge, first, second)
+                self._relax_along_edge(edge, first, second)
                 to_first, to_second = distance_of(first, inf), distance_of(second, inf)
             for corner in corners:
                 if (known := distance_of(corner, inf)) > to_first and known > to_second:
-                    places = self._places
+                    positions = self._positions
                     distance = across_triangle(
-                        places[corner], places[first], places[second], to_first, to_second, IS_BLENDER_5
+                        positions[corner], positions[first], positions[second], to_first, to_second, IS_BLENDER_5
                     )
                     if distance < known:
-                        self._reach_across(edge, corner, distance, first)
+                        self._update_across_face(edge, corner, distance, first)
         return list(self._next_wave)
 
     def _is_out_of_reach(self, first: BMVert, second: BMVert, reach: float) -> bool:
-        limit = reach + OVERSHOOT_EDGES * (self._places[first] - self._places[second]).length
+        limit = reach + OVERSHOOT_EDGES * (self._positions[first] - self._positions[second]).length
         return self.distances.get(first, inf) > limit and self.distances.get(second, inf) > limit
 
-    def _go_along(self, edge: BMEdge, near: BMVert, far: BMVert) -> None:
-        distance = self.distances[near] + (self._places[far] - self._places[near]).length
+    def _relax_along_edge(self, edge: BMEdge, near: BMVert, far: BMVert) -> None:
+        distance = self.distances[near] + (self._positions[far] - self._positions[near]).length
         if distance < self.distances.get(far, inf):
             self.distances[far], self.sources[far] = distance, self.sources[near]
             spreads = IS_BLENDER_5 or not self._far_corners[edge]
@@ -96,7 +96,7 @@ class _Front:
                 if other != edge and not other.hide and (spreads or not self._far_corners[other]):
                     self._next_wave.setdefault(other)
 
-    def _reach_across(self, edge: BMEdge, corner: BMVert, distance: float, origin: BMVert) -> None:
+    def _update_across_face(self, edge: BMEdge, corner: BMVert, distance: float, origin: BMVert) -> None:
         self.distances[corner], self.sources[corner] = distance, self.sources[origin]
         for other in corner.link_edges:
             is_ready = other.other_vert(corner) in self.distances or not self._far_corners[other]

@@ -1,4 +1,4 @@
-"""The Edit Modes in which Fixed and View work, and what is selected in them."""
+"""Lists the Edit Modes in which the Fixed and View methods work, and reads the selection in them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -18,7 +18,7 @@ from .points import EditedPoints
 from .splines import SplinePoints
 from .turn import EditTurn
 
-# By mode: what reads an object's points, and what the user selects there.
+# Each mode has the class that reads an object's points, and the words for what the user selects in that mode.
 MODES: dict[str, tuple[Callable[[Context, Object, bool], EditedPoints], str]] = {
     "EDIT_MESH": (MeshPoints, "vertices, edges or faces"),
     "EDIT_CURVE": (SplinePoints, "control points"),
@@ -30,10 +30,13 @@ MODES: dict[str, tuple[Callable[[Context, Object, bool], EditedPoints], str]] = 
 }
 
 
-def selection(context: Context, takes_all: bool = False) -> list[EditedPoints]:
-    """The active object comes first. It is empty if nothing is selected. Linked duplicates count once."""
-    objects = [obj for obj in _edited_objects(context) if takes_all or _may_have_selection(obj)]
-    parts = [MODES[context.mode][0](context, obj, takes_all) for obj in objects]
+def selection(context: Context, include_unselected: bool = False) -> list[EditedPoints]:
+    """Returns the points of each edited object, with the active object first. Linked duplicates count once.
+
+    The list is empty if nothing is selected. Proportional editing needs `include_unselected`.
+    """
+    objects = [obj for obj in _edited_objects(context) if include_unselected or _may_have_selection(obj)]
+    parts = [MODES[context.mode][0](context, obj, include_unselected) for obj in objects]
     return [part for part in parts if len(part.starts)] if any(part.is_selected.any() for part in parts) else []
 
 
@@ -44,9 +47,9 @@ def has_selection(context: Context) -> bool:
 
 
 def begin(context: Context, view: Quaternion, proportional: Proportional | None) -> EditTurn:
-    if not (parts := selection(context, takes_all=proportional is not None)):
+    if not (parts := selection(context, include_unselected=proportional is not None)):
         raise HumanGLError(f"Select {MODES[context.mode][1]} to rotate")
-    # A lone handle has nothing to turn about but its own point.
+    # If only one control point or its handles are selected, they rotate about that control point.
     splines = [part for part in parts if isinstance(part, SplinePoints)]
     is_lone = sum(part.point_count for part in splines) == 1
     if is_lone and context.scene.tool_settings.transform_pivot_point != "CURSOR":
@@ -56,11 +59,12 @@ def begin(context: Context, view: Quaternion, proportional: Proportional | None)
 
 
 def obstacle(context: Context) -> str | None:
+    """Returns a message if the edited objects cannot be rotated."""
     if context.mode == "EDIT_MESH" and context.scene.tool_settings.use_transform_correct_face_attributes:
         return "Correct Face Attributes is not supported: turn it off under Options"
     for obj in filter(_may_have_selection, _edited_objects(context)):
         if (key := obj.active_shape_key) and key.lock_shape:
-            return f'The shape key "{key.name}" of "{obj.name}" is locked'
+            return f'The shape key "{key.name}" of "{obj.name}" is locked: unlock it in the Shape Keys panel'
     return None
 
 
@@ -69,5 +73,5 @@ def _edited_objects(context: Context) -> list[Any]:
 
 
 def _may_have_selection(obj: Any) -> bool:
-    """Only a mesh keeps count."""
+    """Only a mesh counts its selected points, so any other type may have a selection."""
     return bool(obj.type != "MESH" or obj.data.total_vert_sel)
