@@ -1,1 +1,1 @@
-"""The GL path against Blender."""
+"""Compares the GL path with Blender's own transforms, and places the twins and the demo."""

@@ -1,4 +1,4 @@
-"""How far the GL path's boxes are from Blender's."""
+"""Measures how far the boxes that the GL path computes are from Blender's boxes."""
 
 from dataclasses import dataclass
 
@@ -18,6 +18,8 @@ from ..transforms import live_constraints
 
 @dataclass(frozen=True)
 class Verdict:
+    """Describes the box that differs most: its distance in scene units, its part, and the cause if that is known."""
+
     distance: float
     part: str
     differs: bool
@@ -42,8 +44,8 @@ class Comparison:
         self.distances, self.differs = distances * counted, differs & counted
 
     def verdict(self, among: Mask) -> Verdict:
-        """`among` marks the boxes to look at."""
-        # A real difference outranks the rounding of a figure that is far away.
+        """Returns the verdict for the boxes that `among` marks."""
+        # A real difference comes first, even if a figure far from the origin has a larger rounding error.
         counted = among & self.differs if (among & self.differs).any() else among
         worst = int(np.where(counted, self.distances, -1).argmax())
         box = self.figure_arrays.boxes[worst]
@@ -67,7 +69,7 @@ def by_formula(cache: SceneCache, formula: str) -> Comparison | None:
 
 
 def verdict(context: Context) -> Verdict | None:
-    """On the selected figures, or on all of them if none is selected."""
+    """Returns the verdict for the selected figures, or for all figures if none is selected."""
     comparison = current(context.scene)
     if comparison is None:
         return None
@@ -78,6 +80,7 @@ def verdict(context: Context) -> Verdict | None:
 
 
 def _constraint_above(box: Object) -> str:
+    """Describes the nearest active constraint between the box and its root, or returns "" if there is none."""
     for obj in (box, *figures.ancestors(box)):
         if figures.role(obj) == figures.ROOT:
             break

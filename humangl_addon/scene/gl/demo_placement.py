@@ -1,4 +1,4 @@
-"""Gives the demonstration and its twin room of their own, and brings them into view."""
+"""Finds free space for the demo figure and its twin, and brings them into view."""
 
 import numpy as np
 from bpy.types import Context, Object
@@ -12,19 +12,19 @@ from ..figure_editing import placing
 from ..viewport import Pane
 from . import comparison, twins
 
-# What the moving figure and its twin sweep, in heights from the root. It starts above any floor.
+# In figure heights from the root. The moving figure and its twin stay in these bounds, which start above the floor.
 STAGE = np.array([(-0.85, -0.55, 0.05), (2.4, 0.55, 1.3)])
-# Below the floor, where the first Steps are drawn.
-PIT = 0.4
-VIEW = Euler((1.4, 0, 0.15)).to_quaternion()
+# In figure heights. The view also shows this much below the floor, where the first Steps are drawn.
+DEPTH_BELOW_FLOOR = 0.4
+VIEW_ROTATION = Euler((1.4, 0, 0.15)).to_quaternion()  # from Euler angles in radians
 
 
-def _stage(root: Object) -> Bounds:
+def _stage_bounds(root: Object) -> Bounds:
     return np.asarray(STAGE * figures.data(root).height + root.location[:])
 
 
 def find_room(context: Context, root: Object) -> None:
-    """Clear of the scenery, the other figures and their twins."""
+    """Moves the figure clear of the scenery, the other figures and their twins."""
     others = placing.figure_bounds(context)
     others.pop(root, None)
     obstacles = placing.scenery_bounds(context)
@@ -35,11 +35,11 @@ def find_room(context: Context, root: Object) -> None:
         shifts = twins.shifts(comparison.by_formula(cache, "NESTED"), shown)
         for other, bounds in others.items():
             obstacles.append(layout.around(np.array([bounds, bounds + shifts[figure_arrays.index[other]]])))
-    placing.move_to_room(context, [root], _stage(root), obstacles)
+    placing.move_to_room(context, [root], _stage_bounds(root), obstacles)
 
 
 def frame(pane: Pane, root: Object) -> None:
-    """From the front, in the part of the view that the toolbar and the sidebar leave free."""
-    bounds = _stage(root)
-    bounds[0, 2] -= PIT * figures.data(root).height
-    view_framing.frame(pane, bounds, VIEW)
+    """Shows the demo from the front, in the part of the view that the toolbar and the sidebar do not cover."""
+    bounds = _stage_bounds(root)
+    bounds[0, 2] -= DEPTH_BELOW_FLOOR * figures.data(root).height
+    view_framing.frame(pane, bounds, VIEW_ROTATION)

@@ -1,4 +1,4 @@
-"""Where each figure's twin is drawn."""
+"""Works out where each figure's twin is drawn. The twin is the copy that the GL path draws beside the figure."""
 
 import numpy as np
 
@@ -9,20 +9,21 @@ from .comparison import Comparison
 
 
 def heights(figure_arrays: FigureArrays) -> Scalars:
-    """In the world, so with each root's scale."""
+    """Returns each figure's height in world space, which includes its root's scale."""
     return np.asarray(figure_arrays.heights * np.linalg.norm(figure_arrays.placements()[:, :3, 2], axis=-1))
 
 
 def shifts(result: Comparison, visible: Mask) -> WorldVectors:
-    """From each figure to its twin."""
+    """Returns the offset from each figure to its twin."""
     figure_arrays = result.figure_arrays
     owners = figure_arrays.root_of_box
-    # Boxes that agree need to be measured only once.
-    boxes, astray = result.matrices if visible.all() else result.matrices[visible], visible & result.differs
-    owners = np.concatenate([owners[visible], owners[astray]])
-    if astray.any():
-        boxes = np.concatenate([boxes, result.blender_matrices[astray]])
+    boxes = result.matrices if visible.all() else result.matrices[visible]
+    # The bounds must hold Blender's boxes too, but only those that differ from ours add anything.
+    differing = visible & result.differs
+    owners = np.concatenate([owners[visible], owners[differing]])
+    if differing.any():
+        boxes = np.concatenate([boxes, result.blender_matrices[differing]])
     roots, bounds = layout.bounds_by_owner(boxes, owners)
-    found = np.zeros((len(figure_arrays.roots), 3))
-    found[roots, 0] = layout.twin_distances(bounds, heights(figure_arrays)[roots])
-    return found
+    offsets = np.zeros((len(figure_arrays.roots), 3))
+    offsets[roots, 0] = layout.twin_distances(bounds, heights(figure_arrays)[roots])
+    return offsets
