@@ -10,7 +10,7 @@ from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.locomotion.performer import Performer
 from humangl_addon.core.locomotion.stage import Stage
 from humangl_addon.core.locomotion.variation import Variation
-from humangl_addon.core.world.ground import Casts, Ground
+from humangl_addon.core.world.ground import Ground, RayHits
 from humangl_addon.core.world.marks import Mark
 
 BOX_POINTS = np.array([(x, y, z) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5) for z in np.linspace(-0.5, 0.5, 9)])
@@ -55,7 +55,7 @@ class Boxes(Ground):
             hits = np.where((enters <= leaves) & (leaves >= 0), np.where(enters >= 0, enters, leaves), np.inf)
             nearer = (hits < best) & (hits <= reach)
             best[nearer], faces[nearer], names[nearer] = hits[nearer], normals[entries.argmax(1)][nearer], name
-        return Casts(best, faces, list(names))
+        return RayHits(best, faces, list(names))
 
     def depth(self, points):
         """How far inside the floor or a box."""

@@ -20,7 +20,7 @@ from humangl_addon.core.locomotion.stage import Stage
 from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.math.channels import compose
 from humangl_addon.core.retarget.capture import Capture, Frames
-from humangl_addon.core.retarget.neutral_pose import frame_of
+from humangl_addon.core.retarget.neutral_pose import rotation_from_axes
 from humangl_addon.core.world.ground import Ground
 
 FPS = 24
@@ -186,7 +186,9 @@ class Rig:
                 for part in MANNEQUIN.branch(chain.end):
                     joints[part][:, :3, 3] += longer
         for key, _, part, head, tail, _ in self.bones.values():
-            along = rot.multiply(frame_of(np.array((1, 0.01, 0.02)), tail - head), rot.about(rot.X, np.pi / 2))
+            along = rot.multiply(
+                rotation_from_axes(np.array((1, 0.01, 0.02)), tail - head), rot.about(rot.X, np.pi / 2)
+            )
             roll = rot.about(rot.Y, rng.uniform(-3, 3) * ("rolls" in self.traits))
             carrier = joints[part] if part else np.broadcast_to(np.eye(4), joints["hips"].shape)
             matrices[key] = self.stage @ carrier @ compose(head, rot.multiply(along, roll), np.ones(3))

@@ -12,7 +12,7 @@ from ..scene.figure import figures
 from .reference import local_transform
 
 
-def clicked_box(context: Context) -> Object | None:
+def selected_box(context: Context) -> Object | None:
     """Returns the active box, or the box of the active joint, if it belongs to a figure that has a root."""
     active = context.view_layer.objects.active
     joint = figures.joint_of(active) if active and active.select_get() else None

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from weakref import ref
 
 from ..core.math.arrays import Indices, WorldVectors
-from ..scene.figure_cache import Moment
+from ..scene.figure_cache import TransformCache
 from .box_shader import Instances
 
 
@@ -27,7 +27,7 @@ class Drawing:
     """Holds the cached data of one scene, until something in that scene moves."""
 
     # The weak reference has no callback, because the render thread can drop it and must not free the textures.
-    moment: ref[Moment]
+    transform_cache: ref[TransformCache]
     instances: dict[DrawSettings, Instances] = field(default_factory=dict)
     twin_shifts: dict[DrawSettings, WorldVectors] = field(default_factory=dict)
     label_anchors: dict[DrawSettings, LabelAnchors] = field(default_factory=dict)
@@ -38,17 +38,17 @@ class Drawing:
 _drawings: list[Drawing] = []
 
 
-def for_moment(moment: Moment) -> Drawing:
+def for_transform_cache(transform_cache: TransformCache) -> Drawing:
     for drawing in _drawings:
-        if drawing.moment() is moment:
+        if drawing.transform_cache() is transform_cache:
             return drawing
     release_stale()
-    _drawings.append(Drawing(ref(moment)))
+    _drawings.append(Drawing(ref(transform_cache)))
     return _drawings[-1]
 
 
 def release_stale() -> None:
-    _drawings[:] = [drawing for drawing in _drawings if drawing.moment()]
+    _drawings[:] = [drawing for drawing in _drawings if drawing.transform_cache()]
 
 
 def release() -> None:

@@ -35,7 +35,7 @@ def shifts(cache: SceneCache, view: str, formula: str, visible: Mask) -> WorldVe
     """Returns the offset from each figure to the place where its twin is drawn."""
     if view == "OVERLAY":
         return np.zeros((len(cache.figure_arrays.roots), 3))
-    cached = drawing_cache.for_moment(cache.moment).twin_shifts
+    cached = drawing_cache.for_transform_cache(cache.transform_cache).twin_shifts
     key = DrawSettings(view, formula, visible.tobytes())
     if key not in cached:
         cached[key] = twins.shifts(comparison.by_formula(cache, formula), visible)
@@ -59,7 +59,7 @@ def draw_batched(cache: SceneCache, view: str, formula: str, visible: Mask, left
     drawn = visible if left_out is None else visible & ~left_out
     if not drawn.any():
         return
-    cached = drawing_cache.for_moment(cache.moment).instances
+    cached = drawing_cache.for_transform_cache(cache.transform_cache).instances
     key = DrawSettings(view, formula, visible.tobytes() + drawn.tobytes())
     if key not in cached:
         figure_arrays, result = cache.figure_arrays, comparison.by_formula(cache, formula)
@@ -119,7 +119,7 @@ def twin_on_ray(context: Context, eye: WorldVectors, sight: WorldVectors) -> tup
 
 
 def _stepped_part(context: Context, cache: SceneCache, visible: Mask) -> SteppedPart | None:
-    box = chain.clicked_box(context) if figures.data(context.window_manager).gl_stepping else None
+    box = chain.selected_box(context) if figures.data(context.window_manager).gl_stepping else None
     space: Any = context.space_data
     if box is None or not box.visible_get(viewport=space):
         return None
@@ -153,7 +153,7 @@ def _draw_labels() -> None:
     (cache, visible), settings = found, figures.data(context.scene)
     result = comparison.by_formula(cache, settings.gl_formula)
     figure_arrays, view = result.figure_arrays, context.region_data
-    drawing = drawing_cache.for_moment(cache.moment)
+    drawing = drawing_cache.for_transform_cache(cache.transform_cache)
     _refresh_sidebar(context.area, drawing)
     if stepped := _stepped_part(context, cache, visible):
         stepped.draw_notes()

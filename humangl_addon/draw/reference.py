@@ -69,7 +69,7 @@ def draw_figure(
             flat(top, [LocalTransform(root.matrix_world, Matrix(), Matrix())])
 
 
-def chain_of(box: Object) -> dict[str, Matrix]:
+def matrix_factors(box: Object) -> dict[str, Matrix]:
     """Returns the factors of one box's matrix, in order, and their product."""
     joint, above = box.parent, []
     obj = joint.parent

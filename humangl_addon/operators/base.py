@@ -64,7 +64,7 @@ class SceneOperator(Operator):
         raise NotImplementedError
 
     def execute(self, context: Context) -> Status:
-        auto_rebake.catch_up(context)
+        auto_rebake.bake_pending_edits(context)
         try:
             with auto_rebake.paused():
                 status = self.run(context) or {"FINISHED"}
@@ -72,7 +72,7 @@ class SceneOperator(Operator):
             return self.refuse(error)
         if "FINISHED" in status and "UNDO" in self.bl_options:
             crowds.purge_deleted()
-            auto_rebake.catch_up(context, in_undo_step=True)
+            auto_rebake.bake_pending_edits(context, in_undo_step=True)
         return status
 
     def refuse(self, error: Exception) -> Status:

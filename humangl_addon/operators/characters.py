@@ -62,7 +62,7 @@ class HUMANGL_OT_apply_to_armature(FigureOperator):
         if len(selected) > 1:
             raise HumanGLError(f"{len(selected)} figures are selected: select the one that the character should follow")
         context.view_layer.update()
-        character = figure_to_character.character_of(
+        character = figure_to_character.read_character(
             armature, {each.name: each.joint for each in self.matches if each.joint}
         )
         with progress(context, 1) as report:

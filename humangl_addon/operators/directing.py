@@ -23,11 +23,11 @@ ACTIVE_INDEX_PROPERTIES = {"beats": "active_beat", "gestures": "active_gesture"}
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
 
-def directable(context: Context) -> list[Figure]:
+def require_directable(context: Context) -> list[Figure]:
     selected = figures.selected(context)
     for figure in selected:
         figure.require_local()
-        bake_checks.directable(figure)
+        bake_checks.require_directable(figure)
     return selected
 
 
@@ -49,7 +49,7 @@ def perform(operator: Operator, context: Context, selected: list[Figure], skips_
     for figure in selected:
         if problem := data(figure.root).direction_error:
             problems.append(problem if len(selected) == 1 else f'"{figure.root.name}": {problem}')
-        for warning in beat_baking.warnings_of(figure.root) + bake_checks.covering_warnings(figure):
+        for warning in beat_baking.warnings_of(figure.root) + bake_checks.covered_beat_warnings(figure):
             operator.report({"WARNING"}, warning)
     return problems
 
@@ -101,7 +101,7 @@ class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
 
     def run(self, context: Context) -> None:
         require_duration(self.seconds, timeline.frame_rate(context.scene))
-        selected, target = directable(context), _object_called(self.target)
+        selected, target = require_directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "seconds", "pose", "filepath", "stop", "style")}
         for figure in selected:
             append(context, figure, "beats", target=target, **values)
@@ -131,8 +131,8 @@ class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
             self.frame_end = self.frame_start + round(DEFAULT_GESTURE_SECONDS * timeline.frame_rate(context.scene))
         if self.frame_end <= self.frame_start:
             raise HumanGLError(f"The last frame, {self.frame_end}, must come after the first, {self.frame_start}")
-        bake_checks.require_size(self.frame_end - self.frame_start + 1, 1)
-        selected, target = directable(context), _object_called(self.target)
+        bake_checks.require_frame_budget(self.frame_end - self.frame_start + 1, 1)
+        selected, target = require_directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "frame_start", "frame_end", "pose", "region")}
         for figure in selected:
             append(context, figure, "gestures", target=target, **values)
@@ -156,7 +156,7 @@ class HUMANGL_OT_perform(FigureOperator):
         return skipping if properties.skip_missing else cls.bl_description
 
     def run(self, context: Context) -> None:
-        selected = [figure for figure in directable(context) if beat_baking.is_directed(figure.root)]
+        selected = [figure for figure in require_directable(context) if beat_baking.is_directed(figure.root)]
         if not selected:
             raise HumanGLError("Add a beat or a gesture first")
         # This reports and does not raise, because the other figures' bakes and the rows' errors need an undo step.

@@ -10,7 +10,7 @@ from bpy.types import Context, Event
 
 from ..scene.export import armature_building, figure_recording, file_export
 from ..scene.figure import figures
-from ..scene.figure.scene_sharing import Sharing
+from ..scene.figure.scene_sharing import SceneSharing
 from ..scene.properties import MOTIONS
 from .base import FigureOperator, Status, progress, require_open_collection
 
@@ -46,7 +46,7 @@ class HUMANGL_OT_make_armature(FigureOperator):
             recordings = figure_recording.record(
                 context, figures.selected(context), lambda done: report(RECORDING_PROGRESS * done)
             )
-            (home,) = Sharing(context.scene).homes_like([context.collection])
+            (home,) = SceneSharing(context.scene).collections_for_new_object([context.collection])
             copies = armature_building.build(
                 context, recordings, home, lambda done: report(RECORDING_PROGRESS + BUILDING_PROGRESS * done)
             )

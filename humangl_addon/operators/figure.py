@@ -12,7 +12,7 @@ from ..core.world import boxes
 from ..scene import units, view_framing, viewport
 from ..scene.animation import timeline
 from ..scene.figure import building, figures, painting
-from ..scene.figure.scene_sharing import Sharing
+from ..scene.figure.scene_sharing import SceneSharing
 from ..scene.figure_editing import copy_and_delete, placing, resizing
 from ..scene.keying import auto_keying
 from ..scene.pose import bake_checks
@@ -27,7 +27,9 @@ def add_at_cursor(
 ) -> list[Object]:
     """Adds figures at the 3D cursor. Returns their roots, which it leaves selected."""
     require_open_collection(context)
-    builder = building.Builder([Sharing(context.scene).homes_like([context.collection])[0]], preset, pivots)
+    builder = building.Builder(
+        [SceneSharing(context.scene).collections_for_new_object([context.collection])[0]], preset, pivots
+    )
     with progress(context, count) as report:
         roots = [builder.one(height)] if count == 1 else builder.crowd(height, count, seed, variety, report)
     for root in roots:
@@ -50,7 +52,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
     height: FloatProperty(name="Height", options={"SKIP_SAVE"}, **HEIGHT)
     count: IntProperty(
         name="Count",
-        description=f"Number of figures, up to {building.MOST_FIGURES:,}. Several get varied builds and colors",
+        description=f"Number of figures, up to {building.MAX_FIGURES:,}. Several get varied builds and colors",
         default=1,
         min=1,
         soft_max=100,
@@ -75,8 +77,8 @@ class HUMANGL_OT_add_figure(SceneOperator):
     preset_height: FloatProperty(options={"HIDDEN", "SKIP_SAVE"})
 
     def run(self, context: Context) -> None:
-        if self.count > building.MOST_FIGURES:
-            raise HumanGLError(f"A crowd has at most {building.MOST_FIGURES:,} figures, not {self.count:,}")
+        if self.count > building.MAX_FIGURES:
+            raise HumanGLError(f"A crowd has at most {building.MAX_FIGURES:,} figures, not {self.count:,}")
         if not isfinite(self.height):
             raise HumanGLError("The height must be a number")
         body = BODIES[self.preset]
@@ -145,10 +147,10 @@ class HUMANGL_OT_copy_figure(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_local()
-            bake_checks.require_untweaked(figure)
+            bake_checks.require_no_nla_tweak(figure)
         with progress(context, len(selected)) as report:
             roots = copy_and_delete.duplicate(selected, context.scene, report)
-            timeline.keep_unkeyed_poses(context)
+            timeline.keep_poses_of_new_copies(context)
         figures.select_only(context, roots, roots[0])
 
 
@@ -205,7 +207,7 @@ class HUMANGL_OT_reset_part(PartOperator):
         chosen, parts = set(self.joints(context)), []
         for figure in figures.selected(context):
             figure.require_local()
-            pairs = (figures.with_twin(joint, figure) for joint in figure.members if joint in chosen)
+            pairs = (figures.with_mirror_joint(joint, figure) for joint in figure.members if joint in chosen)
             if joints := list(dict.fromkeys(joint for pair in pairs for joint in pair)):
                 parts.append((figure, joints))
         with auto_keying.editing(context, (joint for _, joints in parts for joint in joints)):

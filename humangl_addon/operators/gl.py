@@ -7,7 +7,7 @@ from bpy.types import Context, Event
 from ..core.body.humanoid import ARMS
 from ..core.body.presets import CLASSIC
 from ..core.errors import HumanGLError
-from ..core.gl.demonstration import wriggle
+from ..core.gl.demonstration import demo_motion
 from ..draw import chain, gl_path, gpu_state
 from ..scene import figure_cache, units, viewport
 from ..scene.animation import timeline
@@ -56,7 +56,7 @@ class HUMANGL_OT_show_step(SceneOperator):
         return None if figures.joint_of(context.view_layer.objects.active) else NO_PART_MESSAGE
 
     def run(self, context: Context) -> None:
-        if (box := chain.clicked_box(context)) is None:
+        if (box := chain.selected_box(context)) is None:
             raise HumanGLError(NO_PART_MESSAGE)
         figures.data(context.window_manager).gl_step = self.step / len(chain.current_steps(context, box).factors)
         gpu_state.redraw_viewports()
@@ -119,7 +119,7 @@ class HUMANGL_OT_add_demonstration(SceneOperator):
         if context.area and (pane := viewport.current(context)):
             demo_placement.frame(pane, figure.root)
         frame_count = min(scene.frame_end - scene.frame_start + 1, MAX_DEMO_FRAMES)
-        clip_keys.key_clip(figure, wriggle(CLASSIC, frame_count, timeline.frame_rate(scene)), scene.frame_start)
+        clip_keys.key_clip(figure, demo_motion(CLASSIC, frame_count, timeline.frame_rate(scene)), scene.frame_start)
         if figures.data(scene).gl_view == "OFF":
             figures.data(scene).gl_view = "BESIDE"
         if self.options.is_invoke and not context.screen.is_animation_playing:

@@ -49,7 +49,7 @@ class HUMANGL_OT_grab(DragOperator):
         if hit is None:
             # The event passes on to the tool's box select.
             return {"CANCELLED", "PASS_THROUGH"}
-        self.grab = part_dragging.Grab(context, hit, pane, mouse, self.trackball or event.ctrl)
+        self.grab = part_dragging.PartDrag(context, hit, pane, mouse, self.trackball or event.ctrl)
         stop_playback(context, self.grab.poser.joints.values())
         self.input = DragInput(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore

@@ -28,7 +28,7 @@ class HUMANGL_OT_add_mark(FigureOperator):
     kind: EnumProperty(name="Beat", items=beat_properties.BEATS[:2], options=SKIP_SAVE)
 
     def run(self, context: Context) -> None:
-        selected = directing.directable(context)
+        selected = directing.require_directable(context)
         require_open_collection(context)
         if not isfinite(sum(self.location)):
             raise HumanGLError("The location must be three numbers")
@@ -50,7 +50,7 @@ class HUMANGL_OT_place_marks(DragOperator, FigureOperator):
         raise HumanGLError("This needs clicks in a viewport: from a script, use add_mark")
 
     def start(self, context: Context, event: Event) -> Status | None:
-        directing.directable(context)
+        directing.require_directable(context)
         context.window.cursor_modal_set("CROSSHAIR")
         self.session.show_keys(HINTS)
         if pane := viewport.current(context):
@@ -64,10 +64,13 @@ class HUMANGL_OT_place_marks(DragOperator, FigureOperator):
             return {"PASS_THROUGH"}
         if (pane := viewport.under(context, event.mouse_x, event.mouse_y)) is None:
             return {"FINISHED", "PASS_THROUGH"}
-        figure, ray = directing.directable(context)[0], picking.ray(pane, pane.pixel((event.mouse_x, event.mouse_y)))
+        figure, ray = (
+            directing.require_directable(context)[0],
+            picking.ray(pane, pane.pixel((event.mouse_x, event.mouse_y))),
+        )
         try:
             require_open_collection(context)
-            place = marks.floor_along(context, bake_checks.directable(figure), *ray)
+            place = marks.floor_point_on_ray(context, bake_checks.require_directable(figure), *ray)
         except HumanGLError as error:
             self.session.show_header(pane.area, str(error))
             return None

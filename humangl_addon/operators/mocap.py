@@ -76,26 +76,26 @@ class CaptureOperator(SceneOperator):
 
     def run(self, context: Context) -> None:
         options: Any = self
-        posers = [bake_checks.movable(figure) for figure in figures.selected(context)]
+        posers = [bake_checks.poser_for_keying(figure) for figure in figures.selected(context)]
         fps, first = timeline.frame_rate(context.scene), context.scene.frame_current
         with progress(context, 1) as report:
             capture, warnings = self.capture(context, lambda share: report(share / 2))
             report(0.5)
             count = actor_motion.frame_count(capture, fps)
             people = actor_splitting.split(capture)
-            bake_checks.require_size(count, max(len(posers), len(people)))
+            bake_checks.require_frame_budget(count, max(len(posers), len(people)))
             rig_maps = _match_joints(people, {match.name: match.joint for match in options.matches if match.joint})
             up = None if options.up == "AUTO" else options.up
             motions = [actor_motion.analyse(person, rig_map, fps, up) for person, rig_map in zip(people, rig_maps)]
             posers += _add_missing_figures(context, motions, len(posers))
-            outcome = bake_checks.Outcome(warnings=warnings + [doubt for each in rig_maps for doubt in each.doubts])
+            outcome = bake_checks.BakeOutcome(warnings=warnings + [doubt for each in rig_maps for doubt in each.doubts])
             for number, (poser, motion) in enumerate(zip(posers, cycle(motions))):
                 # Keying takes the last 30% of the progress bar.
                 report(0.7 + 0.3 * number / len(posers))
                 replaced, seams = capture_to_figure.key(motion, poser, first, options.travel)
                 outcome.replaced += replaced
                 outcome.warnings += seams
-                outcome.warnings += bake_checks.covering_warnings(poser.figure)
+                outcome.warnings += bake_checks.covered_beat_warnings(poser.figure)
 
         _last_joint_names[:] = rig_maps[0].names
         options.matches.clear()
@@ -129,12 +129,12 @@ def _add_missing_figures(context: Context, motions: list[ActorMotion], selected:
     for motion in motions[selected:]:
         (root,) = add_at_cursor(context, "ADULT", "JOINT", units.from_metres(context.scene, ADULT.height))
         if motion is not motions[0]:
-            place, root.rotation_euler.z = motion.start_seen_from(motions[0])
+            place, root.rotation_euler.z = motion.start_relative_to(motions[0])
             leg = legs_of(Skeleton.of_shape(ADULT, Shape(ADULT.height)))[0].length
             root.location += Vector(place.tolist()) * units.from_metres(context.scene, leg)
             context.view_layer.update()
         roots.append(root)
-        posers.append(bake_checks.movable(figures.figure_of(root)))
+        posers.append(bake_checks.poser_for_keying(figures.figure_of(root)))
     if len(roots) > 1:
         figures.select_only(context, roots, roots[0])
     return posers

@@ -21,7 +21,7 @@ from .base import SKIP_SAVE, FigureOperator, progress
 MAX_REPORTED_WARNINGS = 3
 
 
-def report_outcome(operator: Operator, done: str, outcome: bake_checks.Outcome) -> None:
+def report_outcome(operator: Operator, done: str, outcome: bake_checks.BakeOutcome) -> None:
     replaced = f", replacing {outcome.replaced:,} keys" if outcome.replaced else ""
     operator.report({"WARNING" if replaced else "INFO"}, done + replaced)
     for warning in list(dict.fromkeys(outcome.warnings))[:MAX_REPORTED_WARNINGS]:
@@ -90,7 +90,7 @@ class HUMANGL_OT_clear_animation(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_editable()
-            bake_checks.require_untweaked(figure)
+            bake_checks.require_no_nla_tweak(figure)
         quick_motions.clear(selected)
         if not self.keep_beats:
             beat_baking.clear(selected)

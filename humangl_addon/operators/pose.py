@@ -274,7 +274,9 @@ class HUMANGL_OT_convert_rotation_keys(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_editable()
-        if not any(rotation_modes.is_frozen(joint) for each in selected for joint in pose_keys.all_joints(each)):
+        if not any(
+            rotation_modes.has_stranded_keys(joint) for each in selected for joint in pose_keys.all_joints(each)
+        ):
             raise HumanGLError("No joint has keys for another rotation mode")
         with progress(context, 1) as report:
             for figure in _with_progress(selected, report):

@@ -7,7 +7,7 @@ from bpy.types import Context, Event, OperatorProperties
 from mathutils import Matrix, Quaternion, Vector
 
 from ..core.errors import HumanGLError
-from ..core.rotate.drag import AXES, Drag, held_axis, kept_level, pull_direction
+from ..core.rotate.drag import AXES, Drag, held_axis, pull_direction, with_level_constraint
 from ..core.rotate.drag_input import DragInput
 from ..core.rotate.grab_point import GrabPoint
 from ..draw.drag_overlay import DragOverlay
@@ -90,7 +90,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
             self._pick_grab_point(context, pane, turn)
         turn.apply(context, self._drag())
         if self._is_sky_unseen(pane, turn):
-            self.report({"WARNING"}, sky.UNSEEN)
+            self.report({"WARNING"}, sky.SKY_HIDDEN_MESSAGE)
         # A redo that changes nothing must still finish, or Blender puts the previous turn back.
         needs_undo_step = turn.commit(context) or not isinstance(turn, ViewportOrbit | sky.StudioLightTurn)
         return {"FINISHED"} if needs_undo_step else {"CANCELLED"}
@@ -144,7 +144,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
             if self._proportional_turn():
                 context.scene.tool_settings.proportional_distance = self.proportional_size
             if self._is_sky_unseen(self.pane, self.turn):
-                self.report({"WARNING"}, sky.UNSEEN)
+                self.report({"WARNING"}, sky.SKY_HIDDEN_MESSAGE)
             self.session.close(keep=True)
             return {"FINISHED"} if needs_undo_step else {"CANCELLED"}
         if is_press:
@@ -168,7 +168,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
             drag = replace(drag, detour=Quaternion(self.detour) if any(self.detour) else None, snap=self.snap)
         else:
             drag = replace(drag, snap=self.snap, snaps_each_angle=True)
-        return sky.as_sky_drag(drag) if self.target == "SKY" else kept_level(drag)
+        return sky.as_sky_drag(drag) if self.target == "SKY" else with_level_constraint(drag)
 
     def _read_orientation(self, context: Context, turn: turns.Turn) -> None:
         """Reads the axes of the Transform Orientation. The scene must be as it was at the press."""
@@ -316,7 +316,7 @@ class HUMANGL_OT_rotate(RotateOptions, DragOperator):
         if self._proportional_turn():
             readout += f"   Proportional size: {self.proportional_size:.2f}"
         if self._is_sky_unseen(self.pane, turn):
-            readout += f"   {sky.UNSEEN}"
+            readout += f"   {sky.SKY_HIDDEN_MESSAGE}"
         self.session.show_header(self.pane.area, readout)
 
 

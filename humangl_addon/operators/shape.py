@@ -25,7 +25,7 @@ class HUMANGL_OT_set_shape(FigureOperator):
         selected = figures.selected(context)
         for figure in selected:
             figure.require_local()
-            if not shape_presets.takes_shapes(figure.body):
+            if not shape_presets.has_shape_sliders(figure.body):
                 raise HumanGLError(
                     f'"{figure.root.name}" is {figure.body.label}, which lacks the sliders that these shapes set: '
                     "use an Adult or a Mannequin"
@@ -46,7 +46,7 @@ class HUMANGL_OT_set_body(FigureOperator):
         for figure in selected:
             figure.require_whole()
             figure.require_local()
-            bake_checks.require_untweaked(figure)
+            bake_checks.require_no_nla_tweak(figure)
             body_change.require_changeable(figure, body)
         changing = [figure for figure in selected if figure.body is not body]
         with progress(context, len(changing)) as report:

@@ -12,7 +12,7 @@ from ..core.math.channels import AXIS_ANGLE, MODES, QUATERNION, Channels
 from ..core.rotate.channel_rotation import Locks
 
 # The default value of each transform channel. A missing channel reads as this: bones have no deltas.
-NEUTRAL = {
+CHANNEL_DEFAULTS = {
     "location": (0, 0, 0),
     "rotation_quaternion": (1, 0, 0, 0),
     "rotation_euler": (0, 0, 0),
@@ -62,7 +62,7 @@ class BulkAccess:
                 name: self.read(name, len(neutral))
                 if hasattr(self.items[0], name) and np.any(in_use.get(name.split("_")[-1], True))
                 else np.tile(np.array(neutral, np.float32), (len(modes), 1))
-                for name, neutral in NEUTRAL.items()
+                for name, neutral in CHANNEL_DEFAULTS.items()
             },
         )
 

@@ -30,7 +30,7 @@ class Pickable:
     selectable: Mask
 
 
-class Moment:
+class TransformCache:
     """Holds the values that are valid until anything moves. Each member is filled in at its first use."""
 
     def __init__(self) -> None:
@@ -46,15 +46,15 @@ class Moment:
 class SceneCache:
     def __init__(self, scene: Scene) -> None:
         self.figure_arrays = FigureArrays(scene)
-        self.moment = Moment()
+        self.transform_cache = TransformCache()
         self.visibility: dict[Hashable, Mask] = {}
 
     def pickable(self) -> Pickable:
-        moment, boxes = self.moment, self.figure_arrays
-        if moment.pickable is None:
+        transform_cache, boxes = self.transform_cache, self.figure_arrays
+        if transform_cache.pickable is None:
             locked = boxes.box_access.read("hide_select", 1, bool)[:, 0]
-            moment.pickable = Pickable(np.ascontiguousarray(boxes.blender_matrices()), ~locked)
-        return moment.pickable
+            transform_cache.pickable = Pickable(np.ascontiguousarray(boxes.blender_matrices()), ~locked)
+        return transform_cache.pickable
 
     def visible(self, context: Context, space: Any) -> Mask:
         """Returns a mask of the boxes that this viewport shows."""
@@ -71,10 +71,10 @@ class SceneCache:
 
     def _mask(self, name: Hashable, test: Callable[[Object], bool]) -> Mask:
         # Hiding can be animated, which sends no update, so the hidden flags are part of the key.
-        moment = self.moment
-        if moment.disabled is None:
-            moment.disabled = self.figure_arrays.box_access.read("hide_viewport", 1, bool).tobytes()
-        key = name, moment.disabled
+        transform_cache = self.transform_cache
+        if transform_cache.disabled is None:
+            transform_cache.disabled = self.figure_arrays.box_access.read("hide_viewport", 1, bool).tobytes()
+        key = name, transform_cache.disabled
         if key not in self.visibility:
             self.visibility = dict(list(self.visibility.items())[-MAX_OLDER_MASKS:])
             self.visibility[key] = np.array([test(box) for box in self.figure_arrays.boxes], bool)
@@ -99,7 +99,7 @@ def for_picking(scene: Scene) -> SceneCache:
     That is safe because the next pick then reads no channels.
     """
     cache = _by_scene.get(scene.session_uid)
-    return cache if cache and cache.moment.pickable else for_scene(scene)
+    return cache if cache and cache.transform_cache.pickable else for_scene(scene)
 
 
 def shown_figure(root: Object) -> figures.Figure:
@@ -118,7 +118,7 @@ def forget() -> None:
 
 def after_update(update: Update) -> None:
     for cache in _by_scene.values():
-        cache.moment = Moment()
+        cache.transform_cache = TransformCache()
     if not _by_scene or update.is_playback:
         return
     if update.depsgraph.id_type_updated("SCENE"):

@@ -24,7 +24,7 @@ from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
-from ..core.math.continuity import in_mode
+from ..core.math.continuity import to_channel_values
 from . import figure_cache
 from .animation import actions
 from .bulk_access import BulkAccess
@@ -126,19 +126,21 @@ def _get_rotation(self: Any) -> Euler:
 
 
 def _set_rotation(self: Any, angles: tuple[float, float, float]) -> None:
-    joints = figures.with_twin(self.id_data)
+    joints = figures.with_mirror_joint(self.id_data)
     with auto_keying.editing(bpy.context, joints, *map(actions.rotation_channel, joints)):
         for joint, side in zip(joints, (1, -1)):
             data(joint).typed_rotation = angles[0], angles[1] * side, angles[2] * side
             path, rotation = actions.rotation_channel(joint), rot.from_euler(data(joint).typed_rotation)
-            setattr(joint, path, in_mode(rotation[None], joint.rotation_mode, np.array(getattr(joint, path)))[0])
+            setattr(
+                joint, path, to_channel_values(rotation[None], joint.rotation_mode, np.array(getattr(joint, path)))[0]
+            )
 
 
 def _mirrored_channel(channel: str, x_sign: int, **options: Any) -> Any:
     """Returns a property that replaces a transform channel, adding symmetric editing and handling shared keys."""
 
     def set_both(self: Any, values: Any) -> None:
-        joints = figures.with_twin(self.id_data)
+        joints = figures.with_mirror_joint(self.id_data)
         with auto_keying.editing(bpy.context, joints, channel):
             for joint, sign in zip(joints, (1, x_sign)):
                 setattr(joint, channel, (values[0] * sign, *values[1:]))
@@ -187,7 +189,9 @@ class ObjectData(PropertyGroup):
     pace: FloatProperty(default=1, min=0.5, max=1.5, options=STORED)
     preset: EnumProperty(items=presets, default=PRESET_NUMBERS["ADULT"], options=STORED)
     pivots: EnumProperty(items=PIVOTS, options=STORED)
-    shape: FloatVectorProperty(size=len(measurements.SHAPE_ARRAY), default=(1.75, 1, 1, 1, 1, 1, 1), options=STORED)
+    shape: FloatVectorProperty(
+        size=len(measurements.SHAPE_ARRAY_FIELDS), default=(1.75, 1, 1, 1, 1, 1, 1), options=STORED
+    )
     use_limits: BoolProperty(
         name="Joint Limits",
         description="Keep the joints within the range of a human body when you use the Pose tool, Reach or Look At",
@@ -223,7 +227,7 @@ class ObjectData(PropertyGroup):
         description="Bake the beats again after each change. When this is off, only Perform changes the motion",
         default=True,
         options=set(),
-        update=auto_rebake.after_unlock,
+        update=auto_rebake.after_auto_perform_change,
     )
     # The last successful bake stores a digest of its inputs, and its path and footprints.
     performed: StringProperty(options=STORED)
@@ -295,7 +299,7 @@ class ObjectData(PropertyGroup):
 
 ObjectData.__annotations__.update(
     (name, FloatProperty(default=Shape._field_defaults[field], options=STORED))
-    for field, name in measurements.LATER_SLIDERS.items()
+    for field, name in measurements.EXTRA_SHAPE_PROPERTIES.items()
 )
 
 

@@ -42,7 +42,7 @@ def has_space_constraint(owner: Any) -> bool:
     )
 
 
-def parent_frame(obj: Object) -> Matrix:
+def parent_space_matrix(obj: Object) -> Matrix:
     """Returns the matrix from the space of the object's channels to world space."""
     parent = obj.parent
     if not (obj.constraints and has_space_constraint(obj)):

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Area, Context, Object, Region
 from mathutils import Quaternion, Vector
 
-from ..core.rotate.grab_point import Lens
+from ..core.rotate.grab_point import ViewProjection
 
 # The sensor width that a viewport's focal length refers to, in millimetres.
 VIEWPORT_SENSOR = 72
@@ -49,7 +49,7 @@ class Pane:
         """Converts from the window's pixels to the pane's pixels."""
         return Vector((mouse[0] - self.region.x, mouse[1] - self.region.y))
 
-    def lens(self) -> Lens:
+    def lens(self) -> ViewProjection:
         size = Vector((self.region.width, self.region.height))
         if bpy.app.background:
             return self._background_lens(size)
@@ -60,9 +60,9 @@ class Pane:
             # An orthographic view also shows what is behind the viewer, so the eye is moved back to the clipping plane.
             eye += self.rotation @ Vector((0, 0, self.space.clip_end / 2))
         shift = -window.col[2].xy if is_perspective else window.col[3].xy
-        return Lens(self.rotation, eye, is_perspective, (size + size * shift) / 2, window[0][0] * size.x / 2)
+        return ViewProjection(self.rotation, eye, is_perspective, (size + size * shift) / 2, window[0][0] * size.x / 2)
 
-    def _background_lens(self, size: Vector) -> Lens:
+    def _background_lens(self, size: Vector) -> ViewProjection:
         """Estimates the projection in background mode, where Blender computes no view matrices.
 
         A camera view is treated as an ordinary view from the camera's position.
@@ -70,7 +70,7 @@ class Pane:
         is_perspective, distance = self.view.view_perspective != "ORTHO", self.view.view_distance
         focal = self.space.lens / VIEWPORT_SENSOR * max(size[:]) / (1 if is_perspective else distance)
         eye = self.centre + self.rotation @ Vector((0, 0, distance if is_perspective else self.space.clip_end / 2))
-        return Lens(self.rotation, eye, is_perspective, size / 2, focal)
+        return ViewProjection(self.rotation, eye, is_perspective, size / 2, focal)
 
 
 def orientation(obj: Object) -> Quaternion:

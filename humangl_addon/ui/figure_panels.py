@@ -48,7 +48,7 @@ class HUMANGL_PT_part(TaskPanel):
         row.prop(settings, "symmetric", text="", icon="MOD_MIRROR")
         row.operator("humangl.select_joint", text="", icon="EMPTY_AXIS")
         row.operator("humangl.reset_part", text="", icon="LOOP_BACK")
-        if rotation_modes.is_frozen(joint):
+        if rotation_modes.has_stranded_keys(joint):
             note(context, layout, "This joint is frozen: its keys are for another rotation mode.", "ERROR")
             layout.operator("humangl.convert_rotation_keys")
         fields = {"Translate": (part, "translate"), "Rotate": (part, "rotation"), "Scale": (part, "scale")}

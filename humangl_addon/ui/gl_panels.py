@@ -34,7 +34,7 @@ class HUMANGL_PT_gl(TaskPanel):
         row = column.row(align=True)
         row.prop(settings, "gl_formula", expand=True)
         row.prop(settings, "gl_form", text="")
-        if box := chain.clicked_box(context):
+        if box := chain.selected_box(context):
             _draw_steps(context, layout, box)
         else:
             layout.operator("humangl.start_steps", icon="FORWARD")
@@ -55,7 +55,7 @@ class HUMANGL_PT_factors(Panel):
     bl_region_type = "HEADER"
 
     def draw(self, context: Context) -> None:
-        if box := chain.clicked_box(context):
+        if box := chain.selected_box(context):
             _draw_factors(self.layout, chain.current_steps(context, box))
 
 
@@ -73,7 +73,7 @@ def _draw_steps(context: Context, layout: UILayout, box: Object) -> None:
     else:
         row.popover("HUMANGL_PT_factors", text="", icon="LINENUMBERS_ON")
     if not session.gl_stepping:
-        _draw_matrices(context, layout, reference.chain_of(box), free_rows)
+        _draw_matrices(context, layout, reference.matrix_factors(box), free_rows)
         return
     factor = {f"{steps.current.symbol}  {steps.current.owner}": steps.current.matrix} if steps.current else {}
     _draw_matrices(context, layout, factor | {"Product so far": steps.product()}, free_rows)

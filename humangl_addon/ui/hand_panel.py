@@ -46,7 +46,7 @@ def _obstacle(root: Object | None) -> str | None:
     if reason := versioning.refusal(root):
         return reason
     figure = figure_cache.shown_figure(root)
-    return figure.flaw() or (
+    return figure.structure_error() or (
         None if hand_sliders.sides_with_fingers(figure) else hand_sliders.no_fingers_message(figure)
     )
 

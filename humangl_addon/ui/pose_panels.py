@@ -71,7 +71,7 @@ class HUMANGL_PT_shape(TaskPanel):
             row = layout.row(align=True)
             for name, each in others.items():
                 row.operator("humangl.set_body", text=each.label, depress=each is body).preset = name
-        if shape_presets.takes_shapes(body):
+        if shape_presets.has_shape_sliders(body):
             grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
             for name in shape_presets.SHAPES:
                 grid.operator("humangl.set_shape", text=name.title()).shape = name

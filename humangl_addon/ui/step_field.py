@@ -10,7 +10,7 @@ from ..scene.figure.figures import data
 
 
 def _factor_count() -> int:
-    box = chain.clicked_box(bpy.context)
+    box = chain.selected_box(bpy.context)
     return len(chain.current_steps(bpy.context, box).factors) if box else 1
 
 

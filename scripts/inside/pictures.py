@@ -140,7 +140,7 @@ def steps() -> None:
     for settings.gl_formula, numbers in (("NESTED", (0, 2, 4, 5, 7, 12)), ("FLAT", (0, 2, 6, 7, 9, 12))):
         for number in numbers:
             bpy.ops.humangl.show_step(step=number)
-            factor = chain.current_steps(bpy.context, chain.clicked_box(bpy.context)).current
+            factor = chain.current_steps(bpy.context, chain.selected_box(bpy.context)).current
             caption = (
                 f"{number}: {factor.symbol}  {factor.owner}" if factor else f"{settings.gl_formula.title()}: the cube"
             )

@@ -8,7 +8,7 @@ from mathutils import Euler, Vector
 
 from humangl_addon.scene import viewport
 from humangl_addon.scene.pose import picking
-from humangl_addon.scene.pose.part_dragging import PUSH
+from humangl_addon.scene.pose.part_dragging import WHEEL_STEP
 
 from . import driver, stage
 
@@ -68,7 +68,7 @@ def pull(root: bpy.types.Object, part: str, to: Triple | Vector, lands: bool = F
     driver.press()
     driver.move(((start[0] + end[0]) // 2, (start[1] + end[1]) // 2))
     sight = driver.region().data.view_rotation @ Vector((0, 0, -1))
-    notches = round((Vector(to) - grip).dot(sight) / (PUSH * root.humangl.height)) * wheels
+    notches = round((Vector(to) - grip).dot(sight) / (WHEEL_STEP * root.humangl.height)) * wheels
     for _ in range(abs(notches)):
         driver.send("WHEELUPMOUSE" if notches > 0 else "WHEELDOWNMOUSE", "PRESS")
     driver.move(end, ctrl=lands)

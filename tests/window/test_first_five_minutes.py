@@ -97,7 +97,7 @@ def test_add_a_figure_turn_it_by_each_method_and_step_through_the_demo(factory_f
     for number in range(1, 13):
         driver.click(forward)
         driver.redraw()
-        assert chain.current_steps(bpy.context, chain.clicked_box(bpy.context)).number == number
+        assert chain.current_steps(bpy.context, chain.selected_box(bpy.context)).number == number
         assert bpy.context.window_manager.humangl_step == pytest.approx(number)
         if number == 7:
             take_picture("step")

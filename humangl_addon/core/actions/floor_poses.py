@@ -10,7 +10,7 @@ from ..math import rotations as rot
 from ..math.arrays import ModelVectors
 from ..pose import stored_poses
 from ..pose.library import LIBRARY
-from ..pose.pose_groups.in_between_poses import ON_A_HIP
+from ..pose.pose_groups.in_between_poses import SITTING_ON_ONE_HIP
 
 # Two poses count as the same if their joints are this close on average.
 SAME_POSE_DISTANCE = 0.015  # leg lengths
@@ -37,7 +37,7 @@ def way_down(skeleton: Skeleton, stand: Pose) -> list[Pose]:
     """Returns the four poses. Each is moved so that the part that carries the weight stays in its place."""
     kneel, all_fours, on_a_hip, seated = (
         stored_poses.fit(stored, skeleton, skeleton.rest())
-        for stored in (LIBRARY["KNEEL"], LIBRARY["ALL_FOURS"], ON_A_HIP, LIBRARY["SIT_ON_FLOOR"])
+        for stored in (LIBRARY["KNEEL"], LIBRARY["ALL_FOURS"], SITTING_ON_ONE_HIP, LIBRARY["SIT_ON_FLOOR"])
     )
 
     def aligned_at_joint(pose: Pose, before: Pose, part: str) -> Pose:

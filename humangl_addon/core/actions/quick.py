@@ -8,14 +8,14 @@ import numpy as np
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
 from ..ik import leg_ik
-from ..ik.leg_ik import MOST_SLIP
+from ..ik.leg_ik import MAX_FOOT_SLIP
 from ..locomotion.gait_fitting import gait_for
 from ..locomotion.gaits import GAIT_NAMES
 from ..locomotion.idle import IDLE_PERIOD
 from ..locomotion.performer import GRAVITY, Performer
 from ..locomotion.stage import Stage
 from ..math import rotations as rot
-from ..world.ground import Ground, Unbroken
+from ..world.ground import Ground, ObstacleFreeGround
 from ..world.track import Track
 from . import quick_plans
 from .layers import joining, stack
@@ -59,8 +59,8 @@ def bake(
     `before` has the last two frames of any earlier keys, which end `skipped` frames before the first frame here.
     """
     leg_length, warnings = stage.performer.leg_length, []
-    stage.ground.start_on(leg_length)
-    stage = replace(stage, ground=Unbroken(stage.ground))
+    stage.ground.choose_floor(leg_length)
+    stage = replace(stage, ground=ObstacleFreeGround(stage.ground))
     entry, start = joining.Entry.after(stage, before) if before else None, 0.0
     if curve:
         start = curve.nearest(entry.hips) if entry else -QUEUE_GAP * leg_length * queue_place
@@ -80,7 +80,11 @@ def bake(
     slip, _, clip = min(attempts, key=lambda attempt: attempt[:2])
 
     # At a very low frame rate, a whole step can fall between two frames and would be measured as a slip.
-    if slip > MOST_SLIP and stage.performer.has_ankles and 1 / stage.fps < joining.STEP_TIME / stage.performer.tempo:
+    if (
+        slip > MAX_FOOT_SLIP
+        and stage.performer.has_ankles
+        and 1 / stage.fps < joining.STEP_TIME / stage.performer.tempo
+    ):
         warnings.append(f"A foot slips by up to {slip * 1000:.0f} mm")
     if entry and motion.in_place:
         warnings.append("The motion continues from earlier keys, so it does not loop")

@@ -31,7 +31,7 @@ from ..locomotion.trips import (
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Seconds
 from ..math.headings import forwards
-from ..world.ground import Level
+from ..world.ground import LevelGround
 from ..world.track import Track
 from .layers import joining
 
@@ -95,7 +95,7 @@ def plan(
     """
     state = _first_state(stage, motion, span, entry)
     if motion.in_place:
-        stage = replace(stage, ground=Level(float(state.place[2])))
+        stage = replace(stage, ground=LevelGround(float(state.place[2])))
         state = replace(stage.standing_at(state.place, state.heading), stride=state.stride)
     if state.stride:
         state = replace(state, stride=replace(state.stride, phase=state.stride.phase + phase_offset))

@@ -47,7 +47,7 @@ def direct(
     frame of the beats and gestures, and returns how many frames of idling follow.
     """
     fps, leg_length = stage.fps, stage.performer.leg_length
-    stage.ground.start_on(leg_length)
+    stage.ground.choose_floor(leg_length)
     if lead_in and not beats:
         return Performance(gesture_layer.apply(stage, lead_in.frames(slice(1, None)), gestures), [], [])
     entry = joining.Entry.after(stage, lead_in.frames(slice(2))) if lead_in else None

@@ -9,7 +9,7 @@ from ..locomotion.stage import STANCE_WIDTH, Stage
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Scalars
 from ..math.headings import heading_of
-from ..world.ground import HIGHEST_STEP
+from ..world.ground import MAX_STEP_RISE
 from ..world.marks import Mark
 
 MIN_SEAT_HEIGHT = 0.22  # leg lengths
@@ -154,7 +154,7 @@ def _seat_at(
     # The floor is looked for at the object's base and at the figure's level: a seat may be sunk or hang on a wall.
     floors = stage.ground.heights(approach + np.outer((corners[:, 2].min(), level), rot.Z), leg)
     floor = floors.max() if floors.max() < top - MIN_SEAT_HEIGHT * leg else floors[int(level > corners[:, 2].min())]
-    floor = max(floor, min(level, corners[:, 2].min()) - HIGHEST_STEP * leg)
+    floor = max(floor, min(level, corners[:, 2].min()) - MAX_STEP_RISE * leg)
     if not MIN_SEAT_HEIGHT * leg <= top - floor <= MAX_SEAT_HEIGHT * leg:
         raise HumanGLError(
             f'"{mark.name}" is too {"high" if top - floor > leg else "low"} to sit on: it is {top - floor:.2f} m up, '

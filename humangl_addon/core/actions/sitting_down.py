@@ -20,7 +20,7 @@ from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Scalars, Seconds
 from ..math.easing import arch, ease, spline
 from ..math.headings import forwards
-from ..pose.limb_contacts import Touch, touched
+from ..pose.limb_contacts import Touch, apply_touch
 from ..pose.pose_groups.in_between_poses import SEATED
 from ..pose.surface_placement import seat_depth
 from .postures import HeldPosture, standing_pose
@@ -169,7 +169,7 @@ class _Sitting:
         pose = self._pushed_out_of_seat(pose.moved(np.zeros((1, 3))), np.full(1, float(not self.dangles)), rot.Z)
         pose = pose.frames(0) if pose.rotations.ndim > 2 else replace(pose, shift=pose.shift[0])
         for arm, thigh in zip(arms(skeleton) * 2, UPPER_LEGS * 2):
-            pose = touched(skeleton, pose, Touch(arm.last, thigh, HAND_ON_THIGH))
+            pose = apply_touch(skeleton, pose, Touch(arm.last, thigh, HAND_ON_THIGH))
         return pose.clamped(_parts_to_clamp(skeleton.body))
 
     def _body(self, shares: Scalars, seated: Pose) -> Pose:
@@ -226,7 +226,7 @@ class _Sitting:
             clearances = []
             for part, joint in skeleton.joints(solved, [skeleton.body.top, *UPPER_LEGS, *LOWER_LEGS]).items():
                 rows = SEPARATING_DIRECTIONS @ (joint @ skeleton.box(part))[:, :3]
-                nearest = rows[..., 3] + skeleton.body.parts[part].surface.least_along(rows[..., :3])
+                nearest = rows[..., 3] + skeleton.body.parts[part].surface.min_projection(rows[..., :3])
                 clearances.append(nearest - SEPARATING_DIRECTIONS @ self.edge)
             frames = np.arange(len(planted))
             deepest = np.array(clearances)[np.max(clearances, axis=-1).argmin(0), frames]

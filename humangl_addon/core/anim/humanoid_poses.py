@@ -41,7 +41,7 @@ def from_orientations(orientations: Mapping[str, ModelRotations]) -> dict[str, L
     return rotations
 
 
-def on_body(body: Body, rotations: BoneRotations) -> Pose:
+def pose_from_bones(body: Body, rotations: BoneRotations) -> Pose:
     """Converts bone rotations to a pose of this body.
 
     Each part gets the orientation of its last bone. The rotation of a bone that the body lacks passes to the next part.
@@ -55,7 +55,7 @@ def on_body(body: Body, rotations: BoneRotations) -> Pose:
     return Pose.rest(body).changed(changes)
 
 
-def off_body(pose: Pose) -> dict[str, LocalRotations]:
+def bones_from_pose(pose: Pose) -> dict[str, LocalRotations]:
     """Converts a pose to bone rotations. A combined neck and head part shares its rotation between both bones."""
     rotations: dict[str, LocalRotations] = {}
     for part in pose.body.table:

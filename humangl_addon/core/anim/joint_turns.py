@@ -7,7 +7,7 @@ from ..math.arrays import RotationVectors
 from .pose import Pose
 
 
-def sharing_turn(clip: Pose, bones: Sequence[str], turns: RotationVectors) -> Pose:
+def distribute_rotation(clip: Pose, bones: Sequence[str], turns: RotationVectors) -> Pose:
     """Adds an equal share of the rotation to each of these bones that the body has, within the joint limits."""
     parts = [bone for bone in bones if bone in clip.body.limits]
     share = rot.exp(turns / max(len(parts), 1))

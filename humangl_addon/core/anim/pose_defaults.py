@@ -8,7 +8,7 @@ from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
 from ..math.easing import ease
 from .hand_poses import HAND_POSES
-from .humanoid_poses import BoneRotations, on_body
+from .humanoid_poses import BoneRotations, pose_from_bones
 from .pose import Pose
 
 # The collarbone rises while the arm's angle from hanging down goes from the start angle to the end angle.
@@ -24,7 +24,7 @@ def posed(body: Body, rotations: BoneRotations) -> Pose:
         if collarbone in body.parts and collarbone not in filled and arm.upper in filled:
             filled[collarbone] = collarbone_for(arm.side, filled[arm.upper])
             filled[arm.upper] = rot.multiply(rot.inverse(filled[collarbone]), filled[arm.upper])
-    return on_body(body, filled)
+    return pose_from_bones(body, filled)
 
 
 def collarbone_for(side: Side, arm: LocalRotations) -> LocalRotations:

@@ -103,7 +103,8 @@ class Skeleton:
         """Returns the height of each part's lowest point."""
         heights = {part: joint[..., 2, :] @ self.box(part) for part, joint in joints.items()}
         return {
-            part: row[..., 3] + self.body.parts[part].surface.least_along(row[..., :3]) for part, row in heights.items()
+            part: row[..., 3] + self.body.parts[part].surface.min_projection(row[..., :3])
+            for part, row in heights.items()
         }
 
     def lowest(
@@ -141,6 +142,6 @@ class Skeleton:
             (axis, coordinate), box = rows[index], self.box(part)
             box_row = np.einsum("...i,...ij->...j", axis, box[..., :3, :])
             minimum = np.minimum(
-                minimum, coordinate + box_row[..., 3] + self.body.parts[part].surface.least_along(box_row[..., :3])
+                minimum, coordinate + box_row[..., 3] + self.body.parts[part].surface.min_projection(box_row[..., :3])
             )
         return np.asarray(minimum)

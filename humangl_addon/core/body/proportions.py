@@ -27,7 +27,7 @@ class Shape(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Place:
+class RestPlacement:
     """A part in the rest pose. `joint` is relative to the parent's joint, and the box's `offset` to its own joint."""
 
     joint: LocalVectors
@@ -46,11 +46,11 @@ def sizes_for(body: Body, shape: Shape) -> dict[str, Scales]:
     return {name: size * (shape.height / height) for name, size in sizes.items()}
 
 
-def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str) -> dict[str, Place]:
+def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str) -> dict[str, RestPlacement]:
     offsets = {name: box_offset(part, sizes[name], pivots) for name, part in body.parts.items()}
     joints = {name: centre - offsets[name] for name, centre in _standing_centres(body, sizes).items()}
     return {
-        name: Place(joints[name] - (joints[part.parent] if part.parent else 0), offsets[name], sizes[name])
+        name: RestPlacement(joints[name] - (joints[part.parent] if part.parent else 0), offsets[name], sizes[name])
         for name, part in body.parts.items()
     }
 

@@ -31,7 +31,7 @@ _MAX_DEVIATIONS = {
 }
 
 
-def takes_shapes(body: Body) -> bool:
+def has_shape_sliders(body: Body) -> bool:
     """Returns whether the body has all the sliders that a random shape sets."""
     return body.sliders >= _MAX_DEVIATIONS.keys()
 

@@ -52,7 +52,7 @@ class Surface:
     def hull(self) -> Vectors:
         return outermost(self.vertices)
 
-    def least_along(self, directions: Vectors) -> Scalars:
+    def min_projection(self, directions: Vectors) -> Scalars:
         """Returns the smallest dot product of any vertex with each direction."""
         if self is CUBE:
             return np.asarray(np.abs(directions) @ (-0.5, -0.5, -0.5))

@@ -16,7 +16,7 @@ from .loops import Loop
 from .neighbours import close_pairs
 from .places import Area, Lane, Road
 
-MOST_PEOPLE = 200_000
+MAX_PEOPLE = 200_000
 MIN_SCALE = 0.89  # factor on a look's height
 MAX_SCALE = 1.08  # factor on a look's height
 OPEN_GROUND_FACTOR = 3.5  # multiple of the area that the people need
@@ -195,8 +195,8 @@ def _loop_playback(
 
 
 def require_count(count: int) -> None:
-    if count > MOST_PEOPLE:
-        raise HumanGLError(f"A crowd has at most {MOST_PEOPLE:,} people, not {count:,}: lower the count")
+    if count > MAX_PEOPLE:
+        raise HumanGLError(f"A crowd has at most {MAX_PEOPLE:,} people, not {count:,}: lower the count")
 
 
 def _require_room(room: int, count: int) -> None:

@@ -32,7 +32,7 @@ class CrowdRole(NamedTuple):
         return clip.changed({top: rot.multiply(turns, clip.rotation(top))})
 
 
-def part_of(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> CrowdRole:
+def role_of_person(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> CrowdRole:
     """Returns one person's motion relative to `frames[now]`, in the layout's units.
 
     At the end of a lane the person walks straight on, instead of jumping back to its start.

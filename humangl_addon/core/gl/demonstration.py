@@ -20,7 +20,7 @@ SCALE_AMPLITUDE = 0.15  # fraction of the size
 SCALE_PHASES = (0, 0.5, 1)  # radians, for X, Y and Z
 
 
-def wriggle(body: Body, frame_count: int, fps: float) -> Pose:
+def demo_motion(body: Body, frame_count: int, fps: float) -> Pose:
     """Returns the demo clip, which loops after `frame_count` frames."""
     cycles = max(round(frame_count / fps / PERIOD), 1)
     phase = tau * cycles * np.arange(frame_count)[:, None] / frame_count

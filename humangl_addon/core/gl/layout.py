@@ -54,7 +54,7 @@ def twin_distances(figures: Bounds, heights: Scalars) -> Scalars:
     return np.asarray(np.array(distances)[groups][np.argsort(order)])
 
 
-def distance_to_room(wanted: Bounds, obstacles: Bounds, gap: float) -> float:
+def distance_to_free_space(wanted: Bounds, obstacles: Bounds, gap: float) -> float:
     """Returns how far `wanted` must move along X to overlap no obstacle. It stops `gap` past the last obstacle."""
     in_lane = ((obstacles[:, 0, 1:] < wanted[1, 1:]) & (obstacles[:, 1, 1:] > wanted[0, 1:])).all(-1)
     distance = 0.0

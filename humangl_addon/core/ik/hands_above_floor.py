@@ -14,7 +14,7 @@ START_ANGLE = 0.75  # radians
 BISECTION_STEPS = 14
 
 
-def hands_off_the_floor(skeleton: Skeleton, pose: Pose, floors: tuple[ArrayLike, ArrayLike] = (0.0, 0.0)) -> Pose:
+def keep_hands_above_floor(skeleton: Skeleton, pose: Pose, floors: tuple[ArrayLike, ArrayLike] = (0.0, 0.0)) -> Pose:
     """Swings an arm outwards if its hand is below the floor, by an angle that is found by bisection.
 
     `floors` has the height of the floor under each hand.

@@ -13,7 +13,7 @@ from .two_bone_ik import legs
 # Parts that are this near to the lowest part count as touching the floor too.
 CONTACT_MARGIN = 0.02  # fraction of the figure's height
 # A gap of this size is invisible. It is not worth a change to the user's keys, but such gaps must not add up.
-UNSEEN = 5e-4  # metres
+MIN_VISIBLE_GAP = 5e-4  # metres
 
 
 def leg_ratio(before: Skeleton, after: Skeleton) -> float:
@@ -21,7 +21,7 @@ def leg_ratio(before: Skeleton, after: Skeleton) -> float:
     return new / old if old > 0 else 1.0
 
 
-def regrounded_rise(before: Skeleton, after: Skeleton, old_pose: Pose, pose: Pose, air_ratio: float) -> Scalars:
+def refit_hip_height(before: Skeleton, after: Skeleton, old_pose: Pose, pose: Pose, air_ratio: float) -> Scalars:
     """Returns the hips' vertical shift that keeps the lowest parts at their old height, times `air_ratio`.
 
     `old_pose` and `pose` are the same pose, on the skeletons `before` and `after`.
@@ -32,8 +32,8 @@ def regrounded_rise(before: Skeleton, after: Skeleton, old_pose: Pose, pose: Pos
     old, new = _merged_into_parents(before.body, old, shared), _merged_into_parents(after.body, new, shared)
     gap, margin = np.min(list(old.values()), axis=0), CONTACT_MARGIN * abs(before.height())
     lowest = np.min([np.where(old[name] <= gap + margin, depth, np.inf) for name, depth in new.items()], axis=0)
-    change = np.where(np.abs(gap) < 2 * UNSEEN, 0, gap * air_ratio) - lowest
-    return np.asarray(pose.shift[..., 2] + (change if np.abs(change).max() > UNSEEN else 0))
+    change = np.where(np.abs(gap) < 2 * MIN_VISIBLE_GAP, 0, gap * air_ratio) - lowest
+    return np.asarray(pose.shift[..., 2] + (change if np.abs(change).max() > MIN_VISIBLE_GAP else 0))
 
 
 def _merged_into_parents(body: Body, depths: Mapping[str, Scalars], kept: Container[str]) -> dict[str, Scalars]:

@@ -32,7 +32,7 @@ HEADROOM_PER_LIFT = 4  # metres per metre of lift
 MAX_SWIVEL = np.radians(40)
 # A point of a foot that is lower than this touches the ground.
 CONTACT_HEIGHT = 0.001  # metres
-MOST_SLIP = 0.002  # metres per frame
+MAX_FOOT_SLIP = 0.002  # metres per frame
 # Points that are this near to the lowest point belong to the sole.
 SOLE_TOLERANCE = 1e-4  # leg lengths
 # As a ledge moves the front pivot back by this much, the pivot drops from the toe joint to the sole.

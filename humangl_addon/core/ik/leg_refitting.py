@@ -23,7 +23,7 @@ def is_needed(before: Skeleton, after: Skeleton) -> bool:
         return False
     ratio = hip_height_refitting.leg_ratio(before, after)
     return before.body is not after.body or any(
-        np.abs(ratio * old_points - new_points).max() > hip_height_refitting.UNSEEN / 10
+        np.abs(ratio * old_points - new_points).max() > hip_height_refitting.MIN_VISIBLE_GAP / 10
         for old_leg, leg in zip(old, new)
         for old_points, new_points in (
             (old_leg.corners, leg.corners),
@@ -32,7 +32,7 @@ def is_needed(before: Skeleton, after: Skeleton) -> bool:
     )
 
 
-def refooted(before: Skeleton, after: Skeleton, old_clip: Pose, clip: Pose, fps: float) -> Pose:
+def refit_legs(before: Skeleton, after: Skeleton, old_clip: Pose, clip: Pose, fps: float) -> Pose:
     """Scales the footprints, lifts and travel with the legs. The supporting leg stays about as straight as it was.
 
     `old_clip` and `clip` are the same motion, on the skeletons `before` and `after`.

@@ -41,7 +41,7 @@ INWARD_SWING_GAIN = 3  # inward sine per forward or upward sine
 
 
 @dataclass(frozen=True)
-class Placed:
+class LinkageState:
     """The result of forward kinematics for each joint of the linkage, in model space at the standard height."""
 
     joints: ModelMatrices
@@ -83,7 +83,7 @@ class Linkage:
         chosen[[self.index[part] for part in parts]] = True
         return chosen.ravel()
 
-    def place(self, unknowns: Unknowns) -> Placed:
+    def place(self, unknowns: Unknowns) -> LinkageState:
         bases, axes = self.space.bases(unknowns[:-3].reshape(-1, 3))
         local = self._local_matrices.copy()
         local[:, 0, :3, :3], local[:, 1, :3, :3] = bases * self._scales[:, None], bases
@@ -91,7 +91,7 @@ class Linkage:
         model = local_to_model(self.parents, local, np.matmul)
         turns = model[:, 1, :3, :3]
         axes[1:] = turns[self.parents[1:]] @ axes[1:]
-        return Placed(model[:, 0], turns, axes.swapaxes(1, 2))
+        return LinkageState(model[:, 0], turns, axes.swapaxes(1, 2))
 
     def rotations(self, unknowns: Unknowns) -> LocalRotations:
         return self.space.rotations(unknowns[:-3].reshape(-1, 3))
@@ -103,24 +103,24 @@ class Linkage:
         changed = self.pose.changed({self.parts[joint]: rotations[joint] for joint in np.flatnonzero(moved)})
         return changed.moved((unknowns[-3:] - self.start[-3:]) / self.scale)
 
-    def point_jacobians(self, placed: Placed, joints: Indices, points: ModelVectors) -> Jacobians:
+    def point_jacobians(self, placed: LinkageState, joints: Indices, points: ModelVectors) -> Jacobians:
         """Returns the position Jacobians of points that are attached to these joints."""
         levers = (points[:, None] - placed.joints[:, :3, 3]) * self.is_moved_by[joints, :, None]
         return self._jacobians_from_levers(placed, levers)
 
-    def turn_jacobians(self, placed: Placed, joints: Indices) -> Jacobians:
+    def turn_jacobians(self, placed: LinkageState, joints: Indices) -> Jacobians:
         jacobians = np.zeros((len(joints), 3, len(self.start)))
         turning = placed.axes * self.is_moved_by[joints, :, None, None]
         jacobians[..., :-3] = turning.reshape(len(joints), -1, 3).swapaxes(1, 2)
         return jacobians
 
-    def centre_of_mass(self, placed: Placed) -> tuple[ModelVectors, Jacobians]:
+    def centre_of_mass(self, placed: LinkageState) -> tuple[ModelVectors, Jacobians]:
         weighted = rot.transform(placed.joints, self._centres) * self._masses[:, None]
         subtree_sums = self.is_moved_by.T @ weighted
         levers = subtree_sums[:, :3] - subtree_sums[:, 3:] * placed.joints[:, :3, 3]
         return subtree_sums[0, :3], self._jacobians_from_levers(placed, levers[None])[0]
 
-    def arm_clearances(self, placed: Placed) -> tuple[Scalars, Table]:
+    def arm_clearances(self, placed: LinkageState) -> tuple[Scalars, Table]:
         """Returns how far each upper arm is from swinging into the trunk, and the gradient of that clearance.
 
         The shoulder's limit lets the arm cross the body, but a real arm can do that only in front or overhead.
@@ -136,7 +136,7 @@ class Linkage:
             gradients[row, 3 * joint : 3 * joint + 3] = placed.axes[joint] @ rot.cross(arm_direction, socket @ outwards)
         return clearances, gradients
 
-    def _jacobians_from_levers(self, placed: Placed, levers: ModelVectors) -> Jacobians:
+    def _jacobians_from_levers(self, placed: LinkageState, levers: ModelVectors) -> Jacobians:
         jacobians = np.empty((len(levers), 3, len(self.start)))
         # Under a mirroring scale, a joint turns its points the other way.
         signs = np.append(1, self._handedness[self.parents[1:]])[:, None]

@@ -19,7 +19,7 @@ MAX_FOOT_ROTATION = np.radians(70)
 HEIGHT_ITERATIONS = 3
 
 
-def kept_planted(leg: Limb, clip: Pose) -> dict[str, LocalRotations]:
+def keep_foot_planted(leg: Limb, clip: Pose) -> dict[str, LocalRotations]:
     """Returns the leg rotations that keep the foot planted during a clip from one pose to another.
 
     The result is empty if the foot is not planted in both poses, or if it already stays in place.

@@ -23,7 +23,7 @@ from ..math.arrays import (
     Table,
     Vectors,
 )
-from .linkage import Jacobians, Linkage, Placed, Unknowns
+from .linkage import Jacobians, Linkage, LinkageState, Unknowns
 
 # Lengths in this module are for a figure of the standard height. Weights and damping have no unit.
 PIN_WEIGHT = 1e4
@@ -47,7 +47,7 @@ MIN_DAMPING_SCALE = 0.3  # factor
 MAX_ACTIVE_SET_ROUNDS = 8
 MAX_RESTORING_STEPS = 8
 # Within this angle of the home pose, friction acts as a spring.
-STICKING = 3e-3  # radians
+FRICTION_SPRING_ANGLE = 3e-3  # radians
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Target:
     point: LocalVectors = field(default_factory=lambda: np.zeros(3))
     weight: float = 30.0
     # The pull stops growing at this distance in metres, so that an unreachable target does not overpower the others.
-    longest_pull: float = 3e-3
+    max_pull_distance: float = 3e-3
     # An error along `slack`, such as the line of sight, counts only by the fraction `slack_share`.
     slack: ModelVectors | None = None
     slack_share: float = 0.0
@@ -82,7 +82,7 @@ class Problem:
     stiffness: Unknowns
     friction: Unknowns
     # This returns the preferred values of the unknowns, which may depend on the pose.
-    home: Callable[[Placed], Unknowns]
+    home: Callable[[LinkageState], Unknowns]
     # Each joint's part must stay above its height here.
     floors: Scalars
     # (sides, 3): the centre of mass stays where x·a + y·b + c ≥ 0 for each row.
@@ -126,7 +126,7 @@ class _State:
     """The problem, linearised at these unknowns. The Jacobians have columns for the free unknowns only."""
 
     unknowns: Unknowns
-    placed: Placed
+    placed: LinkageState
     # These have a row for each position goal, and then for each orientation goal.
     errors: Vectors
     jacobians: Jacobians
@@ -154,7 +154,7 @@ class _Solver:
             + [_metric(target.turn_slack, TURN_SLACK_SHARE) * METRES_PER_RADIAN for target in orientation_goals]
         )
         goals = position_goals + orientation_goals
-        self.weights, self.longest_pulls = np.array([(target.weight, target.longest_pull) for target in goals]).T
+        self.weights, self.longest_pulls = np.array([(target.weight, target.max_pull_distance) for target in goals]).T
         self.is_pin = np.array([target.is_pin for target in goals])
         self.is_first = np.array([target is problem.targets[0] for target in goals])
         # A part that cannot move gets no floor constraint, because the solver could not satisfy it.
@@ -197,7 +197,9 @@ class _Solver:
         falloff = self.longest_pulls / np.maximum(state.misses, self.longest_pulls)
         weights = self.weights * np.where(self.is_pin, 1, falloff)
         from_home = (state.unknowns - problem.home(state.placed))[self.free]
-        springs = problem.stiffness[self.free] + problem.friction[self.free] / np.hypot(from_home, STICKING)
+        springs = problem.stiffness[self.free] + problem.friction[self.free] / np.hypot(
+            from_home, FRICTION_SPRING_ANGLE
+        )
         damping = damping_scale * (MIN_DAMPING + problem.lever * (weights * state.misses)[~self.is_pin].sum())
         return self._least_squares(state, weights, springs + damping, -springs * from_home)
 
@@ -233,7 +235,7 @@ class _Solver:
         full_step[self.free] = np.clip(step, low, high)
         return full_step
 
-    def _floor_candidates(self, placed: Placed) -> tuple[Indices, ModelVectors]:
+    def _floor_candidates(self, placed: LinkageState) -> tuple[Indices, ModelVectors]:
         """Returns the joints and points to keep above the floor: five low points of each part that is near it."""
         heights = np.einsum("jpi,ji->jp", self.linkage.hulls, placed.joints[:, 2])
         (near,) = np.nonzero(heights.min(-1) < self.floors + FLOOR_MARGIN)

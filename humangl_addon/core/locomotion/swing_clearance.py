@@ -8,7 +8,7 @@ from ..ik.leg_ik import Leg
 from ..math import rotations as rot
 from ..math.arrays import ArrayLike, Indices, Scalars, Table
 from ..math.headings import forwards
-from ..world.ground import STEEPEST_SLOPE, Ground
+from ..world.ground import MAX_SLOPE, Ground
 from .footsteps import Footsteps
 from .stage import Stage
 from .terrain import MIN_EDGE_HEIGHT, TERRAIN_SPACING, Terrain
@@ -79,7 +79,7 @@ def _clear_turning_swing(ground: Ground, leg: Leg, footsteps: Footsteps, row: In
     highest = (ground.heights(places[:, None] + tilted * (1, 1, 0), leg.length) - tilted[..., 2]).max(-1)
     # The ground has an edge where its height changes by more than the steepest slope can explain.
     sole_travel = rot.length(np.diff(turned + places[:, None], axis=0)[..., :2]).max(-1)
-    rises = np.abs(np.diff(highest)) - np.tan(STEEPEST_SLOPE) * sole_travel
+    rises = np.abs(np.diff(highest)) - np.tan(MAX_SLOPE) * sole_travel
     if rises.max() > MIN_EDGE_HEIGHT * leg.length / 2 and not footsteps.crosses_edge[row]:
         under_riser = highest.max() > highest[0] + MIN_EDGE_HEIGHT * leg.length
         footsteps = _with_rows(footsteps, row, crosses_edge=True, under_riser=under_riser)

@@ -10,7 +10,7 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Scalars, Table
 from ..math.headings import leftwards
-from ..world.ground import HIGHEST_STEP, Unbroken
+from ..world.ground import MAX_STEP_RISE, ObstacleFreeGround
 from ..world.track import Track
 from .gaits import NARROWEST_WIDTH
 from .performer import TOE_OUT
@@ -28,7 +28,7 @@ MIN_EDGE_HEIGHT = 0.022  # leg lengths
 MAX_BATCH_RISE = 0.05  # leg lengths
 BATCH_SIZE = 24  # rays
 # Rays look for walls at these heights above the ground, and this far to each side of the track.
-WALL_HEIGHTS = np.array([HIGHEST_STEP + 0.02, 1.5])  # leg lengths
+WALL_HEIGHTS = np.array([MAX_STEP_RISE + 0.02, 1.5])  # leg lengths
 BODY_HALF_WIDTH = 0.18  # leg lengths
 # This close to either end of the track, the figure may squeeze past things, as it must to reach a chair at a table.
 SQUEEZE_DISTANCE = 0.9  # leg lengths
@@ -81,7 +81,7 @@ def survey(stage: Stage, track: Track, length: float, level: float, leap_span: S
     levels = ground_levels_along(stage, track.at(coarse)[0], coarse, level)
     if behind:
         back = -np.arange(0, behind + COARSE_SPACING * leg, COARSE_SPACING * leg)
-        earlier = ground_levels_along(replace(stage, ground=Unbroken(ground)), track.at(back)[0], back, level)
+        earlier = ground_levels_along(replace(stage, ground=ObstacleFreeGround(ground)), track.at(back)[0], back, level)
         coarse, levels = np.concatenate([back[:0:-1], coarse]), np.concatenate([earlier[:0:-1], levels])
     # Each foot is sampled along both sides of a strip that covers every stance width, from a run's to a stand's.
     side_offsets = []
@@ -94,7 +94,7 @@ def survey(stage: Stage, track: Track, length: float, level: float, leap_span: S
         points, headings = track.at(distances)
         points[:, 2] = np.interp(distances, coarse, levels)
         found = ground.heights(points[:, None] + np.outer(side_offsets, np.ones(3)) * leftwards(headings)[:, None], leg)
-        return np.asarray(np.maximum(found, points[:, 2:] - 2 * HIGHEST_STEP * leg))
+        return np.asarray(np.maximum(found, points[:, 2:] - 2 * MAX_STEP_RISE * leg))
 
     beyond = COARSE_SPACING * leg * np.arange(1, 4)
     distances = np.concatenate([coarse[0] - beyond[::-1], coarse, length + beyond])
@@ -126,7 +126,7 @@ def ground_levels_along(stage: Stage, points: ModelVectors, distances: Scalars, 
         # The rays beyond a change of level started at the wrong height, so the next batch casts them again.
         (changes,) = np.nonzero(np.abs(found - levels[-1]) > MAX_BATCH_RISE * leg)
         count, last = changes[0] + 1 if len(changes) else len(found), levels[-1]
-        if found[count - 1] < last - HIGHEST_STEP * leg:
+        if found[count - 1] < last - MAX_STEP_RISE * leg:
             levels += [*found[: count - 1]]
             _require_no_wall(stage, points, distances, levels)
             above_last_point = points[len(levels) - 1] * (1, 1, 0) + (levels[-1] + 0.01) * rot.Z

@@ -10,7 +10,7 @@ import numpy as np
 from ..ik.leg_ik import Foot
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors
-from ..world.ground import Unbroken
+from ..world.ground import ObstacleFreeGround
 from ..world.track import Track
 from .course import BLEND_REACH, Course
 from .footstep_planner import Ending, plan_trip, survey_for
@@ -54,7 +54,10 @@ def come_to_rest(stage: Stage, state: MotionState) -> tuple[list[Segment], Motio
     """Stops a figure that is in stride. A stop must not fail, so walls and drops are ignored."""
     if state.stride is None:
         return [], state
-    stage, gait = replace(stage, ground=Unbroken(stage.ground)), gait_in_stride(stage, state.stride, GaitChoice())
+    stage, gait = (
+        replace(stage, ground=ObstacleFreeGround(stage.ground)),
+        gait_in_stride(stage, state.stride, GaitChoice()),
+    )
     until_landing = 1 - 2 * state.stride.phase % 1
     steps = until_landing + 2 * gait.lead * gait.stance
     steps += RUN_BRAKING if gait.running else WALK_BRAKING * (until_landing < MIN_STOPPING_NOTICE)

@@ -24,7 +24,7 @@ def continuous_eulers(quaternions: Quaternions, order: str, start: EulerAngles) 
     return np.unwrap(np.concatenate([start[None], chosen]), axis=0)[1:]
 
 
-def in_mode(quaternions: Quaternions, mode: str, start: Table) -> Table:
+def to_channel_values(quaternions: Quaternions, mode: str, start: Table) -> Table:
     """Converts to the channel values of a rotation mode. The values continue smoothly from the value `start`."""
     if mode == "QUATERNION":
         return continuous(quaternions, start)

@@ -5,24 +5,24 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from .arrays import Mask, Signal
 
-SMOOTHING = 0.12  # seconds
+SMOOTHING_RADIUS = 0.12  # seconds
 # No jump stays in the air for this long.
 MAX_FLIGHT_TIME = 1.3  # seconds
 
 
 def blurred(values: Signal, fps: float) -> Signal:
     """Smooths the signal with a Hann window."""
-    margin = _frames(SMOOTHING, fps)
+    margin = _frames(SMOOTHING_RADIUS, fps)
     window = np.hanning(2 * margin + 3)[1:-1]
     return np.convolve(_edge_padded(values, margin), window / window.sum(), "valid")
 
 
 def envelope(values: Signal, fps: float) -> Signal:
     """Returns a smooth upper envelope, which is never below `values`."""
-    return blurred(_moving_maximum(values, _frames(SMOOTHING, fps)), fps)
+    return blurred(_moving_maximum(values, _frames(SMOOTHING_RADIUS, fps)), fps)
 
 
-def floor_under(lowest: Signal, fps: float) -> Signal:
+def estimate_floor(lowest: Signal, fps: float) -> Signal:
     """Estimates the floor's height from the body's lowest point, by morphological opening.
 
     The result follows a motion capture that drifts up and down, but it ignores jumps.
@@ -31,7 +31,7 @@ def floor_under(lowest: Signal, fps: float) -> Signal:
     return _moving_maximum(-_moving_maximum(-lowest, margin), margin)
 
 
-def bridged(values: Signal, known: Mask, fps: float) -> Signal:
+def fill_gaps(values: Signal, known: Mask, fps: float) -> Signal:
     """Fills the gaps between the known frames. It interpolates across a short gap, and fades to zero in a long one."""
     if not known.any():
         return np.zeros(len(known))
@@ -40,7 +40,7 @@ def bridged(values: Signal, known: Mask, fps: float) -> Signal:
     return np.asarray(np.interp(frames, frames[known], values[known]) * fade)
 
 
-def no_faster_than(values: Signal, step: float) -> Signal:
+def rate_limited(values: Signal, step: float) -> Signal:
     """Limits the change per frame to `step`. A sudden change is spread over the frames before and after it."""
     ramp = step * np.arange(len(values))
 

@@ -123,7 +123,7 @@ class Hand:
         return Spheres(np.stack(centres, axis=-2) @ self.stretch.T, np.array(radii))
 
 
-def is_at_palm(hand: Hand, distances: Distances) -> bool:
+def is_in_hand(hand: Hand, distances: Distances) -> bool:
     """Returns whether the prop is already in the hand: near its hollow, and not deep inside the palm."""
     palm, length = hand.palm(), hand.palm_length
     # The hollow of the hand is just short of the knuckles, and a little out of the palm.
@@ -200,7 +200,7 @@ def _cross_section(points: LocalVectors, triangles: Indices, y: float) -> LocalV
     return np.asarray(starts + along * ((y - starts[:, 1]) / along[:, 1])[:, None]) if crosses.any() else points
 
 
-def closed_on(hand: Hand, pose: Pose, distances: Distances) -> tuple[Pose, float]:
+def close_on_prop(hand: Hand, pose: Pose, distances: Distances) -> tuple[Pose, float]:
     """Returns the pose with the hand closed on the prop, and the widest gap that is left at a fingertip.
 
     The digits close one at a time, and each avoids those that closed before it.

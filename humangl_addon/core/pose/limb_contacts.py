@@ -37,7 +37,7 @@ class Touch:
         return next(arm for arm in ARMS if arm.side == humanoid.SIDE_OF[self.bone])
 
 
-def touched(skeleton: Skeleton, pose: Pose, touch: Touch) -> Pose:
+def apply_touch(skeleton: Skeleton, pose: Pose, touch: Touch) -> Pose:
     """Moves the arm so that the touch is made. A body that has no hands, or lacks the touched part, is unchanged."""
     body = skeleton.body
     if touch.arm.end not in body.parts or touch.part not in body.parts:

@@ -8,7 +8,7 @@ from ..anim.blending import blended
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
 from ..body.body import Region
-from ..ik.hands_above_floor import hands_off_the_floor
+from ..ik.hands_above_floor import keep_hands_above_floor
 from ..math import rotations as rot
 
 LIMIT_TOLERANCE = 1e-4  # radians past a joint limit that still count as within it
@@ -32,7 +32,7 @@ def applied(
         # Arms that were left hanging must not prop up a body that sits down.
         supporting_parts = body.all_but(body.arm_parts if region is Region.LEGS else ())
         lift = (1 - amount) * crowd.lowest(before, supporting_parts) + amount * crowd.lowest(whole)
-        pose = hands_off_the_floor(crowd, crowd.dropped(pose, supporting_parts)).moved(lift[:, None] * rot.Z)
+        pose = keep_hands_above_floor(crowd, crowd.dropped(pose, supporting_parts)).moved(lift[:, None] * rot.Z)
     return [pose.frames(number) for number in range(len(skeletons))]
 
 

@@ -1,4 +1,4 @@
-"""Reads and writes saved poses as JSON. docs/pose.md describes the format."""
+"""Reads and writes saved poses as JSON. docs/scripting.md describes the format."""
 
 import json
 import unicodedata
@@ -12,7 +12,7 @@ from .stored_poses import StoredPose
 
 # Format 1 had only the parts of the Adult body. Its files need no conversion.
 FORMAT = 2
-MOST_BYTES = 100_000  # bytes in one file
+MAX_BYTES = 100_000  # bytes in one file
 _PARTS = {name.lower(): name for name in humanoid.PARENTS}
 
 
@@ -23,8 +23,8 @@ def to_text(pose: StoredPose) -> str:
 
 
 def from_bytes(content: bytes) -> StoredPose:
-    if len(content) > MOST_BYTES:
-        raise HumanGLError(f"it is larger than {MOST_BYTES:,} bytes")
+    if len(content) > MAX_BYTES:
+        raise HumanGLError(f"it is larger than {MAX_BYTES:,} bytes")
     try:
         fields = json.loads(content)
     except (ValueError, RecursionError) as error:
@@ -35,7 +35,7 @@ def from_bytes(content: bytes) -> StoredPose:
         raise HumanGLError(f'its "format" is {fields.get("format")!r}, and this version reads 1 to {FORMAT}')
     if unknown := fields.keys() - {"format", "name", "lift", "rotations"}:
         raise HumanGLError(f'"{unknown.pop()}" is not a field of a pose')
-    if not isinstance(fields.get("name"), str) or not is_name(fields["name"].strip()):
+    if not isinstance(fields.get("name"), str) or not is_valid_name(fields["name"].strip()):
         raise HumanGLError('its "name" is not a line of text')
     if not _is_number(fields.get("lift", 0)):
         raise HumanGLError('its "lift" is not a number')
@@ -49,7 +49,7 @@ def from_bytes(content: bytes) -> StoredPose:
     return StoredPose(fields["name"].strip(), rotations, fields.get("lift", 0))
 
 
-def is_name(text: str) -> bool:
+def is_valid_name(text: str) -> bool:
     """Returns whether the text can name a pose: it is not empty, and has no control characters or surrogates."""
     return bool(text) and not any(unicodedata.category(letter) in ("Cc", "Cs") for letter in text)
 

@@ -27,7 +27,7 @@ MIN_SWIVEL_BEND = np.radians(20)  # radians
 JOINT_GRAB_RADIUS = 0.35  # lengths of the forearm or shin
 
 
-class Kind(Enum):
+class DragKind(Enum):
     """The kinds of drag. The viewport's header shows the values."""
 
     PLACE = "Placing"
@@ -39,7 +39,7 @@ class Kind(Enum):
 
 
 @dataclass(frozen=True)
-class Situation:
+class DragContext:
     """A figure at the start of a drag, with its pins, contacts and locks."""
 
     skeleton: Skeleton
@@ -53,25 +53,25 @@ class Situation:
     locked_shift: tuple[bool, ...] = (False, False, False)
 
 
-def kind_of_drag(situation: Situation, part: str, point: LocalVectors) -> Kind:
+def kind_of_drag(situation: DragContext, part: str, point: LocalVectors) -> DragKind:
     """Chooses the kind of drag for a click on `point`, which is in the space of the part's joint."""
     skeleton, body = situation.skeleton, situation.skeleton.body
     if part == body.top:
-        return Kind.MOVE
+        return DragKind.MOVE
     if limb_ending_in(skeleton, part):
-        return Kind.PLACE
+        return DragKind.PLACE
     if limb := _limb_with_segment(skeleton, part):
         is_bent = abs(rot.swing_and_twist(situation.pose.rotation(limb.lower))[0]) > MIN_SWIVEL_BEND
         is_at_joint = part == limb.upper or rot.length(point) < JOINT_GRAB_RADIUS * rot.length(limb.tip)
-        return Kind.SWIVEL if is_bent and is_at_joint else Kind.SWING
-    return Kind.SWING if body.parts[part].side or not body.parts[part].bones else Kind.LEAN
+        return DragKind.SWIVEL if is_bent and is_at_joint else DragKind.SWING
+    return DragKind.SWING if body.parts[part].side or not body.parts[part].bones else DragKind.LEAN
 
 
-def for_drag(situation: Situation, part: str, kind: Kind) -> PullSetup:
+def for_drag(situation: DragContext, part: str, kind: DragKind) -> PullSetup:
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
-    if kind in (Kind.PLACE, Kind.MOVE, Kind.LEAN):
+    if kind in (DragKind.PLACE, DragKind.MOVE, DragKind.LEAN):
         return _for_moving(situation, part, whole_body=True)
-    if kind == Kind.SWIVEL and (limb := _limb_with_segment(skeleton, part)):
+    if kind == DragKind.SWIVEL and (limb := _limb_with_segment(skeleton, part)):
         holds = [*_hold_targets(situation, part), _pin_limb_end(limb, pose), *_tilt_targets(limb, pose)]
         return PullSetup([limb.upper, limb.lower], holds=holds, whole_body=False, locked=situation.locked)
     holds = _hold_targets(situation, part, released=body.branch(part) if part != body.top else ())
@@ -82,26 +82,26 @@ def for_drag(situation: Situation, part: str, kind: Kind) -> PullSetup:
         holds.append(Target(part, skeleton.joint(pose, part)[:3, 3], **WEAK_TARGET))
         return PullSetup([part], True, holds, False, locked=situation.locked, fixed_shift=situation.locked_shift)
     leading = [part]
-    if kind == Kind.SWING:
+    if kind == DragKind.SWING:
         # A finger bends along its whole length, and a foot gives way to the floor.
         leading += [each for each in own_chain(body, part)[1:] if each not in HANDS and each in body.branch(*HANDS)]
         leading += [each for each in body.branch(part)[1:] if each in FEET and each not in situation.pinned]
     return PullSetup(leading, False, holds, False, locked=situation.locked)
 
 
-def handle_of(skeleton: Skeleton, part: str, kind: Kind, grabbed: LocalVectors) -> LocalVectors:
+def drag_handle(skeleton: Skeleton, part: str, kind: DragKind, grabbed: LocalVectors) -> LocalVectors:
     """Returns the point of the part that follows the cursor.
 
     For a limb or the trunk the point is on the part's long axis, so that the drag cannot twist the part.
     """
-    if kind == Kind.PLACE and (limb := limb_ending_in(skeleton, part)):
+    if kind == DragKind.PLACE and (limb := limb_ending_in(skeleton, part)):
         return np.zeros(3) if limb.has_end else limb.tip
-    if kind == Kind.MOVE:
+    if kind == DragKind.MOVE:
         return np.zeros(3)
-    return np.asarray(grabbed * rot.Z) if kind == Kind.LEAN or _limb_with_segment(skeleton, part) else grabbed
+    return np.asarray(grabbed * rot.Z) if kind == DragKind.LEAN or _limb_with_segment(skeleton, part) else grabbed
 
 
-def for_reach(situation: Situation, part: str, whole_body: bool) -> PullSetup:
+def for_reach(situation: DragContext, part: str, whole_body: bool) -> PullSetup:
     """Returns the setup for the Reach operator. When an elbow or knee is moved, its hand or foot tries to stay."""
     setup, limb = _for_moving(situation, part, whole_body), _limb_with_segment(situation.skeleton, part)
     if limb and part == limb.lower and limb.has_end and all(hold.part != limb.last for hold in setup.holds):
@@ -109,7 +109,7 @@ def for_reach(situation: Situation, part: str, whole_body: bool) -> PullSetup:
     return setup
 
 
-def for_sitting_down(situation: Situation, feet: Sequence[Target]) -> PullSetup:
+def for_sitting_down(situation: DragContext, feet: Sequence[Target]) -> PullSetup:
     """Returns the setup that moves the hips onto a seat. The feet go to their new targets, unless they are pinned."""
     holds = _hold_targets(situation, situation.skeleton.body.top, released=situation.skeleton.body.leg_parts)
     holds += [foot for foot in feet if foot.part not in situation.pinned]
@@ -118,7 +118,7 @@ def for_sitting_down(situation: Situation, feet: Sequence[Target]) -> PullSetup:
     )
 
 
-def _for_moving(situation: Situation, part: str, whole_body: bool) -> PullSetup:
+def _for_moving(situation: DragContext, part: str, whole_body: bool) -> PullSetup:
     """Returns the setup for moving a part to a position, as opposed to rotating it."""
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
     limb = limb_ending_in(skeleton, part) or next((leg for leg in legs(skeleton) if part in leg.extremity), None)
@@ -145,7 +145,7 @@ def _for_moving(situation: Situation, part: str, whole_body: bool) -> PullSetup:
     )
 
 
-def _hold_targets(situation: Situation, dragged: str, released: Sequence[str] = ()) -> list[Target]:
+def _hold_targets(situation: DragContext, dragged: str, released: Sequence[str] = ()) -> list[Target]:
     """Returns targets that hold the pinned parts, the feet that stand on something, and the tilt of carried props."""
     skeleton, pose = situation.skeleton, situation.pose
     holds = [pin(skeleton, pose, part) for part in situation.pinned if part != dragged]

@@ -14,9 +14,9 @@ from ..anim.skeleton import Skeleton
 from ..body.body import Body
 from ..body.humanoid import ARMS, CHAINS, COLLARBONES, FEET, HANDS, LOWER_LEGS, UPPER_ARMS
 from ..ik import whole_body_ik
-from ..ik.linkage import Linkage, Placed, Unknowns
+from ..ik.linkage import Linkage, LinkageState, Unknowns
 from ..ik.two_bone_ik import legs
-from ..ik.whole_body_ik import PIN_WEIGHT, STICKING, Problem, Solution, Target
+from ..ik.whole_body_ik import FRICTION_SPRING_ANGLE, PIN_WEIGHT, Problem, Solution, Target
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Table
 from ..math.headings import forwards, heading_of
@@ -100,7 +100,7 @@ class Pull:
         `pixels_from_start`, so the pose returns to that as the mouse does.
         """
         linkage, before, problem = self.linkage, self.unknowns, self._problem(target, floor)
-        place = self.place_of(target) if self._last_place is None else self._last_place
+        place = self.start_position_of(target) if self._last_place is None else self._last_place
         if target.place is None:
             distance = pixels * MOVE_PER_PIXEL
         else:
@@ -120,7 +120,7 @@ class Pull:
                 break
         return linkage.pose_at(self.unknowns)
 
-    def back_to_the_start(self) -> Pose:
+    def return_to_start(self) -> Pose:
         self.unknowns, self._last_place = self.linkage.start, None
         return self.linkage.pose
 
@@ -160,7 +160,7 @@ class Pull:
                 break
         return linkage.pose_at(best.unknowns)
 
-    def place_of(self, target: Target) -> ModelVectors:
+    def start_position_of(self, target: Target) -> ModelVectors:
         """Returns where the target's point was at the start of the drag."""
         joint = self._initial.joints[self.linkage.index[target.part]]
         return np.asarray(joint[:3, :3] @ target.point + joint[:3, 3] / self.linkage.scale)
@@ -197,7 +197,7 @@ class Pull:
         helpers_at_start = np.where(helpers, linkage.start, unknowns)
         if (
             np.abs(unknowns - helpers_at_start).max() < 2 * INITIAL_BEND
-            and np.abs(unknowns - helpers_at_start)[self._friction > 0].max() < 2 * STICKING
+            and np.abs(unknowns - helpers_at_start)[self._friction > 0].max() < 2 * FRICTION_SPRING_ANGLE
         ):
             unbalanced = replace(problem, support=np.zeros((0, 3)))
             solution = self._solve(unbalanced, helpers_at_start, max_steps)
@@ -233,7 +233,7 @@ class Pull:
         linkage, target = self.linkage, problem.targets[0]
         if not self.setup.moves_hips or target.place is None:
             return unknowns
-        unknowns, by = unknowns.copy(), target.place - self.place_of(target)
+        unknowns, by = unknowns.copy(), target.place - self.start_position_of(target)
         for leg in legs(linkage.skeleton):
             knee = 3 * linkage.index[leg.lower]
             if (
@@ -291,7 +291,7 @@ class Pull:
         stiffnesses, frictions = np.concatenate(rows).T
         return stiffnesses, frictions
 
-    def _spring_pose(self, placed: Placed) -> Unknowns:
+    def _spring_pose(self, placed: LinkageState) -> Unknowns:
         """Returns the pose that the springs pull towards.
 
         This is the starting pose, except that the collarbones rise with the arms and the knees bend with a stoop.

@@ -7,7 +7,7 @@ from ..anim.skeleton import Skeleton
 from ..ik.two_bone_ik import arms, legs
 from ..math import rotations as rot
 from ..math.headings import forwards
-from .limb_contacts import move_limb_end, touched
+from .limb_contacts import apply_touch, move_limb_end
 from .stored_poses import StoredPose
 from .surface_placement import seat_depth
 
@@ -38,5 +38,5 @@ def seated(stored: StoredPose, skeleton: Skeleton, pose: Pose, seat: float, floo
         if rot.length(arm.position(pose) - old_knee) < leg.length / 2:
             pose = move_limb_end(skeleton, pose, arm.chain, np.asarray(LAP_HAND_FOLLOW * (new_knee - old_knee)))
     for touch in stored.touches * 2:
-        pose = touched(skeleton, pose, touch)
+        pose = apply_touch(skeleton, pose, touch)
     return pose

@@ -9,15 +9,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ..anim import pose_defaults
-from ..anim.humanoid_poses import BoneRotations, off_body
+from ..anim.humanoid_poses import BoneRotations, bones_from_pose
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
 from ..body.humanoid import FEET, HANDS, Chain, Side
-from ..ik.hands_above_floor import hands_off_the_floor
+from ..ik.hands_above_floor import keep_hands_above_floor
 from ..ik.two_bone_ik import legs
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
-from .limb_contacts import Touch, plant_on_floor, touched
+from .limb_contacts import Touch, apply_touch, plant_on_floor
 
 # A contact's angle is found by a coarse-to-fine grid search. Each pass is (step in radians, steps to each side).
 # The first covers 45° each way, where several angles may touch the floor. Within one of its steps only one does, so
@@ -55,7 +55,7 @@ class StoredPose:
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
-    rotations = off_body(_with_heading(pose, 0) if has_travelled(skeleton, pose) else pose)
+    rotations = bones_from_pose(_with_heading(pose, 0) if has_travelled(skeleton, pose) else pose)
     return StoredPose(name, rotations, float(skeleton.lowest(pose)) / skeleton.height())
 
 
@@ -81,8 +81,8 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
         for limb in stored.planted * 2:
             pose = plant_on_floor(crowd, pose, limb)
         for touch in stored.touches * 2:
-            pose = touched(crowd, pose, touch)
-        pose = hands_off_the_floor(crowd, pose)
+            pose = apply_touch(crowd, pose, touch)
+        pose = keep_hands_above_floor(crowd, pose)
     pose = crowd.dropped(pose).moved(rot.Z * stored.lift * heights[:, None])
     rotations = np.broadcast_to(pose.rotations, (len(skeletons), len(body.table), 4))
     poses = [Pose(body, *each) for each in zip(rotations, pose.shift)]

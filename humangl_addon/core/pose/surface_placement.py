@@ -38,7 +38,7 @@ def seat_depth(skeleton: Skeleton) -> float:
     return float(max(abs(pelvis[2, 2]) / 2 - pelvis[2, 3], under_thigh))
 
 
-def target_on(skeleton: Skeleton, pose: Pose, part: str, place: ModelVectors, normal: ModelVectors) -> Target:
+def surface_target(skeleton: Skeleton, pose: Pose, part: str, place: ModelVectors, normal: ModelVectors) -> Target:
     """Returns the target that lays a part flat on a surface at `place`.
 
     A palm may spin on the surface as its arm needs. A sole and the hips keep their heading.
@@ -57,7 +57,7 @@ def target_on(skeleton: Skeleton, pose: Pose, part: str, place: ModelVectors, no
     return Target(part, place, turn, face[0], turn_slack=normal)
 
 
-def feet_before_a_seat(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor: float) -> list[Target]:
+def seated_foot_targets(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor: float) -> list[Target]:
     """Returns targets that put the feet flat on the floor in front of a seat, or as near to it as they reach."""
     heading, targets = pose.heading(), []
     for leg in legs_of(skeleton):
@@ -74,7 +74,7 @@ def feet_before_a_seat(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor
     return targets
 
 
-def ready_to_sit(
+def initial_seated_pose(
     skeleton: Skeleton, pose: Pose, seat: ModelVectors, feet: Sequence[Target], pinned: Sequence[str]
 ) -> Pose:
     """Returns a starting pose for the solver, with the knees in front. From straight legs it might kneel instead."""

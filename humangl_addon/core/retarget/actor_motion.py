@@ -24,12 +24,12 @@ from ..body.humanoid import (
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelRotations, ModelVectors, Quaternions, Signal, WorldRotations, WorldVectors
 from ..math.headings import heading_by_left
-from ..math.signals import floor_under
+from ..math.signals import estimate_floor
 from . import foot_contacts, neutral_pose
 from .bone_matching import PARTS
 from .capture import Capture
 from .foot_contacts import Contacts
-from .neutral_pose import USUAL_FOOT, Actor, end_of, frame_of, hanging, mean_local_vector, mean_neutral
+from .neutral_pose import USUAL_FOOT, Actor, end_of, hanging, mean_local_vector, mean_neutral, rotation_from_axes
 from .rig_map import RigMap
 
 FRAME_TIME_TOLERANCE = 2e-5  # relative error that rounding in a file may cause
@@ -79,7 +79,7 @@ class ActorMotion:
     origin: WorldVectors
     leg: float
 
-    def start_seen_from(self, other: "ActorMotion") -> tuple[ModelVectors, float]:
+    def start_relative_to(self, other: "ActorMotion") -> tuple[ModelVectors, float]:
         """Returns this actor's starting position and heading relative to another actor of the same capture.
 
         The position is on the floor, in the other actor's leg lengths.
@@ -156,8 +156,8 @@ def _starting_frame(actor: Actor, up: WorldVectors, fps: float) -> WorldRotation
     across = actor.across(UPPER_LEGS)[: max(round(fps), 1)]
     # When the actor lies on one side, the line through the hips is vertical, so the trunk gives the heading.
     if abs(across[0] @ up) > LYING_ON_SIDE:
-        return frame_of(rot.cross(actor.trunk[0], up), up)
-    first = frame_of(across[0], up)
+        return rotation_from_axes(rot.cross(actor.trunk[0], up), up)
+    first = rotation_from_axes(across[0], up)
     swing = heading_by_left(rot.rotate(rot.inverse(first), across.mean(0)))
     return rot.multiply(first, rot.about(rot.Z, np.clip(swing, -MAX_HIP_SWING, MAX_HIP_SWING)))
 
@@ -183,7 +183,9 @@ def _trunk_orientations(actor: Actor, reference: Actor | None) -> dict[str, Mode
         at_rest = {part: rot.unit(mean_local_vector(reference.turn[part], reference.trunk)) for part in ups}
         ups = at_rest if min(ups[part] @ at_rest[part] for part in ups) < np.cos(STOOP_ANGLE) else ups
     hips, chest = (
-        rot.multiply(actor.turn[part], frame_of(mean_local_vector(actor.turn[part], actor.across(limb)), ups[part]))
+        rot.multiply(
+            actor.turn[part], rotation_from_axes(mean_local_vector(actor.turn[part], actor.across(limb)), ups[part])
+        )
         for part, limb in ((HIPS, UPPER_LEGS), (CHEST, UPPER_ARMS))
     )
     turns = actor.turn[HEAD]
@@ -223,7 +225,7 @@ def _limb_orientations(
     # A knee that only ever bends backwards is overextended. It does not mean that the leg has turned round.
     elif chain.is_leg and rot.unit(hinge) @ mean_local_vector(turns, rot.rotate(parent, rot.X)) < REVERSED_HINGE:
         hinge = -hinge
-    upper_orientation = frame_of(rot.rotate(turns, rot.unit(hinge)), -upper_direction)
+    upper_orientation = rotation_from_axes(rot.rotate(turns, rot.unit(hinge)), -upper_direction)
     return upper_orientation, rot.multiply(rot.between(upper_direction, lower_direction), upper_orientation)
 
 
@@ -256,7 +258,7 @@ def _leg_orientations(
     upper, lower = _limb_orientations(actor, reference, leg, hips)
     foot = leg.end
     turns, heights = actor.turn[foot], actor.position[foot][:, 2] - level
-    heights = heights - floor_under(heights, fps)
+    heights = heights - estimate_floor(heights, fps)
     neutral = _end_neutral(actor, reference, leg.lower, foot, lower)
     # The best sign of a flat foot is a planted one under an upright shin, with its heel down.
     flat = planted & (rot.rotate(lower, rot.Z)[:, 2] > UPRIGHT_SHIN)
@@ -265,7 +267,9 @@ def _leg_orientations(
         up = mean_local_vector(turns[flat], rot.Z)
         toes = mean_local_vector(turns, actor.line(foot, end_of(foot)))
         sideways = rot.cross(up, toes)
-        on_floor = frame_of(sideways if rot.length(sideways) > MIN_TOE_OFFSET else rot.rotate(neutral, rot.X), up)
+        on_floor = rotation_from_axes(
+            sideways if rot.length(sideways) > MIN_TOE_OFFSET else rot.rotate(neutral, rot.X), up
+        )
         # That is used unless the rest pose shows that the actor was on tiptoe all the time.
         if not reference or rot.unit(up) @ rot.rotate(neutral, rot.Z) > np.cos(TIPTOE_ANGLE):
             neutral = on_floor

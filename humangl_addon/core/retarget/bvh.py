@@ -15,7 +15,7 @@ from ..math.arrays import LocalRotations, LocalVectors, Signal, Table
 from ..math.kinematics import local_to_model, subtree
 from .capture import MAX_DEPTH, MAX_JOINTS, Capture, Frames, surrounding_frames
 
-MOST_BYTES = 250_000_000  # bytes in one file
+MAX_BYTES = 250_000_000  # bytes in one file
 MAX_NUMBER = 1e9  # magnitude of any value in the file
 MIN_FRAME_TIME = 1e-4  # seconds
 MAX_FRAME_TIME = 10  # seconds
@@ -44,8 +44,8 @@ def read(path: Path, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[st
     try:
         if not path.is_file():
             raise HumanGLError("there is no such file")
-        if path.stat().st_size > MOST_BYTES:
-            raise HumanGLError(f"it is larger than the limit of {MOST_BYTES // 1_000_000} MB")
+        if path.stat().st_size > MAX_BYTES:
+            raise HumanGLError(f"it is larger than the limit of {MAX_BYTES // 1_000_000} MB")
         return parse(path.read_text(encoding="utf-8-sig", errors="replace"), usual_frame_time)
     except (HumanGLError, OSError) as error:
         raise HumanGLError(f'Cannot read "{path.name}": {error}') from None

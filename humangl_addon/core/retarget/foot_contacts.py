@@ -13,7 +13,7 @@ from ..body.humanoid import CHEST, HANDS, HEAD, LEGS, LOWER_ARMS, LOWER_LEGS, UP
 from ..math import rotations as rot
 from ..math.arrays import Indices, Mask, ModelVectors, Signal
 from ..math.easing import ease
-from ..math.signals import floor_under
+from ..math.signals import estimate_floor
 from .neutral_pose import Actor, end_of
 
 # A foot is still for as long as it is slower than SLOW_SPEED, if at some time it is slower than STILL_SPEED too.
@@ -81,7 +81,7 @@ def find(actor: Actor, fps: float) -> Contacts:
     bearing = still & under_hips & (soles < lowest + NEAR_THE_FLOOR)
     level, is_known = _ground_height(_stances(soles, bearing, fps), len(lowest), fps)
     frames = np.arange(len(lowest))
-    drift = floor_under(np.interp(frames, frames[is_known], (lowest - level)[is_known]), fps)
+    drift = estimate_floor(np.interp(frames, frames[is_known], (lowest - level)[is_known]), fps)
     soles, lowest = soles - drift, np.maximum(lowest - drift, 0)
 
     planted, levels, rises = {}, {}, {}

@@ -115,7 +115,7 @@ def end_of(bone: str) -> str:
     return f"end of {bone}"
 
 
-def frame_of(x: Vectors, z: Vectors) -> Quaternions:
+def rotation_from_axes(x: Vectors, z: Vectors) -> Quaternions:
     """Returns the rotation whose Z axis is `z`, and whose X axis is as near to `x` as that allows."""
     z, x = np.broadcast_arrays(rot.unit(z), x)
     y = rot.unit(rot.cross(z, x))
@@ -143,7 +143,9 @@ def facing(pose: Actor) -> WorldRotations:
     If the pose leans only slightly, the nearest world axis is taken as up.
     """
     up = rot.unit(pose.middle(UPPER_ARMS) - pose.middle(FEET))[0]
-    return frame_of(pose.across(UPPER_LEGS)[0], nearest_axis(up) if nearest_axis(up) @ up > np.cos(MAX_LEAN) else up)
+    return rotation_from_axes(
+        pose.across(UPPER_LEGS)[0], nearest_axis(up) if nearest_axis(up) @ up > np.cos(MAX_LEAN) else up
+    )
 
 
 def hanging(pose: Actor, start: str, end: str, parent: ModelRotations = rot.IDENTITY) -> ModelRotations:
@@ -174,7 +176,7 @@ def palm(pose: Actor, arm: Chain) -> ModelRotations | None:
         return None
     back = pose.position[arm.end] - np.mean(row, axis=0)
     sideways = rot.cross(rot.unit(row[-1] - row[0]), rot.unit(back))
-    return frame_of(sideways, back) if rot.length(sideways).min() > MIN_KNUCKLE_SPREAD else None
+    return rotation_from_axes(sideways, back) if rot.length(sideways).min() > MIN_KNUCKLE_SPREAD else None
 
 
 def digits(pose: Actor, arm: Chain, hand: ModelRotations) -> dict[str, ModelRotations]:

@@ -9,7 +9,7 @@ from ..ik.foot_lock import hip_room
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Quaternions, Scalars, Signal, Vectors
 from ..math.easing import ease
-from ..math.signals import blurred, envelope, floor_under
+from ..math.signals import blurred, envelope, estimate_floor
 from . import hip_following, skin_extents
 from .character import Character, RigidTransform, Turns
 from .figure_motion import BALL_OF_FOOT, FigureMotion, LegMotion
@@ -201,7 +201,9 @@ def _keep_toes_clear(
     skin = character.outline_of(toes)
     if (length := -skin[:, 1].min()) <= 0:
         return {}, leg
-    under_both = floor_under(travel_scale * np.min([each.lowest for each in motion.legs.values()], axis=0), motion.fps)
+    under_both = estimate_floor(
+        travel_scale * np.min([each.lowest for each in motion.legs.values()], axis=0), motion.fps
+    )
     slack = np.maximum(foot_height - under_both - TOE_CLEARANCE * leg.length, 0)
     ground = foot_height - slack * (1 - hip_following.plant_weight(leg.planted, motion.fps)[:, 0])
     ankle_to_toes = character.rest_position(toes) - character.rest_position(chain.end)

@@ -12,13 +12,13 @@ from ..anim.skeleton import Skeleton
 from ..body.body import Body
 from ..body.humanoid import CHEST, HANDS, LEGS, LOWER_LEGS, NECK, REQUIRED, TOES, Chain
 from ..ik.foot_lock import hip_room
-from ..ik.hip_height_refitting import UNSEEN
+from ..ik.hip_height_refitting import MIN_VISIBLE_GAP
 from ..ik.leg_ik import Foot, Leg, legs_of
 from ..ik.two_bone_ik import Limb, arms
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelMatrices, ModelRotations, ModelVectors, Signal
 from ..math.easing import ease
-from ..math.signals import blurred, bridged, envelope
+from ..math.signals import blurred, envelope, fill_gaps
 from . import hip_following
 from .actor_motion import ActorMotion
 
@@ -164,7 +164,7 @@ def _ground_shift(motion: ActorMotion, body: Body, depths: dict[str, Signal], le
     lower = np.where(weights, soles, soles.max(0)).min(0)
     weights = weights * (1 - ease((soles - lower) / length, *HOVER_RANGE))
     gaps = ((soles - floor) * weights).sum(0) / np.maximum(weights.sum(0), rot.TINY)
-    floor = floor + blurred(bridged(gaps, weights.sum(0) > 0, motion.fps), motion.fps)
+    floor = floor + blurred(fill_gaps(gaps, weights.sum(0) > 0, motion.fps), motion.fps)
     upper = _lowest_height(depths, body.all_but(body.branch(*LOWER_LEGS, *HANDS)))
     # A leg can bend a little to keep its foot above the floor. More would change the pose, so the body rises.
     sunk = np.maximum(floor - upper, floor - soles.min(0) - MAX_LEG_COMPRESSION * length)
@@ -194,7 +194,7 @@ def _locked_ankles(motion: ActorMotion, side: Chain, positions: _LegPositions) -
     offsets *= np.minimum(MAX_LOCK_OFFSET * leg.length / np.maximum(rot.length(offsets[:, :2]), rot.TINY), 1)[:, None]
     # A foot that is held still above the floor stays there.
     offsets[:, 2] = -sole * (1 - ease(sole / leg.length, *HOVER_RANGE))
-    offsets = np.stack([bridged(*each, motion.fps) for each in zip(offsets.T, (planted, planted, down))], axis=-1)
+    offsets = np.stack([fill_gaps(*each, motion.fps) for each in zip(offsets.T, (planted, planted, down))], axis=-1)
     offsets[:, 2] = np.maximum(offsets[:, 2], SWING_CLEARANCE * leg.length * ~down - sole)
     return np.asarray(positions.ankle + offsets)
 
@@ -216,7 +216,7 @@ def _with_shins_clear(pose: Pose, legs: Sequence[Limb], ankles: Sequence[ModelVe
     A shin's edge can go into the floor beside a planted foot, or when the figure has no feet.
     """
     skeleton, shins = legs[0].skeleton, [leg.lower for leg in legs]
-    if skeleton.lowest(pose, shins).min() > -UNSEEN:
+    if skeleton.lowest(pose, shins).min() > -MIN_VISIBLE_GAP:
         return pose
     for _ in range(SHIN_ITERATIONS if legs[0].has_end else 0):
         sunk = np.maximum([-skeleton.lowest(pose, [shin]) for shin in shins], 0)

@@ -25,7 +25,7 @@ from ..math.channels import AXIS_ANGLE, QUATERNION, Channels
 
 # A rotation is applied to Euler angles in small steps, so that the angles count whole turns.
 EULER_STEP = pi / 3  # radians
-MOST_STEPS = 600
+MAX_EULER_STEPS = 600
 
 
 @dataclass(frozen=True)
@@ -160,7 +160,7 @@ def _turned_eulers(
     has_delta = np.asarray(subjects.channels.delta_rotation_euler[rows].any(-1))
     undo_delta = rot.to_matrix(rot.inverse(deltas[has_delta]))
     eulers = before.astype(float)
-    steps = min(max(ceil(angle / EULER_STEP), 1), MOST_STEPS)
+    steps = min(max(ceil(angle / EULER_STEP), 1), MAX_EULER_STEPS)
     for step in range(1, steps + 1):
         matrices = local_turn(rows, step / steps) @ start
         if has_delta.any():

@@ -65,7 +65,7 @@ class Drag:
         return self.axis in AXES and not self.local and self.orientation == "NORMAL"
 
 
-def kept_level(drag: Drag) -> Drag:
+def with_level_constraint(drag: Drag) -> Drag:
     """Turns a level drag of the selection into a drag about Z: the world's Z, or the object's own Z for FIXED."""
     if not drag.level or drag.method == "ORBIT" or drag.axis != "FREE":
         return replace(drag, level=drag.level and drag.method == "ORBIT")

@@ -11,7 +11,7 @@ from ..math import rotations as rot
 from ..math.arrays import Vectors
 
 # A point that is nearer than this to the pivot or to a constraint axis cannot control a rotation.
-LEAST_LEVER = 3  # pixels
+MIN_LEVER_PIXELS = 3  # pixels
 # A click on empty space grabs a sphere. These three values limit its size and the depth of the grabbed point.
 MIN_SPHERE_RADIUS = 100  # pixels
 SPHERE_MARGIN = 1.4  # factor on the distance from the centre to the cursor's ray
@@ -58,7 +58,7 @@ class GrabPoint:
 
     def angle(self, axis: Vector, dx: float, dy: float) -> float | None:
         """Returns the angle about `axis` that brings the point nearest to the cursor, or None if it is on the axis."""
-        if rot.length(rot.cross(axis[:], self.point)) < LEAST_LEVER * self.pixel:
+        if rot.length(rot.cross(axis[:], self.point)) < MIN_LEVER_PIXELS * self.pixel:
             return None
         return _angle_about(np.array(axis), self.point, self.pulled(dx, dy))
 
@@ -74,7 +74,7 @@ class GrabPoint:
             for each in (self.point, cursor, self._line_of_sight(cursor), self._line_of_sight(self.point))
         )
         radius = float(rot.length(point))
-        if rot.length(start_sight) < MIN_SIGHT_SINE or radius < LEAST_LEVER * self.pixel:
+        if rot.length(start_sight) < MIN_SIGHT_SINE or radius < MIN_LEVER_PIXELS * self.pixel:
             return self.angle(axis, dx, dy)
         sight, side = rot.unit(sight), 1 if point @ start_sight > 0 else -1
         sideways = rot.cross(pole, sight)
@@ -103,7 +103,7 @@ class GrabPoint:
 
 
 @dataclass(frozen=True)
-class Lens:
+class ViewProjection:
     """The projection of a view, which converts between world space and pixels."""
 
     rotation: Quaternion

@@ -19,7 +19,7 @@ class Mirroring:
     signs: Scales
 
 
-def twins_by_place(points: LocalVectors, asked: Mask, axis: int) -> Indices:
+def twins_by_position(points: LocalVectors, asked: Mask, axis: int) -> Indices:
     """Returns the index of the point at each point's mirrored position, or −1. It searches only from `asked` points."""
     (rows,) = np.nonzero(asked)
     found = nearest(points, points[rows] * _mirror_signs(axis), TOLERANCE)[1]

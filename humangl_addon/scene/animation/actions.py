@@ -63,7 +63,7 @@ def new_action(name: str, slot_name: str) -> Action:
     return action  # type: ignore[no-any-return]
 
 
-def play_only_slot(strip: Any) -> None:
+def assign_first_slot(strip: Any) -> None:
     """Assigns the first slot of the strip's action to the strip. Our actions have only one slot."""
     if HAS_SLOTS:
         strip.action_slot = strip.action.slots[0]

@@ -36,10 +36,10 @@ def rotation_values(joint: Object, quaternions: LocalRotations, near: Table) -> 
     """
     if has_delta(joint):
         quaternions = rot.multiply(rot.inverse(BulkAccess([joint]).channels().delta_rotation()[0]), quaternions)
-    return continuity.in_mode(quaternions, joint.rotation_mode, near)
+    return continuity.to_channel_values(quaternions, joint.rotation_mode, near)
 
 
-def is_frozen(joint: Object) -> bool:
+def has_stranded_keys(joint: Object) -> bool:
     """Returns whether the joint has stranded keys, in its action or in any NLA strip."""
     return any(stranded_curves(joint, strip) for strip in (None, *actions.all_strips_of(joint)))
 

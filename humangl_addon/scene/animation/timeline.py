@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ...core.math.arrays import Table, WorldMatrices
-from ..bulk_access import NEUTRAL, BulkAccess, for_objects
+from ..bulk_access import CHANNEL_DEFAULTS, BulkAccess, for_objects
 from . import actions
 
 # In frames. A key that is this close to a whole frame counts as being on it.
@@ -103,7 +103,7 @@ def needs_scene(objects: Iterable[Object]) -> bool:
     return any(map(_needs_its_scene, with_dependencies(objects)))
 
 
-def keep_unkeyed_poses(context: Context) -> None:
+def keep_poses_of_new_copies(context: Context) -> None:
     """Call this after copying objects. Blender evaluates a new copy's keys once, which overwrites its unkeyed pose."""
     with unkeyed_poses_kept(context):
         pass
@@ -160,7 +160,9 @@ def _animated_channels(scene: Scene) -> SavedChannels:
 
 def _channels_of(owners: list[Any]) -> dict[str, Table]:
     access = for_objects(owners) if isinstance(owners[0], Object) else BulkAccess(owners)
-    return {name: access.read(name, len(neutral)) for name, neutral in NEUTRAL.items() if hasattr(owners[0], name)}
+    return {
+        name: access.read(name, len(neutral)) for name, neutral in CHANNEL_DEFAULTS.items() if hasattr(owners[0], name)
+    }
 
 
 def _restore(context: Context, saved: SavedChannels) -> None:

@@ -17,9 +17,9 @@ from ...core.math.arrays import WorldMatrices
 from .. import units
 from ..animation import timeline
 from ..figure import meshes, unused_data
-from ..figure.crowd_lookup import RECIPE, is_crowd, modifier_of
+from ..figure.crowd_lookup import RECIPE_PROPERTY, is_crowd, modifier_of
 from ..figure.figures import Figure, data
-from ..figure.scene_sharing import Sharing
+from ..figure.scene_sharing import SceneSharing
 from ..figure_editing import copy_and_delete
 from . import node_trees, places, pose_mesh
 
@@ -53,7 +53,7 @@ def add(context: Context, options: CrowdOptions) -> Object:
     for name, value in vars(options).items():
         setattr(data(crowd).crowd, name, value)
     _assign_node_tree(context, crowd.modifiers.new("Crowd", "NODES"), options.motion)
-    Sharing(context.scene).homes_like([context.collection])[0].objects.link(crowd)
+    SceneSharing(context.scene).collections_for_new_object([context.collection])[0].objects.link(crowd)
     return crowd
 
 
@@ -68,7 +68,7 @@ def remake(context: Context, crowd: Object) -> None:
     context.view_layer.update()
     old: Any = crowd.data
     crowd.data = _mesh_for(context, options, np.array(crowd.matrix_world))
-    unused_data.clear_away([old], meshes.is_ours)
+    unused_data.remove_unused([old], meshes.is_ours)
     _assign_node_tree(context, modifier_of(crowd), options.motion)
     stored.error = ""
 
@@ -87,7 +87,7 @@ def delete(context: Context, crowds: Sequence[Object]) -> None:
 
 def purge_deleted() -> None:
     """Frees the data left behind when Blender's own Delete removes a crowd. It would survive several saves."""
-    trees = [tree for tree in bpy.data.node_groups if tree.get(RECIPE)]
+    trees = [tree for tree in bpy.data.node_groups if tree.get(RECIPE_PROPERTY)]
     unused = [mesh for mesh in bpy.data.meshes if not mesh.users and not mesh.library] if trees else []
     # Trees are freed only if a crowd was deleted. The user may want to put back one that was only unassigned.
     if orphans := [mesh for mesh in unused if mesh.name.startswith(pose_mesh.NAME)]:
@@ -156,7 +156,7 @@ def _assign_node_tree(context: Context, modifier: Any, motion: str) -> None:
     """Gives the modifier a node tree that plays this motion. It keeps the old tree if that has the right loops."""
     fps, old = timeline.frame_rate(context.scene), modifier.node_group
     loops = loops_for(motion, fps)
-    if old is None or old[RECIPE] != pose_mesh.recipe(loops, motion, fps):
+    if old is None or old[RECIPE_PROPERTY] != pose_mesh.recipe(loops, motion, fps):
         modifier.node_group = pose_mesh.new_tree(loops, motion, fps, old)
     if old:
         pose_mesh.release(old)

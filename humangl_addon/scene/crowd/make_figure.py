@@ -13,7 +13,7 @@ from ...core.math import rotations as rot
 from ..directing import auto_rebake, crowd_animation
 from ..figure import building, figures
 from ..figure.crowd_lookup import modifier_of
-from ..figure.scene_sharing import Sharing
+from ..figure.scene_sharing import SceneSharing
 from ..pose import bake_checks
 from . import crowds, pose_mesh
 
@@ -26,7 +26,7 @@ def make_figure(context: Context, crowd: Object) -> Object:
     crowds.require_editable(crowd)
     scene, now, full_layout = context.scene, context.scene.frame_current, crowds.layout_of(crowd)
     frames = np.arange(min(scene.frame_start, now - 1), max(scene.frame_end, now) + 1)
-    bake_checks.require_size(len(frames), 1)
+    bake_checks.require_frame_budget(len(frames), 1)
     (present,) = np.nonzero(full_layout.people.lane_steps)
     if not len(present):
         raise HumanGLError(f'"{crowd.name}" has nobody left: press Lay Out Again')
@@ -39,9 +39,11 @@ def make_figure(context: Context, crowd: Object) -> Object:
     fractions = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
     nearest = int(rot.length(to_cursor - fractions[:, None] * ups).argmin())
     look, motion, fps = pose_mesh.stored_look(modifier_of(crowd).node_group, layout.people.loop_start[nearest])
-    animation = person.part_of(layout, nearest, loop_of(look, motion, fps), frames, now - frames[0])
+    animation = person.role_of_person(layout, nearest, loop_of(look, motion, fps), frames, now - frames[0])
 
-    builder = building.Builder(Sharing(scene).homes_like([context.collection])[:1], PRESET, "JOINT")
+    builder = building.Builder(
+        SceneSharing(scene).collections_for_new_object([context.collection])[:1], PRESET, "JOINT"
+    )
     shape = look.shape._replace(height=look.shape.height * scales[nearest])
     root = builder.build(BODY.label, shape, look.colors)
     placement = Matrix.Translation(places[nearest]) @ Matrix.Rotation(headings[nearest], 4, "Z")

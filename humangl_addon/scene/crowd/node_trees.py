@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ...core.crowd.layout import MOST_PEOPLE
+from ...core.crowd.layout import MAX_PEOPLE
 
 COLUMN_WIDTH = 220  # node editor units
 ROW_HEIGHT = 230  # node editor units
@@ -99,7 +99,7 @@ def playing_tree(name: str, poses: Object) -> Any:
     people = tree.add("GeometryNodeMeshToPoints", {"Mesh": tree.geometry, "Selection": steps, "Position": place})
     # A person who restarts their lane gets another ID. Otherwise motion blur would smear them along the lane.
     is_odd_lap = tree.math("FLOORED_MODULO", tree.math("FLOOR", tree.math("DIVIDE", travelled, steps)), 2)
-    identity = tree.math("MULTIPLY_ADD", is_odd_lap, MOST_PEOPLE, tree.add("GeometryNodeInputIndex"))
+    identity = tree.math("MULTIPLY_ADD", is_odd_lap, MAX_PEOPLE, tree.add("GeometryNodeInputIndex"))
     instancing = {
         "Points": tree.add("GeometryNodeSetID", {"Geometry": people, "ID": identity}),
         "Instance": tree.add("GeometryNodeObjectInfo", {"Object": poses}, "Geometry"),

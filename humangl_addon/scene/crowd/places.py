@@ -7,14 +7,14 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils.bvhtree import BVHTree
 
-from ...core.crowd.places import STEEPEST, Area, Road
+from ...core.crowd.places import MAX_WALKABLE_SLOPE, Area, Road
 from ...core.errors import HumanGLError
 from ...core.math.arrays import Matrices, ModelVectors, Scalars
 from ..world import curve_lines
 
 DOWN = (0, 0, -1)
 # Ground whose unit normal has a lower Z than this is too steep to stand on.
-MIN_NORMAL_Z = 1 / hypot(1, STEEPEST)
+MIN_NORMAL_Z = 1 / hypot(1, MAX_WALKABLE_SLOPE)
 
 
 def place_of(context: Context, obj: Object, from_world: Matrices, width: float) -> Area | Road:
@@ -26,7 +26,7 @@ def place_of(context: Context, obj: Object, from_world: Matrices, width: float) 
     if not np.isfinite(matrix).all():
         raise HumanGLError(f'The transform of "{obj.name}" is not finite: correct it')
     if obj.type == "CURVE":
-        line, is_closed = curve_lines.line_of(obj)
+        line, is_closed = curve_lines.polyline_of(obj)
         return Road(line @ matrix[:3, :3].T + matrix[:3, 3], is_closed, width)
     if obj.type != "MESH":
         raise HumanGLError(f'"{obj.name}" is neither a mesh nor a curve: choose another object')

@@ -13,7 +13,7 @@ from ...core.body.proportions import Shape
 from ...core.crowd.loops import BODY, Look, Loop
 from ...core.math import cube
 from ..figure import materials, meshes, unused_data, versioning
-from ..figure.crowd_lookup import RECIPE
+from ..figure.crowd_lookup import RECIPE_PROPERTY
 from . import node_trees
 
 NAME = f"{meshes.PREFIX}Crowd"
@@ -26,7 +26,7 @@ def new_tree(loops: Sequence[Loop], motion: str, fps: float, old_tree: Any = Non
     modifier: Any = poses.modifiers.new("Poses", "NODES")
     modifier.node_group = node_trees.splitting_tree(poses.name, len(BODY.table) * len(cube.FACES))
     tree = node_trees.playing_tree(NAME, poses)
-    tree[RECIPE] = recipe(loops, motion, fps)
+    tree[RECIPE_PROPERTY] = recipe(loops, motion, fps)
     return tree
 
 
@@ -43,7 +43,7 @@ def recipe(loops: Sequence[Loop], motion: str, fps: float) -> str:
 
 def stored_look(tree: Any, loop_start: int) -> tuple[Look, str, float]:
     """Returns the look, the motion and the frame rate of the loop that starts at this pose."""
-    stored = json.loads(tree[RECIPE])
+    stored = json.loads(tree[RECIPE_PROPERTY])
     look = stored["looks"][str(loop_start)]
     return Look(Shape(**look["shape"]), look["colors"], look["speed"]), stored["motion"], stored["fps"]
 
@@ -60,13 +60,18 @@ def release(tree: Any) -> None:
             groups = {group for modifier in poses.modifiers if (group := getattr(modifier, "node_group", None))}
             paints = materials.used_by([poses])
             bpy.data.objects.remove(poses)
-            unused_data.clear_away([mesh, *groups], lambda block: block.name.startswith(NAME))
+            unused_data.remove_unused([mesh, *groups], lambda block: block.name.startswith(NAME))
             materials.release(paints)
 
 
 def _mesh_of(loops: Sequence[Loop], old_materials: Any) -> Mesh:
     """Builds the mesh. The looks always come in the same order, so each old material slot keeps its colour."""
-    mesh, paints, slots, face_slots = bpy.data.meshes.new(f"{NAME} Poses"), materials.Paints(), dict[Any, int](), []
+    mesh, paints, slots, face_slots = (
+        bpy.data.meshes.new(f"{NAME} Poses"),
+        materials.MaterialPool(),
+        dict[Any, int](),
+        [],
+    )
     for loop in loops:
         colors = [
             loop.look.colors[FACE if part.has_face and face == cube.FRONT_FACE else part.name]

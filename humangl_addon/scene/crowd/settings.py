@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
-from ...core.crowd.layout import MOST_PEOPLE
+from ...core.crowd.layout import MAX_PEOPLE
 from ...core.errors import HumanGLError
 from ..figure.crowd_lookup import is_crowd
 from ..world.scenery import is_scenery
@@ -19,7 +19,7 @@ MOTIONS = [
 ]
 COUNT: dict[str, Any] = {
     "name": "Count",
-    "description": f"Number of people, up to {MOST_PEOPLE:,}",
+    "description": f"Number of people, up to {MAX_PEOPLE:,}",
     "default": 100,
     "min": 1,
     "soft_max": 10_000,

@@ -93,7 +93,7 @@ def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = Fa
         undo_history.limit_memory(tracker.history for tracker in _session.trackers.values())
 
 
-def catch_up(context: Context, in_undo_step: bool = False) -> None:
+def bake_pending_edits(context: Context, in_undo_step: bool = False) -> None:
     """Bakes for any edits that are waiting. It updates the scene first, so no update handler may call it."""
     if _session.is_needed and not _pause_depth:
         with paused():
@@ -116,16 +116,16 @@ def after_property_edit(owner: Any, context: Context) -> None:
         return
     _session.dirty.add(root.session_uid)
     if not _defer_if_busy(context):
-        catch_up(context)
+        bake_pending_edits(context)
 
 
-def after_unlock(owner: Any, context: Context) -> None:
+def after_auto_perform_change(owner: Any, context: Context) -> None:
     """Catches up when `auto_perform` is turned on. The missed edits may be from before the file was opened."""
     root = owner.id_data
     if _pause_depth or not (owner.auto_perform and is_trackable(root)) or versioning.refusal(root):
         return
     _session.dirty.add(root.session_uid)
-    catch_up(context, in_undo_step=True)
+    bake_pending_edits(context, in_undo_step=True)
     tracker = _session.trackers.get(root.session_uid)
     if not tracker or (tracker.may_be_behind and owner.performed not in ("", tracker.state.inputs.digest())):
         perform(context, [figures.figure_of(root)])
@@ -157,7 +157,7 @@ def after_update(update: Update) -> None:
 
 def after_load() -> None:
     _session.is_needed = any(obj.type == "EMPTY" and beat_baking.is_directed(obj) for obj in bpy.data.objects)
-    catch_up(bpy.context)
+    bake_pending_edits(bpy.context)
 
 
 def before_save() -> None:
@@ -269,5 +269,5 @@ def _is_playing(context: Context) -> bool:
 def _on_debounce_timer() -> float | None:
     if _is_playing(bpy.context):
         return DEBOUNCE_TIME
-    catch_up(bpy.context)
+    bake_pending_edits(bpy.context)
     return None

@@ -76,7 +76,7 @@ def perform(ground: FigureGround, figure: Figure, last_record: BakeRecord, in_un
         if not (rows_of(root) or data(root).crowd_part):
             _remove_performance(figure, in_undo_step)
             return last_record
-        poser = bake_checks.directable(figure)
+        poser = bake_checks.require_directable(figure)
         # This comes first, so that a beat which fails now can be baked automatically once it is corrected.
         if in_undo_step:
             beat_strips.prepare(figure)
@@ -156,7 +156,7 @@ def _record_row_error(row: Any, title: str, error: HumanGLError) -> HumanGLError
 
 def _remove_performance(figure: Figure, in_undo_step: bool) -> None:
     """Leaves the figure in the pose of its first frame. Outside an undo step, its strips are only emptied."""
-    bake_checks.require_untweaked(figure)
+    bake_checks.require_no_nla_tweak(figure)
     first = data(figure.root).start_frame
     for joint in figure.joints.values():
         for curve in actions.curves_in(beat_strips.strip_of(joint)):

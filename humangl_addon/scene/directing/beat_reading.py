@@ -72,7 +72,7 @@ class BeatReader:
         if row.frame_end <= row.frame_start:
             raise HumanGLError(f"The last frame, {row.frame_end}, must come after the first, {row.frame_start}")
         frames = range(row.frame_start, row.frame_end + 1)
-        bake_checks.require_size(max(len(frames), row.frame_end - self.first), 1)
+        bake_checks.require_frame_budget(max(len(frames), row.frame_end - self.first), 1)
         target = target_of(row, self._scene_set.visibility) if row.kind in GESTURES_WITH_TARGET else None
         if not target and row.kind in AIMED_GESTURES:
             raise HumanGLError(f"Choose something to {row.kind.lower()} {'for' if row.kind == 'REACH' else 'at'}")
@@ -87,7 +87,7 @@ class BeatReader:
             return np.asarray(np.array(points) @ matrix[:3, :3].T + matrix[:3, 3])
 
         if obj.type == "CURVE":
-            points, is_closed = curve_lines.line_of(obj)
+            points, is_closed = curve_lines.polyline_of(obj)
             return Mark(obj.name, placed(np.concatenate([points, points[:1]]) if is_closed else points))
         solids = self.ground.solids.of_objects([obj, *self._scene_set.descendants_of(obj)])
         if not solids:

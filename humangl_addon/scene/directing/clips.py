@@ -48,7 +48,7 @@ def _clip(context: Context, source: Hashable, read: Callable[[], tuple[Capture, 
     clip = _cache.pop((source, fps), None)
     if clip is None:
         capture, warnings = read()
-        bake_checks.require_size(actor_motion.frame_count(capture, fps), 1)
+        bake_checks.require_frame_budget(actor_motion.frame_count(capture, fps), 1)
         first, *others = actor_splitting.split(capture)
         rig_map = bone_matching.match(first, {})
         if others:

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.anim import pose_defaults
-from ...core.anim.humanoid_poses import off_body
+from ...core.anim.humanoid_poses import bones_from_pose
 from ...core.anim.pose import Pose
 from ...core.anim.skeleton import Skeleton
 from ...core.body.proportions import Shape
@@ -34,8 +34,8 @@ def split_at(poser: Poser, frame: int, fps: float) -> tuple[Pose, Pose]:
     crowd_clip = part.clip(loop_of(Look(shape, {}, stored["speed"]), stored["motion"], stored["fps"]))
     crowd_clip = replace(crowd_clip, shift=crowd_clip.shift * poser.metres)
     crowd_skeleton = Skeleton.of_shape(BODY, shape._replace(height=shape.height * part.scale * poser.metres))
-    clip = replace(pose_defaults.posed(poser.skeleton.body, off_body(crowd_clip)), shift=crowd_clip.shift)
-    clip = leg_refitting.refooted(crowd_skeleton, poser.skeleton, crowd_clip, clip, fps)
+    clip = replace(pose_defaults.posed(poser.skeleton.body, bones_from_pose(crowd_clip)), shift=crowd_clip.shift)
+    clip = leg_refitting.refit_legs(crowd_skeleton, poser.skeleton, crowd_clip, clip, fps)
     start, last = frame - int(part.first_frame), clip.frame_count - 1
     # Before and after its crowd animation, the figure holds the first or the last pose.
     earlier, later = np.arange(min(0, start - 1), start), np.arange(start - 1, max(last, start) + 1)

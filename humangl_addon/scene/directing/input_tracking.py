@@ -129,10 +129,10 @@ def _why_not_automatic(figure: Figure) -> str:
     """
     try:
         figure.require_whole()
-        bake_checks.require_untweaked(figure)
+        bake_checks.require_no_nla_tweak(figure)
     except HumanGLError as error:
         return str(error)
-    if not joint_sockets.is_seated(figure):
+    if not joint_sockets.joints_are_in_sockets(figure):
         return "The figure's joints have been moved out of their sockets: press Perform"
     if not all(map(beat_strips.can_rewrite, figure.joints.values())):
         return f'The "{beat_strips.TRACK}" strips are missing, or something else uses their actions: press Perform'

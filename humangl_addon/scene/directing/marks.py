@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldVectors
-from ...core.world.ground import STEEPEST_SLOPE
+from ...core.world.ground import MAX_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..world.scene_set import SceneSet
@@ -27,7 +27,7 @@ def add(context: Context, root: Object, location: Sequence[float]) -> Object:
     return mark
 
 
-def floor_along(context: Context, poser: Poser, eye: WorldVectors, sight: WorldVectors) -> WorldVectors:
+def floor_point_on_ray(context: Context, poser: Poser, eye: WorldVectors, sight: WorldVectors) -> WorldVectors:
     """Returns the point where a ray hits the scenery, or the root's floor if it misses the scenery."""
     start = poser.from_world(eye)
     step = poser.from_world(eye + sight) - start
@@ -36,7 +36,7 @@ def floor_along(context: Context, poser: Poser, eye: WorldVectors, sight: WorldV
     hits = BeatReader(ground, poser).ground.cast(start[None], step)
     distance = float(hits.distances[0])
     if np.isfinite(distance):
-        if abs(hits.normals[0, 2]) < np.cos(STEEPEST_SLOPE):
+        if abs(hits.normals[0, 2]) < np.cos(MAX_SLOPE):
             raise HumanGLError(f'"{hits.names[0]}" is too steep there to stand on: click a flatter place')
     elif abs(step[2]) < 1e-3 * rot.length(step) or (distance := -start[2] / step[2]) < 0:
         raise HumanGLError("There is no floor there: look down on it from above")

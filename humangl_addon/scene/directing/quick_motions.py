@@ -17,8 +17,8 @@ from ...core.world.track import Track
 from ..animation import timeline
 from ..figure.figures import Figure, data
 from ..keying import beat_strips, keyed_motion, shared_actions
-from ..pose.bake_checks import Outcome, covering_warnings, movable, require_size
-from ..world.curve_lines import line_of
+from ..pose.bake_checks import BakeOutcome, covered_beat_warnings, poser_for_keying, require_frame_budget
+from ..world.curve_lines import polyline_of
 from ..world.ground import SceneGround
 from ..world.scene_set import SceneSet
 from .figure_ground import FigureGround
@@ -31,11 +31,11 @@ def animate(
     frames: range,
     curve: Object | None,
     progress: Callable[[int], None],
-) -> Outcome:
-    require_size(len(frames), len(figures))
-    fps, outcome, clips = timeline.frame_rate(context.scene), Outcome(), []
+) -> BakeOutcome:
+    require_frame_budget(len(frames), len(figures))
+    fps, outcome, clips = timeline.frame_rate(context.scene), BakeOutcome(), []
     line = _points_of(curve) if curve else None
-    posers = [movable(figure) for figure in figures]
+    posers = [poser_for_keying(figure) for figure in figures]
     context.view_layer.update()
     scene_set = SceneSet(context)
     for number, poser in enumerate(posers):
@@ -57,7 +57,7 @@ def animate(
         progress(number)
     scene_set.motion_seeds.store()
     outcome.replaced = sum(poser.key_clip(clip, frames.start) for poser, clip in clips)
-    outcome.warnings += [warning for figure in figures for warning in covering_warnings(figure)]
+    outcome.warnings += [warning for figure in figures for warning in covered_beat_warnings(figure)]
     return outcome
 
 
@@ -66,10 +66,10 @@ def clear(figures: Sequence[Figure]) -> None:
     joints = [joint for figure in figures for joint in figure.joints.values()]
     shared_actions.drop_actions(joints)
     for joint in joints:
-        beat_strips.let_keys_correct(joint)
+        beat_strips.set_keys_to_combine(joint)
 
 
 def _points_of(curve: Object) -> tuple[WorldVectors, bool]:
-    points, is_closed = line_of(curve)
+    points, is_closed = polyline_of(curve)
     world = np.array(curve.matrix_world)
     return points @ world[:3, :3].T + world[:3, 3], is_closed

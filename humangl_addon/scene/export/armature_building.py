@@ -13,7 +13,7 @@ from ...core.math import continuity
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalMatrices, Table
 from ..animation import actions, timeline
-from ..bulk_access import NEUTRAL
+from ..bulk_access import CHANNEL_DEFAULTS
 from ..keying import clip_keys
 from . import skinned_mesh
 from .figure_recording import Recording
@@ -69,7 +69,7 @@ def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool)
         (bone, path)
         for name, clip in clips.items()
         for (bone, path), values in channels[name].items()
-        if _needs_keys(path, np.vstack([NEUTRAL[path], values[1:]]), clip.size)
+        if _needs_keys(path, np.vstack([CHANNEL_DEFAULTS[path], values[1:]]), clip.size)
     }
     for name, clip in clips.items():
         for (bone, path), values in channels[name].items():
@@ -79,7 +79,7 @@ def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool)
             animation: Any = armature.animation_data
             track = animation.nla_tracks.new()
             strip = track.strips.new(name, clip.frames.start, animation.action)
-            actions.play_only_slot(strip)
+            actions.assign_first_slot(strip)
             track.name, strip.name, strip.extrapolation, animation.action = name, name, "HOLD_FORWARD", None
 
 

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from ...core.anim.humanoid_poses import on_body
+from ...core.anim.humanoid_poses import pose_from_bones
 from ...core.anim.skeleton import Skeleton
 from ...core.body import humanoid
 from ...core.body.body import Body
@@ -128,4 +128,4 @@ def _t_pose(figure: Figure) -> dict[str, ModelMatrices]:
     body = figure.body
     offsets = np.array([figure.joints[name].delta_location for name in body.parts])
     skeleton = Skeleton(body, offsets, np.ones_like(offsets), np.tile(np.eye(4), (len(offsets), 1, 1)))
-    return skeleton.joints(on_body(body, LIBRARY["T"].rotations))
+    return skeleton.joints(pose_from_bones(body, LIBRARY["T"].rotations))

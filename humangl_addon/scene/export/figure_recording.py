@@ -18,8 +18,8 @@ from ..animation import timeline
 from ..bulk_access import BulkAccess
 from ..figure import figures
 from ..figure.figures import Figure
-from ..pose.bake_checks import directable, require_size
-from ..retarget.joint_sampling import world_now
+from ..pose.bake_checks import require_directable, require_frame_budget
+from ..retarget.joint_sampling import current_world_matrix
 from ..world import viewport_meshes
 from ..world.viewport_meshes import MeshArrays
 from . import bone_layout
@@ -93,7 +93,7 @@ def record(
 
 def record_loops(context: Context, figure: Figure, motions: Sequence[str]) -> list[Recording]:
     """Records a loop of each motion, from frame 0 and at the world's origin. The figure's own keys are ignored."""
-    poser, fps, recordings = directable(figure), timeline.frame_rate(context.scene), []
+    poser, fps, recordings = require_directable(figure), timeline.frame_rate(context.scene), []
     (still,) = record(context, [figure], lambda _done: None, is_still=True)
     scale = poser.metres * rot.length(poser.to_world[:3, :3].T)
     scale[0] *= np.sign(np.linalg.det(poser.to_world))
@@ -148,10 +148,10 @@ class _Recorder:
         self.followed = [*(figure.joints[name] for name in self.parts), *self.moving_props, figure.root]
         self.frames = range(0) if is_still else timeline.animated_frames(context.scene, self.followed)
         self.now, self.fps = context.scene.frame_current, timeline.frame_rate(context.scene)
-        require_size(len(self.frames), 1)
-        self.placement = world_now(figure.root)
+        require_frame_budget(len(self.frames), 1)
+        self.placement = current_world_matrix(figure.root)
         self.worlds = np.empty((1 + len(self.frames), len(self.followed), 4, 4))
-        self.worlds[0] = [world_now(obj) for obj in self.followed]
+        self.worlds[0] = [current_world_matrix(obj) for obj in self.followed]
 
     def record_frame(self, frame: int, played: Sequence[Object]) -> None:
         if frame in self.frames:

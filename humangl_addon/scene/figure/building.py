@@ -16,9 +16,9 @@ from ...core.body.surfaces import Triple
 from ...core.math.arrays import Scales
 from . import measurements, meshes, versioning
 from .figures import BOX, JOINT, ROOT, Figure, data
-from .materials import FACE_SLOT, Paints
+from .materials import FACE_SLOT, MaterialPool
 
-MOST_FIGURES = 2000
+MAX_FIGURES = 2000
 SPACING = 0.8  # the distance between neighbours, in figure heights
 POSITION_JITTER = 0.1  # the largest random offset from the grid, as a fraction of the spacing
 # The Variety option changes each figure by up to these amounts, in either direction.
@@ -33,7 +33,7 @@ class Builder:
     def __init__(self, collections: Iterable[Collection], preset: str, pivots: str) -> None:
         self._collections, self._preset, self._pivots, self._body = [*collections], preset, pivots, BODIES[preset]
         self._latest_meshes: dict[str, Mesh] = {}
-        self._paints = Paints()
+        self._paints = MaterialPool()
 
     def one(self, height: float) -> Object:
         return self.build(self._body.label, Shape(height), self._body.colors(self._body.palette))

@@ -6,12 +6,14 @@ from bpy.types import Context, Object
 
 # A custom property on the node tree that plays a crowd. It holds JSON with the motion, the frame rate,
 # and each look (shape, colours and speed) by the index of its first pose.
-RECIPE = "humangl_crowd"
+RECIPE_PROPERTY = "humangl_crowd"
 
 
 def modifier_of(obj: Object | None) -> Any:
     modifiers: Any = obj.modifiers if obj else ()
-    return next((each for each in modifiers if each.type == "NODES" and RECIPE in (each.node_group or ())), None)
+    return next(
+        (each for each in modifiers if each.type == "NODES" and RECIPE_PROPERTY in (each.node_group or ())), None
+    )
 
 
 def is_crowd(obj: Object | None) -> bool:

@@ -58,7 +58,7 @@ class FigureArrays:
         self.box_access = CollectionAccess(self.boxes, bpy.data.objects, indices[self.tree.boxes])
         self.root_access = BulkAccess(self.roots)
 
-    def our_matrices(self, formula: str) -> WorldMatrices:
+    def computed_matrices(self, formula: str) -> WorldMatrices:
         """Computes each box's world matrix from the channels. Only the roots' matrices come from Blender."""
         compute = hierarchy.flat if formula == "FLAT" else hierarchy.nested
         inverses = self.node_access.matrices("matrix_parent_inverse")

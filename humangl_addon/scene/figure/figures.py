@@ -92,7 +92,7 @@ class Figure:
         """Returns the joint's boxes. It also works for a joint of a duplicated limb, which `boxes` leaves out."""
         return [member for member in self.members if member.parent == joint and role(member) == BOX]
 
-    def flaw(self) -> str | None:
+    def structure_error(self) -> str | None:
         """Returns a message if a joint is missing or has the wrong parent. The figure must have its root."""
         for name, part in self.body.parts.items():
             if name not in self.joints:
@@ -103,10 +103,10 @@ class Figure:
 
     @property
     def is_whole(self) -> bool:
-        return self.has_root and not self.flaw()
+        return self.has_root and not self.structure_error()
 
     def require_whole(self) -> None:
-        if reason := self.flaw():
+        if reason := self.structure_error():
             raise HumanGLError(reason)
 
     def require_editable(self) -> None:
@@ -188,7 +188,7 @@ def gather(root: Object, children: dict[Object, list[Object]]) -> Figure:
     return figure
 
 
-def with_twin(joint: Object, figure: Figure | None = None) -> list[Object]:
+def with_mirror_joint(joint: Object, figure: Figure | None = None) -> list[Object]:
     """Returns the joint and, if the figure is edited symmetrically, the matching joint on the other side."""
     if not data(root_of(joint)).symmetric:
         return [joint]

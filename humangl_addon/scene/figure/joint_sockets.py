@@ -36,7 +36,7 @@ class WorldSnapshot(NamedTuple):
 def restore(figure: Figure, snapshot: WorldSnapshot) -> None:
     """Puts a whole figure back as it was in the snapshot."""
     top = figure.body.top
-    if not is_seated(figure):
+    if not joints_are_in_sockets(figure):
         _refit_members(figure, snapshot)
     elif top in snapshot.joints:
         floor_frame.move_floor(figure.joints[top], snapshot.floor, snapshot.joints[top])
@@ -45,7 +45,7 @@ def restore(figure: Figure, snapshot: WorldSnapshot) -> None:
 def refit(figure: Figure) -> None:
     """Repairs a whole figure for which there is no snapshot. It does nothing to a figure that needs no repair."""
     top = figure.joints[figure.body.top]
-    if not is_seated(figure):
+    if not joints_are_in_sockets(figure):
         figure.require_local()
         _refit_members(figure, WorldSnapshot(floor_frame.floor_of(top), {}))
         if _floor_is_identity(top):
@@ -55,7 +55,7 @@ def refit(figure: Figure) -> None:
         _recover_floor(figure, top)
 
 
-def is_seated(figure: Figure) -> bool:
+def joints_are_in_sockets(figure: Figure) -> bool:
     """Returns whether the boxes, and all the joints below the top one, have the identity as their parent inverse."""
     below = [*(figure.joints[name] for name in list(figure.body.parts)[1:]), *figure.boxes.values()]
     return all(floor_frame.is_close(each.matrix_parent_inverse, IDENTITY) for each in below)
@@ -164,7 +164,7 @@ def _recover_floor(figure: Figure, top: Object) -> None:
         }
         # The Z row of a box's matrix gives the world height of each point of its unit cube.
         parts = figure.body.parts
-        lowest = min(float(row[3] + parts[name].surface.least_along(row[:3])) for name, row in z_rows.items())
+        lowest = min(float(row[3] + parts[name].surface.min_projection(row[:3])) for name, row in z_rows.items())
         heading = heading_by_left(np.array(top.matrix_world)[:3, 0])
         location = (*top.matrix_world.translation[:2], lowest)
         floor = Matrix.Translation(location) @ Matrix.Rotation(float(heading), 4, "Z")

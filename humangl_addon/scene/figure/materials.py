@@ -20,7 +20,7 @@ SHADER_INPUTS = (
 )
 
 
-class Paints:
+class MaterialPool:
     """Provides one material for each colour. It reuses the materials of `boxes` that the user has not edited."""
 
     def __init__(self, boxes: Iterable[Object] = ()) -> None:
@@ -58,7 +58,7 @@ def used_by(objects: Iterable[Object]) -> set[Material]:
 
 def release(materials: Iterable[Material]) -> None:
     """Call this for materials that we have unassigned. It removes the unused ones of ours, and keeps the user's."""
-    unused_data.clear_away(materials, is_untouched)
+    unused_data.remove_unused(materials, is_untouched)
 
 
 def _color_key(color: Any) -> tuple[int, ...]:

@@ -5,13 +5,13 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...core.body.presets import BODIES
-from ...core.body.proportions import Place, Shape, box_offset, places_for, sizes_for
+from ...core.body.proportions import RestPlacement, Shape, box_offset, places_for, sizes_for
 from . import figures
 from .figures import ROOT, Figure, data
 
 # Blender resets a saved array whose length has changed, so each newer field of Shape has its own property.
-SHAPE_ARRAY = ("height", "build", "shoulder_width", "hip_width", "head_size", "arm_length", "leg_length")
-LATER_SLIDERS = {field: f"shape_{field}" for field in Shape._fields if field not in SHAPE_ARRAY}
+SHAPE_ARRAY_FIELDS = ("height", "build", "shoulder_width", "hip_width", "head_size", "arm_length", "leg_length")
+EXTRA_SHAPE_PROPERTIES = {field: f"shape_{field}" for field in Shape._fields if field not in SHAPE_ARRAY_FIELDS}
 
 # The display sizes of the Empties.
 ROOT_MARKER = 0.16  # a fraction of the figure's height
@@ -22,17 +22,17 @@ MIN_APPLIED_OFFSET = 1e-5
 
 
 def shape_of(root: Object) -> Shape:
-    later = {field: getattr(data(root), name) for field, name in LATER_SLIDERS.items()}
-    return Shape(**dict(zip(SHAPE_ARRAY, data(root).shape)), **later)
+    later = {field: getattr(data(root), name) for field, name in EXTRA_SHAPE_PROPERTIES.items()}
+    return Shape(**dict(zip(SHAPE_ARRAY_FIELDS, data(root).shape)), **later)
 
 
 def store_shape(root: Object, shape: Shape) -> None:
-    data(root).shape = [getattr(shape, field) for field in SHAPE_ARRAY]
-    for field, name in LATER_SLIDERS.items():
+    data(root).shape = [getattr(shape, field) for field in SHAPE_ARRAY_FIELDS]
+    for field, name in EXTRA_SHAPE_PROPERTIES.items():
         setattr(data(root), name, getattr(shape, field))
 
 
-def places_of(figure: Figure) -> dict[str, Place]:
+def places_of(figure: Figure) -> dict[str, RestPlacement]:
     """Returns each part's rest position and size. A missing part gets the size that the figure's shape gives it."""
     body, sizes = figure.body, {name: np.array(data(joint).box_size) for name, joint in figure.joints.items()}
     if not sizes.keys() >= body.parts.keys():
@@ -72,7 +72,7 @@ def lay_out(figure: Figure) -> None:
             box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
 
 
-def resize_markers(figure: Figure) -> dict[str, Place]:
+def resize_markers(figure: Figure) -> dict[str, RestPlacement]:
     """Sets the display size of the root and the joints, and returns the result of `places_of`."""
     places, parts = places_of(figure), figure.body.parts
     figure.root.empty_display_size = ROOT_MARKER * shape_of(figure.root).height

@@ -7,7 +7,7 @@ from bpy.types import Object
 from ...core.body.body import FACE
 from ...core.body.surfaces import Triple
 from . import materials
-from .figures import Figure, data, figure_of, with_twin
+from .figures import Figure, data, figure_of, with_mirror_joint
 
 # A figure, one of its joints, the new colour, and the index of the material slot that gets the colour.
 ColorEdit = tuple[Figure, Object, Sequence[float], int]
@@ -22,7 +22,7 @@ def set_color(joint: Object, color: Sequence[float], slot_index: int = 0) -> Non
     if slot_index == materials.FACE_SLOT and not has_face(joint):
         return
     figure = figure_of(joint)
-    _paint([(figure, each, color, slot_index) for each in with_twin(joint, figure)])
+    _paint([(figure, each, color, slot_index) for each in with_mirror_joint(joint, figure)])
 
 
 def set_schemes(schemes: Sequence[tuple[Figure, Mapping[str, Triple]]]) -> None:
@@ -55,7 +55,10 @@ def _without_user_materials(edits: Sequence[ColorEdit]) -> list[ColorEdit]:
 
 
 def _paint(edits: Sequence[ColorEdit]) -> None:
-    old_materials, paints = set(), materials.Paints({box for figure, *_ in edits for box in figure.boxes.values()})
+    old_materials, paints = (
+        set(),
+        materials.MaterialPool({box for figure, *_ in edits for box in figure.boxes.values()}),
+    )
     for figure, joint, color, slot_index in edits:
         setattr(data(joint), "box_face_color" if slot_index else "box_color", color)
         for box in figure.boxes_of(joint):

@@ -7,13 +7,13 @@ import bpy
 from bpy.types import Collection, Object, Scene
 
 
-class Sharing:
+class SceneSharing:
     def __init__(self, scene: Scene) -> None:
         self._scene, self.here = scene, _with_children(scene.collection)
         # This maps each collection that another scene shows to one such scene.
         self.other_scenes = {each: other for other in bpy.data.scenes if other != scene for each in _shown_in(other)}
 
-    def homes_like(self, collections: Iterable[Collection]) -> list[Collection]:
+    def collections_for_new_object(self, collections: Iterable[Collection]) -> list[Collection]:
         """Returns the collections for a new object: these ones, unless the object would appear in another scene.
 
         The scene's own top collection replaces any collection that is shared or linked.

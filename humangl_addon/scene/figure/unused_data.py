@@ -9,7 +9,7 @@ from bpy.types import ID
 Block = TypeVar("Block", bound=ID)
 
 
-def clear_away(blocks: Iterable[Block], is_ours: Callable[[Block], bool]) -> None:
+def remove_unused(blocks: Iterable[Block], is_ours: Callable[[Block], bool]) -> None:
     """Removes the unused blocks that are ours. The user's get a fake user, so that Blender still saves them."""
     ours = []
     for block in blocks:

@@ -22,7 +22,7 @@ from ..animation.rotation_modes import rotation_values
 from ..figure import figures, measurements, meshes
 from ..figure.building import Builder
 from ..figure.figures import Figure, data
-from ..figure.scene_sharing import Sharing
+from ..figure.scene_sharing import SceneSharing
 from ..keying import beat_strips, clip_keys, keyed_motion, shared_actions
 from ..pose.posing import Poser
 from . import copy_and_delete, key_refitting
@@ -68,7 +68,7 @@ def change(chosen: Sequence[Figure], preset: str, progress: Callable[[int], None
     # Removal comes before the many edits below, because Blender searches its queue of edits for each removal.
     copy_and_delete.remove({obj for each in changes for obj in each.detach_removed_parts()}, lambda _fraction: None)
     builders: dict[Hashable, Builder] = {}
-    collections = Sharing(bpy.context.scene).collections_by_object()
+    collections = SceneSharing(bpy.context.scene).collections_by_object()
     for number, each in enumerate(changes):
         root = each.figure.root
         key = tuple(collections[root] or root.users_collection), data(root).pivots
@@ -189,7 +189,7 @@ class _Change:
             ancestor = self.old.parts[ancestor].parent
         for prop in figure.props:
             if prop.parent in (figure.joints[name], figure.boxes.get(name)):
-                parent_space, joint = transforms.parent_frame(prop), figure.joints[ancestor or ""]
+                parent_space, joint = transforms.parent_space_matrix(prop), figure.joints[ancestor or ""]
                 prop.parent, prop.parent_type = joint, "OBJECT"
                 prop.matrix_parent_inverse = joint.matrix_world.inverted_safe() @ parent_space
 

@@ -13,9 +13,9 @@ from mathutils import Matrix
 from ...core.errors import HumanGLError
 from ..figure import materials, meshes, unused_data
 from ..figure.figures import Figure, ancestors, data
-from ..figure.scene_sharing import Sharing
+from ..figure.scene_sharing import SceneSharing
 from ..keying import beat_strips
-from ..transforms import parent_frame
+from ..transforms import parent_space_matrix
 
 # A progress callback takes the number of figures that are done.
 Progress = Callable[[float], None]
@@ -30,7 +30,7 @@ HOLDER_DISPLAY_SIZE = 0.1  # scene units
 
 def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> list[Object]:
     """Copies the figures and returns the new roots. Unlike Shift+D, it copies hidden parts too."""
-    sharing = Sharing(scene)
+    sharing = SceneSharing(scene)
     collections = sharing.collections_by_object()
     copies: dict[Object, Object] = {}
     for number, figure in enumerate(figures):
@@ -39,7 +39,7 @@ def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> li
     # This is read before anything is linked, because `hide_get` rebuilds the view layer after each link.
     hidden = [(obj, layer) for layer in scene.view_layers for obj in copies if obj.hide_get(view_layer=layer)]
     for original, copy in copies.items():
-        for collection in sharing.homes_like(collections[original]):
+        for collection in sharing.collections_for_new_object(collections[original]):
             collection.objects.link(copy)
         if original.parent in copies:
             # Setting a parent clears the parent inverse.
@@ -52,7 +52,7 @@ def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> li
 
 def delete(figures: Sequence[Figure], scene: Scene, progress: Progress) -> None:
     """Deletes the figures and unparents their props. A figure that is also used elsewhere only leaves this scene."""
-    sharing = Sharing(scene)
+    sharing = SceneSharing(scene)
     collections, elsewhere = sharing.collections_by_object(), sharing.kept_elsewhere()
     for figure in figures:
         figure.require_local()
@@ -113,8 +113,8 @@ def remove(members: set[Object], progress: Callable[[float], None]) -> None:
     progress(PROGRESS_AFTER_GATHERING)
     bpy.data.batch_remove(list(members))
     progress(PROGRESS_AFTER_REMOVAL)
-    unused_data.clear_away(box_meshes, meshes.is_ours)
-    unused_data.clear_away(actions, belongs_to_figure)
+    unused_data.remove_unused(box_meshes, meshes.is_ours)
+    unused_data.remove_unused(actions, belongs_to_figure)
     materials.release(box_materials)
 
 
@@ -141,10 +141,10 @@ def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
 
 
 def _parent_space_of(obj: Object) -> Matrix:
-    """Works like `parent_frame`, but also for a disabled or excluded object, whose world matrix is out of date."""
+    """Works like `parent_space_matrix`, but also for a disabled or excluded object, whose world matrix is out of date."""
     parent = obj.parent
     if parent is None or (parent.visible_get() and obj.visible_get()):
-        return parent_frame(obj)
+        return parent_space_matrix(obj)
     parent_world = parent.matrix_world if parent.visible_get() else _parent_space_of(parent) @ parent.matrix_basis
     return parent_world @ obj.matrix_parent_inverse
 

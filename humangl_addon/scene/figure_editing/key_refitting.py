@@ -59,7 +59,7 @@ def _regrounded_pose(before: MotionBeforeChange, after: Poser) -> Pose:
     is_keyed = bool(actions.curves_for(top, "location") or actions.strips_of(top))
     # A figure that the user has moved away by hand, or lifted onto a table, stays there.
     horizontal_ratio = ratio if is_keyed or not has_travelled(old, old_pose) else 1
-    rise = hip_height_refitting.regrounded_rise(old, new, old_pose, pose, ratio if is_keyed else 1)
+    rise = hip_height_refitting.refit_hip_height(old, new, old_pose, pose, ratio if is_keyed else 1)
     return replace(pose, shift=np.append(pose.shift[:2] * horizontal_ratio, rise))
 
 
@@ -83,11 +83,11 @@ def _refit_keys(before: MotionBeforeChange, after: Poser, pose: Pose) -> Pose:
         if clip is None:
             continue
         played = keyed_motion.from_curves(after, take, frames)
-        rises = hip_height_refitting.regrounded_rise(old, new, clip, played, ratio)
+        rises = hip_height_refitting.refit_hip_height(old, new, clip, played, ratio)
         _write_hips(after, take, frames, rises, ratio)
         if leg_refitting.is_needed(old, new) and (is_baked := _is_baked(after, take, frames)).any():
             baked_frames, fps = frames[is_baked], timeline.frame_rate(bpy.context.scene)
-            refitted = leg_refitting.refooted(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
+            refitted = leg_refitting.refit_legs(old, new, clip.frames(is_baked), played.frames(is_baked), fps)
             _write_legs(after, take, baked_frames, refitted)
             pose = _pose_to_show(pose, before.poser.start, clip.frames(is_baked), refitted, baked_frames)
     return pose

@@ -55,11 +55,11 @@ def step_aside(context: Context, roots: list[Object]) -> None:
         return
     wanted, obstacles = layout.around(np.array(own_bounds)), np.reshape(list(others.values()), (-1, 2, 3))
     height, solids = float(np.ptp(wanted[:, 2])), Solids.shown(context, is_scenery)
-    distance = clear_of_figures = layout.distance_to_room(wanted, obstacles, GAP * height)
+    distance = clear_of_figures = layout.distance_to_free_space(wanted, obstacles, GAP * height)
     margin = 0.0
     while len(roots) == 1 and _meets_a_surface(solids, wanted + distance * rot.X, margin):
         distance, margin = distance + SEARCH_STEP * height, GAP * height
-        distance += layout.distance_to_room(wanted + distance * rot.X, obstacles, GAP * height)
+        distance += layout.distance_to_free_space(wanted + distance * rot.X, obstacles, GAP * height)
         if distance > clear_of_figures + MAX_SEARCH_DISTANCE * height:
             distance = clear_of_figures
             break
@@ -95,7 +95,7 @@ def stand_upright(context: Context, roots: list[Object]) -> None:
 
 def move_to_room(context: Context, roots: list[Object], wanted: Bounds, obstacles: list[Bounds]) -> None:
     """Moves the roots along X until the bounds `wanted` overlap no obstacle."""
-    distance = layout.distance_to_room(wanted, np.reshape(obstacles, (-1, 2, 3)), GAP * np.ptp(wanted[:, 2]))
+    distance = layout.distance_to_free_space(wanted, np.reshape(obstacles, (-1, 2, 3)), GAP * np.ptp(wanted[:, 2]))
     _move(context, roots, distance)
 
 

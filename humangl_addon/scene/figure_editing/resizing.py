@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ...core.body.proportions import Shape, sizes_for
 from ...core.math.arrays import Scales
-from ..figure.figures import Figure, data, figure_of, with_twin
+from ..figure.figures import Figure, data, figure_of, with_mirror_joint
 from ..figure.measurements import places_of, resize_markers, store_shape
 from ..pose.posing import Poser
 from . import key_refitting
@@ -35,7 +35,7 @@ def set_shape(figures: Sequence[Figure], shape: Shape) -> None:
 def set_size(joint: Object, size: Sequence[float]) -> None:
     figure = figure_of(joint)
     with _reshaping([figure]):
-        for each in with_twin(joint, figure):
+        for each in with_mirror_joint(joint, figure):
             _resize(figure, each, np.array(size))
 
 

@@ -38,7 +38,7 @@ class Verdict:
 class Comparison:
     def __init__(self, figure_arrays: FigureArrays, formula: str, counted: Mask) -> None:
         self.figure_arrays, self.formula = figure_arrays, formula
-        self.matrices = figure_arrays.our_matrices(formula)
+        self.matrices = figure_arrays.computed_matrices(formula)
         self.blender_matrices = figure_arrays.blender_matrices()
         distances, differs = hierarchy.differences(self.matrices, self.blender_matrices)
         self.distances, self.differs = distances * counted, differs & counted
@@ -62,7 +62,7 @@ def current(scene: Scene) -> Comparison | None:
 def by_formula(cache: SceneCache, formula: str) -> Comparison | None:
     if not cache.figure_arrays.boxes:
         return None
-    comparisons: dict[str, Comparison] = cache.moment.comparisons
+    comparisons: dict[str, Comparison] = cache.transform_cache.comparisons
     if formula not in comparisons:
         comparisons[formula] = Comparison(cache.figure_arrays, formula, cache.evaluated())
     return comparisons[formula]

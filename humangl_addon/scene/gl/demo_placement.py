@@ -13,14 +13,14 @@ from ..viewport import Pane
 from . import comparison, twins
 
 # In figure heights from the root. The moving figure and its twin stay in these bounds, which start above the floor.
-STAGE = np.array([(-0.85, -0.55, 0.05), (2.4, 0.55, 1.3)])
+STAGE_BOUNDS = np.array([(-0.85, -0.55, 0.05), (2.4, 0.55, 1.3)])
 # In figure heights. The view also shows this much below the floor, where the first Steps are drawn.
 DEPTH_BELOW_FLOOR = 0.4
 VIEW_ROTATION = Euler((1.4, 0, 0.15)).to_quaternion()  # from Euler angles in radians
 
 
 def _stage_bounds(root: Object) -> Bounds:
-    return np.asarray(STAGE * figures.data(root).height + root.location[:])
+    return np.asarray(STAGE_BOUNDS * figures.data(root).height + root.location[:])
 
 
 def find_room(context: Context, root: Object) -> None:

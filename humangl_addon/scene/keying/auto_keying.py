@@ -42,7 +42,7 @@ def key_changes(context: Context, changes: Iterable[Change], known: Iterable[Fig
                 joints = {joint: old for joint, old in joints.items() if keyed_ranges(joint)}
             elif joints and not keying_set and not pose_keys.is_keyed(figure):
                 # The whole figure is keyed, or a later edit to an unkeyed channel would change this frame too.
-                pose_keys.key_whole(figure, joints, settings.keyframe_type)
+                pose_keys.key_all_joints(figure, joints, settings.keyframe_type)
             if joints:
                 stack.enter_context(pose_keys.keying(figure, joints, scene.frame_current, scene.frame_current))
             else:

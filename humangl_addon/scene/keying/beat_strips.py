@@ -14,7 +14,7 @@ from ...core.anim.pose import Pose
 from ...core.math.arrays import Signal
 from ..animation import actions, keyframes
 from ..animation.rotation_modes import rotation_values
-from ..bulk_access import NEUTRAL
+from ..bulk_access import CHANNEL_DEFAULTS
 from ..figure.figures import JOINT, Figure, data, role
 
 TRACK = "HumanGL Beats"
@@ -66,13 +66,13 @@ def covered_frames(joints: Iterable[Object]) -> tuple[int, int] | None:
     return (round(min(ends)), round(max(ends))) if ends else None
 
 
-def let_keys_cover(joint: Object) -> None:
+def set_keys_to_replace(joint: Object) -> None:
     """Makes the user's action replace the performance, but only within that action's frame range."""
     if strip_of(joint):
         joint.animation_data.action_blend_type, joint.animation_data.action_extrapolation = "REPLACE", "NOTHING"
 
 
-def let_keys_correct(joint: Object) -> None:
+def set_keys_to_combine(joint: Object) -> None:
     """Makes the user's action add to the performance on all frames."""
     if strip_of(joint) and not takes_corrections(joint):
         joint.animation_data.action_blend_type, joint.animation_data.action_extrapolation = "COMBINE", "HOLD"
@@ -89,14 +89,14 @@ def prepare(figure: Figure) -> None:
         elif is_shared(joint):
             unshare(joint)
         if not has_keys(joint):
-            let_keys_correct(joint)
+            set_keys_to_combine(joint)
 
 
 def unshare(joint: Object) -> None:
     strip = strip_of(joint)
     strip.action = data(joint).beats_action = strip.action.copy()
     strip.action.name = f"{joint.name} Beats"
-    actions.play_only_slot(strip)
+    actions.assign_first_slot(strip)
 
 
 def write(figure: Figure, clip: Pose, first_frame: int) -> None:
@@ -105,7 +105,7 @@ def write(figure: Figure, clip: Pose, first_frame: int) -> None:
     for name in clip.body.parts:
         joint = figure.joints[name]
         path = actions.rotation_channel(joint)
-        channels = {path: rotation_values(joint, clip.rotation(name), np.array(NEUTRAL[path], float))}
+        channels = {path: rotation_values(joint, clip.rotation(name), np.array(CHANNEL_DEFAULTS[path], float))}
         if name == clip.body.top:
             channels["location"] = clip.shift
         keys = {
@@ -159,12 +159,12 @@ def _add_strip(joint: Object, action: Action, first_frame: int) -> None:
     track = animation.nla_tracks.new()
     action.name, data(joint).beats_action = f"{joint.name} Beats", action
     strip = track.strips.new("Beats", first_frame, action)
-    actions.play_only_slot(strip)
+    actions.assign_first_slot(strip)
     # The track is locked, because the next bake would overwrite any manual edit.
     track.name, track.lock, track.select, strip.select = TRACK, True, False, False
     strip.extrapolation = "NOTHING" if has_other_strips else "HOLD"
     if keys_replace:
-        let_keys_cover(joint)
+        set_keys_to_replace(joint)
 
 
 def _set_span(strip: Any, first: float, last: float) -> None:

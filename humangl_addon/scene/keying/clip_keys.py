@@ -20,7 +20,7 @@ def key_clip(figure: Figure, clip: Pose, first_frame: int) -> int:
     """
     frames, replaced = first_frame + np.arange(clip.frame_count, dtype=float), 0
     for joint in figure.joints.values():
-        beat_strips.let_keys_cover(joint)
+        beat_strips.set_keys_to_replace(joint)
     with pose_keys.keying(figure, {figure.joints[name]: {} for name in clip.body.parts}, frames[0], frames[-1]):
         for number, name in enumerate(clip.body.parts):
             joint, is_top = figure.joints[name], name == clip.body.top

@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Object
 
 from ..animation import actions, keyframes
-from ..bulk_access import NEUTRAL
+from ..bulk_access import CHANNEL_DEFAULTS
 from . import beat_strips
 
 EASE_TIME = 0.5  # seconds
@@ -68,6 +68,8 @@ def _add_neutral_keys(curve: Any, frame: float, ease_frames: int) -> None:
             points.remove(points[index])
         if to_next_correction > 2 * ease_frames:
             points.insert(
-                frame + side * ease_frames, NEUTRAL[curve.data_path][curve.array_index], keyframe_type="GENERATED"
+                frame + side * ease_frames,
+                CHANNEL_DEFAULTS[curve.data_path][curve.array_index],
+                keyframe_type="GENERATED",
             )
     curve.update()

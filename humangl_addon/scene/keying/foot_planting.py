@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import FCurve, Object
 
 from ...core.errors import HumanGLError
-from ...core.ik.planted_in_betweens import kept_planted
+from ...core.ik.planted_in_betweens import keep_foot_planted
 from ...core.ik.two_bone_ik import legs
 from ...core.math.arrays import Signal
 from ..animation import actions, keyframes, rotation_modes
@@ -45,7 +45,7 @@ def runs_for(figure: Figure, gaps: Sequence[tuple[float, float]]) -> list[KeyRun
         frames = np.arange(np.floor(first) + 1, np.ceil(last))
         clip = keyed_motion.from_curves(model, curves_by_joint, np.array([first, *frames, last]))
         for leg in legs(model.skeleton):
-            rotations = {model.joints[part]: rotation for part, rotation in kept_planted(leg, clip).items()}
+            rotations = {model.joints[part]: rotation for part, rotation in keep_foot_planted(leg, clip).items()}
             if not all(_can_take_keys(joint, frames) for joint in rotations):
                 continue
             for joint, rotation in rotations.items():

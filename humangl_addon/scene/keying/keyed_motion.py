@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.actions.layers import joining, splicing
-from ...core.actions.layers.splicing import Neighbour
+from ...core.actions.layers.splicing import NeighbouringKeys
 from ...core.anim.pose import Pose
 from ...core.ik.two_bone_ik import legs
 from ...core.math.arrays import Signal, Table
@@ -72,10 +72,12 @@ def earlier_keys_of(model: FigureModel, first: int, fps: float) -> EarlierKeys |
     is_baked = max(ends) > first and any(first - 1 in keyframes.frames_of(c) for c in actions.curves_of(model.top))
     frame = first - 1 if max(ends) < first or is_baked else first
     leg_length = legs(model.skeleton)[0].length
-    return EarlierKeys(frame, joining.without_cut(at(model, range(frame - 2, frame + 1)), leg_length, fps))
+    return EarlierKeys(
+        frame, joining.last_two_frames_without_cut(at(model, range(frame - 2, frame + 1)), leg_length, fps)
+    )
 
 
-def later_keys_of(model: FigureModel, last: int, fps: float) -> Neighbour | None:
+def later_keys_of(model: FigureModel, last: int, fps: float) -> NeighbouringKeys | None:
     """Returns the poses where keys resume after a motion that ends on frame `last`, or None if there are no such keys.
 
     NLA strips do not count, because keys in the active action hide them.
@@ -86,11 +88,11 @@ def later_keys_of(model: FigureModel, last: int, fps: float) -> Neighbour | None
         return None
     frame = ceil(min(frames[frames > last].min() for frames in later))
     backwards = at(model, range(frame + 2, frame - 1, -1))
-    last_two = joining.without_cut(backwards, legs(model.skeleton)[0].length, fps)
-    return Neighbour(last_two.frames(slice(None, None, -1)), frame - last)
+    last_two = joining.last_two_frames_without_cut(backwards, legs(model.skeleton)[0].length, fps)
+    return NeighbouringKeys(last_two.frames(slice(None, None, -1)), frame - last)
 
 
 def into_later_keys(model: FigureModel, clip: Pose, first: int, fps: float) -> tuple[Pose, list[str]]:
     """Blends the end of a clip that starts on frame `first` into any later keys. Returns the clip and warnings."""
     later_keys = later_keys_of(model, first + len(clip.shift) - 1, fps)
-    return splicing.into_later(model.skeleton, clip, later_keys, fps) if later_keys else (clip, [])
+    return splicing.join_to_later_keys(model.skeleton, clip, later_keys, fps) if later_keys else (clip, [])

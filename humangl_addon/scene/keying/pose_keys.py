@@ -11,7 +11,7 @@ from bpy.types import FCurve, Object
 
 from ...core.math.arrays import Signal
 from ..animation import actions, keyframes
-from ..animation.rotation_modes import StrandedKeys, is_frozen, stranded_curves
+from ..animation.rotation_modes import StrandedKeys, has_stranded_keys, stranded_curves
 from ..figure.figures import JOINT, Figure, role
 from . import beat_strips, corrections, foot_planting, in_between_keys, shared_actions
 
@@ -54,7 +54,7 @@ def convert_rotations(figure: Figure, edits: Mapping[Object, OldValues]) -> None
         if old is None and stranded.is_unposed:
             setattr(joint, stranded.path, stranded.values_at(np.array([bpy.context.scene.frame_current_final]))[0])
         stranded.convert()
-    for joint in filter(is_frozen, all_joints(figure)):
+    for joint in filter(has_stranded_keys, all_joints(figure)):
         shared_actions.unshare_strips(joint)
         for strip in actions.all_strips_of(joint):
             if stranded_curves(joint, strip):
@@ -106,7 +106,7 @@ def _plant_feet(figure: Figure, touched: Signal) -> None:
         each.restore(frames[0])
 
 
-def key_whole(figure: Figure, edits: Mapping[Object, OldValues], keytype: Any = "KEYFRAME") -> None:
+def key_all_joints(figure: Figure, edits: Mapping[Object, OldValues], keytype: Any = "KEYFRAME") -> None:
     """Keys every transform channel of every joint on the current frame."""
     frame, joints = bpy.context.scene.frame_current, all_joints(figure)
     with keying(figure, {joint: edits.get(joint, {}) for joint in joints}, frame, frame):

@@ -16,7 +16,7 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors
 from ...core.math.headings import forwards
 from ...core.pose import pull_setups, surface_placement
-from ...core.pose.pull_setups import Kind
+from ...core.pose.pull_setups import DragKind
 from ...core.pose.pulling import Pull
 from ...core.rotate import channel_rotation
 from ...core.rotate.drag import Drag, object_turn
@@ -29,8 +29,14 @@ from .supports import Surroundings, situation_of
 
 # The IK weight of an error along the line of sight, for each kind of drag. It is low for the hips, which may move back
 # to sit, and zero for a part that swings, which must follow its arc.
-DEPTH_WEIGHTS = {Kind.PLACE: 1.0, Kind.MOVE: 0.1, Kind.LEAN: 0.05, Kind.SWING: 0.0, Kind.SWIVEL: 0.0}
-PUSH = 0.02  # fraction of the figure's height for each notch of the mouse wheel
+DEPTH_WEIGHTS = {
+    DragKind.PLACE: 1.0,
+    DragKind.MOVE: 0.1,
+    DragKind.LEAN: 0.05,
+    DragKind.SWING: 0.0,
+    DragKind.SWIVEL: 0.0,
+}
+WHEEL_STEP = 0.02  # fraction of the figure's height for each notch of the mouse wheel
 # The solver limits joint rotation by the length of the mouse move. A move of this length has no effective limit.
 UNLIMITED_MOVE = 1000.0  # pixels
 MIN_SEAT_NORMAL_Z = 0.7  # a surface whose unit normal has a lower Z is too steep to sit on
@@ -38,7 +44,7 @@ RAY_CLEARANCE = 0.01  # metres between a surface and the start of a ray
 MIN_DOWNWARD_SLOPE = 1e-3  # a unit ray that descends less than this does not hit the floor
 
 
-class Grab:
+class PartDrag:
     """Holds the state of one drag with the Pose tool."""
 
     def __init__(self, context: Context, hit: PartHit, pane: Pane, mouse: Vector, trackball: bool) -> None:
@@ -55,21 +61,21 @@ class Grab:
         self._situation = situation_of(poser, self._surroundings)
         self._grabbed = poser.from_world(hit.point)
         self._point = (np.linalg.pinv(skeleton.joint(poser.start, self.part)) @ (*self._grabbed, 1))[:3]
-        self.kind = Kind.TURN if trackball else pull_setups.kind_of_drag(self._situation, self.part, self._point)
-        if self.kind == Kind.TURN:
+        self.kind = DragKind.TURN if trackball else pull_setups.kind_of_drag(self._situation, self.part, self._point)
+        if self.kind == DragKind.TURN:
             # `channel_rotation` handles this joint's axis locks, so the solver treats it as unlocked.
             self._situation = replace(self._situation, locked=[p for p in self._situation.locked if p != self.part])
         setup = pull_setups.for_drag(self._situation, self.part, self.kind)
-        if self.kind != Kind.MOVE and set(setup.leading) - set(FEET) <= set(setup.locked):
+        if self.kind != DragKind.MOVE and set(setup.leading) - set(FEET) <= set(setup.locked):
             poser.require_unlocked(self.part)
-        self._point = pull_setups.handle_of(skeleton, self.part, self.kind, self._point)
+        self._point = pull_setups.drag_handle(skeleton, self.part, self.kind, self._point)
         self._pull = Pull(skeleton, poser.start, self.part, setup, poser.limited)
         self._pose, self._pixels, self._pushes, self._last_pushes = poser.start, Vector((0, 0)), 0, 0
         self._has_jumped = self._was_landed = False
 
     @property
     def can_land(self) -> bool:
-        return self.kind in (Kind.PLACE, Kind.MOVE)
+        return self.kind in (DragKind.PLACE, DragKind.MOVE)
 
     def push(self, notches: int) -> None:
         """Moves the target away from the viewer. The pose changes at the next `pull`."""
@@ -84,10 +90,12 @@ class Grab:
         if landed:
             self._pose = landed
         elif not (any(pixels[:]) or self._pushes):
-            self._pose, self._has_jumped = self._pull.back_to_the_start(), False
+            self._pose, self._has_jumped = self._pull.return_to_start(), False
         elif moved:
             target = (
-                self._rotation_target(pixels, sensitivity) if self.kind == Kind.TURN else self._position_target(pixels)
+                self._rotation_target(pixels, sensitivity)
+                if self.kind == DragKind.TURN
+                else self._position_target(pixels)
             )
             from_start = UNLIMITED_MOVE if self._has_jumped else pixels.length
             self._pose = self._pull.follow(target, moved, from_start, self._floor_height())
@@ -101,11 +109,11 @@ class Grab:
     def _position_target(self, pixels: Vector) -> Target:
         pane, sight = self.pane, self._ray(pixels)[1]
         cursor_point = under_the_mouse(pane, self.mouse + pixels, self.hit.point)
-        pushed = sight * self._pushes * PUSH * abs(self.poser.skeleton.height())
+        pushed = sight * self._pushes * WHEEL_STEP * abs(self.poser.skeleton.height())
         offset = self.poser.from_world(cursor_point) - self._grabbed + pushed
         depth_weight = 1.0 if self._pushes else DEPTH_WEIGHTS[self.kind]
         target = Target(self.part, point=self._point, slack=sight, slack_share=depth_weight)
-        return replace(target, place=self._pull.place_of(target) + offset)
+        return replace(target, place=self._pull.start_position_of(target) + offset)
 
     def _rotation_target(self, pixels: Vector, sensitivity: float) -> Target:
         turn = np.array(object_turn(Drag("VIEW", pixels.x, pixels.y, sensitivity), self.pane.rotation, Quaternion()))
@@ -130,15 +138,15 @@ class Grab:
                 return None
             distance, normal = -eye[2] / sight[2], rot.Z
         place, pull = eye + sight * distance, self._pull
-        target = surface_placement.target_on(skeleton, start, self.part, place, normal)
-        if self.kind == Kind.MOVE:
+        target = surface_placement.surface_target(skeleton, start, self.part, place, normal)
+        if self.kind == DragKind.MOVE:
             if normal[2] < MIN_SEAT_NORMAL_Z:
                 return None
             # A ray finds the floor, because the soles are in the air if the figure comes from a higher seat.
             ahead = place + surface_placement.FEET_AHEAD * legs(skeleton)[0].length * forwards(start.heading())
             floor = float(self._surroundings.levels_under(ahead[None] + RAY_CLEARANCE * rot.Z)[0])
-            feet = surface_placement.feet_before_a_seat(skeleton, start, place, floor)
-            ready = surface_placement.ready_to_sit(skeleton, start, place, feet, self._situation.pinned)
+            feet = surface_placement.seated_foot_targets(skeleton, start, place, floor)
+            ready = surface_placement.initial_seated_pose(skeleton, start, place, feet, self._situation.pinned)
             setup = pull_setups.for_sitting_down(self._situation, feet)
             return Pull(skeleton, ready, self.part, setup, self.poser.limited).settle(target, min(floor, 0))
         # Relaxed fingers would go through the surface, so they are straightened.

@@ -16,7 +16,7 @@ from ...core.math.arrays import WorldVectors
 from .. import figure_cache
 from ..figure import figures
 from ..figure.figure_arrays import FigureArrays
-from ..figure_cache import Moment
+from ..figure_cache import TransformCache
 from ..viewport import Pane
 from ..world.solids import Solids
 
@@ -69,7 +69,7 @@ def pick(context: Context, pane: Pane, mouse: Vector) -> PartHit | None:
     ):
         if entry < nearest and (distance := _distance_to(boxes[row], eye, sight)) < nearest:
             nearest, found = distance, boxes[row]
-    if found is None or _is_behind_a_wall(context, pane, cache.moment, eye, sight, nearest):
+    if found is None or _is_behind_a_wall(context, pane, cache.transform_cache, eye, sight, nearest):
         return None
     point = eye + sight * nearest
     return PartHit(_intended_box(found, cache.figure_arrays, pane, mouse, point), point)
@@ -95,11 +95,16 @@ def _distance_to(box: Object, eye: WorldVectors, sight: WorldVectors) -> float:
 
 
 def _is_behind_a_wall(
-    context: Context, pane: Pane, moment: Moment, eye: WorldVectors, sight: WorldVectors, distance: float
+    context: Context,
+    pane: Pane,
+    transform_cache: TransformCache,
+    eye: WorldVectors,
+    sight: WorldVectors,
+    distance: float,
 ) -> bool:
     shading = pane.space.shading
     if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray) or pane.space.local_view:
         return False
-    if moment.walls is None:
-        moment.walls = Solids.shown(context, lambda obj: not figures.role(obj))
-    return bool(moment.walls.cast(eye[None], sight).distances[0] < distance)
+    if transform_cache.walls is None:
+        transform_cache.walls = Solids.shown(context, lambda obj: not figures.role(obj))
+    return bool(transform_cache.walls.cast(eye[None], sight).distances[0] < distance)

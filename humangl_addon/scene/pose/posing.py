@@ -78,7 +78,7 @@ class Poser(FigureModel):
             for (joint, path), values in self._saved.items():
                 edits.setdefault(joint, {})[path] = values
             if is_whole and settings.auto_keying_mode != "REPLACE_KEYS":
-                pose_keys.key_whole(self.figure, edits, settings.keyframe_type)
+                pose_keys.key_all_joints(self.figure, edits, settings.keyframe_type)
             else:
                 auto_keying.key_changes(context, edits.items(), [self.figure])
         return bool(self._saved)
@@ -88,4 +88,4 @@ class Poser(FigureModel):
         return clip_keys.key_clip(self.figure, replace(clip, shift=clip.shift / self.metres), first_frame)
 
     def key(self) -> None:
-        pose_keys.key_whole(self.figure, {})
+        pose_keys.key_all_joints(self.figure, {})

@@ -90,9 +90,9 @@ def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
 
     points = points @ to_hand[:3, :3].T + to_hand[:3, 3]
     distances, move = _distances_to(points, triangles), np.eye(4)
-    if not grasping.is_at_palm(hand, distances):
+    if not grasping.is_in_hand(hand, distances):
         move = grasping.move_to_palm(hand, points, triangles, to_hand @ prop_world, distances)
-    pose, gap = grasping.closed_on(hand, poser.start, lambda at: distances((at - move[:3, 3]) @ move[:3, :3]))
+    pose, gap = grasping.close_on_prop(hand, poser.start, lambda at: distances((at - move[:3, 3]) @ move[:3, :3]))
 
     # The move goes into the parent inverse, so the prop's own channels stay as the user set them.
     held = np.linalg.inv(hand_world) @ to_world @ move @ to_hand @ prop_world

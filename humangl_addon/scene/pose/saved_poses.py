@@ -25,7 +25,7 @@ def files() -> list[Path]:
 def read(path: Path) -> StoredPose:
     try:
         with path.open("rb") as file:
-            return pose_files.from_bytes(file.read(pose_files.MOST_BYTES + 1))
+            return pose_files.from_bytes(file.read(pose_files.MAX_BYTES + 1))
     except (HumanGLError, OSError) as error:
         raise HumanGLError(f'Cannot read the pose in "{path.name}": {error}') from None
 
@@ -41,7 +41,7 @@ def find(name: str) -> StoredPose:
 
 
 def save(pose: StoredPose, overwrite: bool) -> None:
-    if len(pose.name) > MAX_NAME_LENGTH or not pose_files.is_name(pose.name):
+    if len(pose.name) > MAX_NAME_LENGTH or not pose_files.is_valid_name(pose.name):
         raise HumanGLError(f"Give the pose a name of 1 to {MAX_NAME_LENGTH} characters")
     path = _file_of(pose.name)
     if key_for(pose.name) in LIBRARY and not path:

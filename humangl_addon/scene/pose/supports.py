@@ -7,7 +7,7 @@ from ...core.ik.two_bone_ik import arms
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors, Scalars
 from ...core.pose import surface_placement
-from ...core.pose.pull_setups import Situation
+from ...core.pose.pull_setups import DragContext
 from ..figure import figures
 from ..figure.figures import data
 from ..world.solids import Solids
@@ -41,7 +41,7 @@ def has_pins(poser: Poser) -> bool:
     return any(data(joint).pinned for joint in poser.joints.values())
 
 
-def situation_of(poser: Poser, surroundings: Surroundings) -> Situation:
+def situation_of(poser: Poser, surroundings: Surroundings) -> DragContext:
     skeleton, pose, body = poser.skeleton, poser.start, poser.skeleton.body
     margin, joints = RESTING_DISTANCE * abs(skeleton.height()), skeleton.joints(pose)
     depths = skeleton.depths(joints)
@@ -53,7 +53,7 @@ def situation_of(poser: Poser, surroundings: Surroundings) -> Situation:
     seat_height = joints[body.top][2, 3] - surface_placement.seat_depth(skeleton)
     is_resting[0] |= seat_height < levels[0] + 2 * margin
     carriers = {data(joint).part for prop in poser.figure.props if (joint := figures.joint_of(prop.parent))}
-    return Situation(
+    return DragContext(
         skeleton,
         pose,
         pinned=[part for part, joint in poser.joints.items() if data(joint).pinned],

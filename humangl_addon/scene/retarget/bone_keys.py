@@ -11,7 +11,7 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import LocalRotations, LocalVectors, Quaternions, Table, Vectors
 from ...core.retarget.character import NO_TRANSFORM, RigidTransform
 from ..animation import actions, keyframes
-from ..bulk_access import NEUTRAL
+from ..bulk_access import CHANNEL_DEFAULTS
 
 # A bone that is nearer than this to where its parent carries it needs no location.
 LOCATION_TOLERANCE = 1e-5  # share of the armature's size
@@ -34,10 +34,10 @@ def channels_for(
     for name in dict.fromkeys([*driven, *resting]):
         bone = bones[name]
         path = actions.rotation_channel(bone)
-        channels = {each: np.array([NEUTRAL[each]], float) for each in actions.transform_channels(bone)}
+        channels = {each: np.array([CHANNEL_DEFAULTS[each]], float) for each in actions.transform_channels(bone)}
         if name in driven:
             move, parent_move = driven[name], move_of(bone.parent.name) if bone.parent else NO_TRANSFORM
-            channels[path] = continuity.in_mode(
+            channels[path] = continuity.to_channel_values(
                 _local_rotation(bone, move, parent_move), bone.rotation_mode, channels[path][0]
             )
             head = np.array(bone.bone.head_local)

@@ -34,7 +34,7 @@ def record(context: Context, armature: Object, progress: Callable[[float], None]
     frames, all_bones = timeline.animated_frames(context.scene, [armature]), armature.pose.bones
     if not frames:
         raise HumanGLError(f'"{armature.name}" has no animation: give it an action first')
-    bake_checks.require_size(len(frames), 1)
+    bake_checks.require_frame_budget(len(frames), 1)
     if len(frames) * len(all_bones) > MAX_BONE_FRAMES:
         raise HumanGLError(
             f"The animation is too large: shorten it, so that bones times frames is at most {MAX_BONE_FRAMES:,}"
@@ -64,7 +64,7 @@ def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> t
         start, heading = entry.hips, entry.heading
     clip, warnings = fit(motion, poser.skeleton, start, heading, travels), list[str]()
     if anchor:
-        earlier = splicing.Neighbour(anchor.last_two, first_frame - anchor.frame)
-        clip, warnings = splicing.from_earlier(poser.skeleton, clip, earlier, motion.fps)
+        earlier = splicing.NeighbouringKeys(anchor.last_two, first_frame - anchor.frame)
+        clip, warnings = splicing.join_to_earlier_keys(poser.skeleton, clip, earlier, motion.fps)
     clip, more = keyed_motion.into_later_keys(poser, clip, first_frame, motion.fps)
     return poser.key_clip(clip, first_frame), warnings + more

@@ -34,7 +34,7 @@ class Applied:
     warnings: list[str]
 
 
-def character_of(armature: Object, corrections: Mapping[str, str]) -> Character:
+def read_character(armature: Object, corrections: Mapping[str, str]) -> Character:
     skeleton = armature_reading.at_rest(_require_usable(armature))
     if rigify.is_generated(armature):
         skeleton = rigify.body_of(skeleton)
@@ -105,14 +105,14 @@ def _sample_figure(
 
     With `own_path` the motion is in world space. Otherwise it is relative to the figure's floor on the first frame.
     """
-    poser, scene = bake_checks.directable(figure), context.scene
+    poser, scene = bake_checks.require_directable(figure), context.scene
     frames = range(0) if pose_only else timeline.animated_frames(scene, poser.joints.values())
-    bake_checks.require_size(len(frames), 1)
+    bake_checks.require_frame_budget(len(frames), 1)
     if len(frames) > 1:
         root, samples = joint_sampling.sample_frames(context, figure, frames, progress)
     else:
         frames = range(scene.frame_current, scene.frame_current + 1)
-        root, samples = joint_sampling.world_now(figure.root), joint_sampling.sample_current(figure)
+        root, samples = joint_sampling.current_world_matrix(figure.root), joint_sampling.sample_current(figure)
     floor = root @ np.array(poser.top.matrix_parent_inverse)
     left = floor[:3, 0] * np.sign(np.linalg.det(floor))
     if not own_path:

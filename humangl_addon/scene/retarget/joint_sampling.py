@@ -13,7 +13,7 @@ from ...core.math.arrays import Bases, LocalRotations, LocalVectors, Scales, Sig
 from ...core.math.channels import QUATERNION, Channels, compose
 from ...core.retarget.figure_motion import JointSamples, rotations_of
 from ..animation import actions, keyframes, timeline
-from ..bulk_access import NEUTRAL, BulkAccess
+from ..bulk_access import CHANNEL_DEFAULTS, BulkAccess
 from ..figure import figures
 from ..figure.figures import Figure
 
@@ -22,14 +22,14 @@ SCALE_TOLERANCE = 1e-5  # difference between the axes of a scale that still coun
 
 def sample_current(figure: Figure) -> JointSamples:
     """Samples the present pose as one frame, including changes that are not keyed."""
-    return JointSamples.of({name: world_now(figure.joints[name])[None] for name in figure.body.parts})
+    return JointSamples.of({name: current_world_matrix(figure.joints[name])[None] for name in figure.body.parts})
 
 
-def world_now(obj: Object) -> WorldMatrices:
+def current_world_matrix(obj: Object) -> WorldMatrices:
     """Returns the object's world matrix. Blender does not update that of a disabled object, so it is computed here."""
     if figures.is_evaluated(obj) or obj.constraints:
         return np.array(obj.matrix_world, float)
-    above = world_now(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
+    above = current_world_matrix(obj.parent) @ np.array(obj.matrix_parent_inverse) if obj.parent else np.eye(4)
     return np.asarray(above @ np.array(obj.matrix_basis))
 
 
@@ -144,11 +144,17 @@ def _local_transforms(
 
 def _evaluate_curves(obj: Object, curves: Any, frames: Signal) -> dict[str, Table]:
     """Evaluates the object's active transform curves, and returns a table of values for each data path."""
-    live = [c for c in curves if c.data_path in NEUTRAL and not (c.is_empty or c.mute or (c.group and c.group.mute))]
+    live = [
+        c
+        for c in curves
+        if c.data_path in CHANNEL_DEFAULTS and not (c.is_empty or c.mute or (c.group and c.group.mute))
+    ]
     moving = [curve for curve in live if len(curve.keyframe_points) > 1 or curve.modifiers]
     keyed: dict[str, Table] = {}
     for curve in live:
         if (path := curve.data_path) not in keyed:
-            keyed[path] = np.full((len(frames) if moving else 1, len(NEUTRAL[path])), getattr(obj, path)[:], float)
+            keyed[path] = np.full(
+                (len(frames) if moving else 1, len(CHANNEL_DEFAULTS[path])), getattr(obj, path)[:], float
+            )
         keyed[path][:, curve.array_index] = keyframes.sample(curve, frames) if curve in moving else curve.evaluate(0)
     return keyed

@@ -9,7 +9,7 @@ from bpy.types import Context, Object, PoseBone
 from mathutils import Vector
 
 from ...core.math import rotations as rot
-from ...core.rotate.grab_point import LEAST_LEVER, GrabPoint, Lens
+from ...core.rotate.grab_point import MIN_LEVER_PIXELS, GrabPoint, ViewProjection
 from ..figure import figures
 from ..viewport import Pane
 from .editing.turn import EditTurn
@@ -43,7 +43,7 @@ def on_surface(context: Context, pane: Pane | None, turn: Turn, press: Vector | 
     for hit in _hits(context, pane, lens, pixel):
         if is_orbit or _moves_with(hit.owner, selection):
             grab_point = lens.grip(turn.pivot if is_orbit else _rotation_centre(context, turn, hit), hit.point)
-            if rot.length(grab_point.point) > LEAST_LEVER * grab_point.pixel:
+            if rot.length(grab_point.point) > MIN_LEVER_PIXELS * grab_point.pixel:
                 return grab_point
     centre = turn.pivot if is_orbit else _rotation_centre(context, turn, None)
     return lens.grip(centre, lens.on_sphere(pixel, centre, _bounding_radius(context, centre)))
@@ -66,10 +66,10 @@ def is_on_selection(context: Context, pane: Pane, pixel: Vector) -> bool:
     return hit is not None and _moves_with(hit.owner, _selection(context))
 
 
-def _lens(pane: Pane | None, turn: Turn) -> Lens:
+def _lens(pane: Pane | None, turn: Turn) -> ViewProjection:
     if pane is None:
         eye = turn.pivot + turn.view @ Vector((0, 0, DEFAULT_EYE_DISTANCE))
-        return Lens(turn.view, eye, True, Vector((0, 0)), DEFAULT_FOCAL_LENGTH)
+        return ViewProjection(turn.view, eye, True, Vector((0, 0)), DEFAULT_FOCAL_LENGTH)
     lens = pane.lens()
     if turn.view == lens.rotation:
         return lens
@@ -129,7 +129,7 @@ def _rotation_centre(context: Context, turn: Turn, hit: SurfaceHit | None) -> Ve
     return Vector(subjects.origins[row].tolist()) if origin_is_fixed else turn.pivot
 
 
-def _hits(context: Context, pane: Pane | None, lens: Lens, pixel: Vector) -> Iterator[SurfaceHit]:
+def _hits(context: Context, pane: Pane | None, lens: ViewProjection, pixel: Vector) -> Iterator[SurfaceHit]:
     """Yields the hits under the pixel: first bones, because they lie inside their skin, then surfaces front to back."""
     start, direction = lens.ray(pixel)
     yield from sorted(_bone_hits(context, lens, start, direction), key=lambda hit: (hit.point - start).dot(direction))
@@ -145,7 +145,7 @@ def _hits(context: Context, pane: Pane | None, lens: Lens, pixel: Vector) -> Ite
         start = point + direction * max(point.length, 1) * RAY_RESTART_OFFSET
 
 
-def _bone_hits(context: Context, lens: Lens, start: Vector, direction: Vector) -> Iterator[SurfaceHit]:
+def _bone_hits(context: Context, lens: ViewProjection, start: Vector, direction: Vector) -> Iterator[SurfaceHit]:
     """Yields a hit for each bone that the ray passes close to. The hit lies at the depth of the bone's axis."""
     if context.mode == "POSE":
         bones = list(context.visible_pose_bones or ())

@@ -12,7 +12,7 @@ from ...core.math import rotations as rot
 from ...core.rotate.channel_rotation import Subjects, invert
 from ..bulk_access import BulkAccess, for_objects
 from ..figure import figures
-from ..transforms import parent_frame
+from ..transforms import parent_space_matrix
 from .targets import Targets, uses_individual_origins
 
 
@@ -87,7 +87,7 @@ def _from_access(access: BulkAccess, active: Object | None, chosen: set[Object],
     parented = [row for row, obj in enumerate(objects) if obj in children] if children else []
     rows_with_frames = sorted({*constrained, *parented})
     if rows_with_frames:
-        parents = np.array([parent_frame(objects[row]) for row in rows_with_frames])
+        parents = np.array([parent_space_matrix(objects[row]) for row in rows_with_frames])
         frames[rows_with_frames] = parents[:, :3, :3]
         for row in constrained:
             parent = parents[np.searchsorted(rows_with_frames, row)]

@@ -12,7 +12,7 @@ from ..viewport import Pane
 from . import sky_nodes
 from .sky_nodes import SkyMapping
 
-UNSEEN = "This view does not show the sky: switch to Rendered shading to see it turn"
+SKY_HIDDEN_MESSAGE = "This view does not show the sky: switch to Rendered shading to see it turn"
 
 
 def as_sky_drag(drag: Drag) -> Drag:

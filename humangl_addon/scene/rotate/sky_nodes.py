@@ -10,7 +10,7 @@ from mathutils import Euler, Matrix, Quaternion, Vector
 
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.rotate.channel_rotation import EULER_STEP, MOST_STEPS
+from ...core.rotate.channel_rotation import EULER_STEP, MAX_EULER_STEPS
 from ...core.rotate.drag import exp
 
 # By node type, these outputs give the view direction in world space, or its opposite.
@@ -51,7 +51,7 @@ class SkyMapping:
         node = self.node = self.node or self._add()
         mirror = Matrix.Diagonal([1 if size > 0 else -1 for size in node.inputs["Scale"].default_value])
         start, angles = self._start.to_matrix(), self._start
-        steps = min(int(turn.length / EULER_STEP) + 1, MOST_STEPS)
+        steps = min(int(turn.length / EULER_STEP) + 1, MAX_EULER_STEPS)
         for step in range(1, steps + 1):
             partial = exp(turn * step / steps).to_matrix()
             # Every type except Texture rotates the lookup direction, which rotates the sky the opposite way.

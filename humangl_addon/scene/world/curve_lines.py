@@ -10,7 +10,7 @@ from ...core.math.arrays import LocalVectors
 CURVE_RESOLUTION = 32  # samples between two control points
 
 
-def line_of(curve: Object) -> tuple[LocalVectors, bool]:
+def polyline_of(curve: Object) -> tuple[LocalVectors, bool]:
     """Returns the points of the curve's first spline, and whether it is closed.
 
     The points come from a copy with no bevel and no modifiers, because a bevel would turn the line into a tube.

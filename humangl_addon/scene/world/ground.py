@@ -7,7 +7,7 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors, WorldMatrices
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
-from ...core.world.ground import Casts, Ground
+from ...core.world.ground import Ground, RayHits
 from .solids import FAR, Solids
 
 # The searched space is stored as boxes, which are merged on a grid of at least this cell size and then get a margin.
@@ -24,14 +24,14 @@ class SceneGround(Ground):
         self.touched: set[Object] = set()
         self._searched = [np.array([[self._origin, self._origin]])]
 
-    def cast(self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf) -> Casts:
+    def cast(self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf) -> RayHits:
         origins, directions = origins @ self._basis.T + self._origin, directions @ self._basis.T
         hits = self.solids.cast(origins, directions, reach)
         ends = origins + directions * np.minimum(hits.distances, min(reach, FAR))[:, None]
         self.note_searched(np.stack([np.minimum(origins, ends), np.maximum(origins, ends)], axis=1))
         self.touched.update(filter(None, hits.objects))
         names = {None: "", **{obj: obj.name for obj in set(hits.objects) if obj}}
-        return Casts(hits.distances, rot.unit(hits.normals @ self._basis), [names[obj] for obj in hits.objects])
+        return RayHits(hits.distances, rot.unit(hits.normals @ self._basis), [names[obj] for obj in hits.objects])
 
     def note_searched(self, world_boxes: Boxes) -> None:
         self._searched.append(world_boxes)

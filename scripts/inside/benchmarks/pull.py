@@ -22,7 +22,7 @@ def _move_time(preset: str, part: str) -> float:
     with driver.in_viewport():
         context, pane = bpy.context, viewport.current(bpy.context)
         mouse = Vector(driver.on_screen(shots.middle(root, part))) - Vector((pane.region.x, pane.region.y))
-        grab = part_dragging.Grab(context, picking.pick(context, pane, mouse), pane, mouse, False)
+        grab = part_dragging.PartDrag(context, picking.pick(context, pane, mouse), pane, mouse, False)
         path = (Vector((step, -1.5 * step)) for step in range(1, MOVES + 1))
 
         def move() -> None:

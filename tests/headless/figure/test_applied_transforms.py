@@ -154,7 +154,7 @@ def test_an_applied_box_is_picked_and_drawn_at_its_size():
     before = FigureArrays(bpy.context.scene).blender_matrices()
     apply(*boxes(root).values())
     after = FigureArrays(bpy.context.scene)
-    assert after.blender_matrices() == approx(before, abs=1e-5) and after.our_matrices("NESTED") == approx(
+    assert after.blender_matrices() == approx(before, abs=1e-5) and after.computed_matrices("NESTED") == approx(
         before, abs=1e-5
     )
 

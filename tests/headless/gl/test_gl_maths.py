@@ -29,7 +29,7 @@ from support import (
 def batched(formula):
     bpy.context.view_layer.update()
     figure_arrays = FigureArrays(bpy.context.scene)
-    return dict(zip(figure_arrays.boxes, figure_arrays.our_matrices(formula)))
+    return dict(zip(figure_arrays.boxes, figure_arrays.computed_matrices(formula)))
 
 
 def recursive(formula):
@@ -142,7 +142,7 @@ def test_the_chain_multiplies_out_to_blender_s_matrix():
     scramble(root, random.Random(2))
     hand = boxes(root)["rightHand"]
     expected = world(hand)
-    parent, t, r, s, size, result = reference.chain_of(hand).values()
+    parent, t, r, s, size, result = reference.matrix_factors(hand).values()
     assert np.array(parent) == approx(world(hand.parent.parent), abs=1e-5)
     assert np.array(parent @ t @ r @ s @ size) == approx(expected, abs=1e-5)
     assert np.array(result) == approx(expected, abs=1e-5)

@@ -56,7 +56,7 @@ def test_the_demonstration_and_its_twin_stay_in_their_own_room():
     bpy.ops.humangl.add_demonstration()
     root = bpy.context.active_object
     assert root.location.x < 12
-    low, high = demo_placement.STAGE * root.humangl.height + root.location[:]
+    low, high = demo_placement.STAGE_BOUNDS * root.humangl.height + root.location[:]
     for frame in range(1, 90, 3):
         bpy.context.scene.frame_set(frame)
         for formula in ("NESTED", "FLAT"):

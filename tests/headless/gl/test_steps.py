@@ -18,7 +18,7 @@ def test_the_first_step_is_the_cube_and_the_last_is_the_part_s_matrix(preset, pi
     joints(root)["leftLowerArm"].parent = empty(parent=joints(root)["leftUpperArm"], rotation_euler=(1, 2, 3))
     bpy.context.view_layer.update()
     arrays = FigureArrays(bpy.context.scene)
-    for box, flat in zip(arrays.boxes, arrays.our_matrices("FLAT")):
+    for box, flat in zip(arrays.boxes, arrays.computed_matrices("FLAT")):
         for formula, expected in (("NESTED", world(box)), ("FLAT", flat)):
             assert chain.steps_of(box, formula, 0).product() == approx(np.eye(4))
             assert chain.steps_of(box, formula, 1).product() == approx(

@@ -77,7 +77,7 @@ def test_1000_random_pulls_with_random_pins(preset, shape):
             rng.choice([*HANDS, *HANDS, "leftFoot", "head", "chest", "hips", "rightLowerArm"]),
         )
         pins = [name for name in rng.sample([*HANDS, *FEET, "head"], rng.randint(0, 3)) if name != part]
-        situation, held = pull_setups.Situation(skeleton, start, pins, FEET), sorted({*pins, *FEET} - {part})
+        situation, held = pull_setups.DragContext(skeleton, start, pins, FEET), sorted({*pins, *FEET} - {part})
 
         def pull(name, situation=situation):
             return Pull(skeleton, situation.pose, name, pull_setups.for_reach(situation, name, True), True)
@@ -196,7 +196,7 @@ def test_a_slow_drag_never_pops_and_the_way_back_restores_the_pose(drag, preset,
     pull, corners = Pull(poser.skeleton, poser.start, part, grip, True), np.array([(0, 0, 0), *corners])
     along = np.cumsum(np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1)))
     way = np.array([np.interp(np.arange(PIXEL, along[-1], PIXEL), along, axis) for axis in corners.T]).T
-    start, poses = pull.place_of(Target(part)), [poser.start]
+    start, poses = pull.start_position_of(Target(part)), [poser.start]
     for by in (*way, *way[-2::-1]):
         poses.append(pull.follow(Target(part, start + by * size), 1, np.linalg.norm(by) / PIXEL))
     turns = np.array([pose.rotations for pose in (*poses, poser.start)])

@@ -151,7 +151,7 @@ def test_a_missing_or_oversized_file_is_refused_unread(tmp_path):
     with pytest.raises(RuntimeError, match="no such file"):
         bpy.ops.humangl.import_bvh(filepath=str(tmp_path))
     with (tmp_path / "huge.bvh").open("wb") as file:
-        file.truncate(bvh.MOST_BYTES + 1)
+        file.truncate(bvh.MAX_BYTES + 1)
     with pytest.raises(RuntimeError, match="limit of 250 MB"):
         bpy.ops.humangl.import_bvh(filepath=str(tmp_path / "huge.bvh"))
 

@@ -15,7 +15,7 @@ from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import ModelVectors
 from ...math.headings import forwards, heading_of
-from ...world.ground import HIGHEST_STEP
+from ...world.ground import MAX_STEP_RISE
 from ...world.marks import Mark
 from ...world.track import Track
 from ..postures import get_up
@@ -80,5 +80,5 @@ def _landing_place(stage: Stage, state: MotionState, mark: Mark | None) -> Model
         if np.isfinite(top := top_heights(stage, mark.corners, place[None])[0]):
             return np.asarray(place + top * rot.Z)
     place = mark.points[-1] if mark else state.place + forwards(state.heading) * jump_flight.JUMP_DISTANCE * leg
-    near = place * (1, 1, 0) + max(place[2], state.place[2] + (MAX_CLIMB - HIGHEST_STEP) * leg) * rot.Z
+    near = place * (1, 1, 0) + max(place[2], state.place[2] + (MAX_CLIMB - MAX_STEP_RISE) * leg) * rot.Z
     return np.append(place[:2], stage.ground.heights(near, leg))

@@ -7,7 +7,7 @@ import numpy as np
 from ...anim import pose_defaults
 from ...anim.hand_poses import HAND_POSES
 from ...anim.humanoid_poses import Degrees, from_degrees
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.body import Region
 from ...body.humanoid import ARMS, CHEST, HEAD, LEFT, SIDE_OF, SPINE, Chain
@@ -16,7 +16,7 @@ from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import Angles, ModelVectors
 from ...math.headings import forwards, heading_of
-from ...math.signals import no_faster_than
+from ...math.signals import rate_limited
 from ...pose.head_aiming import look_at
 from ..script import Gesture
 
@@ -58,7 +58,7 @@ def limited_targets(
     local_offsets = rot.rotate(rot.inverse(hips), targets - origins)
     middle = np.mean(bounds)
     bearings = np.clip(middle + rot.wrap(heading_of(local_offsets) - middle), *np.sort(bounds))
-    bearings = no_faster_than(bearings, MAX_SWEEP_SPEED / stage.fps)
+    bearings = rate_limited(bearings, MAX_SWEEP_SPEED / stage.fps)
     local_offsets = forwards(bearings) * rot.length(local_offsets[:, :2])[:, None] + local_offsets * rot.Z
     return origins + rot.rotate(hips, local_offsets), bearings
 
@@ -71,7 +71,11 @@ def choose_arm_and_turn(
     arm = ARM_OF[gesture.region or (Region.LEFT_ARM if bearing > LEFT_ARM_BEARING else Region.RIGHT_ARM)]
     followed, bearings = limited_targets(stage, base, arm.upper, targets, arm.side.sign * ARM_RANGE)
     twists = ARM_TRUNK_SHARE * (bearings - arm.side.sign * NEUTRAL_ARM_BEARING)
-    return Limb(stage.performer.skeleton, arm), sharing_turn(base, (SPINE, CHEST), twists[:, None] * rot.Z), followed
+    return (
+        Limb(stage.performer.skeleton, arm),
+        distribute_rotation(base, (SPINE, CHEST), twists[:, None] * rot.Z),
+        followed,
+    )
 
 
 def with_arm_extended(stage: Stage, limb: Limb, pose: Pose, wrists: ModelVectors, looked_at: ModelVectors) -> Pose:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.humanoid import CHEST, HEAD, SPINE
 from ...locomotion.stage import Stage
@@ -21,5 +21,5 @@ def at_full_weight(stage: Stage, base: Pose, _gesture: Gesture, _times: Seconds,
     followed, bearings = limited_targets(stage, base, HEAD, targets, GAZE_RANGE)
     twists = TRUNK_SHARE * bearings * ease(np.abs(bearings), 0, FULL_TRUNK_BEARING)
     return look_at(
-        stage.performer.skeleton, sharing_turn(base, (SPINE, CHEST), twists[:, None] * rot.Z), followed, True
+        stage.performer.skeleton, distribute_rotation(base, (SPINE, CHEST), twists[:, None] * rot.Z), followed, True
     )

@@ -4,7 +4,7 @@ from math import tau
 
 import numpy as np
 
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.humanoid import HEAD, NECK
 from ...locomotion.stage import Stage
@@ -21,4 +21,4 @@ NOD_OFFSET = 0.7  # share of the amplitude
 
 def at_full_weight(_stage: Stage, base: Pose, _gesture: Gesture, times: Seconds, _targets: ModelVectors) -> Pose:
     dip = NOD_AMPLITUDE * (NOD_OFFSET - np.cos(tau * NODS_PER_SECOND * (times - EASE_TIME / 2)))
-    return sharing_turn(base, (NECK, HEAD), dip[:, None] * rot.X)
+    return distribute_rotation(base, (NECK, HEAD), dip[:, None] * rot.X)

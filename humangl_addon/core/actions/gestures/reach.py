@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.humanoid import CHEST, OPPOSITES, SPINE
 from ...locomotion.stage import Stage
@@ -40,7 +40,7 @@ def at_full_weight(stage: Stage, base: Pose, gesture: Gesture, _times: Seconds, 
         shortfall = rot.length(followed - shoulders) - palm - COMFORTABLE_REACH * limb.length
         bends = np.clip(bends + BEND_GAIN * shortfall / rot.length(trunk), 0, MAX_BEND)
         near = 1 - ease(rot.length(followed - hips - trunk), BEND_FADE_START * limb.length, BEND_FADE_END * limb.length)
-        pose = sharing_turn(upright, (SPINE, CHEST), axes * (bends * near)[:, None])
+        pose = distribute_rotation(upright, (SPINE, CHEST), axes * (bends * near)[:, None])
     # The other arm keeps hanging as it did before the trunk bent.
     other_arm = OPPOSITES[limb.upper]
     socket = skeleton.orientation(pose, skeleton.body.parts[other_arm].parent)

@@ -4,7 +4,7 @@ from math import tau
 
 import numpy as np
 
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.body import Region
 from ...body.humanoid import CHEST, HEAD, NECK, SPINE
@@ -35,8 +35,8 @@ def at_full_weight(stage: Stage, base: Pose, gesture: Gesture, times: Seconds, t
     shoulder, forearm, hand = (started * np.sin(tau * (waves - lag)) for lag in (-SHOULDER_LEAD, 0, HAND_LAG))
 
     leans = arm.side.sign * np.radians(TRUNK_ROCK * shoulder - TRUNK_LEAN)[:, None] * rot.Y
-    pose = sharing_turn(base, (SPINE, CHEST), leans + arm.side.sign * np.radians(TRUNK_TWIST) * rot.Z)
-    pose = sharing_turn(pose, (NECK, HEAD), -HEAD_COUNTER_LEAN * leans)
+    pose = distribute_rotation(base, (SPINE, CHEST), leans + arm.side.sign * np.radians(TRUNK_TWIST) * rot.Z)
+    pose = distribute_rotation(pose, (NECK, HEAD), -HEAD_COUNTER_LEAN * leans)
     if gesture.target is not None:
         pose = look.at_full_weight(stage, pose, gesture, times, targets)
     upper_arm_degrees = (-30 + 3 * shoulder, -72 + 7 * shoulder, 78)

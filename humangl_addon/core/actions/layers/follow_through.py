@@ -4,7 +4,7 @@ from math import ceil, tau
 
 import numpy as np
 
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.humanoid import ARMS, HEAD, NECK
 from ...math import rotations as rot
@@ -37,12 +37,12 @@ def apply(clip: Pose, headings: Angles, weights: Signal, leg_length: float, fps:
         forearm = rot.multiply(clip.rotation(arm.upper), clip.rotation(arm.lower))
         turns = rot.log(rot.align(rot.multiply(rot.inverse(forearm[:-1]), forearm[1:]), rot.IDENTITY))
         spin = np.append(0, turns[:, 0]) * fps
-        clip = sharing_turn(clip, (arm.end,), trailing(-HAND_DRAG * spin, MAX_HAND_TRAIL))
+        clip = distribute_rotation(clip, (arm.end,), trailing(-HAND_DRAG * spin, MAX_HAND_TRAIL))
 
     accelerations = np.pad(np.diff(clip.shift, 2, axis=0), ((2, 0), (0, 0)))[: len(headings)] * fps**2 / leg_length
     # An upward acceleration tips the head forwards, and a forward acceleration tips it back.
     push = VERTICAL_DRAG_SHARE * accelerations[:, 2] - rot.dot(accelerations, forwards(headings))
-    return sharing_turn(clip, (NECK, HEAD), trailing(HEAD_DRAG * push, MAX_HEAD_TRAIL))
+    return distribute_rotation(clip, (NECK, HEAD), trailing(HEAD_DRAG * push, MAX_HEAD_TRAIL))
 
 
 def _spring_response(drive: Signal, fps: float) -> Signal:

@@ -21,7 +21,7 @@ from ...math import rotations as rot
 from ...math.arrays import ModelVectors, Seconds, Signal
 from ...math.easing import arch, ease
 from ...math.headings import forwards, heading_of
-from ...math.signals import SMOOTHING, envelope
+from ...math.signals import SMOOTHING_RADIUS, envelope
 
 # The body blends into the new motion in the first time. A corrective step takes the second.
 BODY_TIME = 0.5  # seconds, for an adult
@@ -92,7 +92,7 @@ class Entry:
         return replace(stage.standing_at(np.append(place[:2], prints[:, 2].min()), self.heading), stride=stride)
 
 
-def without_cut(last_three: Pose, leg: float, fps: float) -> Pose:
+def last_two_frames_without_cut(last_three: Pose, leg: float, fps: float) -> Pose:
     """Returns the last two frames. If there is a cut between them, it returns the last one twice, as if at rest."""
     hip_speeds = rot.length(np.diff(last_three.shift, axis=0)) * fps / leg
     joint_speeds = rot.length(rotation_offset(last_three.rotations[1:], last_three.rotations[:-1])).max(-1) * fps
@@ -173,7 +173,7 @@ def _heel_raised(leg: Leg, pose: Pose, foot: Foot, times: Seconds) -> Foot:
 
 def _smoothed_correction(correction: Signal, times: Seconds) -> Signal:
     """Smooths a correction, fades it in from the first frame, and fades it out after the join."""
-    window = ease(times, 0, 1.5 * SMOOTHING) - ease(times, 2 * BODY_TIME, 3 * BODY_TIME)
+    window = ease(times, 0, 1.5 * SMOOTHING_RADIUS) - ease(times, 2 * BODY_TIME, 3 * BODY_TIME)
     return np.asarray(envelope(correction, 1 / times[1]) * window)
 
 

@@ -12,7 +12,7 @@ from ...locomotion.performer import Performer
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.easing import ease
-from ...world.ground import Level
+from ...world.ground import LevelGround
 from . import joining
 
 # A join changes up to this much of the clip. A clip that is shorter than the second time is not joined.
@@ -30,20 +30,22 @@ SEAMLESS_SAMPLE_FRAMES = 60  # frames of the clip that are measured for that
 
 
 @dataclass(frozen=True)
-class Neighbour:
+class NeighbouringKeys:
     """The keys on one side of a clip: their two nearest frames, in order, and their distance from it in frames."""
 
     two_frames: Pose
     gap: int
 
 
-def from_earlier(skeleton: Skeleton, clip: Pose, earlier: Neighbour, fps: float) -> tuple[Pose, list[str]]:
+def join_to_earlier_keys(
+    skeleton: Skeleton, clip: Pose, earlier: NeighbouringKeys, fps: float
+) -> tuple[Pose, list[str]]:
     """Returns the clip with its start joined to the earlier keys, and any warnings."""
     return _spliced(skeleton, clip, earlier, fps, "Earlier")
 
 
-def into_later(skeleton: Skeleton, clip: Pose, later: Neighbour, fps: float) -> tuple[Pose, list[str]]:
-    backwards = Neighbour(_reversed(later.two_frames), later.gap)
+def join_to_later_keys(skeleton: Skeleton, clip: Pose, later: NeighbouringKeys, fps: float) -> tuple[Pose, list[str]]:
+    backwards = NeighbouringKeys(_reversed(later.two_frames), later.gap)
     spliced, warnings = _spliced(skeleton, _reversed(clip), backwards, fps, "Later")
     return _reversed(spliced), warnings
 
@@ -52,7 +54,7 @@ def _reversed(clip: Pose) -> Pose:
     return clip.frames(slice(None, None, -1))
 
 
-def _spliced(skeleton: Skeleton, clip: Pose, other: Neighbour, fps: float, side: str) -> tuple[Pose, list[str]]:
+def _spliced(skeleton: Skeleton, clip: Pose, other: NeighbouringKeys, fps: float, side: str) -> tuple[Pose, list[str]]:
     performer = Performer(skeleton)
     leg_length = performer.leg_length
     # The clip is extended back to the neighbour's last frame.
@@ -67,14 +69,14 @@ def _spliced(skeleton: Skeleton, clip: Pose, other: Neighbour, fps: float, side:
         return clip, [f"The motion is too short to blend with the {side.lower()} keys"]
     opening = padded.frames(slice(ceil(JOIN_TIME / performer.tempo * fps) + other.gap))
     times = np.arange(opening.frame_count) / fps
-    floor = Level(float(skeleton.lowest(opening).min()))
+    floor = LevelGround(float(skeleton.lowest(opening).min()))
     entry = joining.Entry.after(Stage(performer, floor, fps), other.two_frames)
     joined = joining.join_clip(performer, entry, opening, times)
     joined = blended(joined, opening, np.ones(len(skeleton.body.table)), ease(times / times[-1], JOIN_FADE_START, 1))
     return padded.with_frames(slice(len(times)), joined).frames(slice(other.gap, None)), []
 
 
-def _is_seamless(clip: Pose, other: Neighbour, leg: float) -> bool:
+def _is_seamless(clip: Pose, other: NeighbouringKeys, leg: float) -> bool:
     """Returns whether the clip already continues the keys smoothly, as when a motion is baked again over itself."""
     before, opening = other.two_frames, clip.frames(slice(SEAMLESS_SAMPLE_FRAMES))
     if other.gap > 1:

@@ -11,7 +11,7 @@ from ...anim.inertialization import inertialize
 from ...anim.pose import Pose
 from ...ik import leg_ik
 from ...ik.foot_lock import FootGoal, lock_feet
-from ...ik.hands_above_floor import hands_off_the_floor
+from ...ik.hands_above_floor import keep_hands_above_floor
 from ...ik.leg_ik import Plan
 from ...ik.two_bone_ik import arms, legs
 from ...locomotion.segments import Segment
@@ -137,4 +137,4 @@ def _with_hands_above_ground(stage: Stage, clip: Pose) -> Pose:
     for wrist in wrists:
         near = wrist[low] * (1, 1, 0) + np.outer(levels[low], rot.Z)
         floors.append(stage.ground.heights(near[:, None] + around, leg_length).min(-1))
-    return clip.with_frames(low, hands_off_the_floor(skeleton, clip.frames(low), (floors[0], floors[1])))
+    return clip.with_frames(low, keep_hands_above_floor(skeleton, clip.frames(low), (floors[0], floors[1])))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...anim.joint_turns import sharing_turn
+from ...anim.joint_turns import distribute_rotation
 from ...anim.pose import Pose
 from ...body.humanoid import CHEST, HEAD, NECK, SPINE
 from ...math import rotations as rot
@@ -28,4 +28,4 @@ def apply(clip: Pose, headings: Angles, weights: Signal, fps: float) -> Pose:
         return np.outer(weights * limit * np.tanh(ahead / limit), rot.Z)
 
     chest, head = lead(CHEST_LEAD_TIME, MAX_CHEST_LEAD), lead(HEAD_LEAD_TIME, MAX_HEAD_LEAD)
-    return sharing_turn(sharing_turn(clip, (SPINE, CHEST), chest), (NECK, HEAD), head - chest)
+    return distribute_rotation(distribute_rotation(clip, (SPINE, CHEST), chest), (NECK, HEAD), head - chest)

@@ -17,7 +17,7 @@ SEATED: dict[str, Degrees] = {
     "Foot": (14, 0, 0),
 }
 # fmt: off
-ON_A_HIP = pose(
+SITTING_ON_ONE_HIP = pose(
     "On a Hip", "hips", ("Flat", "Flat"), "leftFoot", "rightFoot", "rightHand",
     hips=(8, -42, 0), spine=(16, 12, 0), chest=(8, 8, 0), neck=(-6, 8, 0), head=(-6, 8, 0),
     leftUpperLeg=(-92, 0, -14), leftLowerLeg=(118, 0, 0), leftFoot=(30, 0, 0),

@@ -133,7 +133,7 @@ class MeshPoints(EditedPoints):
             twins = dict.fromkeys(self._mirror_axes, self._topology_twins())
         else:
             needs_twin = may_lead | (len(self._mirror_axes) > 1)
-            twins = {axis: symmetry.twins_by_place(self.starts, needs_twin, axis) for axis in self._mirror_axes}
+            twins = {axis: symmetry.twins_by_position(self.starts, needs_twin, axis) for axis in self._mirror_axes}
         found = symmetry.mirroring(self.starts, self.is_selected, may_lead, twins)
         is_kept = may_lead.copy()
         is_kept[found.followers] = True
