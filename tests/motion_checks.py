@@ -11,8 +11,8 @@ from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.world.marks import Mark
 from humangl_addon.scene.world.ground import SceneGround
+from humangl_addon.scene.world.ray_casting import Solids
 from humangl_addon.scene.world.scenery import is_scenery
-from humangl_addon.scene.world.solids import Solids
 
 FOOT_PARTS = ("leftFoot", "leftToes", "rightFoot", "rightToes")
 # In seconds. A running stride is in the air for less than this, and a leap or a jump for less than a second.

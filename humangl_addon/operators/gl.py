@@ -15,7 +15,7 @@ from ..scene.figure import figures
 from ..scene.gl import comparison, demo_placement
 from ..scene.keying import clip_keys
 from ..scene.pose import picking
-from ..scene.world.solids import Solids
+from ..scene.world.ray_casting import Solids
 from .base import SceneOperator, Status
 from .figure import add_at_cursor
 

@@ -17,7 +17,7 @@ from ..core.math.arrays import Mask, WorldMatrices
 from .figure import figures
 from .figure.figure_arrays import FigureArrays
 from .updates import Update
-from .world.solids import Solids
+from .world.ray_casting import Solids
 
 MAX_OLDER_MASKS = 8  # visibility masks that are kept when a new one is added
 

@@ -38,6 +38,7 @@ def inertialize(before: Pose, clip: Pose, times: Seconds, duration: float) -> Po
     old, new = before.rotations, clip.rotations
     angular_velocity = (rotation_offset(old[1], old[0]) - rotation_offset(new[1], new[0])) / frame_time
     from_offset = decay(times, duration, rotation_offset(old[1], new[0]))
+    # The difference in angular velocity also decays in half the time.
     from_velocity = decay(times, duration / 2, 0 * angular_velocity, angular_velocity)
     rotation_offsets = from_offset + from_velocity
     return Pose(clip.body, rot.multiply(rot.exp(rotation_offsets), new), clip.shift + horizontal + vertical)

@@ -1,4 +1,7 @@
-"""Foot lock: holds the feet on their goals, and drops the pelvis where a leg would be too short for that."""
+"""Foot lock: holds the feet on their goals, and drops the pelvis where a leg would be too short for that.
+
+It corrects finished motion, such as a blend between two beats. A walk places its feet with `leg_ik`.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -154,7 +154,9 @@ class _Solver:
             + [_metric(target.turn_slack, TURN_SLACK_SHARE) * METRES_PER_RADIAN for target in orientation_goals]
         )
         goals = position_goals + orientation_goals
-        self.weights, self.longest_pulls = np.array([(target.weight, target.max_pull_distance) for target in goals]).T
+        self.weights, self.max_pull_distances = np.array(
+            [(target.weight, target.max_pull_distance) for target in goals]
+        ).T
         self.is_pin = np.array([target.is_pin for target in goals])
         self.is_first = np.array([target is problem.targets[0] for target in goals])
         # A part that cannot move gets no floor constraint, because the solver could not satisfy it.
@@ -194,7 +196,7 @@ class _Solver:
         """Returns one damped least-squares step towards the targets."""
         problem = self.problem
         # Reducing the weight of a distant target caps its pull, as a Huber loss does.
-        falloff = self.longest_pulls / np.maximum(state.misses, self.longest_pulls)
+        falloff = self.max_pull_distances / np.maximum(state.misses, self.max_pull_distances)
         weights = self.weights * np.where(self.is_pin, 1, falloff)
         from_home = (state.unknowns - problem.home(state.placed))[self.free]
         springs = problem.stiffness[self.free] + problem.friction[self.free] / np.hypot(

@@ -38,7 +38,7 @@ HEADING_TOLERANCE = 1e-3  # radians
 MAX_SIDE_STEP = 0.2  # leg lengths
 # A figure that is this close to its goal has already arrived.
 ARRIVAL_DISTANCE = 0.01  # leg lengths
-# The length of a leap, and then of each step that brakes after it.
+# The lengths of the leap and of the three braking steps after it.
 LEAP_STEPS = (1.9, 0.85, 0.6, 0.4)  # running steps
 # A trip that starts in stride is planned from this many steps earlier. Those steps are never shown.
 RUN_UP_STEPS = 8
@@ -192,7 +192,7 @@ def _with_arrival(course: Course, stand: MotionState, steps: list[Step], ending:
         room = (MAX_ARRIVAL_OPENING if opens else MAX_CLOSING) - (last.heading - previous) * np.sign(whole_turn)
         turned = replace(last, heading=last.heading + np.clip(abs(whole_turn), 0, max(room, 0)) * np.sign(whole_turn))
         goal, headings = last.heading + whole_turn, [turned.heading] * 2
-        # The other foot is still a step behind, so it must move in any case. A false heading forces that step.
+        # The other foot is still a step behind. Offset its heading by one radian, so that it gets a turning step.
         headings[1 - last.side] -= np.copysign(1, whole_turn)
         turning = _turning_steps(headings, goal, last.distance, 1 - last.side)
         if len(turning) == 1 and offset.any():

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Style:
-    """How a style differs from the normal walk. A run takes half of each difference."""
+    """How a style differs from the normal walk. A run takes half of each difference, except for feet and elbows."""
 
     label: str
     description: str

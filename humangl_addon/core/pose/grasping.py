@@ -144,7 +144,7 @@ def move_to_palm(
     turn = np.column_stack([-rot.Y, rot.cross(hand.palm_normal, -rot.Y), hand.palm_normal]) @ axes.T
     turned, length = points @ turn.T, hand.palm_length
     low, high = turned.min(0), turned.max(0)
-    # A long prop is held at its origin, but not so near an end that it misses a finger.
+    # Hold a long prop at its origin, but far enough from its ends for all the fingers to fit.
     margin = min((high[1] - low[1]) / 2, _END_MARGIN * length)
     is_long = high[1] - low[1] > _LONG_PROP_RATIO * (high[2] - low[2])
     grip_y = (

@@ -18,9 +18,9 @@ from .pulling import PullSetup, own_chain, pin
 
 # The settings of a soft IK target, which gives way to the dragged one. Soft targets keep a hand in place while a script
 # moves its elbow, keep a carried cup level, and keep the chest upright.
-SOFT_TARGET: dict[str, Any] = {"weight": 3.0, "longest_pull": 1e-3}
+SOFT_TARGET: dict[str, Any] = {"weight": 3.0, "max_pull_distance": 1e-3}
 # The settings of the still weaker target that keeps the hips in place while they tilt.
-WEAK_TARGET: dict[str, Any] = {"weight": 0.3, "longest_pull": 1e-3}
+WEAK_TARGET: dict[str, Any] = {"weight": 0.3, "max_pull_distance": 1e-3}
 # A straighter limb has no elbow or knee to swivel.
 MIN_SWIVEL_BEND = np.radians(20)  # radians
 # A click this near to the elbow or knee grabs that joint.

@@ -68,7 +68,7 @@ def match(capture: Capture, corrections: Mapping[str, str]) -> RigMap:
     tree = BoneTree(capture, chosen.values())
     search = _BoneSearch(tree, chosen)
     if capture.skinned and len(chosen) < len(PARTS) and len(search.pairs) < 2:
-        # The mesh may cover only part of the body, as a jacket does, so the search is repeated without it.
+        # The mesh may cover only part of the body, as a jacket does. Search again among all the bones.
         return match(replace(capture, skinned=frozenset()), corrections)
     joints = chosen if len(chosen) == len(PARTS) else search.find() | chosen
     spans = [UPPER_LEGS, UPPER_ARMS, (UPPER_LEGS[0], UPPER_ARMS[0])]
@@ -237,7 +237,7 @@ class _BoneSearch:
             _refuse("it stands on four legs")
         if any(self.tree.is_named(joints[bone], bone_names.WING) for bone in ARMS[0].bones):
             _refuse("it has wings for arms")
-        # Wings that are not named as wings have been matched as the legs.
+        # Unnamed wings may have been mistaken for legs, so refuse legs that are spread very wide.
         thigh, shin = (self.tree.distance(joints[a], joints[b]) for a, b in pairwise(LEGS[0].bones))
         is_splayed = rot.length(positions[:, joints[FEET[0]]] - positions[:, joints[FEET[1]]]) > SPLAYED_FEET * (
             thigh + shin

@@ -19,7 +19,8 @@ MAX_BYTES = 250_000_000  # bytes in one file
 MAX_NUMBER = 1e9  # magnitude of any value in the file
 MIN_FRAME_TIME = 1e-4  # seconds
 MAX_FRAME_TIME = 10  # seconds
-MAX_MISSING_FRAMES = 10  # frames; a file that lacks more, and has no final line break, is cut off
+# A file is refused as truncated if it lacks more frames than this and has no final line break.
+MAX_MISSING_FRAMES = 10
 MAX_NAME_WORDS = 50  # words in a joint's name
 MAX_QUOTED = 40  # characters of a bad word that an error shows
 BLOCK_ROWS = 1000  # frames that are parsed in one call
@@ -83,7 +84,7 @@ def parse(text: str, usual_frame_time: float = 1 / 30) -> tuple[Capture, list[st
         return _world_transforms(joints, values, frames, wanted)
 
     unposed = [_Joint(joint.name, joint.parent, joint.is_tip, joint.offset) for joint in joints]
-    # Where position channels replace an OFFSET, they have the bone's true length.
+    # The rest pose uses the first frame's position channels, because they override the OFFSET.
     for rest_joint, joint in zip(unposed, joints):
         rest_joint.channels = [channel for channel in joint.channels if channel[0] == "position"]
     rest = _world_transforms(unposed, values, np.zeros(1), range(len(joints)))

@@ -1,4 +1,4 @@
-"""Builds a crowd's two Geometry Nodes trees. They have no settings, because all that varies is in the meshes."""
+"""Builds a crowd's two Geometry Nodes trees. Each person's values come from mesh attributes, not from inputs."""
 
 from typing import Any
 

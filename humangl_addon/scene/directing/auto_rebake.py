@@ -23,7 +23,7 @@ from .update_filter import Watch
 # A slower bake would make a drag lag, so it is debounced: it waits until the edits pause for `DEBOUNCE_TIME`.
 MAX_LIVE_BAKE_TIME = 0.03  # seconds
 DEBOUNCE_TIME = 0.15  # seconds
-# Automatic bakes run only in these modes. In any other mode, a mesh may be half edited.
+# Automatic bakes wait for one of these modes, except before a save. In other modes, a mesh may be half edited.
 BAKING_MODES = ("OBJECT", "POSE", "EDIT_CURVE")
 # A figure that looks at another figure must be baked again after that one changes, which takes another round.
 MAX_ROUNDS = 3
@@ -150,7 +150,7 @@ def after_update(update: Update) -> None:
         _session.undone.update(_session.trackers)
     if _pause_depth or not (_session.dirty or _session.figures is None):
         return
-    # The motion after an undo is quick to restore, and must be restored before the next undo, so it does not wait.
+    # After an undo, restore the motion at once. That is quick, and must finish before the next undo.
     if (update.is_after_undo and not bpy.app.is_job_running("RENDER")) or not _defer_if_busy(context):
         _update_dirty_figures(context, in_undo_step=False)
 
@@ -234,7 +234,7 @@ def _update_figure(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> b
 
 
 def _is_moved_copy(reading: InputReading) -> bool:
-    """Returns whether the figure is a duplicate that was already moved when it arrived, with its original's keys."""
+    """Returns whether the figure is a copy that was moved or edited, so that its copied keys are out of date."""
     is_copy = any(map(copied_joints.is_copy, reading.figure.joints.values()))
     return is_copy and all(each.state.inputs.direction != reading.direction for each in _session.trackers.values())
 

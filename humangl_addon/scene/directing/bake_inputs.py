@@ -22,8 +22,8 @@ from ..figure.figures import Figure, data
 from ..keying import beat_strips
 from ..transforms import needs_evaluation
 from ..world import moving_objects
-from ..world.geometry import Geometry
-from ..world.solids import Solid
+from ..world.mesh_triangles import Geometry
+from ..world.ray_casting import Solid
 from ..world.visibility import Visibility
 from .figure_ground import FigureGround
 from .targets import is_deleted

@@ -15,9 +15,9 @@ from ..animation import timeline
 from ..figure.figures import data
 from ..transforms import world_matrix
 from ..world.ground import CELL_SIZE, MAX_BOXES, SceneGround
+from ..world.ray_casting import FAR
 from ..world.scene_set import SceneSet
 from ..world.scenery import is_scenery
-from ..world.solids import FAR
 from . import trail
 
 # A scene's frame rate and its Unit Scale.

@@ -11,9 +11,9 @@ from ...core.world.boxes import Boxes
 from ..animation import timeline
 from ..transforms import world_matrix
 from ..world import moving_objects
+from ..world.ray_casting import Solids
 from ..world.scene_set import SceneSet
 from ..world.scenery import is_scenery
-from ..world.solids import Solids
 
 
 class FigureGround:

@@ -18,7 +18,7 @@ from .undo_history import BakeState, History
 
 
 class InputReading:
-    """The present inputs of one figure: its direction and the set around it."""
+    """What a bake reads now: the figure's beats, joints and placement, and the set around it."""
 
     def __init__(self, scene_set: SceneSet, figure: Figure) -> None:
         self.scene_set, self.figure, self.root = scene_set, figure, figure.root

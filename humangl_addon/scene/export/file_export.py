@@ -77,7 +77,7 @@ def export(
         scene.frame_set(-1)
         scene.render.fps, scene.render.fps_base = render.fps, render.fps_base
         if operator == "gltf":
-            # The glTF exporter multiplies by the base where it should divide.
+            # Invert `fps_base`, because the glTF exporter multiplies by it instead of dividing.
             scene.render.fps_base = 1 / render.fps_base
             cleanup.enter_context(_window_preserved(context))
         if options.get("export_format") == "GLTF_SEPARATE":

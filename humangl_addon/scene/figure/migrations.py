@@ -23,7 +23,7 @@ def unshare_meshes(objects: Iterable[Object]) -> None:
 def point_to_beats_actions(objects: Iterable[Any]) -> None:
     """Stores a pointer from each joint to its beats action.
 
-    Format 2 found these actions by a tag, but the user's copies have the tag too. Ours is the one on our own track.
+    Format 2 found these actions by a tag, but the user's copies have the tag too. Use the one on HumanGL's NLA track.
     """
     for obj in objects:
         if obj.humangl.role == "ROOT":

@@ -63,7 +63,7 @@ def migrate() -> None:
 
 
 def after_update(update: Update) -> None:
-    """Migrates new objects. One that an undo brings back is not new, and must not change outside an undo step."""
+    """Migrates added objects, except after an undo: restored objects must not change outside an undo step."""
     if not update.is_after_undo:
         _migrate(update.added)
 

@@ -141,7 +141,7 @@ def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
 
 
 def _parent_space_of(obj: Object) -> Matrix:
-    """Works like `parent_space_matrix`, but also for a disabled or excluded object, whose world matrix is out of date."""
+    """Works like `parent_space_matrix`, but also for an excluded object, whose world matrix is out of date."""
     parent = obj.parent
     if parent is None or (parent.visible_get() and obj.visible_get()):
         return parent_space_matrix(obj)

@@ -13,8 +13,8 @@ from ..animation.rotation_modes import rotation_values
 from ..bulk_access import BulkAccess
 from ..figure import figures
 from ..keying import auto_keying
+from ..world.ray_casting import Solids
 from ..world.scenery import is_scenery
-from ..world.solids import Solids
 
 # These four are in heights of the figures that are being placed.
 GAP = 0.35  # the space that is left beside an obstacle

@@ -41,7 +41,7 @@ def key_changes(context: Context, changes: Iterable[Change], known: Iterable[Fig
             if settings.auto_keying_mode == "REPLACE_KEYS":
                 joints = {joint: old for joint, old in joints.items() if keyed_ranges(joint)}
             elif joints and not keying_set and not pose_keys.is_keyed(figure):
-                # The whole figure is keyed, or a later edit to an unkeyed channel would change this frame too.
+                # Key every joint. Otherwise a later edit to an unkeyed channel would change this frame too.
                 pose_keys.key_all_joints(figure, joints, settings.keyframe_type)
             if joints:
                 stack.enter_context(pose_keys.keying(figure, joints, scene.frame_current, scene.frame_current))

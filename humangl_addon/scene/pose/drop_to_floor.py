@@ -13,8 +13,8 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, ModelVectors, Scalars
 from ...core.pose import seated_poses
 from ...core.pose.stored_poses import StoredPose
+from ..world.ray_casting import Solids
 from ..world.scenery import is_scenery
-from ..world.solids import Solids
 from .posing import Poser
 
 # These three are fractions of the figure's height.

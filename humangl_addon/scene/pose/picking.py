@@ -18,7 +18,7 @@ from ..figure import figures
 from ..figure.figure_arrays import FigureArrays
 from ..figure_cache import TransformCache
 from ..viewport import Pane
-from ..world.solids import Solids
+from ..world.ray_casting import Solids
 
 # Fingers and toes can be picked only when their palm or foot is at least this long on screen.
 MIN_HAND_SIZE = 60  # pixels at a UI scale of 1

@@ -10,7 +10,7 @@ from ...core.pose import surface_placement
 from ...core.pose.pull_setups import DragContext
 from ..figure import figures
 from ..figure.figures import data
-from ..world.solids import Solids
+from ..world.ray_casting import Solids
 from .posing import Poser
 
 # A part that is this close to a surface rests on it.

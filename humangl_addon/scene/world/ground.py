@@ -8,7 +8,7 @@ from ...core.math.arrays import ModelVectors, WorldMatrices
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from ...core.world.ground import Ground, RayHits
-from .solids import FAR, Solids
+from .ray_casting import FAR, Solids
 
 # The searched space is stored as boxes, which are merged on a grid of at least this cell size and then get a margin.
 CELL_SIZE = 1.0  # metres

@@ -15,7 +15,7 @@ from ...core.world.boxes import Boxes
 from ..animation import timeline
 from ..updates import Update
 from . import scenery, stand_ins
-from .geometry import Geometry, geometry_of
+from .mesh_triangles import Geometry, geometry_of
 from .visibility import Visibility
 
 # This maps the object in a dependency graph (a stand-in, or the original itself) to the original.

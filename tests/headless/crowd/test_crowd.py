@@ -11,8 +11,8 @@ import pytest
 import support
 from humangl_addon.core.crowd.loops import BODY
 from humangl_addon.core.crowd.neighbours import close_pairs
+from humangl_addon.scene.world.ray_casting import Solids
 from humangl_addon.scene.world.scenery import is_scenery
-from humangl_addon.scene.world.solids import Solids
 from inside import stage
 from support import boxes, census, joints, select
 

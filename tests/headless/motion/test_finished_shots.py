@@ -6,7 +6,7 @@ import pytest
 
 import support
 from humangl_addon.scene.directing import beat_baking
-from humangl_addon.scene.world.solids import Solids
+from humangl_addon.scene.world.ray_casting import Solids
 from inside import stage
 from support import add, empty, joints, performance_of, select
 

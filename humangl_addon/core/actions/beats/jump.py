@@ -29,7 +29,7 @@ MAX_DROP = 1.8  # leg lengths
 LANDING_MARGIN = 0.4  # leg lengths
 # A figure turns to face its landing place only if that is further away than this.
 MIN_FACING_DISTANCE = 0.1  # leg lengths
-# A jump's size grows from this value with its distance and its change of height, up to 1.
+# The size of a jump on the spot. Distance and change of height raise the size, up to 1.
 MIN_SIZE = 0.7
 SIZE_PER_DISTANCE = 0.3  # per leg length
 # The push of a high jump is too brief for a full swing of the arms.

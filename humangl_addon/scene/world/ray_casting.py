@@ -12,7 +12,7 @@ from ...core.math.arrays import Indices, Scalars, WorldMatrices, WorldVectors
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from . import scenery, shape_cache
-from .geometry import Geometry
+from .mesh_triangles import Geometry
 from .scene_set import SceneSet
 
 # A ray that hits nothing is taken to end at this distance.
@@ -48,7 +48,7 @@ class Solid:
 
 
 class Solids:
-    """The objects for which `counts` is true. A mesh is read only when a ray comes near it, so a large set is cheap."""
+    """Casts rays at the objects that the filter `counts` accepts. A mesh is read only when a ray comes near it."""
 
     def __init__(
         self,
@@ -59,7 +59,7 @@ class Solids:
     ) -> None:
         """With a `frame`, shapes are read on that frame.
 
-        `moved` has the matrices of objects that are elsewhere then.
+        `moved` gives world matrices to use in place of those objects' current ones.
         """
         self._set, self._counts, self._frame = scene_set, counts, frame
         self._matrices, self._bounds = scene_set.matrices, scene_set.world_bounds
