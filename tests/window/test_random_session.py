@@ -30,7 +30,7 @@ def roots():
 
 def settle():
     bpy.context.view_layer.update()
-    while bpy.app.timers.is_registered(auto_rebake._after_pause):
+    while bpy.app.timers.is_registered(auto_rebake._on_debounce_timer):
         driver.tick()
 
 
