@@ -9,6 +9,7 @@ import struct
 import sys
 import traceback
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 import bpy
@@ -164,12 +165,16 @@ def scroll_sidebar(to_end: bool) -> None:
     region("UI").tag_redraw()
 
 
-def find_button(call: str, across: float = 0.45, below: int = 30) -> Point:
-    """Where the sidebar has the button whose Python call contains `call`, which Ctrl+C on it gives."""
+def find_button(call: str, across: float | tuple[float, ...] = 0.45, below: int = 30) -> Point:
+    """Where the sidebar has the button whose Python call contains `call`, which Ctrl+C on it gives.
+
+    `across` has one or more shares of the sidebar's width, which are tried in each row from the top.
+    """
     sidebar = region("UI")
-    for y in range(sidebar.y + sidebar.height - below, sidebar.y, -round(17 * bpy.context.preferences.system.ui_scale)):
+    rows = range(sidebar.y + sidebar.height - below, sidebar.y, -round(17 * bpy.context.preferences.system.ui_scale))
+    for y, share in product(rows, np.atleast_1d(across).tolist()):
         bpy.context.window_manager.clipboard = "-"
-        move((sidebar.x + round(sidebar.width * across), y))
+        move((sidebar.x + round(sidebar.width * share), y))
         move(_mouse)
         tap("C", ctrl=True)
         if call in bpy.context.window_manager.clipboard:

@@ -93,7 +93,8 @@ def test_add_a_figure_turn_it_by_each_method_and_step_through_the_demo(factory_f
     take_picture("demo")
     click_button("start_steps", 0.4, driver.TASK_TOP)
     assert not driver.window().screen.is_animation_playing
-    forward = driver.find_button("show_step(step=1)", 0.76, round(driver.TASK_TOP * scale))
+    # The arrow is narrow, and the sidebar's width depends on the tests that ran before.
+    forward = driver.find_button("show_step(step=1)", (0.76, 0.8, 0.84), round(driver.TASK_TOP * scale))
     for number in range(1, 13):
         driver.click(forward)
         driver.redraw()
