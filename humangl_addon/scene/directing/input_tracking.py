@@ -43,7 +43,8 @@ class InputReading:
 
     def state(self, record: BakeRecord, missing_input: str = "") -> BakeState:
         results, absent = key_snapshots.results_of(self.root), self.ground.absent_near(record.searched_space)
-        return BakeState(self.inputs_for(record), record, missing_input, data(self.root).bake_count, results, absent)
+        inputs, bake_count = self.inputs_for(record), data(self.root).bake_count
+        return BakeState(inputs, record, missing_input, bake_count, results, absent, {inputs.switched_off})
 
     def stored_record(self) -> BakeRecord:
         return bake_record.stored_on(self.root) or BakeRecord.guessed(self.scene_set, self.root)
@@ -77,8 +78,9 @@ class Tracker:
         if has_grown and not is_undo and beat_baking.idles_too_briefly(reading.figure, reading.scene):
             self.bake(reading, in_undo_step)
             return True
-        known = next(filter(reading.matches_state, history.most_recent_first()), None)
+        known = self._known_state(reading, is_undo)
         if known is self.state and not is_undo:
+            known.seen_switched_off.add(reading.ground.switched_off)
             known.inputs = reading.inputs_for(known.record)
             return False
         # A new edit can also lead back to a known state. That motion is valid only if the same objects are ground.
@@ -109,6 +111,18 @@ class Tracker:
         self.history.add(reading.state(record, reading.missing_input(record) if skips_missing else missing_input))
         if not in_undo_step:
             self.history.copy_keys(figure)
+
+    def _known_state(self, reading: InputReading, is_undo: bool) -> BakeState | None:
+        """Returns the most recent state that matches the reading.
+
+        The bake that follows the return of a missing input may no longer use that input. Its state then also matches
+        when an undo takes the input away again, but that undo leads back to the state that was waiting.
+        """
+        matching = filter(reading.matches_state, self.history.most_recent_first())
+        known = next(matching, None)
+        if known and is_undo and reading.ground.switched_off not in known.seen_switched_off:
+            return known if known.missing_input else next((each for each in matching if each.missing_input), known)
+        return known
 
     @staticmethod
     def _current_state(reading: InputReading, record: BakeRecord) -> BakeState:

@@ -33,6 +33,8 @@ class BakeState:
     results: list[Any]
     # The session ids of the objects that were hidden or switched off, and so did not count as ground.
     absent: frozenset[int]
+    # Each group of switched-off objects with which the figure has been in this state.
+    seen_switched_off: set[frozenset[int]]
     # Each joint's keys. This stays empty for as long as Blender's undo steps hold those keys.
     keys: dict[str, JointKeys] = field(default_factory=dict)
     # The state was reached in the middle of a drag, so no undo step leads to it.
