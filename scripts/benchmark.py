@@ -2,7 +2,7 @@
 
 import sys
 
-from host import find, profile
+from host import detour_worker, find, profile
 
 # Each is a module in scripts/inside/benchmarks, and says whether it needs a window.
 BENCHMARKS = {
@@ -14,6 +14,7 @@ BENCHMARKS = {
     "duplicate": False,
     "bake": False,
     "direct": False,
+    "rooms": False,
     "bystander": False,
     "scaling": True,
     "mocap": False,
@@ -31,7 +32,7 @@ def main() -> int:
     if unknown := set(arguments.names) - BENCHMARKS.keys():
         parser.error(f"there is no benchmark called {unknown.pop()}")
     status = 0
-    with profile.installed(find.blender(arguments.blender)) as scratch:
+    with detour_worker.running(), profile.installed(find.blender(arguments.blender)) as scratch:
         scratch.add_tools()
         for name in arguments.names or BENCHMARKS:
             print(f"\n== {name}", flush=True)

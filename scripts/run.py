@@ -1,4 +1,4 @@
-"""Builds the zip, installs it in a scratch profile and opens Blender on a directed shot.
+"""Builds the zip, installs it in a scratch profile and opens Blender on a directed shot in a furnished room.
 
 With no display, it saves that scene and a render of it instead.
 """

@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from host import find, gltf, profile
+from host import detour_worker, find, gltf, profile
 from host.blender import PROJECT
 from host.profile import Profile
 
@@ -32,6 +32,7 @@ def main() -> int:
     blender = find.blender(arguments.blender)
     parts = [[arguments.only]] if arguments.only else PARTS
     with ExitStack() as stack:
+        stack.enter_context(detour_worker.running())
         # Each part has a profile of its own, and only the first prints as it goes.
         scratches = [stack.enter_context(profile.installed(blender)) for _ in parts]
         for scratch in scratches:

@@ -10,10 +10,12 @@ from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.locomotion.performer import Performer
 from humangl_addon.core.locomotion.stage import Stage
 from humangl_addon.core.locomotion.variation import Variation
-from humangl_addon.core.world.ground import Ground, RayHits
 from humangl_addon.core.world.marks import Mark
+from humangl_addon.core.world.world import Piece, RayHits, World
 
 BOX_POINTS = np.array([(x, y, z) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5) for z in np.linspace(-0.5, 0.5, 9)])
+BOX_FACES = np.array([(0, 1, 2, 3), (4, 5, 6, 7), (0, 1, 5, 4), (3, 2, 6, 7), (0, 3, 7, 4), (1, 2, 6, 5)])
+BOX_TRIANGLES = np.concatenate([BOX_FACES[:, :3], BOX_FACES[:, [0, 2, 3]]])
 
 
 def figure(body="ADULT", height=1.75):
@@ -31,23 +33,28 @@ def turning(angle):
 def mark_of(name, low, high, turn=0.0):
     xs, ys, zs = zip(low, high)
     corners = np.array([(x, ys[j], zs[k]) for x in xs for j, k in ((0, 0), (0, 1), (1, 1), (1, 0))]) @ turning(turn).T
-    return Mark(name, corners.mean(0)[None], corners)
+    return Mark(name, corners.mean(0)[None], corners, frozenset({name}))
 
 
-class Boxes(Ground):
+class Boxes(World):
     def __init__(self):
-        self.solids = []
+        self.solids, self.pieces = [], []
 
     def add(self, name, low, high, turn=0.0):
         """Turned about the origin."""
         normals = np.concatenate([np.eye(3), -np.eye(3)]) @ turning(turn).T
         self.solids.append((name, normals, np.concatenate([high, np.negative(low)])))
-        return mark_of(name, low, high, turn)
+        mark = mark_of(name, low, high, turn)
+        self.pieces.append(Piece(name, mark.corners.tobytes(), lambda _box: mark.corners[BOX_TRIANGLES]))
+        return mark
 
-    def cast(self, origins, directions, reach=np.inf):
+    def pieces_in(self, box):
+        return self.pieces
+
+    def raycast(self, origins, directions, reach=np.inf, only=frozenset()):
         directions = np.broadcast_to(directions, origins.shape)
         best, faces, names = np.full(len(origins), np.inf), np.zeros(origins.shape), np.full(len(origins), "", object)
-        for name, normals, offsets in self.solids:
+        for name, normals, offsets in (solid for solid in self.solids if not only or solid[0] in only):
             rates = np.where(np.abs(directions @ normals.T) < 1e-12, 1e-12, directions @ normals.T)
             times = (offsets - origins @ normals.T) / rates
             entries, leaves = np.where(rates < 0, times, -np.inf), np.where(rates > 0, times, np.inf).min(1)

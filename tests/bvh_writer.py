@@ -15,7 +15,7 @@ from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.locomotion.performer import Performer
 from humangl_addon.core.locomotion.stage import Stage
 from humangl_addon.core.math import rotations as rot
-from humangl_addon.core.world.ground import Ground
+from humangl_addon.core.world.world import World
 
 ACTOR = Skeleton.of_shape(ADULT, Shape(1.85, shoulder_width=0.9, arm_length=1.05, leg_length=1.04))
 Y_UP = rot.about(rot.X, -np.pi / 2)
@@ -81,7 +81,7 @@ class Family:
 def performance(motion, fps, seconds):
     """Our own gait on a body unlike any figure's, with the head and a hand turning."""
     times = np.arange(round(seconds * fps) + 1) / fps
-    clip = quick.bake(Stage(Performer(ACTOR), Ground(), fps), QuickMotion(motion), len(times)).clip
+    clip = quick.bake(Stage(Performer(ACTOR), World(), fps), QuickMotion(motion), len(times)).clip
     wave = np.sin(2 * np.pi * times / 1.5)
     rotations = {
         "head": rot.about(rot.Z, 0.6 * wave),

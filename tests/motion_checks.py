@@ -10,8 +10,8 @@ from humangl_addon.core.anim.skeleton import Skeleton
 from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.body.proportions import Shape
 from humangl_addon.core.world.marks import Mark
-from humangl_addon.scene.world.ground import SceneGround
 from humangl_addon.scene.world.ray_casting import Solids
+from humangl_addon.scene.world.scene_world import SceneWorld
 from humangl_addon.scene.world.scenery import is_scenery
 
 FOOT_PARTS = ("leftFoot", "leftToes", "rightFoot", "rightToes")
@@ -25,12 +25,12 @@ def at(*points):
 
 def solid(obj):
     corners = np.array([obj.matrix_world @ vertex.co for vertex in obj.data.vertices])
-    return Mark(obj.name, corners.mean(0)[None], corners[[0, 1, 3, 2, 4, 5, 7, 6]])
+    return Mark(obj.name, corners.mean(0)[None], corners[[0, 1, 3, 2, 4, 5, 7, 6]], frozenset({obj.name}))
 
 
 def performed(beats, body="MANNEQUIN", height=1.75, fps=24, seed=0, **sliders):
     skeleton = Skeleton.of_shape(BODIES[body], Shape(height, **sliders))
-    ground = SceneGround(Solids.shown(bpy.context, is_scenery), np.eye(4))
+    ground = SceneWorld(Solids.shown(bpy.context, is_scenery), np.eye(4))
     return skeleton, boxes.performed(skeleton, beats, ground, fps, seed)
 
 

@@ -21,7 +21,7 @@ from humangl_addon.core.math import rotations as rot
 from humangl_addon.core.math.channels import compose
 from humangl_addon.core.retarget.capture import Capture, Frames
 from humangl_addon.core.retarget.neutral_pose import rotation_from_axes
-from humangl_addon.core.world.ground import Ground
+from humangl_addon.core.world.world import World
 
 FPS = 24
 USUAL = ("collars", "toes", "fingers", "skin", "root", "rolls")
@@ -168,7 +168,7 @@ class Rig:
     def clip(self, motion="WALK", seconds=1.5):
         """A performance by the actor. `actor.joints(clip)` is the truth."""
         times = np.arange(round(seconds * FPS) + 1) / FPS
-        return quick.bake(Stage(Performer(self.actor), Ground(), FPS), QuickMotion(motion), len(times)).clip
+        return quick.bake(Stage(Performer(self.actor), World(), FPS), QuickMotion(motion), len(times)).clip
 
     def with_knees_back(self, degrees):
         clip = self.clip("IDLE", 1)

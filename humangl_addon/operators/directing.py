@@ -176,6 +176,12 @@ class RowOperator(FigureOperator):
     bl_options = {"UNDO"}
     list_name = "beats"
 
+    @classmethod
+    def obstacle(cls, context: Context) -> str | None:
+        root = figures.root_of(active := context.view_layer.objects.active)
+        is_empty = root and active.select_get() and not getattr(data(root), cls.list_name)
+        return super().obstacle(context) or (f"The figure has no {cls.list_name}" if is_empty else None)
+
     def edit(self, rows: Any, index: int) -> int:
         """Changes the list, and returns the index of the row to make active."""
         raise NotImplementedError

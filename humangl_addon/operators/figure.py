@@ -78,7 +78,7 @@ class HUMANGL_OT_add_figure(SceneOperator):
 
     def run(self, context: Context) -> None:
         if self.count > building.MAX_FIGURES:
-            raise HumanGLError(f"A crowd has at most {building.MAX_FIGURES:,} figures, not {self.count:,}")
+            raise HumanGLError(f"A group has at most {building.MAX_FIGURES:,} figures, not {self.count:,}")
         if not isfinite(self.height):
             raise HumanGLError("The height must be a number")
         body = BODIES[self.preset]

@@ -13,7 +13,7 @@ from ..core.pose import pull_setups
 from ..core.pose.pulling import Pull
 from ..scene.pose import supports
 from ..scene.pose.posing import Poser
-from ..scene.pose.supports import Surroundings, situation_of
+from ..scene.pose.supports import situation_of, surroundings_of
 from .base import FigureOperator
 from .pose import repose
 
@@ -54,6 +54,6 @@ class HUMANGL_OT_reach(FigureOperator):
         part = limb.last if limb else self.part
         if part not in skeleton.body.parts:
             raise HumanGLError(f'"{poser.figure.root.name}" has no part called "{self.part}"')
-        setup = pull_setups.for_reach(situation_of(poser, Surroundings(context, poser)), part, self.whole_body)
+        setup = pull_setups.for_reach(situation_of(poser, surroundings_of(context, poser)), part, self.whole_body)
         point = limb.tip if limb and not limb.has_end else np.zeros(3)
         return Pull(skeleton, poser.start, part, setup, poser.limited).reach(Target(part, place, point=point))

@@ -13,8 +13,9 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Object, Scene
 
 from ..core.math.arrays import Indices
+from ..core.world import nav_grid
 from . import figure_cache
-from .directing import auto_rebake, bake_inputs, bake_record, copied_joints
+from .directing import auto_rebake, bake_inputs, bake_record, copied_joints, moving_obstacles
 from .figure import applied_transforms, copied_boxes, versioning
 from .updates import Update
 from .world import scene_set, shape_cache
@@ -39,7 +40,16 @@ FORGET_FILE = (
     *FORGET_OBJECTS,
     *(
         module.forget
-        for module in (copied_boxes, copied_joints, applied_transforms, shape_cache, bake_inputs, bake_record)
+        for module in (
+            copied_boxes,
+            copied_joints,
+            applied_transforms,
+            shape_cache,
+            nav_grid,
+            bake_inputs,
+            bake_record,
+            moving_obstacles,
+        )
     ),
     auto_rebake.forget,
 )

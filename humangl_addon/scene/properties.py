@@ -235,6 +235,8 @@ class ObjectData(PropertyGroup):
     # The last attempt to bake stores where it looked in the scene, as JSON, and its error.
     bake_record: StringProperty(options=STORED)
     direction_error: StringProperty(options=STORED)
+    # If a beat found no way to its mark, this has the points up to where the way ends, as JSON.
+    dead_end: StringProperty(options=STORED)
     # This counts the bakes made inside undo steps, so that after an undo we know which bake has been restored.
     bake_count: IntProperty(options=STORED)
     # This seeds the small random differences in the figure's motion. The first bake sets it.

@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
+from ..core.actions.script import SEATING_KINDS
 from ..core.locomotion.gaits import GAIT_NAMES
 from ..scene import figure_cache
 from ..scene.directing import auto_rebake, beat_baking, beat_properties, beat_reading
@@ -17,15 +18,19 @@ LIST_ROWS = 5
 
 
 class HUMANGL_UL_beats(UIList):
-    """Draws a list of beats or of gestures. Each row shows its frame range, or its error."""
+    """Draws a list of beats or of gestures. Each row shows its frame range, or that it has failed."""
 
     def draw_item(  # type: ignore[override]
-        self, _context: Any, layout: Any, _data: Any, item: Any, _icon: Any, _owner: Any, _active_row: Any
+        self, _context: Any, layout: Any, stored: Any, item: Any, _icon: Any, _owner: Any, active_row: Any
     ) -> None:
         kind = item.bl_rna.properties["kind"].enum_items[item.kind]
-        layout.alert = bool(item.error)
         if item.error:
-            layout.label(text=f"{kind.name}: {item.error}", icon="ERROR", translate=False)
+            icon, title = layout.row(), layout.row()
+            # Red text cannot be read on the active row. The note below the list has the whole error.
+            icon.alert, icon.alignment = True, "LEFT"
+            title.alert = item != _active_row(getattr(stored, f"{self.list_id}s"), getattr(stored, active_row))
+            icon.label(icon="CANCEL")
+            title.label(text=f"{kind.name} {_subject_of(item)}", translate=False)
             return
         split = layout.split(factor=0.64)
         split.label(text=f"{kind.name} {_subject_of(item)}", icon=kind.icon, translate=False)
@@ -80,10 +85,10 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
         row = column.row(align=True)
         row.prop(beat, "kind", text="")
         row.prop(beat, "seconds", text="Sec" if beat.seconds else "Auto")
-        if beat.kind in GAIT_NAMES or (beat.kind == "SIT" and beat.target):
+        if beat.kind in GAIT_NAMES or (beat.kind in SEATING_KINDS and beat.target):
             row = column.row(align=True)
             row.prop(beat, "style", text="")
-            if beat.kind != "SIT":
+            if beat.kind in GAIT_NAMES:
                 row.prop(beat, "stop", toggle=True)
         if beat.kind == "CLIP" and not beat.target:
             column.prop(beat, "filepath", text="")

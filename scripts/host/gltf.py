@@ -1,13 +1,10 @@
 """Runs Khronos's glTF validator on the files that the tests exported, and plays their clips in three.js."""
 
-import shutil
 import subprocess
 from pathlib import Path
 
-from .blender import CACHE
+from . import node
 
-VALIDATOR = "gltf-validator@2.0.0-dev.3.10"
-THREE = "three@0.170.0"
 SCRIPT = """
 const validator = require("gltf-validator"), fs = require("fs"), path = require("path");
 for (const file of process.argv.slice(1)) {
@@ -51,18 +48,9 @@ for (const file of process.argv.slice(1)) {
 def validate(files: list[Path]) -> int:
     if not files:
         return 0
-    node, npm = shutil.which("node"), shutil.which("npm")
-    if not (node and npm):
+    if not (folder := node.install()):
         print("SKIPPED the glTF validator and three.js: they need Node.js and npm.")
         return 0
-    folder, measured = install(npm), [str(file) for file in files if file.with_suffix(".json").exists()]
-    commands = [node, "-e", SCRIPT, *map(str, files)], [node, "--input-type=module", "-e", PLAYER, *measured]
+    measured = [str(file) for file in files if file.with_suffix(".json").exists()]
+    commands = ["node", "-e", SCRIPT, *map(str, files)], ["node", "--input-type=module", "-e", PLAYER, *measured]
     return sum(subprocess.run(command, cwd=folder).returncode != 0 for command in commands)
-
-
-def install(npm: str) -> Path:
-    folder = CACHE / f"{VALIDATOR}+{THREE}"
-    if not all((folder / "node_modules" / name).is_dir() for name in ("gltf-validator", "three")):
-        folder.mkdir(parents=True, exist_ok=True)
-        subprocess.run([npm, "install", "--silent", "--prefix", str(folder), VALIDATOR, THREE], check=True)
-    return folder

@@ -1,40 +1,51 @@
-"""A directed shot: shown with the panel open, or saved and rendered."""
+"""A directed shot in a furnished room: shown with the panel open, or saved and rendered."""
+
+from math import pi
 
 import bpy
 from mathutils import Euler
 
-from . import stage
+from . import furniture, stage
 
-VIEW, LOOK_AT, DISTANCE = Euler((1.3, 0, 1.15)).to_quaternion(), (0, -2.1, 1.1), 8
-STEPS, RISE = 4, 0.16
+VIEW, LOOK_AT, DISTANCE = Euler((1.0, 0, 0.55)).to_quaternion(), (-0.2, 0.1, 0.5), 10.5
+
+
+def furnish() -> bpy.types.Object:
+    """Two walls are left out, so that the camera looks in. Returns the chair behind the table."""
+    stage.paint([stage.add_block("Floor", (-4.2, -2.6, -0.05), (3.2, 2.6, 0))], "Floor", (0.16, 0.17, 0.19))
+    walls = [((-3, 2.5, 0), (3.2, 2.6, 2.4)), ((-3.1, -2.6, 0), (-3, -1.9, 2.4)), ((-3.1, -1, 0), (-3, 2.6, 2.4))]
+    stage.paint(
+        [furniture.add_piece("Walls", (0, 0, 0), 0, [*walls, ((-3.1, -1.9, 2.05), (-3, -1, 2.4))])],
+        "Wall",
+        (0.45, 0.46, 0.5),
+    )
+    stage.paint([furniture.add_sofa((-2.5, 0.9, 0), pi / 2)], "Cloth", (0.1, 0.25, 0.4))
+    chair = furniture.add_chair((1.6, 1.5, 0), 0)
+    tables = [
+        furniture.add_table((1.6, 0.5, 0), 0, (1.5, 0.8)),
+        furniture.add_table((-1.1, 0.1, 0), 0, (0.6, 1.5), 0.38),
+    ]
+    stage.paint([chair, furniture.add_chair((1.6, -0.25, 0), pi), *tables], "Wood", (0.3, 0.15, 0.07))
+    return chair
 
 
 def build() -> int:
-    """A figure walks up some stairs, sits on a bench and waves. Returns a frame of the wave."""
+    """One Sit beat leads a figure through the door and across the room. Returns a frame of its walk."""
     stage.clear()
-    top = STEPS * RISE
-    floor = stage.add_block("Floor", (-1.8, -5, -0.05), (1.8, 0.8, 0))
-    stage.paint([floor], "Floor", (0.16, 0.17, 0.19))
-    stage.paint(stage.add_stairs(-1.6, STEPS, RISE, landing=2.1), "Stone", (0.45, 0.46, 0.5))
-    bench = stage.add_block("Bench", (-0.95, -4.3, top), (-0.5, -3.1, top + 0.45))
-    stage.paint([bench], "Bench", (0.1, 0.25, 0.4))
+    chair = furnish()
     stage.add_camera(VIEW, LOOK_AT, DISTANCE).hide_set(True)
     stage.add_light()
-    root = stage.add(preset="MANNEQUIN")
-    bpy.ops.humangl.add_mark(location=(0.1, -3.2, top))
-    bpy.ops.humangl.add_beat(kind="SIT", target=bench.name)
-    bpy.ops.humangl.add_beat(kind="WAIT", seconds=3)
-    wait = root.humangl.beats[-1]
-    bpy.ops.humangl.add_gesture(kind="WAVE", frame_start=wait.frame_start, frame_end=wait.frame_end - 6)
-    bpy.ops.humangl.perform()
+    root = stage.add((-3.8, -1.45, 0), preset="MANNEQUIN")
+    root.rotation_euler.z = pi / 2
+    bpy.ops.humangl.add_beat(kind="SIT", target=chair.name)
     root.humangl.active_beat = 0
     bpy.context.window_manager.humangl.task = "MOTION"
     for area in (area for screen in bpy.data.screens for area in screen.areas if area.type == "VIEW_3D"):
         space = area.spaces.active
         space.show_region_ui, space.overlay.show_relationship_lines = True, False
-        space.region_3d.view_rotation, space.region_3d.view_location = VIEW, (0, -1.6, 1)
+        space.region_3d.view_rotation, space.region_3d.view_location = VIEW, LOOK_AT
         space.region_3d.view_distance = DISTANCE
-    return (wait.frame_start + wait.frame_end) // 2
+    return int(root.humangl.beats[0].frame_end) // 3
 
 
 def open_tab() -> float | None:
@@ -50,10 +61,10 @@ def open_tab() -> float | None:
 
 
 def main(arguments: list[str]) -> int:
-    waving = build()
+    walking = build()
     if arguments:
         scene, picture = arguments
-        bpy.context.scene.frame_set(waving)
+        bpy.context.scene.frame_set(walking)
         stage.render(picture, 960, 600)
         bpy.context.scene.frame_set(1)
         bpy.ops.wm.save_as_mainfile(filepath=scene)

@@ -7,6 +7,7 @@ import bpy
 from mathutils import Euler, Quaternion, Vector
 
 THREE_QUARTERS = Euler((radians(80), 0, radians(25))).to_quaternion()
+BLOCK_FACES = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 TREAD = 0.3
 
 
@@ -44,9 +45,8 @@ def bend(root: bpy.types.Object, **degrees: tuple[float, float, float]) -> None:
 
 def add_block(name: str, low: tuple[float, float, float], high: tuple[float, float, float]) -> bpy.types.Object:
     mesh = bpy.data.meshes.new(name)
-    faces = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
     centre = (Vector(low) + Vector(high)) / 2
-    mesh.from_pydata([Vector(corner) - centre for corner in product(*zip(low, high))], [], faces)
+    mesh.from_pydata([Vector(corner) - centre for corner in product(*zip(low, high))], [], BLOCK_FACES)
     block = bpy.data.objects.new(name, mesh)
     block.location = centre
     bpy.context.scene.collection.objects.link(block)

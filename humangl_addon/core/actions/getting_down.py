@@ -66,10 +66,12 @@ def _require_room(stage: Stage, spot: Spot, way: Sequence[Pose]) -> None:
     parts = [part.name for part in skeleton.body.table if part.is_required]
     places = np.concatenate([joint[:, :3, 3] for joint in skeleton.joints(Pose.stacked(way), parts).values()])
     floor = spot.point(places * (1, 1, 0))
-    is_uneven = np.abs(stage.ground.heights(floor, leg) - floor[:, 2]) > MAX_UNEVENNESS * leg
+    is_uneven = np.abs(stage.world.heights(floor, leg) - floor[:, 2]) > MAX_UNEVENNESS * leg
     ray_origin = spot.point(OBSTACLE_RAY_HEIGHT * leg * rot.Z)
-    hits = stage.ground.cast(np.tile(ray_origin, (len(floor), 1)), floor - spot.place, 1.0)
-    names = [name for name in hits.names if name] + stage.ground.cast(floor[is_uneven] + leg / 2 * rot.Z, -rot.Z).names
+    hits = stage.world.raycast(np.tile(ray_origin, (len(floor), 1)), floor - spot.place, 1.0)
+    names = [name for name in hits.names if name] + stage.world.raycast(
+        floor[is_uneven] + leg / 2 * rot.Z, -rot.Z
+    ).names
     if np.isfinite(hits.distances).any() or is_uneven.any():
         cause = f'"{names[0]}" is in the way' if names[0] else "the ground drops away"
         raise HumanGLError(f"There is no room to get down on the floor here: {cause}. Lead the figure to a free place")

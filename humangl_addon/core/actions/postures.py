@@ -50,11 +50,16 @@ class HeldPosture:
                 pose = arm.placed(pose, arm.position(self.pose), performer.skeleton.orientation(self.pose, arm.last))
             return pose.clamped([*moving, *(bone for arm in ARMS for bone in arm.bones)])
 
-        return Segment(seconds, at)
+        return Segment(seconds, at, arms_give_way=self.seat is not None and (self.fidgets or isinstance(self, Lying)))
 
     def rising(self) -> list[Segment]:
         *first, last = (segment.reversed() for segment in reversed(self.way_down))
         return [*first, replace(last, settling_share=(self.under or self).rising_overlap)]
+
+
+@dataclass(frozen=True)
+class Lying(HeldPosture):
+    """A figure that lies on a bed or a sofa. `under` is the posture in which it sat on the edge."""
 
 
 def resting(stage: Stage, state: MotionState, seconds: float) -> Segment:
@@ -64,7 +69,7 @@ def resting(stage: Stage, state: MotionState, seconds: float) -> Segment:
 def get_up(state: MotionState) -> tuple[list[Segment], MotionState]:
     if state.posture is None:
         return [], state
-    return state.posture.rising(), MotionState(state.feet, beside=state.posture.seat)
+    return state.posture.rising(), MotionState(state.feet)
 
 
 def standing_pose(stage: Stage, state: MotionState) -> Pose:

@@ -15,8 +15,8 @@ from ..locomotion.idle import IDLE_PERIOD
 from ..locomotion.performer import GRAVITY, Performer
 from ..locomotion.stage import Stage
 from ..math import rotations as rot
-from ..world.ground import Ground, ObstacleFreeGround
 from ..world.track import Track
+from ..world.world import ObstacleFreeWorld, World
 from . import quick_plans
 from .layers import joining, stack
 from .quick_plans import QuickMotion, Span
@@ -59,8 +59,8 @@ def bake(
     `before` has the last two frames of any earlier keys, which end `skipped` frames before the first frame here.
     """
     leg_length, warnings = stage.performer.leg_length, []
-    stage.ground.choose_floor(leg_length)
-    stage = replace(stage, ground=ObstacleFreeGround(stage.ground))
+    stage.world.choose_floor(leg_length)
+    stage = replace(stage, world=ObstacleFreeWorld(stage.world))
     entry, start = joining.Entry.after(stage, before) if before else None, 0.0
     if curve:
         start = curve.nearest(entry.hips) if entry else -QUEUE_GAP * leg_length * queue_place
@@ -96,7 +96,7 @@ def bake(
 
 def natural_loop(skeleton: Skeleton, motion: QuickMotion, fps: float) -> QuickResult:
     """Returns one cycle on the spot, whose natural length is rounded to whole frames."""
-    stage = Stage(Performer(skeleton), Ground(), fps)
+    stage = Stage(Performer(skeleton), World(), fps)
     if motion.name in GAIT_NAMES:
         period = 2 * gait_for(stage, motion.gait_choice).step_time
     else:

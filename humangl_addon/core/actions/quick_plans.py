@@ -31,8 +31,8 @@ from ..locomotion.trips import (
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Seconds
 from ..math.headings import forwards
-from ..world.ground import LevelGround
 from ..world.track import Track
+from ..world.world import LevelWorld
 from .layers import joining
 
 # This much extra motion is planned before the first frame and after the last.
@@ -95,7 +95,7 @@ def plan(
     """
     state = _first_state(stage, motion, span, entry)
     if motion.in_place:
-        stage = replace(stage, ground=LevelGround(float(state.place[2])))
+        stage = replace(stage, world=LevelWorld(float(state.place[2])))
         state = replace(stage.standing_at(state.place, state.heading), stride=state.stride)
     if state.stride:
         state = replace(state, stride=replace(state.stride, phase=state.stride.phase + phase_offset))
@@ -116,7 +116,7 @@ def _first_state(stage: Stage, motion: QuickMotion, span: Span, entry: joining.E
     if entry:
         return entry.state(stage, _manner(motion))
     place, heading = (span.curve or Track.straight(np.zeros(3), 0)).at(np.array(span.start))
-    level = stage.ground.heights(place, stage.performer.leg_length)
+    level = stage.world.heights(place, stage.performer.leg_length)
     return stage.standing_at(place + level * rot.Z, float(heading))
 
 

@@ -6,17 +6,23 @@ from functools import partial
 import numpy as np
 
 from ..anim.pose import Pose
+from ..body.humanoid import HIPS
 from ..errors import HumanGLError
 from ..locomotion.gait_fitting import GaitChoice
 from ..locomotion.segments import MotionState, Segment, total_seconds
 from ..locomotion.stage import Stage
 from ..locomotion.trips import come_to_rest
 from ..math import rotations as rot
+from ..math.arrays import ModelVectors
+from ..world.dead_ends import NoWay
 from . import timing
-from .beats import hold_pose, jump, play_clip, sit, stand, travel, turn, wait
+from .beats import hold_pose, jump, lie, play_clip, sit, stand, travel, turn, wait
 from .layers import gesture_layer, joining, stack
-from .postures import resting
+from .postures import HeldPosture, resting
 from .script import Beat, BeatError, Gesture, Performance, PlannedBeats
+
+# A figure whose root is in the air starts on a mesh that is at most this far below it.
+MAX_START_DROP = 3  # figure heights
 
 # A planner gets its own beat and all the later ones, so that it can see what comes next.
 Planner = Callable[[Stage, MotionState, Sequence[Beat]], PlannedBeats]
@@ -28,6 +34,7 @@ PLANNERS: dict[str, Planner] = {
     "TURN": turn.plan,
     "STAND": stand.plan,
     "SIT": sit.plan,
+    "LIE": lie.plan,
     "JUMP": jump.plan,
     "POSE": hold_pose.plan,
     "CLIP": play_clip.plan,
@@ -47,7 +54,7 @@ def direct(
     frame of the beats and gestures, and returns how many frames of idling follow.
     """
     fps, leg_length = stage.fps, stage.performer.leg_length
-    stage.ground.choose_floor(leg_length)
+    stage.world.choose_floor(leg_length, MAX_START_DROP * stage.performer.agent.headroom)
     if lead_in and not beats:
         return Performance(gesture_layer.apply(stage, lead_in.frames(slice(1, None)), gestures), [], [])
     entry = joining.Entry.after(stage, lead_in.frames(slice(2))) if lead_in else None
@@ -55,13 +62,14 @@ def direct(
     if entry:
         state = entry.state(stage, GaitChoice())
     else:
-        state = stage.standing_at(stage.ground.heights(np.zeros(3), leg_length) * rot.Z, 0.0)
+        state = stage.standing_at(stage.world.heights(stage.world.floor * rot.Z, leg_length) * rot.Z, 0.0)
     footprints = list(state.feet)
     if state.stride and not travel.flows_from_stride(stage, state, beats[0]):
         stopping, state = come_to_rest(stage, state)
         timeline += timing.on_whole_frames(stopping, fps)
 
     frame, spans = round(total_seconds(timeline) * fps), list[tuple[int, int]]()
+    warnings, places = dict[int, str](), dict[int, ModelVectors]()
     while len(spans) < len(beats):
         try:
             timing.require_duration(frame / fps + travel.min_seconds(stage, state, beats[len(spans)]), fps)
@@ -77,11 +85,15 @@ def direct(
                 timeline += segments
                 spans.append((frame, frame := last))
         except HumanGLError as error:
-            raise BeatError(len(spans), str(error)) from None
+            raise BeatError(len(spans), str(error), error.way if isinstance(error, NoWay) else None) from None
+        if planned.warning:
+            warnings[len(spans) - 1] = planned.warning
+        if isinstance(state.posture, HeldPosture) and state.posture.seat:
+            places[len(spans) - 1] = stage.performer.skeleton.joint(state.posture.pose, HIPS)[:3, 3]
 
     last = max([frame, *(gesture.last for gesture in gestures)])
     last = min(last + idle_frames(last), timing.MAX_FRAMES)
     timeline.append(resting(stage, state, max(last - frame, 1) / fps))
     footprints += [each for segment in timeline for each in segment.footprints]
     clip = stack.render(stage, timeline, np.arange(max(last, 1) + 1) / fps, entry, gestures, starts_still=True).clip
-    return Performance(clip, spans, footprints)
+    return Performance(clip, spans, footprints, warnings, places)

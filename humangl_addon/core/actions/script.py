@@ -1,6 +1,6 @@
 """The inputs and the result of directing: beats, gestures and the performance. All are in the figure's model space."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ..anim.pose import Pose
 from ..body.body import Region
@@ -9,8 +9,11 @@ from ..locomotion.segments import MotionState, Segment
 from ..locomotion.styles import NORMAL, Style
 from ..math.arrays import ModelVectors
 from ..pose.stored_poses import StoredPose
-from ..world.ground import Footprint
 from ..world.marks import Mark
+from ..world.world import Footprint
+
+# These beats go to their mark and get onto it.
+SEATING_KINDS = ("SIT", "LIE")
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Clip:
 
 @dataclass(frozen=True)
 class Beat:
-    # WALK, RUN, WAIT, TURN, SIT, STAND, JUMP, POSE or CLIP.
+    # WALK, RUN, WAIT, TURN, SIT, LIE, STAND, JUMP, POSE or CLIP.
     kind: str
     mark: Mark | None = None
     # At zero, the beat takes its natural time.
@@ -56,14 +59,16 @@ class PlannedBeats:
     # Each beat has a list of segments, at their natural speed or already close to the beat's given time.
     segments: list[list[Segment]]
     end_state: MotionState
+    # The last of these beats has a problem that does not stop it.
+    warning: str = ""
 
 
 class BeatError(HumanGLError):
-    """A beat that cannot be done."""
+    """A beat that cannot be done. If it found no way, `way` has the points of the floor up to where that ends."""
 
-    def __init__(self, index: int, cause: str) -> None:
+    def __init__(self, index: int, cause: str, way: ModelVectors | None = None) -> None:
         super().__init__(cause)
-        self.index = index
+        self.index, self.way = index, way
 
 
 @dataclass(frozen=True)
@@ -72,3 +77,6 @@ class Performance:
     # The first and the last frame of each beat, from 0. One beat's last is the next one's first.
     spans: list[tuple[int, int]]
     footprints: list[Footprint]
+    # Both have the indexes of beats as their keys. A place is where the hips end on a seat or a bed.
+    warnings: dict[int, str] = field(default_factory=dict)
+    places: dict[int, ModelVectors] = field(default_factory=dict)

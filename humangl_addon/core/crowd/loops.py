@@ -22,7 +22,7 @@ from ..locomotion.performer import Performer
 from ..locomotion.stage import Stage
 from ..math import cube
 from ..math.arrays import ModelVectors
-from ..world.ground import Ground
+from ..world.world import World
 from .cornering import Sways, sways
 
 PRESET = "ADULT"
@@ -74,12 +74,12 @@ def loop_of(look: Look, motion: str, fps: float) -> Loop:
     """
     skeleton = Skeleton.of_shape(BODY, look.shape)
     if motion not in GAIT_NAMES:
-        stage = Stage(Performer(skeleton), Ground(), IDLE_POSES / IDLE_PERIOD)
+        stage = Stage(Performer(skeleton), World(), IDLE_POSES / IDLE_PERIOD)
         clip = quick.bake(stage, QuickMotion(motion, True, look.speed), IDLE_POSES).clip
         return Loop(look, clip, IDLE_PERIOD * fps / look.speed, 0.0)
     walk = QuickMotion(motion, speed=look.speed)
     clip = quick.natural_loop(skeleton, walk, fps).clip
-    gait = gait_for(Stage(Performer(skeleton), Ground(), fps), walk.gait_choice)
+    gait = gait_for(Stage(Performer(skeleton), World(), fps), walk.gait_choice)
     return Loop(look, clip, clip.frame_count, 2 * gait.step_length)
 
 

@@ -16,12 +16,12 @@ from ..math import rotations as rot
 from ..math.arrays import Angles, Mask, ModelVectors, Scalars
 from ..math.headings import forwards, heading_of, leftwards
 from ..world.track import Track
+from ..world.walkable import MAX_SLOPE
 from .neighbours import close_pairs
 
 # A lane's points are this far apart, unless that would give more than the maximum number of steps.
 AREA_STEP = 0.5  # metres
 MAX_AREA_STEPS = 4000
-MAX_WALKABLE_SLOPE = 0.8  # rise over run
 # A lane stops just inside its area, so that its ends have ground under them.
 LANE_LENGTH_FRACTION = 0.9999  # fraction of the area's length
 # The search for an area's heading uses at most this many vertices, and tries this many headings in each pass.
@@ -133,7 +133,7 @@ class Area:
             aside = (number - (count - 1) / 2) * (self.width - across) / max(count - 1, 1)
             amplitude = MEANDER_AMPLITUDE * min((self.width / 2 - across / 2 - abs(aside)) / MEANDER_ACROSS, 1)
             points = self._at(ahead, aside + amplitude * np.sin(ahead / MEANDER_ALONG + aside / MEANDER_ACROSS + phase))
-            is_gentle = np.abs(np.diff(points[:, 2])) <= MAX_WALKABLE_SLOPE * self.length / steps
+            is_gentle = np.abs(np.diff(points[:, 2])) <= np.tan(MAX_SLOPE) * self.length / steps
             is_open = np.append(is_gentle, True) & np.append(True, is_gentle)
             direction = slice(None, None, int(random.choice((1, -1))))
             yield from _open_lanes(points[direction], is_open[direction], along)

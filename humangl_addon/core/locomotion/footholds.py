@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..math.arrays import Scalars, Table
-from ..world.ground import MAX_STEP_RISE
+from ..world.walkable import MAX_STEP
 from .course import Course
 from .performer import Performer
 from .stage import Stage
@@ -77,7 +77,7 @@ def footholds(
         efforts = spans * cell_counts[1] + climb_efforts
         candidates = best_costs[::-1, origins.clip(0)] + (efforts / ideal_efforts - 1) ** 2
         candidates += STEEP_COST * np.maximum(rises / performer.leg_length - COMFORTABLE_RISE, 0)
-        is_too_high = rises > MAX_STEP_RISE * performer.leg_length
+        is_too_high = rises > MAX_STEP * performer.leg_length
         candidates = np.where(origins < 0, np.inf, candidates + IMPOSSIBLE_COST * is_too_high)
         best_costs[:, ends] = candidates.min(-1) + costs[:, ends]
         previous_cells[:, ends] = ends - spans[candidates.argmin(-1)]

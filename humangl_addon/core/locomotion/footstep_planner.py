@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import floor
+from itertools import pairwise
+from math import ceil, floor
 
 import numpy as np
 
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors, Scalars
-from ..math.headings import heading_of
-from ..world.ground import Footprint
+from ..math.headings import heading_of, leftwards
 from ..world.track import Track
+from ..world.world import Footprint
 from .course import Course
 from .footholds import END_STEP_LENGTH, footholds
 from .gait_fitting import GaitChoice, estimated_gait, gait_for
@@ -36,6 +37,8 @@ SLIGHT_TURN = np.radians(10)
 HEADING_TOLERANCE = 1e-3  # radians
 # The first step may go this far sideways.
 MAX_SIDE_STEP = 0.2  # leg lengths
+# Each of several steps sideways is at most this long.
+SIDE_STEP_LENGTH = 0.32  # leg lengths
 # A figure that is this close to its goal has already arrived.
 ARRIVAL_DISTANCE = 0.01  # leg lengths
 # The lengths of the leap and of the three braking steps after it.
@@ -61,10 +64,26 @@ class Ending:
 
 def turn_on_the_spot(stage: Stage, state: MotionState, heading: float) -> Trip:
     goal = state.heading + float(rot.wrap(heading - state.heading))
-    if not (steps := _turning_steps([state.heading] * 2, goal, 0.0)):
+    return _steps_on_the_spot(stage, state, _turning_steps([state.heading] * 2, goal, 0.0))
+
+
+def side_steps(stage: Stage, state: MotionState, corners: Sequence[ModelVectors]) -> Trip:
+    """Moves a standing figure through these points without turning. One foot steps out, and the other follows it."""
+    leg_length, steps = stage.performer.leg_length, list[Step]()
+    leading = int((corners[-1] - state.place) @ leftwards(state.heading) < 0)
+    for start, end in pairwise([state.place, *corners]):
+        count = ceil(rot.length((end - start)[:2]) / (SIDE_STEP_LENGTH * leg_length))
+        for place in np.linspace(start, end, count + 1)[1:]:
+            offset = (place - state.place) * (1, 1, 0)
+            steps += [Step(side, 0.0, state.heading, offset=offset) for side in (leading, 1 - leading)]
+    return _steps_on_the_spot(stage, state, steps)
+
+
+def _steps_on_the_spot(stage: Stage, state: MotionState, steps: list[Step]) -> Trip:
+    if not steps:
         return Trip(Segment(0.0, lambda times: stage.standing(state, len(times))), state)
     walk = gait_for(stage, GaitChoice())
-    course = Course(Track.straight(state.place, heading), [walk], np.zeros(1), stage.performer.leg_length)
+    course = Course(Track.straight(state.place, steps[-1].heading), [walk], np.zeros(1), stage.performer.leg_length)
     return trip_of(Strides(stage, course, None, walk, state, steps))
 
 

@@ -9,8 +9,8 @@ from ..ik import leg_ik
 from ..ik.leg_ik import Plan
 from ..math import rotations as rot
 from ..math.arrays import Scalars
-from ..world.ground import Ground
 from ..world.track import Track
+from ..world.world import World
 from .course import Course
 from .gaits import BENDING_FOOT_GAITS, STIFF_FOOT_GAITS, Gait, styled
 from .performer import Performer
@@ -77,7 +77,7 @@ def estimated_gait(performer: Performer, choice: GaitChoice) -> Gait:
 
 def steady_cycle(performer: Performer, gait: Gait, phases: Scalars) -> Plan:
     """Returns one cycle from the middle of a straight walk towards −Y on a level floor."""
-    stage, count = Stage(performer, Ground(), 1.0, Variation()), 2 * UNSTEADY_STEPS + 2
+    stage, count = Stage(performer, World(), 1.0, Variation()), 2 * UNSTEADY_STEPS + 2
     steps = [Step(number % 2, (number + 1) * gait.step_length, 0.0, gait.width) for number in range(count)]
     course = Course(Track.straight(np.zeros(3), 0), [gait], np.array([steps[-1].distance]), performer.leg_length)
     walk = estimated_gait(performer, GaitChoice())

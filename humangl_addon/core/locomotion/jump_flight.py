@@ -16,8 +16,8 @@ from ..ik.leg_ik import Foot, Plan
 from ..math import rotations as rot
 from ..math.arrays import Scalars, Seconds, Signal
 from ..math.easing import arch, ease, spline
-from ..world.ground import Ground
 from ..world.track import Track
+from ..world.world import World
 from .performer import GRAVITY, Performer
 from .segments import MotionState, Segment
 from .stage import AT_EASE, RELAXED_SINK, Stage, planted
@@ -222,7 +222,7 @@ def _flight_end_heights(performer: Performer, lead: float, size: float) -> list[
     """Returns the hips' rise at take-off and at touch-down, where the legs are almost straight."""
     zeros = np.zeros(2)
     pose = performer.pose(np.outer((-lead, lead), rot.Y), zeros, 0, zeros, hips=(LEAN[2], 0, 0))
-    stand = Stage(performer, Ground(), 1.0).standing_at(np.zeros(3), 0)
+    stand = Stage(performer, World(), 1.0).standing_at(np.zeros(3), 0)
     left, right = (
         replace(planted(foot, 2), pitch=size * np.array([TOE_OFF_PITCH, TOUCH_DOWN_PITCH])) for foot in stand.feet
     )

@@ -56,5 +56,5 @@ def _obstacle(stage: Stage, flight: Plan) -> str | None:
         outermost = {int((leg.corners @ (x, y, -3)).argmax()) for x in (-1, 1) for y in (-3, 3)}
         paths += [skeleton.joint(pose, leg.limb.lower)[:, :3, 3], *(soles[:, point] for point in outermost)]
     points = np.array(paths) + GROUND_MARGIN * stage.performer.leg_length * rot.Z
-    casts = stage.ground.cast(points[:, :-1].reshape(-1, 3), np.diff(points, axis=1).reshape(-1, 3), 1.0)
+    casts = stage.world.raycast(points[:, :-1].reshape(-1, 3), np.diff(points, axis=1).reshape(-1, 3), 1.0)
     return next((casts.names[ray] for ray in np.flatnonzero(np.isfinite(casts.distances))), None)

@@ -15,11 +15,15 @@ from ..ik.leg_ik import Leg, legs_of
 from ..math import rotations as rot
 from ..math.arrays import Angles, ArrayLike, ModelVectors, Signal
 from ..math.headings import leftwards
+from ..world.body_hulls import BodyHulls
+from ..world.walkable import Agent
 
 GRAVITY = 9.81  # m/s²
 # The length from hip to ankle of a figure 1.75 m tall. The gaits' numbers are given for this length.
 STANDARD_LEG_LENGTH = 0.859  # metres
 TOE_OUT = np.radians(5)
+# Relaxed arms hang this much wider than they do in the rest pose.
+ARM_SPREAD = 0.04  # leg lengths
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +50,19 @@ class Performer:
     @cached_property
     def leg_length(self) -> float:
         return min(leg.length for leg in self.legs)
+
+    @cached_property
+    def hulls(self) -> BodyHulls:
+        return BodyHulls(self.skeleton)
+
+    @cached_property
+    def agent(self) -> Agent:
+        parts = [*humanoid.UPPER_ARMS, *humanoid.UPPER_LEGS]
+        joints = self.skeleton.joints(self.skeleton.rest(), parts)
+        widest = max(
+            np.abs(self.hulls.of_part(part) @ joint[0, :3] + joint[0, 3]).max() for part, joint in joints.items()
+        )
+        return Agent.of_body(abs(self.skeleton.height()), self.leg_length, float(widest) + ARM_SPREAD * self.leg_length)
 
     @property
     def upright(self) -> float:

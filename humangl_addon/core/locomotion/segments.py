@@ -10,8 +10,8 @@ from ..anim.pose import Pose
 from ..ik.leg_ik import Plan
 from ..math.arrays import ModelVectors, Seconds
 from ..math.easing import spline
-from ..world.ground import Footprint
 from ..world.marks import Mark
+from ..world.world import Footprint
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Segment:
     settling_share: float = 0.0
     # The figure is still moving at the end, so the next segment is inertialized from it.
     is_cut_short: bool = False
+    # The arms of a plan always move out of the way of the set. The arms of finished poses do so only with this.
+    arms_give_way: bool = False
 
     def eased(self, first_speed: float = 0.0, last_speed: float = 0.0) -> "Segment":
         """Retimes the segment to start and end at these shares of its speed, so that no joint moves abruptly."""
@@ -85,8 +87,6 @@ class MotionState:
     # For a figure in stride, these are where it would stand.
     feet: tuple[Footprint, Footprint]
     posture: Posture | None = None
-    # The figure has just got up from this seat, and must walk around it.
-    beside: Mark | None = None
     stride: InStride | None = None
 
     @property

@@ -1,6 +1,7 @@
-"""The stage holds what every planner needs: the body, its ground and the frame rate. It also makes standing poses."""
+"""The stage holds what every planner needs: the body, its world and the frame rate. It also makes standing poses."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from ..body.humanoid import HANDS, HIPS, LOWER_ARMS, NECK, SPINE, UPPER_ARMS
 from ..ik.leg_ik import Foot, Plan
 from ..math.arrays import Angles, ArrayLike, ModelVectors
 from ..math.headings import leftwards
-from ..world.ground import Footprint, Ground
+from ..world.path_finding import PathFinder
+from ..world.world import Footprint, World
 from .performer import Performer
 from .segments import MotionState
 from .variation import Variation
@@ -32,9 +34,13 @@ AT_EASE: dict[str, Degrees] = {
 @dataclass(frozen=True)
 class Stage:
     performer: Performer
-    ground: Ground
+    world: World
     fps: float
     variation: Variation = field(default_factory=Variation)
+
+    @cached_property
+    def paths(self) -> PathFinder:
+        return PathFinder(self.world, self.performer.agent)
 
     def foot_places(self, side: int, centres: ModelVectors, headings: Angles, widths: ArrayLike) -> ModelVectors:
         """Returns where one foot goes, beside these points on the path of the body's middle."""
@@ -44,7 +50,7 @@ class Stage:
     def footprints(self, side: int, centres: ModelVectors, headings: Angles, widths: ArrayLike) -> list[Footprint]:
         """Returns one foot's footprints beside these centres, which must be within a step's height of the ground."""
         places, toe_out = self.foot_places(side, centres, headings, widths), self.performer.stance(side, widths)[1]
-        return self.ground.footprints(self.performer.legs[side], side, places, headings + toe_out)
+        return self.world.footprints(self.performer.legs[side], side, places, headings + toe_out)
 
     def standing_at(self, place: ModelVectors, heading: float) -> MotionState:
         left, right = (self.footprints(side, place[None], np.array([heading]), STANCE_WIDTH)[0] for side in (0, 1))

@@ -12,7 +12,7 @@ from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Scalars, Seconds, Signal
 from ..math.easing import arch, ease, monotone_spline
 from ..math.headings import leftwards
-from ..world.ground import Footprint
+from ..world.world import Footprint
 from . import gait_pose
 from .course import Course
 from .footsteps import Footsteps

@@ -8,7 +8,8 @@ from ..ik.leg_ik import Leg
 from ..math import rotations as rot
 from ..math.arrays import ArrayLike, Indices, Scalars, Table
 from ..math.headings import forwards
-from ..world.ground import MAX_SLOPE, Ground
+from ..world.walkable import MAX_SLOPE
+from ..world.world import World
 from .footsteps import Footsteps
 from .stage import Stage
 from .terrain import MIN_EDGE_HEIGHT, TERRAIN_SPACING, Terrain
@@ -22,7 +23,7 @@ RISER_LOOKAHEAD = 0.3  # leg lengths
 # The share of that distance which is higher ground, times this gain, gives `Footsteps.under_riser`.
 RISER_GAIN = 1.5
 # A foot that turns further in one swing passes over ground that the terrain does not cover.
-MAX_SURVEYED_TURN = np.radians(25)
+MAX_SURVEYED_TURN = np.radians(8)
 # The clearance is checked at these times.
 SWING_SAMPLES = np.linspace(0.06, 0.94, 45)  # shares of the swing
 
@@ -39,7 +40,7 @@ def with_swing_clearance(stage: Stage, footsteps: Footsteps, distances: Scalars,
             )
         for row in leaving[is_own_swing & (is_turning | is_swivelling)]:
             if np.ptp(footsteps.places[max(row - 1, 0) : row + 4, 2]) > MIN_EDGE_HEIGHT * leg.length:
-                footsteps = _clear_turning_swing(stage.ground, leg, footsteps, np.array([row]))
+                footsteps = _clear_turning_swing(stage.world, leg, footsteps, np.array([row]))
     # On stairs a foot comes down flat.
     return replace(footsteps, strikes=footsteps.strikes & ~footsteps.crosses_edge)
 
@@ -68,20 +69,23 @@ def _clear_along_track(
     return _with_clearances(leg, footsteps, rows, ground.max(-1) - height - allowance)
 
 
-def _clear_turning_swing(ground: Ground, leg: Leg, footsteps: Footsteps, row: Indices) -> Footsteps:
+def _clear_turning_swing(world: World, leg: Leg, footsteps: Footsteps, row: Indices) -> Footsteps:
     """Raises the swing of a turning foot. It leaves the terrain's strip, so new rays are cast under its path."""
     (left, heel, _), (right, toe, _) = leg.corners.max(0), leg.corners.min(0)
-    sole = np.array([(x, y, 0) for x in (left, right) for y in np.linspace(heel, toe, 4)])
+    sole = np.array([(x, y, 0) for x in (left, right) for y in np.linspace(heel, toe, 6)])
     shares = np.linspace(0, 1, 25)
     places, headings = footsteps.between(row, shares)
     turned = rot.rotate(rot.about(rot.Z, headings)[:, None], sole)
     tilted = rot.rotate(rot.blend(footsteps.tilts[row], footsteps.tilts[row + 2], shares)[:, None], turned)
-    highest = (ground.heights(places[:, None] + tilted * (1, 1, 0), leg.length) - tilted[..., 2]).max(-1)
+    highest = (world.heights(places[:, None] + tilted * (1, 1, 0), leg.length) - tilted[..., 2]).max(-1)
     # The ground has an edge where its height changes by more than the steepest slope can explain.
     sole_travel = rot.length(np.diff(turned + places[:, None], axis=0)[..., :2]).max(-1)
     rises = np.abs(np.diff(highest)) - np.tan(MAX_SLOPE) * sole_travel
-    if rises.max() > MIN_EDGE_HEIGHT * leg.length / 2 and not footsteps.crosses_edge[row]:
-        under_riser = highest.max() > highest[0] + MIN_EDGE_HEIGHT * leg.length
+    if rises.max() > MIN_EDGE_HEIGHT * leg.length / 2:
+        is_near = (rot.length(places - places[0]) < RISER_LOOKAHEAD * leg.length / 2) | ~footsteps.crosses_edge[row]
+        under_riser = max(
+            highest[is_near].max() > highest[0] + MIN_EDGE_HEIGHT * leg.length, *footsteps.under_riser[row]
+        )
         footsteps = _with_rows(footsteps, row, crosses_edge=True, under_riser=under_riser)
     covered, height = footsteps.swing_progress(row[:, None], SWING_SAMPLES)
     under = np.interp(covered, shares, highest)

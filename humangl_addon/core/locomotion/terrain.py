@@ -10,8 +10,9 @@ from ..errors import HumanGLError
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Scalars, Table
 from ..math.headings import leftwards
-from ..world.ground import MAX_STEP_RISE, ObstacleFreeGround
 from ..world.track import Track
+from ..world.walkable import MAX_STEP
+from ..world.world import ObstacleFreeWorld
 from .gaits import NARROWEST_WIDTH
 from .performer import TOE_OUT
 from .stage import STANCE_WIDTH, Stage
@@ -28,18 +29,18 @@ MIN_EDGE_HEIGHT = 0.022  # leg lengths
 MAX_BATCH_RISE = 0.05  # leg lengths
 BATCH_SIZE = 24  # rays
 # Rays look for walls at these heights above the ground, and this far to each side of the track.
-WALL_HEIGHTS = np.array([MAX_STEP_RISE + 0.02, 1.5])  # leg lengths
+WALL_HEIGHTS = np.array([MAX_STEP + 0.02, 1.2, 1.5, 1.8])  # leg lengths
 BODY_HALF_WIDTH = 0.18  # leg lengths
-# This close to either end of the track, the figure may squeeze past things, as it must to reach a chair at a table.
-SQUEEZE_DISTANCE = 0.9  # leg lengths
+# An upward ray looks for a table top or a beam, up to this height.
+CEILING_HEIGHT = 0.97  # share of the headroom
 
 
 class Blocked(HumanGLError):
-    """An obstacle or a drop blocks the track. `name` is the object, and `distance` is where along the track."""
+    """An obstacle or a drop blocks the track. `distance` is where along the track."""
 
-    def __init__(self, message: str, name: str, distance: float) -> None:
+    def __init__(self, message: str, distance: float) -> None:
         super().__init__(message)
-        self.name, self.distance = name, distance
+        self.distance = distance
 
 
 @dataclass(frozen=True)
@@ -75,13 +76,13 @@ def survey(stage: Stage, track: Track, length: float, level: float, leap_span: S
     `level` is the ground's height at the start. `behind` extends the terrain backwards. `leap_span` holds the distances
     of a leap's take-off and landing, or is empty. The ground between those two may have a gap.
     """
-    ground, leg = stage.ground, stage.performer.leg_length
+    world, leg = stage.world, stage.performer.leg_length
     coarse = np.linspace(0, length, max(ceil(length / (COARSE_SPACING * leg)), 1) + 1)
     coarse = coarse[np.searchsorted(leap_span, coarse) != 1]
     levels = ground_levels_along(stage, track.at(coarse)[0], coarse, level)
     if behind:
         back = -np.arange(0, behind + COARSE_SPACING * leg, COARSE_SPACING * leg)
-        earlier = ground_levels_along(replace(stage, ground=ObstacleFreeGround(ground)), track.at(back)[0], back, level)
+        earlier = free_levels_along(stage, track.at(back)[0], level)
         coarse, levels = np.concatenate([back[:0:-1], coarse]), np.concatenate([earlier[:0:-1], levels])
     # Each foot is sampled along both sides of a strip that covers every stance width, from a run's to a stand's.
     side_offsets = []
@@ -93,8 +94,8 @@ def survey(stage: Stage, track: Track, length: float, level: float, leap_span: S
     def heights_at(distances: Scalars) -> Table:
         points, headings = track.at(distances)
         points[:, 2] = np.interp(distances, coarse, levels)
-        found = ground.heights(points[:, None] + np.outer(side_offsets, np.ones(3)) * leftwards(headings)[:, None], leg)
-        return np.asarray(np.maximum(found, points[:, 2:] - 2 * MAX_STEP_RISE * leg))
+        found = world.heights(points[:, None] + np.outer(side_offsets, np.ones(3)) * leftwards(headings)[:, None], leg)
+        return np.asarray(np.maximum(found, points[:, 2:] - 2 * MAX_STEP * leg))
 
     beyond = COARSE_SPACING * leg * np.arange(1, 4)
     distances = np.concatenate([coarse[0] - beyond[::-1], coarse, length + beyond])
@@ -119,22 +120,21 @@ def survey(stage: Stage, track: Track, length: float, level: float, leap_span: S
 
 def ground_levels_along(stage: Stage, points: ModelVectors, distances: Scalars, level: float) -> Scalars:
     """Returns the ground's height at each point, starting from `level`. Raises `Blocked` at a drop or a wall."""
-    ground, leg, levels = stage.ground, stage.performer.leg_length, [level]
+    world, leg, levels = stage.world, stage.performer.leg_length, [level]
     while len(levels) < len(points):
         ahead = points[len(levels) : len(levels) + BATCH_SIZE] * (1, 1, 0) + levels[-1] * rot.Z
-        found = ground.heights(ahead, leg)
+        found = world.heights(ahead, leg)
         # The rays beyond a change of level started at the wrong height, so the next batch casts them again.
         (changes,) = np.nonzero(np.abs(found - levels[-1]) > MAX_BATCH_RISE * leg)
         count, last = changes[0] + 1 if len(changes) else len(found), levels[-1]
-        if found[count - 1] < last - MAX_STEP_RISE * leg:
+        if found[count - 1] < last - MAX_STEP * leg:
             levels += [*found[: count - 1]]
             _require_no_wall(stage, points, distances, levels)
             above_last_point = points[len(levels) - 1] * (1, 1, 0) + (levels[-1] + 0.01) * rot.Z
-            edge = ground.cast(above_last_point[None], -rot.Z).names[0]
+            edge = world.raycast(above_last_point[None], -rot.Z).names[0]
             where = f'at the edge of "{edge}"' if edge else "in the floor"
             raise Blocked(
-                f"There is a drop in the way, {where}: add a mark that leads around it",
-                edge,
+                f"There is a drop in the way, {where}: lead the figure around it",
                 float(distances[len(levels) - 1]),
             )
         levels += [*found[:count]]
@@ -142,12 +142,18 @@ def ground_levels_along(stage: Stage, points: ModelVectors, distances: Scalars, 
     return np.array(levels)
 
 
+def free_levels_along(stage: Stage, points: ModelVectors, level: float) -> Scalars:
+    """Returns the ground's height at each point, starting from `level`. Walls and drops are ignored."""
+    free = replace(stage, world=ObstacleFreeWorld(stage.world))
+    return ground_levels_along(free, points, np.zeros(len(points)), level)
+
+
 def _require_no_wall(stage: Stage, points: ModelVectors, distances: Scalars, levels: Sequence[float]) -> None:
     """Raises `Blocked` if a ray along the path hits something.
 
-    Away from the ends of the path, rays are also cast beside the body, and up through it to find a table top.
+    Rays are also cast beside the body, and up through it.
     """
-    if not stage.ground.has_obstacles:
+    if not stage.world.has_obstacles:
         return
     leg, count = stage.performer.leg_length, len(levels)
     ground_points = points[:count] * (1, 1, 0) + np.outer(levels, rot.Z)
@@ -155,10 +161,11 @@ def _require_no_wall(stage: Stage, points: ModelVectors, distances: Scalars, lev
     ahead = np.diff(raised, axis=0)
     beside = BODY_HALF_WIDTH * leg * rot.unit(rot.cross(rot.Z, ahead[:, :1]))
     origins = np.concatenate([raised[:-1], raised[:-1, :1] + beside, raised[:-1, :1] - beside, raised[:-1, :1]], 1)
-    rays = np.concatenate([ahead, ahead[:, :1], ahead[:, :1], np.diff(raised[:-1], axis=1)], 1)
-    is_in_the_open = np.minimum(distances, distances[-1] - distances)[: count - 1] > SQUEEZE_DISTANCE * leg
-    rows, columns = np.nonzero(is_in_the_open[:, None] | (np.arange(rays.shape[1]) < len(WALL_HEIGHTS)))
-    casts = stage.ground.cast(origins[rows, columns], rays[rows, columns], 1.0)
+    upwards = np.broadcast_to(
+        (CEILING_HEIGHT * stage.performer.agent.headroom - WALL_HEIGHTS[0] * leg) * rot.Z, beside.shape
+    )
+    rays = np.concatenate([ahead, ahead[:, :1], ahead[:, :1], upwards], 1)
+    casts = stage.world.raycast(origins.reshape(-1, 3), rays.reshape(-1, 3), 1.0)
     for ray in np.flatnonzero(np.isfinite(casts.distances))[:1]:
-        name = casts.names[ray]
-        raise Blocked(f'"{name}" is in the way: move it, or add a mark beside it', name, float(distances[rows[ray]]))
+        name, distance = casts.names[ray], float(distances[ray // rays.shape[1]])
+        raise Blocked(f'"{name}" is in the way: move it, or lead the figure around it', distance)

@@ -10,8 +10,8 @@ import numpy as np
 from ..ik.leg_ik import Foot
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors
-from ..world.ground import ObstacleFreeGround
 from ..world.track import Track
+from ..world.world import ObstacleFreeWorld
 from .course import BLEND_REACH, Course
 from .footstep_planner import Ending, plan_trip, survey_for
 from .gait_fitting import PHASES, GaitChoice, estimated_gait, gait_for, steady_cycle
@@ -55,7 +55,7 @@ def come_to_rest(stage: Stage, state: MotionState) -> tuple[list[Segment], Motio
     if state.stride is None:
         return [], state
     stage, gait = (
-        replace(stage, ground=ObstacleFreeGround(stage.ground)),
+        replace(stage, world=ObstacleFreeWorld(stage.world)),
         gait_in_stride(stage, state.stride, GaitChoice()),
     )
     until_landing = 1 - 2 * state.stride.phase % 1

@@ -1,6 +1,8 @@
 """A mark is an object that a figure goes to, faces or sits on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+
+import numpy as np
 
 from ..math.arrays import ModelVectors
 
@@ -14,3 +16,7 @@ class Mark:
     corners: ModelVectors | None = None
     # The names of the mesh objects that the mark is made of.
     pieces: frozenset[str] = frozenset()
+    # The object's −Y axis points this way.
+    heading: float = 0.0
+    # (places, 3): the hips of other figures that sit or lie somewhere in the scene.
+    taken: ModelVectors = field(default_factory=lambda: np.zeros((0, 3)))

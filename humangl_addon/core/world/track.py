@@ -75,6 +75,21 @@ class Track:
         points, headings = self.at(distances)
         return Track(length - distances, points, headings + np.pi)
 
+    def displaced(self, distances: Scalars, offsets: ModelVectors, rounding: float) -> "Track":
+        """Moves an open track by the offsets at these distances, smoothed over `rounding`. Its ends must not move.
+
+        The new track has a sample for each sample of this one.
+        """
+        margin = int(np.clip(rounding / np.median(np.diff(self.distances)), 1, len(self.distances) // 4))
+
+        def smooth(values: Signal, reach: int) -> Signal:
+            return _smoothed(np.pad(values, reach, "reflect", reflect_type="odd"), reach)
+
+        shifts = _interpolate(self.distances, distances, offsets)
+        points = self.points + np.stack([smooth(column, margin) for column in shifts.T], axis=-1)
+        old, new = (heading_of(np.gradient(each, axis=0)) for each in (self.points, points))
+        return Track(_distances(points), points, self.headings + smooth(rot.wrap(new - old), 3 * margin))
+
     def facing_near(self, heading: float) -> "Track":
         """Adds whole turns so that the track starts near `heading`. Otherwise the figure's keys would spin back."""
         own = self.at(np.zeros(()))[1]

@@ -1,20 +1,17 @@
 """Reads a mesh or a curve as a place for a crowd."""
 
-from math import hypot, nan
-from typing import Any
-
 import numpy as np
 from bpy.types import Context, Object
-from mathutils.bvhtree import BVHTree
 
-from ...core.crowd.places import MAX_WALKABLE_SLOPE, Area, Road
+from ...core.crowd.places import Area, Road
 from ...core.errors import HumanGLError
+from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelVectors, Scalars
+from ...core.world.walkable import MAX_SLOPE
 from ..world import curve_lines
-
-DOWN = (0, 0, -1)
-# Ground whose unit normal has a lower Z than this is too steep to stand on.
-MIN_NORMAL_Z = 1 / hypot(1, MAX_WALKABLE_SLOPE)
+from ..world.ray_casting import Solids
+from ..world.scene_set import SceneSet
+from ..world.scene_world import SceneWorld
 
 
 def place_of(context: Context, obj: Object, from_world: Matrices, width: float) -> Area | Road:
@@ -30,24 +27,22 @@ def place_of(context: Context, obj: Object, from_world: Matrices, width: float) 
         return Road(line @ matrix[:3, :3].T + matrix[:3, 3], is_closed, width)
     if obj.type != "MESH":
         raise HumanGLError(f'"{obj.name}" is neither a mesh nor a curve: choose another object')
-    mesh: Any = obj.evaluated_get(context.evaluated_depsgraph_get()).data
-    if not len(mesh.polygons):
+    context.evaluated_depsgraph_get()
+    # The user has chosen this mesh, so it counts even if it is hidden or displayed as wire.
+    world = SceneWorld(Solids(SceneSet(context), obj.__eq__, with_wires=True), np.linalg.inv(from_world))
+    meshes = [
+        pair for solid in world.solids.of_objects([obj]) for pair in zip(solid.geometries, from_world @ solid.matrices)
+    ]
+    if not meshes:
         raise HumanGLError(f'"{obj.name}" has no faces to stand on: choose another mesh')
-    vertices, triangles = (
-        np.empty((len(mesh.vertices), 3), np.float32),
-        np.empty((len(mesh.loop_triangles), 3), np.int32),
+    vertices = np.concatenate(
+        [geometry.vertices @ to_model[:3, :3].T + to_model[:3, 3] for geometry, to_model in meshes]
     )
-    mesh.vertices.foreach_get("co", vertices.ravel())
-    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    placed = vertices @ matrix[:3, :3].T + matrix[:3, 3]
-    tree: Any = BVHTree.FromPolygons(placed.tolist(), triangles.tolist(), all_triangles=True)
-    above = float(placed[:, 2].max()) + 1
+    above = float(vertices[:, 2].max()) + 1
 
     def heights(points: ModelVectors) -> Scalars:
         """Returns the height of the mesh's top at each point, or NaN where it is missing or too steep."""
-        hits: Any = (tree.ray_cast((x, y, above), DOWN) for x, y in points[:, :2].tolist())
-        return np.array(
-            [at[2] if at is not None and abs(normal[2]) > MIN_NORMAL_Z else nan for at, normal, _, _ in hits]
-        )
+        hits = world.raycast(points * (1, 1, 0) + above * rot.Z, -rot.Z, only=frozenset({obj.name}))
+        return np.where(hits.normals[:, 2] > np.cos(MAX_SLOPE), above - hits.distances, np.nan)
 
-    return Area.around(placed, heights)
+    return Area.around(vertices, heights)

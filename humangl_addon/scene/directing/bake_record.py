@@ -14,9 +14,9 @@ from ...core.world.boxes import Boxes
 from ..animation import timeline
 from ..figure.figures import data
 from ..transforms import world_matrix
-from ..world.ground import CELL_SIZE, MAX_BOXES, SceneGround
 from ..world.ray_casting import FAR
 from ..world.scene_set import SceneSet
+from ..world.scene_world import CELL_SIZE, MAX_BOXES, SceneWorld
 from ..world.scenery import is_scenery
 from . import trail
 
@@ -42,13 +42,11 @@ class BakeRecord:
     libraries: list[str]
 
     @classmethod
-    def of_bake(cls, scene: Scene, ground: SceneGround) -> "BakeRecord":
-        blocks = (block for obj in ground.touched for block in datablocks_in(obj))
-        _uid_by_name.update((obj.name, obj.session_uid) for obj in ground.touched)
+    def of_bake(cls, scene: Scene, world: SceneWorld) -> "BakeRecord":
+        blocks = (block for obj in world.touched for block in datablocks_in(obj))
+        _uid_by_name.update((obj.name, obj.session_uid) for obj in world.touched)
         libraries = sorted({block.library.name for block in blocks if block.library})
-        return cls(
-            ground.searched_space().round(4), timing_of(scene), sorted(o.name for o in ground.touched), libraries
-        )
+        return cls(world.searched_space().round(4), timing_of(scene), sorted(o.name for o in world.touched), libraries)
 
     @classmethod
     def guessed(cls, scene_set: SceneSet, root: Object) -> "BakeRecord":

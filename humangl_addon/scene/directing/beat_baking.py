@@ -16,10 +16,10 @@ from ...core.locomotion.variation import Variation
 from ..animation import actions, timeline
 from ..figure import figures
 from ..figure.figures import Figure, data
-from ..figure.motion_seeds import UNSET, MotionSeeds
+from ..figure.motion_seeds import UNSET
 from ..keying import beat_strips
 from ..pose import bake_checks
-from . import crowd_animation, trail
+from . import crowd_animation, moving_obstacles, taken_places, trail
 from .bake_record import BakeRecord
 from .beat_reading import BeatReader
 from .figure_ground import FigureGround
@@ -81,18 +81,18 @@ def perform(ground: FigureGround, figure: Figure, last_record: BakeRecord, in_un
         if in_undo_step:
             beat_strips.prepare(figure)
         reader = BeatReader(ground, poser)
-        _bake(reader, ground.scene_set.motion_seeds)
-        record = BakeRecord.of_bake(reader.context.scene, reader.ground)
+        _bake(reader, ground)
+        record = BakeRecord.of_bake(reader.context.scene, reader.world)
     except HumanGLError as error:
         data(root).direction_error = str(error)
         # The last good motion stays, so the record keeps the objects and the libraries that it depends on.
-        record = replace(last_record, searched_space=reader.ground.searched_space()) if reader else last_record
+        record = replace(last_record, searched_space=reader.world.searched_space()) if reader else last_record
     record.store(root)
     return record
 
 
 def clear_errors(root: Object) -> None:
-    data(root).direction_error = ""
+    data(root).direction_error = data(root).dead_end = ""
     for row in rows_of(root):
         row.error = ""
 
@@ -104,14 +104,14 @@ def clear(chosen: Sequence[Figure]) -> None:
         _clear_root(figure.root)
 
 
-def _bake(reader: BeatReader, seeds: MotionSeeds) -> None:
-    poser, scene = reader.poser, reader.context.scene
+def _bake(reader: BeatReader, ground: FigureGround) -> None:
+    poser, scene, seeds = reader.poser, reader.context.scene, ground.scene_set.motion_seeds
     stored = data(poser.figure.root)
     beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
     gestures = [_read(reader.gesture, row, f"Gesture {number}") for number, row in enumerate(stored.gestures, 1)]
     fps, first = timeline.frame_rate(scene), stored.start_frame
     earlier, lead_in = crowd_animation.split_at(poser, first, fps) if stored.crowd_part else (None, None)
-    stage = Stage(Performer(poser.skeleton), reader.ground, fps, Variation(seeds.seed_of(poser.figure.root)))
+    stage = Stage(Performer(poser.skeleton), reader.world, fps, Variation(seeds.seed_of(poser.figure.root)))
 
     def idle_frames(last: int) -> int:
         return int(_idle_end(poser.figure, scene, first + last) - first - last)
@@ -119,13 +119,22 @@ def _bake(reader: BeatReader, seeds: MotionSeeds) -> None:
     try:
         performance = direct(stage, beats, gestures, lead_in, idle_frames)
     except BeatError as error:
+        if error.way is not None:
+            trail.store_dead_end(poser, error.way)
         raise _record_row_error(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
     clip = Pose.joined([earlier, performance.clip]) if earlier else performance.clip
     keyed_from = first - (earlier.frame_count if earlier else 0)
     beat_strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), keyed_from)
     for row, (start, end) in zip(stored.beats, performance.spans):
         row.frame_start, row.frame_end = first + start, first + end
+    for number, warning in performance.warnings.items():
+        stored.beats[number].warning = warning
     trail.store(poser, performance)
+    taken_places.store(poser, performance)
+    taken_places.warn_of_shared_places(ground.scene_set, poser.figure.root)
+    moving_obstacles.warn_of_hits(
+        ground, stage.performer, performance.clip, reader.to_root, reader.world.searched_space()
+    )
     seeds.store()
     _extend_scene(scene, last_frame(poser.figure.root))
 
@@ -169,7 +178,7 @@ def _remove_performance(figure: Figure, in_undo_step: bool) -> None:
 
 
 def _clear_root(root: Object) -> None:
-    for name in (*DIRECTING_PROPERTIES, "performed", "bake_record", "direction_error"):
+    for name in (*DIRECTING_PROPERTIES, "performed", "bake_record", "direction_error", "dead_end"):
         data(root).property_unset(name)
 
 

@@ -8,6 +8,7 @@ from bpy.types import Context, Object, PropertyGroup
 
 from ...core.locomotion.styles import STYLES
 from ...core.pose.library import LIBRARY
+from ..figure import figures
 from ..pose import saved_poses
 from .auto_rebake import after_property_edit
 
@@ -18,6 +19,7 @@ BEATS = [
     ("WAIT", "Wait", "Stay in place, standing or seated", "PAUSE", 2),
     ("TURN", "Turn", "Turn to face something, or make a half turn", "FILE_REFRESH", 3),
     ("SIT", "Sit", "Go to an object and sit on it, or sit on the floor", "TRIA_DOWN_BAR", 4),
+    ("LIE", "Lie", "Go to a bed or a sofa and lie down on it, or lie on the floor", "TRIA_LEFT_BAR", 9),
     ("STAND", "Stand", "Get up", "TRIA_UP_BAR", 5),
     ("JUMP", "Jump", "Jump from a stand, or leap out of a run", "SPHERECURVE", 6),
     ("POSE", "Pose", "Take a pose and hold it", "ARMATURE_DATA", 7),
@@ -64,7 +66,11 @@ def _after_new_target(row: Any, context: Context) -> None:
 
 
 def _may_be_target(row: Any, obj: Object) -> bool:
-    return obj.type == "ARMATURE" if row.kind == "CLIP" else obj != row.id_data
+    if row.kind == "CLIP":
+        return obj.type == "ARMATURE"
+    # A gesture may aim at a part of its own figure. A beat cannot go there.
+    is_own_part = isinstance(row, BeatRow) and figures.role(obj) and row.id_data in figures.ancestors(obj)
+    return obj != row.id_data and not is_own_part
 
 
 class Row:
@@ -96,6 +102,8 @@ class BeatRow(Row, PropertyGroup):
     )
     frame_start: IntProperty(name="Start", description="The beat's first frame in the last bake", options={"HIDDEN"})
     frame_end: IntProperty(name="End", description="The beat's last frame in the last bake", options={"HIDDEN"})
+    # A beat that ends on a seat stores where the hips are, in the seat's own space, as JSON.
+    seat_place: StringProperty(options={"HIDDEN"})
 
 
 class GestureRow(Row, PropertyGroup):

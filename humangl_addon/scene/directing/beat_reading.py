@@ -1,16 +1,18 @@
 """Reads a figure's beats and gestures from the scene, and converts them to the figure's model space."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
-from ...core.actions.script import Beat, Clip, Gesture
+from ...core.actions.script import SEATING_KINDS, Beat, Clip, Gesture
 from ...core.body.body import Region
 from ...core.errors import HumanGLError
 from ...core.locomotion.styles import STYLES
 from ...core.math.arrays import Matrices, ModelVectors
+from ...core.math.headings import heading_of
 from ...core.pose.stored_poses import StoredPose
 from ...core.retarget.retarget_to_figure import fit
 from ...core.world import boxes
@@ -21,13 +23,13 @@ from ..pose import bake_checks, saved_poses
 from ..pose.posing import Poser
 from ..transforms import needs_evaluation, world_matrix
 from ..world import curve_lines, moving_objects
-from ..world.ground import SceneGround
-from . import clips
+from ..world.scene_world import SceneWorld
+from . import clips, taken_places
 from .figure_ground import FigureGround
 from .targets import target_of
 
 # These kinds can have a target.
-BEATS_WITH_TARGET = ("WALK", "RUN", "TURN", "SIT", "JUMP", "CLIP")
+BEATS_WITH_TARGET = ("WALK", "RUN", "TURN", "SIT", "LIE", "JUMP", "CLIP")
 GESTURES_WITH_TARGET = ("WAVE", "POINT", "LOOK", "REACH")
 # These gestures must have a target.
 AIMED_GESTURES = ("POINT", "LOOK", "REACH")
@@ -43,9 +45,9 @@ class BeatReader:
         self.first: int = data(self.root).start_frame
         self._scene_set, self._movers = ground.scene_set, ground.movers
         # This matrix converts from model space to the root's space.
-        self._to_root = np.linalg.pinv(np.array(world_matrix(self.root))) @ poser.to_world
-        self._to_world = ground.root_matrix @ self._to_root
-        self.ground = SceneGround(ground.solids, self._to_world)
+        self.to_root = np.linalg.pinv(np.array(world_matrix(self.root))) @ poser.to_world
+        self._to_world = ground.root_matrix @ self.to_root
+        self.world = SceneWorld(ground.solids, self._to_world)
 
     def beat(self, row: Any) -> Beat:
         if not np.isfinite(row.seconds):
@@ -54,7 +56,7 @@ class BeatReader:
         if row.kind != "CLIP":
             return Beat(
                 row.kind,
-                self._mark(target) if target else None,
+                self._mark_of(row, target) if target else None,
                 row.seconds,
                 _pose_of(row),
                 None,
@@ -80,6 +82,12 @@ class BeatReader:
         region = Region[row.region] if row.region in ("LEFT_ARM", "RIGHT_ARM") else None
         return Gesture(row.kind, frames[0] - self.first, frames[-1] - self.first, places, _pose_of(row), region)
 
+    def _mark_of(self, row: Any, target: Object) -> Mark:
+        mark = self._mark(target)
+        if row.kind not in SEATING_KINDS:
+            return mark
+        return replace(mark, taken=self.poser.from_world(taken_places.of_others(self._scene_set, self.root)))
+
     def _mark(self, obj: Object) -> Mark:
         (matrix,) = self._model_matrices(obj, [self.first])
 
@@ -89,15 +97,15 @@ class BeatReader:
         if obj.type == "CURVE":
             points, is_closed = curve_lines.polyline_of(obj)
             return Mark(obj.name, placed(np.concatenate([points, points[:1]]) if is_closed else points))
-        solids = self.ground.solids.of_objects([obj, *self._scene_set.descendants_of(obj)])
+        solids = self.world.solids.of_objects([obj, *self._scene_set.descendants_of(obj)])
         if not solids:
-            return Mark(obj.name, placed([(0, 0, 0)]))
+            return Mark(obj.name, placed([(0, 0, 0)]), heading=float(heading_of(-matrix[:3, 1])))
         # A chair is often the children of an Empty, or an instance. Its bounds are in its own space.
         to_local = np.linalg.pinv(self._to_world @ matrix)
         pieces = [boxes.transformed(solid.exact_bounds, to_local @ solid.matrices) for solid in solids]
         low, high = boxes.hull(np.concatenate(pieces))
-        self.ground.note_searched(np.concatenate([solid.world_bounds for solid in solids]))
         corners, names = np.where(BOUND_BOX_ORDER, high, low), frozenset(solid.obj.name for solid in solids)
+        self.world.note_searched(boxes.around(placed(corners))[None])
         return Mark(obj.name, placed([(0, 0, 0)]), placed(corners), names)
 
     def _model_matrices(self, obj: Object, frames: Sequence[int]) -> Matrices:
@@ -107,7 +115,7 @@ class BeatReader:
             matrices = np.tile(matrix, (len(frames), 1, 1))
         else:
             roots, worlds = timeline.played_matrices(self.context, [self.root, obj], frames).swapaxes(0, 1)
-            matrices = np.linalg.pinv(roots @ self._to_root) @ worlds
+            matrices = np.linalg.pinv(roots @ self.to_root) @ worlds
         if not np.isfinite(matrices).all():
             raise HumanGLError(f'The transform of "{obj.name}" is not finite: check its location, rotation and scale')
         return matrices

@@ -14,7 +14,7 @@ from ...core.retarget.capture import Capture
 from ..animation import timeline
 from ..pose import bake_checks
 from ..retarget import capture_to_figure
-from . import bake_inputs
+from .signatures import placement_digest
 
 MAX_CACHED_CLIPS = 32
 
@@ -39,7 +39,7 @@ def from_file(context: Context, filepath: str) -> CaptureClip:
 
 
 def from_armature(context: Context, armature: Object) -> CaptureClip:
-    source = armature.session_uid, bake_inputs.target_digest(armature)
+    source = armature.session_uid, placement_digest(armature)
     return _clip(context, source, lambda: (capture_to_figure.record(context, armature, lambda _share: None), []))
 
 

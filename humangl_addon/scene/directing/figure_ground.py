@@ -20,12 +20,12 @@ class FigureGround:
     """A moving object does not count as ground, unless it carries the figure."""
 
     def __init__(self, scene_set: SceneSet, root: Object, first_frame: int) -> None:
-        self.scene_set, self._root, self._frame = scene_set, root, first_frame
+        self.scene_set, self.root, self.frame = scene_set, root, first_frame
         self.movers = moving_objects.movers_of(root)
 
     @property
     def root_matrix(self) -> WorldMatrices:
-        return self._carried[self._root] if self.movers else np.array(world_matrix(self._root))
+        return self._carried[self.root] if self.movers else np.array(world_matrix(self.root))
 
     @cached_property
     def solids(self) -> Solids:
@@ -35,8 +35,7 @@ class FigureGround:
     @cached_property
     def watched_solids(self) -> Solids:
         """The same objects and also hidden ones, so that hiding an object does not look like an edit."""
-        is_evaluated = self.scene_set.visibility.is_evaluated
-        return self._solids_where(lambda obj: is_evaluated(obj) or self._renders_or_shows(obj))
+        return self._solids_where(self.is_watched)
 
     @cached_property
     def switched_off(self) -> frozenset[int]:
@@ -49,15 +48,22 @@ class FigureGround:
         watched = (solid.obj for solid in self.watched_solids.near(region))
         return self.switched_off | {obj.session_uid for obj in watched if not self._renders_or_shows(obj)}
 
+    def is_watched(self, obj: Object) -> bool:
+        return self.scene_set.visibility.is_evaluated(obj) or self._renders_or_shows(obj)
+
+    def carries_along(self, obj: Object) -> bool:
+        """Returns whether the object is still, or moves only with the figure's root."""
+        return moving_objects.movers_of(obj) <= self.movers
+
     def _renders_or_shows(self, obj: Object) -> bool:
-        return self.scene_set.visibility.renders_or_shows(obj, self._frame)
+        return self.scene_set.visibility.renders_or_shows(obj, self.frame)
 
     def _solids_where(self, is_present: Callable[[Object], bool]) -> Solids:
         def counts(obj: Object) -> bool:
-            return is_scenery(obj) and is_present(obj) and moving_objects.movers_of(obj) <= self.movers
+            return is_scenery(obj) and is_present(obj) and self.carries_along(obj)
 
-        carried = {obj: matrix for obj, matrix in self._carried.items() if obj != self._root}
-        return Solids(self.scene_set, counts, self._frame, carried)
+        carried = {obj: matrix for obj, matrix in self._carried.items() if obj != self.root}
+        return Solids(self.scene_set, counts, self.frame, carried)
 
     @cached_property
     def _carried(self) -> dict[Object, WorldMatrices]:
@@ -65,5 +71,5 @@ class FigureGround:
         if not self.movers:
             return {}
         scenery = filter(is_scenery, self.scene_set.objects)
-        carried = [self._root, *(obj for obj in scenery if set() < moving_objects.movers_of(obj) <= self.movers)]
-        return dict(zip(carried, timeline.played_matrices(self.scene_set.context, carried, [self._frame])[0]))
+        carried = [self.root, *(obj for obj in scenery if set() < moving_objects.movers_of(obj) <= self.movers)]
+        return dict(zip(carried, timeline.played_matrices(self.scene_set.context, carried, [self.frame])[0]))

@@ -12,8 +12,8 @@ from ..animation import actions, keyframes
 from ..figure.figures import Figure, data
 from ..keying import beat_strips
 
-ROOT_FIELDS = ("trail", "performed", "bake_record", "direction_error", "motion_seed")
-ROW_FIELDS = {"beats": ("error", "warning", "frame_start", "frame_end"), "gestures": ("error", "warning")}
+ROOT_FIELDS = ("trail", "dead_end", "performed", "bake_record", "direction_error", "motion_seed")
+ROW_FIELDS = {"beats": ("error", "warning", "frame_start", "frame_end", "seat_place"), "gestures": ("error", "warning")}
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldVectors
-from ...core.world.ground import MAX_SLOPE
+from ...core.world.walkable import MAX_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..world.scene_set import SceneSet
@@ -33,7 +33,7 @@ def floor_point_on_ray(context: Context, poser: Poser, eye: WorldVectors, sight:
     step = poser.from_world(eye + sight) - start
     root = poser.figure.root
     ground = FigureGround(SceneSet(context), root, data(root).start_frame)
-    hits = BeatReader(ground, poser).ground.cast(start[None], step)
+    hits = BeatReader(ground, poser).world.raycast(start[None], step)
     distance = float(hits.distances[0])
     if np.isfinite(distance):
         if abs(hits.normals[0, 2]) < np.cos(MAX_SLOPE):

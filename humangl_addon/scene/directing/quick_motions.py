@@ -19,8 +19,8 @@ from ..figure.figures import Figure, data
 from ..keying import beat_strips, keyed_motion, shared_actions
 from ..pose.bake_checks import BakeOutcome, covered_beat_warnings, poser_for_keying, require_frame_budget
 from ..world.curve_lines import polyline_of
-from ..world.ground import SceneGround
 from ..world.scene_set import SceneSet
+from ..world.scene_world import SceneWorld
 from .figure_ground import FigureGround
 
 
@@ -40,8 +40,8 @@ def animate(
     scene_set = SceneSet(context)
     for number, poser in enumerate(posers):
         root, anchor = poser.figure.root, keyed_motion.earlier_keys_of(poser, frames.start, fps)
-        ground = SceneGround(FigureGround(scene_set, root, frames.start).solids, poser.to_world)
-        stage = Stage(Performer(poser.skeleton), ground, fps, Variation(scene_set.motion_seeds.seed_of(root)))
+        world = SceneWorld(FigureGround(scene_set, root, frames.start).solids, poser.to_world)
+        stage = Stage(Performer(poser.skeleton), world, fps, Variation(scene_set.motion_seeds.seed_of(root)))
         rounding = ROUNDING * stage.performer.leg_length
         track = Track.along(poser.from_world(line[0]), line[1], rounding, TRACK_SAMPLES) if line else None
         # Figures on a curve follow each other, so their own pace is ignored. Fast ones would walk through slow ones.

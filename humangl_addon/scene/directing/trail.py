@@ -3,6 +3,7 @@
 import json
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -10,7 +11,7 @@ from bpy.types import Object
 from ...core.actions.script import Performance
 from ...core.ik.leg_ik import legs_of
 from ...core.math import rotations as rot
-from ...core.math.arrays import Vectors
+from ...core.math.arrays import ModelVectors, Vectors
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..transforms import world_matrix
@@ -33,7 +34,6 @@ def store(poser: Poser, performance: Performance) -> None:
     if not prints:
         data(root).trail = ""
         return
-    to_root = np.linalg.pinv(np.array(world_matrix(root))) @ poser.to_world
     places = np.array([each.place for each in prints])
     soles = []
     for side, leg in enumerate(legs):
@@ -42,11 +42,25 @@ def store(poser: Poser, performance: Performance) -> None:
         turns = rot.multiply(np.array([e.tilt for e in own]), rot.about(rot.Z, np.array([e.heading for e in own])))
         soles.append(np.array([each.place for each in own])[:, None] + rot.rotate(turns[:, None], outline))
     lines = [(places[1:] + places[:-1]) / 2, *soles]
-    data(root).trail = json.dumps([(line @ to_root[:3, :3].T + to_root[:3, 3]).round(4).tolist() for line in lines])
+    data(root).trail = json.dumps([_in_root_space(poser, line) for line in lines])
+
+
+def store_dead_end(poser: Poser, way: ModelVectors) -> None:
+    data(poser.figure.root).dead_end = json.dumps(_in_root_space(poser, way))
+
+
+def dead_end_of(root: Object) -> Vectors | None:
+    """Returns the points of the way that a failed beat got along, in the root's space."""
+    return np.array(json.loads(text), np.float32) if (text := data(root).dead_end) else None
 
 
 def of(root: Object) -> Trail | None:
     return _parsed(text) if (text := data(root).trail) else None
+
+
+def _in_root_space(poser: Poser, points: ModelVectors) -> Any:
+    to_root = np.linalg.pinv(np.array(world_matrix(poser.figure.root))) @ poser.to_world
+    return (points @ to_root[:3, :3].T + to_root[:3, 3]).round(4).tolist()
 
 
 @lru_cache(maxsize=64)

@@ -23,8 +23,6 @@ class Watch:
     datablocks: set[int]
     other_datablocks: set[int]
     space: Boxes
-    # The figure rides on something that moves, so scenery that moves can be its ground.
-    is_carried: bool
     # The motion depends on an object that Blender does not evaluate, and so never lists in an update.
     has_unevaluated: bool
 
@@ -35,8 +33,7 @@ class Watch:
         # Blender does not report where these have moved to, so any of them may have come into the way.
         datablocks |= reading.scene_set.unevaluated_scenery_uids
         has_unevaluated = not reading.scene_set.unevaluated_uids.isdisjoint(datablocks)
-        is_carried = bool(reading.ground.movers - {reading.root})
-        return cls(datablocks, others, state.record.searched_space, is_carried, has_unevaluated)
+        return cls(datablocks, others, state.record.searched_space, has_unevaluated)
 
 
 def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> set[int]:
@@ -51,8 +48,8 @@ def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> se
     if solids and len(found) < len(watches):
         bounds = world_bounds_of(context, solids)
         found |= {key for key, watch in watches.items() if _reaches(bounds, watch.space)}
-        carried = {key for key, watch in watches.items() if watch.is_carried}
-        found |= carried if carried and any(map(moving_objects.movers_of, solids)) else set()
+        # An animated object may reach any figure on another frame.
+        found |= watches.keys() if any(map(moving_objects.movers_of, solids)) else set()
     return found
 
 

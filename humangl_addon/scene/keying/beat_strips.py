@@ -160,6 +160,8 @@ def _add_strip(joint: Object, action: Action, first_frame: int) -> None:
     action.name, data(joint).beats_action = f"{joint.name} Beats", action
     strip = track.strips.new("Beats", first_frame, action)
     actions.assign_first_slot(strip)
+    if not len(actions.curves_in(strip)):
+        _set_span(strip, first_frame, first_frame + 1)
     # The track is locked, because the next bake would overwrite any manual edit.
     track.name, track.lock, track.select, strip.select = TRACK, True, False, False
     strip.extrapolation = "NOTHING" if has_other_strips else "HOLD"

@@ -13,12 +13,12 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, ModelVectors, Scalars
 from ...core.pose import seated_poses
 from ...core.pose.stored_poses import StoredPose
+from ...core.world.walkable import MAX_STEP
 from ..world.ray_casting import Solids
 from ..world.scenery import is_scenery
 from .posing import Poser
 
-# These three are fractions of the figure's height.
-MAX_STEP_HEIGHT = 0.3  # above the figure's lowest point
+# These two are fractions of the figure's height.
 MIN_SEAT_HEIGHT = 0.04  # above the floor under its feet
 MAX_SEAT_HEIGHT = 0.8  # above the figure's lowest point
 SURFACE_MARGIN = 1e-3  # metres
@@ -41,7 +41,7 @@ class RestingSurfaces:
         joints = skeletons.joints(pose, parts)
         centres = np.array([(joints[part] @ skeletons.box(part))[:, :3, 3] for part in parts])
         bottoms = np.array([skeletons.lowest(pose, body.branch(part) if part in HANDS else [part]) for part in parts])
-        step_limit = lowest + MAX_STEP_HEIGHT * np.abs(skeletons.heights())
+        step_limit = lowest + MAX_STEP * np.array([legs(poser.skeleton)[0].length for poser in posers])
         # Only low parts, the hips and the thighs can carry weight. A hand above a table cannot.
         can_carry_weight = (bottoms <= step_limit) | np.isin(parts, (body.top, *UPPER_LEGS))[:, None]
         rows, owners = np.nonzero(can_carry_weight)

@@ -25,7 +25,7 @@ from ..rotate import object_targets
 from ..viewport import Pane
 from .picking import PartHit, ray, under_the_mouse
 from .posing import Poser
-from .supports import Surroundings, situation_of
+from .supports import situation_of, surroundings_of
 
 # The IK weight of an error along the line of sight, for each kind of drag. It is low for the hips, which may move back
 # to sit, and zero for a part that swings, which must follow its arc.
@@ -57,7 +57,7 @@ class PartDrag:
         if poser.joints.get(self.part) != joint:
             raise HumanGLError(f"This is a second {label(self.part)}: turn it with Drag Rotate")
         self._subjects = object_targets.from_objects([joint]).subjects
-        self._surroundings = Surroundings(context, poser)
+        self._surroundings = surroundings_of(context, poser)
         self._situation = situation_of(poser, self._surroundings)
         self._grabbed = poser.from_world(hit.point)
         self._point = (np.linalg.pinv(skeleton.joint(poser.start, self.part)) @ (*self._grabbed, 1))[:3]
@@ -132,7 +132,8 @@ class PartDrag:
     def _pose_on_surface(self, pixels: Vector) -> Pose | None:
         """Returns a pose with the part on the surface under the cursor or on the root's floor, if there is one."""
         skeleton, start, (eye, sight) = self.poser.skeleton, self.poser.start, self._ray(pixels)
-        (distance,), (normal,) = self._surroundings.cast(eye[None], sight)
+        hits = self._surroundings.raycast(eye[None], sight)
+        distance, normal = hits.distances[0], hits.normals[0]
         if not np.isfinite(distance):
             if not eye[2] > 0 > sight[2] + MIN_DOWNWARD_SLOPE:
                 return None

@@ -4,44 +4,31 @@ import numpy as np
 from bpy.types import Context
 
 from ...core.ik.two_bone_ik import arms
-from ...core.math import rotations as rot
-from ...core.math.arrays import ModelVectors, Scalars
 from ...core.pose import surface_placement
 from ...core.pose.pull_setups import DragContext
+from ...core.world.world import World
 from ..figure import figures
 from ..figure.figures import data
 from ..world.ray_casting import Solids
+from ..world.scene_world import SceneWorld
 from .posing import Poser
 
 # A part that is this close to a surface rests on it.
 RESTING_DISTANCE = 0.012  # fraction of the figure's height
 
 
-class Surroundings:
-    """Casts rays at everything but the figure and its props, in the figure's model space."""
-
-    def __init__(self, context: Context, poser: Poser) -> None:
-        own, self._to_world = set(poser.figure.members), poser.to_world
-        self._solids = Solids.shown(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
-
-    def cast(self, origins: ModelVectors, direction: ModelVectors) -> tuple[Scalars, ModelVectors]:
-        """Returns the hit distances and normals for origins of shape (rays, 3). The normals face the rays."""
-        basis = self._to_world[:3, :3]
-        hits = self._solids.cast(origins @ basis.T + self._to_world[:3, 3], basis @ direction)
-        normals = rot.unit(hits.normals @ basis)
-        return hits.distances, normals * np.where(normals @ direction > 0, -1, 1)[:, None]
-
-    def levels_under(self, points: ModelVectors) -> Scalars:
-        """Returns the height of the surface under each point, or 0 (the root's floor) if there is none."""
-        distances = self.cast(points, -rot.Z)[0]
-        return np.where(np.isfinite(distances), points[:, 2] - distances, 0)
+def surroundings_of(context: Context, poser: Poser) -> World:
+    """Returns everything that the viewport shows but the figure and its props. So it includes other figures."""
+    own = set(poser.figure.members)
+    solids = Solids.shown(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
+    return SceneWorld(solids, poser.to_world)
 
 
 def has_pins(poser: Poser) -> bool:
     return any(data(joint).pinned for joint in poser.joints.values())
 
 
-def situation_of(poser: Poser, surroundings: Surroundings) -> DragContext:
+def situation_of(poser: Poser, surroundings: World) -> DragContext:
     skeleton, pose, body = poser.skeleton, poser.start, poser.skeleton.body
     margin, joints = RESTING_DISTANCE * abs(skeleton.height()), skeleton.joints(pose)
     depths = skeleton.depths(joints)

@@ -13,7 +13,7 @@ from ...core.locomotion.stage import Stage
 from ...core.retarget.actor_motion import ActorMotion
 from ...core.retarget.capture import Capture
 from ...core.retarget.retarget_to_figure import fit
-from ...core.world.ground import Ground
+from ...core.world.world import World
 from ..animation import timeline
 from ..figure import figures
 from ..keying import keyed_motion
@@ -60,7 +60,7 @@ def key(motion: ActorMotion, poser: Poser, first_frame: int, travels: bool) -> t
     """
     start, heading = np.zeros(3), 0.0
     if anchor := keyed_motion.earlier_keys_of(poser, first_frame, motion.fps):
-        entry = Entry.after(Stage(Performer(poser.skeleton), Ground(), motion.fps), anchor.last_two)
+        entry = Entry.after(Stage(Performer(poser.skeleton), World(), motion.fps), anchor.last_two)
         start, heading = entry.hips, entry.heading
     clip, warnings = fit(motion, poser.skeleton, start, heading, travels), list[str]()
     if anchor:

@@ -13,6 +13,9 @@ from ...core.math.arrays import Indices, LocalVectors
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
 
+# Triangles that follow each other in a mesh are usually close together, so a search skips whole chunks of them.
+CHUNK_SIZE = 128  # triangles
+
 
 class Geometry:
     def __init__(self, vertices: LocalVectors, triangles: Indices, checksum: int) -> None:
@@ -29,11 +32,25 @@ class Geometry:
         lows, highs = np.minimum(np.minimum(first, second), third), np.maximum(np.maximum(first, second), third)
         return np.stack([lows, highs], axis=1)
 
+    @cached_property
+    def _chunk_bounds(self) -> Boxes:
+        starts, (lows, highs) = np.arange(0, len(self.triangles), CHUNK_SIZE), self._triangle_bounds.swapaxes(0, 1)
+        return np.stack([np.minimum.reduceat(lows, starts), np.maximum.reduceat(highs, starts)], axis=1)
+
+    def triangles_within(self, box: Boxes) -> Indices:
+        """Returns the vertex indexes of the triangles whose bounds overlap the box."""
+        box = box.astype(np.float32)
+        rows = (
+            CHUNK_SIZE * np.flatnonzero(boxes.overlap(self._chunk_bounds, box))[:, None] + range(CHUNK_SIZE)
+        ).ravel()
+        rows = rows[rows < len(self.triangles)]
+        return np.asarray(self.triangles[rows[boxes.overlap(self._triangle_bounds[rows], box)]])
+
     def checksum_within(self, box: Boxes) -> int | None:
         """Returns a checksum of the triangles whose bounds overlap the box, or None if there are none."""
         if (box[0] <= self.bounds[0]).all() and (self.bounds[1] <= box[1]).all():
             return self.checksum
-        inside = self.triangles[boxes.overlap(self._triangle_bounds, box.astype(np.float32))]
+        inside = self.triangles_within(box)
         return zlib.crc32(self.vertices[inside].tobytes()) if len(inside) else None
 
 

@@ -56,12 +56,15 @@ class Solids:
         counts: Callable[[Object], bool],
         frame: int | None = None,
         moved: Mapping[Object, WorldMatrices] | None = None,
+        with_wires: bool = False,
     ) -> None:
         """With a `frame`, shapes are read on that frame.
 
-        `moved` gives world matrices to use in place of those objects' current ones.
+        `moved` gives world matrices to use in place of those objects' current ones. An object that is displayed as
+        wire counts only `with_wires`.
         """
         self._set, self._counts, self._frame = scene_set, counts, frame
+        self._with_wires = with_wires
         self._matrices, self._bounds = scene_set.matrices, scene_set.world_bounds
         local_bounds = scene_set.local_bounds if frame is None else scene_set.local_bounds_on(frame)
         if moved:
@@ -86,8 +89,13 @@ class Solids:
     def near(self, region: Boxes) -> list[Solid]:
         return self._solids_at(np.flatnonzero(boxes.touching(self._bounds, region)))
 
-    def cast(self, origins: WorldVectors, directions: WorldVectors, reach: float = np.inf) -> Hits:
-        """Casts rays from `origins`, which is (rays, 3). Distances are in multiples of the length of `directions`."""
+    def cast(
+        self, origins: WorldVectors, directions: WorldVectors, reach: float = np.inf, only: frozenset[str] = frozenset()
+    ) -> Hits:
+        """Casts rays from `origins`, which is (rays, 3). Distances are in multiples of the length of `directions`.
+
+        If `only` has the names of some objects, the rays pass through all others.
+        """
         count, directions = len(origins), np.broadcast_to(directions, origins.shape)
         distances, normals = np.full(count, np.inf), np.zeros((count, 3))
         objects: list[Object | None] = [None] * count
@@ -95,6 +103,8 @@ class Solids:
             return Hits(distances, normals, objects)
         swept = boxes.around(np.concatenate([origins, origins + directions * min(reach, FAR)]))
         (rows,) = np.nonzero(boxes.overlap(self._bounds, _with_margin(swept)))
+        if only:
+            rows = rows[[self._set.objects[row].name in only for row in rows.tolist()]]
         entries = boxes.ray_entries(_with_margin(self._bounds[rows])[:, None], origins, directions)
         enters_box = np.isfinite(entries) & (entries <= reach)
         # The nearest objects are tested first, so that objects which are hidden behind them are never read.
@@ -110,7 +120,7 @@ class Solids:
         return Hits(distances, rot.unit(normals), objects)
 
     def _is_wanted(self, obj: Object) -> bool:
-        return scenery.looks_solid(obj) and self._counts(obj)
+        return (self._with_wires or scenery.looks_solid(obj)) and self._counts(obj)
 
     def _solids_at(self, rows: Indices) -> list[Solid]:
         new = [row for row in rows.tolist() if row not in self._by_row]

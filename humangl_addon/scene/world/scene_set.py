@@ -16,7 +16,7 @@ from ..figure import figures
 from ..figure.motion_seeds import MotionSeeds
 from ..transforms import needs_evaluation, world_matrix
 from ..updates import Update
-from . import scenery, shape_cache, stand_ins
+from . import moving_objects, scenery, shape_cache, stand_ins
 from .visibility import Visibility
 
 
@@ -47,6 +47,32 @@ class SceneSet:
     @property
     def objects(self) -> list[Object]:
         return self._listing.objects
+
+    @cached_property
+    def figure_roots(self) -> list[Object]:
+        return [obj for obj in self.context.scene.objects if obj.type == "EMPTY" and figures.role(obj) == figures.ROOT]
+
+    @cached_property
+    def moving_scenery(self) -> list[Object]:
+        """The solid objects that keys or drivers move. It leaves out simulations, and whatever follows a figure."""
+        placed = [
+            obj
+            for obj in self.context.scene.objects
+            if (obj.animation_data or obj.constraints) and not figures.role(obj)
+        ]
+        candidates = dict.fromkeys(each for obj in placed for each in (obj, *self.descendants_of(obj)))
+        solid = (
+            obj
+            for obj in candidates
+            if obj in self._listing.rows and scenery.looks_solid(obj) and scenery.is_scenery(obj)
+        )
+        return [
+            obj
+            for obj in solid
+            if (movers := moving_objects.movers_of(obj))
+            and not any(map(figures.role, movers))
+            and not timeline.needs_scene([obj])
+        ]
 
     @cached_property
     def matrices(self) -> WorldMatrices:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from random import Random
 
+import boxes
 import bpy
 import joint_ranges
 import numpy as np
@@ -175,14 +176,21 @@ def test_it_leans_into_a_start_and_brakes_for_a_stop():
 
 @pytest.mark.parametrize(
     ("low", "high"),
-    [((-1, -2.2, 0), (1, -2, 2.5)), ((-1, -3, 0.7), (1, -2, 0.75)), ((0.1, -2.2, 0), (0.3, -2, 2))],
-    ids=["wall", "table", "post"],
+    [
+        ((-1, -2.2, 0), (1, -2, 2.5)),
+        ((-1, -3, 0.7), (1, -2, 0.75)),
+        ((0.1, -2.2, 0), (0.3, -2, 2)),
+        ((-1, -2.1, 1.6), (1, -2, 1.7)),
+    ],
+    ids=["wall", "table", "post", "beam"],
 )
-def test_what_is_in_the_way_is_named(low, high):
-    Set().block(low, high, "Thing")
+def test_what_is_in_the_way_is_gone_around_and_is_named_on_a_drawn_curve(low, high):
+    (course := Set()).block(low, high, "Thing")
+    skeleton, performance = assert_sound(course, [Beat("WALK", at(0, -5, 0))])
+    assert course.depth(boxes.skin(skeleton, performance.clip, ["hips", "head", "leftHand", "rightHand"])).max() < 0
     with pytest.raises(BeatError, match='"Thing" is in the way') as raised:
-        performed([Beat("WAIT"), Beat("WALK", at(0, -5, 0))])
-    assert raised.value.index == 1
+        performed([Beat("WAIT"), Beat("WALK", at((0, 0, 0), (0, -5, 0)))])
+    assert raised.value.index == 1 and -2.2 < raised.value.way[-1, 1] < -1.7
 
 
 def test_a_ceiling_and_another_figure_are_not_ground():
@@ -197,7 +205,7 @@ def test_a_drop_is_named_and_a_running_jump_clears_it():
     roofs.block((-9, -3, -1), (9, 9, 0), "Roof")
     roofs.block((-9, -12, -1), (9, -3.8, 0), "Next Roof")
     roofs.block((-19, -19, -4), (19, 19, -3), "Street")
-    with pytest.raises(BeatError, match='drop in the way, at the edge of "Roof"'):
+    with pytest.raises(BeatError, match='drop or a steep slope in the way, at the edge of "Roof"'):
         performed([Beat("WALK", at(0, -6, 0))])
     skeleton, performance = performed([Beat("RUN", at(0, -2.7, 0)), Beat("JUMP")])
     soles = points_on(skeleton, performance.clip, FOOT_PARTS)

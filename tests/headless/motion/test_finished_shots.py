@@ -351,7 +351,7 @@ def test_an_automatic_bake_makes_no_datablock_and_says_when_it_would_need_one():
 
 
 def test_a_first_beat_that_failed_is_baked_once_the_wall_has_gone():
-    wall = stage.add_block("Wall", (-2, -1.5, 0), (2, -1.4, 2))
+    wall = stage.add_block("Wall", (-2, -5, 0), (2, -1, 2.5))
     root, _ = climber()
     assert "Wall" in root.humangl.direction_error
     wall.location.x = 9

@@ -129,8 +129,8 @@ def test_timed_marks_are_passed_on_their_frames_and_one_with_time_to_spare_is_a_
 
 def test_a_curve_that_would_hit_a_wall_becomes_a_stop():
     course = Set()
-    course.block((-1, -6, 0), (-0.25, 1, 2), "Wall")
-    course.block((-1, -6, 0), (6, -4.3, 2), "Wall")
+    course.block((-1, -6, 0), (-0.35, 1, 2), "Wall")
+    course.block((-1, -6, 0), (6, -4.35, 2), "Wall")
     assert_sound(course, [Beat("RUN", at(0, -4, 0), stop=True), walk(4, -4)])
     _, made = performed([Beat("RUN", at(0, -4, 0)), Beat("RUN", at(4, -4, 0))])
     assert made.clip.shift[:, 0].min() > -0.1 and made.clip.shift[:, 1].min() > -4.1

@@ -63,7 +63,7 @@ def test_other_refusals_name_their_cause():
     ground = Boxes()
     ground.add("Wall", (-2, 0.5, 0), (2, 0.6, 2))
     for body, mark, cause in (
-        ("ADULT", Mark("Empty", np.ones((1, 3))), "not solid"),
+        ("ADULT", Mark("Empty", np.ones((1, 3))), "in the air"),
         ("ADULT", None, '"Wall" is in the way'),
         ("CLASSIC", None, "no ankles"),
     ):

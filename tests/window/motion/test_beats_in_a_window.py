@@ -181,7 +181,8 @@ def test_isolating_the_figure_does_not_take_its_ground_away(key):
 
 
 def test_esc_brings_back_the_motion_from_before_a_drag_also_where_that_was_a_failure():
-    stage.add_block("Wall", (-0.3, -1.2, 0), (0.3, -1, 2))
+    # The mark cannot be reached while it is inside this.
+    stage.add_block("Wall", (-1.5, -3.5, 0), (1.5, -0.6, 2.5))
     mark = empty("Mark", location=(2, -2, 0))
     add()
     ops.add_beat(kind="WALK", target="Mark")
@@ -193,3 +194,27 @@ def test_esc_brings_back_the_motion_from_before_a_drag_also_where_that_was_a_fai
     assert soon(lambda: ends_at(-2, -2))
     driver.tap("ESC")
     assert soon(lambda: ends_at(2, -2)) and "Wall" in root().humangl.direction_error
+
+
+def test_undo_takes_back_the_bake_that_waited_for_an_excluded_collection(undo_point):
+    kerb, mark = stage.add_block("Kerb", (-2, -4, 0), (2, -1, 0.2)), empty("Mark", location=(0, -2, 0))
+    bpy.context.scene.collection.children.link(collection := bpy.data.collections.new("Excluded"))
+    collection.objects.link(kerb)
+    bpy.context.scene.collection.objects.unlink(kerb)
+    add()
+    ops.add_beat(kind="WALK", target="Mark")
+
+    def exclude(is_excluded):
+        bpy.context.view_layer.layer_collection.children["Excluded"].exclude = is_excluded
+        undo_point()
+        driver.tick(2)
+
+    exclude(True)
+    # The new way does not touch the kerb.
+    mark.location.y = 3
+    undo_point()
+    exclude(False)
+    assert soon(lambda: ends_at(0, 3))
+    undo()
+    assert soon(lambda: ends_at(0, -2))
+    bpy.data.collections.remove(bpy.data.collections["Excluded"])

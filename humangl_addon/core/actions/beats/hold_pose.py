@@ -16,7 +16,7 @@ from ...math.headings import heading_by_left
 from ...pose import stored_poses
 from ..getting_down import to_the_floor
 from ..pose_transition import CONTACT_HEIGHT, is_low
-from ..postures import HeldPosture, get_up, standing_pose
+from ..postures import HeldPosture, Lying, get_up, standing_pose
 from ..script import Beat, PlannedBeats
 from ..spots import Spot
 
@@ -37,14 +37,14 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
     pose = stored_poses.fit(beat.pose, skeleton, skeleton.rest()).clamped()
     if is_low(skeleton, pose):
         segments, state = to_the_floor(stage, state, pose)
-    elif isinstance(posture, HeldPosture) and posture.seat and _is_sitting_pose(skeleton, pose):
+    elif isinstance(posture, HeldPosture) and _is_seated(posture) and _is_sitting_pose(skeleton, pose):
         segments, state = _on_the_seat(stage, state, posture, pose)
     else:
         segments, state = get_up(state)
         spot, stand = Spot.under(stage, state), standing_pose(stage, state)
         pose = _placed_on_ground(stage, state, stand, pose)
         segments.append(spot.transition(stage, spot.local(stand), spot.local(pose)))
-        state = MotionState(state.feet, HeldPosture(stage, pose, segments[-1:], fidgets=False), state.beside)
+        state = MotionState(state.feet, HeldPosture(stage, pose, segments[-1:], fidgets=False))
     assert state.posture
     return PlannedBeats([segments if beat.seconds else [*segments, state.posture.held(NATURAL_HOLD)]], state)
 
@@ -71,7 +71,7 @@ def _placed_on_ground(stage: Stage, state: MotionState, stand: Pose, pose: Pose)
     for side, each in grounded:
         ankle, turn = each.limb.position(placed), skeleton.orientation(placed, each.limb.last)
         under = np.append(ankle[:2], state.place[2])
-        (ground,) = stage.ground.footprints(each, side, under[None], heading_by_left(rot.rotate(turn, rot.X))[None])
+        (ground,) = stage.world.footprints(each, side, under[None], heading_by_left(rot.rotate(turn, rot.X))[None])
         place, turn = ground.place + rot.rotate(ground.tilt, ankle - under), rot.multiply(ground.tilt, turn)
         standing = each.limb.position(stand), skeleton.orientation(stand, each.limb.last)
         stays = (
@@ -90,6 +90,10 @@ def _placed_on_ground(stage: Stage, state: MotionState, stand: Pose, pose: Pose)
     return placed.moved(rot.rotate(slope.turn, max(-float(skeleton.lowest(slope.local(placed))), 0) * rot.Z))
 
 
+def _is_seated(posture: HeldPosture) -> bool:
+    return posture.seat is not None and not isinstance(posture, Lying)
+
+
 def _is_sitting_pose(skeleton: Skeleton, pose: Pose) -> bool:
     """Returns whether both thighs are about level, and the knees are not raised as in a squat."""
     low, high = SITTING_THIGH_SLOPES
@@ -101,7 +105,7 @@ def _on_the_seat(
 ) -> tuple[list[Segment], MotionState]:
     """Takes the pose while seated. The seat fixes the pelvis and the legs, so the spine makes the pose's lean."""
     body, spot = pose.body, Spot.under(stage, state)
-    seated = Spot.level(stage, state.place, state.heading).local(posture.pose)
+    seated = Spot.level(stage, state.place, (posture.under or posture).pose.heading()).local(posture.pose)
     above = {part: pose.rotation(part) for part in body.all_but((body.top, *body.leg_parts))}
     for part in [part for part in above if body.parts[part].parent == body.top]:
         above[part] = rot.multiply(rot.inverse(seated.rotation(body.top)), pose.rotation(body.top), above[part])

@@ -15,12 +15,13 @@ from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import ModelVectors
 from ...math.headings import forwards, heading_of
-from ...world.ground import MAX_STEP_RISE
 from ...world.marks import Mark
+from ...world.outlines import Outline
 from ...world.track import Track
+from ...world.walkable import MAX_STEP
 from ..postures import get_up
 from ..script import Beat, PlannedBeats
-from ..seats import ground_rectangle_of, top_heights
+from ..seating.seats import top_heights
 
 MAX_DISTANCE = 2.1  # leg lengths
 MAX_CLIMB = 0.8  # leg lengths
@@ -74,11 +75,9 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
 def _landing_place(stage: Stage, state: MotionState, mark: Mark | None) -> ModelVectors:
     leg = stage.performer.leg_length
     if mark and mark.corners is not None:
-        centre, axes, half = ground_rectangle_of(mark.corners)
-        slack = np.maximum(half - LANDING_MARGIN * leg, 0)
-        place = centre + np.clip((state.place - centre) @ axes.T, -slack, slack) @ axes
-        if np.isfinite(top := top_heights(stage, mark.corners, place[None])[0]):
+        place = Outline.of_corners(mark.corners).nearest(state.place, LANDING_MARGIN * leg)
+        if np.isfinite(top := top_heights(stage, mark, place[None])[0]):
             return np.asarray(place + top * rot.Z)
     place = mark.points[-1] if mark else state.place + forwards(state.heading) * jump_flight.JUMP_DISTANCE * leg
-    near = place * (1, 1, 0) + max(place[2], state.place[2] + (MAX_CLIMB - MAX_STEP_RISE) * leg) * rot.Z
-    return np.append(place[:2], stage.ground.heights(near, leg))
+    near = place * (1, 1, 0) + max(place[2], state.place[2] + (MAX_CLIMB - MAX_STEP) * leg) * rot.Z
+    return np.append(place[:2], stage.world.heights(near, leg))

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 from ...locomotion.segments import MotionState
 from ...locomotion.stage import Stage
-from .. import getting_down, sitting_down
+from .. import getting_down
 from ..postures import HeldPosture
 from ..script import Beat, PlannedBeats
+from ..seating import sitting_down
 from . import travel
 
 
@@ -17,7 +18,7 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
         segments, state = getting_down.to_the_floor(stage, state, None)
         return PlannedBeats([segments], state)
     if isinstance(posture, HeldPosture) and posture.seat and posture.seat.name == mark.name:
-        # The figure is on this seat already, so it only leaves any pose that it holds there.
+        # The figure is on this seat already, so it only sits up, or leaves the pose that it holds there.
         seated = posture.under or posture
         dropping = posture.rising()[: len(posture.way_down) - len(seated.way_down)]
         return PlannedBeats([dropping], MotionState(state.feet, seated))

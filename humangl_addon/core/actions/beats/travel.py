@@ -1,4 +1,4 @@
-"""The Walk and Run beats. Beats that flow into each other are planned as one trip, which may end in a leap or a Sit."""
+"""The Walk and Run beats. Beats that flow into each other are one trip, which may end in a leap or on a seat."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,10 +15,11 @@ from ...locomotion.stage import Stage
 from ...locomotion.trips import gait_in_stride, plan_backwards, with_entry_gait
 from ...math import rotations as rot
 from ...math.arrays import Scalars
-from .. import sitting_down, timing
+from .. import timing
 from ..postures import get_up
-from ..route_planning import STAND_SECONDS, Route, Stretch, find_route, flowing_stretches, gait_choice_of, line_length
-from ..script import Beat, PlannedBeats
+from ..route_planning import Route, find_route
+from ..script import SEATING_KINDS, Beat, PlannedBeats
+from ..stretches import STAND_SECONDS, Stretch, flowing_stretches, gait_choice_of, line_length
 
 # The speed of a timed beat ranges from a stroll to a very brisk walk.
 SPEED_RANGE = (0.3, 1.75)  # shares of the natural speed
@@ -70,7 +71,7 @@ def flows_from_stride(stage: Stage, state: MotionState, beat: Beat) -> bool:
 
 def min_seconds(stage: Stage, state: MotionState, beat: Beat) -> float:
     """Returns a cheap lower bound on the beat's time, so that a far too long beat is refused before it is planned."""
-    if beat.mark is None or beat.kind not in (*GAIT_NAMES, "SIT"):
+    if beat.mark is None or beat.kind not in (*GAIT_NAMES, *SEATING_KINDS):
         return beat.seconds
     distance, limit = line_length(state.place, beat.mark.points), MAX_DISTANCE * stage.performer.leg_length
     if distance > limit:
@@ -80,11 +81,13 @@ def min_seconds(stage: Stage, state: MotionState, beat: Beat) -> float:
 
 
 def _on_the_spot(stage: Stage, state: MotionState, rising: list[Segment], stretch: Stretch) -> PlannedBeats:
-    if stretch.seat is None:
+    if stretch.final_heading is None:
         return PlannedBeats([rising], state)
-    trip = turn_on_the_spot(stage, state, stretch.seat.heading)
-    lowering, seated = sitting_down.onto(stage, trip.end_state, stretch.seat)
-    return PlannedBeats([[*rising, trip.segment, lowering]], seated)
+    trip = turn_on_the_spot(stage, state, stretch.final_heading)
+    if stretch.entry is None:
+        return PlannedBeats([[*rising, trip.segment]], trip.end_state)
+    getting_on, seated = stretch.entry.perform(trip.end_state)
+    return PlannedBeats([[*rising, trip.segment, *getting_on]], seated, stretch.entry.warning)
 
 
 def _plan_timed(
@@ -122,7 +125,7 @@ def _estimated_seconds(route: Route, rising: list[Segment]) -> Scalars:
     climbs = np.interp(np.append(0, course.ends), route.terrain.distances, route.terrain.climbed)
     seconds += CLIMBING_SECONDS * np.diff(climbs) / course.leg_length
     seconds[0] += total_seconds(rising) + STAND_SECONDS
-    seconds[-1] += STAND_SECONDS + (SEAT_SECONDS if route.stretches[-1].seat else 0)
+    seconds[-1] += STAND_SECONDS + (SEAT_SECONDS if route.stretches[-1].entry else 0)
     return np.asarray(seconds)
 
 
@@ -148,10 +151,10 @@ def _at_speeds(stage: Stage, state: MotionState, rising: list[Segment], route: R
     segments[0][:0] = rising
     if route.ending.leaps:
         segments[-1] = [replace(segments[-1][0], max_speedup=1.0, can_slow_down=False)]
-    if last.seat:
-        lowering, end_state = sitting_down.onto(stage, end_state, last.seat)
-        segments[-1] = [*without_final_settling(segments[-1]), lowering]
-    return PlannedBeats(segments, end_state)
+    if last.entry:
+        getting_on, end_state = last.entry.perform(end_state)
+        segments[-1] = [*without_final_settling(segments[-1]), *getting_on]
+    return PlannedBeats(segments, end_state, last.entry.warning if last.entry else "")
 
 
 def _gait_of(stage: Stage, beat: Beat, speed: float) -> Gait:

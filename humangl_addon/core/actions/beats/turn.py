@@ -1,7 +1,6 @@
 """The Turn beat: the figure turns on the spot to face its mark. With no mark, it makes a half turn."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from ...locomotion.footstep_planner import ARRIVAL_DISTANCE, turn_on_the_spot
 from ...locomotion.segments import MotionState
@@ -18,4 +17,4 @@ def plan(stage: Stage, state: MotionState, beats: Sequence[Beat]) -> PlannedBeat
     if rot.length(towards) < ARRIVAL_DISTANCE * stage.performer.leg_length:
         return PlannedBeats([segments], state)
     trip = turn_on_the_spot(stage, state, float(heading_of(towards)))
-    return PlannedBeats([[*segments, trip.segment]], replace(trip.end_state, beside=state.beside))
+    return PlannedBeats([[*segments, trip.segment]], trip.end_state)

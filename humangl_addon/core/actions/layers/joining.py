@@ -73,7 +73,7 @@ class Entry:
         read = [leg.read(pose) for leg in performer.legs]
         lowest = min(float(foot.lift[1]) for foot in read)
         for foot in read:
-            level = stage.ground.heights(foot.print[1] + lowest * rot.Z, performer.leg_length)
+            level = stage.world.heights(foot.print[1] + lowest * rot.Z, performer.leg_length)
             feet.append(replace(foot, print=foot.print + level * rot.Z, lift=foot.lift - level))
         heading = float(heading_of(np.sum([forwards(foot.heading[1]) for foot in feet], axis=0)))
         speed = float((pose.shift[1] - pose.shift[0]) @ forwards(heading)) * stage.fps

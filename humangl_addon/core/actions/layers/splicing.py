@@ -12,7 +12,7 @@ from ...locomotion.performer import Performer
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.easing import ease
-from ...world.ground import LevelGround
+from ...world.world import LevelWorld
 from . import joining
 
 # A join changes up to this much of the clip. A clip that is shorter than the second time is not joined.
@@ -69,7 +69,7 @@ def _spliced(skeleton: Skeleton, clip: Pose, other: NeighbouringKeys, fps: float
         return clip, [f"The motion is too short to blend with the {side.lower()} keys"]
     opening = padded.frames(slice(ceil(JOIN_TIME / performer.tempo * fps) + other.gap))
     times = np.arange(opening.frame_count) / fps
-    floor = LevelGround(float(skeleton.lowest(opening).min()))
+    floor = LevelWorld(float(skeleton.lowest(opening).min()))
     entry = joining.Entry.after(Stage(performer, floor, fps), other.two_frames)
     joined = joining.join_clip(performer, entry, opening, times)
     joined = blended(joined, opening, np.ones(len(skeleton.body.table)), ease(times / times[-1], JOIN_FADE_START, 1))

@@ -20,7 +20,7 @@ from ...math import rotations as rot
 from ...math.arrays import Angles, Mask, Seconds, Signal
 from ...math.easing import ease
 from ..script import Gesture
-from . import follow_through, gesture_layer, joining, turn_anticipation
+from . import arm_avoidance, follow_through, gesture_layer, joining, shoulder_turn, turn_anticipation
 
 # Turn anticipation and follow-through do not change a held pose or a clip. They fade over this time beside one.
 SECONDARY_MOTION_FADE = 0.3  # seconds
@@ -74,6 +74,10 @@ def render(
     for segment, first in zip(segments, first_frames[1:].tolist()):
         if segment.is_cut_short:
             clip = _across_seam(stage, clip, first)
+    if stage.world.has_obstacles:
+        gives_way = np.repeat([segment.arms_give_way for segment in segments], np.diff(first_frames)) | is_planned
+        clip = shoulder_turn.apply(stage, clip, headings, weights)
+        clip = arm_avoidance.apply(stage, clip, _secondary_motion_weights(gives_way, bool(entry), fps))
     clip = gesture_layer.apply(stage, clip, gestures)
     return Rendered(_with_hands_above_ground(stage, clip), is_planned, plan)
 
@@ -136,5 +140,5 @@ def _with_hands_above_ground(stage: Stage, clip: Pose) -> Pose:
     floors = []
     for wrist in wrists:
         near = wrist[low] * (1, 1, 0) + np.outer(levels[low], rot.Z)
-        floors.append(stage.ground.heights(near[:, None] + around, leg_length).min(-1))
+        floors.append(stage.world.heights(near[:, None] + around, leg_length).min(-1))
     return clip.with_frames(low, keep_hands_above_floor(skeleton, clip.frames(low), (floors[0], floors[1])))

@@ -16,6 +16,17 @@ SEATED: dict[str, Degrees] = {
     "LowerLeg": (82, 0, 0),
     "Foot": (14, 0, 0),
 }
+HANDS_ON_BELLY: dict[str, Degrees] = {"UpperArm": (-8, -10, -62), "LowerArm": (-72, 0, -20), "Hand": (0, 5, 0)}
+# The figure sits on a bed with its legs stretched out on it.
+LEGS_UP: dict[str, Degrees] = SEATED | {
+    "hips": (-34, 0, 0),
+    "spine": (18, 0, 0),
+    "chest": (9, 0, 0),
+    "head": (4, 0, 0),
+    "UpperLeg": (-61, -3, 0),
+    "LowerLeg": (10, 0, 0),
+    "Foot": (18, 0, 0),
+}
 # fmt: off
 SITTING_ON_ONE_HIP = pose(
     "On a Hip", "hips", ("Flat", "Flat"), "leftFoot", "rightFoot", "rightHand",

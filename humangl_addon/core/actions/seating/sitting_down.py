@@ -1,31 +1,32 @@
-"""Lowers a figure onto a seat behind it. The figure perches on a high seat, and hops onto a still higher one."""
+"""Lowers a figure onto a seat behind it. Its heels rise on a high seat, and it hops onto a still higher one."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..anim import pose_defaults
-from ..anim.humanoid_poses import from_degrees
-from ..anim.pose import Pose
-from ..body.body import Body
-from ..body.humanoid import CHEST, HANDS, HEAD, HIPS, LOWER_LEGS, NECK, SPINE, UPPER_LEGS
-from ..errors import HumanGLError
-from ..ik.two_bone_ik import arms
-from ..locomotion.performer import Performer
-from ..locomotion.segments import MotionState, Segment
-from ..locomotion.stage import Stage
-from ..math import rotations as rot
-from ..math.arrays import ModelVectors, Scalars, Seconds
-from ..math.easing import arch, ease, spline
-from ..math.headings import forwards
-from ..pose.limb_contacts import Touch, apply_touch
-from ..pose.pose_groups.in_between_poses import SEATED
-from ..pose.surface_placement import seat_depth
-from .postures import HeldPosture, standing_pose
+from ...anim import pose_defaults
+from ...anim.humanoid_poses import from_degrees
+from ...anim.pose import Pose
+from ...body.body import Body
+from ...body.humanoid import CHEST, HANDS, HEAD, HIPS, LOWER_LEGS, NECK, SPINE, UPPER_LEGS
+from ...errors import HumanGLError
+from ...ik.leg_ik import Foot, Leg
+from ...ik.two_bone_ik import arms
+from ...locomotion.performer import Performer
+from ...locomotion.segments import MotionState, Segment
+from ...locomotion.stage import Stage
+from ...math import rotations as rot
+from ...math.arrays import Angles, ModelRotations, ModelVectors, Scalars, Seconds
+from ...math.easing import arch, ease, spline
+from ...pose.limb_contacts import Touch, apply_touch
+from ...pose.pose_groups.in_between_poses import SEATED
+from ...pose.surface_placement import seat_depth
+from ...world.world import LevelWorld
+from ..postures import HeldPosture, standing_pose
+from ..spots import Spot
 from .seats import Seat
-from .spots import Spot
 
 SITTING_TIME = 1.8  # seconds
 HOPPING_TIME = 1.5  # seconds
@@ -36,16 +37,23 @@ RISING_OVERLAP = 0.2  # share of the time
 # The standing figure keeps its ankles and the backs of its legs at least this far from the seat's edge.
 MIN_ANKLE_DISTANCE = 0.2  # leg lengths
 MIN_CALF_DISTANCE = 0.08  # leg lengths
-# The seated hips are between these distances behind the edge.
-MIN_INSET = 0.02  # leg lengths
-MAX_INSET = 0.28  # leg lengths
+# The seated hips are at most this far behind the edge, which then leaves room for the calves.
+MAX_INSET = 0.34  # leg lengths
+# To keep its feet on the floor, a figure sits further forwards on a high seat, but no further than this.
+MIN_INSET = 0.21  # leg lengths
 # The hips need this much of the seat behind them.
 ROOM_BEHIND_HIPS = 0.17  # leg lengths
-# A sloping thigh that rests on the edge may hold the pelvis this far above the seat.
-MAX_PELVIS_GAP = 0.003  # leg lengths
+# A sloping thigh that rests on the edge may hold the pelvis this far above the seat. If thick thighs take up that
+# distance already, the slope may still add `MIN_SLOPE_GAP`.
+MAX_PELVIS_GAP = 0.013  # leg lengths
+MIN_SLOPE_GAP = 0.002  # leg lengths
+# The heels rise to keep the thighs that level. The figure moves forwards on its seat before they pass the first angle.
+EASY_HEEL_RAISE = np.radians(18)
+MAX_HEEL_RAISE = np.radians(34)
+HEEL_SAMPLES = 18
 # The body sinks this far into the seat.
 SEAT_GIVE = 0.003  # leg lengths
-# If the thighs would have to slope down more steeply for the feet to reach the floor, the feet dangle.
+# If the thighs would have to slope down more steeply for flat feet to reach the floor, the figure hops up.
 MAX_THIGH_SLOPE = np.radians(23)
 SHIN_LEAN = np.radians(6)
 
@@ -61,6 +69,9 @@ HOP_CROUCH_DEPTH = 0.1  # leg lengths
 HOP_CLEARANCE = 0.07  # leg lengths
 # The feet leave the floor at this time.
 HOP_TAKE_OFF = 0.38  # share of the hop
+
+# The heels rise during this time.
+HEEL_RAISE_TIME = (0.45, 0.8)  # shares of sitting down
 
 MAX_ARM_STRETCH = 0.975  # share of the arm's length
 # Each hand rests on this point of its thigh's box.
@@ -80,8 +91,11 @@ class _Fit(NamedTuple):
     inset: float
     # The ankles of the standing figure are this far in front of the edge.
     ahead: float
-    # The feet do not reach the floor.
+    # The figure hops onto the seat, and its feet hang freely.
     dangles: bool
+    # The seated feet are pitched on their toes by this angle, and the toes are this far above the floor.
+    heel_raise: float = 0.0
+    lift: float = 0.0
 
 
 def require_ankles(stage: Stage) -> None:
@@ -91,40 +105,70 @@ def require_ankles(stage: Stage) -> None:
 
 def standing_place(stage: Stage, seat: Seat) -> ModelVectors:
     """Returns where the figure must stand before it sits down."""
-    place = seat.edge + forwards(seat.heading) * _fit_of(stage.performer, seat).ahead
-    return np.append(place[:2], seat.approach[2])
+    return seat.point(0, _fit_of(stage.performer, seat).ahead)
 
 
-def onto(stage: Stage, state: MotionState, seat: Seat) -> tuple[Segment, MotionState]:
-    """Sits a figure down that stands on its `standing_place`. Returns the motion and the seated state."""
-    performer, fit = stage.performer, _fit_of(stage.performer, seat)
-    spot = Spot.level(stage, state.place, state.heading)
-    edge = (
-        rot.rotate(rot.inverse(spot.turn), seat.edge - spot.place) * (0, 1, 1)
-        - SEAT_GIVE * performer.leg_length * rot.Z
-    )
-    sitting = _Sitting(performer, spot.local(standing_pose(stage, state)), edge, fit.inset, fit.dangles)
-    seconds = (HOPPING_TIME if fit.dangles else SITTING_TIME) / np.sqrt(performer.tempo)
+def onto(stage: Stage, state: MotionState, seat: Seat, fold_share: float = 1.0) -> tuple[Segment, HeldPosture]:
+    """Sits a figure down that stands on its `standing_place`. Returns the motion and the seated posture.
+
+    With a `fold_share` below 1, the trunk folds less on the way down.
+    """
+    spot, sitting = _sitting_from(stage, state, seat)
+    sitting = replace(sitting, fold_share=fold_share)
+    seconds = (HOPPING_TIME if sitting.dangles else SITTING_TIME) / np.sqrt(stage.performer.tempo)
 
     def at(times: Seconds) -> Pose:
         return spot.put(sitting.at(times / seconds))
 
-    lowering = Segment(seconds, at, MAX_SITTING_SPEEDUP, not fit.dangles).eased(first_speed=1)
+    lowering = Segment(seconds, at, MAX_SITTING_SPEEDUP, not sitting.dangles, arms_give_way=True).eased(first_speed=1)
     seated = HeldPosture(stage, at(np.array([seconds])).frames(0), [lowering], seat.mark)
-    return lowering, MotionState(state.feet, replace(seated, rising_overlap=0 if fit.dangles else RISING_OVERLAP))
+    return lowering, replace(seated, rising_overlap=0 if sitting.dangles else RISING_OVERLAP)
+
+
+def seated_pose(stage: Stage, seat: Seat, place: ModelVectors) -> Pose:
+    """Returns the pose on the seat, for a figure that stood at `place`."""
+    level = replace(stage, world=LevelWorld(seat.floor))
+    spot, sitting = _sitting_from(level, level.standing_at(place, seat.heading), seat)
+    return spot.put(sitting.at(np.ones(1))).frames(0)
+
+
+def _sitting_from(stage: Stage, state: MotionState, seat: Seat) -> tuple[Spot, "_Sitting"]:
+    performer, spot = stage.performer, Spot.level(stage, state.place, state.heading)
+    edge = rot.rotate(rot.inverse(spot.turn), seat.edge - spot.place)
+    edge[2] -= SEAT_GIVE * performer.leg_length
+    return spot, _Sitting(performer, spot.local(standing_pose(stage, state)), edge, _fit_of(performer, seat))
 
 
 def _fit_of(performer: Performer, seat: Seat) -> _Fit:
     leg, thigh = performer.leg_length, float(rot.length(performer.skeleton.offset(LOWER_LEGS[0])))
     knee_height = leg - thigh - performer.legs[0].floor
-    hip_height = seat.edge[2] - seat.approach[2] + seat_depth(performer.skeleton)
-    thigh_slope = np.arcsin(np.clip((hip_height - knee_height) / thigh, -1, 1))
-    dangles = bool(thigh_slope > MAX_THIGH_SLOPE)
-    inset = MAX_INSET * leg if dangles else MAX_PELVIS_GAP * leg / max(np.tan(thigh_slope), 1e-3)
-    inset = max(min(inset, MAX_INSET * leg, max(seat.depth - ROOM_BEHIND_HIPS * leg, seat.depth / 3)), MIN_INSET * leg)
-    ahead = 0 if dangles else thigh * np.cos(thigh_slope) - (leg - thigh) * np.sin(SHIN_LEAN) - inset
+    knee_drop = seat.edge[2] - seat.floor + seat_depth(performer.skeleton) - knee_height
+    dangles = bool(knee_drop > thigh * np.sin(MAX_THIGH_SLOPE))
+    deepest = min(MAX_INSET * leg, seat.inset or max(seat.depth - ROOM_BEHIND_HIPS * leg, seat.depth / 3))
     backs = [(performer.skeleton.box(part) @ (0, 0.5, 0, 1))[1] for part in (UPPER_LEGS[0], LOWER_LEGS[0])]
-    return _Fit(inset, max(ahead, MIN_ANKLE_DISTANCE * leg, max(backs) + MIN_CALF_DISTANCE * leg), dangles)
+    nearest = max(MIN_ANKLE_DISTANCE * leg, max(backs) + MIN_CALF_DISTANCE * leg)
+    if dangles:
+        return _Fit(deepest, nearest, True)
+
+    # A thigh that slopes down to the knee rests on the edge. The further back the hips are, the less it may slope.
+    pitches = np.linspace(0, MAX_HEEL_RAISE, HEEL_SAMPLES)
+    ankle_heights = performer.legs[0].ankle(Foot(np.zeros(3), 0 * pitches, pitches, 0 * pitches))[:, 2]
+    rises, gap_moment = ankle_heights - ankle_heights[0], thigh * _slope_gap(performer)
+    easy_inset = gap_moment / max(knee_drop - float(np.interp(EASY_HEEL_RAISE, pitches, rises)), rot.TINY)
+    inset = deepest if seat.inset else min(deepest, max(easy_inset, MIN_INSET * leg))
+    rise = max(knee_drop - gap_moment / inset, 0)
+    slope = np.arcsin(np.clip((knee_drop - rise) / thigh, -1, 1))
+    ahead = thigh * np.cos(slope) - (leg - thigh) * np.sin(SHIN_LEAN) - inset
+    return _Fit(inset, max(ahead, nearest), False, float(np.interp(rise, rises, pitches)), max(rise - rises[-1], 0))
+
+
+@lru_cache(maxsize=16)
+def _slope_gap(performer: Performer) -> float:
+    """Returns how far a slope of the thighs may lift the pelvis."""
+    skeleton, leg = performer.skeleton, performer.leg_length
+    pose = pose_defaults.posed(skeleton.body, from_degrees(SEATED))
+    level_gap = float(skeleton.lowest(pose, [skeleton.body.top]) - skeleton.lowest(pose, UPPER_LEGS))
+    return max(MAX_PELVIS_GAP * leg - max(level_gap, 0), MIN_SLOPE_GAP * leg)
 
 
 def _parts_to_clamp(body: Body) -> tuple[str, ...]:
@@ -139,8 +183,12 @@ class _Sitting:
     performer: Performer
     stand: Pose
     edge: ModelVectors
-    inset: float
-    dangles: bool
+    fit: _Fit
+    fold_share: float = 1.0
+
+    @property
+    def dangles(self) -> bool:
+        return self.fit.dangles
 
     def at(self, shares: Scalars) -> Pose:
         skeleton, seated = self.performer.skeleton, self._seated
@@ -164,9 +212,11 @@ class _Sitting:
     @cached_property
     def _seated(self) -> Pose:
         skeleton = self.performer.skeleton
-        hips = self.edge + self.inset * rot.Y + 0.8 * seat_depth(skeleton) * rot.Z
+        hips = self.edge + self.fit.inset * rot.Y + 0.8 * seat_depth(skeleton) * rot.Z
         pose = pose_defaults.posed(skeleton.body, from_degrees(SEATED)).moved(hips - skeleton.offset(skeleton.body.top))
-        pose = self._pushed_out_of_seat(pose.moved(np.zeros((1, 3))), np.full(1, float(not self.dangles)), rot.Z)
+        pose = self._pushed_out_of_seat(
+            pose.moved(np.zeros((1, 3))), np.full(1, float(not self.dangles)), np.ones(1), rot.Z
+        )
         pose = pose.frames(0) if pose.rotations.ndim > 2 else replace(pose, shift=pose.shift[0])
         for arm, thigh in zip(arms(skeleton) * 2, UPPER_LEGS * 2):
             pose = apply_touch(skeleton, pose, Touch(arm.last, thigh, HAND_ON_THIGH))
@@ -188,7 +238,7 @@ class _Sitting:
             bent, planted = ease(shares, 0.04, 0.68), np.ones(len(shares))
             fold_scale = min(0.35 - travel[2] / (0.65 * leg), MAX_FOLD_SCALE)
             fold = TRUNK_FOLD * fold_scale * spline(shares, [(0, 0), (0.52, 1), (1, 0)])
-        settled = ease(shares, 0.55, 1)
+        fold, settled = self.fold_share * fold, ease(shares, 0.55, 1)
         amounts = np.tile(settled[:, None], len(skeleton.body.table))
         for parts, amount in ((skeleton.body.leg_parts, bent), (skeleton.body.arm_parts, ease(shares, 0.05, 0.5))):
             amounts[:, [skeleton.body.index[part] for part in parts]] = amount[:, None]
@@ -208,20 +258,26 @@ class _Sitting:
         for bone in UPPER_LEGS:
             ends = [skeleton.orientation(each, bone) for each in (stand, seated)]
             turns[bone] = rot.multiply(rot.inverse(turns[HIPS]), rot.blend(ends[0], ends[1], bent))
-        return self._pushed_out_of_seat(pose.changed(turns), planted, None)
+        return self._pushed_out_of_seat(pose.changed(turns), planted, ease(shares, *HEEL_RAISE_TIME), None)
 
-    def _pushed_out_of_seat(self, pose: Pose, planted: Scalars, direction: ModelVectors | None) -> Pose:
+    def _pushed_out_of_seat(
+        self, pose: Pose, planted: Scalars, raised: Scalars, direction: ModelVectors | None
+    ) -> Pose:
         """Pushes the hips and the legs out of the seat, along `direction`, or the shortest way if that is None.
 
-        `planted` is the weight with which IK holds the feet where they stood.
+        `planted` is the weight with which IK holds the feet where they stood. `raised` is the share by which the
+        heels have risen.
         """
-        skeleton, limbs = self.performer.skeleton, [leg.limb for leg in self.performer.legs]
+        skeleton, legs = self.performer.skeleton, self.performer.legs
         hop = self.dangles * np.maximum(pose.shift[:, 2] - self.stand.shift[2], 0)
+        pitches, lifts = self.fit.heel_raise * raised, hop + self.fit.lift * ease(raised, 0.5, 1)
+        goals = [self._foot_goal(leg, pitches, lifts) for leg in legs]
+        if not self.dangles:
+            pose = pose.changed({leg.toes: rot.about(rot.X, -pitches) for leg in legs if leg.toes})
         for _ in range(MAX_PUSH_ITERATIONS):
             solved = pose
-            for limb in limbs:
-                place, turn = limb.position(self.stand), skeleton.orientation(self.stand, limb.last)
-                solved = limb.placed(solved, place + np.outer(hop, rot.Z), turn, planted)
+            for leg, goal in zip(legs, goals):
+                solved = leg.limb.placed(solved, *goal, planted)
 
             clearances = []
             for part, joint in skeleton.joints(solved, [skeleton.body.top, *UPPER_LEGS, *LOWER_LEGS]).items():
@@ -237,3 +293,12 @@ class _Sitting:
                 depth[:, None] * (SEPARATING_DIRECTIONS[deepest.argmax(-1)] if direction is None else direction)
             )
         return solved
+
+    def _foot_goal(self, leg: Leg, pitches: Angles, lifts: Scalars) -> tuple[ModelVectors, ModelRotations]:
+        """Returns the ankle's position and the foot's orientation, for a foot that is raised from where it stood."""
+        place, turn = leg.limb.end_transform(self.stand)
+        pitched, flat = (
+            leg.ankle(Foot(np.zeros(3), 0 * pitches, each, 0 * pitches)) for each in (pitches, 0 * pitches)
+        )
+        ankles = place + rot.rotate(turn, pitched - flat) + np.outer(lifts, rot.Z)
+        return ankles, rot.multiply(turn, rot.about(rot.X, pitches))

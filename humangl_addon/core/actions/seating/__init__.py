@@ -1,0 +1,1 @@
+"""Finds seats and beds, and gets a figure onto them."""
