@@ -17,14 +17,14 @@ DEPTH_COST = 1500.0
 # A blend is tested at these shares of the time between its knots.
 BLEND_SAMPLES = np.linspace(0.12, 0.88, 7)
 MAX_ROUNDS = 30
-# In a thorough search, all the promising blends at a knot are tested at once after this many have failed there.
+# After this many blends have failed at a knot, all the clear options there are tested against each other at once.
 MAX_LAZY_FAILURES = 4
 
 # It gets fractional knots, and the options at the knots before and after each of them. It returns the limb's depths.
 DepthsAt = Callable[[Scalars, Indices, Indices], Scalars]
 
 
-def cheapest_series(knot_costs: Table, blend_costs: Table, depths_at: DepthsAt, is_thorough: bool) -> Indices:
+def cheapest_series(knot_costs: Table, blend_costs: Table, depths_at: DepthsAt) -> Indices:
     """Returns an option for each knot.
 
     `knot_costs` is (knots, options), and `blend_costs` is (knots − 1, options, options). Neither includes the depths.
@@ -46,18 +46,16 @@ def cheapest_series(knot_costs: Table, blend_costs: Table, depths_at: DepthsAt, 
         is_tested[tuple(blends)] = True
         return np.asarray(costs)
 
-    failures = np.zeros(len(blend_costs), int)
+    is_clear, failures = (knot_depth_costs == 0) & np.isfinite(knot_costs), np.zeros(len(blend_costs), int)
+    # That is slow, so it is done only if a clear series may exist.
+    is_promising = is_clear[:-1, :, None] & is_clear[1:, None] & is_clear.any(1).all()
     for _ in range(MAX_ROUNDS):
         series = _viterbi(knot_costs, blend_costs)
         blends = np.array([np.arange(len(blend_costs)), series[:-1], series[1:]])
         if not (blends := blends[:, ~is_tested[tuple(blends)]]).size:
             return series
-        limits = np.zeros(len(blend_costs))
-        limits[blends[0]] = test(blends)
-        failures += is_thorough & (limits > 0)
-        end_costs = np.maximum(knot_depth_costs[:-1, :, None], knot_depth_costs[1:, None])
-        may_be_better = end_costs < (limits * (failures >= MAX_LAZY_FAILURES))[:, None, None]
-        if (others := np.array(np.nonzero(may_be_better & ~is_tested & np.isfinite(blend_costs)))).size:
+        failures[blends[0]] += test(blends) > 0
+        if (others := np.argwhere(is_promising & ~is_tested & (failures >= MAX_LAZY_FAILURES)[:, None, None]).T).size:
             test(others)
     return _viterbi(knot_costs, np.where(is_tested, blend_costs, np.inf))
 

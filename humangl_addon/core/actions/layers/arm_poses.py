@@ -64,7 +64,7 @@ class ArmDetour:
         knot_costs[[0, -1], 1:] += np.where([[is_free_at_start], [is_free_at_end]], 0, np.inf)
         blend_costs = CHANGING_COST * _angles(turns[1:, :, None], turns[1:, None])
         series, frames = (
-            cheapest_series(knot_costs, blend_costs, self._depths_at, is_thorough=True),
+            cheapest_series(knot_costs, blend_costs, self._depths_at),
             np.arange(self.clip.frame_count),
         )
         before = np.minimum(np.searchsorted(self.knots, frames, "right") - 1, len(self.knots) - 2)

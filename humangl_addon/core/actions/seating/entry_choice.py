@@ -29,7 +29,8 @@ from .seats import Seat
 
 # An entry is clear if no part goes deeper into anything than this.
 MAX_DEPTH = 0.018  # metres
-# If no entry is clear, the legs may go this deep into something that is not the seat. The beat then has a warning.
+# If no entry is clear, the legs may go this deep into the seat, or into something else, with a warning.
+MAX_LEG_DEPTH_IN_SEAT = 0.05  # leg lengths
 MAX_LEG_DEPTH = 0.11  # leg lengths
 # An entry is tested at this rate.
 SAMPLE_RATE = 10  # samples per second
@@ -75,7 +76,9 @@ def _clear_entries(
                 has_any = True
                 yield seat, entry
             elif contact.is_bearable:
-                warning = f'The legs go {100 * contact.depth:.0f} cm into "{contact.name}": move it away from the seat'
+                warning = (
+                    f'The legs go {100 * contact.depth:.0f} cm into "{contact.name}": make more room around the seat'
+                )
                 tight.append((contact.depth, seat, replace(entry, warning=warning)))
     yield from (each[1:] for each in sorted(tight, key=lambda each: each[0]))
     if not (has_any or tight):
@@ -127,8 +130,10 @@ def _deepest_contact(stage: Stage, seat: Seat, entry: SeatEntry) -> _Contact:
     trunk_parts = body.all_but((*body.arm_parts, *body.leg_parts))
     trunk, legs = (performer.hulls.penetration(obstacles, clip, parts) for parts in (trunk_parts, body.leg_parts))
     depth, name = max(trunk.deepest, legs.deepest)
-    is_bearable = trunk.deepest[0] <= MAX_DEPTH and depth <= MAX_LEG_DEPTH * performer.leg_length
-    return _Contact(depth, name, depth <= MAX_DEPTH or (is_bearable and name not in seat.mark.pieces))
+    limit = MAX_LEG_DEPTH_IN_SEAT if name in seat.mark.pieces else MAX_LEG_DEPTH
+    return _Contact(
+        depth, name, trunk.deepest[0] <= MAX_DEPTH and depth <= max(limit * performer.leg_length, MAX_DEPTH)
+    )
 
 
 def _on_the_floor(stage: Stage, mark: Mark) -> SeatEntry:

@@ -28,7 +28,7 @@ MAX_PIVOT_SPEEDUP = 1.4  # factor on the speed
 LIFT_TIME = 0.1  # share of the pivot
 # To get past a table's leg, or to lower its knee under a low table, a foot may move sideways and forwards by these.
 SIDEWAYS_OFFSETS = (0, -0.13, 0.13, -0.28, 0.28)  # leg lengths
-FORWARD_OFFSETS = (0, 0.12, 0.22, 0.29, -0.1)  # leg lengths
+FORWARD_OFFSETS = (0, 0.12, 0.22, 0.29, -0.1, -0.2)  # leg lengths
 FOOT_OFFSETS = np.array([(x, -y, 0) for x, y in product(SIDEWAYS_OFFSETS, FORWARD_OFFSETS)])
 # A foot has one of those offsets at each of these times.
 KNOTS = np.linspace(LIFT_TIME, 1 - LIFT_TIME, 7)  # shares of the pivot
@@ -108,7 +108,7 @@ class Pivot:
             stance = 2 * abs(performer.legs[side].rest_ankle[0]) / performer.leg_length
             knot_costs[outwards < MIN_FOOT_GAP - stance - rot.TINY] = np.inf
         changes = CHANGING_COST * rot.length(FOOT_OFFSETS[:, None] - FOOT_OFFSETS) ** 2
-        return cheapest_series(knot_costs, np.tile(changes, (len(KNOTS) - 1, 1, 1)), depths_at, is_thorough=False)
+        return cheapest_series(knot_costs, np.tile(changes, (len(KNOTS) - 1, 1, 1)), depths_at)
 
     @cached_property
     def _places(self) -> ModelVectors:

@@ -111,14 +111,16 @@ def sides_of(stage: Stage, mark: Mark, start: ModelVectors) -> list[tuple[Seat, 
     for number, (outwards, _, reach, _) in enumerate(sides):
         if backrest_heights[number] > min(backrest_heights):
             continue
+        backrest = backrest_heights[number ^ 1] * (2 * reach < MAX_BACKREST_DISTANCE * stage.performer.leg_length)
         try:
-            seat = _seat_at(stage, mark, centre + outwards * reach + middle[2] * rot.Z, outwards, float(start[2]))
-            is_near = 2 * reach < MAX_BACKREST_DISTANCE * stage.performer.leg_length
-            seats.append((seat, backrest_heights[number ^ 1] * is_near))
+            front = centre + outwards * reach + middle[2] * rot.Z
+            seats.append((_seat_at(stage, mark, front, outwards, float(start[2])), backrest))
         except HumanGLError as error:
-            causes.append(error)
-    if not seats:
-        raise causes[0]
+            causes.append((backrest, error))
+    # A figure never sits sideways on a chair because its front cannot be used.
+    for backrest, cause in causes:
+        if all(backrest > other for _, other in seats):
+            raise cause
     return seats
 
 
@@ -257,7 +259,7 @@ def _seat_at(stage: Stage, mark: Mark, front: ModelVectors, outwards: ModelVecto
     # It is also looked for just in front of the edge, because a low table may stand further out.
     ahead = front * (1, 1, 0) + np.outer((FLOOR_DISTANCE * leg, SIDE_PROBE_DEPTH * leg), outwards)
     floors = stage.world.heights(ahead[:, None] + np.outer((base, level), rot.Z), leg).min(0)
-    floor = floors.max() if floors.max() < top - MIN_SEAT_HEIGHT * leg else floors[int(level > base)]
+    floor = floors[floors < top - MIN_SEAT_HEIGHT * leg].max(initial=floors.min())
     floor = max(floor, min(level, base) - MAX_STEP * leg)
     _require_seat_height(stage, mark, top - floor)
     edge = (front - first * outwards) * (1, 1, 0) + top * rot.Z
