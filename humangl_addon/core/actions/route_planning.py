@@ -23,10 +23,10 @@ from ..world.track import Track
 from .stretches import Stretch, gait_choice_of
 
 # A track may move sideways freely at this distance from a mark or from its start.
-PIN_DISTANCE = 0.45  # leg lengths
+PIN_DISTANCE = 0.35  # leg lengths
 DISPLACEMENT_ROUNDING = 0.25  # leg lengths
 # A track is too tight where it has this much less clearance than the way that it was made from.
-CLEARANCE_TOLERANCE = 0.06  # metres
+CLEARANCE_TOLERANCE = 0.05  # metres
 # Each point of the track is compared with the tightest point of the way within this distance.
 COMPARISON_RADIUS = 0.35  # metres
 

@@ -124,7 +124,9 @@ def _heights_in_cells(corners: Table, cells: Indices) -> tuple[Scalars, Scalars]
     starts = corners - np.vstack([cells + 0.5, np.zeros(cells.shape[1])]).astype(np.float32)
     steps = np.roll(starts, -1, axis=0) - starts
     across = np.where(np.abs(steps[:, :2]) < 1e-6, np.float32(1e-6), steps[:, :2])
-    near, far = (-0.5 - starts[:, :2]) / across, (0.5 - starts[:, :2]) / across
+    # A wall on the border between two cells must not miss both by a rounding error.
+    half_cell = 0.5 + 2 * BORDER
+    near, far = (-half_cell - starts[:, :2]) / across, (half_cell - starts[:, :2]) / across
     enters, leaves = np.minimum(near, far).max(1).clip(0, None), np.maximum(near, far).min(1).clip(None, 1)
     ends = starts[:, 2] + steps[:, 2] * np.array([enters.clip(None, 1), leaves.clip(0, None)])
     bottoms = np.where(enters <= leaves, ends.min(0), np.inf).min(0)

@@ -179,3 +179,10 @@ def test_a_turned_and_scaled_root_finds_the_same_way_at_any_unit_scale(unit, set
     bpy.context.view_layer.update()
     x, y, _ = hips_path(root).T * unit
     assert -1.7 < x[np.abs(y + 2.05).argmin()] < -1.35 and y[-1] == pytest.approx(-4, abs=0.05)
+
+
+@pytest.mark.parametrize("start", [0.1, 0.37, 1.23, 2.9])
+def test_a_wall_on_the_border_of_the_grid_s_cells_is_seen(start):
+    add_block("Wall", (-0.4, -9, 0), (0, 9, 3))
+    root = directed((start + 1, 0.013, 0), ("WALK", empty("Mark", location=(0.1, -2, 0))))
+    assert 0.28 < hips_on(root)[0][0] < 0.45

@@ -31,7 +31,7 @@ SIDEWAYS_OFFSETS = (0, -0.13, 0.13, -0.28, 0.28)  # leg lengths
 FORWARD_OFFSETS = (0, 0.12, 0.22, 0.29, -0.1, -0.2)  # leg lengths
 FOOT_OFFSETS = np.array([(x, -y, 0) for x, y in product(SIDEWAYS_OFFSETS, FORWARD_OFFSETS)])
 # A foot has one of those offsets at each of these times.
-KNOTS = np.linspace(LIFT_TIME, 1 - LIFT_TIME, 7)  # shares of the pivot
+KNOTS = np.linspace(LIFT_TIME, 1 - LIFT_TIME, 9)  # shares of the pivot
 HOLDING_COST = 1.0  # per knot, for each leg length of offset
 CHANGING_COST = 30.0  # for each square leg length of change between two knots
 # The feet stay at least this far apart.
