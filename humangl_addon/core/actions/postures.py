@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
 from ..anim.humanoid_poses import from_degrees
 from ..anim.pose import Pose
-from ..body.humanoid import ARMS, CHEST, HEAD, NECK, SPINE
+from ..body.humanoid import ARMS, CHEST, FEET, HEAD, HIPS, LOWER_LEGS, NECK, SPINE
 from ..ik import leg_ik
 from ..ik.two_bone_ik import arms
 from ..locomotion import idle
 from ..locomotion.segments import MotionState, Segment
 from ..locomotion.stage import AT_EASE, Stage
 from ..math import rotations as rot
-from ..math.arrays import Seconds
+from ..math.arrays import ModelVectors, Seconds
 from ..world.marks import Mark
 
 
@@ -31,6 +32,8 @@ class HeldPosture:
     under: "HeldPosture | None" = None
     # A first step may replace this share of the last segment of getting up.
     rising_overlap: float = 0.0
+
+    OCCUPYING_PARTS: ClassVar[tuple[str, ...]] = (HIPS,)
 
     def held(self, seconds: float) -> Segment:
         """Returns the held pose. A figure that `fidgets` breathes and looks around, while its hands stay in place."""
@@ -52,6 +55,11 @@ class HeldPosture:
 
         return Segment(seconds, at, arms_give_way=self.seat is not None and (self.fidgets or isinstance(self, Lying)))
 
+    def occupied_points(self) -> ModelVectors:
+        """Returns the points from which other figures must keep away."""
+        joints = self.stage.performer.skeleton.joints(self.pose, self.OCCUPYING_PARTS)
+        return np.array([joint[:3, 3] for joint in joints.values()])
+
     def rising(self) -> list[Segment]:
         *first, last = (segment.reversed() for segment in reversed(self.way_down))
         return [*first, replace(last, settling_share=(self.under or self).rising_overlap)]
@@ -60,6 +68,8 @@ class HeldPosture:
 @dataclass(frozen=True)
 class Lying(HeldPosture):
     """A figure that lies on a bed or a sofa. `under` is the posture in which it sat on the edge."""
+
+    OCCUPYING_PARTS = (HIPS, HEAD, *LOWER_LEGS, *FEET)
 
 
 def resting(stage: Stage, state: MotionState, seconds: float) -> Segment:

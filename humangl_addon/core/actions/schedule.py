@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from ..anim.pose import Pose
-from ..body.humanoid import HIPS
 from ..errors import HumanGLError
 from ..locomotion.gait_fitting import GaitChoice
 from ..locomotion.segments import MotionState, Segment, total_seconds
@@ -14,7 +13,7 @@ from ..locomotion.stage import Stage
 from ..locomotion.trips import come_to_rest
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors
-from ..world.dead_ends import NoWay
+from ..world.dead_ends import NoWay, thing_around
 from . import timing
 from .beats import hold_pose, jump, lie, play_clip, sit, stand, travel, turn, wait
 from .layers import gesture_layer, joining, stack
@@ -85,11 +84,11 @@ def direct(
                 timeline += segments
                 spans.append((frame, frame := last))
         except HumanGLError as error:
-            raise BeatError(len(spans), str(error), error.way if isinstance(error, NoWay) else None) from None
+            raise _beat_error(stage, state, len(spans), error) from None
         if planned.warning:
             warnings[len(spans) - 1] = planned.warning
         if isinstance(state.posture, HeldPosture) and state.posture.seat:
-            places[len(spans) - 1] = stage.performer.skeleton.joint(state.posture.pose, HIPS)[:3, 3]
+            places[len(spans) - 1] = state.posture.occupied_points()
 
     last = max([frame, *(gesture.last for gesture in gestures)])
     last = min(last + idle_frames(last), timing.MAX_FRAMES)
@@ -97,3 +96,11 @@ def direct(
     footprints += [each for segment in timeline for each in segment.footprints]
     clip = stack.render(stage, timeline, np.arange(max(last, 1) + 1) / fps, entry, gestures, starts_still=True).clip
     return Performance(clip, spans, footprints, warnings, places)
+
+
+def _beat_error(stage: Stage, state: MotionState, index: int, error: HumanGLError) -> BeatError:
+    if not isinstance(error, NoWay):
+        return BeatError(index, str(error))
+    if name := thing_around(stage.world, stage.performer.agent, state.place):
+        return BeatError(index, f'The figure stands inside "{name}": move it to a free place')
+    return BeatError(index, str(error), error.way)

@@ -77,6 +77,6 @@ class Performance:
     # The first and the last frame of each beat, from 0. One beat's last is the next one's first.
     spans: list[tuple[int, int]]
     footprints: list[Footprint]
-    # Both have the indexes of beats as their keys. A place is where the hips end on a seat or a bed.
+    # Both have the indexes of beats as their keys. A place has the hips on a seat, or points along a lying body.
     warnings: dict[int, str] = field(default_factory=dict)
     places: dict[int, ModelVectors] = field(default_factory=dict)

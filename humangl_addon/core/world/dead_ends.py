@@ -43,3 +43,9 @@ def cause_of(world: World, agent: Agent, stuck: ModelVectors, goal: ModelVectors
     under = world.raycast(feelers[:1], -rot.Z).names[0]
     where = f'at the edge of "{under}"' if under else "in the floor"
     return f"there is a drop or a steep slope in the way, {where}. Add stairs or a ramp"
+
+
+def thing_around(world: World, agent: Agent, place: ModelVectors) -> str:
+    """Returns the name of an object that goes through a figure which stands here, or an empty string."""
+    low, high = FEELER_HEIGHTS[[0, -1]] * agent.headroom
+    return world.raycast((place + high * rot.Z)[None], -rot.Z, high - low).names[0]

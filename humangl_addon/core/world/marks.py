@@ -18,5 +18,5 @@ class Mark:
     pieces: frozenset[str] = frozenset()
     # The object's −Y axis points this way.
     heading: float = 0.0
-    # (places, 3): the hips of other figures that sit or lie somewhere in the scene.
+    # (places, 3): points of the other figures that sit or lie somewhere in the scene.
     taken: ModelVectors = field(default_factory=lambda: np.zeros((0, 3)))

@@ -76,7 +76,8 @@ class PathFinder:
         if self._needs_no_search(begin, end):
             return Way(np.append(goal[:2], start[2])[None])
         for level in self._levels_of(end):
-            if way := self._way_on_floor(begin, np.append(end[:2], level), is_exact, failures):
+            is_on_it = level <= end[2] + MAX_MARK_DEPTH
+            if way := self._way_on_floor(begin, np.append(end[:2], level), is_exact, is_on_it, failures):
                 return way
         if is_exact:
             raise self._no_way(failures, begin, end, name)
@@ -131,10 +132,12 @@ class PathFinder:
         below, above = floors[floors <= point[2] + MAX_MARK_DEPTH], floors[floors > point[2] + MAX_MARK_DEPTH]
         return [*below[-1:].tolist(), *above[:1].tolist()]
 
-    def _way_on_floor(self, begin: Vectors, end: Vectors, is_exact: bool, failures: list[Search]) -> Way | None:
-        """A figure takes a high step only to reach another level. That keeps it off low furniture."""
+    def _way_on_floor(
+        self, begin: Vectors, end: Vectors, is_exact: bool, may_climb: bool, failures: list[Search]
+    ) -> Way | None:
+        """A figure takes a high step only to reach a mark on another level. That keeps it off low furniture."""
         agent = self.agent
-        changes_level = abs(end[2] - begin[2]) > agent.easy_step
+        changes_level = may_climb and abs(end[2] - begin[2]) > agent.easy_step
         for max_step in dict.fromkeys([agent.easy_step, agent.max_step][: 1 + changes_level]):
             if way := self._way(self._grid(max_step), begin, end, is_exact, failures):
                 # The level floor around the meshes cannot be seen, so it is no short cut between two meshes.

@@ -102,7 +102,7 @@ class BeatRow(Row, PropertyGroup):
     )
     frame_start: IntProperty(name="Start", description="The beat's first frame in the last bake", options={"HIDDEN"})
     frame_end: IntProperty(name="End", description="The beat's last frame in the last bake", options={"HIDDEN"})
-    # A beat that ends on a seat stores where the hips are, in the seat's own space, as JSON.
+    # A beat that ends on a seat stores the points that it takes up, in the seat's own space, as JSON.
     seat_place: StringProperty(options={"HIDDEN"})
 
 

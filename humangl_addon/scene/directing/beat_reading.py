@@ -86,6 +86,9 @@ class BeatReader:
         mark = self._mark(target)
         if row.kind not in SEATING_KINDS:
             return mark
+        if mark.corners is None and self._scene_set.rows_of([target, *self._scene_set.descendants_of(target)]):
+            cause = "is animated" if moving_objects.movers_of(target) else "has no solid faces that show or render"
+            raise HumanGLError(f'"{target.name}" {cause}, so a figure cannot get onto it: choose another object')
         return replace(mark, taken=self.poser.from_world(taken_places.of_others(self._scene_set, self.root)))
 
     def _mark(self, obj: Object) -> Mark:

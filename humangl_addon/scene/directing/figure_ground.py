@@ -53,7 +53,7 @@ class FigureGround:
 
     def carries_along(self, obj: Object) -> bool:
         """Returns whether the object is still, or moves only with the figure's root."""
-        return moving_objects.movers_of(obj) <= self.movers
+        return all(map(moving_objects.is_keyed_in_place, moving_objects.movers_of(obj) - self.movers))
 
     def _renders_or_shows(self, obj: Object) -> bool:
         return self.scene_set.visibility.renders_or_shows(obj, self.frame)

@@ -13,7 +13,7 @@ from bpy.types import Object
 from ...core.actions.script import SEATING_KINDS, Performance
 from ...core.body.humanoid import HIPS
 from ...core.math import rotations as rot
-from ...core.math.arrays import WorldVectors
+from ...core.math.arrays import Matrices, Vectors, WorldVectors
 from ..figure import figures
 from ..figure.figures import data
 from ..pose.posing import Poser
@@ -21,14 +21,14 @@ from ..transforms import world_matrix
 from ..world import moving_objects
 from ..world.scene_set import SceneSet
 
-# Two figures whose hips are nearer than this are in the same place.
+# Two figures that are nearer than this are in the same place.
 SAME_PLACE = 0.2  # figure heights
 
 
 class _Stay(NamedTuple):
     root: Object
     row: Any
-    hips: WorldVectors
+    points: WorldVectors
     # The figure is there from its row's last frame until this frame.
     until: float
 
@@ -38,15 +38,15 @@ def store(poser: Poser, performance: Performance) -> None:
     for number, row in enumerate(data(poser.figure.root).beats):
         if number in performance.places and row.kind in SEATING_KINDS and row.target:
             to_seat = np.linalg.pinv(np.array(world_matrix(row.target))) @ poser.to_world
-            row.seat_place = json.dumps((to_seat @ (*performance.places[number], 1))[:3].round(4).tolist())
+            row.seat_place = json.dumps(_transformed(performance.places[number], to_seat).round(4).tolist())
         else:
             row.seat_place = ""
 
 
 def of_others(scene_set: SceneSet, root: Object) -> WorldVectors:
-    """Returns the hips of the other figures: where their beats seat them, or where they are posed."""
+    """Returns points of the other figures: where their beats put them, or where their hips are posed."""
     others = [other for other in scene_set.figure_roots if other != root]
-    places = [stay.hips for other in others for stay in _stays_of(other)]
+    places = [point for other in others for stay in _stays_of(other) for point in stay.points]
     for figure in figures.figures_of([other for other in others if not data(other).beats]):
         if (hips := figure.joints.get(HIPS)) and not moving_objects.movers_of(hips):
             places.append(np.array(world_matrix(hips).translation))
@@ -59,7 +59,7 @@ def warn_of_shared_places(scene_set: SceneSet, root: Object) -> None:
     for own in _stays_of(root):
         for other in (stay for each in scene_set.figure_roots if each != root for stay in _stays_of(each)):
             first = max(own.row.frame_end, other.row.frame_end)
-            if first <= min(own.until, other.until) and rot.length(own.hips - other.hips) < distance:
+            if first <= min(own.until, other.until) and rot.length(own.points[:, None] - other.points).min() < distance:
                 own.row.warning = f'"{other.root.name}" is in the same place on frame {first}: choose another seat'
 
 
@@ -68,5 +68,9 @@ def _stays_of(root: Object) -> Iterator[_Stay]:
     for number, row in enumerate(rows):
         if row.seat_place and row.target:
             leaving = (later.frame_start for later in rows[number + 1 :] if later.kind not in ("WAIT", "POSE"))
-            hips = np.array(world_matrix(row.target)) @ (*json.loads(row.seat_place), 1)
-            yield _Stay(root, row, hips[:3], next(leaving, np.inf))
+            points = _transformed(np.array(json.loads(row.seat_place)), np.array(world_matrix(row.target)))
+            yield _Stay(root, row, points, next(leaving, np.inf))
+
+
+def _transformed(points: Vectors, matrix: Matrices) -> Vectors:
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])

@@ -37,3 +37,13 @@ def movers_of(obj: Object) -> set[Object]:
 
 def _is_simulated(obj: Object) -> bool:
     return bool(obj.rigid_body and obj.rigid_body.type == "ACTIVE")
+
+
+def is_keyed_in_place(obj: Object) -> bool:
+    """Returns whether all the keys that could move the object hold it in one place, as a single key does."""
+    if _is_simulated(obj) or obj.type == "CURVE" or actions.strips_of(obj):
+        return False
+    for curve in placing_curves(obj):
+        if curve.driver or len(curve.modifiers) or len({key.co.y for key in curve.keyframe_points}) > 1:
+            return False
+    return True

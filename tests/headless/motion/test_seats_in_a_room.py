@@ -134,3 +134,32 @@ def test_a_chair_is_too_short_to_lie_on():
         '"Chair" is too short to lie on'
         in directed(START, ("LIE", furniture.add_chair((0, 0, 0), 0))).humangl.direction_error
     )
+
+
+def test_two_figures_lie_side_by_side_on_a_double_bed():
+    bed = furniture.add_piece("Bed", (0, 0, 0), 0, [((-0.8, -1, 0), (0.8, 1, 0.5)), ((-0.8, 1, 0), (0.8, 1.1, 1))])
+    roots = [directed((2, y, 0), ("LIE", bed)) for y in (-3, -4)]
+    heads = np.array([support.film(root, [330], ["head"])["head"][0].mean(0) for root in roots])
+    assert heads[:, :2] == pytest.approx(np.array([(0.4, 0.83), (-0.4, 0.83)]), abs=0.08)
+
+
+def test_sitting_on_the_legs_of_a_lying_figure_is_reported():
+    sofa = furniture.add_sofa((0, 0, 0), 0, 1.95)
+    directed(START, ("LIE", sofa))
+    assert "is in the same place" in directed((2, -4, 0), ("SIT", sofa)).humangl.beats[0].warning
+
+
+def test_a_chair_with_one_key_is_sat_on_and_one_that_moves_is_named():
+    chair = furniture.add_chair((0, 0, 0), 0)
+    chair.keyframe_insert("location", frame=1)
+    root = directed(START, ("SIT", chair))
+    assert_sits_well(root, chair)
+    chair.location.x = 1
+    chair.keyframe_insert("location", frame=50)
+    bpy.context.view_layer.update()
+    assert '"Chair" is animated' in root.humangl.direction_error
+
+
+def test_a_start_inside_furniture_is_named():
+    root = directed((0, 0, 0), ("SIT", furniture.add_sofa((0, 0, 0), 0)))
+    assert 'stands inside "Sofa"' in root.humangl.direction_error

@@ -29,7 +29,7 @@ from ..postures import HeldPosture, Lying
 from ..spots import Spot
 from .entries import Motion
 from .pivoting import Pivot, PivotTiming
-from .seats import MAX_HALF_LENGTH, Seat, level_run, sides_of, top_heights
+from .seats import MAX_HALF_LENGTH, TAKEN_DISTANCE, Seat, level_run, sides_of, top_heights
 
 SWING_TIMING = PivotTiming(
     1.9,
@@ -41,8 +41,9 @@ SWING_TIMING = PivotTiming(
 )
 RECLINING_TIME = 1.7  # seconds
 MAX_RECLINING_SPEEDUP = 1.5  # factor on the speed
-# The figure lies in the middle of a narrow bed, and at most this far from the edge of a wide one.
-MAX_EDGE_DISTANCE = 0.55  # leg lengths
+# The figure lies in the middle of a single bed, and this far from the edge of a double one.
+DOUBLE_BED_WIDTH = 5.0  # half widths of the body
+EDGE_DISTANCE = 1.45  # half widths of the body
 # It keeps this far from the back of a sofa, if that leaves it on the sofa.
 ELBOW_ROOM = 1.45  # half widths of the body
 # Its head and its feet stay this far from the ends.
@@ -52,8 +53,11 @@ MAX_OVERHANG = 0.25  # leg lengths
 # Something at the end of the bed is a pillow if it is no higher than this at these distances from its start.
 MAX_PILLOW_HEIGHT = 0.3  # leg lengths
 PILLOW_SAMPLES = np.array([0.1, 0.2, 0.3])  # leg lengths
+# A tall figure may lie this much further up on the pillow.
+MAX_PILLOW_OVERLAP = 0.35  # leg lengths
 # The body rests on the highest of these points, which are across it and along it from the hips.
 SUPPORT_POINTS = np.mgrid[-0.15:0.16:0.15, -1.1:0.35:0.06].reshape(2, -1).T  # leg lengths
+BODY_LINE = np.linspace(-0.8, 1, 5)  # leg lengths from the hips towards the feet
 # The head and the upper back curl up by the first of these angles at which they go no deeper into a pillow.
 CURL_ANGLES = np.radians(np.arange(0, 100, 4))
 NECK_CURL_SHARE = 0.55
@@ -71,6 +75,8 @@ class Berth:
     # This point of the top is under the hips of the lying figure, and the feet point along `heading`.
     place: ModelVectors
     heading: float
+    # This is 2 if the head is on a pillow, 1 if it is at a closed end, and otherwise 0.
+    comfort: int
 
 
 def on_the_back(stage: Stage) -> Pose:
@@ -95,8 +101,13 @@ def berths_on(stage: Stage, mark: Mark, start: ModelVectors) -> list[Berth]:
         )
 
     def is_taken(berth: Berth) -> bool:
-        return bool((rot.length(mark.taken - berth.place) < 2 * stage.performer.agent.half_width).any())
+        body_line = berth.place + np.outer(BODY_LINE * stage.performer.leg_length, forwards(berth.heading))
+        return bool(
+            (rot.length(mark.taken[:, None] - body_line) < TAKEN_DISTANCE * stage.performer.agent.half_width).any()
+        )
 
+    # Nobody lies across a bed that has a head end.
+    berths = [berth for berth in berths if berth.comfort == max(each.comfort for each in berths)]
     return sorted(berths, key=lambda berth: (is_taken(berth), float(rot.length(berth.seat.edge - start))))
 
 
@@ -123,9 +134,11 @@ def _berth_along(stage: Stage, side: Seat, start: ModelVectors) -> tuple[Berth |
     leg, skeleton, mark = stage.performer.leg_length, stage.performer.skeleton, side.mark
     inwards, left = -forwards(side.heading), leftwards(side.heading)
     near_the_edge = side.edge + min(side.depth / 2, END_MARGIN * leg * 2) * inwards
-    run, has_a_back = level_run(stage, mark, near_the_edge, inwards, 2 * MAX_EDGE_DISTANCE * leg)
-    width, elbow_room = run + 2 * END_MARGIN * leg, has_a_back * ELBOW_ROOM * stage.performer.agent.half_width
-    edge_distance = min(width / 2, max(width - elbow_room, width / 3), MAX_EDGE_DISTANCE * leg)
+    half_width = stage.performer.agent.half_width
+    run, has_a_back = level_run(stage, mark, near_the_edge, inwards, DOUBLE_BED_WIDTH * half_width)
+    width, elbow_room = run + 2 * END_MARGIN * leg, has_a_back * ELBOW_ROOM * half_width
+    is_double = width > DOUBLE_BED_WIDTH * half_width
+    edge_distance = EDGE_DISTANCE * half_width if is_double else min(width / 2, max(width - elbow_room, width / 3))
     middle = side.edge + edge_distance * inwards
     ends = [_End.measured(stage, mark, middle, sign * left) for sign in (1, -1)]
     # The head goes to a pillow, or else to a closed end, or else away from where the figure comes from.
@@ -135,13 +148,14 @@ def _berth_along(stage: Stage, side: Seat, start: ModelVectors) -> tuple[Berth |
     upper_length = (shoulder_height if head.has_pillow else skeleton.height() + END_MARGIN * leg) - hip_height
     lower_length = hip_height + (2 * END_MARGIN if foot.is_closed else -MAX_OVERHANG) * leg
     room = head.distance + foot.distance
-    if room < upper_length + lower_length:
+    shortfall = max(upper_length + lower_length - room, 0)
+    if shortfall > head.has_pillow * MAX_PILLOW_OVERLAP * leg:
         return None, room
-    along = (head.distance - upper_length) * head.direction
+    along = (head.distance - upper_length + shortfall) * head.direction
     heading = side.heading + np.copysign(np.pi / 2, foot.direction @ left)
     under = middle + along + leg * SUPPORT_POINTS @ np.array([leftwards(heading), -forwards(heading)])
     place = np.append((middle + along)[:2], top_heights(stage, mark, under).max())
-    return Berth(replace(side, edge=side.edge + along), place, heading), room
+    return Berth(replace(side, edge=side.edge + along), place, heading, head.has_pillow + head.is_closed), room
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ TABLE_HEIGHTS = (0.15, 0.65)  # leg lengths
 PLACE_WIDTH = 2.3  # half widths of the body
 MAX_PLACES = 6
 # A place is taken if the hips of another figure are this near to it.
-TAKEN_DISTANCE = 2.0  # half widths of the body
+TAKEN_DISTANCE = 1.7  # half widths of the body
 # A seat is measured up to this far to each side, at this distance behind its front edge.
 MAX_HALF_LENGTH = 4.0  # leg lengths
 SIDE_PROBE_DEPTH = 0.2  # leg lengths
