@@ -41,13 +41,15 @@ def pytest_addoption(parser):
     parser.addoption("--share", default="1/1", help="2/3 is every third test, from the second on")
     parser.addoption("--no-sweeps", action="store_true", help="leave out the tests that are marked sweep")
     parser.addoption("--session-steps", type=int, default=150, help="the length of the random session in a window")
+    parser.addoption("--shots", type=int, default=60, help="how many seeded shots on stairs and ramps to test")
     parser.addoption("--rooms", type=int, default=5, help="how many seeded rooms to test")
     parser.addoption("--session-seed", type=int, default=0)
 
 
 def pytest_generate_tests(metafunc):
-    if "room_seed" in metafunc.fixturenames:
-        metafunc.parametrize("room_seed", range(metafunc.config.getoption("--rooms")))
+    for name, option in (("room_seed", "--rooms"), ("shot_seed", "--shots")):
+        if name in metafunc.fixturenames:
+            metafunc.parametrize(name, range(metafunc.config.getoption(option)))
 
 
 def pytest_configure(config):

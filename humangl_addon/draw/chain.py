@@ -16,13 +16,13 @@ def selected_box(context: Context) -> Object | None:
     """Returns the active box, or the box of the active joint, if it belongs to a figure that has a root."""
     active = context.view_layer.objects.active
     joint = figures.joint_of(active) if active and active.select_get() else None
-    if joint is None:
+    root = figures.root_of(joint)
+    if joint is None or root is None or figures.role(root) != figures.ROOT:
         return None
-    figure_arrays = figure_cache.for_scene(context.scene).figure_arrays
-    if joint not in figure_arrays.index:
-        return None
-    boxes = (active, *figure_arrays.children.get(joint, ()))
-    return next((box for box in boxes if figures.role(box) == figures.BOX), None)
+    if figures.role(active) == figures.BOX:
+        return active
+    members = figure_cache.shown_figure(root).members
+    return next((box for box in members if figures.role(box) == figures.BOX and box.parent == joint), None)
 
 
 def joints_above(box: Object) -> list[Object]:

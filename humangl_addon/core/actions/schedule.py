@@ -101,6 +101,8 @@ def direct(
 def _beat_error(stage: Stage, state: MotionState, index: int, error: HumanGLError) -> BeatError:
     if not isinstance(error, NoWay):
         return BeatError(index, str(error))
-    if name := thing_around(stage.world, stage.performer.agent, state.place):
+    # A figure whose root is inside low furniture has its feet on top of it.
+    place = state.place if index else stage.world.floor * rot.Z
+    if name := thing_around(stage.world, stage.performer.agent, place):
         return BeatError(index, f'The figure stands inside "{name}": move it to a free place')
     return BeatError(index, str(error), error.way)

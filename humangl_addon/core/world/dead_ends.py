@@ -30,7 +30,8 @@ def cause_of(world: World, agent: Agent, stuck: ModelVectors, goal: ModelVectors
     """Returns what stops a figure at the point `stuck`, and what the user can do about it."""
     climb = float(goal[2] - stuck[2])
     if abs(climb) > STOREY * agent.headroom:
-        return f"it is {abs(climb):.1f} m {'up' if climb > 0 else 'down'}. Add stairs or a ramp that lead there"
+        where = f"it is {abs(climb):.1f} m {'up' if climb > 0 else 'down'}"
+        return f"{where}. Add a ramp, or stairs with no step higher than {100 * agent.max_step:.0f} cm"
     onwards = rot.unit((goal - stuck) * (1, 1, 0))
     fan = rot.rotate(rot.about(rot.Z, FEELER_ANGLES), onwards)
     feelers = stuck + np.outer(FEELER_HEIGHTS * agent.headroom, rot.Z)

@@ -87,18 +87,21 @@ def _with_base(spans: _Spans, size: int, max_step: float, base: Base) -> _Spans:
 
 
 def _spans_of(triangles: Vectors, size: int) -> _Spans:
-    corners = np.ascontiguousarray((triangles / (CELL_SIZE, CELL_SIZE, 1)).transpose(1, 2, 0), np.float32)
-    normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
-    is_gentle = normals[:, 2] ** 2 > np.cos(MAX_SLOPE) ** 2 * (normals**2).sum(-1)
+    corners = triangles.transpose(1, 2, 0).astype(np.float32, order="C")
+    (ax, ay, az), (bx, by, bz) = corners[1] - corners[0], corners[2] - corners[0]
+    # These are the squared vertical and horizontal parts of each normal.
+    upwards, sideways = (ax * by - ay * bx) ** 2, (ay * bz - az * by) ** 2 + (az * bx - ax * bz) ** 2
+    is_gentle = sideways < np.tan(MAX_SLOPE) ** 2 * upwards
+    corners[:, :2] /= CELL_SIZE
     lows, highs = corners.min(0), corners.max(0)
     firsts = np.floor(lows[:2] + BORDER).astype(int)
     lasts = np.maximum(np.floor(highs[:2] - BORDER).astype(int), firsts)
     firsts, lasts = np.maximum(firsts, 0), np.minimum(lasts, size - 1)
     widths = np.maximum(lasts - firsts + 1, 0)
     counts = widths[0] * widths[1]
-    is_small = ((highs[:2] - lows[:2]).max(0, initial=0) < 1) | (
-        (widths.max(0) <= 2) & (highs[2] - lows[2] < SAME_SURFACE)
-    )
+    # The bounds of a small triangle, or of a low and narrow one, are exact enough. A dense mesh has few others.
+    extents = highs - lows
+    is_small = (extents[:2].max(0) < 1) | ((extents[:2].min(0) < 1) & (extents[2] < SAME_SURFACE))
 
     parts = []
     batch_of = np.cumsum(counts) // MAX_PAIRS_AT_ONCE
@@ -107,7 +110,6 @@ def _spans_of(triangles: Vectors, size: int) -> _Spans:
         within = np.arange(len(owners)) - np.repeat(np.cumsum(counts[rows]) - counts[rows], counts[rows])
         cells = firsts[:, owners] + np.divmod(within, widths[1, owners])
         bottoms, tops = lows[2, owners], highs[2, owners]
-        # The bounds of a small triangle are exact enough, and most triangles of a dense mesh are small.
         (large,) = np.nonzero(~is_small[owners])
         bottoms[large], tops[large] = _heights_in_cells(corners[..., owners[large]], cells[:, large])
         overlaps = bottoms <= tops

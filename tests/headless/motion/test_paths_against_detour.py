@@ -17,12 +17,18 @@ pytestmark = [pytest.mark.sweep, pytest.mark.skipif(not detour.is_available(), r
 
 
 def random_trips(count, seed):
-    """Between random points of the level faces."""
+    """Between random points of the level faces. A floor that has a stair on it is left out."""
     random, triangles = np.random.default_rng(seed), detour.scene_triangles()
     normals = np.cross(triangles[:, 1] - triangles[:, 0], triangles[:, 2] - triangles[:, 0])
     areas = normals[:, 2] * (normals[:, 2] > 0.9 * np.linalg.norm(normals, axis=1))
     chosen = triangles[random.choice(len(triangles), (count, 2), p=areas / areas.sum())]
-    return (random.dirichlet(np.ones(3), (count, 2))[..., None] * chosen).sum(-2)
+    trips = (random.dirichlet(np.ones(3), (count, 2))[..., None] * chosen).sum(-2)
+    scene, depsgraph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
+
+    def is_covered(point):
+        return scene.ray_cast(depsgraph, np.add(point, (0, 0, 0.01)), (0, 0, 1), distance=1.7)[0]
+
+    return np.array([trip for trip in trips if not any(map(is_covered, trip))])
 
 
 def length_of(line):
