@@ -67,6 +67,7 @@ def test_a_real_doorway_and_real_stairs_lead_to_another_storey():
 
 
 @pytest.mark.parametrize(("width", "turn"), [(0.6, (25, 60)), (0.9, (0, 12))])
+@pytest.mark.sweep
 def test_the_shoulders_turn_only_in_a_narrow_gap(width, turn):
     wall_with_a_gap(width)
     root = directed((0, 0, 0), ("WALK", empty("Mark", location=(1, -4.5, 0))))
@@ -77,6 +78,7 @@ def test_the_shoulders_turn_only_in_a_narrow_gap(width, turn):
     assert abs(hips[0] - 1) < 0.1 and turn[0] <= degrees_between(facing, chest) <= turn[1]
 
 
+@pytest.mark.sweep
 def test_a_low_table_is_gone_around_unless_the_mark_is_on_it():
     furniture.add_table((0, -2, 0), 0, (1.2, 0.9), 0.38)
     mark = empty("Mark", location=(0, -4, 0))
@@ -89,6 +91,7 @@ def test_a_low_table_is_gone_around_unless_the_mark_is_on_it():
 
 
 @pytest.mark.parametrize("target", ["Table", "Mug", "Empty"])
+@pytest.mark.sweep
 def test_a_walk_to_a_thing_ends_in_front_of_it_and_facing_it(target):
     # The nearest place to the mug is behind the wall.
     add_block("Wall", (-2, -2.55, 0), (2, -2.5, 2.5))
@@ -107,6 +110,7 @@ def test_a_walk_to_a_rug_ends_on_it():
     assert hips_on(root)[0][:2] == pytest.approx((0, -3), abs=0.04)
 
 
+@pytest.mark.sweep
 def test_a_deck_is_reached_by_its_stairs_and_with_none_the_way_ends_under_it():
     add_block("Deck", (-1, -10, 2.9), (4, -7.9, 3))
     root = directed((3, 0, 0), ("WALK", empty("Mark", location=(3, -9, 3))))
@@ -143,6 +147,7 @@ def test_a_root_in_the_air_walks_on_the_floor_below_it():
     assert path[:, 2].min() > 0.8 and path[:, 2].max() < 0.95
 
 
+@pytest.mark.sweep
 def test_the_air_beside_a_floor_is_no_short_cut():
     add_block("Floor", (-1, -5, -0.1), (1, 1, 0))
     add_block("Floor", (1, -5, -0.1), (6, -3, 0))
@@ -182,6 +187,7 @@ def test_a_turned_and_scaled_root_finds_the_same_way_at_any_unit_scale(unit, set
 
 
 @pytest.mark.parametrize("start", [0.1, 0.37, 1.23, 2.9])
+@pytest.mark.sweep
 def test_a_wall_on_the_border_of_the_grid_s_cells_is_seen(start):
     add_block("Wall", (-0.4, -9, 0), (0, 9, 3))
     root = directed((start + 1, 0.013, 0), ("WALK", empty("Mark", location=(0.1, -2, 0))))

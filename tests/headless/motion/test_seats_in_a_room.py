@@ -41,13 +41,15 @@ def test_a_real_seat_alone_and_at_a_real_table(name, gap, request):
     # A stool or a bench that stands alone faces the side that the figure comes from.
     root = directed((0.3, -3, 0) if gap is None else START, ("SIT", seat))
     if (name, gap) in KNOWN_MISSES:
-        assert "table_medium" in root.humangl.beats[0].error + root.humangl.beats[0].warning
+        beat = root.humangl.beats[0]
+        assert '"table_medium" is in the way' in beat.error or beat.warning.startswith("The legs go")
         request.applymarker(pytest.mark.xfail(reason="the legs do not fit", strict=True))
     assert_sits_well(root, seat)
 
 
 @pytest.mark.parametrize(("gap", "height"), [(0.1, 0.45), (0.45, 0.5), (0.8, 0.47), (0, 0.43), (0.25, 0.56)])
 @pytest.mark.parametrize("preset", ["MANNEQUIN", "ADULT"])
+@pytest.mark.sweep
 def test_a_chair_at_a_table_is_taken_and_left(preset, gap, height):
     chair = furniture.add_chair((0, 0, 0), 0, height)
     furniture.add_table((0, -0.62 - gap, 0), 0, (1.5, 0.8), height + 0.3)
@@ -56,6 +58,7 @@ def test_a_chair_at_a_table_is_taken_and_left(preset, gap, height):
     assert hips_on(root)[0][:2] == pytest.approx((-1, -3), abs=0.04)
 
 
+@pytest.mark.sweep
 def test_the_middle_of_a_row_is_entered_by_side_steps():
     chairs = [furniture.add_chair((0.55 * x, 0.95 * y, 0), 0) for y in (0, -1) for x in (0, -2, -1, 1, 2)]
     root = directed(START, ("SIT", chairs[0]))
@@ -64,6 +67,7 @@ def test_the_middle_of_a_row_is_entered_by_side_steps():
     assert 0.3 < hips[0] < 1.2 and degrees_between(facing, (0, -1, 0)) < 10
 
 
+@pytest.mark.sweep
 def test_a_seat_with_no_way_in_names_what_is_in_the_way():
     sofa = furniture.add_sofa((0, 0, 0), 0)
     add_block("Cabinet", (-1.5, -1, 0), (1.5, -0.45, 1))
@@ -87,6 +91,7 @@ def test_a_taken_place_is_left_and_its_figure_never_moves():
     assert "is in the same place on frame" in third.humangl.beats[0].warning
 
 
+@pytest.mark.sweep
 def test_a_chair_that_its_first_user_has_left_is_free():
     chair = furniture.add_chair((0, 0, 0), 0)
     directed((0, -1, 0), ("SIT", chair), ("WALK", empty("Mark", location=(-3, 0, 0))))
@@ -108,6 +113,7 @@ def test_an_empty_marks_the_hips_and_the_heading(height, turn):
 @pytest.mark.parametrize(
     ("name", "preset"), [("Bed", "MANNEQUIN"), ("Sofa", "ADULT"), ("bed_single_A", "MANNEQUIN"), ("couch", "MANNEQUIN")]
 )
+@pytest.mark.sweep
 def test_it_lies_down_and_gets_up_again(name, preset):
     made = {"Bed": lambda: furniture.add_bed((0, 0, 0), 0), "Sofa": lambda: furniture.add_sofa((0, 0, 0), 0, 2)}
     bed = made[name]() if name in made else rooms.real_piece(name)
@@ -122,6 +128,7 @@ def test_it_lies_down_and_gets_up_again(name, preset):
     assert hips_on(root)[0] == pytest.approx((2, -3, 0.91), abs=0.04)
 
 
+@pytest.mark.sweep
 def test_it_sits_up_on_its_bed_and_lies_on_the_floor_with_no_bed():
     bed = furniture.add_bed((0, 0, 0), 0)
     root = directed(START, ("LIE", bed), ("SIT", bed), ("WALK", empty("Mark", location=(3, -3, 0))), ("LIE", None))
@@ -136,6 +143,7 @@ def test_a_chair_is_too_short_to_lie_on():
     )
 
 
+@pytest.mark.sweep
 def test_two_figures_lie_side_by_side_on_a_double_bed():
     bed = furniture.add_piece("Bed", (0, 0, 0), 0, [((-0.8, -1, 0), (0.8, 1, 0.5)), ((-0.8, 1, 0), (0.8, 1.1, 1))])
     roots = [directed((2, y, 0), ("LIE", bed)) for y in (-3, -4)]
@@ -143,6 +151,7 @@ def test_two_figures_lie_side_by_side_on_a_double_bed():
     assert heads[:, :2] == pytest.approx(np.array([(0.4, 0.83), (-0.4, 0.83)]), abs=0.08)
 
 
+@pytest.mark.sweep
 def test_sitting_on_the_legs_of_a_lying_figure_is_reported():
     sofa = furniture.add_sofa((0, 0, 0), 0, 1.95)
     directed(START, ("LIE", sofa))

@@ -10,7 +10,7 @@ from ...math.arrays import Indices, ModelVectors, Signal
 from ...world import boxes
 from ...world.collision import Obstacles
 from ...world.limb_detours import MAX_DEPTH
-from .arm_poses import ArmDetour
+from .arm_detour import ArmDetour
 
 # The arm is tested each time that its wrist or its elbow has moved this far.
 SAMPLE_DISTANCE = 0.04  # leg lengths

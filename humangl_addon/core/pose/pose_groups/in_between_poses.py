@@ -27,6 +27,31 @@ LEGS_UP: dict[str, Degrees] = SEATED | {
     "LowerLeg": (10, 0, 0),
     "Foot": (18, 0, 0),
 }
+# An arm takes one of these poses to get past an obstacle.
+AVOIDING_ARMS: tuple[dict[str, Degrees], ...] = (
+    # Close to the side.
+    {"UpperArm": (-4, -2, -14), "LowerArm": (-22, 0, 0), "Hand": (0, 4, 0)},
+    # In front of the hips.
+    {"UpperArm": (-16, 0, -48), "LowerArm": (-48, 0, -40), "Hand": (0, 0, 0)},
+    # In the lap, with the elbow beside the body and in front of it.
+    {"UpperArm": (0, -8, -58), "LowerArm": (-76, 0, -35), "Hand": (0, 0, 0)},
+    {"UpperArm": (-18, 0, -62), "LowerArm": (-72, 0, -30), "Hand": (0, 0, 0)},
+    # At the belly.
+    {"UpperArm": (-12, -4, -62), "LowerArm": (-105, 0, -20), "Hand": (0, 0, 0)},
+    # Over a table.
+    {"UpperArm": (-45, -8, -48), "LowerArm": (-72, 0, -70), "Hand": (0, 0, 0)},
+    # At the chest, with the elbow low and raised.
+    {"UpperArm": (-20, 0, -45), "LowerArm": (-128, 0, -20), "Hand": (0, 0, 0)},
+    {"UpperArm": (-58, 0, -60), "LowerArm": (-108, 0, -40), "Hand": (0, 0, 0)},
+    # At the shoulder, from where the hand can go above a table or below it.
+    {"UpperArm": (14, -10, -25), "LowerArm": (-128, 0, -20), "Hand": (0, 0, 0)},
+    # High over a table.
+    {"UpperArm": (-100, -6, -65), "LowerArm": (-85, 0, -40), "Hand": (0, 0, 0)},
+    {"UpperArm": (-72, -6, -65), "LowerArm": (-70, 0, -50), "Hand": (0, 0, 0)},
+    # With the elbow in front of the body, which makes the figure as narrow as its shoulders.
+    {"UpperArm": (-38, 14, -30), "LowerArm": (-35, 0, -40), "Hand": (0, 0, 0)},
+    {"UpperArm": (-50, 16, -30), "LowerArm": (-110, 0, -20), "Hand": (0, 0, 0)},
+)
 # fmt: off
 SITTING_ON_ONE_HIP = pose(
     "On a Hip", "hips", ("Flat", "Flat"), "leftFoot", "rightFoot", "rightHand",
