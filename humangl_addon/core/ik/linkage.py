@@ -23,6 +23,7 @@ from ..math.arrays import (
     Scalars,
     Table,
 )
+from ..math.channels import transform_points
 from ..math.kinematics import local_to_model, subtree
 from .joint_space import JointSpace
 
@@ -153,7 +154,7 @@ class Linkage:
             owner = owners[name] = name if name in clouds else owners[part.parent]
             box = skeleton.box(name)
             box = box if owner == name else np.linalg.pinv(joints[owner]) @ joints[name] @ box
-            clouds[owner].append(part.surface.hull @ box[:3, :3].T + box[:3, 3])
+            clouds[owner].append(transform_points(box, part.surface.hull))
         hulls = [outermost(np.concatenate(cloud)) if cloud[1:] else cloud[0] for cloud in clouds.values()]
         max_points = max(map(len, hulls))
         points = np.array([np.resize(hull, (max_points, 3)) for hull in hulls]) * self.scale

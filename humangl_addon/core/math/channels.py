@@ -91,6 +91,11 @@ def compose(translations: Vectors, quaternions: Quaternions, scales: Scales) -> 
     return matrices
 
 
+def transform_points(matrix: Matrices, points: Vectors) -> Vectors:
+    """Applies one 4 × 4 matrix to any number of points."""
+    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+
+
 def _normalised(quaternions: Quaternions) -> Quaternions:
     """Normalises the quaternions. Like Blender, it reads an all-zero quaternion as a half turn about X."""
     quaternions[rot.dot(quaternions, quaternions) == 0, 1] = 1

@@ -11,6 +11,7 @@ from ..anim.skeleton import Skeleton
 from ..body.humanoid import HANDS
 from ..body.surfaces import outermost
 from ..math.arrays import LocalVectors
+from ..math.channels import transform_points
 from .collision import Obstacles, Penetration
 
 
@@ -45,4 +46,4 @@ class BodyHulls:
 
     def _placed(self, part: str, joint: LocalVectors) -> LocalVectors:
         box = joint @ self._skeleton.box(part)
-        return np.asarray(self._skeleton.body.parts[part].surface.hull @ box[:3, :3].T + box[:3, 3])
+        return transform_points(box, self._skeleton.body.parts[part].surface.hull)

@@ -91,14 +91,9 @@ class PathFinder:
         middle = outline.nearest(self.world.in_grid(mark.points[-1]), MAX_CLEARANCE) + corners[:, 2].max() * rot.Z
         if rot.length(middle - begin) > MAX_SEARCH_DISTANCE:
             return Way(np.append(self.world.in_model(middle)[:2], start[2])[None])
-        if 2 * outline.half_size.min() >= MIN_PLATFORM_WIDTH * self.agent.half_width:
-            grid = self._grid(self.agent.easy_step)
-            on_top = [level for level in self._levels_of(middle)[:1] if level >= corners[:, 2].min() - CELL_SIZE / 10]
-            for level in on_top:
-                on_floor = np.append(middle[:2], level)
-                is_on_the_mark = self.world.raycast(self.world.in_model(on_floor + CELL_SIZE * rot.Z)[None], -rot.Z)
-                if is_on_the_mark.names[0] in mark.pieces and (way := self._way(grid, begin, on_floor, False, [])):
-                    return way
+        is_wide = 2 * outline.half_size.min() >= MIN_PLATFORM_WIDTH * self.agent.half_width
+        if is_wide and (way := self._way_onto(begin, middle, corners[:, 2].min(), mark.pieces)):
+            return way
         return self._way_in_front_of(begin, corners, mark, [])
 
     def floor_along(self, grid: NavGrid, points: ModelVectors, level: float) -> tuple[ModelVectors, Scalars]:
@@ -163,6 +158,15 @@ class PathFinder:
             is_at_the_end = rot.length(corners[-1] - end) < agent.half_width / 2
             corners = np.concatenate([corners[: len(corners) - is_at_the_end], end[None]])
         return Way(self.world.in_model(corners), grid)
+
+    def _way_onto(self, begin: Vectors, middle: Vectors, bottom: float, pieces: frozenset[str]) -> Way | None:
+        """Returns the way by easy steps to the floor at `middle`, if that floor is the top of one of the pieces."""
+        levels = self._levels_of(middle)
+        if not levels or levels[0] < bottom - CELL_SIZE / 10:
+            return None
+        on_floor = np.append(middle[:2], levels[0])
+        under = self.world.raycast(self.world.in_model(on_floor + CELL_SIZE * rot.Z)[None], -rot.Z).names[0]
+        return self._way(self._grid(self.agent.easy_step), begin, on_floor, False, []) if under in pieces else None
 
     def _way_in_front_of(self, begin: Vectors, corners: Vectors, mark: Mark, failures: list[Search]) -> Way:
         agent, outline, bottom = self.agent, Outline.of_corners(corners), corners[:, 2].min()

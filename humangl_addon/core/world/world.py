@@ -9,6 +9,7 @@ import numpy as np
 from ..ik.leg_ik import Leg
 from ..math import rotations as rot
 from ..math.arrays import Angles, Matrices, ModelRotations, ModelVectors, Scalars, Vectors
+from ..math.channels import transform_points
 from . import boxes
 from .boxes import Boxes
 from .walkable import MAX_SLOPE, MAX_STEP
@@ -80,7 +81,7 @@ class World:
         """Records that a result depends on whatever is in these boxes. Rays record their own space."""
 
     def in_grid(self, points: ModelVectors) -> Vectors:
-        return np.asarray(points @ self.to_grid[:3, :3].T + self.to_grid[:3, 3])
+        return transform_points(self.to_grid, points)
 
     def in_model(self, points: Vectors) -> ModelVectors:
         return np.asarray((points - self.to_grid[:3, 3]) @ self.to_grid[:3, :3])

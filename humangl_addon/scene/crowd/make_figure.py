@@ -10,6 +10,7 @@ from ...core.crowd import person
 from ...core.crowd.loops import BODY, PRESET, loop_of
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
+from ...core.math.channels import transform_points
 from ..directing import auto_rebake, crowd_animation
 from ..figure import building, figures
 from ..figure.crowd_lookup import modifier_of
@@ -34,7 +35,7 @@ def make_figure(context: Context, crowd: Object) -> Object:
     to_world, layout = np.array(crowd.matrix_world), full_layout.only(present)
     places, headings, scales, _ = layout.at(now)
     # Each person counts as a line from the soles to the top of the head, because the cursor may be at either end.
-    to_cursor = np.array(scene.cursor.location) - (places @ to_world[:3, :3].T + to_world[:3, 3])
+    to_cursor = np.array(scene.cursor.location) - transform_points(to_world, places)
     ups = np.outer(scales * BODY.height, to_world[:3, 2])
     fractions = np.clip(rot.dot(to_cursor, ups) / np.maximum(rot.dot(ups, ups), rot.TINY), 0, 1)
     nearest = int(rot.length(to_cursor - fractions[:, None] * ups).argmin())

@@ -7,6 +7,7 @@ from ...core.crowd.places import Area, Road
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelVectors, Scalars
+from ...core.math.channels import transform_points
 from ...core.world.walkable import MAX_SLOPE
 from ..world import curve_lines
 from ..world.ray_casting import Solids
@@ -24,7 +25,7 @@ def place_of(context: Context, obj: Object, from_world: Matrices, width: float) 
         raise HumanGLError(f'The transform of "{obj.name}" is not finite: correct it')
     if obj.type == "CURVE":
         line, is_closed = curve_lines.polyline_of(obj)
-        return Road(line @ matrix[:3, :3].T + matrix[:3, 3], is_closed, width)
+        return Road(transform_points(matrix, line), is_closed, width)
     if obj.type != "MESH":
         raise HumanGLError(f'"{obj.name}" is neither a mesh nor a curve: choose another object')
     context.evaluated_depsgraph_get()
@@ -35,9 +36,7 @@ def place_of(context: Context, obj: Object, from_world: Matrices, width: float) 
     ]
     if not meshes:
         raise HumanGLError(f'"{obj.name}" has no faces to stand on: choose another mesh')
-    vertices = np.concatenate(
-        [geometry.vertices @ to_model[:3, :3].T + to_model[:3, 3] for geometry, to_model in meshes]
-    )
+    vertices = np.concatenate([transform_points(to_model, geometry.vertices) for geometry, to_model in meshes])
     above = float(vertices[:, 2].max()) + 1
 
     def heights(points: ModelVectors) -> Scalars:

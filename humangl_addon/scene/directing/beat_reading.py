@@ -12,6 +12,7 @@ from ...core.body.body import Region
 from ...core.errors import HumanGLError
 from ...core.locomotion.styles import STYLES
 from ...core.math.arrays import Matrices, ModelVectors
+from ...core.math.channels import transform_points
 from ...core.math.headings import heading_of
 from ...core.pose.stored_poses import StoredPose
 from ...core.retarget.retarget_to_figure import fit
@@ -95,7 +96,7 @@ class BeatReader:
         (matrix,) = self._model_matrices(obj, [self.first])
 
         def placed(points: Any) -> ModelVectors:
-            return np.asarray(np.array(points) @ matrix[:3, :3].T + matrix[:3, 3])
+            return transform_points(matrix, np.array(points))
 
         if obj.type == "CURVE":
             points, is_closed = curve_lines.polyline_of(obj)

@@ -14,6 +14,7 @@ from ...core.body.humanoid import label
 from ...core.locomotion.performer import Performer
 from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, Matrices, ModelMatrices
+from ...core.math.channels import transform_points
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from ...core.world.collision import Obstacles
@@ -112,7 +113,7 @@ def _first_hit(
     # The test is in the object's space, which is scaled to metres.
     scale = np.append(np.maximum(rot.length(matrices[:, :3, :3].swapaxes(1, 2)).max(0), rot.TINY), 1)
     meshes = zip(shape.geometries, np.diag(scale) @ shape.matrices)
-    triangles = [each.vertices[each.triangles] @ matrix[:3, :3].T + matrix[:3, 3] for each, matrix in meshes]
+    triangles = [transform_points(matrix, each.vertices[each.triangles]) for each, matrix in meshes]
     obstacles, to_object = Obstacles({"": np.concatenate(triangles)}), np.linalg.pinv(matrices / scale)
     # An object that is scaled to nothing is not there.
     is_there = np.abs(np.linalg.det(matrices / scale)) > 1e-3

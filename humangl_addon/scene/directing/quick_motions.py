@@ -13,6 +13,7 @@ from ...core.locomotion.routes import ROUNDING, TRACK_SAMPLES
 from ...core.locomotion.stage import Stage
 from ...core.locomotion.variation import Variation
 from ...core.math.arrays import WorldVectors
+from ...core.math.channels import transform_points
 from ...core.world.track import Track
 from ..animation import timeline
 from ..figure.figures import Figure, data
@@ -72,4 +73,4 @@ def clear(figures: Sequence[Figure]) -> None:
 def _points_of(curve: Object) -> tuple[WorldVectors, bool]:
     points, is_closed = polyline_of(curve)
     world = np.array(curve.matrix_world)
-    return points @ world[:3, :3].T + world[:3, 3], is_closed
+    return transform_points(world, points), is_closed

@@ -13,7 +13,8 @@ from bpy.types import Object
 from ...core.actions.script import SEATING_KINDS, Performance
 from ...core.body.humanoid import HIPS
 from ...core.math import rotations as rot
-from ...core.math.arrays import Matrices, Vectors, WorldVectors
+from ...core.math.arrays import WorldVectors
+from ...core.math.channels import transform_points
 from ..figure import figures
 from ..figure.figures import data
 from ..pose.posing import Poser
@@ -38,7 +39,7 @@ def store(poser: Poser, performance: Performance) -> None:
     for number, row in enumerate(data(poser.figure.root).beats):
         if number in performance.places and row.kind in SEATING_KINDS and row.target:
             to_seat = np.linalg.pinv(np.array(world_matrix(row.target))) @ poser.to_world
-            row.seat_place = json.dumps(_transformed(performance.places[number], to_seat).round(4).tolist())
+            row.seat_place = json.dumps(transform_points(to_seat, performance.places[number]).round(4).tolist())
         else:
             row.seat_place = ""
 
@@ -68,9 +69,5 @@ def _stays_of(root: Object) -> Iterator[_Stay]:
     for number, row in enumerate(rows):
         if row.seat_place and row.target:
             leaving = (later.frame_start for later in rows[number + 1 :] if later.kind not in ("WAIT", "POSE"))
-            points = _transformed(np.array(json.loads(row.seat_place)), np.array(world_matrix(row.target)))
+            points = transform_points(np.array(world_matrix(row.target)), np.array(json.loads(row.seat_place)))
             yield _Stay(root, row, points, next(leaving, np.inf))
-
-
-def _transformed(points: Vectors, matrix: Matrices) -> Vectors:
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])

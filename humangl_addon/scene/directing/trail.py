@@ -12,6 +12,7 @@ from ...core.actions.script import Performance
 from ...core.ik.leg_ik import legs_of
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors, Vectors
+from ...core.math.channels import transform_points
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..transforms import world_matrix
@@ -51,7 +52,7 @@ def store_dead_end(poser: Poser, way: ModelVectors) -> None:
 
 def dead_end_of(root: Object) -> Vectors | None:
     """Returns the points of the way that a failed beat got along, in the root's space."""
-    return np.array(json.loads(text), np.float32) if (text := data(root).dead_end) else None
+    return _parsed_points(text) if (text := data(root).dead_end) else None
 
 
 def of(root: Object) -> Trail | None:
@@ -60,10 +61,15 @@ def of(root: Object) -> Trail | None:
 
 def _in_root_space(poser: Poser, points: ModelVectors) -> Any:
     to_root = np.linalg.pinv(np.array(world_matrix(poser.figure.root))) @ poser.to_world
-    return (points @ to_root[:3, :3].T + to_root[:3, 3]).round(4).tolist()
+    return transform_points(to_root, points).round(4).tolist()
 
 
 @lru_cache(maxsize=64)
 def _parsed(text: str) -> Trail:
     path, left, right = (np.array(each, np.float32) for each in json.loads(text))
     return Trail(path, (left, right))
+
+
+@lru_cache(maxsize=64)
+def _parsed_points(text: str) -> Vectors:
+    return np.array(json.loads(text), np.float32)

@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ...core.body.body import Part
 from ...core.math.arrays import Table
+from ...core.math.channels import transform_points
 from .materials import FACE_SLOT
 
 PREFIX = "HumanGL "
@@ -65,7 +66,7 @@ def is_unedited(box: Object, part: Part, applied: Matrix | None) -> bool:
     slots = np.zeros(len(surface.faces))
     slots[list(surface.marked) if part.has_face else []] = FACE_SLOT
     to_unit_cube = np.array((applied or Matrix()).inverted_safe())
-    vertices = _read_property(mesh.vertices, "co", np.float32, 3) @ to_unit_cube[:3, :3].T + to_unit_cube[:3, 3]
+    vertices = transform_points(to_unit_cube, _read_property(mesh.vertices, "co", np.float32, 3))
     return bool(
         np.allclose(vertices, surface.vertices, atol=VERTEX_TOLERANCE)
         and (_read_property(mesh.polygons, "material_index", np.int32)[:, 0] == slots).all()

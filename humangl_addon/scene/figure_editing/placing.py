@@ -6,6 +6,7 @@ from bpy.types import Context, Object
 from ...core.gl import layout
 from ...core.gl.layout import Bounds
 from ...core.math import rotations as rot
+from ...core.math.channels import transform_points
 from ...core.math.headings import heading_by_left
 from .. import figure_cache
 from ..animation import actions
@@ -43,7 +44,7 @@ def scenery_bounds(context: Context) -> list[Bounds]:
         obj = instance.object
         if obj.type in SOLID_TYPES and (instance.is_instance or not figures.role(obj.original)):
             matrix = np.array(instance.matrix_world)
-            corners = np.array(obj.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]
+            corners = transform_points(matrix, np.array(obj.bound_box))
             found.append(np.array([corners.min(0), corners.max(0)]))
     return found
 

@@ -14,6 +14,7 @@ from ...core.body.humanoid import ARMS, HANDS, SIDES, Side
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, LocalVectors, Scalars, WorldVectors
+from ...core.math.channels import transform_points
 from ...core.pose import grasping
 from ..animation import actions
 from ..figure import figures, versioning
@@ -88,7 +89,7 @@ def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
     to_hand = np.linalg.inv(to_world)
     hand = grasping.Hand(poser.skeleton, side, to_hand[:3, :3] @ hand_world[:3, :3] / poser.metres)
 
-    points = points @ to_hand[:3, :3].T + to_hand[:3, 3]
+    points = transform_points(to_hand, points)
     distances, move = _distances_to(points, triangles), np.eye(4)
     if not grasping.is_in_hand(hand, distances):
         move = grasping.move_to_palm(hand, points, triangles, to_hand @ prop_world, distances)

@@ -11,7 +11,7 @@ from bpy.types import Action, Context, Object
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldMatrices
-from ...core.math.channels import compose
+from ...core.math.channels import compose, transform_points
 from ...core.math.headings import heading_by_left
 from ...core.retarget import bone_matching
 from ...core.retarget.character import NO_TRANSFORM, Character, RigidTransform
@@ -135,9 +135,7 @@ def _in_armature_space(
     turning[:, 1:] = turning[:, 1:] @ (axes * np.sign(np.linalg.det(axes)))
     at_rest, placing = (back @ compose(each.end, each.turn, np.ones(3)) for each in (stance, into_world))
     return [
-        RigidTransform(
-            at_rest[:3] @ (*move.start, 1), move.end @ placing[:3, :3].T + placing[:3, 3], move.turn @ turning
-        )
+        RigidTransform(at_rest[:3] @ (*move.start, 1), transform_points(placing, move.end), move.turn @ turning)
         for move in moves
     ]
 

@@ -8,6 +8,7 @@ from mathutils import Quaternion
 
 from ...core.math import rotations as rot
 from ...core.math.arrays import LocalVectors, Mask, WorldRotations, WorldVectors
+from ...core.math.channels import transform_points
 from ...core.rotate.channel_rotation import Subjects
 from ..bulk_access import BulkAccess
 
@@ -54,7 +55,7 @@ def pivot_among(context: Context, points: WorldVectors, active: WorldVectors | N
 
 def to_world(obj: Object, points: LocalVectors) -> WorldVectors:
     matrix = np.array(obj.matrix_world, float)
-    return np.asarray(points @ matrix[:3, :3].T + matrix[:3, 3])
+    return transform_points(matrix, points)
 
 
 def own_axes(obj: Object) -> Quaternion:

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelVectors, Vectors, WorldMatrices
+from ...core.math.channels import transform_points
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
 from ...core.world.world import Piece, RayHits, World
@@ -81,4 +82,4 @@ def _grid_matrix(to_world: WorldMatrices) -> Matrices:
 
 def _triangles_in(geometry: Geometry, matrix: Matrices, box: Boxes) -> Vectors:
     rows = geometry.triangles_within(boxes.transformed(box, np.linalg.inv(matrix)))
-    return np.asarray((geometry.vertices[rows].reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]).reshape(-1, 3, 3))
+    return transform_points(matrix, geometry.vertices[rows].reshape(-1, 3)).reshape(-1, 3, 3)

@@ -38,7 +38,7 @@ PIVOT_INSET = 0.22  # leg lengths
 PIVOT_BACK_ROOMS = (0.31, 0.22)  # leg lengths
 # It stands this far behind the front edge, to be clear of a table, and sits down no further back.
 MAX_PIVOT_DEPTH = 0.3  # leg lengths
-# With the second of those, it ends up to this much further back, which takes the knees away from a low table.
+# With the smaller back room, it ends up to this much further back, which takes the knees away from a low table.
 MAX_EXTRA_INSET = 0.05  # leg lengths
 TIGHT_BACK_ROOM = 0.14  # leg lengths behind the hips
 # It may walk to a point this much further from the front edge, and then step up to the seat.

@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from ....core.math import rotations as rot
 from ....core.math.arrays import Bases, Indices, LocalVectors, Mask, Scalars, Table, WorldTurns, WorldVectors
+from ....core.math.channels import transform_points
 
 # A normal counts as parallel to the X axis if the cosine of the angle between them is above this.
 PARALLEL_COSINE = 0.9999
@@ -32,7 +33,7 @@ class EditedPoints:
         self.frames = self.matrix[:3, :3]
 
     def in_world(self, points: LocalVectors) -> WorldVectors:
-        return np.asarray(points @ self.matrix[:3, :3].T + self.matrix[:3, 3])
+        return transform_points(self.matrix, points)
 
     def anchors(self) -> LocalVectors:
         """Returns the position that counts for each point when the pivot and the distances are computed."""
@@ -99,7 +100,7 @@ def clipped_by_mirrors(obj: Object, before: LocalVectors, after: LocalVectors) -
             mirror.mirror_object.matrix_world.inverted_safe() @ obj.matrix_world if mirror.mirror_object else Matrix()
         )
         space = np.array(to_mirror, float)
-        old, new = (points @ space[:3, :3].T + space[:3, 3] for points in (before, after))
+        old, new = (transform_points(space, points) for points in (before, after))
         is_clipped = ((np.abs(old) <= mirror.merge_threshold) | (old * new < 0)) & np.array(mirror.use_axis[:])
         after = after - (new * is_clipped) @ np.linalg.pinv(space[:3, :3]).T
     return after
