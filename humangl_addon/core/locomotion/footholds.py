@@ -32,7 +32,7 @@ OVERHANG_COST = 2  # times the share of the sole that has no support
 SQUARED_OVERHANG_COST = 40  # times the square of that share
 RISER_COST = 4  # times the square of the share of `RISER_MARGIN` that a riser takes up
 BUMP_COST = 30  # per leg length of unevenness under the sole
-STEEP_COST = 60  # per leg length of rise beyond `COMFORTABLE_RISE`
+STEEP_COST = 200  # per leg length of rise beyond `COMFORTABLE_RISE`
 IMPOSSIBLE_COST = 1e6  # for a rise that is too high to step
 
 

@@ -108,10 +108,11 @@ def _spans_of(triangles: Vectors, size: int) -> _Spans:
     for rows in np.split(np.arange(len(counts)), np.flatnonzero(np.diff(batch_of)) + 1):
         owners = np.repeat(rows, counts[rows])
         within = np.arange(len(owners)) - np.repeat(np.cumsum(counts[rows]) - counts[rows], counts[rows])
-        cells = firsts[:, owners] + np.divmod(within, widths[1, owners])
+        # Unlike indexing, `take` keeps the pairs next to each other in memory, which makes the later steps faster.
+        cells = firsts.take(owners, -1) + np.divmod(within, widths[1].take(owners))
         bottoms, tops = lows[2, owners], highs[2, owners]
         (large,) = np.nonzero(~is_small[owners])
-        bottoms[large], tops[large] = _heights_in_cells(corners[..., owners[large]], cells[:, large])
+        bottoms[large], tops[large] = _heights_in_cells(corners.take(owners[large], -1), cells.take(large, -1))
         overlaps = bottoms <= tops
         columns = cells[0] * size + cells[1]
         parts.append(_Spans(columns[overlaps], bottoms[overlaps], tops[overlaps], is_gentle[owners[overlaps]]))

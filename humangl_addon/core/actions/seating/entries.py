@@ -7,12 +7,14 @@ from itertools import islice, product
 
 import numpy as np
 
-from ...body.humanoid import HIPS
+from ...anim.pose import Pose
+from ...body.humanoid import CHEST, HIPS, SPINE
 from ...locomotion.footstep_planner import side_steps
 from ...locomotion.segments import MotionState, Segment
 from ...locomotion.stage import STANCE_WIDTH, Stage
 from ...math import rotations as rot
 from ...math.arrays import Mask, ModelVectors
+from ...math.channels import transform_points
 from ...math.headings import forwards
 from . import sitting_down
 from .pivoting import Pivot, PivotTiming
@@ -35,12 +37,11 @@ SIDE_STEP_LEAD = 0.12  # leg lengths
 MAX_PIVOT_DISTANCE = 0.6  # leg lengths
 # It first sits on that end, this far in, and with one of these distances between its hips and the backrest.
 PIVOT_INSET = 0.22  # leg lengths
-PIVOT_BACK_ROOMS = (0.31, 0.22)  # leg lengths
+PIVOT_BACK_ROOMS = (0.31, 0.235)  # leg lengths
 # It stands this far behind the front edge, to be clear of a table, and sits down no further back.
 MAX_PIVOT_DEPTH = 0.3  # leg lengths
 # With the smaller back room, it ends up to this much further back, which takes the knees away from a low table.
 MAX_EXTRA_INSET = 0.05  # leg lengths
-TIGHT_BACK_ROOM = 0.14  # leg lengths behind the hips
 # It may walk to a point this much further from the front edge, and then step up to the seat.
 PIVOT_SETBACKS = (0.0, 0.12, 0.24)  # leg lengths
 # Its trunk folds less than usual, which keeps the shoulder above the table.
@@ -93,10 +94,8 @@ def by_a_pivot(stage: Stage, seat: Seat, side: int) -> Iterator[SeatEntry]:
     if is_closed or length > MAX_PIVOT_DISTANCE * leg:
         return
     seated = sitting_down.seated_pose(stage, seat, sitting_down.standing_place(stage, seat))
-    inset = float((seat.edge - stage.performer.skeleton.joint(seated, HIPS)[:3, 3]) @ forwards(seat.heading))
-    spare_depth = (
-        0.0 if seat.inset else float(np.clip(seat.depth - inset - TIGHT_BACK_ROOM * leg, 0, MAX_EXTRA_INSET * leg))
-    )
+    room_behind = seat.depth - _back_inset(stage, seat, seated)
+    spare_depth = 0.0 if seat.inset else float(np.clip(room_behind, 0, MAX_EXTRA_INSET * leg))
     for back_room, extra_inset in zip(PIVOT_BACK_ROOMS, (0, spare_depth)):
         goal = seated.moved(-extra_inset * forwards(seat.heading))
         depth = float(np.clip(seat.depth - back_room * leg, seat.depth / 3, MAX_PIVOT_DEPTH * leg))
@@ -124,6 +123,17 @@ def turning_room(stage: Stage) -> float:
 
 def can_turn_at(stage: Stage, points: ModelVectors) -> Mask:
     return stage.paths.clearances(points) >= turning_room(stage) - TURNING_TOLERANCE * stage.performer.leg_length
+
+
+def _back_inset(stage: Stage, seat: Seat, seated: Pose) -> float:
+    """Returns how far the seated figure's back is behind the front edge."""
+    joints = stage.performer.skeleton.joints(
+        seated, [part for part in (HIPS, SPINE, CHEST) if part in seated.body.parts]
+    )
+    trunk = np.concatenate(
+        [transform_points(joint, stage.performer.hulls.of_part(part)) for part, joint in joints.items()]
+    )
+    return float(((seat.edge - trunk) @ forwards(seat.heading)).max())
 
 
 def _sit(stage: Stage, seat: Seat, state: MotionState) -> Motion:
