@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 
-from host import detour_worker, find, gltf, profile
+from host import detour_worker, find, gltf, godot, profile
 from host.blender import PROJECT
 from host.profile import Profile
 
@@ -44,7 +44,9 @@ def main() -> int:
         with ThreadPoolExecutor() as pool:
             statuses = list(pool.map(partial(_run, options=options, backend=arguments.gpu_backend), parts, scratches))
         print(*(output.getvalue() for output in held_back), sep="", end="", flush=True)
-        invalid = gltf.validate(sorted(path for scratch in scratches for path in scratch.folder.glob("*.glb")))
+        written = sorted(path for scratch in scratches for path in scratch.folder.iterdir())
+        invalid = gltf.validate([path for path in written if path.suffix == ".glb"])
+        invalid += godot.check([path for path in written if path.suffix in (".glb", ".fbx")])
     ran = [status for status in statuses if status != NO_TEST_MATCHED]
     return 1 if invalid or any(ran) or not ran else 0
 

@@ -7,6 +7,7 @@ from copy import copy
 from itertools import count
 from pathlib import Path
 
+import addon_utils
 import bpy
 import pytest
 from hypothesis import HealthCheck, settings
@@ -14,6 +15,7 @@ from hypothesis import HealthCheck, settings
 from humangl_addon.scene.figure.motion_seeds import MotionSeeds
 
 sys.path.insert(0, str(Path(__file__).parent))
+import skinned_rigs
 import sky_support
 
 import support
@@ -139,3 +141,14 @@ def sky():
     bpy.context.scene.world = bpy.data.worlds[usual]
     bpy.data.worlds[usual].use_fake_user = False
     bpy.data.batch_remove([bpy.data.worlds["Directions"], bpy.data.images["Directions"]])
+
+
+@pytest.fixture
+def rigify():
+    """A generated Rigify rig with a skin."""
+    if support.IS_EMULATED or not any(module.__name__ == "rigify" for module in addon_utils.modules()):
+        pytest.skip("Rigify is absent, or too slow when emulated")
+    addon_utils.enable("rigify", default_set=True)
+    yield skinned_rigs.rigify_person()
+    bpy.data.batch_remove([*bpy.data.texts, *(each for each in bpy.data.collections if each.name.startswith("WGTS"))])
+    addon_utils.disable("rigify", default_set=True)

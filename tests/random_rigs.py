@@ -257,11 +257,17 @@ class Rig:
     def _add_skin(self, rig, rest):
         keys = [key for key, bone in self.bones.items() if bone.deforms]
         skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
-        skin.data.from_pydata([rest[key][:3, 3].tolist() for key in keys], [], [])
+        points = [rest[key][:3, 3] for key in keys]
+        for foot in FEET:
+            sole = self.stage @ (self.actor.joint(self.rest, foot)[:, 3] * (1, 1, 0, 1))
+            keys.append(foot)
+            points.append((np.linalg.inv(self.matrix_world) @ sole)[:3])
+        skin.data.from_pydata([point.tolist() for point in points], [], [])
         bpy.context.scene.collection.objects.link(skin)
         skin.parent, skin.modifiers.new("Armature", "ARMATURE").object = rig, rig
         for vertex, key in enumerate(keys):
-            skin.vertex_groups.new(name=self.name_of(key)).add([vertex], 1, "REPLACE")
+            group = skin.vertex_groups.get(self.name_of(key)) or skin.vertex_groups.new(name=self.name_of(key))
+            group.add([vertex], 1, "REPLACE")
 
     def _key(self, rig, rest, played):
         for key, bone in self.bones.items():

@@ -4,10 +4,9 @@ from typing import Any
 
 import bpy
 from bpy.types import Context, Object, Region, SpaceView3D
-from mathutils import Matrix
 
 from ..scene import figure_cache
-from ..scene.figure import measurements
+from ..scene.figure import characters, figures, measurements
 from ..scene.figure.figure_arrays import surface_of
 from . import box_shader, gpu_state
 
@@ -35,13 +34,16 @@ def highlighted_box(context: Context) -> Object | None:
     if not _highlight["box"] or context.mode != "OBJECT" or not is_tool_in_use(context):
         return None
     nodes = figure_cache.for_scene(context.scene).figure_arrays.nodes[_highlight["node"] : _highlight["node"] + 1]
-    return next((box for box in nodes if box.session_uid == _highlight["box"] and box.visible_get()), None)
+    found = (box for box in nodes if box.session_uid == _highlight["box"])
+    return next(
+        (box for box in found if box.visible_get() or characters.has_character_shape(figures.root_of(box))), None
+    )
 
 
 def _draw() -> None:
     if _highlight["region"] == bpy.context.region.as_pointer() and (box := highlighted_box(bpy.context)):
         with gpu_state.state("NONE"):
-            matrix = box.matrix_world @ (measurements.applied_to_mesh(box) or Matrix())
+            matrix = box.parent.matrix_world @ measurements.unit_cube_in_joint(box)
             box_shader.Painter().one(surface_of(box), matrix, HIGHLIGHT_COLOR, HIGHLIGHT_COLOR)
 
 

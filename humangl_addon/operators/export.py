@@ -50,7 +50,9 @@ class HUMANGL_OT_make_armature(FigureOperator):
             copies = armature_building.build(
                 context, recordings, home, lambda done: report(RECORDING_PROGRESS + BUILDING_PROGRESS * done)
             )
-        figures.select_only(context, [obj for copy in copies for obj in (copy.armature, copy.mesh)], copies[0].armature)
+        figures.select_only(
+            context, [obj for copy in copies for obj in (copy.armature, *copy.meshes)], copies[0].armature
+        )
         for warning in (warning for each in recordings for warning in each.warnings):
             self.report({"WARNING"}, warning)
 
@@ -68,6 +70,15 @@ class HUMANGL_OT_export_figure(FigureOperator):
         name="Format",
         items=[(".glb", "glTF (.glb)", ""), (".gltf", "glTF (.gltf and .bin)", ""), (".fbx", "FBX (.fbx)", "")],
     )
+    engine: EnumProperty(
+        name="Engine",
+        description="The game engine that will import the file",
+        items=[
+            ("ANY", "Other", "Use plain names, for Unity, three.js and other programs"),
+            ("GODOT", "Godot", "Name the loops so that Godot turns looping on"),
+            ("UNREAL", "Unreal", "Name the armature so that Unreal adds no extra root bone"),
+        ],
+    )
     clips: EnumProperty(
         name="Clips",
         description="Export these motions as named loops at the origin, instead of the figure's own motion",
@@ -81,6 +92,7 @@ class HUMANGL_OT_export_figure(FigureOperator):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "engine")
         layout.prop(self, "ending")
         layout.column().prop(self, "clips")
         layout.label(text="Named loops, at the origin" if self.clips else "No clips: the figure's own motion")
@@ -98,7 +110,7 @@ class HUMANGL_OT_export_figure(FigureOperator):
         path = Path(bpy.path.abspath(self.filepath))
         loops = {name: motion for motion, name, _ in MOTIONS if motion in self.clips}
         with progress(context, 1) as report:
-            warnings = file_export.export(context, figures.selected(context), path, loops, report)
+            warnings = file_export.export(context, figures.selected(context), path, loops, self.engine, report)
         self.report({"INFO"}, f'Exported "{path.name}"')
         for warning in warnings:
             self.report({"WARNING"}, warning)

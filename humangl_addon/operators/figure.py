@@ -11,12 +11,13 @@ from ..core.errors import HumanGLError
 from ..core.world import boxes
 from ..scene import units, view_framing, viewport
 from ..scene.animation import timeline
-from ..scene.figure import building, figures, painting
+from ..scene.figure import building, characters, figures, painting
 from ..scene.figure.scene_sharing import SceneSharing
 from ..scene.figure_editing import copy_and_delete, placing, resizing
 from ..scene.keying import auto_keying
 from ..scene.pose import bake_checks
 from ..scene.properties import HEIGHT, PIVOTS, PRESET_NUMBERS, presets
+from ..scene.retarget import following
 from .base import FigureOperator, SceneOperator, newer_format_error, progress, require_open_collection
 
 FRAMING_MARGIN = 0.25  # fraction of the new figures' size
@@ -108,8 +109,12 @@ class HUMANGL_OT_delete_figure(FigureOperator):
 
     def run(self, context: Context) -> None:
         selected = figures.selected(context)
+        followers = [characters.character_of(figure.root) for figure in selected]
         with progress(context, len(selected)) as report:
             copy_and_delete.delete(selected, context.scene, report)
+        for armature in filter(None, followers):
+            if not characters.leading_joint_of(armature):
+                following.stop(armature)
 
 
 class HUMANGL_OT_select_figure(SceneOperator):
@@ -127,7 +132,7 @@ class HUMANGL_OT_select_figure(SceneOperator):
         return super().obstacle(context) or (None if figures.any_selected(context) else "Select a figure first")
 
     def run(self, context: Context) -> None:
-        chosen = figures.figures_of(context.view_layer.objects.selected)
+        chosen = figures.figures_of(figures.selected_members(context))
         for figure in chosen:
             if not figure.root.visible_get() or figure.root.hide_select:
                 raise HumanGLError(

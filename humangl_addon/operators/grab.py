@@ -72,8 +72,10 @@ class HUMANGL_OT_grab(DragOperator):
                 return {"CANCELLED"}
             # The joint is selected, so that the panels, the timeline and Blender's shortcuts act on the posed part.
             joint = self.grab.poser.joints[self.grab.part]
-            chosen = joint if joint.visible_get() and not joint.hide_select else self.grab.hit.box
-            figures.select_only(context, [chosen], chosen)
+            for chosen in (joint, self.grab.hit.box):
+                if chosen.visible_get() and not chosen.hide_select:
+                    figures.select_only(context, [chosen], chosen)
+                    break
             return {"FINISHED"}
         return None
 

@@ -62,7 +62,7 @@ class HUMANGL_OT_hold(SceneOperator):
 
     @classmethod
     def obstacle(cls, context: Context) -> str | None:
-        has_prop = figures.any_selected(context, lambda obj: obj and not figures.role(obj))
+        has_prop = figures.any_selected(context, lambda obj: obj and not figures.member_for(obj))
         return super().obstacle(context) or (None if has_prop else "Select a prop to hold")
 
     def run(self, context: Context) -> None:

@@ -18,7 +18,7 @@ from ..core.math.arrays import WorldVectors
 from ..core.openpose import drawing, keypoints
 from ..core.openpose.keypoints import Camera, Keypoints
 from .animation import timeline
-from .figure import figures, measurements, versioning
+from .figure import characters, figures, measurements, versioning
 
 ENCODERS = {".png": drawing.as_png, ".json": keypoints.as_json}
 MAX_PIXELS = 100 * 10**6
@@ -35,14 +35,17 @@ class _Person:
     body: Body
     boxes: dict[str, Object]
     instancers: Instancers
+    # The meshes of the figure's character, which render in place of its boxes.
+    skins: list[Object]
 
     def points(self, state: EvaluatedObjects) -> WorldVectors:
         placement, cubes = Matrix.Identity(4), {}
         for each in self.instancers:
             placement @= state[each].matrix_world @ Matrix.Translation(-each.instance_collection.instance_offset)
         is_hidden = any(state[each].hide_render for each in self.instancers)
+        has_skin = any(not state[skin].hide_render for skin in self.skins)
         for name, box in self.boxes.items():
-            if not (is_hidden or state[box].hide_render):
+            if not is_hidden and (has_skin or not state[box].hide_render):
                 applied = measurements.applied_to_mesh(box) or Matrix.Identity(4)
                 cubes[name] = np.array(placement @ state[box].matrix_world @ applied, float)
         return keypoints.in_world(self.body, cubes)
@@ -117,7 +120,9 @@ def _keypoints_by_frame(
     cameras = [scene.camera] if frames is None else [_camera_at_frame(scene, frame) for frame in frames]
     if not all(camera and camera.type == "CAMERA" for camera in cameras):
         raise HumanGLError("The scene has no camera: add one first")
-    used = list({*cameras, *(obj for person in people for obj in (*person.boxes.values(), *person.instancers))})
+    used = list(
+        {*cameras, *(obj for person in people for obj in (*person.boxes.values(), *person.instancers, *person.skins))}
+    )
     context.view_layer.update()
     # The current frame is exported as it is shown, including any pose that is not keyed.
     played = [obj for obj in used if frames is not None or not figures.is_evaluated(obj)]
@@ -169,7 +174,9 @@ def _people(context: Context) -> list[_Person]:
                 raise HumanGLError(reason)
             if figure.has_root:
                 own = {name: box for name, box in figure.boxes.items() if box in boxes}
-                people.append(_Person(figure.root.name, figure.body, own, instancers))
+                armature = characters.character_of(figure.root)
+                skins = characters.meshes_of(armature) if armature else []
+                people.append(_Person(figure.root.name, figure.body, own, instancers, skins))
     return sorted(people, key=lambda person: ([each.name for each in person.instancers], person.name))
 
 

@@ -108,11 +108,10 @@ def _with_migration(setter: Callable[[Any, Any], None]) -> Callable[[Any, Any], 
     def set_if_current(self: Any, value: Any) -> None:
         try:
             versioning.require_current([self.id_data])
+            setter(self, value)
         except HumanGLError as error:
             # Blender does not let a property setter raise or report an error.
             print(error)
-        else:
-            setter(self, value)
 
     return set_if_current
 
@@ -242,6 +241,18 @@ class ObjectData(PropertyGroup):
     # This seeds the small random differences in the figure's motion. The first bake sets it.
     motion_seed: IntProperty(default=-1, min=-1, options=STORED)
 
+    # While a character follows the figure, these hold its armature, and the figure's own shape and place as JSON.
+    character: PointerProperty(type=bpy.types.Object, options=STORED)
+    own_shape: StringProperty(options=STORED)
+
+    # These properties are used on a character's armature. While it follows a figure, `following` has the part of each
+    # bone and its earlier pose as JSON, and `own_action` is its earlier action.
+    following: StringProperty(options=STORED)
+    own_action: PointerProperty(type=bpy.types.Action, options=STORED)
+    # Apply to Armature stores the action that it made and a checksum of it, so that it can replace that action.
+    applied_action: PointerProperty(type=bpy.types.Action, options=STORED)
+    applied_checksum: StringProperty(options=STORED)
+
     # These properties are used on a joint. `box_*` are its box's current values, and Reset Part restores `base_*`.
     part: StringProperty(name="Part", description="Which part of the body this joint turns", options=set())
     pinned: BoolProperty(
@@ -257,6 +268,9 @@ class ObjectData(PropertyGroup):
     base_face_color: FloatVectorProperty(options=STORED)
     base_size: FloatVectorProperty(options=STORED)
     base_color: FloatVectorProperty(options=STORED)
+    # For a figure with a character, these give the place of the joint and that of its box.
+    fitted_joint: FloatVectorProperty(options=STORED)
+    fitted_offset: FloatVectorProperty(options=STORED)
     typed_rotation: FloatVectorProperty(options=STORED)
 
     size: FloatVectorProperty(

@@ -162,4 +162,4 @@ def _subject_of(row: Any) -> str:
 
 
 def _other_selected(context: Context) -> Object | None:
-    return next((obj for obj in context.view_layer.objects.selected if not figures.role(obj)), None)
+    return next((obj for obj in context.view_layer.objects.selected if not figures.member_for(obj)), None)

@@ -5,7 +5,7 @@ from bpy.types import Context
 from ..core.body.humanoid import label
 from ..core.body.presets import BODIES
 from ..scene.animation import actions, rotation_modes
-from ..scene.figure import figures, painting, versioning
+from ..scene.figure import characters, figures, painting, versioning
 from .sidebar import SidebarPanel, TaskPanel, active_member, note
 
 
@@ -55,7 +55,8 @@ class HUMANGL_PT_part(TaskPanel):
         # On a library override, only Blender's own transform properties can be edited.
         if joint.override_library:
             fields = {title: (joint, path) for title, path in zip(fields, actions.transform_channels(joint))}
-        fields["Size"] = (part, "size")
+        if not characters.has_character_shape(settings.id_data):
+            fields["Size"] = (part, "size")
         column = layout.column(align=True)
         for title, (owner, name) in fields.items():
             heading = column.row()

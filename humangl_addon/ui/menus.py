@@ -36,29 +36,38 @@ class HUMANGL_MT_rotate(Menu):
         self.layout.operator("humangl.rotate", text="Sky", icon="WORLD").target = "SKY"
 
 
-class HUMANGL_MT_retarget(Menu):
-    bl_label = "Retarget from Armature"
-    bl_description = "Play an armature's animation on the selected figure, or on a new one"
+class ArmatureMenu(Menu):
+    """Lists the scene's armatures. Each entry runs `operator` with the armature's name in its property `field`."""
+
+    operator: str
+    field = "target"
 
     def draw(self, context: Context) -> None:
         armatures = [obj for obj in context.scene.objects if obj.type == "ARMATURE"]
         for armature in armatures:
-            self.layout.operator("humangl.retarget", text=armature.name, icon="ARMATURE_DATA").source = armature.name
-        if not armatures:
-            self.layout.label(text="The scene has no armature: import an FBX or glTF file first")
-
-
-class HUMANGL_MT_apply_to_armature(Menu):
-    bl_label = "Apply to Armature"
-    bl_description = "Copy the selected figure's pose or motion to your own rigged character"
-
-    def draw(self, context: Context) -> None:
-        armatures = [obj for obj in context.scene.objects if obj.type == "ARMATURE"]
-        for armature in armatures:
-            entry = self.layout.operator("humangl.apply_to_armature", text=armature.name, icon="ARMATURE_DATA")
-            entry.target = armature.name
+            entry = self.layout.operator(self.operator, text=armature.name, icon="ARMATURE_DATA")
+            setattr(entry, self.field, armature.name)
         if not armatures:
             self.layout.label(text="The scene has no armature: import or append a rigged character first")
+
+
+class HUMANGL_MT_retarget(ArmatureMenu):
+    bl_label = "Retarget from Armature"
+    bl_description = "Play an armature's animation on the selected figure, or on a new one"
+    operator = "humangl.retarget"
+    field = "source"
+
+
+class HUMANGL_MT_use_character(ArmatureMenu):
+    bl_label = "Use Character"
+    bl_description = "Pose and direct your own rigged character live, in place of the selected figure's boxes"
+    operator = "humangl.use_character"
+
+
+class HUMANGL_MT_apply_to_armature(ArmatureMenu):
+    bl_label = "Apply to Armature"
+    bl_description = "Copy the selected figure's pose or motion to your own rigged character"
+    operator = "humangl.apply_to_armature"
 
 
 def _import_entry(menu: Any, _context: Context) -> None:

@@ -2,6 +2,7 @@
 
 from bpy.types import Context
 
+from ..operators.characters import HUMANGL_OT_release_character
 from ..scene.figure import figures
 from ..scene.properties import MOTIONS
 from . import beat_lists
@@ -66,7 +67,12 @@ class HUMANGL_PT_export(TaskPanel):
         column.operator("humangl.import_bvh", text="Import .bvh", icon="IMPORT")
         column.menu("HUMANGL_MT_retarget", icon="ARMATURE_DATA")
         column = self.layout.column(align=True)
-        column.menu("HUMANGL_MT_apply_to_armature", icon="OUTLINER_OB_ARMATURE")
+        if HUMANGL_OT_release_character.poll(context):
+            column.operator("humangl.release_character", icon="X")
+        else:
+            column.menu("HUMANGL_MT_use_character", icon="OUTLINER_OB_ARMATURE")
+        column.menu("HUMANGL_MT_apply_to_armature", icon="ACTION")
+        column = self.layout.column(align=True)
         column.operator("humangl.make_armature", icon="ARMATURE_DATA")
         column.operator("humangl.export_figure", text="Export .glb or .fbx", icon="EXPORT")
         column.operator("humangl.export_openpose", icon="OUTLINER_OB_CAMERA")

@@ -8,10 +8,10 @@ from ..core.body import shape_presets
 from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..draw.hover import TOOL, is_tool_in_use
-from ..scene.figure import figures
+from ..scene.figure import characters, figures
 from ..scene.figure_editing import body_change
 from .pose_gallery import SAVED, shown_pose
-from .sidebar import TaskPanel, active_root
+from .sidebar import TaskPanel, active_root, note
 
 
 class HUMANGL_PT_pose(TaskPanel):
@@ -65,6 +65,10 @@ class HUMANGL_PT_shape(TaskPanel):
         if root is None:
             return
         settings = figures.data(root)
+        if characters.has_character_shape(root):
+            note(context, layout, "This figure has the shape of its character.", "INFO")
+            layout.operator("humangl.release_character", icon="X")
+            return
         body = BODIES[settings.preset]
         others = {name: each for name, each in BODIES.items() if body_change.can_change(body, each)}
         if len(others) > 1:

@@ -55,7 +55,7 @@ def task_rows(context: Context) -> float:
 
 def active_member(context: Context) -> Object | None:
     obj = context.view_layer.objects.active
-    return obj if obj and obj.select_get() and figures.role(obj) else None
+    return figures.member_for(obj) if obj and obj.select_get() else None
 
 
 def note(context: Context, layout: UILayout, text: str, icon: Any = "NONE") -> None:

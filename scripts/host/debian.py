@@ -1,4 +1,4 @@
-"""Blenders built from Debian's packages, unpacked into the cache beside the host's own system."""
+"""Blenders and other programs from Debian's packages, unpacked into the cache beside the host's own system."""
 
 from __future__ import annotations
 
@@ -31,9 +31,14 @@ def is_possible() -> bool:
 
 
 def application(suite: str) -> Blender:
-    """The suite's Blender, run with the suite's system folders and the host's other folders."""
-    _install_tools({"bwrap": "bubblewrap", "xvfb-run": "xvfb", "xauth": "xauth"})
-    root = _unpack(suite, f"debian-{suite}", "--variant=apt", f"--include={BLENDER_PACKAGES}")
+    _install_tools({"xvfb-run": "xvfb", "xauth": "xauth"})
+    return Blender(program(suite, f"debian-{suite}", BLENDER_PACKAGES, "blender"))
+
+
+def program(suite: str, folder_name: str, packages: str, name: str) -> list[str]:
+    """The command that runs a program of the suite, with the suite's system folders and the host's other folders."""
+    _install_tools({"bwrap": "bubblewrap"})
+    root = _unpack(suite, folder_name, "--variant=apt", f"--include={packages}")
     if not (root / "etc/mtab").is_symlink():
         (root / "etc/mtab").symlink_to("/proc/self/mounts")
     command = ["bwrap", "--die-with-parent", "--dev-bind", "/dev", "/dev", "--bind", "/proc", "/proc"]
@@ -42,7 +47,7 @@ def application(suite: str) -> Blender:
             command += ["--ro-bind-try", f"{root}{folder}", folder]
         elif folder not in ("/dev", "/proc") and Path(folder).is_dir():
             command += ["--bind", folder, folder]
-    return Blender([*command, "--setenv", "PATH", "/usr/bin", "blender"])
+    return [*command, "--setenv", "PATH", "/usr/bin", name]
 
 
 def wheel(version: str) -> Blender:

@@ -45,7 +45,8 @@ def look(tilt: float, turn: float, at: Triple, distance: float = 3.6) -> None:
 
 def middle(root: bpy.types.Object, part: str) -> Vector:
     bpy.context.view_layer.update()
-    return next(box for box in stage.joints(root)[part].children if box.type == "MESH").matrix_world.translation.copy()
+    joint = stage.joints(root)[part]
+    return joint.matrix_world @ next(box for box in joint.children if box.type == "MESH").delta_location
 
 
 def spot_on(root: bpy.types.Object, part: str) -> driver.Point:

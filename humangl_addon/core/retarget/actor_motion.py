@@ -47,6 +47,7 @@ FRAMES_AFTER_JUMP = 6  # frames
 
 UPRIGHT_SHARPNESS = 30  # how fast a frame's weight falls with the cosine of the trunk's lean
 STOOP_ANGLE = np.radians(12)  # radians between the most upright trunk and the rest pose's
+MIN_HEAD_GAIN = np.radians(12)  # radians by which another neutral must bring the head nearer to the chest
 MIN_HINGE_BEND = 0.25  # sine of the bend that shows an elbow's or knee's axis
 REVERSED_HINGE = -0.5  # cosine between a knee's axis and the hips' X axis
 MIN_JOINT_MOTION = np.radians(0.5)  # radians; a collarbone or toe that turns less is not animated
@@ -189,7 +190,7 @@ def _trunk_orientations(actor: Actor, reference: Actor | None) -> dict[str, Mode
         for part, limb in ((HIPS, UPPER_LEGS), (CHEST, UPPER_ARMS))
     )
     turns = actor.turn[HEAD]
-    head = rot.multiply(turns, rot.inverse(reference.turn[HEAD]) if reference else mean_neutral(turns, chest))
+    head = _head_from_rest(turns, reference, chest) if reference else rot.multiply(turns, mean_neutral(turns, chest))
     return {
         HIPS: hips,
         SPINE: rot.blend(hips, chest, 0.5),
@@ -197,6 +198,14 @@ def _trunk_orientations(actor: Actor, reference: Actor | None) -> dict[str, Mode
         NECK: rot.blend(chest, head, 0.5),
         HEAD: head,
     }
+
+
+def _head_from_rest(turns: WorldRotations, reference: Actor, chest: ModelRotations) -> ModelRotations:
+    """The rest pose may have a turned head. That is believed if the clip's head is then much nearer to straight."""
+    from_rest = rot.multiply(turns, rot.inverse(reference.turn[HEAD]))
+    from_axes = rot.multiply(from_rest, neutral_pose.head_turn_by_axes(reference))
+    rest_error, axes_error = (rot.length(rot.log(mean_neutral(head, chest))) for head in (from_rest, from_axes))
+    return from_axes if axes_error < rest_error - MIN_HEAD_GAIN else from_rest
 
 
 def _limb_orientations(
@@ -256,6 +265,10 @@ def _leg_orientations(
     actor: Actor, reference: Actor | None, leg: Chain, hips: ModelRotations, planted: Mask, level: Signal, fps: float
 ) -> dict[str, ModelRotations]:
     upper, lower = _limb_orientations(actor, reference, leg, hips)
+    # A figure's knee cannot bend backwards, so such a leg becomes straight.
+    is_backwards = rot.dot(rot.rotate(upper, -rot.Y), actor.line(leg.lower, leg.end))[:, None] > 0
+    straight = rot.multiply(rot.between(actor.line(leg.upper, leg.lower), actor.line(leg.upper, leg.end)), upper)
+    upper, lower = np.where(is_backwards, straight, upper), np.where(is_backwards, straight, lower)
     foot = leg.end
     turns, heights = actor.turn[foot], actor.position[foot][:, 2] - level
     heights = heights - estimate_floor(heights, fps)

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from ..body.humanoid import UPPER_LEGS
 from ..errors import HumanGLError
 from . import bone_matching
 from .capture import Capture, Frames
@@ -25,7 +26,16 @@ def split(capture: Capture) -> list[Capture]:
         with suppress(HumanGLError):
             bone_matching.match(person, {})
             people.append(person)
-    return people if len(people) > 1 else [capture]
+    return people if len(people) > 1 and not _are_arms_of_one_person(capture, tops) else [capture]
+
+
+def _are_arms_of_one_person(capture: Capture, tops: list[int]) -> bool:
+    """The fingers of a hand can pass for the four limbs of a person."""
+    try:
+        joints = bone_matching.match(capture, {}).joints
+    except HumanGLError:
+        return False
+    return not any(top in capture.lineage(joints[leg]) for top in tops for leg in UPPER_LEGS)
 
 
 def _sub_capture(capture: Capture, joints: list[int]) -> Capture:

@@ -1,8 +1,7 @@
 """Matches a skeleton's joints to the humanoid bones, by the skeleton's shape, its skin weights and its names."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NoReturn
 
@@ -17,9 +16,11 @@ from .bone_tree import BoneTree
 from .capture import Capture
 from .extremities import toe_of
 from .limb_finding import USER_CHOICE_WEIGHT, LimbPair, RigLimb, digit_fork, find_limb, find_limb_pairs, side_by_name
+from .naming_conventions import find_named_pairs
 from .rig_map import RigMap
 
-PARTS = (HIPS, CHEST, HEAD, *(bone for arm, leg in zip(ARMS, LEGS) for bone in (*arm.bones, *leg.bones)))
+TRUNK_PARTS = (HIPS, CHEST, HEAD)
+PARTS = (*TRUNK_PARTS, *(bone for arm, leg in zip(ARMS, LEGS) for bone in (*arm.bones, *leg.bones)))
 MIN_BONE_LENGTH = 1e-4  # body sizes
 SAME_PLACE = 1e-3  # body sizes between two joints that count as one
 MIN_TRUNK_LENGTH = 0.05  # body sizes, for the two sides of the trunk added together
@@ -53,10 +54,14 @@ MIN_SURE_VOTE = 0.15  # with a smaller total, the user is warned
 
 
 def match(capture: Capture, corrections: Mapping[str, str]) -> RigMap:
-    """Finds the joint of each humanoid bone. It raises an error if the skeleton is not a humanoid.
+    return next(matches(capture, corrections))
 
-    `corrections` holds the joint names that the user chose for some or all of PARTS. They also guide the search for the
-    other parts.
+
+def matches(capture: Capture, corrections: Mapping[str, str]) -> Iterator[RigMap]:
+    """Yields the match by the names, if they follow a convention, and then the match by the shape.
+
+    It raises an error if the skeleton is not a humanoid. `corrections` holds the joint names that the user chose for
+    some or all of PARTS. They also guide the search for the other parts.
     """
     distinct, chosen = joint_names(capture), {}
     for part, name in corrections.items():
@@ -66,11 +71,25 @@ def match(capture: Capture, corrections: Mapping[str, str]) -> RigMap:
             raise HumanGLError(f'There is no joint called "{name}" for the {label(part)}: choose another joint')
         chosen[part] = distinct.index(name)
     tree = BoneTree(capture, chosen.values())
-    search = _BoneSearch(tree, chosen)
-    if capture.skinned and len(chosen) < len(PARTS) and len(search.pairs) < 2:
+    if len(chosen) == len(PARTS):
+        yield _rig_map(capture, _BoneSearch(tree, chosen, []), chosen)
+        return
+    named = find_named_pairs(tree)
+    named_joints = {joint for pair in named for limb in pair.limbs for joint in limb.joints}
+    if named and all(joint in named_joints for part, joint in chosen.items() if part not in TRUNK_PARTS):
+        search = _BoneSearch(tree, chosen, named, are_named=True)
+        yield _rig_map(capture, search, search.find() | chosen)
+    pairs = find_limb_pairs(tree, chosen)
+    if capture.skinned and len(pairs) < 2:
         # The mesh may cover only part of the body, as a jacket does. Search again among all the bones.
-        return match(replace(capture, skinned=frozenset()), corrections)
-    joints = chosen if len(chosen) == len(PARTS) else search.find() | chosen
+        yield from matches(replace(capture, skinned=frozenset()), corrections)
+    else:
+        search = _BoneSearch(tree, chosen, pairs)
+        yield _rig_map(capture, search, search.find() | chosen)
+
+
+def _rig_map(capture: Capture, search: "_BoneSearch", joints: dict[str, int]) -> RigMap:
+    tree, chosen, distinct = search.tree, search.chosen, joint_names(capture)
     spans = [UPPER_LEGS, UPPER_ARMS, (UPPER_LEGS[0], UPPER_ARMS[0])]
     spans += [span for chain in CHAINS for span in pairwise(chain.bones)]
     for a, b in spans:
@@ -104,21 +123,21 @@ def _refuse(reason: str) -> NoReturn:
 class _BoneSearch:
     """The search for the limbs, the hips, the chest and the head of one skeleton."""
 
-    def __init__(self, tree: BoneTree, chosen: Mapping[str, int]) -> None:
+    def __init__(
+        self, tree: BoneTree, chosen: Mapping[str, int], pairs: list[LimbPair], are_named: bool = False
+    ) -> None:
+        """`pairs` are the possible pairs of limbs, best first. If they `are_named`, their joints are final."""
         self.tree, self.capture, self.chosen = tree, tree.capture, chosen
+        self.pairs, self.are_named = pairs, are_named
         # For each part whose match may be wrong, the reason.
         self.doubts: dict[str, str] = {}
-
-    @cached_property
-    def pairs(self) -> list[LimbPair]:
-        return find_limb_pairs(self.tree, self.chosen)
 
     def find(self) -> dict[str, int]:
         tree = self.tree
         leg_pair, arm_pair = self._legs_and_arms()
         legs = self._limbs(leg_pair, None)
         arms = self._limbs(arm_pair, legs[0].span)
-        if not MIN_ARM_TO_LEG < arms[0].span / legs[0].span < MAX_ARM_TO_LEG:
+        if not (self.are_named or MIN_ARM_TO_LEG < arms[0].span / legs[0].span < MAX_ARM_TO_LEG):
             _refuse("its arms and legs are out of all proportion")
         self._put_left_first(legs, arms)
         joints = {
@@ -128,8 +147,9 @@ class _BoneSearch:
         self._note_doubtful_limbs(arms + legs)
         tops = {chain[0] for pair in (leg_pair, arm_pair) for chain in pair.chains}
         trunk = [j for j, is_used in enumerate(tree.is_used) if is_used and tops.isdisjoint(self.capture.lineage(j))]
-        hips, chest = leg_pair.fork, arm_pair.fork
+        chest = arm_pair.fork
         up = self._middle(joints, UPPER_ARMS) - self._middle(joints, UPPER_LEGS)
+        hips = self._pelvis(leg_pair.fork, self._middle(joints, UPPER_LEGS))
         # Some rigs hang the collarbones from the neck.
         if tree.is_named(chest, bone_names.NECK) and chest != hips:
             chest = max(self.capture.parents[chest], 0)
@@ -147,12 +167,23 @@ class _BoneSearch:
     def _middle(self, joints: Mapping[str, int], pair: Pair) -> WorldVectors:
         return np.asarray(self.tree.positions[:, [joints[bone] for bone in pair]].mean(1))
 
+    def _pelvis(self, fork: int, between_hips: WorldVectors) -> int:
+        """Returns the joint that the legs hang from, or its parent if that is the real pelvis, as in a Biped."""
+        tree, parent = self.tree, self.capture.parents[fork]
+        if parent < 0 or tree.is_named(fork, bone_names.PELVIS):
+            return fork
+        distances = rot.length(tree.positions[:, [parent, fork]] - between_hips[:, None]).mean(0)
+        is_a_body_part = parent in self.capture.skinned or tree.is_named(parent, bone_names.PELVIS)
+        return parent if is_a_body_part and distances[0] < distances[1] else fork
+
     def _limbs(self, pair: LimbPair, leg: float | None) -> list[RigLimb]:
+        if self.are_named:
+            return list(pair.limbs)
         found = (find_limb(self.tree, chain, leg is None, leg, self.chosen) for chain in pair.chains)
         return [limb for limb in found if limb]
 
     def _legs_and_arms(self) -> tuple[LimbPair, LimbPair]:
-        pairs = self.pairs
+        pairs = [pair for pair in self.pairs if not self._is_on_the_head(pair)]
         if len(pairs) < 2:
             _refuse(f"it needs two legs and two arms, and has {'one' if pairs else 'no'} matching pair of limbs")
         first = pairs[0]
@@ -173,6 +204,15 @@ class _BoneSearch:
             rival = self.capture.names[rivals[0].limbs[0].joints[0]]
             self.doubts[(UPPER_LEGS if second is legs else UPPER_ARMS)[0]] = f'another limb starts at "{rival}"'
         return legs, arms
+
+    def _is_on_the_head(self, pair: LimbPair) -> bool:
+        """Finds hair and long ears. They hang above two other pairs, from a joint that carries no neck."""
+        above = self.capture.lineage(pair.fork)[1:]
+        if len({other.fork for other in self.pairs}.intersection(above)) < 2:
+            return False
+        children, tops = self.tree.children, {chain[0] for other in self.pairs for chain in other.chains}
+        onwards = [joint for child in children[pair.fork] if child not in tops for joint in children[child]]
+        return self.tree.is_named(pair.fork, bone_names.HEAD) or all(self.capture.is_tip[joint] for joint in onwards)
 
     def _are_legs(self, pair: LimbPair, other: LimbPair) -> bool:
         """Returns whether `pair` is the legs and `other` the arms: by names, hierarchy, fingers, and last by shape."""
@@ -308,7 +348,11 @@ class _BoneSearch:
         reachable = [j for j in above if chest in self.capture.lineage(j)] or [j for j in above if near[j]]
         if not reachable:
             return chest
-        chain = [j for j in self.capture.lineage(max(reachable, key=lambda j: heights[j]))[::-1] if j in above]
+        # A wing or a sword on the back may reach higher than the head.
+        on_a_head = {j for j in reachable if any(tree.is_named(k, bone_names.HEAD) for k in self.capture.lineage(j))}
+        chain = [
+            j for j in self.capture.lineage(max(on_a_head or reachable, key=lambda j: heights[j]))[::-1] if j in above
+        ]
         named = [j for j in chain if tree.is_named(j, bone_names.HEAD)]
         # Eyes, jaws and hair branch from the head.
         forks = [j for j in chain if len(tree.children[j]) > 1 and all(child in above for child in tree.children[j])]

@@ -5,6 +5,7 @@ It leaves out control bones, shortens tips that are too long, and reattaches han
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -74,11 +75,26 @@ class BoneTree:
         return not self.capture.is_tip[joint] and bone_names.matches(self.capture.names[joint], pattern)
 
     def chain(self, joint: int) -> list[int]:
-        """Returns the main chain from a joint down to a leaf. It passes over dead ends such as twist bones."""
+        """Returns the main chain from a joint down to a leaf. It passes over twist bones and sleeves."""
         chain = [joint]
         while children := self.children[chain[-1]]:
-            chain.append(max(children, key=lambda c: (c in self._kept, bool(self.children[c]), self.reach[c])))
+            chain.append(max(children, key=self._rank_in_a_chain))
         return chain
+
+    def has_digits(self, joint: int) -> bool:
+        return sum(bool(self.children[child]) for child in self.children[joint]) >= 3
+
+    def _rank_in_a_chain(self, joint: int) -> tuple[bool, bool, bool, float]:
+        return joint in self._kept, bool(self.children[joint]), joint in self._leading_to_hands, self.reach[joint]
+
+    @cached_property
+    def _leading_to_hands(self) -> set[int]:
+        hands = (
+            joint
+            for joint in range(len(self.children))
+            if self.has_digits(joint) and not self.is_named(joint, bone_names.HEAD)
+        )
+        return {above for hand in hands for above in self.capture.lineage(hand)}
 
     def _parents(self) -> list[int]:
         return [joint if parent < 0 else parent for joint, parent in enumerate(self.capture.parents)]
@@ -106,9 +122,12 @@ class BoneTree:
                 descendants[above].append(joint)
         # The candidates are the roots, and the children of any joint that carries most of the body.
         detached = [j for j in bones if parents[j] < 0 or len(descendants[parents[j]]) > len(bones) / 2]
-        detached = [
-            j for j in detached if len(descendants[j]) < len(bones) / 2 and not self.is_named(j, bone_names.CONTROL)
-        ]
+        detached = [j for j in detached if len(descendants[j]) < len(bones) / 2]
+        # A foot may hang from an IK control. The list grows during the loop, so that it passes through several.
+        for joint in detached:
+            if self._is_control(joint):
+                detached += [child for child in capture.children[joint] if is_bone[child]]
+        detached = [joint for joint in detached if not self._is_control(joint)]
         candidates = []
         for end in (joint for joint in bones if len(descendants[joint]) <= 2 and len(capture.lineage(joint)) > 2):
             if self.distance(end, parents[end]) > MIN_PREVIOUS_SEGMENT * self.size:
@@ -119,6 +138,10 @@ class BoneTree:
                 parents[joint] = end
                 taken |= {joint, end}
         return parents
+
+    def _is_control(self, joint: int) -> bool:
+        skinned = self.capture.skinned
+        return joint not in skinned if skinned else self.is_named(joint, bone_names.CONTROL)
 
     def _attachment_cost(self, end: int, joint: int, descendants: dict[int, list[int]]) -> float:
         """Scores how badly `joint` continues a limb that stops at `end`. A score below 1 is a fit."""

@@ -13,6 +13,7 @@ from ..math.arrays import Signal, WorldMatrices, WorldRotations, WorldVectors
 from ..math.channels import compose
 from ..math.easing import ease
 from ..math.headings import heading_by_left
+from ..pose.surface_placement import seat_depth
 
 BALL_OF_FOOT = 0.7  # share of the way from the ankle to the toe tip, for a foot with no toe joint
 # A figure with no feet gets virtual ones. They blend from following the shin to lying level as the shin stands up.
@@ -62,6 +63,8 @@ class FigureMotion:
     # The humanoid bones that the figure really has.
     bones: frozenset[str]
     legs: dict[Chain, LegMotion]
+    # The height of the surface that the figure would sit on.
+    seat: Signal
 
     @classmethod
     def of(cls, skeleton: Skeleton, samples: JointSamples, fps: float) -> "FigureMotion":
@@ -80,7 +83,8 @@ class FigureMotion:
             legs[leg] = _leg_motion(Limb(skeleton, figure_leg), joints)
             if leg.end not in bones:
                 orientations[leg.end] = orientations[toes] = _level_foot(orientations[leg.lower])
-        return cls(fps, orientations, bones, legs)
+        top = joints[body.top]
+        return cls(fps, orientations, bones, legs, top[:, 2, 3] - seat_depth(skeleton) * rot.length(top[:, :3, 2]))
 
 
 def rotations_of(matrices: WorldMatrices) -> WorldRotations:

@@ -23,6 +23,7 @@ MAX_BRANCHES = 12  # the longest branches of one fork that are compared
 MIN_COPY_DISTANCE = 0.15  # limb lengths; a nearer limb is a copy in a control rig
 MIN_SIDE_EVIDENCE = 0.25  # product of the shares of the two chains' names that say opposite sides
 MAX_SHAPE_DIFFERENCE = 0.3  # share of the branch's length
+MAX_START_DIFFERENCE = 0.03  # share of the length that two unlike limbs have in common
 MIN_TOTAL_LENGTH_RATIO = 0.6  # one branch's bones over the other's
 MAX_TOTAL_LENGTH_RATIO = 1.67  # the same ratio
 
@@ -117,7 +118,7 @@ def _score_pair(
         difference < MAX_SHAPE_DIFFERENCE
         and MIN_TOTAL_LENGTH_RATIO < tree.total_length[a] / tree.total_length[b] < MAX_TOTAL_LENGTH_RATIO
     )
-    if kinds[0] * kinds[1] < 0 or not (is_named or is_alike):
+    if kinds[0] * kinds[1] < 0 or not (is_named or is_alike or _start_alike(tree, chains)):
         return None
     first, second = (find_limb(tree, chain, kinds[0] >= 0, None, chosen) for chain in chains)
     if not first or not second:
@@ -138,10 +139,15 @@ def _score_pair(
     return LimbPair(fork, chains, (first, second), score * (USER_CHOICE_WEIGHT if user_votes else 1), leg_evidence)
 
 
+def _start_alike(tree: BoneTree, chains: tuple[list[int], list[int]]) -> bool:
+    """Returns whether two chains have the same bones up to the end of one, as an arm and an arm with no hand do."""
+    lengths = np.array([(tree.lengths[a], tree.lengths[b]) for a, b in zip(*chains)][:-1])
+    return len(lengths) >= 3 and bool(np.abs(np.diff(lengths)).sum() < MAX_START_DIFFERENCE * lengths[:, 0].sum())
+
+
 def digit_fork(tree: BoneTree, chain: list[int]) -> int | None:
     """Returns the index in the chain of the last joint from which three or more digits branch, if there is one."""
-    is_fan = (sum(bool(tree.children[child]) for child in tree.children[joint]) >= 3 for joint in chain)
-    return max((place for place, fans in enumerate(is_fan) if fans and place >= 2), default=None)
+    return max((place for place, joint in enumerate(chain) if place >= 2 and tree.has_digits(joint)), default=None)
 
 
 def side_by_name(tree: BoneTree, joints: list[int]) -> float:
@@ -210,7 +216,7 @@ def _joint_scores(tree: BoneTree, joint: int, is_leg: bool, chosen: Mapping[str,
     """Returns the points that a joint scores as the first, the second and the third joint of a limb."""
     is_twist = tree.is_named(joint, bone_names.TWIST)
     hints = bone_names.LEG_JOINTS if is_leg else bone_names.ARM_JOINTS
-    named = [False, *(tree.is_named(joint, hint) and not is_twist for hint in hints)]
+    named = [tree.is_named(joint, hint) and not is_twist for hint in (bone_names.UPPER_ARM, *hints)]
     cost = NOT_A_JOINT_COST * (tree.capture.is_tip[joint] + is_twist)
     cost += NAME_GAIN * tree.is_named(joint, f"{bone_names.MARKER}|{bone_names.COLLARBONE}")
     # A user's choice that contradicts a clear name may be a mistake, so the rest of the limb does not follow it.

@@ -15,6 +15,7 @@ from ..body.humanoid import (
     ARMS,
     CHAINS,
     CHEST,
+    COLLARBONES,
     FEET,
     HANDS,
     HEAD,
@@ -38,6 +39,7 @@ UP_AXIS_PRIORS = np.array([-0.5, 0.3, 0.25, -0.5, -0.5, -0.5])
 MAX_LEAN = np.radians(15)  # radians from an axis within which a standing pose only leans
 USUAL_FOOT = 0.17  # leg lengths from the ankle to the ball of the foot
 BIG_FOOT_RANGE = (0.25, 0.35)  # leg lengths over which a foot gradually counts as big
+MIN_POSED_TURN = np.radians(8)  # radians; a head or a chest that is turned less in a rest pose counts as straight
 MIN_KNUCKLE_SPREAD = 0.5  # sine of the angle between the row of knuckles and the hand's length
 
 # A T-pose or an A-pose is within these limits.
@@ -156,9 +158,12 @@ def hanging(pose: Actor, start: str, end: str, parent: ModelRotations = rot.IDEN
 def neutrals(pose: Actor) -> dict[str, Quaternions]:
     """Returns each bone's neutral, from one frame that stands facing −Y.
 
-    The trunk, head, collarbones and feet are taken to be in their neutral pose on that frame.
+    The hips, head and feet are taken to be in their neutral pose on that frame.
     """
     orientations = dict.fromkeys(pose.turn, rot.IDENTITY[None])
+    chest = rot.between(rot.X, pose.across(UPPER_ARMS))
+    if rot.length(rot.log(chest))[0] > MIN_POSED_TURN:
+        orientations |= dict.fromkeys(orientations.keys() & {CHEST, *COLLARBONES}, chest)
     for chain in CHAINS:
         upper = orientations[chain.upper] = hanging(pose, chain.upper, chain.lower)
         orientations[chain.lower] = hanging(pose, chain.lower, chain.end, upper)
@@ -167,6 +172,18 @@ def neutrals(pose: Actor) -> dict[str, Quaternions]:
         orientations[arm.end] = orientations[arm.lower] if hand is None else hand
         orientations |= digits(pose, arm, orientations[arm.end])
     return {bone: rot.multiply(rot.inverse(turn), orientations[bone])[0] for bone, turn in pose.turn.items()}
+
+
+def head_turn_by_axes(pose: Actor) -> ModelRotations:
+    """Returns how the head is turned on one frame that stands facing −Y, if its joint's axes were square at first.
+
+    Most rigs are built that way, but not all. So the caller must confirm the result.
+    """
+    axes = rot.to_matrix(pose.turn[HEAD][0])
+    square = np.array([nearest_axis(axis) for axis in axes.T]).T
+    turn = rot.from_matrix(axes @ square.T)
+    is_turned = np.linalg.det(square) > 0 and rot.length(rot.log(turn)) > MIN_POSED_TURN
+    return np.asarray(turn if is_turned else rot.IDENTITY)[None]
 
 
 def palm(pose: Actor, arm: Chain) -> ModelRotations | None:

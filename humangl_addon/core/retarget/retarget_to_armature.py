@@ -34,6 +34,10 @@ MIN_STANDING_HIP_HEIGHT = 0.85  # leg lengths
 MIN_UPRIGHT_CHEST = 0.85  # cosine of the chest's lean
 MAX_HIP_DROP = np.radians(7)  # radians that a pelvis tilts to one side in a walk
 
+# A figure gradually counts as seated over these two ranges.
+SEATED_THIGH_RANGE = (0.85, 0.45)  # cosine of the lean of the more upright thigh
+SEATED_TRUNK_RANGE = (0.2, 0.6)  # cosine of the pelvis's lean
+
 MAX_FOOT_ROLL_SCALE = 1.3  # how many times further than the figure's foot a small foot may roll
 # A foot gradually counts as walking over these two ranges.
 WALKING_SOLE_RANGE = (0, 0.4)  # cosine of the sole's tilt
@@ -88,7 +92,7 @@ def retarget_motion(motion: FigureMotion, character: Character, own_path: bool, 
     """
     size_ratio = character.leg / np.mean([leg.length for leg in motion.legs.values()])
     travel_scale = 1.0 if own_path else float(size_ratio)
-    turns = character.turns_for(motion)
+    turns = character.turns_for(motion.orientations, motion.bones)
     turns[HIPS] = _reduce_hip_drop(motion, character, turns[HIPS], float(size_ratio))
     # The figure's own path may be on a slope, where the foot must tilt exactly as the figure's does.
     for chain in () if own_path else LEGS:
@@ -103,6 +107,8 @@ def retarget_motion(motion: FigureMotion, character: Character, own_path: bool, 
         toes, legs[chain] = _keep_toes_clear(motion, character, chain, leg, turns, travel_scale)
         turns |= toes
     shift = _vertical_hip_shift(list(legs.values()), motion.fps)
+    if own_path and character.skin:
+        shift = _onto_the_seat(motion, character, turns, hips, shift)
     floors = np.min([np.full(len(hips), floor), *(travel_scale * leg.lowest for leg in motion.legs.values())], axis=0)
     slipping = [
         leg.planted & (rot.length(leg.goal - leg.hip - shift) > leg.reach + VISIBLE_SLIP * leg.length)
@@ -124,6 +130,15 @@ def retarget_motion(motion: FigureMotion, character: Character, own_path: bool, 
             break
         shift = shift + envelope(sunk, motion.fps)[:, None] * rot.Z
     return CharacterMotion(moves, np.any(slipping, axis=0))
+
+
+def _onto_the_seat(motion: FigureMotion, character: Character, turns: Turns, hips: Vectors, shift: Vectors) -> Vectors:
+    """Changes the vertical shift while the figure sits, so that the character's skin rests on the same seat."""
+    thigh_leans = np.max([rot.rotate(motion.orientations[thigh], rot.Z)[:, 2] for thigh in UPPER_LEGS], axis=0)
+    trunk_leans = rot.rotate(motion.orientations[HIPS], rot.Z)[:, 2]
+    is_seated = ease(thigh_leans, *SEATED_THIGH_RANGE) * ease(trunk_leans, *SEATED_TRUNK_RANGE)
+    depths = np.maximum(-skin_extents.lowest(character.seat_outline, turns[HIPS]), character.thigh_depth)
+    return np.asarray(shift + (is_seated * (motion.seat + depths - (hips + shift)[:, 2]))[:, None] * rot.Z)
 
 
 def _is_upright(motion: FigureMotion, floors: Signal) -> bool:
@@ -177,8 +192,7 @@ def _pose_leg(
 ) -> _LegState:
     """Poses a leg with the figure's angles, and finds the ankle's goal with the foot locked while it is planted."""
     figure, (hip, knee, ankle) = motion.legs[chain], map(character.rest_position, chain.bones)
-    middle = np.mean([character.rest_position(bone) for bone in UPPER_LEGS], axis=0)
-    socket = hips + rot.rotate(turns[HIPS], hip - middle)
+    socket = hips + rot.rotate(turns[HIPS], hip - character.between_hips)
     thigh, shin = rot.rotate(turns[chain.upper], knee - hip), rot.rotate(turns[chain.lower], ankle - knee)
     sole = _sole_points(character, chain, turns, size_ratio * figure.footprint)
     goal = socket + thigh + shin + (travel_scale - size_ratio) * (figure.ankle - figure.hip)

@@ -13,19 +13,26 @@ MAX_THICKNESS = 0.2  # character heights
 MAX_LEG_THICKNESS = 0.085  # character heights from the middle of the leg, which leaves out a skirt
 
 
-def outline(points: ModelVectors, bone: ModelVectors, height: float, is_on_a_leg: bool) -> ModelVectors:
-    """Returns the extreme points of a bone's skin in 26 directions, without loose clothing.
-
-    `bone` holds the position of the bone's joint, and then those of its children.
-    """
+def without_loose_clothing(points: ModelVectors, bone: ModelVectors, height: float, is_on_a_leg: bool) -> ModelVectors:
+    """`bone` holds the position of the bone's joint, and then those of its children."""
     reach = rot.length(bone - bone[0]).max() + MAX_THICKNESS * height
     is_near = rot.length(points - bone[0]) <= reach
     if is_on_a_leg:
         is_near &= rot.length((points - bone.mean(0))[:, :2]) <= MAX_LEG_THICKNESS * height
-    points = np.asarray(points[is_near])
-    if len(points) > len(DIRECTIONS):
-        points = points.take(np.unique((points @ DIRECTIONS.T).argmax(0)), axis=0)
-    return points
+    return np.asarray(points[is_near])
+
+
+def outline(points: ModelVectors) -> ModelVectors:
+    """Returns the extreme points in 26 directions."""
+    return (
+        points.take(np.unique((points @ DIRECTIONS.T).argmax(0)), axis=0) if len(points) > len(DIRECTIONS) else points
+    )
+
+
+def asymmetry(points: ModelVectors) -> float:
+    """Returns the mean distance by which the outline differs from its mirror image in X."""
+    extents, mirrored = ((points @ each.T).max(0) for each in (DIRECTIONS, DIRECTIONS * (-1, 1, 1)))
+    return float(np.abs(extents - mirrored).mean())
 
 
 def lowest(points: ModelVectors, turns: Quaternions) -> Signal:

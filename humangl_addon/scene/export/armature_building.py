@@ -1,4 +1,4 @@
-"""Makes skinned copies from recordings: for each, one keyed armature and one rigidly weighted mesh."""
+"""Makes skinned copies from recordings: for each, one keyed armature and its meshes."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from ..animation import actions, timeline
 from ..bulk_access import CHANNEL_DEFAULTS
 from ..keying import clip_keys
 from . import skinned_mesh
-from .figure_recording import Recording
+from .recording import Recording
 
 # A channel that changes less than this gets no keys. For a location it is a fraction of the figure's size.
 MIN_CHANGE = 1e-5
@@ -25,7 +25,7 @@ MIN_CHANGE = 1e-5
 @dataclass(frozen=True)
 class SkinnedCopy:
     armature: Object
-    mesh: Object
+    meshes: list[Object]
 
 
 def build(
@@ -53,10 +53,12 @@ def at_rest(context: Context, recordings: Sequence[Recording], collection: Colle
     _add_bones(context, armatures, recordings)
     for armature, recording in zip(armatures, recordings):
         armature.matrix_world, armature.show_in_front = Matrix(recording.placement.tolist()), True
-        mesh = skinned_mesh.build(f"{recording.name} Skin", armature, recording.surfaces)
-        collection.objects.link(armature)
-        collection.objects.link(mesh)
-        yield SkinnedCopy(armature, mesh)
+        meshes = [skinned_mesh.copy_of(skin, armature, matrix) for skin, matrix in recording.skins.items()]
+        if recording.surfaces or not meshes:
+            meshes.append(skinned_mesh.build(f"{recording.name} Skin", armature, recording.surfaces))
+        for obj in (armature, *meshes):
+            collection.objects.link(obj)
+        yield SkinnedCopy(armature, meshes)
 
 
 def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool) -> None:
@@ -86,8 +88,9 @@ def key_clips(armature: Object, clips: Mapping[str, Recording], as_strips: bool)
 def remove(copies: Iterable[SkinnedCopy]) -> None:
     blocks: list[Any] = []
     for copy in copies:
-        armature, mesh = copy.armature, copy.mesh
-        blocks += [armature, mesh, armature.data, mesh.data, armature.animation_data and armature.animation_data.action]
+        armature = copy.armature
+        blocks += [block for obj in (armature, *copy.meshes) for block in (obj, obj.data)]
+        blocks.append(armature.animation_data and armature.animation_data.action)
         blocks += [strip.action for strip in actions.all_strips_of(armature)]
     bpy.data.batch_remove([block for block in blocks if block])
 

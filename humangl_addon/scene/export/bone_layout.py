@@ -85,7 +85,8 @@ def of_body(figure: Figure) -> list[Bone]:
         return above if above in fillers else bone.parent or above
 
     parents = {name: parent_of(bone) for name, bone in body_bones.items()}
-    bones = [Bone(ROOT, None, np.eye(4), rot.IDENTITY, ROOT_BONE_LENGTH * size)]
+    # The root bone points up, so that it has no rotation in an engine where Y is up. Root motion needs that.
+    bones = [Bone(ROOT, None, np.eye(4), rot.between(rot.Y, rot.Z), ROOT_BONE_LENGTH * size)]
     for above in bones:
         bones += [replace(bone, parent=above.name) for name, bone in body_bones.items() if parents[name] == above.name]
     return bones
@@ -101,10 +102,13 @@ def followed(bones: Sequence[Bone], moves: Mapping[str, ModelMatrices]) -> Model
 
 
 def of_prop(name: str, parent: str, rest: ModelMatrices, taken: Container[str], size: float) -> Bone:
+    return Bone(free_name(name, taken), parent, rest, rot.IDENTITY, PROP_BONE_LENGTH * size, parent)
+
+
+def free_name(name: str, taken: Container[str]) -> str:
     stem = name.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     names = (f"{stem}.{number:03}" if number else stem for number in count())
-    free = next(each for each in names if each not in taken)
-    return Bone(free, parent, rest, rot.IDENTITY, PROP_BONE_LENGTH * size, parent)
+    return next(each for each in names if each not in taken)
 
 
 def _filler_bone(name: str, body: Body, parts: Mapping[str, Bone], size: float) -> Bone:

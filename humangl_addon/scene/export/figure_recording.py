@@ -1,7 +1,7 @@
-"""Records what a skinned copy of a figure needs: its bones, what each carries, and how they move."""
+"""Plays figures and records them, for their skinned copies."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Context, Object
@@ -24,6 +24,8 @@ from ..world import viewport_meshes
 from ..world.viewport_meshes import MeshArrays
 from . import bone_layout
 from .bone_layout import ROOT, Bone
+from .character_recording import with_character
+from .recording import Recording, scale_translations
 
 MAX_SHEAR = 1e-3  # cosine of the angle between two axes of a joint; more gives a warning
 MAX_PROP_SLIP = 1e-4  # fraction of the figure's size; a prop that moves more against its part gets its own bone
@@ -31,48 +33,15 @@ MAX_PROP_SLIP = 1e-4  # fraction of the figure's size; a prop that moves more ag
 BATCH_SIZE = 10  # figures
 
 
-@dataclass(frozen=True)
-class Recording:
-    name: str
-    placement: WorldMatrices
-    # Parents come first.
-    bones: list[Bone]
-    # The meshes that each bone carries, in the rest pose and in the root's space.
-    surfaces: dict[str, list[MeshArrays]]
-    frames: range
-    # The matrices that the bones follow, in the root's space. Row 0 is the current pose, and the rest are `frames`.
-    matrices: ModelMatrices
-    warnings: list[str]
-
-    @property
-    def size(self) -> float:
-        return bone_layout.span(self.bones)
-
-    def scaled(self, factor: float) -> "Recording":
-        """Returns the recording with every length multiplied by `factor`, to change its unit."""
-        scale = np.diag([factor, factor, factor, 1])
-        return replace(
-            self,
-            placement=scale_translations(self.placement, factor),
-            bones=[
-                replace(bone, rest=scale_translations(bone.rest, factor), length=bone.length * factor)
-                for bone in self.bones
-            ],
-            surfaces={name: [each.transformed(scale) for each in group] for name, group in self.surfaces.items()},
-            matrices=scale_translations(self.matrices, factor),
-        )
-
-
-def scale_translations(matrices: Matrices, factor: float) -> Matrices:
-    scaled = matrices.copy()
-    scaled[..., :3, 3] *= factor
-    return scaled
-
-
-def record(
-    context: Context, chosen: Sequence[Figure], progress: Callable[[float], None], is_still: bool = False
-) -> list[Recording]:
+def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float], None]) -> list[Recording]:
     """Records the figures. It changes nothing, so an error leaves the scene as it was. `progress` goes from 0 to 1."""
+    recordings = _record_parts(context, chosen, progress, is_still=False)
+    return [with_character(context, figure, recording) for figure, recording in zip(chosen, recordings)]
+
+
+def _record_parts(
+    context: Context, chosen: Sequence[Figure], progress: Callable[[float], None], is_still: bool
+) -> list[Recording]:
     for figure in chosen:
         figure.require_whole()
     children = figures.children_by_parent()
@@ -94,7 +63,7 @@ def record(
 def record_loops(context: Context, figure: Figure, motions: Sequence[str]) -> list[Recording]:
     """Records a loop of each motion, from frame 0 and at the world's origin. The figure's own keys are ignored."""
     poser, fps, recordings = require_directable(figure), timeline.frame_rate(context.scene), []
-    (still,) = record(context, [figure], lambda _done: None, is_still=True)
+    (still,) = _record_parts(context, [figure], lambda _done: None, is_still=True)
     scale = poser.metres * rot.length(poser.to_world[:3, :3].T)
     scale[0] *= np.sign(np.linalg.det(poser.to_world))
     for motion in motions:
@@ -113,7 +82,7 @@ def record_loops(context: Context, figure: Figure, motions: Sequence[str]) -> li
                 warnings=[*still.warnings, *take.warnings],
             )
         )
-    return recordings
+    return [with_character(context, figure, recording) for recording in recordings]
 
 
 def _play(context: Context, recorders: Sequence["_Recorder"]) -> Iterator[float]:

@@ -3,20 +3,23 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Object
 
 from ...core.errors import HumanGLError
-from ...core.math.arrays import ModelMatrices
+from ...core.math import rotations as rot
+from ...core.math.channels import compose
 from .. import units
 from ..animation import timeline
 from ..figure.figures import Figure
 from . import armature_building
-from .figure_recording import Recording, record, record_loops, scale_translations
+from .figure_recording import record, record_loops
+from .recording import Recording, scale_translations
 
 # These are fractions of the progress bar. Blender's exporter takes the rest.
 RECORDING_PROGRESS = 0.3
@@ -40,10 +43,26 @@ EXPORTERS: dict[str, tuple[str, str, dict[str, Any]]] = {
         },
     ),
 }
+# The FBX exporter turns each top object from Z up to Y up. An armature that has these axes ends with no rotation.
+Y_UP_AXES = compose(np.zeros(3), rot.between(rot.Y, rot.Z), np.ones(3))
+# Blender's FBX importer connects a bone to a parent that points exactly at it, and then loses that bone's location.
+FBX_BONE_TILT = rot.about((1, 0, 1), 3e-5)
+
+# Godot makes a clip loop if its name ends with this, and then removes the ending.
+GODOT_LOOP_SUFFIX = "-loop"
+ONE_TIME_MOTIONS = ("JUMP",)
+# Unreal makes an extra root bone of the armature's object, unless that object has this name, in any letter case.
+# See `FFbxImporter::GetRootSkeleton` in its source.
+UNREAL_ARMATURE_NAME = "Armature"
 
 
 def export(
-    context: Context, chosen: Sequence[Figure], path: Path, loops: Mapping[str, str], progress: Callable[[float], None]
+    context: Context,
+    chosen: Sequence[Figure],
+    path: Path,
+    loops: Mapping[str, str],
+    engine: str,
+    progress: Callable[[float], None],
 ) -> list[str]:
     """Writes the file and returns any warnings.
 
@@ -58,20 +77,25 @@ def export(
     addon, operator, options = EXPORTERS[path.suffix.lower()]
     if addon not in context.preferences.addons:
         raise HumanGLError(f"Turn on Blender's {operator.upper()} format add-on in the preferences first")
-    metres, render = units.metres_per_unit(context.scene), context.scene.render
+    suffix, render = GODOT_LOOP_SUFFIX * (engine == "GODOT"), context.scene.render
     if loops:
-        recordings = [each.scaled(metres) for each in record_loops(context, chosen[0], list(loops.values()))]
-        clip_sets = [dict(zip(loops, recordings))]
+        recordings = record_loops(context, chosen[0], list(loops.values()))
+        names = [name + suffix * (motion not in ONE_TIME_MOTIONS) for name, motion in loops.items()]
     else:
         recordings = record(context, chosen, lambda done: progress(RECORDING_PROGRESS * done))
-        recordings = [each.scaled(metres) for each in recordings]
         # A game engine plays a clip from time zero.
         first = min((recording.frames[0] for recording in recordings if len(recording.frames) > 1), default=0)
+        names = [path.stem.removesuffix(suffix) + suffix if all(map(_is_loop, recordings)) else path.stem]
         recordings = [_as_clip(recording, first) for recording in recordings]
-        clip_sets = [{path.stem: recording} for recording in recordings]
-    options = {**options, **_clip_options(operator, path.stem, bool(loops))}
+    recordings = [each.scaled(units.metres_per_unit(context.scene)) for each in recordings]
+    if len(chosen) == 1:
+        recordings = [each.at_the_origin() for each in recordings]
+    if operator == "fbx":
+        recordings = [_for_fbx(each) for each in recordings]
+    clip_sets = [dict(zip(names, recordings))] if loops else [{names[0]: recording} for recording in recordings]
+    options = {**options, **_clip_options(operator, names[0], bool(loops))}
     # The exporters play every frame, so the copies get a scene of their own.
-    with timeline.scratch_scene(path.stem) as scene, ExitStack() as cleanup:
+    with timeline.scratch_scene(names[0]) as scene, ExitStack() as cleanup:
         scene.frame_start, scene.frame_end = 0, max(recording.frames[-1] for recording in recordings)
         # An .fbx loads in the pose of the current frame. Before frame 0, the copies are in their rest pose.
         scene.frame_set(-1)
@@ -90,6 +114,8 @@ def export(
             copies = list(armature_building.at_rest(context, recordings[: len(clip_sets)], scene.collection))
             cleanup.callback(armature_building.remove, copies)
             for number, (copy, clips) in enumerate(zip(copies, clip_sets)):
+                if engine == "UNREAL":
+                    _name_for_unreal(copy.armature)
                 armature_building.key_clips(copy.armature, clips, as_strips=bool(loops) or operator == "fbx")
                 progress(RECORDING_PROGRESS + KEYING_PROGRESS * number / len(copies))
             try:
@@ -110,6 +136,18 @@ def _clip_options(operator: str, name: str, is_set: bool) -> dict[str, Any]:
     if is_set:
         return {"export_animation_mode": "NLA_TRACKS"}
     return {"export_animation_mode": "ACTIVE_ACTIONS", "export_nla_strips_merged_animation_name": name}
+
+
+def _for_fbx(recording: Recording) -> Recording:
+    bones = [replace(bone, turn=rot.multiply(bone.turn, FBX_BONE_TILT)) for bone in recording.bones]
+    return replace(recording, bones=bones).with_axes(Y_UP_AXES)
+
+
+def _name_for_unreal(armature: Object) -> None:
+    """Chooses a letter case that no other object has, so that none of the user's objects is renamed."""
+    letters = ((letter, letter.swapcase()) for letter in UNREAL_ARMATURE_NAME)
+    spellings = map("".join, product(*letters))
+    armature.name = next((name for name in spellings if name not in bpy.data.objects), armature.name)
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -152,13 +190,16 @@ def _as_clip(recording: Recording, first: int) -> Recording:
         return replace(recording, frames=range(2), matrices=present[[0, 0, 0]])
     delay = recording.frames.start - first
     # A game engine jumps from the last key to time zero, so a loop needs the same pose at both.
-    if not delay and _is_loop(scale_translations(played, 1 / recording.size)):
+    if not delay and _is_loop(recording):
         played = np.concatenate([played, played[:1]])
     played = np.concatenate([played[:1].repeat(delay, axis=0), played])
     return replace(recording, frames=range(len(played)), matrices=np.concatenate([present, played]))
 
 
-def _is_loop(played: ModelMatrices) -> bool:
+def _is_loop(recording: Recording) -> bool:
     """Returns whether the step from the last frame to the first is like the steps on either side of it."""
+    if len(recording.frames) <= 3:
+        return False
+    played = scale_translations(recording.matrices[1:], 1 / recording.size)
     before, seam, after = np.abs(np.diff(played[[-2, -1, 0, 1]], axis=0)).max(axis=(1, 2, 3))
-    return len(played) > 3 and bool(1e-6 < seam < MAX_LOOP_SEAM_RATIO * max(before, after))
+    return bool(1e-6 < seam < MAX_LOOP_SEAM_RATIO * max(before, after))

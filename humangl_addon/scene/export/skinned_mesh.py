@@ -1,4 +1,4 @@
-"""Joins surfaces into one skinned mesh, in which each surface follows one bone."""
+"""Makes the meshes of a skinned copy: one in which each surface follows one bone, and copies of a character's skin."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,8 +6,10 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
-from ...core.math.arrays import Indices, Table
+from ...core.math.arrays import Indices, Matrices, Table
+from ..animation import timeline
 from ..world.viewport_meshes import MeshArrays
 
 MAX_UV_MAPS = 8  # Blender's limit
@@ -20,14 +22,48 @@ def build(name: str, armature: Object, by_bone: Mapping[str, Sequence[MeshArrays
         _add_geometry(mesh, surfaces)
         _add_materials_and_layers(mesh, surfaces)
         _add_normals(mesh, surfaces)
-    skin, first = bpy.data.objects.new(mesh.name, mesh), 0
-    skin.parent = armature
+    skin, first = _bound_object(mesh, armature), 0
     for bone, group in by_bone.items():
         count = sum(len(surface.points) for surface in group)
         skin.vertex_groups.new(name=bone).add(list(range(first, first + count)), 1, "REPLACE")
         first += count
+    return skin
+
+
+def copy_of(skin: Any, armature: Object, matrix: Matrices) -> Object:
+    """Copies a skinned mesh with its weights. Other modifiers are applied, and then shape keys are applied too."""
+    has_other_modifiers = any(each.show_viewport and each.type != "ARMATURE" for each in skin.modifiers)
+    mesh = _mesh_at_rest(skin) if has_other_modifiers else skin.data.copy()
+    for block in (mesh, mesh.shape_keys):
+        if block:
+            block.animation_data_clear()
+    mesh.transform(Matrix(matrix.tolist()), shape_keys=True)
+    if np.linalg.det(matrix) < 0:
+        mesh.flip_normals()
+    for number, slot in enumerate(skin.material_slots[: len(mesh.materials)]):
+        mesh.materials[number] = slot.material
+    return _bound_object(mesh, armature)
+
+
+def _mesh_at_rest(skin: Object) -> Any:
+    still = skin.copy()
+    try:
+        for modifier in still.modifiers:
+            modifier.show_viewport &= modifier.type != "ARMATURE"
+        with timeline.scratch_scene("Skin", [still]) as scene:
+            scene.view_layers[0].update()
+            depsgraph = scene.view_layers[0].depsgraph
+            return bpy.data.meshes.new_from_object(
+                still.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
+            )
+    finally:
+        bpy.data.objects.remove(still)
+
+
+def _bound_object(mesh: Any, armature: Object) -> Object:
+    skin = bpy.data.objects.new(mesh.name, mesh)
     modifier: Any = skin.modifiers.new("Armature", "ARMATURE")
-    modifier.object = armature
+    skin.parent = modifier.object = armature
     return skin
 
 

@@ -14,7 +14,7 @@ from ...core.gl import hierarchy
 from ...core.gl.hierarchy import Hierarchy
 from ...core.math.arrays import Colors, Indices, Scalars, WorldMatrices
 from ..bulk_access import BulkAccess, CollectionAccess
-from . import figures, painting
+from . import characters, figures, painting
 from .figures import BOX, ROOT
 from .materials import FACE_SLOT
 from .measurements import applied_to_mesh
@@ -101,6 +101,10 @@ class FigureArrays:
     @cached_property
     def pinned_boxes(self) -> list[Object]:
         return [box for box in self.boxes if (joint := figures.joint_of(box)) and figures.data(joint).pinned]
+
+    @cached_property
+    def roots_with_characters(self) -> list[Object]:
+        return list(filter(characters.has_character_shape, self.roots))
 
     @property
     def heights(self) -> Scalars:

@@ -12,7 +12,7 @@ from ...core.body.body import Body
 from ...core.body.humanoid import OPPOSITES, label
 from ...core.body.presets import BODIES
 from ...core.errors import HumanGLError
-from . import versioning
+from . import characters, versioning
 
 # The roles that an object can have in a figure. Saved files hold these.
 ROOT = "ROOT"
@@ -140,7 +140,19 @@ def figure_of(obj: Object) -> Figure:
     return figures_of([obj])[0]
 
 
-def any_selected(context: Context, test: Callable[[Object], object] = role) -> bool:
+def member_for(obj: Object | None) -> Object | None:
+    """Returns the object if it is part of a figure. For a character or its skin, it is the root that it follows."""
+    if role(obj):
+        return obj
+    armature = characters.following_armature_of(obj)
+    return root_of(characters.leading_joint_of(armature)) if armature else None
+
+
+def selected_members(context: Context) -> list[Object]:
+    return list(filter(None, map(member_for, context.view_layer.objects.selected)))
+
+
+def any_selected(context: Context, test: Callable[[Object], object] = member_for) -> bool:
     objects = context.view_layer.objects
     # Every button calls this on every redraw. The active object comes first, because the selection is slow to list.
     return bool(test(objects.active) and objects.active.select_get()) or any(map(test, objects.selected))
@@ -148,7 +160,7 @@ def any_selected(context: Context, test: Callable[[Object], object] = role) -> b
 
 def selected(context: Context) -> list[Figure]:
     """Returns the selected figures for an operator. Older formats are migrated, and newer ones raise an error."""
-    found = figures_of(context.view_layer.objects.selected)
+    found = figures_of(selected_members(context))
     versioning.require_current(member for figure in found for member in figure.members)
     return found
 

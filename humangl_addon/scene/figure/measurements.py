@@ -6,7 +6,7 @@ from mathutils import Matrix
 
 from ...core.body.presets import BODIES
 from ...core.body.proportions import RestPlacement, Shape, box_offset, places_for, sizes_for
-from . import figures
+from . import characters, figures
 from .figures import ROOT, Figure, data
 
 # Blender resets a saved array whose length has changed, so each newer field of Shape has its own property.
@@ -35,6 +35,11 @@ def store_shape(root: Object, shape: Shape) -> None:
 def places_of(figure: Figure) -> dict[str, RestPlacement]:
     """Returns each part's rest position and size. A missing part gets the size that the figure's shape gives it."""
     body, sizes = figure.body, {name: np.array(data(joint).box_size) for name, joint in figure.joints.items()}
+    if characters.has_character_shape(figure.root):
+        return {
+            name: RestPlacement(np.array(data(joint).fitted_joint), np.array(data(joint).fitted_offset), sizes[name])
+            for name, joint in figure.joints.items()
+        }
     if not sizes.keys() >= body.parts.keys():
         sizes = sizes_for(body, shape_of(figure.root)) | sizes
     return places_for(body, sizes, data(figure.root).pivots)
@@ -52,7 +57,10 @@ def applied_to_mesh(box: Object) -> Matrix | None:
         return None
     root = figures.root_of(joint)
     part = BODIES[data(root).preset].parts.get(stored.part) if figures.role(root) == ROOT else None
-    offset = box_offset(part, np.array(size), data(root).pivots) if part else box.delta_location
+    if part and characters.has_character_shape(root):
+        offset = stored.fitted_offset
+    else:
+        offset = box_offset(part, np.array(size), data(root).pivots) if part else box.delta_location
     moved = (np.array(offset) - box.delta_location) / scale
     if scale == size and np.abs(moved).max() < MIN_APPLIED_OFFSET:
         return None
@@ -69,7 +77,15 @@ def lay_out(figure: Figure) -> None:
     for name, place in resize_markers(figure).items():
         figure.joints[name].delta_location = place.joint.tolist()
         if box := figure.boxes.get(name):
-            box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
+            place_box(box, place, None)
+
+
+def place_box(box: Object, place: RestPlacement, applied: Matrix | None) -> None:
+    """`applied` is what `applied_to_mesh` returned before the box got its new size."""
+    box.delta_location, box.delta_scale = place.offset.tolist(), place.size.tolist()
+    if applied:
+        box.delta_scale = np.divide(box.delta_scale[:], applied.to_scale()[:]).tolist()
+        box.delta_location -= box.delta_scale * applied.translation
 
 
 def resize_markers(figure: Figure) -> dict[str, RestPlacement]:

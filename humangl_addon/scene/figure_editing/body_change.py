@@ -19,7 +19,7 @@ from ...core.math.arrays import LocalRotations
 from .. import transforms
 from ..animation import actions, keyframes, rotation_modes, timeline
 from ..animation.rotation_modes import rotation_values
-from ..figure import figures, measurements, meshes
+from ..figure import characters, figures, measurements, meshes
 from ..figure.building import Builder
 from ..figure.figures import Figure, data
 from ..figure.scene_sharing import SceneSharing
@@ -37,6 +37,7 @@ def can_change(old: Body, new: Body) -> bool:
 
 def require_changeable(figure: Figure, new: Body) -> None:
     old, name = figure.body, figure.root.name
+    characters.require_own_shape(figure.root)
     if not can_change(old, new):
         raise HumanGLError(
             f'"{name}" has the body {old.label}, whose joints do not match those of {new.label}: '
@@ -171,9 +172,7 @@ class _Change:
         for name, offset in user_offsets.items():
             figure.joints[name].delta_location += Vector(offset.tolist())
             if applied := self.applied_to_meshes.get(name):
-                box = figure.boxes[name]
-                box.delta_scale = np.divide(box.delta_scale[:], applied.to_scale()[:]).tolist()
-                box.delta_location -= box.delta_scale * applied.translation
+                measurements.place_box(figure.boxes[name], measurements.places_of(figure)[name], applied)
         for prop in figure.props:
             if prop.parent in self.box_bases and prop.parent_type == "OBJECT":
                 prop_space = self.box_bases[prop.parent] @ prop.matrix_parent_inverse

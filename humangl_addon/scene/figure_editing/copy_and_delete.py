@@ -11,7 +11,7 @@ from bpy.types import Action, Collection, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...core.errors import HumanGLError
-from ..figure import materials, meshes, unused_data
+from ..figure import characters, materials, meshes, unused_data
 from ..figure.figures import Figure, ancestors, data
 from ..figure.scene_sharing import SceneSharing
 from ..keying import beat_strips
@@ -29,7 +29,7 @@ HOLDER_DISPLAY_SIZE = 0.1  # scene units
 
 
 def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> list[Object]:
-    """Copies the figures and returns the new roots. Unlike Shift+D, it copies hidden parts too."""
+    """Copies the figures and returns the new roots. Unlike Shift+D, it copies hidden parts and characters too."""
     sharing = SceneSharing(scene)
     collections = sharing.collections_by_object()
     copies: dict[Object, Object] = {}
@@ -44,6 +44,7 @@ def duplicate(figures: Sequence[Figure], scene: Scene, progress: Progress) -> li
         if original.parent in copies:
             # Setting a parent clears the parent inverse.
             copy.parent, copy.matrix_parent_inverse = copies[original.parent], original.matrix_parent_inverse
+            copy.parent_type, copy.parent_bone = original.parent_type, original.parent_bone
         _remap_targets(copy, copies)
     for original, layer in hidden:
         copies[original].hide_set(True, view_layer=layer)
@@ -80,7 +81,11 @@ def _copy_objects(figure: Figure) -> dict[Object, Object]:
     # A user's own object is copied too if it lies between two members in the parent chain.
     members = set(figure.members)
     objects_between = (takewhile(lambda obj: obj not in members, ancestors(member)) for member in figure.members[1:])
-    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *objects_between))}
+    armature = characters.character_of(figure.root) if figure.has_root else None
+    character = [armature, *characters.meshes_of(armature)] if armature else []
+    copies = {obj: obj.copy() for obj in dict.fromkeys(chain(figure.members, *objects_between, character))}
+    if armature:
+        data(copies[figure.root]).character = copies[armature]
     action_users = _action_users(copies.values())
     actions = {action: action.copy() for action in {user.action for user in action_users}}
     for user in action_users:
@@ -130,10 +135,14 @@ def _action_users(objects: Iterable[Object]) -> list[Any]:
 
 
 def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
-    """Redirects the copy's constraints and drivers from the original objects to their copies."""
-    for constraint in copy.constraints:
-        if (target := getattr(constraint, "target", None)) in copies:
-            constraint.target = copies[target]  # type: ignore[attr-defined]
+    """Redirects the copy's constraints, modifiers and drivers from the original objects to their copies."""
+    owners: list[Any] = [copy, *(copy.pose.bones if copy.pose else ())]
+    constraints = [constraint for owner in owners for constraint in owner.constraints]
+    further_targets = [target for each in constraints for target in getattr(each, "targets", ())]
+    for user in (*constraints, *further_targets, *copy.modifiers):
+        for name in ("target", "pole_target", "space_object", "object"):
+            if (target := getattr(user, name, None)) in copies:
+                setattr(user, name, copies[target])
     for curve in copy.animation_data.drivers if copy.animation_data else ():
         for driver_target in (t for variable in curve.driver.variables for t in variable.targets):
             if driver_target.id in copies:

@@ -12,6 +12,7 @@ from mathutils import Matrix
 
 from ...core.body.proportions import Shape, sizes_for
 from ...core.math.arrays import Scales
+from ..figure import characters
 from ..figure.figures import Figure, data, figure_of, with_mirror_joint
 from ..figure.measurements import places_of, resize_markers, store_shape
 from ..pose.posing import Poser
@@ -23,7 +24,9 @@ MIN_USER_OFFSET = 1e-5
 
 def set_shape(figures: Sequence[Figure], shape: Shape) -> None:
     """Applies a shape. A part that the user has resized keeps its ratio to the size that the shape gives it."""
-    with _reshaping(figures):
+    for figure in figures:
+        characters.require_own_shape(figure.root)
+    with reshaping(figures):
         for figure in figures:
             store_shape(figure.root, shape)
             for name, size in sizes_for(figure.body, shape).items():
@@ -34,7 +37,8 @@ def set_shape(figures: Sequence[Figure], shape: Shape) -> None:
 
 def set_size(joint: Object, size: Sequence[float]) -> None:
     figure = figure_of(joint)
-    with _reshaping([figure]):
+    characters.require_own_shape(figure.root)
+    with reshaping([figure]):
         for each in with_mirror_joint(joint, figure):
             _resize(figure, each, np.array(size))
 
@@ -50,7 +54,7 @@ def reset_parts(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
         for child in figure.joints.values():
             if child.parent in rotated_alone:
                 child.matrix_parent_inverse = Matrix()
-    with _reshaping([figure for figure, _ in parts]):
+    with reshaping([figure for figure, _ in parts]):
         for figure, joints in parts:
             for joint in joints:
                 _resize(figure, joint, np.array(data(joint).base_size))
@@ -61,7 +65,7 @@ def reset_parts(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
 
 
 @contextmanager
-def _reshaping(figures: Sequence[Figure]) -> Iterator[None]:
+def reshaping(figures: Sequence[Figure]) -> Iterator[None]:
     """Moves the joints to fit the sizes that are set inside the `with` block, and keeps the figures on their floors."""
     # The joints of a cut-off limb cannot be laid out, but its boxes can still be resized.
     rooted = [figure for figure in figures if figure.has_root]

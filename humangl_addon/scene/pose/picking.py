@@ -14,11 +14,12 @@ from ...core.math import cube
 from ...core.math import rotations as rot
 from ...core.math.arrays import WorldVectors
 from .. import figure_cache
-from ..figure import figures
+from ..figure import figures, measurements
 from ..figure.figure_arrays import FigureArrays
 from ..figure_cache import TransformCache
 from ..viewport import Pane
 from ..world.ray_casting import Solids
+from . import skin_picking
 
 # Fingers and toes can be picked only when their palm or foot is at least this long on screen.
 MIN_HAND_SIZE = 60  # pixels at a UI scale of 1
@@ -69,6 +70,10 @@ def pick(context: Context, pane: Pane, mouse: Vector) -> PartHit | None:
     ):
         if entry < nearest and (distance := _distance_to(boxes[row], eye, sight)) < nearest:
             nearest, found = distance, boxes[row]
+    for root in cache.figure_arrays.roots_with_characters:
+        distance, box = skin_picking.nearest_part(context, pane.space, root, eye, sight)
+        if distance < nearest:
+            nearest, found = distance, box
     if found is None or _is_behind_a_wall(context, pane, cache.transform_cache, eye, sight, nearest):
         return None
     point = eye + sight * nearest
@@ -82,7 +87,11 @@ def _intended_box(box: Object, arrays: FigureArrays, pane: Pane, mouse: Vector, 
             end = next((each for each in arrays.children.get(joint, ()) if figures.role(each) == figures.BOX), box)
             aside = mouse + Vector((MIN_HAND_SIZE * bpy.context.preferences.system.ui_scale, 0))
             span = Vector((under_the_mouse(pane, aside, point) - point).tolist())
-            return end if max(end.dimensions[:]) < span.length else box
+            return (
+                end
+                if max((end.parent.matrix_world @ measurements.unit_cube_in_joint(end)).to_scale()[:]) < span.length
+                else box
+            )
     return box
 
 
@@ -106,5 +115,5 @@ def _is_behind_a_wall(
     if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray) or pane.space.local_view:
         return False
     if transform_cache.walls is None:
-        transform_cache.walls = Solids.shown(context, lambda obj: not figures.role(obj))
+        transform_cache.walls = Solids.shown(context, lambda obj: not figures.member_for(obj))
     return bool(transform_cache.walls.cast(eye[None], sight).distances[0] < distance)

@@ -33,7 +33,7 @@ def hand_of(figure: Figure, side: Side) -> Object:
 
 def selected_prop(context: Context) -> Object:
     """Returns the one selected prop. Its children may be selected too."""
-    own = [obj for obj in context.view_layer.objects.selected if not figures.role(obj)]
+    own = [obj for obj in context.view_layer.objects.selected if not figures.member_for(obj)]
     tops = [obj for obj in own if not any(above in own for above in figures.ancestors(obj))]
     if len(tops) != 1:
         raise HumanGLError(f"Select one prop to hold, not {len(tops)}")
@@ -45,9 +45,8 @@ def hand_for(context: Context, prop: Object, sides: str) -> tuple[Figure, Side]:
 
     If no figure is selected, the hands of all visible figures are considered.
     """
-    found = figures.selected(context) or figures.figures_of(
-        obj for obj in context.visible_objects if figures.role(obj) == figures.BOX and not versioning.refusal(obj)
-    )
+    shown = (figures.member_for(obj) for obj in context.visible_objects if obj.type == "MESH")
+    found = figures.selected(context) or figures.figures_of(obj for obj in shown if obj and not versioning.refusal(obj))
     if not found:
         raise HumanGLError("There is no figure to hold the prop: add one first")
     hands = [

@@ -18,9 +18,9 @@ RESTING_DISTANCE = 0.012  # fraction of the figure's height
 
 
 def surroundings_of(context: Context, poser: Poser) -> World:
-    """Returns everything that the viewport shows but the figure and its props. So it includes other figures."""
+    """Returns everything that the viewport shows but the figure, its character and its props."""
     own = set(poser.figure.members)
-    solids = Solids.shown(context, lambda obj: obj not in own and own.isdisjoint(figures.ancestors(obj)))
+    solids = Solids.shown(context, lambda obj: own.isdisjoint([figures.member_for(obj), *figures.ancestors(obj)]))
     return SceneWorld(solids, poser.to_world)
 
 

@@ -13,17 +13,14 @@ from ...core.math import rotations as rot
 from ...core.math.arrays import WorldMatrices
 from ...core.math.channels import compose, transform_points
 from ...core.math.headings import heading_by_left
-from ...core.retarget import bone_matching
 from ...core.retarget.character import NO_TRANSFORM, Character, RigidTransform
 from ...core.retarget.figure_motion import FigureMotion
 from ...core.retarget.retarget_to_armature import retarget_motion
 from ..animation import timeline
-from ..figure import figures
 from ..figure.figures import Figure
 from ..pose import bake_checks
-from . import armature_reading, bone_keys, joint_sampling, rigify, skin_reading
+from . import applied_actions, bone_keys, character_reading, joint_sampling, rigify
 
-SCALE_TOLERANCE = 1e-3  # share by which the armature's scale may differ between its axes
 MAX_LISTED_BONES = 3  # bones that a warning lists by name
 
 
@@ -32,13 +29,6 @@ class Applied:
     action: Action
     frames: range
     warnings: list[str]
-
-
-def read_character(armature: Object, corrections: Mapping[str, str]) -> Character:
-    skeleton = armature_reading.at_rest(_require_usable(armature))
-    if rigify.is_generated(armature):
-        skeleton = rigify.body_of(skeleton)
-    return Character(skeleton, bone_matching.match(skeleton, corrections), skin_reading.skin_of(armature, skeleton))
 
 
 def apply(
@@ -77,25 +67,9 @@ def apply(
         advice = ": shorten the figure's steps, or make the figure as tall as the character" if own_path else ""
         warnings.append(f'The legs of "{armature.name}" are too short, and a foot slides on {slips:,} frames{advice}')
     name = f"{figure.root.name} on {armature.name}"
-    return Applied(bone_keys.write(armature, name, frames, channels, settings), frames, warnings)
-
-
-def _require_usable(armature: Object) -> Object:
-    armature_reading.require_readable(armature)
-    if not armature.is_editable:
-        raise HumanGLError(f'"{armature.name}" is linked from another file: make it local or override it first')
-    if not figures.is_evaluated(armature):
-        raise HumanGLError(f'"{armature.name}" is disabled or not in this scene: enable it, or link it to the scene')
-    if getattr(armature.data, "pose_position", "") == "REST":
-        raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
-    if armature.animation_data and armature.animation_data.use_tweak_mode:
-        raise HumanGLError(f'An NLA strip of "{armature.name}" is being edited: leave Tweak Mode first')
-    scales = np.linalg.svd(np.array(armature.matrix_world)[:3, :3], compute_uv=False)
-    if not np.ptp(scales) < SCALE_TOLERANCE * scales.max():
-        raise HumanGLError(
-            f'"{armature.name}" has an uneven or zero scale, which would stretch its limbs: apply the scale'
-        )
-    return armature
+    with applied_actions.replacing(armature, name):
+        action = bone_keys.write(armature, name, frames, channels, settings)
+    return Applied(action, frames, warnings)
 
 
 def _sample_figure(
@@ -146,13 +120,7 @@ Keys = tuple[bone_keys.BoneChannels, dict[str, float], list[str]]
 def _keys_for_bones(armature: Object, moves: dict[str, RigidTransform]) -> Keys:
     """Returns the channels, constant settings and warnings for a plain armature, whose bones are keyed directly."""
     bones = armature.pose.bones
-    for name, move in list(moves.items()):
-        # A connected bone cannot move away from its parent, so the top driven bone takes its parents along.
-        bone = bones[name]
-        is_top = not any(above.name in moves for above in bone.parent_recursive)
-        while is_top and bone.bone.use_connect and bone.parent:
-            bone = bone.parent
-            moves[bone.name] = move
+    moves = moves | {name: moves[top] for name, top in character_reading.connected_parents(armature, moves).items()}
 
     def move_of(name: str) -> RigidTransform:
         return next(

@@ -4,9 +4,9 @@ Rigify's controls for the hips, chest, neck and head have the same names as the 
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from bpy.types import Object, PoseBone
@@ -21,6 +21,8 @@ ORIGINAL_PREFIX = "ORG-"
 MECHANISM_PREFIX = "MCH-"
 IK_FK_PROPERTY = "IK_FK"
 FULL_FK = 1.0  # the value of that property at which a limb follows its FK controls
+# This is whatever describes the movement of a bone.
+Move = TypeVar("Move")
 
 
 def is_generated(armature: Object) -> bool:
@@ -58,7 +60,7 @@ def body_of(skeleton: Capture) -> Capture:
     )
 
 
-def controls(armature: Object, character: Character, moves: Mapping[str, RigidTransform]) -> dict[str, RigidTransform]:
+def controls(armature: Object, character: Character, moves: Mapping[str, Move]) -> dict[str, Move]:
     """Returns the controls' transforms, given those of the deforming bones.
 
     The IK controls follow too, so that the user can switch a limb to IK.
@@ -94,11 +96,15 @@ def with_originals(moves: Mapping[str, RigidTransform]) -> dict[str, RigidTransf
     return {prefix + _stem(name): move for name, move in moves.items() for prefix in (DEFORM_PREFIX, ORIGINAL_PREFIX)}
 
 
-def switches(armature: Object, driven: Mapping[str, RigidTransform]) -> dict[str, float]:
-    """Returns the property values, by data path, that switch the driven limbs to their FK controls."""
+def switch_holders(armature: Object, driven: Container[str]) -> list[PoseBone]:
+    """Returns the bones that hold the IK-FK sliders of the driven limbs."""
     bones: Any = armature.pose.bones
-    holders = (bone for bone in bones if IK_FK_PROPERTY in bone and bone.name.replace("_parent", "_fk") in driven)
-    return {f'{bone.path_from_id()}["{IK_FK_PROPERTY}"]': FULL_FK for bone in holders}
+    return [bone for bone in bones if IK_FK_PROPERTY in bone and bone.name.replace("_parent", "_fk") in driven]
+
+
+def switches(armature: Object, driven: Container[str]) -> dict[str, float]:
+    """Returns the property values, by data path, that switch the driven limbs to their FK controls."""
+    return {f'{bone.path_from_id()}["{IK_FK_PROPERTY}"]': FULL_FK for bone in switch_holders(armature, driven)}
 
 
 def posed_controls(armature: Object) -> list[str]:

@@ -1,5 +1,8 @@
 """One mouse move of the Pose tool with four pins, the scene's update included, against a 60 Hz frame."""
 
+import sys
+from pathlib import Path
+
 import bpy
 from mathutils import Vector
 
@@ -9,12 +12,19 @@ from humangl_addon.scene.pose import part_dragging, picking
 from .. import driver, shots, stage
 from . import milliseconds, target
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tests"))
+from skinned_rigs import Person
+
 FRAME, MOVES = 1000 / 60, 40
 
 
-def _move_time(preset: str, part: str) -> float:
+def _move_time(preset: str, part: str, has_character: bool) -> float:
     stage.clear()
     root = stage.add(preset=preset)
+    if has_character:
+        armature = Person(frozenset({"fingers"})).build()
+        stage.select(root)
+        bpy.ops.humangl.use_character(target=armature.name)
     bpy.ops.humangl.apply_pose(pose="GUARD")
     for name in ("leftHand", "rightHand", "leftFoot", "rightFoot"):
         stage.joints(root)[name].humangl.pinned = True
@@ -34,12 +44,10 @@ def _move_time(preset: str, part: str) -> float:
 
 def main(_arguments: list[str]) -> int:
     def measure() -> None:
-        for preset in ("ADULT", "MANNEQUIN"):
+        for title, preset in (("Adult", "ADULT"), ("Mannequin", "MANNEQUIN"), ("A character", "MANNEQUIN")):
             for part in ("hips", "head"):
-                time = _move_time(preset, part)
-                target(
-                    f"{preset.title()}, {part}: {time:.1f} ms, {time / FRAME:.2f} of a frame (1 or less)", time <= FRAME
-                )
+                time = _move_time(preset, part, has_character=title.upper() != preset)
+                target(f"{title}, {part}: {time:.1f} ms, {time / FRAME:.2f} of a frame (1 or less)", time <= FRAME)
 
     driver.start(measure)
     return 0

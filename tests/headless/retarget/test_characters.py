@@ -3,7 +3,6 @@
 import os
 from pathlib import Path
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -140,18 +139,6 @@ def test_real_characters(name):
         ops.apply_pose(pose=pose) if pose else ops.animate(motion="RUN", frame_start=1, frame_end=18)
         ops.apply_to_armature(target=armature.name)
         assert min(lowest_skin(skins, frame) for frame in ([1] if pose else range(1, 19))) == pytest.approx(0, abs=0.01)
-
-
-@pytest.fixture
-def rigify():
-    if support.IS_EMULATED or not any(module.__name__ == "rigify" for module in addon_utils.modules()):
-        pytest.skip("Rigify is absent, or too slow when emulated")
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
-    yield bpy.data.objects["rig"]
-    bpy.data.batch_remove([*bpy.data.texts, *(each for each in bpy.data.collections if each.name.startswith("WGTS"))])
-    addon_utils.disable("rigify", default_set=True)
 
 
 def test_rigify_gets_keys_on_its_controls(rigify):

@@ -9,10 +9,12 @@ import numpy as np
 import pytest
 from export_support import ENGINE_BONES, clip_seconds, document_of, fbx_values, imported_skin, make_armature
 from pytest import approx
+from skinned_rigs import Person
 
 from support import add, bend, empty, joints, select, snapshot, world
 
 ops = bpy.ops.humangl
+POINTING_UP = np.array([(1, 0, 0, 0), (0, 0, -1, 0), (0, 1, 0, 0), (0, 0, 0, 1)])
 
 
 def places(root, frames):
@@ -54,7 +56,7 @@ def test_every_body_has_the_same_humanoid_under_a_root(preset):
     above = [bone.name for bone in bones["leftHand"].parent_recursive]
     assert above == ["leftLowerArm", "leftUpperArm", "leftShoulder", "chest", "spine", "hips", "root"]
     assert [bone.name for bone in bones if not bone.parent] == ["root"]
-    assert np.array(bones["root"].matrix_local) == approx(np.eye(4), abs=1e-6)
+    assert np.array(bones["root"].matrix_local) == approx(POINTING_UP, abs=1e-6)
     assert bones["rightUpperArm"].head_local.x < bones["rightShoulder"].head_local.x < 0
 
 
@@ -66,7 +68,7 @@ def test_the_root_bone_takes_the_travel_and_leaves_the_sway():
     assert played[[0, -1], :2, 3] == approx(hips[[0, -1], :2], abs=1e-4)
     assert np.abs(played[:, :2, 3] - hips[:, :2]).max() < 0.05 and not played[:, 2, 3].any()
     assert np.ptp(played[12:-12, 0, 3]) < 0.3 * np.ptp(hips[:, 0])
-    assert np.abs(played[:, :3, :3] - np.eye(3)).max() < 1e-5
+    assert np.abs(played[:, :3, :3] - POINTING_UP[:3, :3]).max() < 1e-5
 
 
 def test_the_root_bone_turns_and_climbs_but_does_not_jump():
@@ -77,7 +79,7 @@ def test_the_root_bone_turns_and_climbs_but_does_not_jump():
         hips.keyframe_insert("location", frame=frame)
         hips.keyframe_insert("rotation_euler", frame=frame)
     jumping, last = bone_matrices(make_armature()[0], "root", (24, 90))
-    assert jumping == approx(np.eye(4), abs=1e-4)
+    assert jumping == approx(POINTING_UP, abs=1e-4)
     assert last[:3, 0] == approx((np.cos(2), np.sin(2), 0), abs=1e-4) and last[2, 3] == approx(1, abs=1e-3)
 
 
@@ -162,3 +164,49 @@ def test_an_export_reads_back_onto_a_figure(preset, ending, tmp_path):
         ours, theirs = (np.subtract(each[lower], each[upper]) for each in (found, expected))
         assert np.linalg.norm(ours - theirs, axis=1).mean() < np.radians(5) * np.linalg.norm(theirs[0])
     assert np.ptp(found["head"], axis=0)[1] == approx(np.ptp(expected["head"], axis=0)[1], rel=0.05)
+
+
+def for_godot(path, loops, bones=None):
+    """scripts/test.py imports the file into Godot. `bones` are the places at which root motion must leave them."""
+    path.with_suffix(".godot.json").write_text(json.dumps({"loops": loops, "bones": bones or {}}), encoding="utf-8")
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+@pytest.mark.parametrize("who", ["boxes", "character", "turned"])
+def test_godot_plays_a_directed_shot_with_root_motion(who, ending):
+    root, path = add(preset="MANNEQUIN"), Path(os.environ["HUMANGL_SCRATCH"], f"{who}_{ending}.{ending}")
+    if who == "character":
+        person = Person(frozenset({"fingers"}), scale=0.01)
+        ops.use_character(target=person.build().name)
+    if who == "turned":
+        root.location, root.rotation_euler.z = (2, 1, 0), 1
+    for place in ((0, -3, 0), (2.5, -3, 0)):
+        ops.add_beat(kind="WALK", target=empty("Mark", location=place).name)
+    last = places(root, [root.humangl.beats[-1].frame_end])
+    assert last["hips"][0][:2] == approx((2.5, -3), abs=0.03)
+    ops.export_figure(filepath=str(path), engine="GODOT")
+    # A game starts the clip wherever its own body stands.
+    start = np.linalg.inv(world(root))
+    names = {"head": "head", "leftFoot": "foot_l" if who == "character" else "leftFoot"}
+    for_godot(
+        path, {path.stem: False}, {bone: (start @ (*last[part][0], 1))[:3].tolist() for part, bone in names.items()}
+    )
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx"])
+def test_godot_gets_names_that_turn_looping_on(ending):
+    add()
+    path = Path(os.environ["HUMANGL_SCRATCH"], f"loops_{ending}.{ending}")
+    ops.export_figure(filepath=str(path), clips={"WALK", "JUMP"}, engine="GODOT")
+    for_godot(path, {"Walk": True, "Jump": False})
+    assert b"Walk-loop" in path.read_bytes() and b"Jump-loop" not in path.read_bytes()
+
+
+def test_unreal_gets_its_name_for_the_armature_and_no_object_is_renamed(tmp_path):
+    empty("Armature")
+    add()
+    before = snapshot()
+    ops.export_figure(filepath=str(tmp_path / "a.fbx"), engine="UNREAL")
+    nulls = [each[1].split(b"\0")[0] for each in fbx_values(tmp_path / "a.fbx", b"Model") if each[2] == b"Null"]
+    assert [name.lower() for name in nulls] == [b"armature"] and snapshot() == before

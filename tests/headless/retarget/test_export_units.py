@@ -36,7 +36,7 @@ def fbx_lengths(path):
     # The travel is the one curve that goes steadily one way on every frame.
     curves = [np.array(values) for (values,) in fbx_values(path, b"KeyValueFloat")]
     (travel,) = (each for each in curves if abs(np.sign(np.diff(each)).sum()) == len(each) - 1 and np.ptp(each) > 0.1)
-    return metres * np.ptp(points[:, 2]), metres * np.ptp(travel)
+    return metres * np.ptp(points[:, 1]), metres * np.ptp(travel)
 
 
 @pytest.mark.parametrize("ending", ["glb", "fbx"])

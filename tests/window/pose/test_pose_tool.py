@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 from pytest import approx
+from skinned_rigs import Person
 
 from inside import driver, stage
 from support import FRONT, add, boxes, channels, euler, joints, keys, limit_excess, select, world
@@ -220,3 +221,23 @@ def test_a_drag_during_playback_stops_it_and_is_kept(tool):
         assert joints(root())["head"].rotation_quaternion.angle == approx(0.4, abs=1e-4)
     else:
         assert driver.on_screen(centre("head"))[0] == approx(x + 40, abs=2)
+
+
+def test_the_skin_of_a_character_is_grabbed_and_undo_gives_its_pose_back(undo_point):
+    armature = Person(frozenset({"fingers"})).build()
+    select(root())
+    bpy.ops.humangl.use_character(target=armature.name)
+    select()
+    undo_point()
+
+    def wrist():
+        bpy.context.view_layer.update()
+        return bpy.data.objects["Person"].pose.bones["hand_r"].head.copy()
+
+    start = wrist()
+    palm = start + Vector((0, 0, -0.04))
+    driver.drag(driver.on_screen(palm), driver.on_screen(palm + Vector((-0.3, 0, 0.5))))
+    assert wrist()[:] == approx((start + Vector((-0.3, 0, 0.5)))[:], abs=0.01)
+    assert bpy.context.active_object == joints(root())["rightHand"]
+    driver.tap("Z", ctrl=True)
+    assert wrist()[:] == approx(start[:], abs=1e-5)
