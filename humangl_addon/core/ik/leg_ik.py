@@ -218,25 +218,11 @@ class Leg:
             if not is_past_limit.any():
                 break
             foot = replace(foot, pitch=foot.pitch + excess * is_past_limit)
-        if (sunk := self._sunk_by_limit(rotations[limb.end], orientation)).any():
-            rotations = limb.solve(pose, self.ankle(foot) + sunk[..., None] * rot.Z, swivel)
-            rotations[limb.end] = limb.end_rotation_for(pose.changed(rotations), orientation)
         if self.toes:
             # The toes lie flat while the heel rises, and straighten as the foot lifts.
             room = TOE_STRAIGHTENING * (foot.lift - TOE_CLEARANCE * self.length) / (self._pivots[1] - self.ends[0])
             rotations[self.toes] = rot.about(rot.X, np.minimum(np.arcsin(np.clip(room, 0, 1)) - foot.pitch, 0))
         return rotations
-
-    def _sunk_by_limit(self, rotation: LocalRotations, orientation: ModelRotations) -> Scalars:
-        """Returns how far the ankle's limit will tip the edge of the foot into the ground, as in a wide stance."""
-        limit = self.limb.limit(self.limb.end)
-        if not (is_clamped := limit.excess(rotation) > ANKLE_TOLERANCE).any():
-            return np.zeros(())
-        clamped = rot.multiply(orientation, rot.inverse(rotation), limit.clamp(rotation))
-        wanted, reached = (
-            rot.rotate(each[..., None, :], self.corners)[..., 2].min(-1) for each in (orientation, clamped)
-        )
-        return np.asarray(np.maximum(wanted - reached, 0) * is_clamped)
 
     def _solve_footless(self, pose: Pose, foot: Foot, swivel: Angles) -> dict[str, LocalRotations]:
         """Solves a leg that has no foot. Bisection finds the foot pitch that equals the pitch of the shin."""

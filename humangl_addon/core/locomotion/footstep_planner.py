@@ -25,6 +25,8 @@ from .trip_pacing import Trip, trip_of
 # the outside foot closes (toes together).
 MAX_OPENING = np.radians(91)
 MAX_CLOSING = np.radians(18)
+# That turn may take the foot this far around the body. Only wide hips on short legs come to this limit.
+MAX_TURNING_TRAVEL = 0.3  # leg lengths
 # These are the limits for a foot that also moves forwards, and so lands clear of the other foot.
 MAX_STRIDING_OPENING = np.radians(75)
 MAX_STRIDING_CLOSING = np.radians(50)
@@ -64,7 +66,7 @@ class Ending:
 
 def turn_on_the_spot(stage: Stage, state: MotionState, heading: float) -> Trip:
     goal = state.heading + float(rot.wrap(heading - state.heading))
-    return _steps_on_the_spot(stage, state, _turning_steps([state.heading] * 2, goal, 0.0))
+    return _steps_on_the_spot(stage, state, _turning_steps(stage, [state.heading] * 2, goal, 0.0))
 
 
 def side_steps(stage: Stage, state: MotionState, corners: Sequence[ModelVectors]) -> Trip:
@@ -102,7 +104,7 @@ def plan_trip(stage: Stage, state: MotionState, course: Course, ending: Ending, 
     course = replace(course, track=course.track.facing_near(state.heading))
     stand, start, steps = _run_up(stage, state, course, terrain) if state.stride else (state, 0.0, [])
     if not state.stride:
-        steps = _starting_turn_steps(state, course)
+        steps = _starting_turn_steps(stage, state, course)
     side = 1 - steps[-1].side if steps else _first_side(stage, state, course)
     first_distance = steps[-1].distance if steps else 0.0
     first_share = 1.0 if state.stride else _first_step_share(course, steps[-1].heading if steps else state.heading)
@@ -113,7 +115,7 @@ def plan_trip(stage: Stage, state: MotionState, course: Course, ending: Ending, 
     steps += _striding_steps(course, steps, stand, side, np.append(distances, _leap_distances(stage, course, ending)))
     if ending.leaps:
         steps[-len(LEAP_STEPS)] = replace(steps[-len(LEAP_STEPS)], is_leap=True)
-    steps = _with_arrival(course, stand, steps, ending)
+    steps = _with_arrival(stage, course, stand, steps, ending)
     walk = estimated_gait(stage.performer, GaitChoice())
     return trip_of(Strides(stage, course, terrain, walk, stand, steps, start, ending.feet), bool(state.stride))
 
@@ -144,14 +146,17 @@ def _run_up(
     return stand, float(distances[0]), steps[1:]
 
 
-def _starting_turn_steps(state: MotionState, course: Course) -> list[Step]:
+def _starting_turn_steps(stage: Stage, state: MotionState, course: Course) -> list[Step]:
     """Returns the steps on the spot that turn the figure until its first stride can finish the turn."""
     turn = float(course.track.headings[0]) - state.heading
     if abs(turn) <= MAX_STRIDING_OPENING:
         return []
     on_the_spot = np.copysign(min(abs(turn), MAX_OPENING), turn)
-    inside, outside = _turning_steps([state.heading] * 2, state.heading + on_the_spot, 0.0)
-    return [inside, replace(outside, heading=outside.heading + np.clip(turn - on_the_spot, -MAX_CLOSING, MAX_CLOSING))]
+    *earlier, outside = _turning_steps(stage, [state.heading] * 2, state.heading + on_the_spot, 0.0)
+    return [
+        *earlier,
+        replace(outside, heading=outside.heading + np.clip(turn - on_the_spot, -MAX_CLOSING, MAX_CLOSING)),
+    ]
 
 
 def _first_side(stage: Stage, state: MotionState, course: Course) -> int:
@@ -193,7 +198,7 @@ def _striding_steps(
     return steps
 
 
-def _with_arrival(course: Course, stand: MotionState, steps: list[Step], ending: Ending) -> list[Step]:
+def _with_arrival(stage: Stage, course: Course, stand: MotionState, steps: list[Step], ending: Ending) -> list[Step]:
     """Adds the steps that bring the feet side by side. If the figure must turn, its last stride starts the turn."""
     last, previous = replace(steps[-1], width=STANCE_WIDTH), steps[-2].heading if steps[1:] else stand.heading
     along_track = float(course.track.at(np.array(last.distance))[1])
@@ -208,12 +213,14 @@ def _with_arrival(course: Course, stand: MotionState, steps: list[Step], ending:
 
     def arrival(whole_turn: float) -> list[Step]:
         opens = (whole_turn > 0) == (last.side == 0)
-        room = (MAX_ARRIVAL_OPENING if opens else MAX_CLOSING) - (last.heading - previous) * np.sign(whole_turn)
+        room = (min(MAX_ARRIVAL_OPENING, _max_opening(stage)) if opens else MAX_CLOSING) - (
+            last.heading - previous
+        ) * np.sign(whole_turn)
         turned = replace(last, heading=last.heading + np.clip(abs(whole_turn), 0, max(room, 0)) * np.sign(whole_turn))
         goal, headings = last.heading + whole_turn, [turned.heading] * 2
         # The other foot is still a step behind. Offset its heading by one radian, so that it gets a turning step.
         headings[1 - last.side] -= np.copysign(1, whole_turn)
-        turning = _turning_steps(headings, goal, last.distance, 1 - last.side)
+        turning = _turning_steps(stage, headings, goal, last.distance, 1 - last.side)
         if len(turning) == 1 and offset.any():
             turning.append(replace(turning[0], side=last.side))
         return [turned, *turning[:-2], *(replace(step, offset=offset) for step in turning[-2:])]
@@ -222,7 +229,14 @@ def _with_arrival(course: Course, stand: MotionState, steps: list[Step], ending:
     return [*steps[:-1], *min(map(arrival, [turn, *other_way]), key=len)]
 
 
-def _turning_steps(headings: list[float], goal: float, distance: float, side: int | None = None) -> list[Step]:
+def _max_opening(stage: Stage) -> float:
+    half_stance = max(abs(float(stage.performer.legs[0].rest_ankle[0])), rot.TINY)
+    return float(min(MAX_OPENING, MAX_TURNING_TRAVEL * stage.performer.leg_length / half_stance))
+
+
+def _turning_steps(
+    stage: Stage, headings: list[float], goal: float, distance: float, side: int | None = None
+) -> list[Step]:
     """Returns the steps on the spot that turn the feet from `headings` to `goal`.
 
     The inside foot opens and the outside foot follows, so the feet never cross.
@@ -232,7 +246,7 @@ def _turning_steps(headings: list[float], goal: float, distance: float, side: in
     side = inside if side is None else side
     while max(abs(goal - heading) for heading in headings) > HEADING_TOLERANCE:
         remaining = (goal - headings[1 - side]) * direction
-        turn = min(remaining, MAX_OPENING if side == inside else MAX_CLOSING)
+        turn = min(remaining, _max_opening(stage) if side == inside else MAX_CLOSING)
         headings[side] = headings[1 - side] + turn * direction
         is_final = turn == remaining
         steps.append(Step(side, distance, headings[side], opening=0.0 if is_final else turn))
