@@ -17,6 +17,7 @@ from ..core.world import nav_grid
 from . import figure_cache
 from .directing import auto_rebake, bake_inputs, bake_record, copied_joints, moving_obstacles
 from .figure import applied_transforms, copied_boxes, versioning
+from .retarget import following
 from .updates import Update
 from .world import scene_set, shape_cache
 
@@ -27,6 +28,7 @@ AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
     copied_joints.after_update,
     # The effects of Apply Transform (Ctrl+A) are repaired before anything reads the figure.
     applied_transforms.after_update,
+    following.after_update,
     # Caches drop what has changed.
     figure_cache.after_update,
     scene_set.after_update,

@@ -398,13 +398,19 @@ class SessionData(PropertyGroup):
 # The groups must be registered in this order.
 GROUPS: Any = (beat_properties.BeatRow, beat_properties.GestureRow, CrowdSettings, ObjectData, SceneData, SessionData)
 OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))
+# A live character keeps these on its bones, where they survive a change of name.
+BONE_TEXTS = ("humangl_part", "humangl_following")
 
 
 def register() -> None:
     for owner, group in OWNERS:
         owner.humangl = PointerProperty(type=group)
+    for name in BONE_TEXTS:
+        setattr(bpy.types.PoseBone, name, StringProperty(options={"HIDDEN"}))
 
 
 def unregister() -> None:
     for owner, _ in OWNERS:
         del owner.humangl
+    for name in BONE_TEXTS:
+        delattr(bpy.types.PoseBone, name)

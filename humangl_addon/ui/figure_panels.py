@@ -35,7 +35,7 @@ class HUMANGL_PT_part(TaskPanel):
         layout = self.layout
         joint = figures.joint_of(active_member(context))
         if joint is None:
-            note(context, layout, "Click a figure's box or joint to edit that part.")
+            note(context, layout, "Select a figure's box or joint to edit that part.")
             return
         if reason := versioning.refusal(figures.root_of(joint)):
             note(context, layout, f"{reason}.", "ERROR")

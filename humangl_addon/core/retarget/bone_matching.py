@@ -15,7 +15,16 @@ from . import bone_names, extremities, neutral_pose
 from .bone_tree import BoneTree
 from .capture import Capture
 from .extremities import toe_of
-from .limb_finding import USER_CHOICE_WEIGHT, LimbPair, RigLimb, digit_fork, find_limb, find_limb_pairs, side_by_name
+from .limb_finding import (
+    USER_CHOICE_WEIGHT,
+    LimbPair,
+    RigLimb,
+    digit_fork,
+    find_arms,
+    find_limb,
+    find_limb_pairs,
+    side_by_name,
+)
 from .naming_conventions import find_named_pairs
 from .rig_map import RigMap
 
@@ -135,8 +144,8 @@ class _BoneSearch:
     def find(self) -> dict[str, int]:
         tree = self.tree
         leg_pair, arm_pair = self._legs_and_arms()
-        legs = self._limbs(leg_pair, None)
-        arms = self._limbs(arm_pair, legs[0].span)
+        legs = self._legs(leg_pair)
+        arms = list(arm_pair.limbs) if self.are_named else find_arms(tree, arm_pair, legs[0].span, self.chosen)
         if not (self.are_named or MIN_ARM_TO_LEG < arms[0].span / legs[0].span < MAX_ARM_TO_LEG):
             _refuse("its arms and legs are out of all proportion")
         self._put_left_first(legs, arms)
@@ -176,10 +185,10 @@ class _BoneSearch:
         is_a_body_part = parent in self.capture.skinned or tree.is_named(parent, bone_names.PELVIS)
         return parent if is_a_body_part and distances[0] < distances[1] else fork
 
-    def _limbs(self, pair: LimbPair, leg: float | None) -> list[RigLimb]:
-        if self.are_named:
-            return list(pair.limbs)
-        found = (find_limb(self.tree, chain, leg is None, leg, self.chosen) for chain in pair.chains)
+    def _legs(self, pair: LimbPair) -> list[RigLimb]:
+        found = (
+            pair.limbs if self.are_named else (find_limb(self.tree, each, True, self.chosen) for each in pair.chains)
+        )
         return [limb for limb in found if limb]
 
     def _legs_and_arms(self) -> tuple[LimbPair, LimbPair]:

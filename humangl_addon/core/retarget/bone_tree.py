@@ -81,11 +81,23 @@ class BoneTree:
             chain.append(max(children, key=self._rank_in_a_chain))
         return chain
 
+    def side_chains(self, chain: list[int]) -> list[list[int]]:
+        """Returns the chains that start like this one, and leave it by another bone that is not a twist bone."""
+        return [
+            [*chain[: place + 1], *self.chain(child)]
+            for place, joint in enumerate(chain)
+            for child in self.children[joint]
+            if child not in chain and self.children[child] and not self.is_named(child, bone_names.TWIST)
+        ]
+
+    def leads_to_a_hand(self, joint: int) -> bool:
+        return joint in self._leading_to_hands
+
     def has_digits(self, joint: int) -> bool:
         return sum(bool(self.children[child]) for child in self.children[joint]) >= 3
 
     def _rank_in_a_chain(self, joint: int) -> tuple[bool, bool, bool, float]:
-        return joint in self._kept, bool(self.children[joint]), joint in self._leading_to_hands, self.reach[joint]
+        return joint in self._kept, bool(self.children[joint]), self.leads_to_a_hand(joint), self.reach[joint]
 
     @cached_property
     def _leading_to_hands(self) -> set[int]:

@@ -32,6 +32,8 @@ RIGID_TOE_LENGTH = 0.04  # foot lengths
 # The figure's rounded heel and pelvis are made to touch down when the character's do, at these tilts.
 HEEL_STRIKE = np.radians(18)
 SEATED_TILT = np.radians(-SEATED[HIPS][0])
+# Moving the bottom of the pelvis also changes its rounding, so that fit is repeated.
+SEAT_ITERATIONS = 3
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,9 @@ def fit(character: Character, body: Body) -> FigureFit:
         usual_box = part_scale * transform_points(standard.box(name), np.array([(-0.5,) * 3, (0.5,) * 3]))
         skin = neutral.skin.get(name, ())
         bounds[name] = boxes.around(np.array(skin)) if len(skin) >= MIN_SKIN_POINTS else joints[name] + usual_box
-    bounds[body.top][0, 2] -= _skin_below_part(body, body.top, neutral, bounds[body.top], SEATED_TILT) / np.cos(
-        SEATED_TILT
-    )
+    for _ in range(SEAT_ITERATIONS):
+        skin_below = _skin_below_part(body, body.top, neutral, bounds[body.top], SEATED_TILT)
+        bounds[body.top][0, 2] -= skin_below / np.cos(SEATED_TILT)
     for arm in ARMS:
         _share_mitten(body, arm, neutral, joints, bounds)
     for leg, toes in zip(LEGS, TOES):
@@ -176,7 +178,7 @@ def _skin_below_part(body: Body, part: str, neutral: _NeutralCharacter, bounds: 
         return 0.0
     downwards = np.array([0, np.sin(tilt), -np.cos(tilt)])
     own = bounds.mean(0) + body.parts[part].surface.vertices * np.ptp(bounds, axis=0)
-    return float(max((skin @ downwards).max() - (own @ downwards).max(), 0))
+    return float((skin @ downwards).max() - (own @ downwards).max())
 
 
 def _share_mitten(
@@ -200,7 +202,7 @@ def _fit_sole(
     foot = bounds[body.part_for(leg.end)]
     foot[0, 2] = 0
     if leg.end in body.parts:
-        foot[1, 1] += _skin_below_part(body, leg.end, neutral, foot, HEEL_STRIKE) / np.sin(HEEL_STRIKE)
+        foot[1, 1] += max(_skin_below_part(body, leg.end, neutral, foot, HEEL_STRIKE), 0) / np.sin(HEEL_STRIKE)
     if toes not in body.parts:
         return
     if toes not in neutral.joints:

@@ -41,6 +41,8 @@ MIN_SEGMENT_RATIO = 0.4  # the shorter segment's length over the longer one's
 MIN_SEGMENT_LENGTH = 0.03  # body sizes
 FAN_TOLERANCE = 0.1  # lower segments that a limb may go on past the start of its digits
 MAX_LIMB_START = 0.55  # limb lengths from the start of the chain
+MAX_SHORT_COLLARBONE = 0.22  # upper arm lengths
+MIN_SHOULDER_WIDTH = 0.15  # leg lengths; a joint that is nearer to the other arm's start is in the trunk
 MIN_RIVAL_DISTANCE = 0.1  # limb lengths by which another choice must differ to be reported
 # A bend is measured as the share by which the straight line is shorter than the path along the bones.
 STRAIGHT_BEND = 1e-4  # no more than rounding errors
@@ -56,6 +58,7 @@ USER_CHOICE_WEIGHT = 100  # for a joint that the user chose, which outweighs all
 RATIO_COST = 1.5  # times the log of the error in the segments' ratio
 LENGTH_COST = 2.5  # times the log of the error in an arm's length
 CROOKED_COST = 60  # times the bend within a segment, under a square root
+COLLARBONE_COST = 0.8  # for an arm that starts with what is shaped like a collarbone
 NOT_A_JOINT_COST = 0.5  # for each tip or twist bone
 NEVER_STRAIGHT_COST = 25  # times the bend past MAX_PERMANENT_BEND
 TIE_BREAK = 1e-4  # for each place along the chain
@@ -68,6 +71,7 @@ class RigLimb:
     span: float
     # Another choice of joints that fits about as well, if there is one.
     rival: tuple[int, ...] | None
+    score: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -120,7 +124,7 @@ def _score_pair(
     )
     if kinds[0] * kinds[1] < 0 or not (is_named or is_alike or _start_alike(tree, chains)):
         return None
-    first, second = (find_limb(tree, chain, kinds[0] >= 0, None, chosen) for chain in chains)
+    first, second = (find_limb(tree, chain, kinds[0] >= 0, chosen) for chain in chains)
     if not first or not second:
         return None
     symmetry = 1 - min(2 * difference, MAX_ASYMMETRY_PENALTY)
@@ -159,8 +163,24 @@ def _share_named(tree: BoneTree, joints: list[int], pattern: str) -> float:
     return sum(tree.is_named(joint, pattern) for joint in joints) / len(joints)
 
 
+def find_arms(tree: BoneTree, pair: LimbPair, leg_length: float, chosen: Mapping[str, int]) -> list[RigLimb]:
+    """Finds the joints of a pair of arms. It also tries side branches, since a sleeve can be longer than a hand."""
+    arms = []
+    for (main, other), limb in zip((pair.chains, pair.chains[::-1]), pair.limbs):
+        in_trunk = tree.distance(main[0], other[0]) < MIN_SHOULDER_WIDTH * leg_length
+        chains = [main] if tree.leads_to_a_hand(main[0]) else [main, *tree.side_chains(main)]
+        found = (find_limb(tree, chain, False, chosen, leg_length, in_trunk) for chain in chains)
+        arms.append(max(filter(None, found), key=lambda arm: arm.score, default=limb))
+    return arms
+
+
 def find_limb(
-    tree: BoneTree, chain: list[int], is_leg: bool, leg_length: float | None, chosen: Mapping[str, int]
+    tree: BoneTree,
+    chain: list[int],
+    is_leg: bool,
+    chosen: Mapping[str, int],
+    leg_length: float | None = None,
+    starts_in_trunk: bool = False,
 ) -> RigLimb | None:
     """Finds the three joints of a chain that best form a limb: two straight segments of about equal length.
 
@@ -197,6 +217,8 @@ def find_limb(
         score -= min(NEVER_STRAIGHT_COST * max(min_bend - MAX_PERMANENT_BEND, 0), 1) + starts_late
         if leg_length:
             score -= min(LENGTH_COST * abs(log((upper + lower) / (ARM_TO_LEG * leg_length))), 1)
+            is_short = along[1] < MAX_SHORT_COLLARBONE * upper and not tree.is_named(chain[1], bone_names.TWIST)
+            score -= COLLARBONE_COST * (a == 0 and (starts_in_trunk or is_short))
         score += (COVERAGE_GAIN / 4 if leg_length else COVERAGE_GAIN) * (upper + lower) / chain_length
         # Among joints at the same position, the last one starts a limb and the first one ends it.
         scored.append((score + TIE_BREAK * (a - b - c), (a, b, c), upper + lower))
@@ -209,7 +231,7 @@ def find_limb(
         if each > score - RIVAL_MARGIN
         and max(abs(along[i] - along[j]) for i, j in zip(best, other)) > MIN_RIVAL_DISTANCE * span
     )
-    return RigLimb(tuple(chain[i] for i in best), span, next(rivals, None))
+    return RigLimb(tuple(chain[i] for i in best), span, next(rivals, None), score)
 
 
 def _joint_scores(tree: BoneTree, joint: int, is_leg: bool, chosen: Mapping[str, int]) -> list[float]:

@@ -36,7 +36,9 @@ BATCH_SIZE = 10  # figures
 def record(context: Context, chosen: Sequence[Figure], progress: Callable[[float], None]) -> list[Recording]:
     """Records the figures. It changes nothing, so an error leaves the scene as it was. `progress` goes from 0 to 1."""
     recordings = _record_parts(context, chosen, progress, is_still=False)
-    return [with_character(context, figure, recording) for figure, recording in zip(chosen, recordings)]
+    return [
+        with_character(context, figure, recording, plays_timeline=True) for figure, recording in zip(chosen, recordings)
+    ]
 
 
 def _record_parts(
@@ -82,7 +84,7 @@ def record_loops(context: Context, figure: Figure, motions: Sequence[str]) -> li
                 warnings=[*still.warnings, *take.warnings],
             )
         )
-    return [with_character(context, figure, recording) for recording in recordings]
+    return [with_character(context, figure, recording, plays_timeline=False) for recording in recordings]
 
 
 def _play(context: Context, recorders: Sequence["_Recorder"]) -> Iterator[float]:

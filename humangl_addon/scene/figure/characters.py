@@ -28,7 +28,8 @@ def meshes_of(armature: Object) -> list[Any]:
 
 
 def shown(meshes: list[Any]) -> list[Any]:
-    return [obj for obj in meshes if obj.visible_get()]
+    """Leaves out the hidden meshes, such as spare clothes. If all are hidden, they are all the character's body."""
+    return [obj for obj in meshes if obj.visible_get()] or meshes
 
 
 def following_armature_of(obj: Any) -> Any:
@@ -47,11 +48,11 @@ def link_of(armature: Any) -> dict[str, Any]:
     return dict(json.loads(armature.humangl.following))
 
 
-def part_of_bone(armature: Object, parts: dict[str, str], name: str) -> str:
-    """Returns the part that moves a bone, or "". A bone that is not in the link's `parts` goes with its parent."""
+def part_of_bone(armature: Object, name: str) -> str:
+    """Returns the part that moves a bone, or "". A bone with no part of its own goes with its parent."""
     bone: Any = armature.pose.bones.get(name)
     return next(
-        (parts[each.name] for each in ([bone, *bone.parent_recursive] if bone else ()) if each.name in parts), ""
+        (each.humangl_part for each in ([bone, *bone.parent_recursive] if bone else ()) if each.humangl_part), ""
     )
 
 

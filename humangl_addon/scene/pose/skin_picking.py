@@ -37,11 +37,11 @@ def nearest_part(
 
 
 def _heaviest_part(armature: Object, skin: Any, face: int) -> str:
-    parts, weights = characters.link_of(armature)["parts"], dict[str, float]()
+    weights: dict[str, float] = {}
     if skin.original.parent_type == "BONE":
-        weights[characters.part_of_bone(armature, parts, skin.parent_bone)] = 0
+        weights[characters.part_of_bone(armature, skin.parent_bone)] = 0
     for index in skin.data.polygons[face].vertices:
         for each in skin.data.vertices[index].groups:
-            if part := characters.part_of_bone(armature, parts, skin.vertex_groups[each.group].name):
+            if part := characters.part_of_bone(armature, skin.vertex_groups[each.group].name):
                 weights[part] = weights.get(part, 0) + each.weight
     return max(weights, key=weights.__getitem__, default="")

@@ -49,6 +49,11 @@ def connected_parents(armature: Object, driven: Collection[str]) -> dict[str, st
     return found
 
 
+def require_pose_position(armature: Object) -> None:
+    if getattr(armature.data, "pose_position", "") == "REST":
+        raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
+
+
 def _require_usable(armature: Object) -> Object:
     armature_reading.require_readable(armature)
     if characters.following_armature_of(armature):
@@ -57,8 +62,7 @@ def _require_usable(armature: Object) -> Object:
         raise HumanGLError(f'"{armature.name}" is linked from another file: make it local or override it first')
     if not figures.is_evaluated(armature):
         raise HumanGLError(f'"{armature.name}" is disabled or not in this scene: enable it, or link it to the scene')
-    if getattr(armature.data, "pose_position", "") == "REST":
-        raise HumanGLError(f'"{armature.name}" is in Rest Position: switch it to Pose Position')
+    require_pose_position(armature)
     if armature.animation_data and armature.animation_data.use_tweak_mode:
         raise HumanGLError(f'An NLA strip of "{armature.name}" is being edited: leave Tweak Mode first')
     scales = np.linalg.svd(np.array(armature.matrix_world)[:3, :3], compute_uv=False)

@@ -15,6 +15,7 @@ from ..figure import characters, floor_frame, measurements
 from ..figure.figures import Figure, data
 from ..figure_editing import resizing
 from ..transforms import parent_space_matrix
+from ..world.moving_objects import placing_curves
 from . import following
 
 ROOT_CHANNELS = ("location", "rotation_euler", "rotation_quaternion", "rotation_axis_angle", "scale")
@@ -24,7 +25,9 @@ def use(figure: Figure, armature: Object, character: Character) -> None:
     """The figure must be whole, and have its own shape."""
     root, fit = figure.root, figure_fitting.fit(character, figure.body)
     shape, place = measurements.shape_of(root), {name: getattr(root, name)[:] for name in ROOT_CHANNELS}
-    _stand_on(figure, character)
+    # Keys and constraints would put the root back, so the character comes to such a figure instead.
+    if not (placing_curves(root) or root.constraints):
+        _stand_on(figure, character)
     own = {
         "shape": shape._asdict(),
         "sizes": {name: [data(joint).box_size[:], data(joint).base_size[:]] for name, joint in figure.joints.items()},

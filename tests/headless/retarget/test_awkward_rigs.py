@@ -41,6 +41,13 @@ def test_each_trait_is_matched_by_its_shape_without_names(trait):
     assert_matched(Person(frozenset({trait, "fingers"}), None))
 
 
+@pytest.mark.parametrize("seed", seeds(12))
+def test_a_mix_of_traits_is_matched_by_its_shape_without_names(seed):
+    person = Person.random(seed)
+    person.convention = None
+    assert_matched(person)
+
+
 def test_an_arm_with_no_hand_is_accepted_beside_one_with_fingers():
     person = Person(frozenset({"fingers"}), None)
     armature = person.build()

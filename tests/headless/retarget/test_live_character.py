@@ -208,3 +208,46 @@ def test_a_saved_character_follows_without_the_add_on(tmp_path):
         assert skin_points(bpy.data.objects["Person"], 9) == pytest.approx(expected, abs=1e-6)
     finally:
         addon_utils.enable(support.ADDON, default_set=True)
+
+
+def test_apply_transform_and_a_new_roll_leave_a_live_character_as_it_is():
+    armature = Person(scale=0.01).build()
+    armature.location, armature.rotation_euler.z = (2, 0, 0), 1
+    used(armature)
+    before = skin_points(armature)
+    select(armature, *skins_of(armature))
+    bpy.ops.object.transform_apply()
+    assert skin_points(armature) == pytest.approx(before, abs=1e-4)
+    select(armature)
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature.data.edit_bones["lowerarm_l"].roll += 1.5
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert skin_points(armature) == pytest.approx(before, abs=1e-4)
+
+
+def test_a_copy_keeps_renamed_bones_keyed_hair_and_a_hidden_skin():
+    armature = Person(frozenset({"hair buns"})).build()
+    root = used(armature)
+    ops.animate(motion="WALK", frame_start=1, frame_end=24)
+    armature.data.bones["lowerarm_r"].name = "Elbow"
+    hair = armature.pose.bones["bun0a.L"]
+    for frame in (1, 20):
+        hair.location.y = 0.01 * frame
+        hair.keyframe_insert("location", frame=frame)
+    shown = skin_points(armature, 20)
+    skins_of(armature)[0].hide_set(True)
+    select(root)
+    ops.make_armature()
+    assert skin_points(bpy.context.object, 20) == pytest.approx(shown, abs=1e-3)
+    armature.data.pose_position = "REST"
+    select(root)
+    with pytest.raises(RuntimeError, match="Rest Position"):
+        ops.make_armature()
+
+
+def test_the_character_comes_to_a_figure_whose_root_has_keys():
+    armature, root = Person().build(), add((3, 0, 0), preset="MANNEQUIN")
+    root.keyframe_insert("location", frame=1)
+    ops.use_character(target=armature.name)
+    assert skin_points(armature) == pytest.approx(skin_points(armature, 2), abs=1e-5)
+    assert skin_points(armature)[:, 0].mean() == pytest.approx(3, abs=0.01)
