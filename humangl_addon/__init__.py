@@ -4,9 +4,10 @@ from typing import Any
 
 import bpy
 
-from .draw import gl_path, hover, trails
+from .draw import beat_bars, gl_path, hover, trails
 from .draw import pins as pin_marks
 from .operators import (
+    bar_dragging,
     characters,
     crowd,
     directing,
@@ -95,6 +96,7 @@ CLASSES: tuple[Any, ...] = (
     directing.HUMANGL_OT_add_gesture,
     directing.HUMANGL_OT_remove_gesture,
     directing.HUMANGL_OT_perform,
+    bar_dragging.HUMANGL_OT_drag_bar,
     marks.HUMANGL_OT_add_mark,
     marks.HUMANGL_OT_place_marks,
     mocap.JointMatch,
@@ -140,6 +142,7 @@ MODULES: tuple[Any, ...] = (
     gl_path,
     hover,
     trails,
+    beat_bars,
     thumbnails,
     pin_marks,
     pose_gallery,

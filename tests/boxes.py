@@ -3,7 +3,8 @@
 import joint_ranges
 import numpy as np
 
-from humangl_addon.core.actions.schedule import direct
+from humangl_addon.core.actions.actors import Actor
+from humangl_addon.core.actions.schedule import schedule
 from humangl_addon.core.anim.skeleton import Skeleton
 from humangl_addon.core.body.presets import BODIES
 from humangl_addon.core.body.proportions import Shape
@@ -23,7 +24,7 @@ def figure(body="ADULT", height=1.75):
 
 
 def performed(skeleton, beats, ground, fps=24, seed=0):
-    return direct(Stage(Performer(skeleton), ground, fps, Variation(seed)), beats)
+    return schedule([Actor(Stage(Performer(skeleton), ground, fps, Variation(seed)), beats)]).performance_of("")
 
 
 def turning(angle):

@@ -12,6 +12,7 @@ import bpy
 import pytest
 from hypothesis import HealthCheck, settings
 
+from humangl_addon.scene.directing import beat_baking
 from humangl_addon.scene.figure.motion_seeds import MotionSeeds
 
 sys.path.insert(0, str(Path(__file__).parent))
@@ -45,11 +46,12 @@ def pytest_addoption(parser):
     parser.addoption("--session-steps", type=int, default=150, help="the length of the random session in a window")
     parser.addoption("--shots", type=int, default=60, help="how many seeded shots on stairs and ramps to test")
     parser.addoption("--rooms", type=int, default=5, help="how many seeded rooms to test")
+    parser.addoption("--scenes", type=int, default=2, help="how many seeded scenes of several figures to test")
     parser.addoption("--session-seed", type=int, default=0)
 
 
 def pytest_generate_tests(metafunc):
-    for name, option in (("room_seed", "--rooms"), ("shot_seed", "--shots")):
+    for name, option in (("room_seed", "--rooms"), ("shot_seed", "--shots"), ("scene_seed", "--scenes")):
         if name in metafunc.fixturenames:
             metafunc.parametrize(name, range(metafunc.config.getoption(option)))
 
@@ -152,3 +154,16 @@ def rigify():
     yield skinned_rigs.rigify_person()
     bpy.data.batch_remove([*bpy.data.texts, *(each for each in bpy.data.collections if each.name.startswith("WGTS"))])
     addon_utils.disable("rigify", default_set=True)
+
+
+@pytest.fixture
+def bakes(monkeypatch):
+    """The names of the roots that have been baked."""
+    names, perform = [], beat_baking.perform
+
+    def counted(scheduler, figure, *others):
+        names.append(figure.root.name)
+        return perform(scheduler, figure, *others)
+
+    monkeypatch.setattr(beat_baking, "perform", counted)
+    return names

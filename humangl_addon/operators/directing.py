@@ -6,21 +6,25 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
+from ..core.actions.script import SHARED_KINDS
 from ..core.actions.timing import require_duration
 from ..core.errors import HumanGLError
 from ..scene.animation import timeline
-from ..scene.directing import auto_rebake, beat_baking, beat_properties
+from ..scene.directing import auto_rebake, beat_baking, beat_properties, partner_rows, row_links
+from ..scene.directing.partner_rows import ACTIVE_INDEX_PROPERTIES
 from ..scene.figure import figures
 from ..scene.figure.figures import Figure, data
-from ..scene.keying import beat_strips
 from ..scene.pose import bake_checks
 from .base import SKIP_SAVE, FigureOperator
 
 DEFAULT_GESTURE_SECONDS = 2
 MAX_REPORTED_PROBLEMS = 3
-# This maps each list on a root to the property that holds the index of its active row.
-ACTIVE_INDEX_PROPERTIES = {"beats": "active_beat", "gestures": "active_gesture"}
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+AFTER_ACTIVE: dict[str, Any] = {
+    "name": "After Active",
+    "description": "Add the beat after the active row, and not at the end",
+    "options": HIDDEN,
+}
 
 
 def require_directable(context: Context) -> list[Figure]:
@@ -31,15 +35,26 @@ def require_directable(context: Context) -> list[Figure]:
     return selected
 
 
-def append(context: Context, figure: Figure, name: str, **values: Any) -> None:
-    stored = data(figure.root)
-    # A figure from a crowd already has strips, and keeps the start frame on which it was taken from the crowd.
-    if not beat_baking.rows_of(figure.root) and not any(map(beat_strips.strip_of, figure.joints.values())):
-        stored.start_frame = context.scene.frame_start
-    row = getattr(stored, name).add()
-    for field, value in values.items():
-        setattr(row, field, value)
-    setattr(stored, ACTIVE_INDEX_PROPERTIES[name], len(getattr(stored, name)) - 1)
+def add_rows(
+    context: Context, selected: list[Figure], list_name: str, after_active: bool = False, **values: Any
+) -> list[Figure]:
+    """Adds a row to each figure but the target. Returns those figures, and any that got a partner's row."""
+    target = values.get("target")
+    other = figures.root_of(figures.member_for(target)) if values["kind"] in row_links.PARTNER_KINDS else None
+    if other:
+        partner = figures.figure_of(other)
+        partner.require_local()
+        bake_checks.require_directable(partner)
+    elif values["kind"] in SHARED_KINDS:
+        raise HumanGLError("This beat needs another figure as its target: add a second figure, or select it too")
+    if not (selected := [figure for figure in selected if figure.root not in (target, other)]):
+        raise HumanGLError("A figure cannot be its own target: choose another")
+    changed = {figure.root: figure for figure in selected}
+    for figure in selected:
+        index = data(figure.root).active_beat + 1 if after_active else None
+        row = partner_rows.insert(context.scene, figure, list_name, index, **values | {"target": other or target})
+        changed |= {each.root: each for each in figures.figures_of(partner_rows.relink(context.scene, row))}
+    return list(changed.values())
 
 
 def perform(operator: Operator, context: Context, selected: list[Figure], skips_missing: bool = False) -> list[str]:
@@ -64,7 +79,7 @@ def perform_and_warn(operator: Operator, context: Context, selected: list[Figure
 
 
 def _object_names(_self: Any, context: Any, _typed: str) -> list[str]:
-    return [obj.name for obj in context.scene.objects if not figures.role(obj)]
+    return [obj.name for obj in context.scene.objects if figures.role(obj) in (None, figures.ROOT)]
 
 
 def _object_called(name: str) -> Object | None:
@@ -72,6 +87,13 @@ def _object_called(name: str) -> Object | None:
     if name and found is None:
         raise HumanGLError(f'There is no object called "{name}"')
     return found
+
+
+def _require_cue(kind: str, target: Object | None, cue: int) -> None:
+    if kind != "WAIT" or target is None or figures.role(target) != figures.ROOT:
+        raise HumanGLError("Only a Wait has a cue, and its target must be another figure")
+    if cue > (count := len(data(target).beats)):
+        raise HumanGLError(f'"{target.name}" has {count or "no"} beats, so there is no beat {cue} to wait for')
 
 
 class RowOptions:
@@ -91,10 +113,13 @@ class RowOptions:
 class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
     bl_idname = "humangl.add_beat"
     bl_label = "Add Beat"
-    bl_description = "Add an action, such as a walk or a jump, to the end of the figure's list"
+    bl_description = "Add an action, such as a walk or a jump, to the figure's list"
 
     kind: EnumProperty(name="Beat", items=beat_properties.BEATS, options=SKIP_SAVE)
     seconds: FloatProperty(**beat_properties.SECONDS, options=SKIP_SAVE)
+    until: IntProperty(**beat_properties.UNTIL, options=SKIP_SAVE)
+    cue: IntProperty(**beat_properties.CUE, default=1, options=HIDDEN)
+    after_active: BoolProperty(**AFTER_ACTIVE)
     stop: BoolProperty(**beat_properties.STOP, options=SKIP_SAVE)
     style: EnumProperty(**beat_properties.STYLE, options=SKIP_SAVE)
     filepath: StringProperty(name="File", description="The .bvh file that a Clip beat plays", options=HIDDEN)
@@ -102,10 +127,16 @@ class HUMANGL_OT_add_beat(RowOptions, FigureOperator):
     def run(self, context: Context) -> None:
         require_duration(self.seconds, timeline.frame_rate(context.scene))
         selected, target = require_directable(context), _object_called(self.target)
-        values = {name: getattr(self, name) for name in ("kind", "seconds", "pose", "filepath", "stop", "style")}
-        for figure in selected:
-            append(context, figure, "beats", target=target, **values)
-        perform_and_warn(self, context, selected)
+        values = {
+            name: getattr(self, name) for name in ("kind", "seconds", "until", "pose", "filepath", "stop", "style")
+        }
+        has_cue = self.properties.is_property_set("cue")
+        if has_cue or (self.kind == "WAIT" and target):
+            _require_cue(self.kind, target, self.cue)
+        changed = add_rows(context, selected, "beats", self.after_active, target=target, **values)
+        for stored in (data(figure.root) for figure in changed if has_cue):
+            stored.beats[stored.active_beat].cue = self.cue
+        perform_and_warn(self, context, changed)
 
 
 class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
@@ -134,9 +165,7 @@ class HUMANGL_OT_add_gesture(RowOptions, FigureOperator):
         bake_checks.require_frame_budget(self.frame_end - self.frame_start + 1, 1)
         selected, target = require_directable(context), _object_called(self.target)
         values = {name: getattr(self, name) for name in ("kind", "frame_start", "frame_end", "pose", "region")}
-        for figure in selected:
-            append(context, figure, "gestures", target=target, **values)
-        perform_and_warn(self, context, selected)
+        perform_and_warn(self, context, add_rows(context, selected, "gestures", target=target, **values))
 
 
 class HUMANGL_OT_perform(FigureOperator):
@@ -182,8 +211,8 @@ class RowOperator(FigureOperator):
         is_empty = root and active.select_get() and not getattr(data(root), cls.list_name)
         return super().obstacle(context) or (f"The figure has no {cls.list_name}" if is_empty else None)
 
-    def edit(self, rows: Any, index: int) -> int:
-        """Changes the list, and returns the index of the row to make active."""
+    def edit(self, context: Context, root: Object, index: int) -> list[Object]:
+        """Changes the list. Returns the roots of the other figures whose lists have changed."""
         raise NotImplementedError
 
     def run(self, context: Context) -> None:
@@ -196,14 +225,15 @@ class RowOperator(FigureOperator):
         index = options.index if is_chosen else getattr(stored, ACTIVE_INDEX_PROPERTIES[self.list_name])
         if index >= len(rows):
             raise HumanGLError(f'"{figure.root.name}" has {len(rows) or "no"} {self.list_name}')
-        setattr(stored, ACTIVE_INDEX_PROPERTIES[self.list_name], self.edit(rows, index))
-        perform_and_warn(self, context, [figure])
+        perform_and_warn(self, context, [figure, *figures.figures_of(self.edit(context, figure.root, index))])
 
 
 class RowRemover(RowOperator):
-    def edit(self, rows: Any, index: int) -> int:
-        rows.remove(index)
-        return max(min(index, len(rows) - 1), 0)
+    def edit(self, context: Context, root: Object, index: int) -> list[Object]:
+        partners = partner_rows.unlink(context.scene, getattr(data(root), self.list_name)[index])
+        setattr(data(root), ACTIVE_INDEX_PROPERTIES[self.list_name], index)
+        partner_rows.remove(root, self.list_name, index)
+        return partners
 
 
 class HUMANGL_OT_remove_beat(RowChoice, RowRemover):
@@ -226,9 +256,10 @@ class HUMANGL_OT_move_beat(RowChoice, RowOperator):
 
     direction: EnumProperty(name="Direction", items=[("UP", "Up", ""), ("DOWN", "Down", "")], options=SKIP_SAVE)
 
-    def edit(self, rows: Any, index: int) -> int:
-        new_index = index + (1 if self.direction == "DOWN" else -1)
+    def edit(self, context: Context, root: Object, index: int) -> list[Object]:
+        rows, new_index = data(root).beats, index + (1 if self.direction == "DOWN" else -1)
         if not 0 <= new_index < len(rows):
             raise HumanGLError(f"It is the {'first' if new_index < 0 else 'last'} beat already")
         rows.move(index, new_index)
-        return new_index
+        data(root).active_beat = new_index
+        return partner_rows.match_order(root)

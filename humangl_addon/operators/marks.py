@@ -4,7 +4,7 @@ from math import isfinite
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatVectorProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty
 from bpy.types import Context, Event
 
 from ..core.errors import HumanGLError
@@ -26,6 +26,7 @@ class HUMANGL_OT_add_mark(FigureOperator):
 
     location: FloatVectorProperty(name="Location", subtype="TRANSLATION", options=SKIP_SAVE)
     kind: EnumProperty(name="Beat", items=beat_properties.BEATS[:2], options=SKIP_SAVE)
+    after_active: BoolProperty(**directing.AFTER_ACTIVE)
 
     def run(self, context: Context) -> None:
         selected = directing.require_directable(context)
@@ -33,8 +34,7 @@ class HUMANGL_OT_add_mark(FigureOperator):
         if not isfinite(sum(self.location)):
             raise HumanGLError("The location must be three numbers")
         mark = marks.add(context, selected[0].root, self.location)
-        for figure in selected:
-            directing.append(context, figure, "beats", kind=self.kind, target=mark)
+        directing.add_rows(context, selected, "beats", self.after_active, kind=self.kind, target=mark)
         directing.perform_and_warn(self, context, selected)
 
 
@@ -75,6 +75,8 @@ class HUMANGL_OT_place_marks(DragOperator, FigureOperator):
             self.session.show_header(pane.area, str(error))
             return None
         operators: Any = bpy.ops
-        operators.humangl.add_mark("EXEC_DEFAULT", True, location=place, kind="RUN" if event.shift else "WALK")
+        operators.humangl.add_mark(
+            "EXEC_DEFAULT", True, location=place, kind="RUN" if event.shift else "WALK", after_active=True
+        )
         self.session.show_header(pane.area, data(figure.root).direction_error or "Click the next mark. Esc when done")
         return None

@@ -11,11 +11,12 @@ from ..core.actions.quick_plans import QuickMotion
 from ..core.errors import HumanGLError
 from ..core.locomotion.styles import STYLES
 from ..scene.animation import actions
-from ..scene.directing import beat_baking, beat_properties, quick_motions
+from ..scene.directing import beat_baking, beat_properties, partner_rows, quick_motions, row_links
 from ..scene.figure import figures
 from ..scene.keying import beat_strips
 from ..scene.pose import bake_checks
 from ..scene.properties import MOTIONS, motion_factor
+from . import directing
 from .base import SKIP_SAVE, FigureOperator, progress
 
 MAX_REPORTED_WARNINGS = 3
@@ -93,7 +94,13 @@ class HUMANGL_OT_clear_animation(FigureOperator):
             bake_checks.require_no_nla_tweak(figure)
         quick_motions.clear(selected)
         if not self.keep_beats:
+            rows = [row for figure in selected for row in beat_baking.rows_of(figure.root)]
+            partners = {row.target for row in rows if row_links.partner_of(row)} - {figure.root for figure in selected}
+            for row in (each for each in rows if each.target in partners):
+                partner_rows.unlink(context.scene, row)
             beat_baking.clear(selected)
+            if partners:
+                directing.perform_and_warn(self, context, figures.figures_of(partners))
         joints = (joint for figure in selected for joint in figure.joints.values())
         if any(strip != beat_strips.strip_of(joint) for joint in joints for strip in actions.strips_of(joint)):
             self.report({"WARNING"}, "The NLA strips stay, and still play: remove them in the NLA editor")

@@ -214,6 +214,7 @@ class ObjectData(PropertyGroup):
     hand_spread: _hand_slider("Spread", "How far the fingers spread apart", hand_poses.spread_of, hand_poses.spread)
     beats: CollectionProperty(type=beat_properties.BeatRow, options=set())
     gestures: CollectionProperty(type=beat_properties.GestureRow, options=set())
+    last_row_id: IntProperty(options=STORED)
     active_beat: IntProperty(name="Beat", min=0, options=set())
     active_gesture: IntProperty(name="Gesture", min=0, options=set())
     start_frame: IntProperty(
@@ -231,6 +232,8 @@ class ObjectData(PropertyGroup):
     # The last successful bake stores a digest of its inputs, and its path and footprints.
     performed: StringProperty(options=STORED)
     trail: StringProperty(options=STORED)
+    # The cells of the floor that the figure would cross if it were alone, as JSON.
+    sketch: StringProperty(options=STORED)
     # The last attempt to bake stores where it looked in the scene, as JSON, and its error.
     bake_record: StringProperty(options=STORED)
     direction_error: StringProperty(options=STORED)

@@ -3,7 +3,10 @@
 Defaults, gravity, speeds and tolerances are in real metres. Length properties are in scene units.
 """
 
+import numpy as np
 from bpy.types import Scene
+
+from ..core.math.arrays import Matrices
 
 
 def metres_per_unit(scene: Scene) -> float:
@@ -14,3 +17,8 @@ def metres_per_unit(scene: Scene) -> float:
 
 def from_metres(scene: Scene, length: float) -> float:
     return length / metres_per_unit(scene)
+
+
+def scaling(factor: float) -> Matrices:
+    """Returns the matrix that multiplies every length by `factor`."""
+    return np.diag([factor, factor, factor, 1.0])

@@ -2,19 +2,27 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import Context, Menu, Object, UILayout, UIList
 
-from ..core.actions.script import SEATING_KINDS
+from ..core.actions.script import SEATING_KINDS, SHARED_KINDS
 from ..core.locomotion.gaits import GAIT_NAMES
 from ..scene import figure_cache
-from ..scene.directing import auto_rebake, beat_baking, beat_properties, beat_reading
+from ..scene.directing import auto_rebake, beat_baking, beat_properties, row_links
 from ..scene.figure import figures
 from ..scene.keying import beat_strips
 from .pose_gallery import shown_pose_name
 from .sidebar import note
 
 LIST_ROWS = 5
+PLACEHOLDERS = {
+    "CLIP": "Armature",
+    "WAIT": "Figure to Wait For",
+    "PICK_UP": "Prop",
+    "PUT_DOWN": "Surface",
+    "OPEN": "Door",
+}
+STYLED_KINDS = (*SEATING_KINDS, *SHARED_KINDS, "PICK_UP", "PUT_DOWN")
+MENU_GROUP_STARTS = ("PICK_UP", "GIVE")
 
 
 class HUMANGL_UL_beats(UIList):
@@ -30,10 +38,10 @@ class HUMANGL_UL_beats(UIList):
             icon.alert, icon.alignment = True, "LEFT"
             title.alert = item != _active_row(getattr(stored, f"{self.list_id}s"), getattr(stored, active_row))
             icon.label(icon="CANCEL")
-            title.label(text=f"{kind.name} {_subject_of(item)}", translate=False)
+            title.label(text=row_links.title_of(item), translate=False)
             return
         split = layout.split(factor=0.64)
-        split.label(text=f"{kind.name} {_subject_of(item)}", icon=kind.icon, translate=False)
+        split.label(text=row_links.title_of(item), icon=kind.icon, translate=False)
         frames = split.row()
         frames.alignment, frames.active = "RIGHT", False
         frames.label(text=f"{item.frame_start}-{item.frame_end}")
@@ -44,15 +52,20 @@ class HUMANGL_UL_beats(UIList):
 
 class HUMANGL_MT_add_beat(Menu):
     bl_label = "Add Beat"
-    bl_description = "Add an action to the end of the list. If another object is also selected, it becomes the target"
+    bl_description = "Add an action after the active row. If another object is also selected, it becomes the target"
 
     def draw(self, context: Context) -> None:
-        other = _other_selected(context)
+        other, partner = _other_selected(context), _partner(context)
         for kind, text, _, icon, _ in beat_properties.BEATS:
+            if kind in MENU_GROUP_STARTS:
+                self.layout.separator()
             button = self.layout.operator("humangl.add_beat", text=text, icon=icon)  # type: ignore[arg-type]
             button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
-            if other and kind in beat_reading.BEATS_WITH_TARGET:
-                button.target = other.name
+            target = partner if kind in SHARED_KINDS else other if kind != "WAIT" else None
+            button.after_active, button.target = (
+                True,
+                target.name if target and kind in row_links.BEATS_WITH_TARGET else "",
+            )
 
 
 class HUMANGL_MT_add_gesture(Menu):
@@ -60,12 +73,12 @@ class HUMANGL_MT_add_gesture(Menu):
     bl_description = "Add a gesture at the current frame. It aims at another selected object, or else at the camera"
 
     def draw(self, context: Context) -> None:
-        other = _other_selected(context) or context.scene.camera
+        other, partner = _other_selected(context) or context.scene.camera, _partner(context)
         for kind, text, _, icon, _ in beat_properties.GESTURES:
             button = self.layout.operator("humangl.add_gesture", text=text, icon=icon)  # type: ignore[arg-type]
             button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
-            if other and kind in beat_reading.AIMED_GESTURES:
-                button.target = other.name
+            target = partner if kind in row_links.PARTNER_KINDS else other if kind in row_links.AIMED_GESTURES else None
+            button.target = target.name if target else ""
 
 
 def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
@@ -82,17 +95,24 @@ def draw_beats(context: Context, layout: UILayout, root: Object) -> None:
         buttons.operator("humangl.move_beat", text="", icon=f"TRIA_{direction}").direction = direction  # type: ignore[arg-type]
     if beat := _active_row(stored.beats, stored.active_beat):
         column = layout.column(align=True)
+        column.prop(beat, "kind", text="")
         row = column.row(align=True)
-        row.prop(beat, "kind", text="")
-        row.prop(beat, "seconds", text="Sec" if beat.seconds else "Auto")
-        if beat.kind in GAIT_NAMES or (beat.kind in SEATING_KINDS and beat.target):
+        seconds = row.row(align=True)
+        seconds.active = not beat.until
+        seconds.prop(beat, "seconds", text="Sec" if beat.seconds else "Auto")
+        row.prop(beat, "until")
+        if beat.kind in GAIT_NAMES or (beat.kind in STYLED_KINDS and beat.target and not beat.is_partner):
             row = column.row(align=True)
             row.prop(beat, "style", text="")
             if beat.kind in GAIT_NAMES:
                 row.prop(beat, "stop", toggle=True)
         if beat.kind == "CLIP" and not beat.target:
             column.prop(beat, "filepath", text="")
-        _draw_subject(column, beat, beat_reading.BEATS_WITH_TARGET)
+        _draw_subject(column, beat, row_links.BEATS_WITH_TARGET)
+        if beat.kind == "WAIT" and beat.linked_id and beat.target:
+            index = row_links.linked_index(beat)
+            cued = "Cue" if index is None else f"After {row_links.kind_name(figures.data(beat.target).beats[index])}"
+            column.prop(beat, "cue", text=cued)
         if stored.active_beat == 0:
             column.prop(stored, "start_frame")
     _draw_problems(context, layout, root)
@@ -105,12 +125,14 @@ def draw_gestures(context: Context, layout: UILayout, root: Object) -> None:
         column = layout.column(align=True)
         row = column.row(align=True)
         row.prop(gesture, "kind", text="")
-        if gesture.kind not in ("LOOK", "NOD"):
+        if gesture.kind not in ("LOOK", "NOD", "LISTEN"):
             row.prop(gesture, "region", text="")
         row = column.row(align=True)
-        row.prop(gesture, "frame_start")
-        row.prop(gesture, "frame_end")
-        _draw_subject(column, gesture, beat_reading.GESTURES_WITH_TARGET)
+        # A Listen has the frames of its Talk.
+        timed = (gesture.kind == "LISTEN" and row_links.partner_of(gesture)) or gesture
+        row.prop(timed, "frame_start")
+        row.prop(timed, "frame_end")
+        _draw_subject(column, gesture, row_links.GESTURES_WITH_TARGET)
     _draw_problems(context, layout, root)
 
 
@@ -130,7 +152,7 @@ def _draw_subject(layout: UILayout, row: Any, kinds_with_target: tuple[str, ...]
     if row.kind == "POSE":
         layout.prop(row, "pose", text="", icon="ARMATURE_DATA")
     elif row.kind in kinds_with_target:
-        layout.prop(row, "target", text="", placeholder="Armature" if row.kind == "CLIP" else "Target")
+        layout.prop(row, "target", text="", placeholder=PLACEHOLDERS.get(row.kind, "Target"))
 
 
 def _draw_problems(context: Context, layout: UILayout, root: Object) -> None:
@@ -153,12 +175,14 @@ def _active_row(rows: Any, index: int) -> Any:
     return rows[index] if index < len(rows) else None
 
 
-def _subject_of(row: Any) -> str:
-    if row.kind == "POSE":
-        return str(row.pose)
-    if row.target and row.kind in beat_reading.BEATS_WITH_TARGET + beat_reading.GESTURES_WITH_TARGET:
-        return str(row.target.name)
-    return bpy.path.basename(row.filepath) if row.kind == "CLIP" else ""
+def _partner(context: Context) -> Object | None:
+    """Returns another selected figure, or else the figure that is nearest to the active one."""
+    active = figures.root_of(figures.member_for(context.view_layer.objects.active))
+    others = (
+        [obj for obj in context.scene.objects if figures.role(obj) == figures.ROOT and obj != active] if active else []
+    )
+    selected = set(map(figures.root_of, figures.selected_members(context)))
+    return min(others, key=lambda root: (root not in selected, (root.location - active.location).length), default=None)
 
 
 def _other_selected(context: Context) -> Object | None:

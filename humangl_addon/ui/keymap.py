@@ -1,4 +1,4 @@
-"""Registers the shortcut that starts Drag Rotate at once, and the click that selects a GL twin."""
+"""Registers the shortcut that starts Drag Rotate at once, and the clicks on a GL twin and on a beat's bar."""
 
 import bpy
 import rna_keymap_ui
@@ -24,6 +24,9 @@ def register() -> None:
     for name in ("3D View", "3D View Tool: Tweak") if config else ():
         keymap = config.keymaps.new(name=name, space_type="VIEW_3D")
         _added.append((keymap, keymap.keymap_items.new("humangl.select_twin", "LEFTMOUSE", "PRESS")))
+    if config:
+        keymap = config.keymaps.new(name="Dopesheet", space_type="DOPESHEET_EDITOR")
+        _added.append((keymap, keymap.keymap_items.new("humangl.drag_bar", "LEFTMOUSE", "PRESS")))
 
 
 def unregister() -> None:

@@ -3,6 +3,7 @@
 from itertools import product
 
 import bpy
+from mathutils import Matrix
 
 from .stage import BLOCK_FACES
 
@@ -47,6 +48,22 @@ def add_bed(location: Point, turn: float) -> bpy.types.Object:
     mattress, headboard = ((-0.5, -1.05, 0.1), (0.5, 1.05, 0.48)), ((-0.5, 1.05, 0), (0.5, 1.1, 1))
     pillow = (-0.35, 0.6, 0.48), (0.35, 1, 0.58)
     return add_piece("Bed", location, turn, [mattress, headboard, pillow, *_legs(0.45, 1, 0.1)])
+
+
+def add_door(hinge: Point, turn: float, width: float = 0.88) -> bpy.types.Object:
+    """It reaches from its origin along +X."""
+    handle = (width - 0.17, -0.06, 1), (width - 0.05, 0.06, 1.025)
+    return add_piece("Door", hinge, turn, [((0, -0.02, 0.01), (width, 0.02, 2.03)), handle])
+
+
+def add_mug(location: Point) -> bpy.types.Object:
+    """Its origin is in the middle of its underside."""
+    bpy.ops.mesh.primitive_cylinder_add(vertices=20, radius=0.04, depth=0.1, location=location)
+    mug = bpy.context.view_layer.objects.active
+    mug.name = "Mug"
+    mug.data.transform(Matrix.Translation((0, 0, 0.05)))
+    mug.select_set(False)
+    return mug
 
 
 def _legs(x: float, y: float, height: float) -> list[Block]:

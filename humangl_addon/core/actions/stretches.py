@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice, pairwise
 
 import numpy as np
 
 from ..errors import HumanGLError
-from ..locomotion.footstep_planner import ARRIVAL_DISTANCE
+from ..locomotion.footstep_planner import ARRIVAL_DISTANCE, side_steps
 from ..locomotion.gait_fitting import GaitChoice, estimated_gait
 from ..locomotion.gaits import GAIT_NAMES
 from ..locomotion.segments import MotionState
@@ -20,8 +21,8 @@ from ..math.arrays import ModelVectors
 from ..math.headings import forwards, heading_of
 from ..world.dead_ends import NoWay
 from ..world.path_finding import Way
-from .script import SEATING_KINDS, Beat
-from .seating.entries import SeatEntry
+from .script import SEATING_KINDS, Arrival, Beat
+from .seating.entries import Motion, SeatEntry
 from .seating.entry_choice import entries_for
 from .timing import MAX_FRAMES
 
@@ -31,6 +32,8 @@ DEFAULT_WALK_DISTANCE = 4.0  # leg lengths
 MAX_AIMLESS_DETOUR = 1.5  # share of the straight line
 # A figure that is this close to its place at a seat does not walk there first.
 AT_SEAT_DISTANCE = 0.1  # leg lengths
+# A figure that is this close to an arrival turns, and then steps there in any direction.
+SHUFFLING_DISTANCE = 0.7  # leg lengths
 # A figure stops on a mark that is nearer than this to the one before or after it.
 MIN_FLOWING_STRETCH = 0.3  # leg lengths
 # If the figure cannot get to this many of the entries onto a seat, it tries no more.
@@ -47,7 +50,7 @@ class Stretch:
     way: Way
     # (points, 3): the rest of a curve that the user drew, after the way has led to its start.
     curve: ModelVectors = field(default_factory=lambda: np.zeros((0, 3)))
-    # A Sit or a Lie ends at a seat.
+    # A Sit or a Lie ends at a seat. A walk to an arrival has an entry with no seat.
     entry: SeatEntry | None = None
     # The next beat is a Jump, which becomes a leap from this beat's mark.
     leaps: bool = False
@@ -65,7 +68,8 @@ class Stretch:
     def is_there_already(self, stage: Stage, state: MotionState) -> bool:
         leg_length = stage.performer.leg_length
         if self.entry:
-            return bool(rot.length(self.entry.place - state.place) < AT_SEAT_DISTANCE * leg_length)
+            distance = SHUFFLING_DISTANCE if self.beat.arrivals else AT_SEAT_DISTANCE
+            return bool(rot.length(self.entry.place - state.place) < distance * leg_length)
         tolerance = ARRIVAL_DISTANCE if self.way.facing is None else AT_SEAT_DISTANCE
         return line_length(state.place, self.line) < tolerance * leg_length and not self.leaps
 
@@ -102,7 +106,7 @@ def flowing_stretches(stage: Stage, state: MotionState, beats: Sequence[Beat]) -
             break
         leaps = following is not None and _is_leap(beat, following) and stretch.way.facing is None
         stretches.append(replace(stretch, leaps=leaps))
-        if not flows or length < shortest or stretch.way.facing is not None:
+        if not flows or length < shortest or stretch.final_heading is not None:
             break
         heading = float(heading_of(line[-1] - (line[-2] if len(line) > 1 else place))) + np.pi * beat.style.is_backwards
         place = _end_of(stage, place, stretch)
@@ -127,6 +131,9 @@ def _stretch_of(stage: Stage, beat: Beat, start: ModelVectors, heading: float, r
         return Stretch(beat, _way_ahead(stage, beat, start, heading, rest_count))
     if beat.kind in SEATING_KINDS:
         return _first_within_reach(stage, beat, start, entries_for(stage, beat, start))
+    if beat.arrivals:
+        entries = (SeatEntry(each.place, *each, partial(_shuffle_onto, stage, each)) for each in beat.arrivals)
+        return _first_within_reach(stage, beat, start, entries)
     if mark.corners is not None:
         return Stretch(beat, stage.paths.way_to_solid(start, mark))
     is_a_curve = len(mark.points) > 1
@@ -142,6 +149,13 @@ def _first_within_reach(stage: Stage, beat: Beat, start: ModelVectors, entries: 
         except NoWay as failure:
             failures.append(failure)
     raise failures[0]
+
+
+def _shuffle_onto(stage: Stage, arrival: Arrival, state: MotionState) -> Motion:
+    if rot.length((arrival.place - state.place)[:2]) < AT_SEAT_DISTANCE * stage.performer.leg_length:
+        return [], state
+    trip = side_steps(stage, state, [arrival.place])
+    return [trip.segment], trip.end_state
 
 
 def _way_ahead(stage: Stage, beat: Beat, start: ModelVectors, heading: float, rest_count: int) -> Way:

@@ -1,7 +1,6 @@
 """Fits a beat's segments to the time that it is given."""
 
 from collections.abc import Callable
-from math import ceil
 
 import numpy as np
 
@@ -12,6 +11,12 @@ from ..math import rotations as rot
 MAX_FRAMES = 100_000
 # A segment can be stretched to this many times its natural time.
 MAX_SLOWDOWN = 1.6
+
+
+class TooLittleTime(HumanGLError):
+    def __init__(self, missing_seconds: float) -> None:
+        super().__init__("Give the beat more time")
+        self.missing_seconds = missing_seconds
 
 
 def require_duration(seconds: float, fps: float) -> None:
@@ -35,7 +40,7 @@ def fitted_to_time(
         return segments if natural or rest is None else [rest(1 / fps)]
     shortest = min_seconds(segments)
     if seconds < shortest - 0.5 / fps:
-        raise HumanGLError(f"Give the beat more time: it needs at least {ceil(shortest * 10) / 10:.1f} seconds")
+        raise TooLittleTime(shortest - seconds)
     if seconds < natural:
         hurry = min((natural - seconds) / max(natural - shortest, rot.TINY), 1)
         return [each.stretched(each.seconds * (1 - hurry * (1 - 1 / each.max_speedup))) for each in segments]

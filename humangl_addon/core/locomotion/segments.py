@@ -29,6 +29,8 @@ class Segment:
     is_cut_short: bool = False
     # The arms of a plan always move out of the way of the set. The arms of finished poses do so only with this.
     arms_give_way: bool = False
+    # The name of a chair that slides along the floor with the hips.
+    drags: str = ""
 
     def eased(self, first_speed: float = 0.0, last_speed: float = 0.0) -> "Segment":
         """Retimes the segment to start and end at these shares of its speed, so that no joint moves abruptly."""

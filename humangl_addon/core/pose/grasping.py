@@ -152,7 +152,7 @@ def move_to_palm(
         if is_long
         else (low[1] + high[1]) / 2
     )
-    section = _cross_section(turned, triangles, float(grip_y))
+    section = cross_section(turned[triangles], 1, float(grip_y))
     middle = (section.min(0) + section.max(0)) / 2
     # A hoop is held by its rim.
     if distances(middle @ turn) > _MIN_HOOP_RADIUS * length:
@@ -192,12 +192,14 @@ def _axes_by_length(points: LocalVectors, prop_basis: Bases) -> Bases:
     return np.column_stack([first, second, rot.cross(first, second)])
 
 
-def _cross_section(points: LocalVectors, triangles: Indices, y: float) -> LocalVectors:
-    """Returns the points where the edges cross the plane at `y`, or all the vertices if no edge crosses it."""
-    starts, ends = points[triangles.ravel()], points[np.roll(triangles, 1, axis=1).ravel()]
-    crosses = (starts[:, 1] <= y) != (ends[:, 1] <= y)
-    starts, along = starts[crosses], (ends - starts)[crosses]
-    return np.asarray(starts + along * ((y - starts[:, 1]) / along[:, 1])[:, None]) if crosses.any() else points
+def cross_section(triangles: LocalVectors, axis: int, level: float) -> LocalVectors:
+    """Returns the points where the edges cross this level of an axis, or all the corners if no edge crosses it."""
+    corners, ends = triangles.reshape(-1, 3), np.roll(triangles, 1, axis=1).reshape(-1, 3)
+    crosses = (corners[:, axis] <= level) != (ends[:, axis] <= level)
+    starts, along = corners[crosses], (ends - corners)[crosses]
+    return (
+        np.asarray(starts + along * ((level - starts[:, axis]) / along[:, axis])[:, None]) if crosses.any() else corners
+    )
 
 
 def close_on_prop(hand: Hand, pose: Pose, distances: Distances) -> tuple[Pose, float]:

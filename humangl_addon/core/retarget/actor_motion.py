@@ -29,7 +29,7 @@ from . import foot_contacts, neutral_pose
 from .bone_matching import PARTS
 from .capture import Capture
 from .foot_contacts import Contacts
-from .neutral_pose import USUAL_FOOT, Actor, end_of, hanging, mean_local_vector, mean_neutral, rotation_from_axes
+from .neutral_pose import USUAL_FOOT, ActorFrames, end_of, hanging, mean_local_vector, mean_neutral, rotation_from_axes
 from .rig_map import RigMap
 
 FRAME_TIME_TOLERANCE = 2e-5  # relative error that rounding in a file may cause
@@ -73,7 +73,7 @@ class ActorMotion:
     hips: ModelVectors
     contacts: Contacts
     skipped_calibration: bool
-    # See `Actor.foot_size`.
+    # See `ActorFrames.foot_size`.
     foot_size: float
     # The starting orientation, the starting position and the length of a leg, all in the capture's own space.
     frame: WorldRotations
@@ -101,8 +101,8 @@ def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None =
     wanted = sorted({*joints.values(), *ends.values()})
     columns = [{bone: wanted.index(joint) for bone, joint in each.items()} for each in (joints, ends)]
 
-    def sampled(frames: Signal) -> Actor:
-        return _with_usual_feet(Actor.of(capture.sample(frames, wanted), *columns))
+    def sampled(frames: Signal) -> ActorFrames:
+        return _with_usual_feet(ActorFrames.of(capture.sample(frames, wanted), *columns))
 
     calibration = _calibration_frames(sampled(np.arange(min(capture.frame_count, CALIBRATION_SEARCH), dtype=float)))
     step = 1 / (fps * capture.frame_time)
@@ -110,7 +110,7 @@ def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None =
     is_whole_step = abs(step - round(step)) < FRAME_TIME_TOLERANCE * step
     frames = np.arange(frame_count(capture, fps)) * (round(step) if is_whole_step else step)
     actor = sampled(np.maximum(frames, calibration))
-    rest = Actor.of(capture.rest, joints, ends)
+    rest = ActorFrames.of(capture.rest, joints, ends)
     candidates = [sampled(np.zeros(1)), rest] if calibration else [rest]
     # The reference is the first of these poses that is a T-pose, an A-pose or similar.
     reference, rest_up = next(
@@ -139,17 +139,17 @@ def analyse(capture: Capture, rig_map: RigMap, fps: float, up_name: str | None =
     return ActorMotion(fps, orientations, hips, contacts, calibration > 0, actor.foot_size, frame, origin, leg_length)
 
 
-def _with_usual_feet(actor: Actor) -> Actor:
+def _with_usual_feet(actor: ActorFrames) -> ActorFrames:
     """Moves toe tips that are implausibly far from their ankles to the usual distance."""
     toes = {
         end_of(foot): actor.position[foot] + rot.unit(line) * USUAL_FOOT * actor.leg
         for foot in FEET
         if rot.length(line := actor.line(foot, end_of(foot))).mean() > MAX_FOOT_LENGTH * actor.leg
     }
-    return Actor({**actor.position, **toes}, actor.turn) if toes else actor
+    return ActorFrames({**actor.position, **toes}, actor.turn) if toes else actor
 
 
-def _starting_frame(actor: Actor, up: WorldVectors, fps: float) -> WorldRotations:
+def _starting_frame(actor: ActorFrames, up: WorldVectors, fps: float) -> WorldRotations:
     """Returns the rotation from a figure's axes to the actor's at the start.
 
     The hips swing with each step, so their first second shows the heading better than their first frame does.
@@ -163,7 +163,7 @@ def _starting_frame(actor: Actor, up: WorldVectors, fps: float) -> WorldRotation
     return rot.multiply(first, rot.about(rot.Z, np.clip(swing, -MAX_HIP_SWING, MAX_HIP_SWING)))
 
 
-def _calibration_frames(opening: Actor) -> int:
+def _calibration_frames(opening: ActorFrames) -> int:
     """Counts the opening frames that hold one pose, if the actor then jumps out of it impossibly fast."""
     steps = np.max([rot.length(np.diff(opening.position[bone], axis=0)) for bone in PARTS], axis=0) / opening.leg
     jump = int(np.argmax(steps > MAX_CALIBRATION_STEP)) if len(steps) else 0
@@ -172,7 +172,7 @@ def _calibration_frames(opening: Actor) -> int:
     return jump + 1 if is_jump else 0
 
 
-def _trunk_orientations(actor: Actor, reference: Actor | None) -> dict[str, ModelRotations]:
+def _trunk_orientations(actor: ActorFrames, reference: ActorFrames | None) -> dict[str, ModelRotations]:
     """Returns the orientations of the hips, spine, chest, neck and head.
 
     The trunk counts as straight when the actor is most upright, unless the rest pose shows that to be a stoop.
@@ -200,7 +200,7 @@ def _trunk_orientations(actor: Actor, reference: Actor | None) -> dict[str, Mode
     }
 
 
-def _head_from_rest(turns: WorldRotations, reference: Actor, chest: ModelRotations) -> ModelRotations:
+def _head_from_rest(turns: WorldRotations, reference: ActorFrames, chest: ModelRotations) -> ModelRotations:
     """The rest pose may have a turned head. That is believed if the clip's head is then much nearer to straight."""
     from_rest = rot.multiply(turns, rot.inverse(reference.turn[HEAD]))
     from_axes = rot.multiply(from_rest, neutral_pose.head_turn_by_axes(reference))
@@ -209,7 +209,7 @@ def _head_from_rest(turns: WorldRotations, reference: Actor, chest: ModelRotatio
 
 
 def _limb_orientations(
-    actor: Actor, reference: Actor | None, chain: Chain, parent: ModelRotations
+    actor: ActorFrames, reference: ActorFrames | None, chain: Chain, parent: ModelRotations
 ) -> tuple[ModelRotations, ModelRotations]:
     """Returns the orientations of a limb's two segments.
 
@@ -238,7 +238,9 @@ def _limb_orientations(
     return upper_orientation, rot.multiply(rot.between(upper_direction, lower_direction), upper_orientation)
 
 
-def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, limb: ModelRotations) -> Quaternions:
+def _end_neutral(
+    actor: ActorFrames, reference: ActorFrames | None, lower: str, end: str, limb: ModelRotations
+) -> Quaternions:
     """Returns the neutral of a hand or foot: from the reference pose, or else from its average against the limb."""
     if reference:
         return np.asarray(rot.multiply(rot.inverse(reference.turn[end]), hanging(reference, lower, end))[0])
@@ -246,7 +248,7 @@ def _end_neutral(actor: Actor, reference: Actor | None, lower: str, end: str, li
 
 
 def _arm_orientations(
-    actor: Actor, reference: Actor | None, arm: Chain, chest: ModelRotations
+    actor: ActorFrames, reference: ActorFrames | None, arm: Chain, chest: ModelRotations
 ) -> dict[str, ModelRotations]:
     upper, lower = _limb_orientations(actor, reference, arm, chest)
     turns, palm = actor.turn[arm.end], neutral_pose.palm(actor, arm)
@@ -262,7 +264,13 @@ def _arm_orientations(
 
 
 def _leg_orientations(
-    actor: Actor, reference: Actor | None, leg: Chain, hips: ModelRotations, planted: Mask, level: Signal, fps: float
+    actor: ActorFrames,
+    reference: ActorFrames | None,
+    leg: Chain,
+    hips: ModelRotations,
+    planted: Mask,
+    level: Signal,
+    fps: float,
 ) -> dict[str, ModelRotations]:
     upper, lower = _limb_orientations(actor, reference, leg, hips)
     # A figure's knee cannot bend backwards, so such a leg becomes straight.
@@ -290,7 +298,7 @@ def _leg_orientations(
 
 
 def _collarbones_and_toes(
-    actor: Actor, reference: Actor | None, known: Mapping[str, ModelRotations]
+    actor: ActorFrames, reference: ActorFrames | None, known: Mapping[str, ModelRotations]
 ) -> dict[str, ModelRotations]:
     """Returns the orientations of the collarbones and toes, measured from the rest pose or else from their average.
 

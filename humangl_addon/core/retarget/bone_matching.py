@@ -110,7 +110,7 @@ def _rig_map(capture: Capture, search: "_BoneSearch", joints: dict[str, int]) ->
     optional, ends = extremities.find(capture, joints)
     joints = {part: joints[part] for part in PARTS} | optional
     ends |= {start: joints[end] for chain in CHAINS for start, end in pairwise(chain.bones)}
-    rest = neutral_pose.Actor.of(capture.rest, joints, ends)
+    rest = neutral_pose.ActorFrames.of(capture.rest, joints, ends)
     facing = neutral_pose.facing(rest)
     doubts = [
         f'Check the {label(part)}, matched to "{distinct[joints[part]]}": {reason}'

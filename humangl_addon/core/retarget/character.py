@@ -199,7 +199,7 @@ class Character:
     @cached_property
     def _head_at_rest(self) -> Quaternions:
         """The head may be turned in the rest pose. Its axes show how, if its skin or a posed body confirms it."""
-        rest = neutral_pose.Actor.of(self.skeleton.rest, self.rig.joints, self.rig.ends)
+        rest = neutral_pose.ActorFrames.of(self.skeleton.rest, self.rig.joints, self.rig.ends)
         turn = neutral_pose.head_turn_by_axes(rest.seen_from(self.rig.facing))[0]
         if turn[0] == 1:
             return rot.IDENTITY

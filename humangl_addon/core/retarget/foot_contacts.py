@@ -14,7 +14,7 @@ from ..math import rotations as rot
 from ..math.arrays import Indices, Mask, ModelVectors, Signal
 from ..math.easing import ease
 from ..math.signals import estimate_floor
-from .neutral_pose import Actor, end_of
+from .neutral_pose import ActorFrames, end_of
 
 # A foot is still for as long as it is slower than SLOW_SPEED, if at some time it is slower than STILL_SPEED too.
 SLOW_SPEED = 0.4  # leg lengths per second
@@ -72,7 +72,7 @@ class _Stance(NamedTuple):
     last_height: float
 
 
-def find(actor: Actor, fps: float) -> Contacts:
+def find(actor: ActorFrames, fps: float) -> Contacts:
     soles = np.array([_sole_height(actor, leg) for leg in LEGS])
     lowest = np.min([*soles, *(actor.position[bone][:, 2] - flesh for bone, flesh in FLESH_DEPTHS.items())], axis=0)
     speeds = np.array([[_speeds(actor.position[bone], fps) for bone in (leg.end, end_of(leg.end))] for leg in LEGS])
@@ -106,7 +106,7 @@ def find(actor: Actor, fps: float) -> Contacts:
     )
 
 
-def _sole_height(actor: Actor, leg: Chain) -> Signal:
+def _sole_height(actor: ActorFrames, leg: Chain) -> Signal:
     """Returns the height of the sole under the heel or the toes, whichever is lower.
 
     The heel's depth is the ankle's usual height above the toes on the frames when the ankle is lowest.
@@ -191,7 +191,7 @@ def _ground_under_foot(sole: Signal, is_still: Mask, level: Signal) -> tuple[Sig
     return np.where(np.isnan(under), np.minimum(np.minimum(before, after), level), under), is_standing
 
 
-def _without_creep(actor: Actor, leg: Chain, is_still: Mask, speeds: Signal) -> Mask:
+def _without_creep(actor: ActorFrames, leg: Chain, is_still: Mask, speeds: Signal) -> Mask:
     """Returns `is_still` without the frames on which the foot is really sliding slowly."""
     heel, toe = speeds
     moves = [

@@ -65,14 +65,14 @@ STANDING_UPRIGHTNESS = 0.9  # cosine between the body and the axis
 
 
 @dataclass(frozen=True)
-class Actor:
+class ActorFrames:
     """Positions and rotations by humanoid bone, with frames on the first axis."""
 
     position: Mapping[str, WorldVectors]
     turn: Mapping[str, WorldRotations]
 
     @classmethod
-    def of(cls, frames: Frames, joints: Mapping[str, int], ends: Mapping[str, int]) -> "Actor":
+    def of(cls, frames: Frames, joints: Mapping[str, int], ends: Mapping[str, int]) -> "ActorFrames":
         """Picks the matched joints out of `frames`. The far end of a bone is stored under the key `end_of(bone)`."""
         position = {**joints, **{end_of(bone): joint for bone, joint in ends.items()}}
         return cls(
@@ -105,12 +105,12 @@ class Actor:
         size = np.mean([rot.length(self.line(foot, end_of(foot))) for foot in FEET]) / self.leg
         return float(1 + (size / USUAL_FOOT - 1) * ease(size, *BIG_FOOT_RANGE))
 
-    def seen_from(self, frame: WorldRotations, scale: float = 1.0) -> "Actor":
+    def seen_from(self, frame: WorldRotations, scale: float = 1.0) -> "ActorFrames":
         """Returns the actor in the axes of the rotation `frame`, with its positions scaled."""
         back = rot.inverse(frame)
         position = np.array(list(self.position.values())) @ (rot.to_matrix(frame) * scale)
         turns = np.array(list(self.turn.values())) @ rot.multiply(back, np.eye(4))
-        return Actor(dict(zip(self.position, position)), dict(zip(self.turn, turns)))
+        return ActorFrames(dict(zip(self.position, position)), dict(zip(self.turn, turns)))
 
 
 def end_of(bone: str) -> str:
@@ -139,7 +139,7 @@ def nearest_axis(direction: Vectors) -> Vectors:
     return np.asarray(np.eye(3)[axis] * (1 if direction[axis] >= 0 else -1))
 
 
-def facing(pose: Actor) -> WorldRotations:
+def facing(pose: ActorFrames) -> WorldRotations:
     """Returns the rotation from a figure's axes to those of a standing pose of one frame.
 
     If the pose leans only slightly, the nearest world axis is taken as up.
@@ -150,12 +150,12 @@ def facing(pose: Actor) -> WorldRotations:
     )
 
 
-def hanging(pose: Actor, start: str, end: str, parent: ModelRotations = rot.IDENTITY) -> ModelRotations:
+def hanging(pose: ActorFrames, start: str, end: str, parent: ModelRotations = rot.IDENTITY) -> ModelRotations:
     """Returns the orientation that a limb has after the shortest swing from hanging down to its present direction."""
     return rot.multiply(rot.between(rot.rotate(parent, -rot.Z), pose.line(start, end)), parent)
 
 
-def neutrals(pose: Actor) -> dict[str, Quaternions]:
+def neutrals(pose: ActorFrames) -> dict[str, Quaternions]:
     """Returns each bone's neutral, from one frame that stands facing −Y.
 
     The hips, head and feet are taken to be in their neutral pose on that frame.
@@ -174,7 +174,7 @@ def neutrals(pose: Actor) -> dict[str, Quaternions]:
     return {bone: rot.multiply(rot.inverse(turn), orientations[bone])[0] for bone, turn in pose.turn.items()}
 
 
-def head_turn_by_axes(pose: Actor) -> ModelRotations:
+def head_turn_by_axes(pose: ActorFrames) -> ModelRotations:
     """Returns how the head is turned on one frame that stands facing −Y, if its joint's axes were square at first.
 
     Most rigs are built that way, but not all. So the caller must confirm the result.
@@ -186,7 +186,7 @@ def head_turn_by_axes(pose: Actor) -> ModelRotations:
     return np.asarray(turn if is_turned else rot.IDENTITY)[None]
 
 
-def palm(pose: Actor, arm: Chain) -> ModelRotations | None:
+def palm(pose: ActorFrames, arm: Chain) -> ModelRotations | None:
     """Returns the hand's orientation from its row of knuckles, or None if they do not show it."""
     row = [pose.position[digit[0]] for digit in MANNEQUIN.digits(arm.side)[1:] if digit[0] in pose.position]
     if len(row) < 2:
@@ -196,7 +196,7 @@ def palm(pose: Actor, arm: Chain) -> ModelRotations | None:
     return rotation_from_axes(sideways, back) if rot.length(sideways).min() > MIN_KNUCKLE_SPREAD else None
 
 
-def digits(pose: Actor, arm: Chain, hand: ModelRotations) -> dict[str, ModelRotations]:
+def digits(pose: ActorFrames, arm: Chain, hand: ModelRotations) -> dict[str, ModelRotations]:
     """Returns the orientations that make the Mannequin's fingers point as the actor's do."""
     chains = [[MANNEQUIN.parts[bone] for bone in digit] for digit in MANNEQUIN.digits(arm.side)]
     lines = np.diff([[*(part.joint for part in chain), chain[-1].tip] for chain in chains], axis=1)
@@ -211,7 +211,7 @@ def digits(pose: Actor, arm: Chain, hand: ModelRotations) -> dict[str, ModelRota
     return orientations
 
 
-def standing(pose: Actor) -> Actor | None:
+def standing(pose: ActorFrames) -> ActorFrames | None:
     """Returns a pose of one frame, turned to face −Y, if it is a T-pose, an A-pose or similar. Otherwise None."""
     pose = pose.seen_from(facing(pose), 1 / max(pose.leg, rot.TINY))
     centre = pose.middle(UPPER_LEGS)[0]
@@ -229,7 +229,7 @@ def standing(pose: Actor) -> Actor | None:
     return pose if is_upright and has_head_up else None
 
 
-def up_axis(actor: Actor, rest_up: WorldVectors | None, stage: WorldMatrices) -> WorldVectors:
+def up_axis(actor: ActorFrames, rest_up: WorldVectors | None, stage: WorldMatrices) -> WorldVectors:
     """Finds the up direction from the rest pose if it is reliable, from how the body stands, and from the floor.
 
     The floor may be the world's, or that of the object that holds the skeleton, whose matrix is `stage`.

@@ -1,10 +1,11 @@
 """A mark is an object that a figure goes to, faces or sits on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..math.arrays import ModelVectors
+from ..math.arrays import ModelMatrices, ModelVectors
+from ..math.channels import transform_points
 
 
 @dataclass(frozen=True)
@@ -20,3 +21,7 @@ class Mark:
     heading: float = 0.0
     # (places, 3): points of the other figures that sit or lie somewhere in the scene.
     taken: ModelVectors = field(default_factory=lambda: np.zeros((0, 3)))
+
+    def moved(self, matrix: ModelMatrices) -> "Mark":
+        corners = None if self.corners is None else transform_points(matrix, self.corners)
+        return replace(self, points=transform_points(matrix, self.points), corners=corners)

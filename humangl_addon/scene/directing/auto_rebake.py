@@ -1,7 +1,7 @@
 """Bakes a directed figure again after an edit to something that its motion depends on, and at no other time."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from time import perf_counter
 from typing import Any
@@ -9,6 +9,8 @@ from typing import Any
 import bpy
 from bpy.types import Context, Object
 
+from ...core.actions.script import PROP_KINDS
+from ...core.errors import HumanGLError
 from ..figure import figures, versioning
 from ..figure.figures import Figure, data
 from ..keying import beat_strips
@@ -16,8 +18,10 @@ from ..updates import Update
 from ..world import shape_cache
 from ..world.scene_set import SceneSet
 from ..world.visibility import Visibility
-from . import bake_record, beat_baking, copied_joints, targets, undo_history, update_filter
+from . import bake_record, beat_baking, copied_joints, partner_rows, targets, undo_history, unused_props, update_filter
+from .casting import Casting
 from .input_tracking import InputReading, Tracker, is_trackable
+from .scheduling import Scheduler
 from .update_filter import Watch
 
 # A slower bake would make a drag lag, so it is debounced: it waits until the edits pause for `DEBOUNCE_TIME`.
@@ -25,7 +29,7 @@ MAX_LIVE_BAKE_TIME = 0.03  # seconds
 DEBOUNCE_TIME = 0.15  # seconds
 # Automatic bakes wait for one of these modes, except before a save. In other modes, a mesh may be half edited.
 BAKING_MODES = ("OBJECT", "POSE", "EDIT_CURVE")
-# A figure that looks at another figure must be baked again after that one changes, which takes another round.
+# A figure must be baked again after one that it depends on has changed, which takes another round.
 MAX_ROUNDS = 3
 
 
@@ -43,6 +47,8 @@ class _Session:
     dirty: set[int] = field(default_factory=set)
     # These figures have not been checked since an undo or a redo.
     undone: set[int] = field(default_factory=set)
+    # The session ids of all the props that figures have moved.
+    moved_props: set[int] = field(default_factory=set)
     # The scene and its timing at the last update.
     scene: Any = None
     # When the last bake ended, and how long it took.
@@ -80,16 +86,25 @@ def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = Fa
     with paused():
         targets.release_deleted((figure.root for figure in chosen), Visibility(context))
         context.view_layer.update()
-        scene_set = SceneSet(context)
-        # Blender does not report changes to objects that it does not evaluate.
-        shape_cache.forget_objects(scene_set.visibility.unevaluated)
         _session.is_needed, _session.figures = True, None
         for figure in chosen:
-            reading = InputReading(scene_set, figure)
-            tracker = _session.trackers.get(figure.root.session_uid) or Tracker(reading)
+            # The bake reports the error. Props get their tracks before the set is read.
+            with suppress(HumanGLError):
+                if beat_baking.rows_of(figure.root) and (skips_missing or not missing_input(figure.root)):
+                    beat_baking.prepare(figure)
+        scheduler = _new_scheduler(context, chosen)
+        # Blender does not report changes to objects that it does not evaluate.
+        shape_cache.forget_objects(scheduler.casting.scene_set.visibility.unevaluated)
+        readings = [InputReading(scheduler, figure) for figure in chosen]
+        trackers = [_session.trackers.get(each.root.session_uid) or Tracker(each) for each in readings]
+        for figure in chosen if len(chosen) > 1 else ():
+            scheduler.rehearse(figure.root)
+        for tracker, reading in zip(trackers, readings):
             tracker.bake(reading, in_undo_step=True, skips_missing=skips_missing)
             _store_tracker(tracker, reading)
-            _session.undone.discard(figure.root.session_uid)
+            _session.undone.discard(reading.root.session_uid)
+        _follow_changes(scheduler, chosen, in_undo_step=True)
+        _redraw_timelines(context)
         undo_history.limit_memory(tracker.history for tracker in _session.trackers.values())
 
 
@@ -117,6 +132,19 @@ def after_property_edit(owner: Any, context: Context) -> None:
     _session.dirty.add(root.session_uid)
     if not _defer_if_busy(context):
         bake_pending_edits(context)
+
+
+def after_link_edit(row: Any, context: Context) -> None:
+    """The update callback of a row's kind and target. They may add a partner's row, or a prop's track."""
+    root = row.id_data
+    if _pause_depth or not is_trackable(root) or versioning.format_of(root) != versioning.FORMAT:
+        return
+    with paused():
+        partners = partner_rows.relink(context.scene, row)
+    if partners or row.kind in (*PROP_KINDS, "SIT") or _session.moved_props:
+        perform(context, figures.figures_of(each for each in (root, *partners) if data(each).auto_perform))
+    else:
+        after_property_edit(row, context)
 
 
 def after_auto_perform_change(owner: Any, context: Context) -> None:
@@ -192,31 +220,60 @@ def _figures(context: Context) -> dict[int, Figure]:
 def _update_dirty_figures(context: Context, in_undo_step: bool, waits_for_mode: bool = True) -> None:
     if waits_for_mode and context.mode not in BAKING_MODES:
         return
-    start, listed, scene_set, has_changed = perf_counter(), _figures(context), SceneSet(context), False
-    due, _session.dirty = _session.dirty & listed.keys(), set()
+    start, listed = perf_counter(), _figures(context)
+    due, _session.dirty, scheduler = _session.dirty & listed.keys(), set(), _new_scheduler(context)
     with paused():
-        for _ in range(MAX_ROUNDS):
-            changed = [
-                figure
-                for uid, figure in listed.items()
-                if uid in due and _update_figure(scene_set, figure, in_undo_step)
-            ]
-            joints = {joint.session_uid for figure in changed for joint in figure.joints.values()}
-            due = {uid for uid, watch in _session.watches.items() if not watch.other_datablocks.isdisjoint(joints)}
-            has_changed = has_changed or bool(changed)
-    if has_changed:
+        changed = _update_figures(scheduler, [figure for uid, figure in listed.items() if uid in due], in_undo_step)
+        _follow_changes(scheduler, changed, in_undo_step)
+    if changed:
         undo_history.limit_memory(tracker.history for tracker in _session.trackers.values())
         _session.bake_end, _session.bake_seconds = perf_counter(), perf_counter() - start
+        _redraw_timelines(context)
 
 
-def _update_figure(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> bool:
+def _new_scheduler(context: Context, chosen: Sequence[Figure] = ()) -> Scheduler:
+    current = (figure for figure in _figures(context).values() if not versioning.refusal(figure.root))
+    return Scheduler(Casting(SceneSet(context), [*current, *chosen]))
+
+
+def _follow_changes(scheduler: Scheduler, changed: Sequence[Figure], in_undo_step: bool) -> None:
+    """Updates the figures that depend on the changed ones, and then puts back the props that nobody moves."""
+    casting, listed = scheduler.casting, _figures(scheduler.casting.scene_set.context)
+    for _ in range(MAX_ROUNDS if len(listed) + len(changed) > 1 else 0):
+        joints = {joint.session_uid for figure in changed for joint in figure.joints.values()}
+        roots = {figure.root.session_uid for figure in changed}
+        watches = {uid: watch.other_datablocks for uid, watch in _session.watches.items() if uid in listed}
+        aiming = {uid for uid, watched in watches.items() if not watched.isdisjoint(joints)}
+        scheduler.forget(listed[uid].root for uid in aiming)
+        due = aiming | {uid for uid, watched in watches.items() if not watched.isdisjoint(roots - {uid})}
+        due.update(member.session_uid for figure in changed for member in casting.cast_of(figure.root) - {figure.root})
+        changed = _update_figures(scheduler, [figure for uid, figure in listed.items() if uid in due], in_undo_step)
+    unused_props.put_back(casting.scene_set, _session.moved_props, in_undo_step)
+
+
+def _update_figures(scheduler: Scheduler, due: Sequence[Figure], in_undo_step: bool) -> list[Figure]:
+    """Returns the figures whose motion may have changed. All sketches come first, because they decide who is near."""
+    readings = [InputReading(scheduler, figure) for figure in due]
+    for reading in readings if len(scheduler.casting.figures) > 1 else ():
+        tracker = _session.trackers.get(reading.root.session_uid)
+        is_followed = reading.root in scheduler.casting.figures and data(reading.root).auto_perform
+        if (
+            tracker
+            and is_followed
+            and not tracker.recall_sketch(reading)
+            and not reading.missing_input(tracker.state.record)
+        ):
+            scheduler.rehearse(reading.root)
+    return [reading.figure for reading in readings if _update_figure(reading, in_undo_step)]
+
+
+def _update_figure(reading: InputReading, in_undo_step: bool) -> bool:
     """Brings one figure up to date with its inputs. Returns whether its motion may have changed."""
-    root, uid = figure.root, figure.root.session_uid
+    root, uid = reading.root, reading.root.session_uid
     is_undo, tracker = uid in _session.undone, _session.trackers.get(uid)
     _session.undone.discard(uid)
     if not is_trackable(root) or versioning.refusal(root) or (tracker and not data(root).auto_perform):
         return False
-    reading = InputReading(scene_set, figure)
     if tracker is None:
         tracker = Tracker(reading)
         has_changed = data(root).auto_perform and _is_moved_copy(reading)
@@ -225,7 +282,7 @@ def _update_figure(scene_set: SceneSet, figure: Figure, in_undo_step: bool) -> b
     else:
         before = tracker.state
         has_changed = tracker.follow(reading, is_undo, in_undo_step)
-        is_dragging = _is_modal_running(scene_set.context)
+        is_dragging = _is_modal_running(reading.scene_set.context)
         if tracker.state is not before and not is_undo:
             tracker.state.is_mid_drag = is_dragging and tracker.history.is_newest(tracker.state)
         tracker.state.is_mid_drag &= is_dragging
@@ -242,6 +299,7 @@ def _is_moved_copy(reading: InputReading) -> bool:
 def _store_tracker(tracker: Tracker, reading: InputReading) -> None:
     _session.trackers[reading.root.session_uid] = tracker
     _session.watches[reading.root.session_uid] = Watch.of_figure(reading, tracker.state)
+    _session.moved_props.update(tracker.state.prop_keys)
 
 
 def _defer_if_busy(context: Context) -> bool:
@@ -254,6 +312,13 @@ def _defer_if_busy(context: Context) -> bool:
         bpy.app.timers.unregister(_on_debounce_timer)
     bpy.app.timers.register(_on_debounce_timer, first_interval=DEBOUNCE_TIME)
     return True
+
+
+def _redraw_timelines(context: Context) -> None:
+    """Blender does not know that the Timeline shows the beats."""
+    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
+        if area.type == "DOPESHEET_EDITOR":
+            area.tag_redraw()
 
 
 def _is_modal_running(context: Context) -> bool:

@@ -3,13 +3,14 @@
 A reading is the same on every frame, and does not change when something is selected, hidden or renamed.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
+from ...core.actions.script import PROP_KINDS
 from ...core.math.arrays import WorldMatrices
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
@@ -20,13 +21,12 @@ from ..world import moving_objects
 from ..world.mesh_triangles import Geometry
 from ..world.ray_casting import Solid
 from ..world.visibility import Visibility
-from . import moving_obstacles
+from . import beat_anchors, moving_obstacles, prop_tracks, row_links
 from .figure_ground import FigureGround
 from .signatures import digest_of, placement_signature, rounded
 from .targets import is_deleted
 
 BEAT_FIELDS = ("kind", "seconds", "pose", "filepath", "stop", "style")
-GESTURE_FIELDS = ("kind", "frame_start", "frame_end", "pose", "region")
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,9 @@ class SolidState:
 
 @dataclass(frozen=True)
 class Inputs:
-    # A digest of the body, the beats and their targets.
+    # A digest of the bodies, the beats and their targets, and one of the figures that only come near.
     direction: str
+    company: str
     searched_space: Boxes
     # The keys are session ids.
     solids: dict[int, SolidState]
@@ -51,15 +52,19 @@ class Inputs:
     switched_off: frozenset[int]
 
     @classmethod
-    def read(cls, direction: str, ground: FigureGround, searched_space: Boxes) -> "Inputs":
+    def read(cls, ground: FigureGround, searched_space: Boxes, doors: set[Object]) -> "Inputs":
+        """Reads the set. The two digests are left empty."""
         near = ground.watched_solids.near(searched_space)
         states = {solid.obj.session_uid: state for solid in near if (state := _state_of(solid, searched_space))}
+        # A way leads through a door only if some figure opens it.
+        for uid in {door.session_uid for door in doors} & states.keys():
+            states[uid] = replace(states[uid], checksums=(*states[uid].checksums, 0))
         for obstacle in moving_obstacles.near(ground, searched_space):
             states[obstacle.obj.session_uid] = SolidState((obstacle.checksum,), obstacle.shape.matrices)
-        return cls(direction, searched_space, states, ground.switched_off)
+        return cls("", "", searched_space, states, ground.switched_off)
 
     def matches(self, later: "Inputs") -> bool:
-        """Returns whether nothing has changed. Switching an object on or off does not count as a change."""
+        """Returns whether nothing but the company has changed. Switching an object on or off is no change."""
         removed = self.solids.keys() - later.solids.keys() - later.switched_off
         added = later.solids.keys() - self.solids.keys() - self.switched_off
         if self.direction != later.direction or removed or added:
@@ -69,31 +74,50 @@ class Inputs:
     def digest(self) -> str:
         """Returns a hash of the inputs. It uses no session ids, so it is the same after the file is opened again."""
         states = ((state.checksums, rounded(state.matrices)) for state in self.solids.values())
-        return digest_of(self.direction, sorted(states))
+        return digest_of(self.direction + self.company, sorted(states))
 
 
 def direction_digest(figure: Figure, timing: tuple[float, float], visibility: Visibility) -> str:
     stored = data(figure.root)
-    rows = [(row, BEAT_FIELDS) for row in stored.beats] + [(row, GESTURE_FIELDS) for row in stored.gestures]
+    rows = [*stored.beats, *stored.gestures]
     return digest_of(
         (stored.start_frame, timing, placement_signature(figure.root)),
         sorted(_joint_signature(name, joint) for name, joint in figure.joints.items()),
-        [[getattr(row, name) for name in names] for row, names in rows],
-        [
-            (placement_signature(row.target), is_deleted(row.target, visibility)) if row.target else None
-            for row, _ in rows
-        ],
+        [*map(_beat_signature, stored.beats), *map(_gesture_signature, stored.gestures)],
+        [(placement_signature(row.target), is_deleted(row.target, visibility)) if row.target else None for row in rows],
     )
 
 
-def datablocks_of(root: Object) -> set[int]:
-    """Returns the session ids of the datablocks that `direction_digest` reads, except the figure's own joints."""
+def datablocks_of(root: Object, watched: list[Object]) -> set[int]:
+    """Returns the session ids of the datablocks that `direction_digest` reads, except the figure's own joints.
+
+    It adds those that place the `watched` objects.
+    """
     stored = data(root)
     targets = [row.target for row in (*stored.beats, *stored.gestures) if row.target]
     blocks: list[Any] = []
-    for obj in timeline.with_dependencies([root, *targets]):
+    for obj in timeline.with_dependencies([root, *targets, *watched]):
         blocks += [obj, obj.data, *(curve.id_data for curve in moving_objects.placing_curves(obj))]
     return {block.session_uid for block in blocks if block}
+
+
+def _beat_signature(row: Any) -> list[Any]:
+    links = row.until, bool(row.linked_id), row_links.linked_index(row), bool(row_links.partner_of(row)), row.is_partner
+    conflict = prop_tracks.conflict_of(row.target) if row.kind in PROP_KINDS and row.target else ""
+    return [getattr(row, name) for name in BEAT_FIELDS] + ([links, conflict] if any(links) or conflict else [])
+
+
+def _gesture_signature(row: Any) -> list[Any]:
+    """A bake moves the gesture with its beat. That does not change the signature."""
+    if row.kind == "LISTEN" and row_links.partner_of(row):
+        return [row.kind, row_links.linked_index(row)]
+    return [
+        row.kind,
+        beat_anchors.of_gesture(row) or row.frame_start,
+        row.frame_end - row.frame_start,
+        row.pose,
+        row.region,
+    ]
 
 
 def _state_of(solid: Solid, searched_space: Boxes) -> SolidState | None:

@@ -1,7 +1,8 @@
 """The record that a root keeps of its last bake: the space that it searched, what it hit, and the scene's timing."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from bpy.types import ID, Object, Scene
 
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
+from .. import units
 from ..animation import timeline
 from ..figure.figures import data
 from ..transforms import world_matrix
@@ -40,13 +42,29 @@ class BakeRecord:
     # These are names, because a pointer would keep a deleted set in the file, and would bring the set along on Append.
     objects: list[str]
     libraries: list[str]
+    # The names of the props that the figure moves.
+    props: list[str] = field(default_factory=list)
+    # Figures nearby have changed the motion, or are in its way.
+    gives_way: bool = False
 
     @classmethod
-    def of_bake(cls, scene: Scene, world: SceneWorld) -> "BakeRecord":
-        blocks = (block for obj in world.touched for block in datablocks_in(obj))
-        _uid_by_name.update((obj.name, obj.session_uid) for obj in world.touched)
+    def of_bake(cls, scene: Scene, worlds: Sequence[SceneWorld]) -> "BakeRecord":
+        touched = {obj for world in worlds for obj in world.touched}
+        blocks = (block for obj in touched for block in datablocks_in(obj))
+        _uid_by_name.update((obj.name, obj.session_uid) for obj in touched)
         libraries = sorted({block.library.name for block in blocks if block.library})
-        return cls(world.searched_space().round(4), timing_of(scene), sorted(o.name for o in world.touched), libraries)
+        space = np.concatenate([world.searched_space() for world in worlds])
+        space = boxes.merged(space, CELL_SIZE / units.metres_per_unit(scene), MAX_BOXES) if worlds[1:] else space
+        return cls(space.round(4), timing_of(scene), sorted(obj.name for obj in touched), libraries)
+
+    def with_motion(self, props: Sequence[Object], gives_way: bool) -> "BakeRecord":
+        _uid_by_name.update((obj.name, obj.session_uid) for obj in props)
+        return replace(self, props=sorted(obj.name for obj in props), gives_way=gives_way)
+
+    def widened(self, other: "BakeRecord", scene: Scene) -> "BakeRecord":
+        """Returns the record with the other one's space added."""
+        space = np.concatenate([self.searched_space, other.searched_space])
+        return replace(self, searched_space=boxes.merged(space, CELL_SIZE / units.metres_per_unit(scene), MAX_BOXES))
 
     @classmethod
     def guessed(cls, scene_set: SceneSet, root: Object) -> "BakeRecord":
@@ -75,16 +93,19 @@ def stored_on(root: Object) -> BakeRecord | None:
     return _parsed(text) if (text := data(root).bake_record) else None
 
 
-def objects_of(record: BakeRecord) -> list[Object]:
-    """Returns the record's objects that are still in the file, even if they were renamed since it was opened."""
-    return list(filter(None, map(_object_once_named, record.objects)))
+def objects_named(names: Sequence[str]) -> list[Object]:
+    """Returns a record's objects that are still in the file, even if they were renamed since it was opened."""
+    return list(filter(None, map(_object_once_named, names)))
 
 
 def update_names(root: Object) -> None:
     if record := stored_on(root):
-        names = [obj.name if (obj := _object_once_named(name)) else name for name in record.objects]
-        if names != record.objects:
-            replace(record, objects=names).store(root)
+        objects, props = (
+            [obj.name if (obj := _object_once_named(name)) else name for name in names]
+            for names in (record.objects, record.props)
+        )
+        if (objects, props) != (record.objects, record.props):
+            replace(record, objects=objects, props=props).store(root)
 
 
 def forget() -> None:
@@ -119,5 +140,5 @@ def _has_faces(obj: Any) -> bool:
 def _parsed(text: str) -> BakeRecord:
     fields = json.loads(text)
     return BakeRecord(
-        np.array(fields["searched_space"]), tuple(fields["timing"]), fields["objects"], fields["libraries"]
+        **fields | {"searched_space": np.array(fields["searched_space"]), "timing": tuple(fields["timing"])}
     )

@@ -1,35 +1,27 @@
 """Bakes a figure's beats and gestures. If one cannot be done, its row says why and the last good motion stays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...core.actions.schedule import direct
-from ...core.actions.script import BeatError
+from ...core.actions.script import PROP_KINDS, BeatError, Performance
+from ...core.actions.shot import Shot
 from ...core.anim.pose import Pose
 from ...core.errors import HumanGLError
-from ...core.locomotion.performer import Performer
-from ...core.locomotion.stage import Stage
-from ...core.locomotion.variation import Variation
-from ..animation import actions, timeline
+from ..animation import actions
 from ..figure import figures
 from ..figure.figures import Figure, data
-from ..figure.motion_seeds import UNSET
 from ..keying import beat_strips
 from ..pose import bake_checks
-from . import crowd_animation, moving_obstacles, taken_places, trail
+from . import beat_anchors, idling, moving_obstacles, prop_tracks, row_links, scheduling, trail
 from .bake_record import BakeRecord
-from .beat_reading import BeatReader
-from .figure_ground import FigureGround
+from .scheduling import RowError, Scheduler
 
-Read = TypeVar("Read")
 # This is the last frame of a new scene in Blender.
 DEFAULT_SCENE_END = 250
-# After its beats, a figure idles until the scene ends, within these limits.
-MIN_IDLE_TIME = 1  # seconds
-MAX_IDLE_TIME = 120  # seconds
 # A figure is directed if any of these properties of its root is not empty.
 DIRECTING_PROPERTIES = ("beats", "gestures", "crowd_part", "trail")
 
@@ -42,53 +34,73 @@ def rows_of(root: Object) -> list[Any]:
     return [*data(root).beats, *data(root).gestures]
 
 
-def last_frame(root: Object) -> int:
-    """Returns the last frame of the beats and gestures, without the idling after them."""
-    return int(max([data(root).start_frame, *(row.frame_end for row in rows_of(root))]))
-
-
-def idles_too_briefly(figure: Figure, scene: Scene) -> bool:
-    """Returns whether the scene outlasts the figure's keys, and a new bake would make them longer.
-
-    A performance from file format 2 had no idling, and is left as it is.
-    """
-    strips_found = filter(None, map(beat_strips.strip_of, figure.joints.values()))
-    if (strip := next(strips_found, None)) is None or data(figure.root).motion_seed == UNSET:
-        return False
-    return bool(strip.frame_end < min(scene.frame_end, _idle_end(figure, scene, last_frame(figure.root))))
-
-
 def warnings_of(root: Object) -> list[str]:
     rows = enumerate(data(root).beats, 1)
-    return [f"Beat {number}, {row.kind.title()}: {row.warning}" for number, row in rows if row.warning]
+    return [f"Beat {number}, {row_links.kind_name(row)}: {row.warning}" for number, row in rows if row.warning]
 
 
-def perform(ground: FigureGround, figure: Figure, last_record: BakeRecord, in_undo_step: bool) -> BakeRecord:
+def perform(scheduler: Scheduler, figure: Figure, last_record: BakeRecord, in_undo_step: bool) -> BakeRecord:
     """Bakes the figure and returns the new record. Any error is stored in the root's `direction_error`.
 
-    Outside an undo step, the figure's strips must exist already.
+    Outside an undo step, the strips of the figure and of its props must exist already.
     """
-    root, reader = figure.root, None
+    root = figure.root
     clear_errors(root)
     for row in rows_of(root):
         row.warning = ""
     try:
         if not (rows_of(root) or data(root).crowd_part):
             _remove_performance(figure, in_undo_step)
-            return last_record
-        poser = bake_checks.require_directable(figure)
-        # This comes first, so that a beat which fails now can be baked automatically once it is corrected.
+            return replace(last_record, props=[])
         if in_undo_step:
-            beat_strips.prepare(figure)
-        reader = BeatReader(ground, poser)
-        _bake(reader, ground)
-        record = BakeRecord.of_bake(reader.context.scene, reader.world)
+            prepare(figure)
+        record = _bake(scheduler, figure, in_undo_step)
     except HumanGLError as error:
+        if isinstance(error, RowError):
+            error.row.error = error.cause
         data(root).direction_error = str(error)
         # The last good motion stays, so the record keeps the objects and the libraries that it depends on.
-        record = replace(last_record, searched_space=reader.world.searched_space()) if reader else last_record
+        has_looked = root in scheduler.readers
+        record = (
+            replace(last_record, searched_space=record_of(scheduler, root).searched_space)
+            if has_looked
+            else last_record
+        )
     record.store(root)
     return record
+
+
+def prepare(figure: Figure) -> None:
+    """Makes the strips. This comes first, so that a failed beat can be baked automatically once it is corrected."""
+    bake_checks.require_directable(figure)
+    beat_strips.prepare(figure)
+    for row in data(figure.root).beats:
+        if row.kind in PROP_KINDS and row.target and not prop_tracks.conflict_of(row.target):
+            beat_strips.add_to_prop(row.target)
+
+
+def keep_clear_motion(scheduler: Scheduler, figure: Figure, last_record: BakeRecord) -> BakeRecord | None:
+    """Call this when only the figures nearby have changed. If they make no difference, the keys stay.
+
+    It returns the new record in that case, and otherwise None.
+    """
+    root = figure.root
+    if last_record.gives_way or data(root).direction_error:
+        return None
+    with suppress(HumanGLError):
+        scheduler.read(root)
+        if not _meets_others(scheduler, root, scheduler.shot_of(root)):
+            record = last_record.widened(record_of(scheduler, root), scheduler.casting.scene)
+            data(root).sketch = scheduler.casting.sketch_of(root)
+            record.store(root)
+            return record
+    return None
+
+
+def record_of(scheduler: Scheduler, root: Object) -> BakeRecord:
+    """A figure depends on whatever the others in its cast have looked at."""
+    worlds = [scheduler.readers[each].world for each in scheduler.casting.cast_of(root) if each in scheduler.readers]
+    return BakeRecord.of_bake(scheduler.casting.scene, worlds)
 
 
 def clear_errors(root: Object) -> None:
@@ -104,63 +116,67 @@ def clear(chosen: Sequence[Figure]) -> None:
         _clear_root(figure.root)
 
 
-def _bake(reader: BeatReader, ground: FigureGround) -> None:
-    poser, scene, seeds = reader.poser, reader.context.scene, ground.scene_set.motion_seeds
-    stored = data(poser.figure.root)
-    beats = [_read(reader.beat, row, f"Beat {number}") for number, row in enumerate(stored.beats, 1)]
-    gestures = [_read(reader.gesture, row, f"Gesture {number}") for number, row in enumerate(stored.gestures, 1)]
-    fps, first = timeline.frame_rate(scene), stored.start_frame
-    earlier, lead_in = crowd_animation.split_at(poser, first, fps) if stored.crowd_part else (None, None)
-    stage = Stage(Performer(poser.skeleton), reader.world, fps, Variation(seeds.seed_of(poser.figure.root)))
-
-    def idle_frames(last: int) -> int:
-        return int(_idle_end(poser.figure, scene, first + last) - first - last)
-
+def _bake(scheduler: Scheduler, figure: Figure, in_undo_step: bool) -> BakeRecord:
+    root, casting, stored = figure.root, scheduler.casting, data(figure.root)
+    actor, reader, earlier = scheduler.read(root)
+    poser, shot, first = reader.poser, scheduler.shot_of(root), actor.first_frame
+    # This comes before any clip is made, so that all the figures idle until the last one has finished.
+    _extend_scene(
+        casting.scene, max((part.frame for part in shot.ensemble.parts.values() if not part.error), default=0)
+    )
     try:
-        performance = direct(stage, beats, gestures, lead_in, idle_frames)
+        performance = shot.performance_of(actor.name)
     except BeatError as error:
         if error.way is not None:
             trail.store_dead_end(poser, error.way)
-        raise _record_row_error(stored.beats[error.index], f"Beat {error.index + 1}", error) from None
+        raise RowError(stored.beats[error.index], error) from None
+    except RowError as error:
+        if error.row.id_data == root:
+            raise
+        raise HumanGLError(f'"{error.row.id_data.name}" cannot be baked: correct it first') from None
+    moved = _write_props(scheduler, root, performance, in_undo_step)
     clip = Pose.joined([earlier, performance.clip]) if earlier else performance.clip
-    keyed_from = first - (earlier.frame_count if earlier else 0)
-    beat_strips.write(poser.figure, replace(clip, shift=clip.shift / poser.metres), keyed_from)
-    for row, (start, end) in zip(stored.beats, performance.spans):
-        row.frame_start, row.frame_end = first + start, first + end
-    for number, warning in performance.warnings.items():
-        stored.beats[number].warning = warning
-    trail.store(poser, performance)
-    taken_places.store(poser, performance)
-    taken_places.warn_of_shared_places(ground.scene_set, poser.figure.root)
-    moving_obstacles.warn_of_hits(
-        ground, stage.performer, performance.clip, reader.to_root, reader.world.searched_space()
+    beat_strips.write(
+        figure, replace(clip, shift=clip.shift / poser.metres), first - (earlier.frame_count if earlier else 0)
     )
-    seeds.store()
-    _extend_scene(scene, last_frame(poser.figure.root))
+    beat_anchors.store_spans(figure, shot.spans[actor.name])
+    for row in (each for each in stored.gestures if each.kind == "LISTEN"):
+        row.frame_start, row.frame_end = scheduling.gesture_span(row, shot.spans)
+    for number, row in enumerate(stored.beats):
+        row.warning = ". ".join(filter(None, (reader.warnings.get(row), performance.warnings.get(number))))
+    trail.store(poser, performance)
+    stored.sketch = casting.sketch_of(root)
+    moving_obstacles.warn_of_hits(
+        reader.ground, actor.stage.performer, performance.clip, reader.to_root, reader.world.searched_space()
+    )
+    casting.scene_set.motion_seeds.store(root)
+    _extend_scene(casting.scene, idling.last_frame(root))
+    return record_of(scheduler, root).with_motion(moved, _meets_others(scheduler, root, shot))
 
 
-def _idle_end(figure: Figure, scene: Scene, last: int) -> int:
-    """Returns the frame on which the idling after frame `last` ends. It ends before the user's own strips."""
-    fps = timeline.frame_rate(scene)
-    end = min(max(scene.frame_end, last + round(MIN_IDLE_TIME * fps)), last + round(MAX_IDLE_TIME * fps))
-    for joint in figure.joints.values():
-        for strip in actions.strips_of(joint):
-            if strip != beat_strips.strip_of(joint) and strip.frame_end > last:
-                end = min(end, max(int(strip.frame_start) - 1, last))
-    return int(end)
+def _write_props(scheduler: Scheduler, root: Object, performance: Performance, in_undo_step: bool) -> list[Object]:
+    """Keys the props that the figure moves, and returns them."""
+    readers = (scheduler.readers[each] for each in scheduler.casting.needed_by(root) if each in scheduler.readers)
+    moved = {
+        obj: performance.props[prop.name]
+        for reader in readers
+        for obj, prop in reader.props.items()
+        if prop.name in performance.props
+    }
+    for obj in moved:
+        prop_tracks.require_track(obj, in_undo_step)
+    for obj, track in moved.items():
+        prop_tracks.write(obj, track, scheduler.casting.metres_per_unit)
+    # A chair that nobody draws out any more goes back.
+    motions = scheduler.shot_of(root).ensemble.props
+    still = (obj for obj, prop in scheduler.readers[root].props.items() if not motions[prop.name].phases)
+    prop_tracks.put_back(filter(beat_strips.action_of, still), removes_tracks=False)
+    return list(moved)
 
 
-def _read(read: Callable[[Any], Read], row: Any, title: str) -> Read:
-    try:
-        return read(row)
-    except HumanGLError as error:
-        raise _record_row_error(row, title, error) from None
-
-
-def _record_row_error(row: Any, title: str, error: HumanGLError) -> HumanGLError:
-    """Stores the error on its row, and returns a new error that also names the row."""
-    row.error = str(error)
-    return HumanGLError(f"{title}, {row.kind.title()}: {error}")
+def _meets_others(scheduler: Scheduler, root: Object, shot: Shot) -> bool:
+    """Returns whether figures nearby affect this one, or one that it needs."""
+    return shot.differs_from(scheduler.rehearse(root))
 
 
 def _remove_performance(figure: Figure, in_undo_step: bool) -> None:
@@ -178,7 +194,7 @@ def _remove_performance(figure: Figure, in_undo_step: bool) -> None:
 
 
 def _clear_root(root: Object) -> None:
-    for name in (*DIRECTING_PROPERTIES, "performed", "bake_record", "direction_error", "dead_end"):
+    for name in (*DIRECTING_PROPERTIES, "performed", "bake_record", "direction_error", "dead_end", "sketch"):
         data(root).property_unset(name)
 
 

@@ -6,9 +6,10 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object
 
-from ...core.math.arrays import WorldMatrices
+from ...core.math.arrays import Matrices, WorldMatrices
 from ...core.world.boxes import Boxes
 from ..animation import timeline
+from ..figure.figure_model import FigureModel
 from ..transforms import world_matrix
 from ..world import moving_objects
 from ..world.ray_casting import Solids
@@ -26,6 +27,13 @@ class FigureGround:
     @property
     def root_matrix(self) -> WorldMatrices:
         return self._carried[self.root] if self.movers else np.array(world_matrix(self.root))
+
+    def to_root(self, model: FigureModel) -> Matrices:
+        """Returns the matrix from the figure's model space to its root's space."""
+        return np.asarray(np.linalg.pinv(np.array(world_matrix(self.root))) @ model.to_world)
+
+    def to_world(self, model: FigureModel) -> WorldMatrices:
+        return self.root_matrix @ self.to_root(model)
 
     @cached_property
     def solids(self) -> Solids:
@@ -63,7 +71,7 @@ class FigureGround:
             return is_scenery(obj) and is_present(obj) and self.carries_along(obj)
 
         carried = {obj: matrix for obj, matrix in self._carried.items() if obj != self.root}
-        return Solids(self.scene_set, counts, self.frame, carried)
+        return Solids(self.scene_set, counts, self.frame, self.scene_set.resting_matrices | carried)
 
     @cached_property
     def _carried(self) -> dict[Object, WorldMatrices]:

@@ -4,38 +4,47 @@ from dataclasses import replace
 
 from bpy.types import Object
 
+from ...core.actions.script import PROP_KINDS
 from ...core.errors import HumanGLError
 from ..figure import joint_sockets
 from ..figure.figures import Figure, data
 from ..keying import beat_strips
 from ..pose import bake_checks
-from ..world.scene_set import SceneSet
-from . import bake_inputs, bake_record, beat_baking, key_snapshots, missing_inputs
+from . import bake_record, beat_baking, idling, key_snapshots, missing_inputs
 from .bake_inputs import Inputs
 from .bake_record import BakeRecord
 from .figure_ground import FigureGround
+from .scheduling import Scheduler
 from .undo_history import BakeState, History
 
 
 class InputReading:
     """What a bake reads now: the figure's beats, joints and placement, and the set around it."""
 
-    def __init__(self, scene_set: SceneSet, figure: Figure) -> None:
-        self.scene_set, self.figure, self.root = scene_set, figure, figure.root
-        self.ground = FigureGround(scene_set, figure.root, data(figure.root).start_frame)
-        self.scene = scene_set.context.scene
-        self.direction = bake_inputs.direction_digest(figure, bake_record.timing_of(self.scene), scene_set.visibility)
+    def __init__(self, scheduler: Scheduler, figure: Figure) -> None:
+        self.scheduler, self.casting, self.figure, self.root = scheduler, scheduler.casting, figure, figure.root
+        self.scene_set, self.scene = self.casting.scene_set, self.casting.scene
+        self.ground = FigureGround(self.scene_set, figure.root, data(figure.root).start_frame)
         self._by_space: dict[bytes, Inputs] = {}
 
+    @property
+    def direction(self) -> str:
+        return self.casting.direction_of(self.root)
+
     def inputs_for(self, record: BakeRecord) -> Inputs:
+        """The digests are read each time, because the bakes of other figures can change who is near."""
         if (space := record.searched_space.tobytes()) not in self._by_space:
-            self._by_space[space] = Inputs.read(self.direction, self.ground, record.searched_space)
-        return self._by_space[space]
+            self._by_space[space] = Inputs.read(self.ground, record.searched_space, self.casting.door_pieces)
+        return replace(self._by_space[space], direction=self.direction, company=self.casting.company_of(self.root))
 
     def missing_input(self, record: BakeRecord) -> str:
         return missing_inputs.cause(self.scene_set, self.root, record)
 
     def matches_state(self, state: BakeState) -> bool:
+        return self.matches_alone(state) and state.inputs.company == self.casting.company_of(self.root)
+
+    def matches_alone(self, state: BakeState) -> bool:
+        """Returns whether all the inputs match, except perhaps the figures that only come near."""
         if (state.bake_count, state.inputs.direction) != (data(self.root).bake_count, self.direction):
             return False
         has_same_set = state.inputs.matches(self.inputs_for(state.record))
@@ -44,7 +53,12 @@ class InputReading:
     def state(self, record: BakeRecord, missing_input: str = "") -> BakeState:
         results, absent = key_snapshots.results_of(self.root), self.ground.absent_near(record.searched_space)
         inputs, bake_count = self.inputs_for(record), data(self.root).bake_count
-        return BakeState(inputs, record, missing_input, bake_count, results, absent, {inputs.switched_off})
+        targets = [row.target for row in data(self.root).beats if row.kind in (*PROP_KINDS, "SIT") and row.target]
+        props = key_snapshots.keys_of_props({*targets, *bake_record.objects_named(record.props)})
+        sketch = self.casting.sketch_of(self.root)
+        return BakeState(
+            inputs, record, missing_input, bake_count, results, absent, {inputs.switched_off}, sketch, props
+        )
 
     def stored_record(self) -> BakeRecord:
         return bake_record.stored_on(self.root) or BakeRecord.guessed(self.scene_set, self.root)
@@ -75,7 +89,7 @@ class Tracker:
             history.add(replace(self._current_state(reading, self.state.record), keys=self.state.keys))
             return False
         has_grown, self._scene_end = reading.scene.frame_end > self._scene_end, reading.scene.frame_end
-        if has_grown and not is_undo and beat_baking.idles_too_briefly(reading.figure, reading.scene):
+        if has_grown and not is_undo and idling.is_too_brief(reading.figure, reading.scene):
             self.bake(reading, in_undo_step)
             return True
         known = self._known_state(reading, is_undo)
@@ -86,8 +100,8 @@ class Tracker:
         # A new edit can also lead back to a known state. That motion is valid only if the same objects are ground.
         is_going_back = is_undo or self.state.is_mid_drag
         if known and (is_going_back or known.absent == reading.ground.absent_near(known.record.searched_space)):
-            history.return_to(known, reading.figure, is_undo)
-        else:
+            history.return_to(known, reading.figure, reading.scene_set.moved_props, is_undo)
+        elif is_undo or not self._keep_clear_motion(reading):
             self.bake(reading, in_undo_step, is_forced=is_undo)
         return True
 
@@ -105,12 +119,32 @@ class Tracker:
         elif not is_forced and stored.performed == reading.inputs_for(record).digest():
             beat_baking.clear_errors(reading.root)
         else:
-            record = beat_baking.perform(reading.ground, figure, record, in_undo_step)
+            record = beat_baking.perform(reading.scheduler, figure, record, in_undo_step)
+            # The bake has tied new gestures to their beats.
+            reading.casting.forget_digests([reading.root])
             if not stored.direction_error and beat_baking.is_directed(reading.root):
                 stored.performed = reading.inputs_for(record).digest()
         self.history.add(reading.state(record, reading.missing_input(record) if skips_missing else missing_input))
         if not in_undo_step:
             self.history.copy_keys(figure)
+
+    def recall_sketch(self, reading: InputReading) -> bool:
+        """Brings back the sketch that belongs to the figure's present inputs. Returns whether there is one."""
+        known = next(filter(reading.matches_alone, self.history.most_recent_first()), None)
+        if known:
+            reading.casting.set_sketch(reading.root, known.sketch)
+        return known is not None
+
+    def _keep_clear_motion(self, reading: InputReading) -> bool:
+        """Keeps the keys if only the figures nearby have changed, and they make no difference."""
+        is_same_alone = reading.matches_alone(self.state) and not self.state.missing_input
+        record = is_same_alone and beat_baking.keep_clear_motion(reading.scheduler, reading.figure, self.state.record)
+        if not record:
+            return False
+        self.history.copy_keys(reading.figure)
+        data(reading.root).performed = reading.inputs_for(record).digest()
+        self.history.add(replace(reading.state(record), keys=self.state.keys))
+        return True
 
     def _known_state(self, reading: InputReading, is_undo: bool) -> BakeState | None:
         """Returns the most recent state that matches the reading.

@@ -1,7 +1,7 @@
 """Takes snapshots of what a bake writes, and restores them without creating any datablock."""
 
 import zlib
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +11,13 @@ from ...core.math.arrays import Table
 from ..animation import actions, keyframes
 from ..figure.figures import Figure, data
 from ..keying import beat_strips
+from . import prop_tracks
 
-ROOT_FIELDS = ("trail", "dead_end", "performed", "bake_record", "direction_error", "motion_seed")
-ROW_FIELDS = {"beats": ("error", "warning", "frame_start", "frame_end", "seat_place"), "gestures": ("error", "warning")}
+ROOT_FIELDS = ("trail", "dead_end", "performed", "bake_record", "direction_error", "motion_seed", "sketch")
+ROW_FIELDS = {
+    "beats": ("error", "warning", "frame_start", "frame_end"),
+    "gestures": ("error", "warning", "frame_start", "frame_end", "anchor"),
+}
 
 
 @dataclass(frozen=True)
@@ -53,6 +57,19 @@ def restore_keys(figure: Figure, wanted: dict[str, JointKeys], replaceable: Cont
         differs = (present.checksum, present.span) != (keys.checksum, keys.span)
         if differs and beat_strips.can_rewrite(joint) and (replaceable is None or present.checksum in replaceable):
             keys.write_to(joint)
+
+
+def keys_of_props(props: Iterable[Object]) -> dict[int, JointKeys]:
+    """The keys of the result are session ids."""
+    return {prop.session_uid: JointKeys.of_strip(strip) for prop in props if (strip := beat_strips.strip_of(prop))}
+
+
+def restore_props(props: Iterable[Object], wanted: dict[int, JointKeys]) -> None:
+    for prop in (each for each in props if each.session_uid in wanted and beat_strips.can_rewrite(each)):
+        keys, present = wanted[prop.session_uid], JointKeys.of_strip(beat_strips.strip_of(prop))
+        if (present.checksum, present.span) != (keys.checksum, keys.span):
+            prop_tracks.reset(prop)
+            keys.write_to(prop)
 
 
 def results_of(root: Object) -> list[Any]:

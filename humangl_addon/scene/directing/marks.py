@@ -13,7 +13,7 @@ from ...core.world.walkable import MAX_SLOPE
 from ..figure.figures import data
 from ..pose.posing import Poser
 from ..world.scene_set import SceneSet
-from .beat_reading import BeatReader
+from ..world.scene_world import SceneWorld
 from .figure_ground import FigureGround
 
 DISPLAY_SIZE = 0.1  # figure heights
@@ -33,7 +33,7 @@ def floor_point_on_ray(context: Context, poser: Poser, eye: WorldVectors, sight:
     step = poser.from_world(eye + sight) - start
     root = poser.figure.root
     ground = FigureGround(SceneSet(context), root, data(root).start_frame)
-    hits = BeatReader(ground, poser).world.raycast(start[None], step)
+    hits = SceneWorld(ground.solids, ground.to_world(poser)).raycast(start[None], step)
     distance = float(hits.distances[0])
     if np.isfinite(distance):
         if abs(hits.normals[0, 2]) < np.cos(MAX_SLOPE):

@@ -17,7 +17,7 @@ def cause(scene_set: SceneSet, root: Object, record: BakeRecord) -> str:
     """
     scene, stored = scene_set.context.scene, data(root)
     targets = [row.target for row in (*stored.beats, *stored.gestures) if row.target]
-    used = bake_record.objects_of(record)
+    used = bake_record.objects_named(record.objects)
     for library in bpy.data.libraries:
         if library.is_missing and library.name in record.libraries:
             return f'The linked file "{library.name}" is missing'

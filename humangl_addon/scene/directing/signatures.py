@@ -12,11 +12,13 @@ import numpy as np
 from bpy.types import Object
 
 from ..animation import actions, keyframes, timeline
+from ..bulk_access import CHANNEL_DEFAULTS
 from ..figure import figures
 from ..figure.figures import data
 from ..keying import beat_strips
 from ..transforms import needs_evaluation
 from ..world import moving_objects
+from . import prop_tracks
 
 DELTA_CHANNELS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 STRIP_FIELDS = (
@@ -41,10 +43,11 @@ def placement_signature(obj: Object) -> Any:
 def _object_signature(obj: Object) -> Any:
     role, placing = figures.role(obj), moving_objects.placing_curves(obj)
     keyed = {(curve.data_path, curve.array_index) for curve in placing}
+    moved_by_us = prop_tracks.CHANNELS if moving_objects.prop_action_of(obj) else ()
     still_channels = [
         rounded(value)
         for path in (*actions.transform_channels(obj), *DELTA_CHANNELS)
-        for index, value in enumerate(getattr(obj, path))
+        for index, value in enumerate(CHANNEL_DEFAULTS[path] if path in moved_by_us else getattr(obj, path))
         if (path, index) not in keyed
     ]
     own_strip = beat_strips.strip_of(obj)

@@ -9,8 +9,10 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from bpy.types import Object
+
 from ..figure.figures import Figure
-from . import key_snapshots
+from . import beat_anchors, key_snapshots
 from .bake_inputs import Inputs
 from .bake_record import BakeRecord
 from .key_snapshots import JointKeys
@@ -35,6 +37,9 @@ class BakeState:
     absent: frozenset[int]
     # Each group of switched-off objects with which the figure has been in this state.
     seen_switched_off: set[frozenset[int]]
+    # The rough way of the figure, and the keys of the props that it moves or may move, by their session ids.
+    sketch: str
+    prop_keys: dict[int, JointKeys]
     # Each joint's keys. This stays empty for as long as Blender's undo steps hold those keys.
     keys: dict[str, JointKeys] = field(default_factory=dict)
     # The state was reached in the middle of a drag, so no undo step leads to it.
@@ -66,13 +71,17 @@ class History:
         if len(self._states) > MAX_STATES:
             self.drop(min(self.droppable(), key=lambda each: each.last_used))
 
-    def return_to(self, state: BakeState, figure: Figure, is_undo: bool) -> None:
+    def return_to(self, state: BakeState, figure: Figure, props: list[Object], is_undo: bool) -> None:
         """Restores a known state. After an undo, keys that match no snapshot were edited by hand, and they stay."""
         if not is_undo:
             self.copy_keys(figure)
         if state.keys:
             key_snapshots.restore_keys(figure, state.keys, self._checksums if is_undo else None)
+        key_snapshots.restore_props(props, state.prop_keys)
+        if not is_undo:
+            beat_anchors.note_layout(figure)
         key_snapshots.restore_results(figure.root, state.results)
+        beat_anchors.move_corrections(figure)
         self._move_to(state)
 
     def droppable(self) -> list[BakeState]:

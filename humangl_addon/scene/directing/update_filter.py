@@ -7,10 +7,11 @@ from bpy.types import ID, Context, Object
 
 from ...core.world import boxes
 from ...core.world.boxes import Boxes
+from .. import bulk_access
+from ..figure import figures
 from ..updates import Update
 from ..world import moving_objects, scenery, shape_cache
 from ..world.scene_set import world_bounds_of
-from . import bake_inputs
 from .input_tracking import InputReading
 from .undo_history import BakeState
 
@@ -28,7 +29,7 @@ class Watch:
 
     @classmethod
     def of_figure(cls, reading: InputReading, state: BakeState) -> "Watch":
-        others = bake_inputs.datablocks_of(reading.root) | state.inputs.solids.keys()
+        others = reading.casting.datablocks_of(reading.root) | state.inputs.solids.keys()
         datablocks = others | {joint.session_uid for joint in reading.figure.joints.values()}
         # Blender does not report where these have moved to, so any of them may have come into the way.
         datablocks |= reading.scene_set.unevaluated_scenery_uids
@@ -50,6 +51,15 @@ def concerned(context: Context, update: Update, watches: dict[int, Watch]) -> se
         found |= {key for key, watch in watches.items() if _reaches(bounds, watch.space)}
         # An animated object may reach any figure on another frame.
         found |= watches.keys() if any(map(moving_objects.movers_of, solids)) else set()
+    # A figure that has been moved or posed may now stand in the way.
+    members = [
+        block
+        for block in changed.values()
+        if isinstance(block, Object) and figures.role(block) in (figures.ROOT, figures.JOINT)
+    ]
+    if members and len(found) < len(watches):
+        places = boxes.around(bulk_access.for_objects(members).matrices("matrix_world")[:, None, :3, 3])
+        found |= {key for key, watch in watches.items() if _reaches(places, watch.space)}
     return found
 
 

@@ -1,13 +1,16 @@
 """Plays figures and records them, for their skinned copies."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import bpy
 import numpy as np
 from bpy.types import Context, Object
 
 from ...core.actions import quick
 from ...core.actions.quick_plans import QuickMotion
+from ...core.actions.script import PROP_KINDS
 from ...core.anim.pose import Pose
 from ...core.anim.root_motion import root_motion
 from ...core.body.humanoid import label
@@ -21,6 +24,7 @@ from ..figure.figures import Figure
 from ..pose.bake_checks import require_directable, require_frame_budget
 from ..retarget.joint_sampling import current_world_matrix
 from ..world import viewport_meshes
+from ..world.moving_objects import prop_action_of
 from ..world.viewport_meshes import MeshArrays
 from . import bone_layout
 from .bone_layout import ROOT, Bone
@@ -48,6 +52,8 @@ def _record_parts(
         figure.require_whole()
     children = figures.children_by_parent()
     carried = [dict(_carried(figure, children)) for figure in chosen]
+    for prop, number in () if is_still else _moved_props(chosen).items():
+        carried[number] |= dict.fromkeys([prop, *prop.children_recursive])
     # The override keeps objects that only one viewport hides, for example in local view.
     with context.temp_override(area=None, region=None):
         shown = viewport_meshes.shown(context, {obj for each in carried for obj in each})
@@ -172,6 +178,21 @@ def _carried(figure: Figure, children: Mapping[Object, list[Object]]) -> Iterato
     for obj, part in queue:
         yield obj, part
         queue += [(each, parts.get(each, part)) for each in children.get(obj, ()) if figures.role(each) != figures.ROOT]
+
+
+def _moved_props(chosen: Sequence[Figure]) -> dict[Object, int]:
+    """Returns the props that the figures' beats move, each with the number of the first such figure."""
+    moved: dict[Object, int] = {}
+    for number, figure in enumerate(chosen):
+        for prop in filter(prop_action_of, _props_in_record(figure)):
+            moved.setdefault(prop, number)
+    return moved
+
+
+def _props_in_record(figure: Figure) -> list[Object | None]:
+    stored = figures.data(figure.root)
+    targets = [row.target for row in stored.beats if row.kind in PROP_KINDS]
+    return [*targets, *map(bpy.data.objects.get, json.loads(stored.bake_record or "{}").get("props", ()))]
 
 
 def _may_move(obj: Object, joint: Object) -> bool:

@@ -13,25 +13,28 @@ UNSET = -1
 
 
 class MotionSeeds:
-    """Assigns unique seeds, and is valid until the scene changes. A copied figure gets a new seed at its first bake."""
+    """Assigns unique seeds, and is valid until the scene changes. A copied figure gets a new seed at its first bake.
+
+    Seeds go by the order in which the figures were added, and not by the order in which they are directed.
+    """
 
     def __init__(self) -> None:
-        self._new: dict[Object, int] = {}
+        self._used: set[Object] = set()
 
     def seed_of(self, root: Object) -> int:
-        seed = self._new.get(root, data(root).motion_seed)
-        if self._owners.setdefault(seed, root) != root or seed == UNSET:
-            seed = self._new[root] = next(each for each in count() if each not in self._owners)
-            self._owners[seed] = root
-        return int(seed)
+        self._used.add(root)
+        return self._seeds[root]
 
-    def store(self) -> None:
-        for root, seed in self._new.items():
-            data(root).motion_seed = seed
-        self._new.clear()
+    def store(self, only: Object | None = None) -> None:
+        """Stores the seeds that were asked for, or that of one figure."""
+        for root in self._used if only is None else self._used & {only}:
+            if data(root).motion_seed != self._seeds[root]:
+                data(root).motion_seed = self._seeds[root]
 
     @cached_property
-    def _owners(self) -> dict[int, Object]:
-        """Maps each seed to the oldest figure that has it."""
+    def _seeds(self) -> dict[Object, int]:
         roots = (obj for obj in bpy.data.objects if obj.type == "EMPTY" and figures.role(obj) == figures.ROOT)
-        return {data(root).motion_seed: root for root in sorted(roots, key=lambda root: -root.session_uid)}
+        stored = {root: int(data(root).motion_seed) for root in sorted(roots, key=lambda root: root.session_uid)}
+        oldest_owners = {seed: root for root, seed in reversed(stored.items()) if seed != UNSET}
+        free = (seed for seed in count() if seed not in oldest_owners)
+        return {root: seed if oldest_owners.get(seed) == root else next(free) for root, seed in stored.items()}

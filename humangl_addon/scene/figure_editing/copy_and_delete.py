@@ -12,7 +12,7 @@ from mathutils import Matrix
 
 from ...core.errors import HumanGLError
 from ..figure import characters, materials, meshes, unused_data
-from ..figure.figures import Figure, ancestors, data
+from ..figure.figures import ROOT, Figure, ancestors, data, role
 from ..figure.scene_sharing import SceneSharing
 from ..keying import beat_strips
 from ..transforms import parent_space_matrix
@@ -135,7 +135,7 @@ def _action_users(objects: Iterable[Object]) -> list[Any]:
 
 
 def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
-    """Redirects the copy's constraints, modifiers and drivers from the original objects to their copies."""
+    """Redirects the copy's constraints, modifiers, beats and drivers from the original objects to their copies."""
     owners: list[Any] = [copy, *(copy.pose.bones if copy.pose else ())]
     constraints = [constraint for owner in owners for constraint in owner.constraints]
     further_targets = [target for each in constraints for target in getattr(each, "targets", ())]
@@ -143,6 +143,9 @@ def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
         for name in ("target", "pole_target", "space_object", "object"):
             if (target := getattr(user, name, None)) in copies:
                 setattr(user, name, copies[target])
+    for row in (*data(copy).beats, *data(copy).gestures) if role(copy) == ROOT else ():
+        if row.target in copies:
+            row.target = copies[row.target]
     for curve in copy.animation_data.drivers if copy.animation_data else ():
         for driver_target in (t for variable in curve.driver.variables for t in variable.targets):
             if driver_target.id in copies:

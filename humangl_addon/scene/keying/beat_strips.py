@@ -1,6 +1,7 @@
 """Stores the keys of a performance. Each joint has one action in our own NLA track, below the user's action.
 
-The joint has a pointer to that action. Nothing points to a copy of the action, so a copy counts as the user's.
+A prop that a figure moves has such a track too. The object has a pointer to its action. Nothing points to a copy
+of the action, so a copy counts as the user's.
 """
 
 from collections.abc import Iterable, Mapping
@@ -16,6 +17,7 @@ from ..animation import actions, keyframes
 from ..animation.rotation_modes import rotation_values
 from ..bulk_access import CHANNEL_DEFAULTS
 from ..figure.figures import JOINT, Figure, data, role
+from ..world.moving_objects import prop_action_of
 
 TRACK = "HumanGL Beats"
 SLOT = "Joint"
@@ -26,7 +28,7 @@ Keys = Mapping[tuple[str, int], tuple[Signal, ...]]
 
 
 def action_of(obj: Object) -> Any:
-    return data(obj).beats_action if role(obj) == JOINT else None
+    return data(obj).beats_action if role(obj) == JOINT else prop_action_of(obj)
 
 
 def strip_of(joint: Object) -> Any:
@@ -140,33 +142,45 @@ def remove(joints: Iterable[Object]) -> None:
         bpy.data.batch_remove(unused)
 
 
-def _remove_strip(joint: Object, strip: Any) -> None:
-    animation = joint.animation_data
+def add_to_prop(prop: Object) -> None:
+    """Gives a prop its own strip and action. This creates datablocks, so it must run inside an undo step."""
+    if strip_of(prop) is None:
+        _new_strip(prop, actions.new_action(f"{prop.name} Beats", SLOT), 1)
+    elif is_shared(prop):
+        unshare(prop)
+
+
+def _remove_strip(obj: Object, strip: Any) -> None:
+    animation = obj.animation_data
     track = next(track for track in animation.nla_tracks if strip in track.strips[:])
     track.strips.remove(strip)
     if not track.strips:
         animation.nla_tracks.remove(track)
-    # An action that holds corrections keeps its blend mode, so that they apply to the next performance.
-    if not has_keys(joint):
-        animation.action_blend_type = "REPLACE"
-    animation.action_extrapolation = "HOLD"
+    if role(obj) == JOINT:
+        # An action that holds corrections keeps its blend mode, so that they apply to the next performance.
+        if not has_keys(obj):
+            animation.action_blend_type = "REPLACE"
+        animation.action_extrapolation = "HOLD"
 
 
 def _add_strip(joint: Object, action: Action, first_frame: int) -> None:
-    remove([joint])
-    animation = joint.animation_data or joint.animation_data_create()
-    has_other_strips, keys_replace = bool(actions.strips_of(joint)), animation.action_blend_type == "REPLACE"
-    track = animation.nla_tracks.new()
-    action.name, data(joint).beats_action = f"{joint.name} Beats", action
+    strip = _new_strip(joint, action, first_frame)
+    strip.extrapolation = "NOTHING" if any(other != strip for other in actions.strips_of(joint)) else "HOLD"
+    if joint.animation_data.action_blend_type == "REPLACE":
+        set_keys_to_replace(joint)
+
+
+def _new_strip(obj: Object, action: Action, first_frame: int) -> Any:
+    remove([obj])
+    track = (obj.animation_data or obj.animation_data_create()).nla_tracks.new()
+    action.name, data(obj).beats_action = f"{obj.name} Beats", action
     strip = track.strips.new("Beats", first_frame, action)
     actions.assign_first_slot(strip)
     if not len(actions.curves_in(strip)):
         _set_span(strip, first_frame, first_frame + 1)
     # The track is locked, because the next bake would overwrite any manual edit.
     track.name, track.lock, track.select, strip.select = TRACK, True, False, False
-    strip.extrapolation = "NOTHING" if has_other_strips else "HOLD"
-    if keys_replace:
-        set_keys_to_replace(joint)
+    return strip
 
 
 def _set_span(strip: Any, first: float, last: float) -> None:

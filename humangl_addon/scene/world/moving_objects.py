@@ -3,8 +3,11 @@
 from typing import Any
 
 from bpy.types import Object
+from mathutils import Matrix
 
 from ..animation import actions, timeline
+from ..figure.figures import ancestors, data, role
+from ..transforms import needs_evaluation, world_matrix
 
 # An F-curve can move an object if its data path starts with one of these.
 TRANSFORM_PATHS = ("location", "rotation", "scale", "delta_", "pose.", "constraints")
@@ -25,9 +28,36 @@ def curves_on(block: Any, path_starts: tuple[str, ...]) -> list[Any]:
     curve_groups = [
         actions.curves_of(block),
         block.animation_data.drivers,
-        *map(actions.curves_in, actions.strips_of(block)),
+        *map(actions.curves_in, _strips_of_the_user(block)),
     ]
     return [curve for each in curve_groups for curve in each if curve.data_path.startswith(path_starts)]
+
+
+def prop_action_of(obj: Any) -> Any:
+    """Returns the action in which HumanGL moves a prop. To the rest of the code, such a prop is still."""
+    # Merely reading `humangl`, or a pointer in it, would store something on the user's own objects.
+    has_pointer = (
+        isinstance(obj, Object) and obj.is_property_set("humangl") and data(obj).is_property_set("beats_action")
+    )
+    return data(obj).beats_action if has_pointer and not role(obj) else None
+
+
+def resting_matrix(obj: Object) -> Matrix:
+    """Works like `world_matrix`, but leaves out the motion that HumanGL keys on a prop's delta transform."""
+    if needs_evaluation(obj) or not any(map(prop_action_of, (obj, *ancestors(obj)))):
+        return world_matrix(obj)
+    basis = obj.matrix_basis
+    if prop_action_of(obj):
+        rotation: Any = (
+            obj.rotation_quaternion.normalized() if obj.rotation_mode == "QUATERNION" else obj.rotation_euler
+        )
+        basis = Matrix.LocRotScale(obj.location, rotation, obj.scale * obj.delta_scale)
+    return resting_matrix(obj.parent) @ obj.matrix_parent_inverse @ basis if obj.parent else basis
+
+
+def _strips_of_the_user(block: Any) -> list[Any]:
+    own = prop_action_of(block)
+    return [strip for strip in actions.strips_of(block) if own is None or strip.action != own]
 
 
 def movers_of(obj: Object) -> set[Object]:
@@ -41,7 +71,7 @@ def _is_simulated(obj: Object) -> bool:
 
 def is_keyed_in_place(obj: Object) -> bool:
     """Returns whether all the keys that could move the object hold it in one place, as a single key does."""
-    if _is_simulated(obj) or obj.type == "CURVE" or actions.strips_of(obj):
+    if _is_simulated(obj) or obj.type == "CURVE" or _strips_of_the_user(obj):
         return False
     for curve in placing_curves(obj):
         if curve.driver or len(curve.modifiers) or len({key.co.y for key in curve.keyframe_points}) > 1:

@@ -55,12 +55,7 @@ class SceneSet:
     @cached_property
     def moving_scenery(self) -> list[Object]:
         """The solid objects that keys or drivers move. It leaves out simulations, and whatever follows a figure."""
-        placed = [
-            obj
-            for obj in self.context.scene.objects
-            if (obj.animation_data or obj.constraints) and not figures.role(obj)
-        ]
-        candidates = dict.fromkeys(each for obj in placed for each in (obj, *self.descendants_of(obj)))
+        candidates = dict.fromkeys(each for obj in self._animated for each in (obj, *self.descendants_of(obj)))
         solid = (
             obj
             for obj in candidates
@@ -73,6 +68,17 @@ class SceneSet:
             and not any(map(figures.role, movers))
             and not timeline.needs_scene([obj])
         ]
+
+    @cached_property
+    def moved_props(self) -> list[Object]:
+        """The objects that have a track on which HumanGL moves them."""
+        return list(filter(moving_objects.prop_action_of, self._animated))
+
+    @cached_property
+    def resting_matrices(self) -> dict[Object, WorldMatrices]:
+        """Where the user has put the surfaces of those objects."""
+        pieces = (each for prop in self.moved_props for each in (prop, *self.descendants_of(prop)))
+        return {obj: np.array(moving_objects.resting_matrix(obj)) for obj in pieces if obj in self._listing.rows}
 
     @cached_property
     def matrices(self) -> WorldMatrices:
@@ -130,6 +136,11 @@ class SceneSet:
         frame = self.context.scene.frame_current
         rendered = (obj for obj in self._unevaluated if self.visibility.renders_or_shows(obj, frame))
         return {each.session_uid for obj in rendered for each in (obj, *figures.ancestors(obj))}
+
+    @cached_property
+    def _animated(self) -> list[Object]:
+        objects = self.context.scene.objects
+        return [obj for obj in objects if (obj.animation_data or obj.constraints) and not figures.role(obj)]
 
     @cached_property
     def _with_animated_shapes(self) -> list[Object]:

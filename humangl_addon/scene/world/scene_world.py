@@ -31,6 +31,8 @@ class SceneWorld(World):
         self.to_grid = _grid_matrix(to_world)
         self.touched: set[Object] = set()
         self._searched = [np.array([[self._origin, self._origin]])]
+        # The result of `searched_space`, and the number of searches that it covers.
+        self._merged = 0, self._searched[0]
 
     def raycast(
         self, origins: ModelVectors, directions: ModelVectors, reach: float = np.inf, only: frozenset[str] = frozenset()
@@ -66,9 +68,15 @@ class SceneWorld(World):
 
     def searched_space(self) -> Boxes:
         """Returns boxes in world space around all the searches. No edit outside them could have changed a result."""
+        if len(self._searched) == self._merged[0]:
+            return self._merged[1]
         metre, searched = float(rot.length(self._basis[:, 2])), np.concatenate(self._searched)
         searched = searched[np.isfinite(searched).all((1, 2))]
-        return boxes.grown(boxes.merged(searched, CELL_SIZE * metre, MAX_BOXES), MARGIN * metre)
+        self._merged = (
+            len(self._searched),
+            boxes.grown(boxes.merged(searched, CELL_SIZE * metre, MAX_BOXES), MARGIN * metre),
+        )
+        return self._merged[1]
 
 
 def _grid_matrix(to_world: WorldMatrices) -> Matrices:

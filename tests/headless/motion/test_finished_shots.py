@@ -5,26 +5,12 @@ import numpy as np
 import pytest
 
 import support
-from humangl_addon.scene.directing import beat_baking
 from humangl_addon.scene.world.ray_casting import Solids
 from inside import stage
 from support import add, empty, joints, performance_of, select
 
 ops = bpy.ops.humangl
 LANDING = 0.6
-
-
-@pytest.fixture
-def bakes(monkeypatch):
-    """The names of the roots that have been baked."""
-    names, perform = [], beat_baking.perform
-
-    def counted(ground, figure, *others):
-        names.append(figure.root.name)
-        return perform(ground, figure, *others)
-
-    monkeypatch.setattr(beat_baking, "perform", counted)
-    return names
 
 
 @pytest.fixture
@@ -366,7 +352,10 @@ def test_a_copy_that_arrives_moved_goes_to_the_same_mark():
     support.set_up_regions()
     with support.viewport():
         bpy.ops.object.duplicate_move(TRANSFORM_OT_translate={"value": (1, 0, 0)})
-    assert ends_at(bpy.data.objects["Adult.001"], 0, 0) and performance_of(root) == keyed
+    copy = bpy.data.objects["Adult.001"]
+    # The original stands on the mark, so the copy stops beside it.
+    hips = support.film(copy, [copy.humangl.beats[-1].frame_end], ["hips"])["hips"][0].mean(0)
+    assert 0.5 < np.linalg.norm(hips[:2]) < 0.9 and performance_of(root) == keyed
 
 
 def test_a_mesh_in_edit_mode_is_still_solid():

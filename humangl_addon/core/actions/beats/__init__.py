@@ -1,1 +1,1 @@
-"""Each kind of beat has its planner in one file here. `schedule.PLANNERS` lists them."""
+"""Each kind of beat has one file here. `drafting.PLANNERS` and the directors in `schedule` list them."""

@@ -23,3 +23,8 @@ def at_full_weight(stage: Stage, base: Pose, _gesture: Gesture, _times: Seconds,
     return look_at(
         stage.performer.skeleton, distribute_rotation(base, (SPINE, CHEST), twists[:, None] * rot.Z), followed, True
     )
+
+
+def glancing(stage: Stage, base: Pose, _gesture: Gesture, _times: Seconds, targets: ModelVectors) -> Pose:
+    """Turns only the head, so that the hands can still reach what they were planned to reach."""
+    return look_at(stage.performer.skeleton, base, limited_targets(stage, base, HEAD, targets, GAZE_RANGE)[0], True)

@@ -9,7 +9,7 @@ from ...anim.pose import Pose
 from ...locomotion.stage import Stage
 from ...math.arrays import ModelVectors, Seconds
 from ...math.easing import ease
-from ..gestures import look, nod, point, reach, upper_body_pose, wave
+from ..gestures import look, nod, point, reach, talk, upper_body_pose, wave
 from ..gestures.aiming import EASE_TIME, straight_ahead
 from ..script import Gesture
 
@@ -23,6 +23,9 @@ MAKERS: dict[str, GestureMaker] = {
     "NOD": nod.at_full_weight,
     "REACH": reach.at_full_weight,
     "POSE": upper_body_pose.at_full_weight,
+    "TALK": talk.talking,
+    "LISTEN": talk.listening,
+    "GLANCE": look.glancing,
 }
 
 

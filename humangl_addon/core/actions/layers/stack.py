@@ -46,7 +46,6 @@ def render(
     segments: Sequence[Segment],
     times: Seconds,
     entry: joining.Entry | None = None,
-    gestures: Sequence[Gesture] = (),
     starts_still: bool = False,
 ) -> Rendered:
     """Samples the segments at `times`, which are one frame apart. With an `entry`, the first time must be 0."""
@@ -78,8 +77,11 @@ def render(
         gives_way = np.repeat([segment.arms_give_way for segment in segments], np.diff(first_frames)) | is_planned
         clip = shoulder_turn.apply(stage, clip, headings, weights)
         clip = arm_avoidance.apply(stage, clip, _secondary_motion_weights(gives_way, bool(entry), fps))
-    clip = gesture_layer.apply(stage, clip, gestures)
     return Rendered(_with_hands_above_ground(stage, clip), is_planned, plan)
+
+
+def with_gestures(stage: Stage, clip: Pose, gestures: Sequence[Gesture]) -> Pose:
+    return _with_hands_above_ground(stage, gesture_layer.apply(stage, clip, gestures)) if gestures else clip
 
 
 def _headings(plan: Plan, is_planned: Mask) -> Angles:

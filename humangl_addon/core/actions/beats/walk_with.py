@@ -1,0 +1,155 @@
+"""The Walk With beat: two figures walk side by side, to the mark of the next Walk in either list, or straight on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...errors import HumanGLError
+from ...locomotion.gait_fitting import estimated_gait
+from ...locomotion.gaits import GAIT_NAMES
+from ...locomotion.stage import Stage
+from ...math import rotations as rot
+from ...math.arrays import ModelVectors
+from ...math.headings import forwards, heading_of, leftwards
+from ...world.marks import Mark
+from .. import going
+from ..presence import sample_step
+from ..progress import Ensemble, Progress
+from ..script import Arrival, Beat
+from ..stretches import STAND_SECONDS, flowing_stretches, gait_choice_of, line_length
+
+# The hips of the two figures are this far apart.
+GAP = 1.32  # their two trunk radii
+# Without a mark or a time they go this far, if there is room.
+DEFAULT_DISTANCE = 5.0  # leg lengths
+MIN_DISTANCE = 1.0  # leg lengths
+ROOM_SAMPLE_SPACING = 0.1  # leg lengths
+# A companion that starts this far from its side of the way goes there first.
+MAX_START_OFFSET = 0.7  # gaps
+# The companion passes a point beside the guide at the same time as the guide, each time that it has gone this far.
+WAYPOINT_SPACING = 2.2  # leg lengths
+# A companion that is slower than this sets the pace.
+MIN_SPEED_RATIO = 0.93  # share of the guide's speed
+
+
+def direct(ensemble: Ensemble, leader: Progress, other: Progress) -> None:
+    guide, companion = (other, leader) if _next_walk(other) and not _next_walk(leader) else (leader, other)
+    for me in (guide, companion):
+        if me.state.posture:
+            going.go(ensemble, me, Beat("STAND"))
+    gap = GAP * float(guide.presence.radii[0] + companion.presence.radii[0])
+    until = min((each.deadline for each in (guide, companion) if each.deadline is not None), default=None)
+    stage, later = going.crowded_stage(ensemble, guide, (), companion), _next_walk(guide)
+    walk = Beat("WALK", style=leader.beat.style)
+    speed = min(estimated_gait(me.performer, gait_choice_of(later or walk)).speed for me in (guide, companion))
+    if later:
+        walk = replace(later, stop=True)
+    else:
+        seconds = None if until is None else (until - max(guide.frame, companion.frame)) / guide.fps - 2 * STAND_SECONDS
+        distance = DEFAULT_DISTANCE * guide.performer.leg_length if seconds is None else speed * seconds
+        walk = replace(walk, mark=_mark_ahead(stage, guide, companion, gap, distance))
+    line = flowing_stretches(stage, guide.state, [walk])[0].line
+    side = _line_up(
+        ensemble, guide, companion, guide.actor.shared_heading(float(heading_of(line[0] - guide.state.place))), gap
+    )
+    start = max(guide.frame, companion.frame)
+    for me in (guide, companion):
+        me.rest_until(start)
+    if until is not None:
+        walk = replace(walk, until=until)
+    elif not walk.seconds and speed < MIN_SPEED_RATIO * estimated_gait(guide.performer, gait_choice_of(walk)).speed:
+        walk = replace(walk, seconds=line_length(guide.state.place, line) / speed + 2 * STAND_SECONDS)
+    going.go(ensemble, guide, walk)
+    _keep_beside(ensemble, companion, guide, replace(walk, seconds=0.0, until=None), side * gap)
+    end = max(guide.frame, companion.frame)
+    for me in (guide, companion):
+        me.rest_until(end)
+
+
+def ends_with_next_beat(me: Progress, you: Progress, is_leader: bool) -> bool:
+    """Returns whether the two walk to the mark of this figure's next beat, which then has nothing left to do."""
+    own, theirs = _next_walk(me), _next_walk(you)
+    return bool(own and own.mark and (is_leader or not (theirs and theirs.mark) or theirs.mark.name == own.mark.name))
+
+
+def _next_walk(me: Progress) -> Beat | None:
+    following = me.actor.beats[len(me.spans) + 1 : len(me.spans) + 2]
+    return next((beat for beat in following if beat.kind in GAIT_NAMES and beat.mark and not beat.figure), None)
+
+
+def _mark_ahead(stage: Stage, guide: Progress, companion: Progress, gap: float, distance: float) -> Mark:
+    """Chooses the direction with most room for two. Two figures that stand together go off at a right angle."""
+    leg, start = guide.performer.leg_length, guide.state.place
+    apart = guide.actor.local(companion.actor.shared(companion.state.place)) - start
+    across = float(heading_of(apart)) + np.pi / 2 * np.array([1, -1])
+    across = across[np.argsort(np.abs(rot.wrap(across - guide.state.heading)).round(2), kind="stable")]
+    headings = np.concatenate(
+        [across if rot.length(apart) < 2 * gap else [], guide.state.heading + np.pi * np.arange(16) / 8]
+    )
+    steps = np.arange(MIN_DISTANCE * leg / 2, max(distance, MIN_DISTANCE * leg) + rot.TINY, ROOM_SAMPLE_SPACING * leg)
+    runs = []
+    for heading in headings:
+        lane = start + np.outer(steps, forwards(heading))
+        beside = lane + np.copysign(gap, apart @ leftwards(heading)) * leftwards(heading)
+        is_tight = stage.paths.clearances(np.array([lane, beside])).min(0) < guide.performer.agent.walking_clearance
+        runs.append(steps[is_tight].min(initial=steps[-1] + leg / 2) - leg / 2)
+    if max(runs) < MIN_DISTANCE * leg / 2:
+        raise HumanGLError("There is no room for two to walk straight on: add a Walk to a mark after this beat")
+    best = int(np.argmax(np.array(runs) >= 0.8 * max(runs)))
+    return Mark(companion.name, (start + runs[best] * forwards(headings[best]))[None])
+
+
+def _line_up(ensemble: Ensemble, guide: Progress, companion: Progress, heading: float, gap: float) -> int:
+    """Brings the companion beside the guide, if it is not there. Returns 1 for the left side, or else −1."""
+    place, facing = companion.actor.local(guide.actor.shared(guide.state.place)), companion.actor.local_heading(heading)
+    side = 1 if (companion.state.place - place) @ leftwards(facing) > 0 else -1
+    if rot.length(place + side * gap * leftwards(facing) - companion.state.place) > MAX_START_OFFSET * gap:
+        arrivals = _places_beside(going.crowded_stage(ensemble, companion, (), guide), place, facing, side * gap)
+        going.approach(ensemble, companion, guide.name, arrivals or [Arrival(companion.state.place, facing)], None)
+        side = 1 if (companion.state.place - place) @ leftwards(facing) > 0 else -1
+    return side
+
+
+def _places_beside(stage: Stage, place: ModelVectors, heading: float, offset: float) -> list[Arrival]:
+    """Returns the free places beside a figure, on the side of the offset first, and then those behind it."""
+    bearings = np.sign(offset) * np.radians([90, 120, -90, 150, -120, 180])
+    places = place + abs(offset) * np.where(np.abs(bearings) > np.pi / 2, 1.2, 1)[:, None] * forwards(
+        heading + bearings
+    )
+    places[:, 2] = stage.world.heights(places, stage.performer.leg_length)
+    has_room = stage.paths.clearances(places) >= stage.performer.agent.standing_clearance
+    return [Arrival(each, heading) for each in places[has_room]]
+
+
+def _keep_beside(ensemble: Ensemble, me: Progress, guide: Progress, walk: Beat, offset: float) -> None:
+    """Walks beside the guide's planned way, in time with it. Where that fails, the companion follows as it can."""
+    stage, step, leg = going.crowded_stage(ensemble, me, (), guide), sample_step(me.fps), me.performer.leg_length
+    way = guide.presence.over(me.frame // step, guide.frame // step)
+    floors = (
+        me.actor.local(way.points[:, 0]) - guide.performer.skeleton.offset(guide.performer.skeleton.body.top)[2] * rot.Z
+    )
+    travel = np.cumsum(rot.length(np.diff(floors[:, :2], axis=0, prepend=floors[:1, :2])))
+    end, heading = me.actor.local(guide.actor.shared(guide.state.place)), me.actor.local_heading(way.headings[-1])
+    if not (arrivals := _places_beside(stage, end, heading, offset)):
+        raise HumanGLError(f'There is no room for "{me.name}" beside "{guide.name}" at the end of their way')
+    beats = []
+    for distance in np.linspace(0, travel[-1], round(travel[-1] / (WAYPOINT_SPACING * leg)) + 1)[1:-1]:
+        before, row, after = np.searchsorted(travel, distance + leg / 2 * np.array([-1, 0, 1])).clip(0, len(travel) - 1)
+        point = floors[row] + offset * leftwards(heading_of(floors[after] - floors[before]))
+        point[2] = stage.world.heights(point, leg)
+        if stage.paths.clearances(point) >= me.performer.agent.walking_clearance:
+            beats.append(
+                replace(walk, mark=Mark(guide.name, point[None]), stop=False, until=int(way.first + row) * step)
+            )
+    last = replace(walk, mark=Mark(guide.name, end[None]), arrivals=tuple(arrivals))
+    beats.append(replace(last, until=guide.frame))
+    while beats:
+        try:
+            draft, is_clear = going.draft_for(ensemble, me, beats)
+        except HumanGLError:
+            is_clear = False
+        if not is_clear:
+            going.go(ensemble, me, last)
+            return
+        me.commit(draft.segments, draft.end_state)
+        beats = beats[len(draft.by_beat) :]
