@@ -15,6 +15,7 @@ BENCHMARKS = {
     "bake": False,
     "direct": False,
     "rooms": False,
+    "together": False,
     "bystander": False,
     "scaling": True,
     "mocap": False,

@@ -30,24 +30,35 @@ class Played(NamedTuple):
     frames: range
     # Each box has its (frames, 4, 4) world matrices.
     matrices: dict
+    # So has each mesh that a figure moves.
+    props: dict
 
 
 def played(root, step=1, tail=12):
     frames, chosen = range(1, root.humangl.beats[-1].frame_end + tail, step), list(support.boxes(root).values())
-    rows = []
+    rows, scenery = [], filter(_is_scenery, bpy.context.scene.objects)
+    props = [
+        obj
+        for obj in scenery
+        if any(each and each.is_property_set("humangl") and each.humangl.beats_action for each in (obj, obj.parent))
+    ]
     for frame in frames:
         bpy.context.scene.frame_set(frame)
-        rows.append([np.array(box.matrix_world) for box in chosen])
-    return Played(frames, dict(zip(chosen, np.array(rows, float).swapaxes(0, 1))))
+        rows.append([np.array(box.matrix_world) for box in chosen + props])
+    tracks = np.array(rows, float).swapaxes(0, 1)
+    return Played(frames, dict(zip(chosen, tracks)), dict(zip(props, tracks[len(chosen) :])))
 
 
 def deepest_contact(performance):
     """The body's points inside the set, and the set's edges inside the body. The second finds thin things."""
     found = [Contact(0.0)]
-    parts = [_Part(box, matrices) for box, matrices in performance.matrices.items()]
+    still = [_Part(box, matrices) for box, matrices in performance.matrices.items()]
     for obj in bpy.context.scene.objects:
         if _is_scenery(obj):
-            obstacle = _Obstacle(obj)
+            obstacle, parts = _Obstacle(obj), still
+            if obj in performance.props:
+                back = np.array(obj.matrix_world) @ np.linalg.inv(performance.props[obj])
+                parts = [_Part(box, back @ matrices) for box, matrices in performance.matrices.items()]
             for part in parts:
                 is_near = (part.lows < obstacle.high - TOUCH) & (part.highs > obstacle.low + TOUCH)
                 if len(rows := np.flatnonzero(is_near.all(-1))):

@@ -13,12 +13,12 @@ from ..scene.figure.figures import data
 from . import gpu_state
 
 # These sizes are in pixels, at a UI scale of 1. A lane shrinks when the Timeline is too low for all of them.
-LANE_HEIGHTS = (9, 20)
+LANE_HEIGHTS = (12, 20)
 TEXT_SIZE = 11
 TEXT_MARGIN = 4
 # The lanes leave room for the frame numbers above them, and for the scroll bar or the markers below.
-RULER_HEIGHT = 24
-SCROLL_BAR_HEIGHT = 4
+RULER_HEIGHT = 23
+SCROLL_BAR_HEIGHT = 12
 MARKER_HEIGHT = 42
 # The mouse takes a bar's end within this distance.
 END_WIDTH = 5
@@ -63,12 +63,21 @@ def is_timeline(context: Context) -> bool:
 
 
 def bars(context: Context) -> list[Bar]:
-    """Each figure has a lane for its beats, and below it as many as its gestures need."""
+    """Each figure has a lane for its beats, and below it as many as its gestures need.
+
+    If not all the lanes fit, those of the active figure come first.
+    """
     lanes = [(root, *lane) for root in _shown_roots(context) for lane in _lanes_of(root)]
     region, scale, found = context.region, gpu_state.ui_scale(), []
-    bottom = scale * (MARKER_HEIGHT if context.scene.timeline_markers else SCROLL_BAR_HEIGHT)
-    room = region.height - scale * RULER_HEIGHT - bottom
-    height = min(max(room / max(len(lanes), 1), scale * LANE_HEIGHTS[0]), scale * LANE_HEIGHTS[1])
+    # Blender's default Timeline has room for one thin lane, if that covers the scroll bar.
+    free = region.height - scale * RULER_HEIGHT
+    margin = scale * (MARKER_HEIGHT if context.scene.timeline_markers else SCROLL_BAR_HEIGHT)
+    bottom = max(min(margin, free - scale * LANE_HEIGHTS[0] * len(lanes)), 0)
+    room = free - bottom
+    height = min(max(room / max(len(lanes), 1), scale * LANE_HEIGHTS[0]), scale * LANE_HEIGHTS[1], max(room, 1))
+    if height * len(lanes) > room + 1:
+        active = figures.root_of(figures.member_for(context.view_layer.objects.active))
+        lanes.sort(key=lambda lane: lane[0] != active)
     top = bottom + min(height * len(lanes), room)
     for lane, (root, list_name, numbers) in enumerate(lanes):
         for number in numbers if (lane + 1) * height <= room + 1 else ():

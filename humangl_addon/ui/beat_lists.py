@@ -56,12 +56,14 @@ class HUMANGL_MT_add_beat(Menu):
 
     def draw(self, context: Context) -> None:
         other, partner = _other_selected(context), _partner(context)
+        is_selected = partner in map(figures.root_of, figures.selected_members(context))
+        cued = partner if partner and is_selected and figures.data(partner).beats else None
         for kind, text, _, icon, _ in beat_properties.BEATS:
             if kind in MENU_GROUP_STARTS:
                 self.layout.separator()
             button = self.layout.operator("humangl.add_beat", text=text, icon=icon)  # type: ignore[arg-type]
             button.kind, button.pose = kind, shown_pose_name(context.window_manager) if kind == "POSE" else ""
-            target = partner if kind in SHARED_KINDS else other if kind != "WAIT" else None
+            target = partner if kind in SHARED_KINDS else cued if kind == "WAIT" else other
             button.after_active, button.target = (
                 True,
                 target.name if target and kind in row_links.BEATS_WITH_TARGET else "",

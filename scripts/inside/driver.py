@@ -165,6 +165,15 @@ def scroll_sidebar(to_end: bool) -> None:
     region("UI").tag_redraw()
 
 
+def call_under(at: Point) -> str:
+    """The Python call of the button or the menu item at this point, which Ctrl+C on it gives."""
+    bpy.context.window_manager.clipboard = "-"
+    move(at)
+    move(at)
+    tap("C", ctrl=True)
+    return bpy.context.window_manager.clipboard
+
+
 def find_button(call: str, across: float | tuple[float, ...] = 0.45, below: int = 30) -> Point:
     """Where the sidebar has the button whose Python call contains `call`, which Ctrl+C on it gives.
 
@@ -173,11 +182,7 @@ def find_button(call: str, across: float | tuple[float, ...] = 0.45, below: int 
     sidebar = region("UI")
     rows = range(sidebar.y + sidebar.height - below, sidebar.y, -round(17 * bpy.context.preferences.system.ui_scale))
     for y, share in product(rows, np.atleast_1d(across).tolist()):
-        bpy.context.window_manager.clipboard = "-"
-        move((sidebar.x + round(sidebar.width * share), y))
-        move(_mouse)
-        tap("C", ctrl=True)
-        if call in bpy.context.window_manager.clipboard:
+        if call in call_under((sidebar.x + round(sidebar.width * share), y)):
             # Until another key is pressed, Blender takes the simulated C as held, and starts no drag.
             tap("ESC")
             return _mouse

@@ -162,6 +162,23 @@ class User:
         kind = self.random.choice(("WALK", "RUN", "WAIT", "TURN"))
         return self.ours(ops.add_beat, kind=kind, target=self.random.choice([*marks, ""]))
 
+    def add_shared_beat(self):
+        """It uses another figure, or a small cube as a prop."""
+        root, kind = (
+            self.pick_figure(),
+            self.random.choice(("SHAKE_HANDS", "WAIT", "WALK", "PICK_UP", "PICK_UP", "GIVE")),
+        )
+        if len(root.humangl.beats) > 2:
+            return self.ours(ops.remove_beat)
+        if kind == "PICK_UP" and "Mug" not in bpy.data.objects:
+            with driver.in_viewport():
+                bpy.ops.mesh.primitive_cube_add(size=0.1, location=(1.5, 0.5, 0.05))
+            bpy.context.view_layer.objects.active.name = "Mug"
+            return self.push()
+        return self.ours(
+            ops.add_beat, kind=kind, target="Mug" if kind == "PICK_UP" else self.random.choice(roots()).name
+        )
+
     def other_operator(self):
         operator, options = self.random.choice(
             [

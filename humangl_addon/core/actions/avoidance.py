@@ -17,26 +17,27 @@ from .presence import Presence, sample_step
 from .progress import Ensemble, Progress
 
 # The discs are larger than the body, so this much overlap is no contact.
-MAX_OVERLAP = 0.03  # metres
+MAX_OVERLAP = 0.02  # metres
 # If nothing is clear, a pause counts as good if it overlaps only this much more than the best one.
 OVERLAP_SLACK = 0.02  # metres
+MAX_RESTING_OVERLAP = 0.08  # metres
 # A figure would rather pause this long than go around somebody.
 SHORT_PAUSE = 0.75  # seconds
 MAX_PAUSE = 40  # seconds
-# A figure is expected to stay in its place for this much longer than it did in the pass before.
+# A figure is expected to stay in its place for this much longer than it did in the pass before. Each pass adds more.
 STAY_MARGIN = 0.5  # seconds
 # A figure does not plan to stand where another will still be after this time.
 LONG_STAY = 6.0  # seconds
-MAX_DETOURS = 4
 # A timed beat changes its speed when it starts later, so its pause is chosen again this often.
 MAX_RETIMINGS = 4
 # A detour goes around where the other figure is, from this long before the contact to this long after it.
 BLOCKED_TIME = (0.6, 0.6)  # seconds
 # A way may come nearer to a pillar than the figure's discs allow, so each pillar is wider than its disc.
-PILLAR_MARGIN = 0.45  # trunk radii
+# Each further try for a detour takes the next of these margins.
+PILLAR_MARGINS = (0.45, 0.45, 0.8, 0.8, 1.3)  # outer radii
 PILLAR_HALF_HEIGHT = 1.3  # metres
 # Two figures whose hips start nearer than this were put in one place on purpose, and do not avoid each other.
-SAME_START = 0.5  # share of their two trunk radii
+SAME_START = 0.5  # share of their two outer radii
 
 # It gets pillars to go around, and a pause in frames.
 Attempt = Callable[[Sequence[ModelVectors], int], Draft]
@@ -49,6 +50,8 @@ class Meeting(NamedTuple):
     sample: int
     figure: Progress
     other: str
+    # The two are still inside each other when both have finished.
+    is_lasting: bool
 
 
 class _Other(NamedTuple):
@@ -102,10 +105,11 @@ def meetings(ensemble: Ensemble) -> list[Meeting]:
         rows, _, depths = _overlaps_after_start(own, _Other(other), 1)
         if depths.max(initial=0) > MAX_OVERLAP + OVERLAP_SLACK:
             sample = own.first + int(rows[depths > depths.max() - OVERLAP_SLACK][0])
+            is_lasting = bool(depths[rows == len(own.points) - 1].max(initial=0) > MAX_RESTING_OVERLAP)
             if isinstance(partner, Progress) and _speed(other, sample) > _speed(own, sample):
-                found.append(Meeting(float(depths.max()), sample, partner, me.name))
+                found.append(Meeting(float(depths.max()), sample, partner, me.name, is_lasting))
             else:
-                found.append(Meeting(float(depths.max()), sample, me, other.name))
+                found.append(Meeting(float(depths.max()), sample, me, other.name, is_lasting))
     return found
 
 
@@ -114,7 +118,7 @@ class _Traffic:
 
     def __init__(self, ensemble: Ensemble, me: Progress) -> None:
         self._ensemble, self._me, self._step = ensemble, me, sample_step(me.fps)
-        self.radius = float(me.presence.radii[0])
+        self.radius = me.presence.outer_radius
         figures = (part for part in ensemble.parts.values() if part is not me and not part.error)
         others = [_Other(part.presence, self._leaves(part, part.presence)) for part in figures]
         others += map(_Other, [*ensemble.bystanders, *_doors(ensemble, me)])
@@ -142,10 +146,10 @@ class _Traffic:
     def detours(self, attempt: Attempt, draft: Draft) -> Iterator[_Option]:
         """Yields ways around more and more of the places where the others are in the way."""
         pillars: list[ModelVectors] = []
-        for _ in range(MAX_DETOURS):
+        for margin in PILLAR_MARGINS:
             known = {each.tobytes() for each in pillars}
-            if not (new := [each for each in self._pillars_at_first_contact(draft) if each.tobytes() not in known]):
-                return
+            if not (new := [each for each in self._pillars_at_contacts(draft, margin) if each.tobytes() not in known]):
+                continue
             pillars += new
             try:
                 draft = attempt(pillars, 0)
@@ -175,25 +179,30 @@ class _Traffic:
             worst = np.maximum(worst, np.maximum.accumulate(at_the_start))
         return worst
 
-    def _pillars_at_first_contact(self, draft: Draft) -> list[ModelVectors]:
-        own, contacts = self._presence_of(draft), []
+    def _pillars_at_contacts(self, draft: Draft, margin: float) -> list[ModelVectors]:
+        """Returns pillars where the draft first meets each of the others, and where it is deepest in each."""
+        own, pillars = self._presence_of(draft), []
         for other in self._others:
             rows, _, depths = _overlaps_after_start(own, other, 1)
-            contacts += [(own.first + int(row), other.presence) for row in rows[depths > MAX_OVERLAP][:1]]
-        if not contacts:
-            return []
-        sample, blocker = min(contacts, key=lambda contact: contact[0])
+            if depths.max(initial=0) > MAX_OVERLAP:
+                for row in {rows[depths > MAX_OVERLAP][0], rows[depths.argmax()]}:
+                    pillars += self._pillars_around(other.presence, own.first + int(row), margin)
+        return list({each.tobytes(): each for each in pillars}.values())
+
+    def _pillars_around(self, blocker: Presence, sample: int, margin: float) -> list[ModelVectors]:
         before, after = map(self._samples_in, BLOCKED_TIME)
         passing = blocker.at(np.arange(sample - before, sample + after + 1))[:, 0]
-        travel = np.cumsum(rot.length(np.diff(passing, axis=0, prepend=passing[:1]))) // blocker.radii[0]
+        travel = np.cumsum(rot.length(np.diff(passing, axis=0, prepend=passing[:1]))) // blocker.outer_radius
         centres = np.concatenate([passing[np.diff(travel, prepend=-1) > 0], blocker.at(sample)])
-        radii = np.append(np.full(len(centres) - len(blocker.radii), blocker.radii[0]), blocker.radii)
-        return self._pillars(centres, radii, blocker.at(sample)[0, 2])
+        radii = np.append(np.full(len(centres) - len(blocker.radii), blocker.outer_radius), blocker.radii)
+        return self._pillars(centres, radii, blocker.at(sample)[0, 2], margin)
 
-    def _pillars(self, centres: Vectors, radii: Scalars, level: float) -> list[ModelVectors]:
+    def _pillars(
+        self, centres: Vectors, radii: Scalars, level: float, margin: float = PILLAR_MARGINS[0]
+    ) -> list[ModelVectors]:
         # A pillar must leave the figure room to start in.
-        room = rot.length((centres - self._me.presence.points[-1, 0])[:, :2]) - self.radius
-        radii = np.minimum(radii + PILLAR_MARGIN * self.radius, room)
+        room = rot.length((centres - self._me.actor.shared(self._me.state.place))[:, :2]) - self.radius
+        radii = np.minimum(radii + margin * self.radius, room)
         places = self._me.actor.local(centres * (1, 1, 0) + level * rot.Z)
         return [
             pillar(place, radius, PILLAR_HALF_HEIGHT) for place, radius in zip(places, radii.tolist()) if radius > 0
@@ -211,12 +220,17 @@ class _Traffic:
         """Returns the sample on which the figure is expected to have left the place where `planned` ends."""
         assert self._ensemble.forecast
         earlier = self._ensemble.forecast.parts[part.name]
-        if part.is_done or len(earlier.spans) <= len(part.spans):
+        if self._waits_for_me(part) or part.is_done or len(earlier.spans) <= len(part.spans):
             return np.inf
         start = earlier.spans[len(part.spans)][0]
         lateness = max(part.beat_start - start, 0) // self._step
         leaves = earlier.presence.leaving_sample(planned.points[-1, 0], start // self._step) + lateness
-        return max(leaves, planned.last + self._samples_in(STAY_MARGIN)) + self._samples_in(STAY_MARGIN)
+        margin = self._samples_in(STAY_MARGIN * self._ensemble.pass_number**2)
+        return max(leaves, planned.last + self._samples_in(STAY_MARGIN)) + margin
+
+    def _waits_for_me(self, part: Progress) -> bool:
+        beat = None if part.is_done else part.beat
+        return bool(beat and beat.figure == self._me.name and beat.cue is not None and beat.cue >= len(self._me.spans))
 
     def _samples_in(self, seconds: float) -> int:
         return round(seconds * self._me.fps / self._step)
@@ -234,12 +248,14 @@ def _overlaps_after_start(own: Presence, other: _Other, delay_count: int) -> tup
     """Works like `near_pairs`. A figure that starts too near to the other may leave, if it comes no nearer."""
     rows, delays, depths = presence.near_pairs(own, other.presence, delay_count, other.leaves)
     at_the_start = depths[(rows == 0) & (delays == 0)].max(initial=0)
-    has_left = np.maximum.accumulate(rot.length(own.points[:, 0] - own.points[0, 0]) > 2 * own.radii[0])
+    has_left = np.maximum.accumulate(rot.length(own.points[:, 0] - own.points[0, 0]) > 2 * own.outer_radius)
     return rows, delays, depths - at_the_start * ~has_left[rows]
 
 
 def _start_together(own: Presence, other: Presence) -> bool:
-    return bool(rot.length(own.points[0, 0] - other.points[0, 0]) < SAME_START * (own.radii[0] + other.radii[0]))
+    return bool(
+        rot.length(own.points[0, 0] - other.points[0, 0]) < SAME_START * (own.outer_radius + other.outer_radius)
+    )
 
 
 def _speed(each: Presence, sample: int) -> float:

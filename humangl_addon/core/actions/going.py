@@ -20,6 +20,8 @@ from .seating import tucked_chairs
 # A figure that stands this near to an arrival stays as it is.
 ARRIVED_DISTANCE = 0.09  # leg lengths
 ARRIVED_ANGLE = np.radians(14)
+# A figure that has somebody this near to it turns on the spot before it walks.
+STARTING_ROOM = 1.0  # leg lengths
 
 
 def draft_for(ensemble: Ensemble, me: Progress, beats: Sequence[Beat]) -> tuple[Draft, bool]:
@@ -31,7 +33,8 @@ def draft_for(ensemble: Ensemble, me: Progress, beats: Sequence[Beat]) -> tuple[
     def attempt(pillars: Sequence[ModelVectors], pause: int) -> Draft:
         stage, plans = ensemble.stage_of(me, pillars), me.actor.plans
         key = id(me.state), tuple(map(id, beats)), moves, taken, tuple(each.tobytes() for each in pillars)
-        first = placed[0]
+        nearest = min((rot.length((each - me.state.place)[..., :2]).min() for each in pillars), default=np.inf)
+        first = replace(placed[0], turns_first=bool(nearest < STARTING_ROOM * me.performer.leg_length))
         if first.seconds and first.until is None and pause:
             first = replace(first, until=me.frame + me.frames_in(first.seconds))
         known: Draft | None

@@ -7,7 +7,7 @@ from math import ceil
 
 import numpy as np
 
-from ..body.humanoid import FEET, HANDS, HEAD, HIPS
+from ..body.humanoid import FEET, HANDS, HEAD, HIPS, UPPER_ARMS
 from ..ik.leg_ik import Plan
 from ..locomotion.segments import Segment
 from ..locomotion.stage import Stage
@@ -17,15 +17,17 @@ from ..math.channels import transform_points
 from ..math.headings import heading_by_left
 
 SAMPLE_RATE = 12  # samples per second
-# A figure has a disc on each of these bones. The first one covers the trunk and the hanging arms.
-DISC_BONES = (HIPS, HEAD, *HANDS, *FEET)
-DISC_RADII = np.array([0.17, 0.075, 0.05, 0.05, 0.085, 0.085])  # figure heights
+# A figure has a disc on each of these bones.
+DISC_BONES = (HIPS, HEAD, *UPPER_ARMS, *HANDS, *FEET)
+DISC_RADII = np.array([0.12, 0.08, 0.065, 0.065, 0.06, 0.06, 0.085, 0.085])  # figure heights
 CARRYING_HAND = np.array([0.2, -0.5, 0.1])  # leg lengths from the hips, for the left hand
-TRUNK_RADIUS = 1.1  # half widths of the body
+TRUNK_RADIUS = 0.8  # half widths of the body
+# A standing figure needs this much room around it, whichever way it faces.
+OUTER_RADIUS = 1.4  # trunk radii
 # Two things whose first discs differ by more than this in height are on different floors.
 MAX_LEVEL_GAP = 1.7  # metres
 # A figure has left its place when its hips are this far from it.
-LEAVING_DISTANCE = 2.0  # trunk radii
+LEAVING_DISTANCE = 2.0  # outer radii
 SAMPLES_AT_ONCE = 128
 
 
@@ -44,6 +46,10 @@ class Presence:
     @property
     def last(self) -> int:
         return self.first + len(self.points) - 1
+
+    @property
+    def outer_radius(self) -> float:
+        return float(OUTER_RADIUS * self.radii[0])
 
     @cached_property
     def extent(self) -> float:
@@ -71,7 +77,7 @@ class Presence:
     def leaving_sample(self, place: Vectors, since: int) -> float:
         """Returns when the figure next leaves the place, from the sample `since` on. It is infinite if it stays."""
         start = int(self.rows(since))
-        distances, limit = rot.length((self.points[start:, 0] - place)[:, :2]), LEAVING_DISTANCE * self.radii[0]
+        distances, limit = rot.length((self.points[start:, 0] - place)[:, :2]), LEAVING_DISTANCE * self.outer_radius
         arrival = int((distances <= max(limit / 2, distances.min())).argmax())
         (away,) = np.nonzero(distances[arrival:] > distances[arrival] + limit)
         return float(self.first + start + arrival + away[0]) if len(away) else np.inf

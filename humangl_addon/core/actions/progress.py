@@ -127,6 +127,7 @@ class Ensemble:
         self.parts = {actor.name: Progress(actor) for actor in actors}
         self.props = {name: PropMotion(prop) for actor in actors for name, prop in actor.props.items()}
         self.bystanders, self.forecast = bystanders, forecast
+        self.pass_number: int = forecast.pass_number + 1 if forecast else 0
 
     def moves_for(self, me: Progress) -> dict[frozenset[str], ModelMatrices | None]:
         """Returns how the set has changed by the time of this figure's next beat."""

@@ -66,7 +66,7 @@ def find_route(stage: Stage, state: MotionState, stretches: list[Stretch]) -> Ro
 def _course_of(stage: Stage, state: MotionState, stretches: list[Stretch], starts_in_a_curve: bool) -> Course:
     first, leg_length = stretches[0], stage.performer.leg_length
     gaits = [estimated_gait(stage.performer, gait_choice_of(stretch.beat)) for stretch in stretches]
-    turns_first = len(first.curve) or first.beat.style.is_backwards
+    turns_first = len(first.curve) or first.beat.style.is_backwards or first.beat.turns_first
     starts_along_heading = state.stride or (starts_in_a_curve and not turns_first)
     track, ends = routes.track_through(
         state.place,

@@ -24,8 +24,8 @@ from .script import FOLLOWING_KINDS, BeatError
 from .shot import Shot
 
 MAX_AVOIDING_PASSES = 4
-# The discs are larger than the body, so only a deeper overlap than this is reported.
-MIN_REPORTED_OVERLAP = 0.14  # metres
+# The discs are larger than the body, so a passing overlap is reported only if it is deeper than this.
+MIN_REPORTED_OVERLAP = 0.19  # metres
 
 # These beats have several parts. All other beats of one figure have a planner in `drafting.PLANNERS`.
 DIRECTORS: dict[str, Callable[[Ensemble, Progress], None]] = {
@@ -62,17 +62,21 @@ def schedule(actors: Sequence[Actor], bystanders: Sequence[Presence] = (), rehea
     while passes[-1][1] and len(passes) <= MAX_AVOIDING_PASSES:
         ensemble = _planned(Ensemble(actors, bystanders, ensemble))
         passes.append((ensemble, avoidance.meetings(ensemble)))
-        if [each[:2] for each in passes[-1][1]] == [each[:2] for each in passes[-2][1]]:
+        has_changed = [each.depth for each in passes[-1][1]] != [each.depth for each in passes[-2][1]]
+        if not (
+            has_changed or any(each.depth > MIN_REPORTED_OVERLAP and not each.is_lasting for each in passes[-1][1])
+        ):
             break
 
     def faults(result: tuple[Ensemble, list[Meeting]]) -> tuple[int, float]:
         return sum(bool(part.error) for part in result[0].parts.values()), sum(meeting.depth for meeting in result[1])
 
     ensemble, meetings = min(passes, key=faults)
-    return Shot(
-        ensemble,
-        [_warning(meeting) for meeting in meetings if meeting.depth > MIN_REPORTED_OVERLAP and meeting.figure.spans],
-    )
+    reported = [each for each in meetings if each.is_lasting or each.depth > MIN_REPORTED_OVERLAP]
+    # Either figure may be the one that the user wants to change.
+    for each in [each for each in reported if each.is_lasting and each.other in ensemble.parts]:
+        reported.append(each._replace(figure=ensemble.parts[each.other], other=each.figure.name))
+    return Shot(ensemble, [_warning(meeting) for meeting in reported if meeting.figure.spans])
 
 
 def _planned(ensemble: Ensemble) -> Ensemble:

@@ -61,6 +61,8 @@ class Beat:
     prop: str = ""
     # A walk ends on the first of these that it can get to. The mark then gives only a name.
     arrivals: tuple[Arrival, ...] = ()
+    # The figure turns on the spot before it walks, instead of starting in an arc.
+    turns_first: bool = False
 
 
 @dataclass(frozen=True)

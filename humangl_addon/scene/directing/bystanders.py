@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object
 
-from ...core.actions.presence import DISC_BONES, DISC_RADII, Presence, sample_step
-from ...core.body.humanoid import HANDS
+from ...core.actions.presence import DISC_BONES, DISC_RADII, OUTER_RADIUS, Presence, sample_step
+from ...core.body.humanoid import HANDS, UPPER_ARMS
 from ...core.math.arrays import Vectors, WorldMatrices
 from ...core.math.headings import heading_by_left
 from ...core.world import boxes
@@ -83,15 +83,20 @@ class Bystanders:
     def _presence(self, root: Object, first: int, matrices: WorldMatrices) -> Presence:
         points = (np.nan_to_num(self._metres * matrices[..., :3, 3]) / PRECISION).round() * PRECISION + 0
         height = self._metres * data(root).height * world_matrix(root).median_scale
-        return Presence(root.name, first, points, DISC_RADII * height, heading_by_left(matrices[:, 0, :3, 0]))
+        # The trunk's disc is as wide as the figure with its hanging arms.
+        radii = height * np.append(OUTER_RADIUS * DISC_RADII[0], DISC_RADII[1:])
+        return Presence(root.name, first, points, radii, heading_by_left(matrices[:, 0, :3, 0]))
 
 
 def disc_joints(root: Object) -> list[Object]:
-    """Returns the joint for each disc. The hips stand in for the hands, and the root for any joint that is missing."""
+    """Returns the joint for each disc. The hips stand in for the arms, and the root for any joint that is missing."""
     figure = figure_cache.shown_figure(root)
     if not figure.is_whole:
         return [root] * len(DISC_BONES)
-    return [figure.joints[figure.body.top if bone in HANDS else figure.body.part_for(bone)] for bone in DISC_BONES]
+    return [
+        figure.joints[figure.body.top if bone in (*HANDS, *UPPER_ARMS) else figure.body.part_for(bone)]
+        for bone in DISC_BONES
+    ]
 
 
 def _are_still(joints: Iterable[Object]) -> bool:

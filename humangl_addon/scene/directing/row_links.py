@@ -27,6 +27,7 @@ GESTURES_WITH_TARGET = ("WAVE", "POINT", "LOOK", "REACH", "TALK", "LISTEN")
 AIMED_GESTURES = ("POINT", "LOOK", "REACH", "LISTEN")
 # Each of these kinds comes in a pair, with a row of the other kind in the list of its target.
 PARTNER_KINDS = {kind: kind for kind in SHARED_KINDS} | {"TALK": "LISTEN", "LISTEN": "TALK"}
+PREPOSITIONS = {"GIVE": "to", "WAIT": "for", "PUT_DOWN": "on", "TALK": "to", "LISTEN": "to"}
 
 
 def is_beat(row: Any) -> bool:
@@ -96,9 +97,7 @@ def title_of(row: Any) -> str:
     if row.kind == "POSE":
         subject = row.pose
     elif row.target and has_target(row):
-        subject = (
-            "from " if row.kind == "GIVE" and row.is_partner else "for " if row.kind == "WAIT" else ""
-        ) + row.target.name
+        subject = f"{'from' if row.kind == 'GIVE' and row.is_partner else PREPOSITIONS.get(row.kind, '')} {row.target.name}".lstrip()
     else:
         subject = bpy.path.basename(row.filepath) if row.kind == "CLIP" else ""
     return f"{kind_name(row)} {subject}".strip()

@@ -162,7 +162,7 @@ def test_a_real_door_in_its_wall_is_opened():
     beat(root, "OPEN", wall.children[0])
     assert_sound([root])
     assert hips_on(root)[0][1] < -3.5
-    assert_clear_without(root, wall.children[0])
+    assert_clear_without(root)
 
 
 @pytest.mark.parametrize("preset", ["MANNEQUIN", "ADULT"])
@@ -175,4 +175,4 @@ def test_a_tucked_chair_is_drawn_out_and_pulled_in(preset):
     places = np.array([place_on(chair, frame)[1] for frame in film.frames])
     assert places.max() > 0.5 and places[seated - 1] < places.max() - 0.25 and np.abs(np.diff(places)).max() < 0.06
     assert 0 < places[seated - 1] - hips_on(root, seated)[0][1] + 0.15 < 0.25
-    assert_clear_without(root, chair)
+    assert_clear_without(root)

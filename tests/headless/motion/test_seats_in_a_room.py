@@ -14,9 +14,9 @@ from support import add, empty
 
 ops = bpy.ops.humangl
 START = (2.6, 1.2, 0)
-# The real table is a slab whose underside is 3 to 9 cm above these seats, so no thigh fits under it. The arms of the
-# armchair and the couch leave no way in from the side. docs/accuracy.md lists these.
-KNOWN_MISSES = [(name, 0) for name in rooms.REAL_SEATS] + [("armchair", 0.2), ("couch", 0.2)]
+# The real table is a slab whose underside is 3 to 9 cm above these seats, so no thigh fits under it. A figure draws out
+# a chair, but not a bench or a couch. The couch's arms leave no way in from the side. docs/accuracy.md lists these.
+KNOWN_MISSES = [("bench", 0), ("couch", 0), ("couch", 0.2)]
 
 
 def front_edge_of(seat):

@@ -130,6 +130,14 @@ def test_two_figures_pass_each_other(layout):
     assert np.array(ends) == pytest.approx(np.array(expected), abs=0.3 if layout == "to each other" else 0.05)
 
 
+def test_two_figures_with_one_mark_stand_beside_each_other():
+    ada, ben = add(), add((1.5, 0, 0))
+    select(ada, ben)
+    ops.add_mark(location=(0, -4, 0))
+    assert_sound([ada, ben])
+    assert max(np.linalg.norm(hips_on(root)[0][:2] - (0, -4)) for root in (ada, ben)) < 1
+
+
 def test_a_change_bakes_only_the_figures_that_depend_on_it(bakes):
     ada, ben, eve, far = add(), add((5, 0, 0)), add((1.1, 0, 0)), add((20, 0, 0))
     for root in (ada, eve, far):

@@ -28,14 +28,16 @@ from ..seating.seats import Seat
 # A chair that is further under the table than this is always drawn out. Any other is, if the figure cannot get in.
 TUCKED_DEPTH = 0.06  # leg lengths
 # The chair is drawn out until it has one of these gaps to the table.
-GAPS = (0.62, 0.48, 0.78, 0.34)  # leg lengths
+GAPS = (0.48, 0.62, 0.78, 0.34)  # leg lengths
 DRAWING_TIME = 1.1  # seconds
 SITTING_TIME = 5.0  # seconds
 # The figure stands beside the chair's way, at one of these distances from the hand, and one of these behind it.
-SIDE_DISTANCES = (0.46, 0.56)  # leg lengths
-SETBACKS = (0.0, 0.15, 0.3)  # leg lengths
+SIDE_DISTANCES = (0.4, 0.47, 0.56)  # leg lengths
+SETBACKS = (0.0, 0.08, 0.16, 0.3)  # leg lengths
 # The hand takes the top of the chair this far in from its side.
-HAND_INSET = 0.08  # leg lengths
+HAND_INSET = 0.04  # leg lengths
+FINGER_DISTANCES = np.array([0, 0.08, 0.16])  # leg lengths
+SAME_HEIGHT = 0.02  # leg lengths
 
 
 def direct(ensemble: Ensemble, me: Progress) -> None:
@@ -93,7 +95,7 @@ def _draw_out_and_sit(ensemble: Ensemble, me: Progress, mark: Mark, max_gap: flo
     def shared_path(numbers: Indices) -> Matrices:
         return np.asarray(me.actor.shared_move(path(numbers)) @ before)
 
-    handles.move(empty, me, hand, handle, path, frames, name)
+    handles.move(empty, me, hand, handle, path, frames, name, "Flat")
     motion.move(frames.touch, frames.leave, me.name, shared_path)
     slide_frames = me.frames_in(tucked_chairs.SLIDE_TIMING.seconds / me.performer.tempo**0.5)
     going.go(ensemble, me, replace(me.beat, seconds=0.0, until=going.before_deadline(me, slide_frames)))
@@ -122,9 +124,12 @@ def _stances(
         line = (
             seat.edge + sign * aside * left + np.outer(np.linspace(((corners - seat.edge) @ ahead).min(), 0, 24), ahead)
         )
-        tops = seats.top_heights(stages[0], seat.mark, line)
-        row = int((tops >= tops.max() - 0.02 * leg).argmax())
-        handle = np.append(line[row, :2], max(tops[row], seat.edge[2]) + 0.02 * leg)
+        # The fingers lie further in, where the chair may be higher.
+        tops = seats.top_heights(
+            stages[0], seat.mark, line[:, None] - np.outer(FINGER_DISTANCES * leg, sign * left)
+        ).max(1)
+        row = int((tops >= tops.max() - SAME_HEIGHT * leg).argmax())
+        handle = np.append(line[row, :2], max(tops.max(), seat.edge[2]) + SAME_HEIGHT * leg / 2)
         for distance, setback in product(SIDE_DISTANCES, SETBACKS):
             middle = handle + travel / 2
             place = np.append((middle + leg * (sign * distance * left - setback * ahead))[:2], seat.floor)

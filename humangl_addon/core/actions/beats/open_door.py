@@ -141,7 +141,7 @@ def _open(ensemble: Ensemble, me: Progress, door: _Door, side: int) -> None:
     def shared_path(numbers: Indices) -> Matrices:
         return me.actor.shared_move(path(numbers))
 
-    handles.move(stage, me, hand, surface + HANDLE_GAP * leg * outwards, path, frames, door.name)
+    handles.move(stage, me, hand, surface + HANDLE_GAP * leg * outwards, path, frames, door.name, "Cup")
     motion, step = ensemble.props[door.name], sample_step(me.fps)
     motion.move(int(knots[0]), int(knots[-1]), me.name, shared_path)
     samples = np.arange(knots[0] // step, ceil(knots[-1] / step) + 1)

@@ -91,7 +91,7 @@ def _walk_up_to(ensemble: Ensemble, me: Progress, other: Presence, hips: ModelVe
         (front + turn, share * distance, BEARING_COST * abs(turn) + abs(share - 1))
         for turn, share in product(BEARINGS, DISTANCES)
     ]
-    discs, room = me.actor.local(other.points[-1]), other.radii + 1.5 * me.presence.radii[0]
+    discs, room = me.actor.local(other.points[-1]), other.radii + 1.6 * me.presence.outer_radius
     places = stances.around(
         going.crowded_stage(ensemble, me, (), ensemble.parts.get(name)), me.state.place, hips, offsets
     )

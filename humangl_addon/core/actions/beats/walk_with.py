@@ -19,7 +19,7 @@ from ..script import Arrival, Beat
 from ..stretches import STAND_SECONDS, flowing_stretches, gait_choice_of, line_length
 
 # The hips of the two figures are this far apart.
-GAP = 1.32  # their two trunk radii
+GAP = 1.32  # their two outer radii
 # Without a mark or a time they go this far, if there is room.
 DEFAULT_DISTANCE = 5.0  # leg lengths
 MIN_DISTANCE = 1.0  # leg lengths
@@ -37,7 +37,7 @@ def direct(ensemble: Ensemble, leader: Progress, other: Progress) -> None:
     for me in (guide, companion):
         if me.state.posture:
             going.go(ensemble, me, Beat("STAND"))
-    gap = GAP * float(guide.presence.radii[0] + companion.presence.radii[0])
+    gap = GAP * (guide.presence.outer_radius + companion.presence.outer_radius)
     until = min((each.deadline for each in (guide, companion) if each.deadline is not None), default=None)
     stage, later = going.crowded_stage(ensemble, guide, (), companion), _next_walk(guide)
     walk = Beat("WALK", style=leader.beat.style)
@@ -92,6 +92,9 @@ def _mark_ahead(stage: Stage, guide: Progress, companion: Progress, gap: float, 
         lane = start + np.outer(steps, forwards(heading))
         beside = lane + np.copysign(gap, apart @ leftwards(heading)) * leftwards(heading)
         is_tight = stage.paths.clearances(np.array([lane, beside])).min(0) < guide.performer.agent.walking_clearance
+        # A figure that stands on a mesh stays on meshes, because the level floor around them cannot be seen.
+        below = stage.world.raycast(np.concatenate([start[None], lane, beside]) + leg * rot.Z, -rot.Z).distances
+        is_tight |= np.isfinite(below[0]) & np.isinf(below[1:].reshape(2, -1)).any(0)
         runs.append(steps[is_tight].min(initial=steps[-1] + leg / 2) - leg / 2)
     if max(runs) < MIN_DISTANCE * leg / 2:
         raise HumanGLError("There is no room for two to walk straight on: add a Walk to a mark after this beat")

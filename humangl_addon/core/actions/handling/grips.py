@@ -50,12 +50,14 @@ TOP_GRIP_PITCH = np.radians(14)
 ELBOW_HEIGHT = 1.25  # leg lengths
 # One hand points towards the middle of the body by this angle.
 INWARD_TURN = np.radians(10)
-# On a hand with fingers, a prop lies at this share of the way from the middle of the palm to the knuckles.
+# A prop lies at this share of the way from the middle of the hand's box to its far end.
 PALM_SHIFT = 0.45
 WIDTH_DIRECTIONS = forwards(np.linspace(0, np.pi, 12, endpoint=False))
 # The fingers close on the convex shape that has a face in each of these directions.
 FACE_NORMALS = rot.unit(outermost(rot.unit(np.mgrid[-2:3, -2:3, -2:3].reshape(3, -1).T)))
 CACHE_DECIMALS = 4
+# Something with no height, such as another figure's hand, has no surface below it.
+FAR_BELOW = 10.0  # metres
 
 
 class HandPlace(NamedTuple):
@@ -89,8 +91,13 @@ class PropGrip:
 
     def fingers(self, performer: Performer, hand: HandPlace) -> BoneRotations:
         """Returns the rotations that close the hand's fingers on the prop. A body with no fingers has none."""
+        if not performer.skeleton.body.digits(SIDES[hand.side]):
+            return {}
         points = rot.rotate(rot.inverse(hand.turn), self.held_points - hand.wrist)
-        return fingers_around(performer, hand.side, points)
+        # The last four numbers are the plane that the prop rests on.
+        level = hand.wrist[2] if self.bounds[1, 2] else FAR_BELOW
+        planes = np.concatenate([(points @ FACE_NORMALS.T).max(0), rot.rotate(rot.inverse(hand.turn), rot.Z), [level]])
+        return _closed_fingers(performer, hand.side, (planes.round(CACHE_DECIMALS) + 0).tobytes())
 
 
 @dataclass(frozen=True)
@@ -219,7 +226,7 @@ def hand_on(
 ) -> HandPlace:
     """Returns the place of a hand whose palm touches a point. With no `shift`, the middle of the palm is on it."""
     skeleton, hand = performer.skeleton, HANDS[side]
-    along = -shift / 2 * bool(skeleton.body.digits(SIDES[side]))
+    along = -shift / 2
     surface = skeleton.body.parts[hand].surface.vertices
     near = surface[np.argsort(rot.length(surface[:, 1:] - (0, along)))[: max(len(surface) // 4, 8)]]
     palm = skeleton.box(hand)[:3] @ (-SIDES[side].sign * (-SIDES[side].sign * near[:, 0]).max(), 0, along, 1)
@@ -227,17 +234,13 @@ def hand_on(
     return HandPlace(side, contact - rot.rotate(turn, palm * scale), turn)
 
 
-def fingers_around(performer: Performer, side: int, points: LocalVectors) -> BoneRotations:
-    """Closes the fingers on the convex shape of these points, which are in the hand's space."""
-    if not performer.skeleton.body.digits(SIDES[side]):
-        return {}
-    return _closed_fingers(performer, side, ((points @ FACE_NORMALS.T).max(0).round(CACHE_DECIMALS) + 0).tobytes())
-
-
 @lru_cache(maxsize=128)
-def _closed_fingers(performer: Performer, side: int, face_distances: bytes) -> BoneRotations:
+def _closed_fingers(performer: Performer, side: int, planes: bytes) -> BoneRotations:
+    """Closes the fingers on a convex shape that rests on a plane. Both are in the hand's space."""
+    face_distances, up, level = np.split(np.frombuffer(planes), [-4, -1])
+
     def distances(points: LocalVectors) -> Scalars:
-        return np.asarray((points @ FACE_NORMALS.T - np.frombuffer(face_distances)).max(-1))
+        return np.asarray(np.minimum((points @ FACE_NORMALS.T - face_distances).max(-1), points @ up + level))
 
     hand = grasping.Hand(performer.skeleton, SIDES[side], np.eye(3))
     pose = grasping.close_on_prop(hand, Pose.rest(performer.skeleton.body), distances)[0]

@@ -10,11 +10,16 @@ from ...errors import HumanGLError
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import Indices, ModelMatrices, ModelVectors
-from ..layers.hand_layer import HandKey, HandTransforms
+from ...math.headings import forwards
+from ..layers.hand_layer import HandTransforms
 from ..progress import Progress
 from . import grips, reaching
 from .grips import PropGrip
 from .reaching import ReachFrames
+
+# The hand comes to its handle from this far above it, and this far in front.
+APPROACH_HEIGHT = 0.04  # leg lengths
+APPROACH_SETBACK = 0.17  # leg lengths
 
 
 def free_side(me: Progress, preferred: int, name: str) -> int:
@@ -26,7 +31,7 @@ def free_side(me: Progress, preferred: int, name: str) -> int:
 
 def grip_of(me: Progress, side: int) -> PropGrip:
     """Returns a grip from above, whose base is the handle."""
-    turn = grips.hand_turn(side, grips.TOP_GRIP_PITCH, is_palm_down=True)
+    turn = grips.hand_turn(side, 0.0, is_palm_down=True)
     return PropGrip((grips.hand_on(me.performer, side, np.zeros(3), turn),), np.zeros((1, 3)), np.zeros((2, 3)))
 
 
@@ -38,6 +43,7 @@ def move(
     path: Callable[[Indices], ModelMatrices],
     frames: ReachFrames,
     name: str,
+    hand_pose: str,
 ) -> None:
     """Takes the handle, and follows the path's displacements until the frame on which the hand leaves."""
     grip, heading = grip_of(me, side), me.state.heading
@@ -50,10 +56,6 @@ def move(
         return wrists_on(numbers), np.tile(orientation, (len(numbers), 1))
 
     reaching.lean(stage, me, wrists_on(np.array([frames.touch, frames.leave]))[:, None], [side], frames, name)
-    closed_from = min(frames.touch + me.frames_in(reaching.GRIP_TIME / 2), frames.leave)
-    keys = [
-        HandKey(frames.touch, goal, HAND_POSES["Open"]),
-        *(HandKey(each, goal, HAND_POSES["Cup"]) for each in (closed_from, frames.leave)),
-    ]
-    me.hand_keys[side].extend([HandKey(frames.start), *keys, HandKey(frames.end)])
+    away = me.performer.leg_length * (APPROACH_HEIGHT * rot.Z - APPROACH_SETBACK * forwards(heading))
+    reaching.touch(me, side, goal, away, HAND_POSES[hand_pose], frames)
     reaching.glance_at(me, handle, frames._replace(end=frames.leave))

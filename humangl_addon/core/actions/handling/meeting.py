@@ -13,7 +13,7 @@ from ...locomotion.segments import total_seconds
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import ModelVectors, Vectors
-from ...math.headings import heading_of
+from ...math.headings import forwards, heading_of
 from ...world.marks import Mark
 from .. import going
 from ..progress import Ensemble, Progress
@@ -35,7 +35,11 @@ BEARINGS = np.radians(np.arange(-157.5, 181, 22.5))
 MAX_SEATED_BEARING = np.radians(115)
 BEARING_COST = 0.2  # for each radian
 # A standing figure keeps this far from the knees and feet of a seated one.
-LEG_ROOM = 0.5  # leg lengths
+LEG_ROOM = 0.55  # leg lengths
+# It also leaves room around a point in front of that one's feet, if it can.
+RISING_LEAD = 0.15  # leg lengths
+RISING_ROOM = 1.3  # their two outer radii
+RISING_COST = 6.0  # for each metre that the room is short
 MAX_TESTED_PLACES = 24
 MAX_ARRIVALS = 4
 # The meeting point is searched for along the line between the shoulders, and above and below the easy height.
@@ -116,8 +120,10 @@ def _come_together(
 
 def _places_around(stage: Stage, mover: Progress, host: Progress, grip: PropGrip) -> Iterator[Arrival]:
     centre, start = mover.actor.local(host.actor.shared(reaching.hips_of(host))), mover.state.place
-    easy = EASY_REACH * (_arm_length(mover) + _arm_length(host)) + float(grip.bounds[1, 1])
-    easy = max(easy, 1.15 * float(mover.presence.radii[0] + host.presence.radii[0]) + float(grip.bounds[1, 1]))
+    # A large hand reaches far past a small one, so the longer arm counts for more.
+    lengths = _arm_length(mover), _arm_length(host)
+    easy = EASY_REACH * (sum(lengths) + abs(lengths[0] - lengths[1]) / 2) + float(grip.bounds[1, 1])
+    easy = max(easy, 1.2 * (mover.presence.outer_radius + host.presence.outer_radius) + float(grip.bounds[1, 1]))
     if host.seated:
         front = mover.actor.local_heading(host.actor.shared_heading(host.seated.pose.heading()))
         bearings, shares = BEARINGS[np.abs(BEARINGS) < MAX_SEATED_BEARING], SEATED_DISTANCES
@@ -137,6 +143,20 @@ def _places_around(stage: Stage, mover: Progress, host: Progress, grip: PropGrip
     distance = float(rot.length((start - centre)[:2]))
     if not mover.seated and KEPT_DISTANCES[0] < distance / easy < (shares[-1] if host.seated else KEPT_DISTANCES[1]):
         offsets.append((float(heading_of(start - centre)), distance, 0.0))
+    if host.seated:
+        # The figure would rather not stand where the seated one gets up.
+        rising = mover.actor.local(
+            host.actor.shared(host.state.place)
+        ) + RISING_LEAD * host.performer.leg_length * forwards(front)
+        room = RISING_ROOM * (mover.presence.outer_radius + host.presence.outer_radius)
+        offsets = [
+            (
+                bearing,
+                away,
+                cost + RISING_COST * max(room - float(rot.length((centre + away * forwards(bearing) - rising)[:2])), 0),
+            )
+            for bearing, away, cost in offsets
+        ]
     for arrival in stances.around(stage, start, centre, offsets):
         if (rot.length((legs - arrival.place)[:, :2]) > LEG_ROOM * mover.performer.leg_length).all():
             yield arrival

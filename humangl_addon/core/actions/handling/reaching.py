@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ...anim.hand_poses import HAND_POSES
+from ...anim.humanoid_poses import BoneRotations
 from ...anim.pose import Pose
 from ...body.humanoid import HANDS, LOWER_ARMS, LOWER_LEGS, SIDES, UPPER_ARMS, UPPER_LEGS
 from ...errors import HumanGLError
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
-from ...math.arrays import Indices, ModelVectors, Signal
+from ...math.arrays import Indices, ModelRotations, ModelVectors, Signal
 from ...math.easing import ease
 from ...math.headings import heading_by_left, heading_of
 from ...math.signals import envelope
@@ -28,15 +29,24 @@ REACH_TIME = 0.95  # seconds, for an adult
 GRIP_TIME = 0.42  # seconds
 # A figure may stop a little off the place that was chosen for it, and then stretch this much further.
 REACH_SLACK = 0.03  # arm lengths
+# A hand makes its last approach to a handle or another hand in this share of its reach.
+HOVERING_SHARE = 0.3
 # The head turns to the thing this long before the hand starts.
 GLANCE_LEAD = 0.4  # seconds
 # The elbow of a carrying arm is this far in front of the shoulder, and this far outside it.
 ELBOW_LEAD = 0.12  # upper arm lengths
 ELBOW_SPREAD = 0.1  # upper arm lengths
+# A prop that is held out of the way has the elbow this much further back, and the forearm turned out by this angle.
+ASIDE_SETBACK = 0.4  # upper arm lengths
+ASIDE_ANGLE = np.radians(28)
+# The hand and its prop need this much room beyond the wrist. Without it, the forearm turns in by up to this angle.
+PROP_ROOM = 0.25  # leg lengths
+MAX_TUCK = np.radians(65)
 # The near side of a prop in both hands is this far in front of the shoulders, and its base no lower than the hips.
 BELLY_ROOM = 0.24  # leg lengths
 # A carried prop is lifted to stay this far above a table, or above the axis of a level thigh.
 TABLE_CLEARANCE = 0.03  # leg lengths
+MAX_LIFT = 0.35  # leg lengths
 LAP_CLEARANCE = 0.13  # leg lengths
 # Rays look for a table this far around the prop.
 TABLE_SEARCH_RADIUS = 0.1  # leg lengths
@@ -117,7 +127,7 @@ def take(me: Progress, grip: PropGrip, base: ModelVectors, heading: float, frame
         contact, closed = hand_layer.fixed(*place), grip.fingers(me.performer, hand)
         keys = [
             HandKey(frames.start),
-            HandKey(frames.touch, contact, HAND_POSES["Open"]),
+            HandKey(frames.touch, contact, HAND_POSES["Flat"]),
             HandKey(frames.middle, contact, closed),
         ]
         if hand is grip.hands[-1]:
@@ -133,40 +143,86 @@ def let_go(me: Progress, grip: PropGrip, base: ModelVectors, heading: float, fra
         carrying = keys[-1]
         keys.append(carrying._replace(frame=frames.start if hand is grip.hands[-1] else frames.touch))
         keys += [HandKey(frame, contact, carrying.fingers) for frame in (frames.touch, frames.middle)]
-        keys += [HandKey(frames.leave, contact, HAND_POSES["Open"]), HandKey(frames.end)]
+        keys += [HandKey(frames.leave, contact, HAND_POSES["Flat"]), HandKey(frames.end)]
+
+
+def touch(
+    me: Progress, side: int, goal: HandGoal, away: ModelVectors, fingers: BoneRotations, frames: ReachFrames
+) -> None:
+    """Keys a hand that holds on to something and lets go. It comes from the offset `away`, and leaves that way."""
+    flat, hovering = HAND_POSES["Flat"], hand_layer.shifted(goal, away)
+    closing, last_bit = max(me.frames_in(GRIP_TIME / 2), 1), int(HOVERING_SHARE * (frames.touch - frames.start))
+    me.hand_keys[side].extend(
+        [
+            HandKey(frames.start),
+            HandKey(frames.touch - last_bit, hovering, flat),
+            HandKey(frames.touch, goal, flat),
+            HandKey(min(frames.touch + closing, frames.middle), goal, fingers),
+            HandKey(max(frames.leave - closing, frames.middle), goal, fingers),
+            HandKey(frames.leave, goal, flat),
+            HandKey(frames.leave + last_bit, hovering, flat),
+            HandKey(frames.end),
+        ]
+    )
+
+
+def hold_aside(me: Progress, frames: ReachFrames) -> None:
+    """Keeps a prop out of the way while the other hand reaches for somebody."""
+    for held in me.held:
+        keys = me.hand_keys[held.grip.sides[-1]]
+        carrying, aside = keys[-1], keys[-1]._replace(goal=_carrying(held.grip, is_aside=True))
+        early, late = (frames.start + frames.touch) // 2, (frames.leave + frames.end) // 2
+        keys += [
+            key._replace(frame=frame)
+            for key, frame in ((carrying, frames.start), (aside, early), (aside, late), (carrying, frames.end))
+        ]
 
 
 def glance_at(me: Progress, point: ModelVectors, frames: ReachFrames) -> None:
     me.glance(max(frames.start - me.frames_in(GLANCE_LEAD), me.beat_start), frames.end, point=point)
 
 
-def _carrying(grip: PropGrip) -> HandGoal:
+def _carrying(grip: PropGrip, is_aside: bool = False) -> HandGoal:
     """Returns the goal that keeps the prop upright in front of the body."""
     hand = grip.hands[-1]
+    sign = SIDES[hand.side].sign
 
     def goal(stage: Stage, clip: Pose, _frames: Indices) -> HandTransforms:
         skeleton, leg = stage.performer.skeleton, stage.performer.leg_length
         shoulders = [joint[:, :3, 3] for joint in skeleton.joints(clip, UPPER_ARMS).values()]
         facing = rot.about(rot.Z, heading_by_left(shoulders[0] - shoulders[1]))
         upper, lower = (float(rot.length(skeleton.offset(part[hand.side]))) for part in (LOWER_ARMS, HANDS))
-        offset = upper * np.array([SIDES[hand.side].sign * ELBOW_SPREAD, -ELBOW_LEAD, -1]) + rot.rotate(
-            hand.turn, -lower * rot.Z
+        elbows = shoulders[hand.side] + rot.rotate(
+            facing, upper * np.array([sign * ELBOW_SPREAD, ASIDE_SETBACK * is_aside - ELBOW_LEAD, -1])
         )
-        origins = shoulders[hand.side]
-        if len(grip.hands) > 1:
-            origins, hips_drop = np.mean(shoulders, axis=0), skeleton.joint(skeleton.rest(), UPPER_ARMS[0])[2, 3] - leg
-            height = min(max(offset[2], hand.wrist[2] - hips_drop), -upper / 2)
+        forearm = rot.rotate(hand.turn, -lower * rot.Z)
+        if len(grip.hands) == 1:
+            tucks = _tucks(stage, elbows, facing, forearm) - ASIDE_ANGLE * is_aside
+            facing = rot.multiply(facing, rot.about(rot.Z, -sign * tucks))
+            wrists = elbows + rot.rotate(facing, forearm)
+        else:
+            hips_drop = skeleton.joint(skeleton.rest(), UPPER_ARMS[0])[2, 3] - leg
+            height = min(max(forearm[2] - upper, hand.wrist[2] - hips_drop), -upper / 2)
             offset = np.array([hand.wrist[0], hand.wrist[1] - grip.bounds[1, 1] - BELLY_ROOM * leg, height])
-        wrists = origins + rot.rotate(facing, offset)
-        lifts = _lifts(stage, clip, wrists - rot.rotate(facing, hand.wrist), origins[:, 2] - wrists[:, 2])
+            wrists = np.mean(shoulders, axis=0) + rot.rotate(facing, offset)
+        lifts = _lifts(stage, clip, wrists - rot.rotate(facing, hand.wrist))
         return wrists + np.outer(lifts, rot.Z), rot.multiply(facing, hand.turn)
 
     return goal
 
 
-def _lifts(stage: Stage, clip: Pose, bases: ModelVectors, max_lifts: Signal) -> Signal:
+def _tucks(stage: Stage, elbows: ModelVectors, facing: ModelRotations, forearm: ModelVectors) -> Signal:
+    """Returns how far the forearm turns in front of the belly, to keep its prop away from a wall."""
+    room = float(rot.length(forearm)) + PROP_ROOM * stage.performer.leg_length
+    ahead = rot.rotate(facing, -rot.Y)
+    distances = np.minimum(stage.world.raycast(elbows, ahead, room).distances, room)
+    angles = np.minimum(1.5 * np.arccos(distances / room), MAX_TUCK)
+    return envelope(envelope(envelope(angles, stage.fps), stage.fps), stage.fps)
+
+
+def _lifts(stage: Stage, clip: Pose, bases: ModelVectors) -> Signal:
     """Returns how far the prop must be raised on each frame to clear a table, or the lap of a seated figure."""
-    leg, limit = stage.performer.leg_length, max(float(max_lifts.max()), 0)
+    leg, limit = stage.performer.leg_length, MAX_LIFT * stage.performer.leg_length
     around = TABLE_SEARCH_RADIUS * leg * np.array([rot.X, -rot.X, rot.Y, -rot.Y])
     origins = (bases[:, None] + around + limit * rot.Z).reshape(-1, 3)
     reach = limit + TABLE_CLEARANCE * leg

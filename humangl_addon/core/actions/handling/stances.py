@@ -25,6 +25,7 @@ FLOOR_SEARCH_HEIGHT = 0.4  # leg lengths
 WALKING_COST = 0.07  # for each metre
 CLIMBING_COST = 2.0  # for each metre, up to one metre
 WIDE_GRIP_COST = 2.0  # for each metre between two hands
+MAX_HIP_HEIGHT = 1.8  # metres
 MAX_ARRIVALS = 5
 MAX_TESTED_PLACES = 30
 
@@ -73,9 +74,7 @@ def around(
     sights = (centre - places) * (1, 1, 0)
     has_room &= np.isinf(stage.world.raycast(places * (1, 1, 0) + eye_level, sights, 1.0).distances)
     # The figure stands on the other's floor, and not on a table or a seat.
-    floor = places[has_room, 2].min(
-        initial=np.inf, where=places[has_room, 2] > centre[2] - stage.performer.agent.headroom
-    )
+    floor = places[has_room, 2].min(initial=np.inf, where=places[has_room, 2] > centre[2] - MAX_HIP_HEIGHT)
     costs = costs + _going_cost(start * (1, 1, 0), places * (1, 1, 0)) + CLIMBING_COST * np.abs(places[:, 2] - floor)
     rows = [row for row in np.argsort(costs, kind="stable").tolist() if has_room[row] and np.isfinite(costs[row])]
     return [Arrival(places[row], float(bearings[row] + np.pi)) for row in rows]

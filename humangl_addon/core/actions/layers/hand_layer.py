@@ -12,7 +12,7 @@ from ...anim.pose import Pose
 from ...ik.two_bone_ik import Limb, arms
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
-from ...math.arrays import Angles, Indices, LocalRotations, ModelRotations, ModelVectors, Scalars
+from ...math.arrays import Angles, Indices, LocalRotations, Mask, ModelRotations, ModelVectors, Scalars
 from ...math.channels import compose
 from ...math.easing import ease
 from ...math.signals import blurred
@@ -25,6 +25,11 @@ ARM_ANGLES = ((-20, -14, 0), (-70, 0, 0))  # degrees
 SWIVELS = np.radians(np.linspace(-75, 75, 11))
 SWIVEL_COST = 0.12  # radians past a joint limit, for each square radian of swivel
 SWIVEL_SOFTNESS = 0.03  # radians past a joint limit
+# A raised forearm that goes into a shelf costs this much.
+SHELF_COST = 12.0  # radians past a joint limit, for each metre
+FOREARM_RADIUS = 0.07  # leg lengths
+RAISED_WRIST = 0.5  # arm lengths below the shoulder
+GOAL_MARGIN = 1.5  # seconds
 MAX_STRETCH = 0.998  # share of the arm's length
 # A hand goes up before it goes across, and across before it goes down. That keeps it clear of a table's edge.
 EARLY_MOVE = (0.0, 0.6)  # shares of the time between two keys
@@ -52,6 +57,14 @@ def fixed(wrist: ModelVectors, orientation: ModelRotations) -> HandGoal:
     return lambda _stage, _clip, frames: (np.tile(wrist, (len(frames), 1)), np.tile(orientation, (len(frames), 1)))
 
 
+def shifted(goal: HandGoal, offset: ModelVectors) -> HandGoal:
+    def moved(stage: Stage, clip: Pose, frames: Indices) -> HandTransforms:
+        wrists, orientations = goal(stage, clip, frames)
+        return wrists + offset, orientations
+
+    return moved
+
+
 def is_busy(keys: Sequence[HandKey], first: int, last: int) -> bool:
     ends = [*keys[1:], HandKey(last + 1)]
     return any((a.goal or b.goal) and a.frame < last and b.frame > first for a, b in zip(keys, ends))
@@ -73,13 +86,15 @@ def _with_arm(stage: Stage, clip: Pose, arm: Limb, spans: list[tuple[HandKey, Ha
     for before, after in spans:
         frames = np.arange(before.frame, after.frame)
         base, shares = clip.frames(frames - first_frame), (frames - before.frame) / len(frames)
-        start = _goal_of(before, stage, base, arm, frames)
-        end = start if after.goal is before.goal else _goal_of(after, stage, base, arm, frames)
+        start = _goal_of(before, stage, clip, arm, frames - first_frame, first_frame)
+        end = (
+            start if after.goal is before.goal else _goal_of(after, stage, clip, arm, frames - first_frame, first_frame)
+        )
         weights = ease(
             np.minimum(1 if before.goal else shares, 1 if after.goal else 1 - shares) + 0 * shares, 0, TAKE_OVER
         )
         fingers = rot.blend(_fingers_of(before, base, digits), _fingers_of(after, base, digits), ease(shares)[:, None])
-        path = start if end is start else _around_obstacles(stage, arm, *_between(start, end, shares), shares)
+        path = start if end is start else _around_obstacles(stage, base, arm, *_between(start, end, shares), shares)
         pieces.append((frames, *path, weights, fingers))
     frames, wrists, orientations, weights, fingers = map(np.concatenate, zip(*pieces))
     base = clip.frames(frames - first_frame)
@@ -87,8 +102,14 @@ def _with_arm(stage: Stage, clip: Pose, arm: Limb, spans: list[tuple[HandKey, Ha
     return clip.with_frames(frames - first_frame, reached.changed(dict(zip(digits, fingers.swapaxes(0, 1)))))
 
 
-def _goal_of(key: HandKey, stage: Stage, base: Pose, arm: Limb, frames: Indices) -> HandTransforms:
-    return key.goal(stage, base, frames) if key.goal else arm.end_transform(base)
+def _goal_of(key: HandKey, stage: Stage, clip: Pose, arm: Limb, rows: Indices, first_frame: int) -> HandTransforms:
+    """A goal may be smoothed over time. It gets some frames more on each side, so that it has no jump at a key."""
+    if key.goal is None:
+        return arm.end_transform(clip.frames(rows))
+    margin = round(GOAL_MARGIN * stage.fps)
+    wider = np.arange(max(rows[0] - margin, 0), min(rows[-1] + margin + 1, clip.frame_count))
+    wrists, orientations = key.goal(stage, clip.frames(wider), wider + first_frame)
+    return wrists[rows - wider[0]], orientations[rows - wider[0]]
 
 
 def _fingers_of(key: HandKey, base: Pose, parts: list[str]) -> LocalRotations:
@@ -104,11 +125,11 @@ def _between(start: HandTransforms, end: HandTransforms, shares: Scalars) -> Han
     across, upwards = (
         (late, early) if is_rising else (1 - ease(1 - shares, *LATE_MOVE), 1 - ease(1 - shares, *EARLY_MOVE))
     )
-    return start[0] + moves * np.stack([across, across, upwards], axis=-1), rot.blend(start[1], end[1], ease(shares))
+    return start[0] + moves * np.stack([across, across, upwards], axis=-1), rot.blend(start[1], end[1], upwards)
 
 
 def _around_obstacles(
-    stage: Stage, arm: Limb, wrists: ModelVectors, orientations: ModelRotations, shares: Scalars
+    stage: Stage, base: Pose, arm: Limb, wrists: ModelVectors, orientations: ModelRotations, shares: Scalars
 ) -> HandTransforms:
     """Bends the hand's way backwards and upwards, as far as it must to miss a table or a shelf."""
     leg, hull = stage.performer.leg_length, stage.performer.hulls.of_part(arm.last)
@@ -119,6 +140,11 @@ def _around_obstacles(
     for retreat, lift in DETOURS if obstacles else DETOURS[:1]:
         bent = wrists + leg * np.outer(np.sin(np.pi * shares) ** 2, retreat * backwards + lift * rot.Z)
         depths = obstacles.penetration([(hull, compose(bent, orientations, np.ones(3)))], len(bent)).depths
+        if obstacles and _are_raised(base, arm, bent).any():
+            forearms = stage.performer.hulls.penetration(
+                obstacles, _reaching(stage, base, arm, bent, orientations), [arm.lower]
+            )
+            depths = np.maximum(depths, forearms.depths)
         options.append((float(np.maximum(depths - MAX_DEPTH, 0).sum()), bent))
         if not options[-1][0]:
             break
@@ -131,14 +157,30 @@ def _reaching(stage: Stage, base: Pose, arm: Limb, wrists: ModelVectors, orienta
     distances = np.minimum(rot.length(wrists - shoulders), MAX_STRETCH * arm.length)
     wrists = shoulders + rot.unit(wrists - shoulders) * distances[:, None]
     start = base.changed(from_degrees(dict(zip(arm.chain.bones, ARM_ANGLES))))
-    costs = []
+    costs, (raised,) = [], np.nonzero(_are_raised(base, arm, wrists))
     for swivel in SWIVELS:
         solved = _solved(start, arm, wrists, orientations, swivel)
         costs.append(
-            sum(arm.limit(part).excess(solved.rotation(part)) for part in arm.chain.bones) + SWIVEL_COST * swivel**2
+            SWIVEL_COST * swivel**2
+            + np.sum([arm.limit(part).excess(solved.rotation(part)) for part in arm.chain.bones], axis=0)
         )
+        if len(raised):
+            costs[-1][raised] += SHELF_COST * _depths_in_a_shelf(stage, solved.frames(raised), arm, wrists[raised])
     shares = np.exp((np.min(costs, axis=0) - costs) / SWIVEL_SOFTNESS)
     return _solved(start, arm, wrists, orientations, blurred(SWIVELS @ shares / shares.sum(0), stage.fps))
+
+
+def _are_raised(base: Pose, arm: Limb, wrists: ModelVectors) -> Mask:
+    return np.asarray(arm.skeleton.joint(base, arm.upper)[:, 2, 3] - wrists[:, 2] < RAISED_WRIST * arm.length)
+
+
+def _depths_in_a_shelf(stage: Stage, pose: Pose, arm: Limb, wrists: ModelVectors) -> Scalars:
+    """Returns how far the forearm is below a surface that the wrist is above."""
+    elbows, radius = arm.skeleton.joint(pose, arm.lower)[:, :3, 3], FOREARM_RADIUS * stage.performer.leg_length
+    points = np.linspace(elbows, wrists, 4)[:3]
+    above = points * (1, 1, 0) + np.outer(wrists[:, 2], rot.Z)
+    levels = stage.world.levels_under(above.reshape(-1, 3)).reshape(len(points), -1)
+    return np.asarray(np.maximum(levels + radius - points[..., 2], 0).max(0))
 
 
 def _solved(pose: Pose, arm: Limb, wrists: ModelVectors, orientations: ModelRotations, swivels: Angles | float) -> Pose:
