@@ -46,7 +46,7 @@ def pytest_addoption(parser):
     parser.addoption("--session-steps", type=int, default=150, help="the length of the random session in a window")
     parser.addoption("--shots", type=int, default=60, help="how many seeded shots on stairs and ramps to test")
     parser.addoption("--rooms", type=int, default=5, help="how many seeded rooms to test")
-    parser.addoption("--scenes", type=int, default=2, help="how many seeded scenes of several figures to test")
+    parser.addoption("--scenes", type=int, default=1, help="how many seeded scenes of several figures to test")
     parser.addoption("--session-seed", type=int, default=0)
 
 

@@ -12,15 +12,20 @@ SHARED = ("GIVE", "SHAKE_HANDS", "WALK_WITH")
 
 
 class Film:
-    """The world matrices of the figures' boxes and of some props, on every frame."""
+    """The world matrices of the figures' boxes and of some props, on every frame, or with a larger step."""
 
-    def __init__(self, roots, props=()):
+    def __init__(self, roots, props=(), step=1):
         self.roots, self.boxes = roots, {root: support.boxes(root) for root in roots}
-        self.frames = range(1, max(row.frame_end for root in roots for row in root.humangl.beats) + 12)
+        self.frames = range(1, max(row.frame_end for root in roots for row in root.humangl.beats) + 12, step)
         objects, rows = [*(box for boxes in self.boxes.values() for box in boxes.values()), *props], []
+        chosen, matrices = (
+            [bpy.data.objects.find(obj.name) for obj in objects],
+            np.empty((len(bpy.data.objects), 4, 4), np.float32),
+        )
         for frame in self.frames:
             bpy.context.scene.frame_set(frame)
-            rows.append([np.array(obj.matrix_world) for obj in objects])
+            bpy.data.objects.foreach_get("matrix_world", matrices.ravel())
+            rows.append(matrices[chosen].swapaxes(1, 2))
         self.matrices = dict(zip(objects, np.array(rows, float).swapaxes(0, 1)))
 
     def points(self, obj, frame):

@@ -261,13 +261,13 @@ def motions() -> None:
 
 
 def directing() -> None:
-    """An animated picture of the demo's shot, on every other frame."""
+    """An animated picture of the demo's shot, on every third frame."""
     darkroom.studio()
     bpy.context.preferences.system.viewport_aa = "FXAA"
     with driver.in_viewport():
         demo.build()
     last, frames = bpy.context.view_layer.objects.active.humangl.beats[-1].frame_end, []
-    for frame in range(1, last, 2):
+    for frame in range(1, last, 3):
         bpy.context.scene.frame_set(frame)
         frames.append(darkroom.through_camera(560, 330))
     darkroom.save_animation(frames, "directing", 12)

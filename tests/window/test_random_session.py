@@ -35,9 +35,7 @@ def settle():
 
 
 def keys():
-    return {
-        obj.name: support._animation_state(obj) for obj in bpy.context.scene.objects if figures.role(obj) == "JOINT"
-    }
+    return {obj.name: support._animation_state(obj) for obj in bpy.context.scene.objects if obj.animation_data}
 
 
 def record():
@@ -240,7 +238,7 @@ class User:
 EDITS = {
     **{"move": 6, "move_mark": 8, "drag": 1, "shift_d": 1, "duplicate_figure": 2, "duplicate_part": 1},
     **{"add_empty": 1, "add_wall": 1, "delete": 1, "apply_transform": 2, "add_beat": 4, "other_operator": 5},
-    **{"set_property": 3, "exclude": 3},
+    **{"set_property": 3, "exclude": 3, "add_shared_beat": 5},
 }
 HARMLESS = {"cancelled_drag": 1, "hide": 2, "reveal": 3, "disable": 1, "change_layer": 2, "click": 2}
 

@@ -22,7 +22,7 @@ MAX_OVERLAP = 0.02  # metres
 OVERLAP_SLACK = 0.02  # metres
 MAX_RESTING_OVERLAP = 0.08  # metres
 # A figure would rather pause this long than go around somebody.
-SHORT_PAUSE = 0.75  # seconds
+SHORT_PAUSE = 1.25  # seconds
 MAX_PAUSE = 40  # seconds
 # A figure is expected to stay in its place for this much longer than it did in the pass before. Each pass adds more.
 STAY_MARGIN = 0.5  # seconds

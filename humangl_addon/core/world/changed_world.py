@@ -1,7 +1,8 @@
 """Shows a world in which some objects have moved or gone, and in which other figures stand in the way."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
+from itertools import compress
 
 import numpy as np
 
@@ -53,13 +54,21 @@ class ChangedWorld(World):
                     if piece.name in names:
                         key = piece.key, in_grid.round(KEY_DECIMALS).tobytes()
                         pieces.append(Piece(piece.name, key, partial(_moved_triangles, piece, in_grid)))
-        for triangles in map(self.in_grid, self._pillars):
-            if boxes.overlap(boxes.around(triangles.reshape(-1, 3)), box):
-                pieces.append(Piece("", triangles.round(KEY_DECIMALS).tobytes(), partial(_all_of, triangles)))
+        if self._pillars:
+            pieces += compress(self._pillar_pieces, boxes.overlap(self._pillar_bounds, box))
         return pieces
 
     def note_searched(self, space: Boxes) -> None:
         self._world.note_searched(space)
+
+    @cached_property
+    def _pillar_pieces(self) -> list[Piece]:
+        placed = map(self.in_grid, self._pillars)
+        return [Piece("", each.round(KEY_DECIMALS).tobytes(), partial(_all_of, each)) for each in placed]
+
+    @cached_property
+    def _pillar_bounds(self) -> Boxes:
+        return boxes.around(self.in_grid(np.reshape(self._pillars, (len(self._pillars), -1, 3))))
 
     def _cast_at_unchanged(
         self, origins: ModelVectors, directions: ModelVectors, reach: float, only: frozenset[str]

@@ -97,7 +97,8 @@ def title_of(row: Any) -> str:
     if row.kind == "POSE":
         subject = row.pose
     elif row.target and has_target(row):
-        subject = f"{'from' if row.kind == 'GIVE' and row.is_partner else PREPOSITIONS.get(row.kind, '')} {row.target.name}".lstrip()
+        preposition = "from" if row.kind == "GIVE" and row.is_partner else PREPOSITIONS.get(row.kind, "")
+        subject = f"{preposition} {row.target.name}".lstrip()
     else:
         subject = bpy.path.basename(row.filepath) if row.kind == "CLIP" else ""
     return f"{kind_name(row)} {subject}".strip()

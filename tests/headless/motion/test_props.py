@@ -34,6 +34,7 @@ def assert_clear_without(root, *moved):
 
 @pytest.mark.parametrize(("level", "size"), [(0, 0.04), (0.75, 0.04), (1.35, 0.04), (0, 0.17), (0.75, 0.17)])
 @pytest.mark.parametrize("preset", ["MANNEQUIN", "ADULT"])
+@pytest.mark.sweep
 def test_a_prop_is_taken_at_any_height_and_rests_where_it_is_put(preset, level, size):
     if level:
         add_block("Stand", (-0.3, -2.4, 0), (0.3, -1.8, level))
@@ -136,6 +137,7 @@ def test_an_export_has_the_prop_in_the_hand():
 
 
 @pytest.mark.parametrize("is_blocked", [False, True], ids=["push", "pull"])
+@pytest.mark.sweep
 def test_a_door_is_opened_about_its_origin_and_another_figure_follows(is_blocked):
     add_block("Wall", (-20, -3.1, 0), (-0.45, -3, 2.4)), add_block("Wall", (0.45, -3.1, 0), (20, -3, 2.4))
     if is_blocked:
@@ -166,6 +168,7 @@ def test_a_real_door_in_its_wall_is_opened():
 
 
 @pytest.mark.parametrize("preset", ["MANNEQUIN", "ADULT"])
+@pytest.mark.sweep
 def test_a_tucked_chair_is_drawn_out_and_pulled_in(preset):
     chair, root = furniture.add_chair((0, 0, 0), 0), add((2.6, 1.2, 0), preset=preset)
     furniture.add_table((0, -0.35, 0), 0, (1.5, 0.8))

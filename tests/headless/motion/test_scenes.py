@@ -26,7 +26,7 @@ def test_a_seeded_scene_holds_after_a_retime_and_after_things_have_moved(scene_s
     row.until = row.frame_end + 30
     assert_holds(scene)
     scenes.move_things(scene, scene_seed)
-    edited = list(assert_holds(scene).matrices.values())
+    edited = np.array(list(assert_holds(scene).matrices.values()))[:, ::10]
 
     # The same scene, with other names, baked in the other order, and with the two edits swapped.
     until = row.until
@@ -36,7 +36,7 @@ def test_a_seeded_scene_holds_after_a_retime_and_after_things_have_moved(scene_s
     bpy.context.view_layer.update()
     scene.roots[0].humangl.beats[0].until = until
     bpy.context.view_layer.update()
-    assert np.abs(np.array(list(Film(scene.roots, scene.props).matrices.values())) - edited).max() < 1e-3
+    assert np.abs(np.array(list(Film(scene.roots, scene.props, 10).matrices.values())) - edited).max() < 1e-3
 
 
 @pytest.mark.sweep

@@ -49,6 +49,7 @@ def test_a_gesture_and_a_correction_move_with_their_beat_and_come_back():
     )
 
 
+@pytest.mark.sweep
 def test_a_beat_ends_on_its_frame_even_in_a_flow():
     root = add()
     beat(root, "WALK", mark(0, -3))
@@ -89,6 +90,7 @@ def test_a_circle_of_cues_is_named_on_both_rows():
     assert not (ada.humangl.direction_error or ben.humangl.direction_error)
 
 
+@pytest.mark.sweep
 def test_walk_turn_and_look_use_the_place_where_the_other_is_at_the_time():
     ada, ben, eve = add(), add((3, 0, 0)), add((-3, -6, 0))
     beat(ben, "WALK", mark(4, -5))
@@ -105,6 +107,7 @@ def test_walk_turn_and_look_use_the_place_where_the_other_is_at_the_time():
     assert degrees_between(-np.array(head.col[1])[:3], face - head.translation) < 5
 
 
+@pytest.mark.sweep
 def test_a_figure_with_no_beats_is_a_target_and_is_walked_around():
     ada, statue = add(), add((0, -2.5, 0))
     beat(ada, "WALK", mark(0, -5))
@@ -117,6 +120,7 @@ def test_a_figure_with_no_beats_is_a_target_and_is_walked_around():
 
 
 @pytest.mark.parametrize("layout", ["head on", "crossing", "doorway", "to each other"])
+@pytest.mark.sweep
 def test_two_figures_pass_each_other(layout):
     places = {"crossing": ((-3, -3), (3, -3))}.get(layout, ((0, -6), (0, 0)))
     if layout == "doorway":
@@ -130,6 +134,7 @@ def test_two_figures_pass_each_other(layout):
     assert np.array(ends) == pytest.approx(np.array(expected), abs=0.3 if layout == "to each other" else 0.05)
 
 
+@pytest.mark.sweep
 def test_two_figures_with_one_mark_stand_beside_each_other():
     ada, ben = add(), add((1.5, 0, 0))
     select(ada, ben)
@@ -138,6 +143,7 @@ def test_two_figures_with_one_mark_stand_beside_each_other():
     assert max(np.linalg.norm(hips_on(root)[0][:2] - (0, -4)) for root in (ada, ben)) < 1
 
 
+@pytest.mark.sweep
 def test_a_change_bakes_only_the_figures_that_depend_on_it(bakes):
     ada, ben, eve, far = add(), add((5, 0, 0)), add((1.1, 0, 0)), add((20, 0, 0))
     for root in (ada, eve, far):

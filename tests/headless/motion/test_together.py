@@ -21,6 +21,7 @@ def kinds(root):
 
 @pytest.mark.parametrize("heights", [(1.75, 1.75), (1.0, 2.0), (2.1, 1.1)])
 @pytest.mark.parametrize("seated", ["", "a", "b", "ab"])
+@pytest.mark.sweep
 def test_hands_meet_for_any_two_heights_standing_or_seated(heights, seated):
     ada, ben = add(preset="MANNEQUIN", height=heights[0]), add((3, -1, 0), height=heights[1])
     for root, letter, x, turn in ((ada, "a", 0.9, 0.4), (ben, "b", 2, -0.4)):
@@ -33,6 +34,7 @@ def test_hands_meet_for_any_two_heights_standing_or_seated(heights, seated):
         assert hips_on(sitter)[0][2] < 0.36 * sitter.humangl.height
 
 
+@pytest.mark.sweep
 def test_the_two_rows_of_a_shared_beat_come_and_go_together():
     ada, ben, eve = add(), add((2, 0, 0)), add((-2, 0, 0))
     beat(ada, "SHAKE_HANDS", ben)
@@ -67,6 +69,7 @@ def test_deleting_one_figure_leaves_the_other_a_red_row_and_its_last_motion(way)
     assert np.array(mug.matrix_world)[2, 3] > 0.6
 
 
+@pytest.mark.sweep
 def test_a_pair_that_is_duplicated_meets_its_own_copy():
     ada, ben = add(), add((2, 0, 0))
     beat(ada, "SHAKE_HANDS", ben)
@@ -93,6 +96,7 @@ def test_two_walk_side_by_side_to_the_next_mark(has_doorway):
     assert np.linalg.norm(hips[0] - hips[1], axis=1)[hips[0][:, 1] < -0.5].max() < (2.2 if has_doorway else 1)
 
 
+@pytest.mark.sweep
 def test_a_talker_moves_its_hands_and_the_listener_looks_back_and_nods():
     ada, ben = add(), add((1, -1, 0))
     ben.rotation_euler.z = np.pi

@@ -13,6 +13,7 @@ from humangl_addon.scene.directing import beat_properties
 from inside import demo, driver
 
 MAX_CLICKS = 40
+VIEW = support.euler(55, 0, -40)
 
 
 @pytest.fixture
@@ -59,7 +60,7 @@ class Mouse:
     """Counts each press of a button. A drag is one click."""
 
     def __init__(self):
-        self.clicks, self._buttons = 0, {}
+        self.clicks, self._top_row = 0, None
 
     def click(self, at, **modifiers):
         self.clicks += 1
@@ -70,20 +71,23 @@ class Mouse:
         driver.redraw()
 
     def select(self, *objects):
-        """The last one is a figure, which is clicked on its chest."""
+        """The view is brought near to each one first. A figure is clicked on its chest."""
         for number, obj in enumerate(objects):
             shown = support.boxes(obj)["chest"] if obj.type == "EMPTY" else obj
             middle = shown.matrix_world @ (sum(map(Vector, shown.bound_box), Vector()) / 8)
-            self.click(driver.on_screen(middle + Vector((0, 0, 0.01))), shift=bool(number))
+            # Two clicks on one pixel would be a double click.
+            driver.look(VIEW, middle + VIEW @ Vector((0.3, 0.1 * (self.clicks % 3), 0)), 4)
+            self.click(driver.on_screen(middle), shift=bool(number))
+            assert any(each.select_get() for each in (obj, *obj.children_recursive))
 
     def add(self, items, kind):
         """Chooses an item of the + menu. Its place is found by the Python call that Ctrl+C gives."""
-        noun = "beat" if items is beat_properties.BEATS else "gesture"
         scale = bpy.context.preferences.system.ui_scale
-        if noun not in self._buttons:
-            self._buttons[noun] = driver.find_button(f"remove_{noun}", 0.83, round(330 * scale))
-        x, y = self._buttons[noun]
-        self.click((x, y + round(20 * scale)))
+        self._top_row = self._top_row or driver.find_button("place_marks", 0.45, round(250 * scale))[1]
+        # The list of gestures has no row of buttons above it.
+        x = driver.region("UI").x + round(0.84 * driver.region("UI").width)
+        y = self._top_row - round(25 * scale) * (items is beat_properties.BEATS) - round(2 * scale)
+        self.click((x, y))
         for height in range(driver.window().height - 10, 10, -round(9 * scale)):
             if abs(height - y) < 380 * scale and driver.call_under((x, height)).count(f"kind='{kind}'"):
                 return self.click((x, height))
@@ -96,7 +100,6 @@ def test_the_scene_for_two_takes_at_most_forty_clicks_and_holds_when_it_is_chang
     # The walls would be in the way of the clicks.
     bpy.data.objects["Walls"].hide_select = True
     mouse, beats, session = Mouse(), beat_properties.BEATS, bpy.context.window_manager.humangl
-    driver.look(support.euler(55, 0, -40), (0.3, -1, 0.5), 13)
     # These three are the tab, the Motion task and the Beats view.
     mouse.clicks, session.motion_view = 3, "BEATS"
     driver.show_sidebar("MOTION")
@@ -108,11 +111,13 @@ def test_the_scene_for_two_takes_at_most_forty_clicks_and_holds_when_it_is_chang
         mouse.select(thing, figure)
         mouse.add(beats, kind)
     mouse.select(room.ada, room.ben)
-    for kind in ("WAIT", "STAND"):
-        mouse.add(beats, kind)
+    mouse.add(beats, "WAIT")
+    mouse.select(room.ben)
+    mouse.add(beats, "STAND")
     mouse.select(room.ben, room.ada)
     for kind in ("SHAKE_HANDS", "GIVE", "WALK_WITH"):
         mouse.add(beats, kind)
+    assert [row.kind for row in room.ada.humangl.beats] == ["OPEN", "PICK_UP", "SHAKE_HANDS", "GIVE", "WALK_WITH"]
     mouse.clicks, session.motion_view = mouse.clicks + 1, "GESTURES"
     driver.redraw()
     mouse.add(beat_properties.GESTURES, "TALK")
