@@ -148,8 +148,14 @@ def _do_together(ensemble: Ensemble, leader: Progress, other: Progress) -> None:
         kind == "WALK_WITH" and walk_with.ends_with_next_beat(a, b, a is leader) for a, b in (pair, pair[::-1])
     ]
     with _errors_on_rows(leader, other):
+        if len({leader.deadline, other.deadline} - {None}) > 1:
+            raise HumanGLError(
+                f'"{leader.name}" and "{other.name}" have different times for this beat: clear one of them'
+            )
         SHARED_DIRECTORS[kind](ensemble, leader, other)
+        end = max(me.frame if me.deadline is None else me.deadline for me in pair)
         for me, includes_next in zip(pair, is_included):
+            me.rest_until(end)
             me.end_beat()
             if includes_next:
                 me.close_span()

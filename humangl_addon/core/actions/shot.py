@@ -9,6 +9,7 @@ import numpy as np
 from ..anim.pose import Pose
 from ..body.body import Region
 from ..body.humanoid import HANDS, HEAD
+from ..locomotion import idle
 from ..locomotion.stage import Stage
 from ..math import rotations as rot
 from ..math.arrays import Indices, Matrices, Vectors
@@ -81,7 +82,8 @@ class Shot:
             return actor.lead_in.frames(slice(1, None))
         last = max([frame, *(gesture.last for gesture in self._gestures(name))])
         last = min(last + actor.idle_frames(last), timing.MAX_FRAMES)
-        timeline = [*me.segments, resting(actor.stage, me.state, max(last - frame, 1) / me.fps)]
+        # The idle lasts past the clip's end. It would otherwise fade out there, and so depend on the scene's length.
+        timeline = [*me.segments, resting(actor.stage, me.state, max(last - frame, 1) / me.fps + idle.FADE_TIME)]
         return stack.render(
             self._stage(me), timeline, np.arange(max(last, 1) + 1) / me.fps, actor.entry, starts_still=True
         ).clip

@@ -96,11 +96,12 @@ def perform(context: Context, chosen: Sequence[Figure], skips_missing: bool = Fa
         # Blender does not report changes to objects that it does not evaluate.
         shape_cache.forget_objects(scheduler.casting.scene_set.visibility.unevaluated)
         readings = [InputReading(scheduler, figure) for figure in chosen]
+        roots = {figure.root for figure in chosen}
         trackers = [_session.trackers.get(each.root.session_uid) or Tracker(each) for each in readings]
         for figure in chosen if len(chosen) > 1 else ():
             scheduler.rehearse(figure.root)
         for tracker, reading in zip(trackers, readings):
-            tracker.bake(reading, in_undo_step=True, skips_missing=skips_missing)
+            tracker.bake(reading, in_undo_step=True, skips_missing=skips_missing, together=roots)
             _store_tracker(tracker, reading)
             _session.undone.discard(reading.root.session_uid)
         _follow_changes(scheduler, chosen, in_undo_step=True)
@@ -158,6 +159,14 @@ def after_auto_perform_change(owner: Any, context: Context) -> None:
     if not tracker or (tracker.may_be_behind and owner.performed not in ("", tracker.state.inputs.digest())):
         perform(context, [figures.figure_of(root)])
     _session.trackers[root.session_uid].may_be_behind = False
+    # Its partners may have been waiting for it.
+    group = [root, *_new_scheduler(context).casting.partners_of(root)]
+    if (
+        group[1:]
+        and all(data(each).auto_perform for each in group)
+        and any(data(each).direction_error for each in group)
+    ):
+        perform(context, figures.figures_of(group))
 
 
 def after_update(update: Update) -> None:

@@ -76,7 +76,7 @@ def prepare(figure: Figure) -> None:
     beat_strips.prepare(figure)
     for row in data(figure.root).beats:
         if row.kind in PROP_KINDS and row.target and not prop_tracks.conflict_of(row.target):
-            beat_strips.add_to_prop(row.target)
+            prop_tracks.require_track(row.target, in_undo_step=True)
 
 
 def keep_clear_motion(scheduler: Scheduler, figure: Figure, last_record: BakeRecord) -> BakeRecord | None:

@@ -13,6 +13,7 @@ from ...core.body.body import Region
 from ...core.body.humanoid import HEAD
 from ...core.errors import HumanGLError
 from ...core.locomotion.styles import STYLES
+from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelVectors, WorldVectors
 from ...core.math.channels import transform_points
 from ...core.math.headings import heading_of
@@ -37,6 +38,8 @@ from .targets import target_of
 
 # A figure draws out no seat that is longer than this.
 MAX_CHAIR_SIZE = 1.5  # metres
+# A figure turns its prop about its own vertical, so a tilted figure would tip the prop.
+MAX_ROOT_TILT = np.radians(1)
 # For each corner of `Object.bound_box`, the axes on which it is at the high end.
 BOUND_BOX_ORDER = np.array([(x, y, z) for x in (0, 1) for y, z in ((0, 0), (0, 1), (1, 1), (1, 0))], bool)
 
@@ -118,9 +121,7 @@ class BeatReader:
         if row.kind != "WAIT" and not row_links.partner_of(row):
             raise HumanGLError(f'"{other.name}" does not have this beat in its list: choose the figure again')
         if row.kind == "GIVE" and not self._has_still_root:
-            raise HumanGLError(
-                f'The root of "{self.root.name}" is animated, so it cannot hold a prop: remove that animation'
-            )
+            raise HumanGLError(f'The root of "{self.root.name}" is animated or tilted, so it cannot hold a prop')
         return replace(beat, figure=other.name_full, cue=index, leads=not row.is_partner)
 
     def _prop(self, row: Any, target: Object | None) -> Prop:
@@ -145,7 +146,7 @@ class BeatReader:
 
     def _conflict(self, prop: Object) -> str:
         if not self._has_still_root:
-            return "cannot be moved by a figure whose root is animated"
+            return "cannot be moved by a figure whose root is animated or tilted"
         moved = self._casting.used_as(*PROP_KINDS)
         if above := next((each for each in figures.ancestors(prop) if each in moved), None):
             return f'is a child of "{above.name}", which a figure moves too: clear its parent'
@@ -153,7 +154,8 @@ class BeatReader:
 
     @property
     def _has_still_root(self) -> bool:
-        return all(map(moving_objects.is_keyed_in_place, self._movers))
+        is_upright = rot.unit(self.to_shared[:3, 2])[2] > np.cos(MAX_ROOT_TILT)
+        return bool(is_upright) and all(map(moving_objects.is_keyed_in_place, self._movers))
 
     def _clip(self, row: Any, target: Object | None) -> Clip:
         if not target and not row.filepath:

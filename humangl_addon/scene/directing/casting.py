@@ -65,6 +65,17 @@ class Casting:
         """Returns the figure and all that it needs, directly or not."""
         return _closure(root, self._direct_needs)
 
+    def partners_of(self, root: Object) -> list[Object]:
+        """Returns the figures whose keys must match this one's, because they share a beat or a prop with it."""
+
+        def direct_partners(each: Object) -> set[Object]:
+            rows = [row for row in data(each).beats if row.target]
+            found = {row.target for row in rows if row_links.partner_of(row)}
+            found.update(user for row in rows if row.kind in PROP_KINDS for user in self.users.get(row.target, ()))
+            return found & self.figures.keys()
+
+        return sorted(_closure(root, direct_partners) - {root}, key=lambda each: each.name)
+
     def cast_of(self, root: Object) -> frozenset[Object]:
         if len(self.figures) < 2:
             return frozenset([root])

@@ -1,5 +1,6 @@
 """Keeps one directed figure up to date with its inputs. It keeps the motion, restores an earlier one, or bakes anew."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 from bpy.types import Object
@@ -106,15 +107,24 @@ class Tracker:
         return True
 
     def bake(
-        self, reading: InputReading, in_undo_step: bool, is_forced: bool = True, skips_missing: bool = False
+        self,
+        reading: InputReading,
+        in_undo_step: bool,
+        is_forced: bool = True,
+        skips_missing: bool = False,
+        together: Container[Object] = (),
     ) -> None:
-        """Bakes the figure. Unless `is_forced`, the bake is skipped if the stored keys came from the same inputs."""
+        """Bakes the figure. Unless `is_forced`, the bake is skipped if the stored keys came from the same inputs.
+
+        The figures in `together` are baked now too, even if they are locked.
+        """
         figure, stored, record = reading.figure, data(reading.root), self.state.record
         self.history.copy_keys(figure)
         self._scene = reading.scene.session_uid
         stored.bake_count += in_undo_step
         missing_input = "" if skips_missing else reading.missing_input(record)
-        if obstacle := missing_input or ("" if in_undo_step else _why_not_automatic(figure)):
+        obstacle = missing_input or _locked_partner(reading, together)
+        if obstacle := obstacle or ("" if in_undo_step else _why_not_automatic(figure)):
             stored.direction_error = obstacle
         elif not is_forced and stored.performed == reading.inputs_for(record).digest():
             beat_baking.clear_errors(reading.root)
@@ -168,6 +178,15 @@ class Tracker:
 def is_trackable(root: Object) -> bool:
     """Returns whether the figure is directed and local. A linked or overridden one is directed in its own file."""
     return beat_baking.is_directed(root) and not (root.library or root.override_library)
+
+
+def _locked_partner(reading: InputReading, together: Container[Object]) -> str:
+    """A figure keeps its motion while a partner cannot follow, or their hands and their prop would miss each other."""
+    locked = (each for each in reading.casting.partners_of(reading.root) if not data(each).auto_perform)
+    name = next((each.name for each in locked if each not in together), None)
+    return (
+        f'"{name}" shares a beat or a prop, and is locked: unlock it, or select both and press Perform' if name else ""
+    )
 
 
 def _why_not_automatic(figure: Figure) -> str:

@@ -3,6 +3,7 @@
 import bpy
 from bpy.types import Object
 
+from ...core.actions.script import PROP_KINDS
 from ..figure.figures import data
 from ..world import scenery
 from ..world.scene_set import SceneSet
@@ -27,6 +28,10 @@ def cause(scene_set: SceneSet, root: Object, record: BakeRecord) -> str:
     for obj in (*targets, *used):
         if scenery.has_surface(obj) and scene_set.visibility.is_excluded(obj):
             return f'"{obj.name}" is in an excluded collection'
+    for prop in (row.target for row in stored.beats if row.kind in PROP_KINDS and row.target):
+        pieces = [each for each in (prop, *scene_set.descendants_of(prop)) if scene_set.rows_of([each])]
+        if pieces and not any(scene_set.visibility.renders_or_shows(each, stored.start_frame) for each in pieces):
+            return f'"{prop.name}" is hidden in both the viewport and the render: show it in one'
     for other in (each for each in bpy.data.scenes if each != scene and root.name in each.objects):
         if record.timing == bake_record.timing_of(other) != bake_record.timing_of(scene):
             return f'The scene "{other.name}" plays the same keys, at another frame rate or Unit Scale'

@@ -14,6 +14,7 @@ from ...core.math.arrays import Matrices, Signal
 from .. import units
 from ..animation import actions, keyframes
 from ..bulk_access import CHANNEL_DEFAULTS
+from ..figure.figures import role
 from ..keying import beat_strips
 from ..transforms import needs_evaluation
 from ..world import moving_objects, scenery
@@ -24,8 +25,10 @@ SCALE_TOLERANCE = 1e-3  # share by which a parent's scale may differ between its
 
 def conflict_of(prop: Object) -> str:
     """Returns why HumanGL cannot move the object, or an empty string."""
+    if role(prop):
+        return "is a figure or a part of one: choose another object"
     if not scenery.is_scenery(prop):
-        return "is part of a figure or a character, or is held by one: clear its parent, or choose another object"
+        return "is part of a character, or is parented to a figure: clear its parent, or choose another object"
     if prop.library or prop.override_library:
         return "is linked from another file: make it local first"
     if prop.constraints or (prop.rigid_body and prop.rigid_body.type == "ACTIVE"):
@@ -44,12 +47,12 @@ def conflict_of(prop: Object) -> str:
         getattr(prop, name)[:] != tuple(CHANNEL_DEFAULTS[name]) for name in CHANNELS
     ):
         return "has a delta transform, which its motion needs: reset it in the Object properties"
-    if prop.animation_data and (prop.animation_data.use_tweak_mode or not prop.animation_data.use_nla):
-        return "does not play its NLA tracks now: leave Tweak Mode, and turn on its NLA stack"
     return ""
 
 
 def require_track(prop: Object, in_undo_step: bool) -> None:
+    if prop.animation_data and prop.animation_data.use_tweak_mode:
+        raise HumanGLError(f'An NLA strip of "{prop.name}" is being edited: leave Tweak Mode, and press Perform')
     if in_undo_step:
         beat_strips.add_to_prop(prop)
     elif not beat_strips.can_rewrite(prop):

@@ -25,8 +25,9 @@ def placing_curves(obj: Object) -> list[Any]:
 def curves_on(block: Any, path_starts: tuple[str, ...]) -> list[Any]:
     if not block.animation_data:
         return []
+    # An exporter may make our action the active one for a moment.
     curve_groups = [
-        actions.curves_of(block),
+        () if block.animation_data.action == prop_action_of(block) else actions.curves_of(block),
         block.animation_data.drivers,
         *map(actions.curves_in, _strips_of_the_user(block)),
     ]

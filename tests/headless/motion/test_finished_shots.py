@@ -355,7 +355,10 @@ def test_a_copy_that_arrives_moved_goes_to_the_same_mark():
     copy = bpy.data.objects["Adult.001"]
     # The original stands on the mark, so the copy stops beside it.
     hips = support.film(copy, [copy.humangl.beats[-1].frame_end], ["hips"])["hips"][0].mean(0)
-    assert 0.5 < np.linalg.norm(hips[:2]) < 0.9 and performance_of(root) == keyed
+    assert (
+        0.5 < np.linalg.norm(hips[:2] - copy.humangl.beats[-1].target.location[:2]) < 0.9
+        and performance_of(root) == keyed
+    )
 
 
 def test_a_mesh_in_edit_mode_is_still_solid():

@@ -179,3 +179,28 @@ def test_a_tucked_chair_is_drawn_out_and_pulled_in(preset):
     assert places.max() > 0.5 and places[seated - 1] < places.max() - 0.25 and np.abs(np.diff(places)).max() < 0.06
     assert 0 < places[seated - 1] - hips_on(root, seated)[0][1] + 0.15 < 0.25
     assert_clear_without(root)
+
+
+@pytest.mark.sweep
+def test_drawing_out_a_chair_ends_on_a_given_frame():
+    chair, root = furniture.add_chair((0, 0, 0), 0), add((2.6, 1.2, 0))
+    furniture.add_table((0, -0.35, 0), 0, (1.5, 0.8))
+    beat(root, "SIT", chair)
+    row = root.humangl.beats[0]
+    for frame in (row.frame_end, 400):
+        row.until = frame
+        assert_sound([root])
+
+
+def test_hiding_a_prop_or_exporting_it_changes_no_key(bakes, tmp_path):
+    mug, root = mug_on_a_table(), add()
+    beat(root, "PICK_UP", mug)
+    bakes.clear()
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "scene.glb"), export_frame_step=50)
+    mug.hide_viewport = mug.hide_render = True
+    bpy.context.view_layer.update()
+    root.humangl.beats[0].seconds = 8
+    assert not bakes and "is hidden" in root.humangl.direction_error
+    mug.hide_viewport = mug.hide_render = False
+    assert_sound([root], [mug])
+    assert root.humangl.beats[0].frame_end == 193

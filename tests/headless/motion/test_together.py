@@ -115,3 +115,26 @@ def test_a_talker_moves_its_hands_and_the_listener_looks_back_and_nods():
     assert ben.humangl.gestures[0].frame_end == 90
     ops.remove_gesture()
     assert not (ben.humangl.gestures or ben.humangl.trail)
+
+
+@pytest.mark.sweep
+def test_a_figure_keeps_its_motion_while_its_partner_is_locked():
+    ada, ben, mug = add(), add((2, 0, 0)), furniture.add_mug((0, -1.5, 0))
+    beat(ada, "PICK_UP", mug)
+    beat(ada, "GIVE", ben)
+    end, ben.humangl.auto_perform = ada.humangl.beats[1].frame_end, False
+    ada.humangl.beats[0].seconds = 8
+    assert "is locked" in ada.humangl.direction_error and ada.humangl.beats[1].frame_end == end
+    ben.humangl.auto_perform = True
+    assert_sound([ada, ben], [mug])
+    assert ada.humangl.beats[1].frame_end > end
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(("kind", "until"), [("WALK_WITH", 130), ("WALK_WITH", 400), ("SHAKE_HANDS", 200)])
+def test_a_shared_beat_ends_on_its_frame_for_both(kind, until):
+    ada, ben = add(), add((2, 0, 0))
+    beat(ada, kind, ben, until=until)
+    assert_sound([ada, ben])
+    ben.humangl.beats[0].until = until + 20
+    assert "different times" in ben.humangl.beats[0].error

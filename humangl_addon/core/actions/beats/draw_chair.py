@@ -30,7 +30,8 @@ TUCKED_DEPTH = 0.06  # leg lengths
 # The chair is drawn out until it has one of these gaps to the table.
 GAPS = (0.48, 0.62, 0.78, 0.34)  # leg lengths
 DRAWING_TIME = 1.1  # seconds
-SITTING_TIME = 5.0  # seconds
+# A beat with a given time keeps this much of it for the way around the chair, sitting down and pulling in.
+SITTING_TIME = 7.5  # seconds
 # The figure stands beside the chair's way, at one of these distances from the hand, and one of these behind it.
 SIDE_DISTANCES = (0.4, 0.47, 0.56)  # leg lengths
 SETBACKS = (0.0, 0.08, 0.16, 0.3)  # leg lengths

@@ -12,7 +12,7 @@ from ...math import rotations as rot
 from ...math.arrays import Indices
 from ...math.channels import transform_points
 from ...math.easing import ease
-from ...math.headings import leftwards
+from ...math.headings import forwards, leftwards
 from ..handling import grips, meeting, reaching
 from ..handling.grips import HandPlace, PropGrip
 from ..handling.meeting import Party
@@ -30,8 +30,8 @@ MAX_TILT = np.radians(30)
 FOREARM_MARGIN = 1.3
 # The ball of the thumb stands out from the palm, so the palms stay this far apart.
 PALM_GAP = 0.007  # metres
-# Each hand comes to the other from this far to the side.
-APPROACH_DISTANCE = 0.025  # metres
+# Each hand comes to the other from this far to the side, and as far back.
+APPROACH_DISTANCE = 0.035  # metres
 SHAKING_TIME = 1.7  # seconds
 SHAKE_COUNT = 3
 SHAKE_HEIGHT = 0.022  # metres
@@ -93,5 +93,5 @@ def _key_hand(party: Party, frames: ReachFrames) -> None:
         )
         return wrist + np.outer(rises, rot.Z), np.tile(orientation, (len(numbers), 1))
 
-    away = -APPROACH_DISTANCE * leftwards(heading)
+    away = -APPROACH_DISTANCE * (leftwards(heading) + forwards(heading))
     reaching.touch(me, RIGHT_HAND, goal, away, grip.fingers(me.performer, grip.hands[0]), frames)

@@ -16,13 +16,14 @@ from .. import going
 from ..presence import sample_step
 from ..progress import Ensemble, Progress
 from ..script import Arrival, Beat
-from ..stretches import STAND_SECONDS, flowing_stretches, gait_choice_of, line_length
+from ..stretches import flowing_stretches, gait_choice_of, line_length
 
 # The hips of the two figures are this far apart.
 GAP = 1.32  # their two outer radii
 # Without a mark or a time they go this far, if there is room.
 DEFAULT_DISTANCE = 5.0  # leg lengths
 MIN_DISTANCE = 1.0  # leg lengths
+STARTING_AND_STOPPING_TIME = 2.0  # seconds, with a turn
 ROOM_SAMPLE_SPACING = 0.1  # leg lengths
 # A companion that starts this far from its side of the way goes there first.
 MAX_START_OFFSET = 0.7  # gaps
@@ -45,9 +46,10 @@ def direct(ensemble: Ensemble, leader: Progress, other: Progress) -> None:
     if later:
         walk = replace(later, stop=True)
     else:
-        seconds = None if until is None else (until - max(guide.frame, companion.frame)) / guide.fps - 2 * STAND_SECONDS
-        distance = DEFAULT_DISTANCE * guide.performer.leg_length if seconds is None else speed * seconds
-        walk = replace(walk, mark=_mark_ahead(stage, guide, companion, gap, distance))
+        longest = (
+            DEFAULT_DISTANCE * guide.performer.leg_length if until is None else _distance_until(guide, until, speed)
+        )
+        walk = replace(walk, mark=_mark_ahead(stage, guide, companion, gap, longest))
     line = flowing_stretches(stage, guide.state, [walk])[0].line
     side = _line_up(
         ensemble, guide, companion, guide.actor.shared_heading(float(heading_of(line[0] - guide.state.place))), gap
@@ -57,8 +59,13 @@ def direct(ensemble: Ensemble, leader: Progress, other: Progress) -> None:
         me.rest_until(start)
     if until is not None:
         walk = replace(walk, until=until)
+        if not later:
+            # Getting side by side has used some of the time.
+            onwards = line[-1] - guide.state.place
+            share = min(_distance_until(guide, until, speed) / float(rot.length(onwards)), 1)
+            walk = replace(walk, mark=Mark(companion.name, (guide.state.place + share * onwards)[None]))
     elif not walk.seconds and speed < MIN_SPEED_RATIO * estimated_gait(guide.performer, gait_choice_of(walk)).speed:
-        walk = replace(walk, seconds=line_length(guide.state.place, line) / speed + 2 * STAND_SECONDS)
+        walk = replace(walk, seconds=line_length(guide.state.place, line) / speed + STARTING_AND_STOPPING_TIME)
     going.go(ensemble, guide, walk)
     _keep_beside(ensemble, companion, guide, replace(walk, seconds=0.0, until=None), side * gap)
     end = max(guide.frame, companion.frame)
@@ -75,6 +82,11 @@ def ends_with_next_beat(me: Progress, you: Progress, is_leader: bool) -> bool:
 def _next_walk(me: Progress) -> Beat | None:
     following = me.actor.beats[len(me.spans) + 1 : len(me.spans) + 2]
     return next((beat for beat in following if beat.kind in GAIT_NAMES and beat.mark and not beat.figure), None)
+
+
+def _distance_until(me: Progress, frame: int, speed: float) -> float:
+    seconds = (frame - me.frame) / me.fps - STARTING_AND_STOPPING_TIME
+    return max(speed * seconds, MIN_DISTANCE * me.performer.leg_length)
 
 
 def _mark_ahead(stage: Stage, guide: Progress, companion: Progress, gap: float, distance: float) -> Mark:
@@ -150,9 +162,12 @@ def _keep_beside(ensemble: Ensemble, me: Progress, guide: Progress, walk: Beat, 
         try:
             draft, is_clear = going.draft_for(ensemble, me, beats)
         except HumanGLError:
-            is_clear = False
+            # The companion cannot be at the first point in time, so it catches up by a later one.
+            beats = beats[1:]
+            continue
         if not is_clear:
-            going.go(ensemble, me, last)
-            return
+            break
         me.commit(draft.segments, draft.end_state)
-        beats = beats[len(draft.by_beat) :]
+        if not (beats := beats[len(draft.by_beat) :]):
+            return
+    going.go(ensemble, me, last)

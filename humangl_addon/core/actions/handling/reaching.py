@@ -16,6 +16,7 @@ from ...math.arrays import Indices, ModelRotations, ModelVectors, Signal
 from ...math.easing import ease
 from ...math.headings import heading_by_left, heading_of
 from ...math.signals import envelope
+from ...world.dead_ends import NoWay
 from .. import going
 from ..layers import hand_layer
 from ..layers.hand_layer import HandGoal, HandKey, HandTransforms
@@ -105,9 +106,19 @@ def go_within_reach(
     if reaches_from_seat(stage, me, base, grip_at):
         me.rest_until(until or me.frame)
         return heading_from_seat(me, base, grip_at(0.0).sides) or 0.0
-    if not (arrivals := stances.for_reaching(stage, me.state.place, base, grip_at)):
-        raise HumanGLError(f'The figure cannot reach "{name}" from any free place: move it lower, or nearer to an edge')
-    going.approach(ensemble, me, name, arrivals, until)
+    arrivals = stances.for_reaching(stage, me.state.place, base, grip_at)
+    out_of_reach = HumanGLError(
+        f'The figure cannot reach "{name}" from any free place: move it lower, or nearer to an edge'
+    )
+    if not arrivals:
+        raise out_of_reach
+    try:
+        going.approach(ensemble, me, name, arrivals, until)
+    except NoWay:
+        # The only places may be on top of a large table.
+        if abs(arrivals[0].place[2] - me.state.place[2]) > me.performer.agent.max_step:
+            raise out_of_reach from None
+        raise
     return me.state.heading
 
 
