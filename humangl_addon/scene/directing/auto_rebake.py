@@ -249,6 +249,8 @@ def _follow_changes(scheduler: Scheduler, changed: Sequence[Figure], in_undo_ste
     """Updates the figures that depend on the changed ones, and then puts back the props that nobody moves."""
     casting, listed = scheduler.casting, _figures(scheduler.casting.scene_set.context)
     for _ in range(MAX_ROUNDS if len(listed) + len(changed) > 1 else 0):
+        if not changed:
+            break
         joints = {joint.session_uid for figure in changed for joint in figure.joints.values()}
         roots = {figure.root.session_uid for figure in changed}
         watches = {uid: watch.other_datablocks for uid, watch in _session.watches.items() if uid in listed}
@@ -257,7 +259,8 @@ def _follow_changes(scheduler: Scheduler, changed: Sequence[Figure], in_undo_ste
         due = aiming | {uid for uid, watched in watches.items() if not watched.isdisjoint(roots - {uid})}
         due.update(member.session_uid for figure in changed for member in casting.cast_of(figure.root) - {figure.root})
         changed = _update_figures(scheduler, [figure for uid, figure in listed.items() if uid in due], in_undo_step)
-    unused_props.put_back(casting.scene_set, _session.moved_props, in_undo_step)
+    if _session.moved_props:
+        unused_props.put_back(casting.scene_set, _session.moved_props, in_undo_step)
 
 
 def _update_figures(scheduler: Scheduler, due: Sequence[Figure], in_undo_step: bool) -> list[Figure]:
