@@ -8,7 +8,7 @@ from mathutils import Euler
 
 from . import furniture, stage
 
-VIEW, LOOK_AT, DISTANCE = Euler((1.03, 0, 0.3)).to_quaternion(), (-0.7, 0, 0.6), 10.5
+VIEW, LOOK_AT, DISTANCE = Euler((1.03, 0, 0.3)).to_quaternion(), (-0.9, -0.2, 0.6), 11
 
 
 class Room(NamedTuple):
@@ -31,7 +31,7 @@ def furnish() -> Room:
     door, mug = furniture.add_door((-3.02, -1.01, 0), -pi / 2), furniture.add_mug((-1, 0.98, 0.75))
     stage.paint([sofa], "Cloth", (0.1, 0.25, 0.4))
     stage.paint([door, table], "Wood", (0.3, 0.15, 0.07))
-    stage.paint([mug], "Glaze", (0.9, 0.08, 0.05))
+    stage.paint([mug], "Glaze", (0.05, 0.2, 0.45))
     ada, ben = (
         stage.add((-4.6, -1.45, 0), preset="MANNEQUIN", height=1.68),
         stage.add((1.3, 0.3, 0), preset="MANNEQUIN", height=1.82),

@@ -33,7 +33,7 @@ def talking(stage: Stage, base: Pose, gesture: Gesture, times: Seconds, targets:
     for arm in [ARM_OF[gesture.region]] if gesture.region else ARMS:
         phrase = _irregular_wave(stage, PHRASE_RATE * times + arm.side.sign / 5)
         beats = stress * (1 + phrase) / 2
-        upper_arm = (-8 - 6 * phrase + 3 * beats, -9, 2 + 12 * phrase)
+        upper_arm = (-8 - 6 * phrase + 3 * beats, -9, 8 * phrase - 9)
         forearm = (-88 - 12 * phrase + 13 * beats, 0, 32 + 22 * phrase)
         pose = with_arm_angles(pose, arm, (upper_arm, forearm, (8 * beats, -10 - 8 * phrase, 0)), "Open")
     return distribute_rotation(pose, (NECK, HEAD), np.outer(STRESS_NOD * stress, rot.X))
