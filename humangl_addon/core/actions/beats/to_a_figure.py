@@ -30,7 +30,7 @@ BEARING_COST = 0.16  # for each radian
 # A figure stands still if its hips move less than this in half a second.
 STILL_DISTANCE = 0.06  # metres
 # The beat is planned again, up to this many times, if the other figure has moved this far by the time that it ends.
-MAX_ROUNDS = 3
+MAX_ROUNDS = 4
 MOVED_DISTANCE = 0.1  # metres
 
 # It plans the other figure up to a frame, as far as that is possible, and returns where that figure is.
@@ -57,9 +57,12 @@ def direct(ensemble: Ensemble, me: Progress, look_ahead: LookAhead) -> None:
         else:
             draft = going.draft_for(ensemble, me, [replace(beat, mark=Mark(beat.figure, hips[None]))])[0]
         end = max(me.frame + me.frames_in(total_seconds(draft.segments)), frame if is_walk else me.frame)
-        if rot.length(look_ahead(end).at(end // step)[0] - target.points[0, 0]) < MOVED_DISTANCE:
+        planned = [part.frame for part in ensemble.parts.values()]
+        if rot.length(look_ahead(end).at(end // step)[0] - target.points[0, 0]) >= MOVED_DISTANCE:
+            frame = end
+        # Looking ahead may have planned new motion, which the draft has not given way to.
+        elif planned == [part.frame for part in ensemble.parts.values()]:
             break
-        frame = end
     me.commit(draft.segments, draft.end_state)
     me.rest_until(end)
     me.close_span()
