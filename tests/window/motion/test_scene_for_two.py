@@ -18,18 +18,16 @@ VIEW = support.euler(55, 0, -40)
 
 @pytest.fixture
 def timeline(own_file, set_for_test):
-    """Blender's factory layout, at the scale at which the sidebar has the rows of a window that is 900 px high."""
-    set_for_test(bpy.context.preferences.view, "show_splash", False)
-    bpy.ops.wm.read_homefile(use_factory_startup=True)
-    driver.tick(3)
+    """It is below the viewport. At this UI scale, the sidebar has the rows of a window that is 900 px high."""
     set_for_test(bpy.context.preferences.view, "ui_scale", driver.window().height / 900)
-    support.clear()
-    driver.redraw()
-    # A drag on its upper edge makes the Timeline higher.
-    x, edge = driver.area().x + driver.area().width // 4, driver.area().y - 2
-    driver.drag((x, edge), (x, edge + 50))
-    driver.redraw()
-    return Timeline()
+    with driver.in_viewport():
+        bpy.ops.screen.area_split(direction="HORIZONTAL", factor=0.2)
+    driver.tick(3)
+    min(driver.window().screen.areas, key=lambda area: area.y).ui_type = "TIMELINE"
+    driver.tick(3)
+    timeline = Timeline()
+    timeline.show_all()
+    return timeline
 
 
 class Timeline:
