@@ -76,6 +76,7 @@ def test_a_seat_with_no_way_in_names_what_is_in_the_way():
     )
 
 
+@pytest.mark.sweep
 def test_a_taken_place_is_left_and_its_figure_never_moves():
     sofa = furniture.add_sofa((0, 0, 0), 0, 2)
     sitter = add((0.67, -0.1, 0), preset="MANNEQUIN")
