@@ -92,6 +92,7 @@ class Mouse:
         raise LookupError(kind)
 
 
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="the search for the menu item does not find it in Blender 4")
 def test_the_scene_for_two_takes_at_most_forty_clicks_and_holds_when_it_is_changed(timeline, tmp_path):
     with driver.in_viewport():
         room = demo.furnish()
