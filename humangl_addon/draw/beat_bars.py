@@ -76,7 +76,7 @@ def bars(context: Context) -> list[Bar]:
     room = free - bottom
     height = min(max(room / max(len(lanes), 1), scale * LANE_HEIGHTS[0]), scale * LANE_HEIGHTS[1], max(room, 1))
     if height * len(lanes) > room + 1:
-        active = figures.root_of(figures.member_for(context.view_layer.objects.active))
+        active = figures.root_for(context.view_layer.objects.active)
         lanes.sort(key=lambda lane: lane[0] != active)
     top = bottom + min(height * len(lanes), room)
     for lane, (root, list_name, numbers) in enumerate(lanes):
@@ -128,7 +128,7 @@ def _draw() -> None:
     context = bpy.context
     if not is_timeline(context) or not (shown := bars(context)):
         return
-    active, named = figures.root_of(figures.member_for(context.view_layer.objects.active)), set()
+    active, named = figures.root_for(context.view_layer.objects.active), set()
     has_several = len({bar.root for bar in shown}) > 1
     with gpu_state.state("NONE"):
         for bar in (each for each in shown if each.right > 0 and each.left < context.region.width):

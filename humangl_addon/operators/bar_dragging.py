@@ -70,7 +70,7 @@ class HUMANGL_OT_drag_bar(DragOperator, FigureOperator):
 
     def _retime(self, context: Context, start: int, end: int) -> None:
         row: Any = self.bar.row
-        row = (row.kind == "LISTEN" and row_links.partner_of(row)) or row
+        row = row_links.timing_row_of(row)
         partner = row_links.partner_of(row) if row_links.is_beat(row) else None
         changed = figures.figures_of(each.id_data for each in (row, partner) if each)
         for figure in changed:
@@ -92,10 +92,8 @@ class HUMANGL_OT_drag_bar(DragOperator, FigureOperator):
     def _select(self, context: Context) -> None:
         root, (_, list_name, number) = self.bar.root, self.bar.key
         setattr(data(root), ACTIVE_INDEX_PROPERTIES[list_name], number)
-        if figures.root_of(figures.member_for(context.view_layer.objects.active)) != root:
-            members = (
-                obj for obj in context.view_layer.objects.selected if figures.root_of(figures.member_for(obj)) == root
-            )
+        if figures.root_for(context.view_layer.objects.active) != root:
+            members = (obj for obj in context.view_layer.objects.selected if figures.root_for(obj) == root)
             context.view_layer.objects.active = next(members)
         settings = data(context.window_manager)
         settings.task, settings.motion_view = "MOTION", list_name.upper()

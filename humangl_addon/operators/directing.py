@@ -40,7 +40,7 @@ def add_rows(
 ) -> list[Figure]:
     """Adds a row to each figure but the target. Returns those figures, and any that got a partner's row."""
     target = values.get("target")
-    other = figures.root_of(figures.member_for(target)) if values["kind"] in row_links.PARTNER_KINDS else None
+    other = figures.root_for(target) if values["kind"] in row_links.PARTNER_KINDS else None
     if other:
         partner = figures.figure_of(other)
         partner.require_local()

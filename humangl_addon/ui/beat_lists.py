@@ -130,8 +130,7 @@ def draw_gestures(context: Context, layout: UILayout, root: Object) -> None:
         if gesture.kind not in ("LOOK", "NOD", "LISTEN"):
             row.prop(gesture, "region", text="")
         row = column.row(align=True)
-        # A Listen has the frames of its Talk.
-        timed = (gesture.kind == "LISTEN" and row_links.partner_of(gesture)) or gesture
+        timed = row_links.timing_row_of(gesture)
         row.prop(timed, "frame_start")
         row.prop(timed, "frame_end")
         _draw_subject(column, gesture, row_links.GESTURES_WITH_TARGET)
@@ -179,7 +178,7 @@ def _active_row(rows: Any, index: int) -> Any:
 
 def _partner(context: Context) -> Object | None:
     """Returns another selected figure, or else the figure that is nearest to the active one."""
-    active = figures.root_of(figures.member_for(context.view_layer.objects.active))
+    active = figures.root_for(context.view_layer.objects.active)
     others = (
         [obj for obj in context.scene.objects if figures.role(obj) == figures.ROOT and obj != active] if active else []
     )

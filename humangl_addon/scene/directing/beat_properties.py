@@ -106,7 +106,7 @@ def _may_be_target(row: Any, obj: Object) -> bool:
     if row.kind == "CLIP":
         return obj.type == "ARMATURE"
     if row.kind in SHARED_KINDS or row.kind == "WAIT":
-        return figures.root_of(figures.member_for(obj)) not in (None, row.id_data)
+        return figures.root_for(obj) not in (None, row.id_data)
     # A gesture may aim at a part of its own figure. A beat cannot go there.
     is_own_part = isinstance(row, BeatRow) and figures.role(obj) and row.id_data in figures.ancestors(obj)
     return obj != row.id_data and not is_own_part

@@ -84,6 +84,11 @@ def partner_of(row: Any) -> Any:
     )
 
 
+def timing_row_of(row: Any) -> Any:
+    """Returns the row that sets this one's frames. A Listen has the frames of its Talk."""
+    return (row.kind == "LISTEN" and partner_of(row)) or row
+
+
 def kind_name(row: Any) -> str:
     """Returns the name of the row's kind, as the lists show it."""
     return (

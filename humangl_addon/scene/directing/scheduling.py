@@ -151,8 +151,8 @@ class Scheduler:
 
 
 def gesture_span(row: Any, spans: Spans) -> tuple[int, int]:
-    """Returns the gesture's frames for these spans of the beats. A Listen has the frames of its Talk."""
-    source = (row.kind == "LISTEN" and row_links.partner_of(row)) or row
+    """Returns the gesture's frames for these spans of the beats."""
+    source = row_links.timing_row_of(row)
     return beat_anchors.gesture_frames(source, spans.get(source.id_data.name_full))
 
 

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from ...core.math import rotations as rot
 from ...core.math.arrays import Matrices, ModelMatrices, WorldMatrices
+from .. import units
 from ..world.viewport_meshes import MeshArrays
 from . import bone_layout
 from .bone_layout import Bone
@@ -36,7 +37,7 @@ class Recording:
     def scaled(self, factor: float) -> "Recording":
         """Returns the recording with every length multiplied by `factor`, to change its unit."""
         return replace(
-            self._with_meshes_moved(np.diag([factor, factor, factor, 1])),
+            self._with_meshes_moved(units.scaling(factor)),
             placement=scale_translations(self.placement, factor),
             bones=[
                 replace(bone, rest=scale_translations(bone.rest, factor), length=bone.length * factor)

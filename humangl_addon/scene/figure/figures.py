@@ -148,6 +148,11 @@ def member_for(obj: Object | None) -> Object | None:
     return root_of(characters.leading_joint_of(armature)) if armature else None
 
 
+def root_for(obj: Object | None) -> Object | None:
+    """Works like `root_of`, but also for a character that follows the figure, and for its skin."""
+    return root_of(member_for(obj))
+
+
 def selected_members(context: Context) -> list[Object]:
     return list(filter(None, map(member_for, context.view_layer.objects.selected)))
 
