@@ -52,6 +52,8 @@ class Meeting(NamedTuple):
     other: str
     # The two are still inside each other when both have finished.
     is_lasting: bool
+    # The sum of the depths on all samples. It falls when any one of several overlaps is avoided.
+    total: float
 
 
 class _Other(NamedTuple):
@@ -106,10 +108,11 @@ def meetings(ensemble: Ensemble) -> list[Meeting]:
         if depths.max(initial=0) > MAX_OVERLAP + OVERLAP_SLACK:
             sample = own.first + int(rows[depths > depths.max() - OVERLAP_SLACK][0])
             is_lasting = bool(depths[rows == len(own.points) - 1].max(initial=0) > MAX_RESTING_OVERLAP)
+            total = float(np.maximum(depths - MAX_OVERLAP, 0).sum())
+            meeting = Meeting(float(depths.max()), sample, me, other.name, is_lasting, total)
             if isinstance(partner, Progress) and _speed(other, sample) > _speed(own, sample):
-                found.append(Meeting(float(depths.max()), sample, partner, me.name, is_lasting))
-            else:
-                found.append(Meeting(float(depths.max()), sample, me, other.name, is_lasting))
+                meeting = meeting._replace(figure=partner, other=me.name)
+            found.append(meeting)
     return found
 
 

@@ -68,15 +68,17 @@ def schedule(actors: Sequence[Actor], bystanders: Sequence[Presence] = (), rehea
         ):
             break
 
-    def faults(result: tuple[Ensemble, list[Meeting]]) -> tuple[int, float]:
-        return sum(bool(part.error) for part in result[0].parts.values()), sum(meeting.depth for meeting in result[1])
-
-    ensemble, meetings = min(passes, key=faults)
+    ensemble, meetings = min(passes, key=lambda each: _faults(*each))
     reported = [each for each in meetings if each.is_lasting or each.depth > MIN_REPORTED_OVERLAP]
     # Either figure may be the one that the user wants to change.
     for each in [each for each in reported if each.is_lasting and each.other in ensemble.parts]:
         reported.append(each._replace(figure=ensemble.parts[each.other], other=each.figure.name))
     return Shot(ensemble, [_warning(meeting) for meeting in reported if meeting.figure.spans])
+
+
+def _faults(ensemble: Ensemble, meetings: Sequence[Meeting]) -> tuple[int, float, float]:
+    errors = sum(bool(part.error) for part in ensemble.parts.values())
+    return errors, round(sum(each.depth for each in meetings), 3), sum(each.total for each in meetings)
 
 
 def _planned(ensemble: Ensemble) -> Ensemble:

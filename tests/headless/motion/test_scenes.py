@@ -60,3 +60,16 @@ def test_the_demo_holds_when_the_furniture_moves_and_one_is_slower():
     performance = played(room.ben)
     bpy.data.objects.remove(room.mug)
     assert deepest_contact(performance).depth <= 0.02
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(6, id="long hands in a handover"),
+        pytest.param(20, id="a box taken from behind the shoulder"),
+        pytest.param(51, id="no way to the partner's side"),
+    ],
+)
+def test_a_hard_scene_holds(seed):
+    assert_holds(scenes.build(seed))

@@ -1,17 +1,12 @@
 """The Give beat: two figures meet, and one hands its newest prop to the other."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from ...body.humanoid import SIDES
-from ...math import rotations as rot
 from ..handling import holding, meeting, reaching
 from ..progress import Ensemble, Progress
 
 # Both figures hold the prop for this long.
 HANDOVER_TIME = 0.6  # seconds
-FINGER_ROOM = 0.004  # metres
 
 
 def direct(ensemble: Ensemble, giver: Progress, receiver: Progress) -> None:
@@ -26,15 +21,11 @@ def direct(ensemble: Ensemble, giver: Progress, receiver: Progress) -> None:
     level = float(held.grip.held_points[:, 2].mean())
     taking = shape.grip(facing, sides, float(shape.base[2]) - hands_level, level, from_above)
 
-    # The giver's fingers reach around the prop, so the taking palm leaves room for them.
-    hands = (
-        hand._replace(wrist=hand.wrist + rot.rotate(hand.turn, SIDES[hand.side].sign * FINGER_ROOM * rot.X))
-        for hand in taking.hands
-    )
-    taking = replace(taking, hands=tuple(hands))
     offer, answer, frames = meeting.meet(ensemble, giver, receiver, (held.grip, taking), HANDOVER_TIME)
     displacement = holding.displacement_of(giver, giver.held.pop(), offer.point, offer.heading)
     shape = holding.shape_of(ensemble, receiver, held.name, displacement)
-    reaching.let_go(giver, held.grip, offer.point, offer.heading, frames)
-    reaching.take(receiver, taking, shape.base, answer.heading, frames)
+    # While both hold the prop, the fingers of each close around the other's hand too.
+    giving_hands, taking_hands = held.grip.hands_as_faced(giver.performer), taking.hands_as_faced(receiver.performer)
+    reaching.let_go(giver, held.grip, offer.point, offer.heading, frames, taking_hands)
+    reaching.take(receiver, taking, shape.base, answer.heading, frames, giving_hands)
     holding.start(ensemble, receiver, shape, taking, answer.heading, displacement, frames.middle)

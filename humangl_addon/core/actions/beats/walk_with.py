@@ -120,9 +120,19 @@ def _line_up(ensemble: Ensemble, guide: Progress, companion: Progress, heading: 
     side = 1 if (companion.state.place - place) @ leftwards(facing) > 0 else -1
     if rot.length(place + side * gap * leftwards(facing) - companion.state.place) > MAX_START_OFFSET * gap:
         arrivals = _places_beside(going.crowded_stage(ensemble, companion, (), guide), place, facing, side * gap)
-        going.approach(ensemble, companion, guide.name, arrivals or [Arrival(companion.state.place, facing)], None)
+        # If the guide is in the way to all of those places, the companion stays behind and catches up.
+        staying = Arrival(companion.state.place, facing)
+        reachable = next((each for each in arrivals if _has_a_clear_way(ensemble, companion, guide, each)), staying)
+        going.approach(ensemble, companion, guide.name, [reachable], None)
         side = 1 if (companion.state.place - place) @ leftwards(facing) > 0 else -1
     return side
+
+
+def _has_a_clear_way(ensemble: Ensemble, me: Progress, guide: Progress, arrival: Arrival) -> bool:
+    try:
+        return going.draft_for(ensemble, me, [going.walk_to(me, guide.name, [arrival], None)])[1]
+    except HumanGLError:
+        return False
 
 
 def _places_beside(stage: Stage, place: ModelVectors, heading: float, offset: float) -> list[Arrival]:

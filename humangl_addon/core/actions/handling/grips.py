@@ -58,6 +58,7 @@ FACE_NORMALS = rot.unit(outermost(rot.unit(np.mgrid[-2:3, -2:3, -2:3].reshape(3,
 CACHE_DECIMALS = 4
 # Something with no height, such as another figure's hand, has no surface below it.
 FAR_BELOW = 10.0  # metres
+NO_POINTS = np.zeros((0, 3))
 
 
 class HandPlace(NamedTuple):
@@ -89,11 +90,20 @@ class PropGrip:
     def orientations(self, heading: float) -> ModelRotations:
         return rot.multiply(rot.about(rot.Z, heading), np.array([hand.turn for hand in self.hands]))
 
-    def fingers(self, performer: Performer, hand: HandPlace) -> BoneRotations:
+    def hands_as_faced(self, performer: Performer) -> Vectors:
+        """Returns the outermost points of the palms, in the grip space of a figure on the other side of the prop."""
+        points = []
+        for hand in self.hands:
+            part = HANDS[hand.side]
+            palm = transform_points(performer.skeleton.box(part), performer.skeleton.body.parts[part].surface.hull)
+            points.append(hand.wrist + rot.rotate(hand.turn, palm))
+        return np.asarray(np.concatenate(points) * (-1, -1, 1))
+
+    def fingers(self, performer: Performer, hand: HandPlace, other_hands: Vectors = NO_POINTS) -> BoneRotations:
         """Returns the rotations that close the hand's fingers on the prop. A body with no fingers has none."""
         if not performer.skeleton.body.digits(SIDES[hand.side]):
             return {}
-        points = rot.rotate(rot.inverse(hand.turn), self.held_points - hand.wrist)
+        points = rot.rotate(rot.inverse(hand.turn), np.concatenate([self.held_points, other_hands]) - hand.wrist)
         # The last four numbers are the plane that the prop rests on.
         level = hand.wrist[2] if self.bounds[1, 2] else FAR_BELOW
         planes = np.concatenate([(points @ FACE_NORMALS.T).max(0), rot.rotate(rot.inverse(hand.turn), rot.Z), [level]])

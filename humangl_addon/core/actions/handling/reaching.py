@@ -12,9 +12,9 @@ from ...body.humanoid import HANDS, LOWER_ARMS, LOWER_LEGS, SIDES, UPPER_ARMS, U
 from ...errors import HumanGLError
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
-from ...math.arrays import Indices, ModelRotations, ModelVectors, Signal
+from ...math.arrays import Indices, ModelRotations, ModelVectors, Signal, Vectors
 from ...math.easing import ease
-from ...math.headings import heading_by_left, heading_of
+from ...math.headings import forwards, heading_by_left, heading_of
 from ...math.signals import envelope
 from ...world.dead_ends import NoWay
 from .. import going
@@ -22,7 +22,7 @@ from ..layers import hand_layer
 from ..layers.hand_layer import HandGoal, HandKey, HandTransforms
 from ..progress import Ensemble, Progress
 from . import leaning, stances
-from .grips import PropGrip
+from .grips import NO_POINTS, PropGrip
 from .leaning import Leans
 
 REACH_TIME = 0.95  # seconds, for an adult
@@ -32,6 +32,7 @@ GRIP_TIME = 0.42  # seconds
 REACH_SLACK = 0.03  # arm lengths
 # A hand makes its last approach to a handle or another hand in this share of its reach.
 HOVERING_SHARE = 0.3
+HANDOVER_RETREAT = 0.12  # leg lengths
 # The head turns to the thing this long before the hand starts.
 GLANCE_LEAD = 0.4  # seconds
 # The elbow of a carrying arm is this far in front of the shoulder, and this far outside it.
@@ -65,6 +66,11 @@ class ReachFrames(NamedTuple):
     def of(cls, me: Progress, start: int, staying_time: float = GRIP_TIME) -> "ReachFrames":
         reach, half = max(me.frames_in(REACH_TIME / me.performer.tempo**0.5), 1), max(me.frames_in(staying_time / 2), 1)
         return cls(*np.cumsum([start, reach, half, half, reach]).tolist())
+
+    @property
+    def hovering(self) -> int:
+        """The number of frames of the last approach."""
+        return int(HOVERING_SHARE * (self.touch - self.start))
 
     def lean_seconds(self, fps: float) -> tuple[float, float, float]:
         return (self.touch - self.start) / fps, (self.leave - self.touch) / fps, (self.end - self.leave) / fps
@@ -133,28 +139,54 @@ def lean(stage: Stage, me: Progress, wrists: ModelVectors, sides: list[int], fra
     me.commit([leans.segment(int(costs.argmin()) if chosen is None else chosen, frames.lean_seconds(me.fps))])
 
 
-def take(me: Progress, grip: PropGrip, base: ModelVectors, heading: float, frames: ReachFrames) -> None:
+def take(
+    me: Progress,
+    grip: PropGrip,
+    base: ModelVectors,
+    heading: float,
+    frames: ReachFrames,
+    other_hands: Vectors = NO_POINTS,
+) -> None:
     for hand, *place in zip(grip.hands, grip.wrists(base, heading), grip.orientations(heading)):
-        contact, closed = hand_layer.fixed(*place), grip.fingers(me.performer, hand)
-        keys = [
-            HandKey(frames.start),
-            HandKey(frames.touch, contact, HAND_POSES["Flat"]),
-            HandKey(frames.middle, contact, closed),
-        ]
+        contact = hand_layer.fixed(*place)
+        touching, closed = grip.fingers(me.performer, hand, other_hands), grip.fingers(me.performer, hand)
+        keys = [HandKey(frames.start)]
+        if len(other_hands):
+            keys.append(_drawn_back(me, contact, heading, frames.touch - frames.hovering))
+        keys += [HandKey(frames.touch, contact, HAND_POSES["Flat"]), HandKey(frames.middle, contact, touching)]
         if hand is grip.hands[-1]:
-            keys += [HandKey(frames.leave, contact, closed), HandKey(frames.end, _carrying(grip), closed)]
+            keys += [HandKey(frames.leave, contact, touching), HandKey(frames.end, _carrying(grip), closed)]
         else:
-            keys.append(HandKey(frames.middle, _following(grip), closed))
+            following = _following(grip)
+            keys += [HandKey(frames.middle, following, touching), HandKey(frames.end, following, closed)]
         me.hand_keys[hand.side].extend(keys)
 
 
-def let_go(me: Progress, grip: PropGrip, base: ModelVectors, heading: float, frames: ReachFrames) -> None:
+def let_go(
+    me: Progress,
+    grip: PropGrip,
+    base: ModelVectors,
+    heading: float,
+    frames: ReachFrames,
+    other_hands: Vectors = NO_POINTS,
+) -> None:
     for hand, *place in zip(grip.hands, grip.wrists(base, heading), grip.orientations(heading)):
         keys, contact = me.hand_keys[hand.side], hand_layer.fixed(*place)
-        carrying = keys[-1]
-        keys.append(carrying._replace(frame=frames.start if hand is grip.hands[-1] else frames.touch))
-        keys += [HandKey(frame, contact, carrying.fingers) for frame in (frames.touch, frames.middle)]
-        keys += [HandKey(frames.leave, contact, HAND_POSES["Flat"]), HandKey(frames.end)]
+        carrying, touching = keys[-1], grip.fingers(me.performer, hand, other_hands)
+        keys.append(carrying._replace(frame=frames.start))
+        if hand is not grip.hands[-1]:
+            keys.append(HandKey(frames.touch, carrying.goal, touching))
+        keys += [HandKey(frame, contact, touching) for frame in (frames.touch, frames.middle)]
+        keys.append(HandKey(frames.leave, contact, HAND_POSES["Flat"]))
+        if len(other_hands):
+            keys.append(_drawn_back(me, contact, heading, frames.leave + frames.hovering))
+        keys.append(HandKey(frames.end))
+
+
+def _drawn_back(me: Progress, contact: HandGoal, heading: float, frame: int) -> HandKey:
+    """An empty hand comes to a handover straight from behind, and leaves that way, so it misses the other's fingers."""
+    away = -HANDOVER_RETREAT * me.performer.leg_length * forwards(heading)
+    return HandKey(frame, hand_layer.shifted(contact, away), HAND_POSES["Flat"])
 
 
 def touch(
@@ -162,16 +194,16 @@ def touch(
 ) -> None:
     """Keys a hand that holds on to something and lets go. It comes from the offset `away`, and leaves that way."""
     flat, hovering = HAND_POSES["Flat"], hand_layer.shifted(goal, away)
-    closing, last_bit = max(me.frames_in(GRIP_TIME / 2), 1), int(HOVERING_SHARE * (frames.touch - frames.start))
+    closing = max(me.frames_in(GRIP_TIME / 2), 1)
     me.hand_keys[side].extend(
         [
             HandKey(frames.start),
-            HandKey(frames.touch - last_bit, hovering, flat),
+            HandKey(frames.touch - frames.hovering, hovering, flat),
             HandKey(frames.touch, goal, flat),
             HandKey(min(frames.touch + closing, frames.middle), goal, fingers),
             HandKey(max(frames.leave - closing, frames.middle), goal, fingers),
             HandKey(frames.leave, goal, flat),
-            HandKey(frames.leave + last_bit, hovering, flat),
+            HandKey(frames.leave + frames.hovering, hovering, flat),
             HandKey(frames.end),
         ]
     )

@@ -9,12 +9,14 @@ import numpy as np
 from ...anim.blending import blended_within_limits
 from ...anim.humanoid_poses import BoneRotations, from_degrees
 from ...anim.pose import Pose
+from ...body.humanoid import UPPER_ARMS
 from ...ik.two_bone_ik import Limb, arms
 from ...locomotion.stage import Stage
 from ...math import rotations as rot
 from ...math.arrays import Angles, Indices, LocalRotations, Mask, ModelRotations, ModelVectors, Scalars
 from ...math.channels import compose
 from ...math.easing import ease
+from ...math.headings import heading_of
 from ...math.signals import blurred
 from ...world import boxes
 from ...world.collision import Obstacles
@@ -34,7 +36,9 @@ MAX_STRETCH = 0.998  # share of the arm's length
 # A hand goes up before it goes across, and across before it goes down. That keeps it clear of a table's edge.
 EARLY_MOVE = (0.0, 0.6)  # shares of the time between two keys
 LATE_MOVE = (0.25, 1.0)
-# If that is not enough, its way bends back and up by the first of these that is clear.
+# A way that goes around the trunk by the first of these angles is straight, and by the second it is an arc.
+ARC_ANGLES = np.radians((40, 70))
+# If a way is blocked, it bends back and up by the first of these that is clear.
 DETOURS = sorted(product((0, 0.1, 0.2, 0.32), (0, 0.08, 0.18)), key=sum)  # leg lengths
 MAX_DEPTH = 0.005  # metres
 HAND_REACH = 0.5  # leg lengths from the wrist, with a detour
@@ -94,7 +98,11 @@ def _with_arm(stage: Stage, clip: Pose, arm: Limb, spans: list[tuple[HandKey, Ha
             np.minimum(1 if before.goal else shares, 1 if after.goal else 1 - shares) + 0 * shares, 0, TAKE_OVER
         )
         fingers = rot.blend(_fingers_of(before, base, digits), _fingers_of(after, base, digits), ease(shares)[:, None])
-        path = start if end is start else _around_obstacles(stage, base, arm, *_between(start, end, shares), shares)
+        path = start
+        if end is not start:
+            # A hand that holds something goes around the trunk. A straight way could lead through the shoulder.
+            trunk = _trunk_axis(arm, base) if before.goal and after.goal else None
+            path = _around_obstacles(stage, base, arm, *_between(start, end, shares, trunk), shares)
         pieces.append((frames, *path, weights, fingers))
     frames, wrists, orientations, weights, fingers = map(np.concatenate, zip(*pieces))
     base = clip.frames(frames - first_frame)
@@ -118,14 +126,29 @@ def _fingers_of(key: HandKey, base: Pose, parts: list[str]) -> LocalRotations:
     return rotations[:, [base.body.index[part] for part in parts]]
 
 
-def _between(start: HandTransforms, end: HandTransforms, shares: Scalars) -> HandTransforms:
-    moves = end[0] - start[0]
+def _trunk_axis(arm: Limb, base: Pose) -> ModelVectors:
+    """Returns the point on the floor below the middle of the shoulders."""
+    shoulders = [joint[:, :3, 3] for joint in arm.skeleton.joints(base, UPPER_ARMS).values()]
+    return np.asarray(np.mean(shoulders, axis=0) * (1, 1, 0))
+
+
+def _between(start: HandTransforms, end: HandTransforms, shares: Scalars, axis: ModelVectors | None) -> HandTransforms:
+    """The way is straight as seen from above, or else an arc around the vertical line through `axis`."""
     early, late = ease(shares, *EARLY_MOVE), ease(shares, *LATE_MOVE)
     is_rising = end[0][-1, 2] > start[0][0, 2]
     across, upwards = (
         (late, early) if is_rising else (1 - ease(1 - shares, *LATE_MOVE), 1 - ease(1 - shares, *EARLY_MOVE))
     )
-    return start[0] + moves * np.stack([across, across, upwards], axis=-1), rot.blend(start[1], end[1], upwards)
+    wrists = start[0] + (end[0] - start[0]) * np.stack([across, across, upwards], axis=-1)
+    if axis is not None:
+        # The hand turns as it goes around. Otherwise a prop in both hands would swing into the body.
+        turning = np.abs(rot.wrap(heading_of(end[0] - axis) - heading_of(start[0] - axis))).max()
+        bulge = float(ease(turning, *ARC_ANGLES))
+        radii = [rot.length((each - axis)[:, :2]) for each in (start[0], end[0], wrists)]
+        outwards = rot.unit((wrists - axis) * (1, 1, 0))
+        wrists = wrists + bulge * outwards * (radii[0] + across * (radii[1] - radii[0]) - radii[2])[:, None]
+        upwards = upwards + bulge * (across - upwards)
+    return wrists, rot.blend(start[1], end[1], upwards)
 
 
 def _around_obstacles(
