@@ -17,8 +17,8 @@ UP, DOWN = Vector((0, 0, 1)), Vector((0, 0, -1))
 LIMBS = {
     "LowerArm": ((0, 150), (0, 0), (80, 80)),
     "Hand": ((30, 30), (80, 70), (15, 15)),
-    "UpperLeg": ((35, 125), (30, 50), (45, 45)),
-    "LowerLeg": ((135, 0), (0, 0), (0, 0)),
+    "UpperLeg": ((35, 135), (30, 75), (45, 70)),
+    "LowerLeg": ((155, 0), (0, 0), (0, 0)),
     "Foot": ((50, 40), (25, 25), (25, 25)),
     "Toes": ((40, 70), (0, 0), (0, 0)),
     # Outwards lifts a collarbone, and a twist inwards brings it forwards.
@@ -38,7 +38,7 @@ TOGETHER = {
     ("neck", "head"): ((45, 45), (45, 45), (80, 80)),
     ("spine", "chest"): ((25, 80), (35, 35), (45, 45)),
 }
-SHOULDER_TWIST = (110, 105)
+SHOULDER_TWIST = (125, 105)
 # "About 65 back".
 SHOULDER_BACK = 70
 # "Across the chest" is in front of it. Beside or behind it, a hanging arm soon meets the trunk.

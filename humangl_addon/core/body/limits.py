@@ -77,11 +77,12 @@ _LIMITS_BY_STEM = {
     "chest": Limit((-10, 35), (-15, 15), (-23, 23)),
     "neck": Limit((-22, 22), (-22, 22), (-35, 35)),
     "head": Limit((-23, 23), (-23, 23), (-45, 45)),
-    "UpperArm": Limit((-100, 97), (-110, 100), (-155, 60), _SHOULDER_MIDDLE),
+    "UpperArm": Limit((-100, 97), (-110, 100), (-170, 60), _SHOULDER_MIDDLE),
     "LowerArm": Limit((-150, 0), (0, 0), (-80, 80)),
     "Hand": Limit((-30, 30), (-70, 80), (-15, 15)),
-    "UpperLeg": Limit((-125, 35), (-50, 30), (-45, 45)),
-    "LowerLeg": Limit((0, 135), (0, 0), (0, 0)),
+    # The hip and the knee have the range that they reach under the body's weight: cross-legged, or in a deep squat.
+    "UpperLeg": Limit((-135, 35), (-75, 30), (-45, 70)),
+    "LowerLeg": Limit((0, 155), (0, 0), (0, 0)),
     "Foot": Limit((-40, 50), (-25, 25), (-25, 25)),
     "Toes": Limit((-70, 40), (0, 0), (0, 0)),
     # A collarbone points outwards, so −y lifts it and −twist brings it forwards.
