@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from .draw import beat_bars, gl_path, hover, trails
+from .draw import beat_bars, gl_path, hover, stopped_joints, trails
 from .draw import pins as pin_marks
 from .operators import (
     bar_dragging,
@@ -70,6 +70,8 @@ CLASSES: tuple[Any, ...] = (
     grab.HUMANGL_OT_grab,
     pins.HUMANGL_OT_toggle_pin,
     pins.HUMANGL_OT_unpin_all,
+    pins.HUMANGL_OT_attach,
+    pins.HUMANGL_OT_detach,
     reach.HUMANGL_OT_reach,
     pose.HUMANGL_OT_apply_pose,
     pose.HUMANGL_OT_save_pose,
@@ -142,6 +144,7 @@ MODULES: tuple[Any, ...] = (
     dispatcher,
     gl_path,
     hover,
+    stopped_joints,
     trails,
     beat_bars,
     thumbnails,

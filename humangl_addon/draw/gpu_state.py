@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from typing import Any
 
 import blf
@@ -41,6 +42,14 @@ def triangles(points: Any, color: Sequence[float]) -> None:
     shader = gpu.shader.from_builtin("UNIFORM_COLOR")
     shader.uniform_float("color", color)
     batch_for_shader(shader, "TRIS", {"pos": points}).draw(shader)
+
+
+def outlined_shape(outline: Any, color: Sequence[float], line_color: Sequence[float], line_width: float) -> None:
+    """Draws a convex shape over everything else. `outline` is an array of points that ends where it starts."""
+    fan = [corner for start, end in pairwise(outline.tolist()) for corner in (outline[0].tolist(), start, end)]
+    with state("NONE"):
+        triangles(fan, color)
+        lines("LINE_STRIP", outline.tolist(), line_color, line_width)
 
 
 def text(words: str, x: float, y: float, color: Sequence[float] = (1, 1, 1, 1)) -> None:

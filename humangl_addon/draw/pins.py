@@ -1,4 +1,4 @@
-"""Marks each pinned part with a map pin."""
+"""Marks each pinned part with a red map pin, and each attached part with a blue one."""
 
 from typing import Any
 
@@ -9,9 +9,11 @@ from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from ..scene import figure_cache
 from ..scene.figure import figures
+from ..scene.pose import attachments
 from . import gpu_state, hover
 
 RED = (0.95, 0.15, 0.12, 1.0)
+BLUE = (0.1, 0.45, 1.0, 1.0)
 WHITE = (1.0, 1.0, 1.0, 1.0)
 # The outline is in pixels from the joint. It starts at the pin's tip and goes around its head.
 _ANGLES = np.radians(np.linspace(-30, 210, 13))
@@ -28,13 +30,14 @@ def _draw() -> None:
     if not (hover.is_tool_in_use(context) or figures.role(context.view_layer.objects.active)):
         return
     for box in figure_cache.for_picking(context.scene).figure_arrays.pinned_boxes:
-        at = location_3d_to_region_2d(context.region, context.region_data, box.parent.matrix_world.translation)
-        if at is not None and box.visible_get(viewport=space):
-            outline = OUTLINE * gpu_state.ui_scale() + (at.x, at.y, 0)
-            fan = np.stack([np.broadcast_to(outline[0], outline[1:].shape), outline[:-1], outline[1:]], axis=1)
-            with gpu_state.state("NONE"):
-                gpu_state.triangles(fan.reshape(-1, 3).tolist(), RED)
-                gpu_state.lines("LINE_STRIP", outline.tolist(), WHITE, 1.2)
+        joint, marks = box.parent, []
+        if figures.data(joint).pinned:
+            marks.append((joint.matrix_world.translation, RED))
+        if (attachment := attachments.stored_on(joint)) and attachment.is_in_place:
+            marks.append((attachment.point, BLUE))
+        for point, color in marks if box.visible_get(viewport=space) else ():
+            if at := location_3d_to_region_2d(context.region, context.region_data, point):
+                gpu_state.outlined_shape(OUTLINE * gpu_state.ui_scale() + (at.x, at.y, 0), color, WHITE, 1.2)
 
 
 def register() -> None:

@@ -6,10 +6,10 @@ from mathutils import Vector
 
 from ..core.body.humanoid import label
 from ..core.rotate.drag_input import DragInput
-from ..draw import hover
+from ..draw import hover, stopped_joints
 from ..scene import viewport
 from ..scene.figure import figures
-from ..scene.pose import part_dragging, picking
+from ..scene.pose import attachment_following, part_dragging, picking
 from .base import Status
 from .modal import DragOperator, is_cancel, preferences, stop_playback
 
@@ -54,10 +54,12 @@ class HUMANGL_OT_grab(DragOperator):
         self.input = DragInput(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore
         hover.show(pane.region, hit.box)
-        self.session.show_header(pane.area, f"{self.grab.kind.value} the {label(self.grab.part)}")
+        attachment_following.set_dragged(self.grab.poser.figure.root)
+        self.session.cleanup.callback(attachment_following.set_dragged, None)
+        self.session.cleanup.callback(stopped_joints.show, [])
         keys = [("MOUSE_LMB", "Release to Confirm"), ("EVENT_ESC", "Cancel"), ("EVENT_SHIFT", "Precision")]
-        depth_keys = [("EVENT_CTRL", "Land on Surface"), ("MOUSE_MMB", "Wheel: Push and Pull")]
-        self.session.show_keys(keys + depth_keys * self.grab.can_land)
+        keys += [("EVENT_CTRL", "Land on Surface")] * self.grab.can_land
+        self.session.show_keys(keys + [("MOUSE_MMB", "Wheel: Push and Pull")] * self.grab.is_placed)
         self._follow(context, event)
         return None
 
@@ -68,7 +70,7 @@ class HUMANGL_OT_grab(DragOperator):
             self.grab.push(WHEEL_DIRECTIONS.get(event.type, 0))
             self._follow(context, event)
         elif event.type == "LEFTMOUSE" and event.value == "RELEASE":
-            if not self.grab.poser.commit(context, dragged=self.grab.part):
+            if not self.grab.finish(context):
                 return {"CANCELLED"}
             # The joint is selected, so that the panels, the timeline and Blender's shortcuts act on the posed part.
             joint = self.grab.poser.joints[self.grab.part]
@@ -83,5 +85,9 @@ class HUMANGL_OT_grab(DragOperator):
         self.input.slow = event.shift
         self.input.move((event.mouse_x, event.mouse_y))
         # As in Blender's own transforms, Ctrl turns snapping on or off.
-        lands = context.scene.tool_settings.use_snap != event.ctrl
+        lands = (context.scene.tool_settings.use_snap and self.grab.is_placed) != event.ctrl
         self.grab.pull(self.input.pixels(), self.input.sensitivity, lands)
+        grab, stopped = self.grab, self.grab.stopped_joints
+        stopped_joints.show([grab.poser.joints[part] for part in stopped])
+        limits = f". At the joint limit: {', '.join(map(label, stopped))}" if stopped else ""
+        self.session.show_header(grab.pane.area, f"{grab.kind.value} the {label(grab.part)}{limits}")

@@ -1,4 +1,4 @@
-"""Defines the operators that pose the fingers and put a prop in a hand."""
+"""Defines the operators that pose the fingers and put a prop in the hands."""
 
 from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
@@ -6,6 +6,7 @@ from bpy.types import Context
 from ..core.anim import hand_poses
 from ..core.anim.hand_poses import HAND_POSES
 from ..core.anim.pose import Pose
+from ..core.body.humanoid import SIDES
 from ..core.errors import HumanGLError
 from ..scene.figure import figures
 from ..scene.pose import hand_sliders, prop_holding
@@ -48,13 +49,14 @@ class HUMANGL_OT_set_hand(FigureOperator):
 class HUMANGL_OT_hold(SceneOperator):
     bl_idname = "humangl.hold"
     bl_label = "Hold"
-    bl_description = "Parent the selected prop to a hand, and close the fingers until they touch it"
+    bl_description = "Put the selected prop in a hand, and close the fingers on it. A second hand joins the first"
 
     side: EnumProperty(
         name="Hand",
         items=[
             *hand_sliders.SIDE_ITEMS[:2],
             ("AUTO", "Automatic", "Use the hand of the selected arm, or else the hand nearest to the prop"),
+            ("BOTH", "Both", "Take the prop in both hands"),
         ],
         default="AUTO",
         options=SKIP_SAVE,
@@ -68,5 +70,6 @@ class HUMANGL_OT_hold(SceneOperator):
     def run(self, context: Context) -> None:
         prop = prop_holding.selected_prop(context)
         figure, side = prop_holding.hand_for(context, prop, "BOTH" if self.side == "AUTO" else self.side)
-        if not prop_holding.hold(context, figure, side, prop):
+        sides = sorted(SIDES, key=side.__ne__) if self.side == "BOTH" else [side]
+        if not prop_holding.hold(context, figure, sides, prop):
             self.report({"INFO"}, f'Not every finger can reach "{prop.name}"')

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from itertools import compress
 from typing import TypeVar
 
 import numpy as np
@@ -14,14 +15,16 @@ from ..core.body.humanoid import LEFT, RIGHT
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.pose import head_aiming, partial_poses, stored_poses
+from ..core.pose.library import LIBRARY
 from ..core.pose.stored_poses import StoredPose
 from ..scene.animation import rotation_modes
 from ..scene.figure import figures
 from ..scene.figure_editing import placing
 from ..scene.keying import pose_keys
-from ..scene.pose import saved_poses
+from ..scene.pose import attachment_following, saved_poses
 from ..scene.pose.drop_to_floor import RestingSurfaces
 from ..scene.pose.posing import Poser
+from ..scene.pose.supports import MAX_SOLVED_FIGURES, Setting
 from .base import FigureOperator, SceneOperator, Status, progress
 
 # A batch is large enough to hide the cost of a numpy call, and small enough to fit in the processor's cache.
@@ -57,15 +60,23 @@ def repose_in_batches(context: Context, poses_for: Callable[[list[Poser]], list[
         for poser, pose in _with_progress(posed, report, 2):
             poser.write(pose)
             poser.commit(context, is_whole)
+    attachment_following.key_followers(context)
 
 
 def apply_stored(context: Context, stored: StoredPose, region: Region = Region.WHOLE_BODY, amount: float = 1) -> None:
     ground = RestingSurfaces(context)
+    # A saved or copied pose is the user's own work, and stays exactly as it is.
+    is_cleared = any(stored is each for each in LIBRARY.values()) and amount > 0
+    is_cleared = is_cleared and len(figures.selected(context)) <= MAX_SOLVED_FIGURES
 
     def fitted(batch: list[Poser]) -> list[Pose]:
         skeletons, start_poses = [poser.skeleton for poser in batch], [poser.start for poser in batch]
         full_poses = ground.rested(stored, batch, stored_poses.fit_all(stored, skeletons, start_poses))
-        return partial_poses.applied(skeletons, start_poses, full_poses, region, amount)
+        poses = partial_poses.applied(skeletons, start_poses, full_poses, region, amount)
+        if not is_cleared:
+            return poses
+        parts = list(compress(skeletons[0].body.parts, skeletons[0].body.masks[region]))
+        return [Setting(context, poser).cleared(pose, parts) for poser, pose in zip(batch, poses)]
 
     repose_in_batches(context, fitted, is_whole=region is Region.WHOLE_BODY)
 

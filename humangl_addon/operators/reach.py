@@ -13,7 +13,7 @@ from ..core.pose import pull_setups
 from ..core.pose.pulling import Pull
 from ..scene.pose import supports
 from ..scene.pose.posing import Poser
-from ..scene.pose.supports import situation_of, surroundings_of
+from ..scene.pose.supports import Setting
 from .base import FigureOperator
 from .pose import repose
 
@@ -47,13 +47,20 @@ class HUMANGL_OT_reach(FigureOperator):
 
     def _solve(self, context: Context, poser: Poser) -> Pose:
         skeleton, place = poser.skeleton, poser.from_world(self.target)
-        limb = limb_ending_in(skeleton, self.part)
-        if limb and not (self.whole_body or supports.has_pins(poser)):
-            poser.require_unlocked(limb.upper, limb.lower, limb.last)
-            return limb.reach(poser.start, place, poser.limited)
+        limb, setting = limb_ending_in(skeleton, self.part), Setting(context, poser)
         part = limb.last if limb else self.part
         if part not in skeleton.body.parts:
             raise HumanGLError(f'"{poser.figure.root.name}" has no part called "{self.part}"')
-        setup = pull_setups.for_reach(situation_of(poser, surroundings_of(context, poser)), part, self.whole_body)
-        point = limb.tip if limb and not limb.has_end else np.zeros(3)
-        return Pull(skeleton, poser.start, part, setup, poser.limited).reach(Target(part, place, point=point))
+        by_two_bones = None
+        if limb and not (self.whole_body or supports.is_held(poser)):
+            poser.require_unlocked(limb.upper, limb.lower, limb.last)
+            by_two_bones = limb.reach(poser.start, place, poser.limited)
+            if setting.surroundings is None:
+                return by_two_bones
+        situation = setting.situation
+        situation = situation.without_attachments_of({part} - set(situation.shared_grips))
+        setup = pull_setups.for_reach(situation, part, self.whole_body)
+        pull = Pull(skeleton, poser.start, part, setup, poser.limited, setting.surroundings)
+        if by_two_bones and pull.is_clear(by_two_bones):
+            return by_two_bones
+        return pull.reach(Target(part, place, point=limb.tip if limb and not limb.has_end else np.zeros(3)))

@@ -8,7 +8,7 @@ from ..core.body.presets import BODIES
 from ..core.errors import HumanGLError
 from ..scene import units
 from ..scene.figure import figures, painting
-from ..scene.figure_editing import body_change, resizing
+from ..scene.figure_editing import body_change, pose_keeping, resizing
 from ..scene.pose import bake_checks
 from ..scene.properties import PRESET_NUMBERS, presets
 from .base import FigureOperator, progress
@@ -49,7 +49,7 @@ class HUMANGL_OT_set_body(FigureOperator):
             bake_checks.require_no_nla_tweak(figure)
             body_change.require_changeable(figure, body)
         changing = [figure for figure in selected if figure.body is not body]
-        with progress(context, len(changing)) as report:
+        with progress(context, len(changing)) as report, pose_keeping.kept(changing):
             for warning in dict.fromkeys(body_change.change(changing, self.preset, report)):
                 self.report({"WARNING"}, warning)
 

@@ -17,6 +17,8 @@ from ..core.world import nav_grid
 from . import figure_cache
 from .directing import auto_rebake, bake_inputs, bake_record, copied_joints, moving_obstacles
 from .figure import applied_transforms, copied_boxes, versioning
+from .figure_editing import pose_keeping
+from .pose import attachment_following
 from .retarget import following
 from .updates import Update
 from .world import scene_set, shape_cache
@@ -33,11 +35,19 @@ AFTER_UPDATE: tuple[Callable[[Update], None], ...] = (
     figure_cache.after_update,
     scene_set.after_update,
     shape_cache.after_update,
+    # Attached parts read the set, and may move a figure that others must walk around.
+    attachment_following.after_update,
     # The bake comes last, since it reads all of the above.
     auto_rebake.after_update,
 )
 # An undo or a file load makes every reference to Blender's data invalid.
-FORGET_OBJECTS = (applied_transforms.forget_objects, figure_cache.forget, scene_set.forget, auto_rebake.forget_objects)
+FORGET_OBJECTS = (
+    applied_transforms.forget_objects,
+    figure_cache.forget,
+    scene_set.forget,
+    attachment_following.forget_objects,
+    auto_rebake.forget_objects,
+)
 FORGET_FILE = (
     *FORGET_OBJECTS,
     *(
@@ -51,13 +61,15 @@ FORGET_FILE = (
             bake_inputs,
             bake_record,
             moving_obstacles,
+            attachment_following,
+            pose_keeping,
         )
     ),
     auto_rebake.forget,
 )
 AFTER_UNDO = (applied_transforms.after_undo,)
 # Blender stores a file's first undo step after these.
-AFTER_LOAD = (copied_boxes.after_import, versioning.migrate, auto_rebake.after_load)
+AFTER_LOAD = (copied_boxes.after_import, versioning.migrate, attachment_following.after_load, auto_rebake.after_load)
 # These run inside the undo step of Append and Link.
 AFTER_IMPORT = (copied_boxes.after_import, versioning.migrate)
 BEFORE_SAVE = (auto_rebake.before_save,)

@@ -197,6 +197,13 @@ class ObjectData(PropertyGroup):
         default=True,
         options=set(),
     )
+    use_collision: BoolProperty(
+        name="Collision",
+        description="Keep the limbs out of the body, other figures and the scenery when you pose this figure",
+        default=True,
+        options=set(),
+        update=auto_rebake.after_property_edit,
+    )
     symmetric: BoolProperty(
         name="Symmetric", description="Mirror each edit of a part to the other side of the body", options=set()
     )
@@ -264,6 +271,14 @@ class ObjectData(PropertyGroup):
         options=set(),
         update=lambda _self, _context: figure_cache.forget(),
     )
+    # An attached part keeps `attached_point`, in the space of its joint, on a place in the space of `attached_to`.
+    attached_to: PointerProperty(
+        type=bpy.types.Object, options=STORED, update=lambda _self, _context: figure_cache.forget()
+    )
+    attached_point: FloatVectorProperty(options=STORED)
+    attached_place: FloatVectorProperty(options=STORED)
+    attached_normal: FloatVectorProperty(options=STORED)
+    attached_turn: FloatVectorProperty(size=4, default=(1, 0, 0, 0), options=STORED)
     beats_action: PointerProperty(type=bpy.types.Action, options=STORED)
     box_size: FloatVectorProperty(options=STORED)
     box_color: FloatVectorProperty(options=STORED)

@@ -38,6 +38,7 @@ class HUMANGL_PT_hands(TaskPanel):
         # The prop is often the active object, so this needs no figure.
         column.separator()
         column.operator("humangl.hold").side = "AUTO" if session.hand_side == "BOTH" else session.hand_side
+        column.operator("humangl.hold", text="Hold in Both").side = "BOTH"
 
 
 def _obstacle(root: Object | None) -> str | None:

@@ -10,6 +10,7 @@ from ..core.body.presets import BODIES
 from ..draw import hover
 from ..operators.rotate_options import METHODS
 from ..scene.figure import figures
+from ..scene.pose import attachments
 
 
 class HUMANGL_MT_add(Menu):
@@ -90,8 +91,9 @@ def _rotate_entry(menu: Any, _context: Context) -> None:
 def _pin_entries(menu: Any, context: Context) -> None:
     """Adds the pin entries for the part that the Pose tool highlights, or else for the active part."""
     if joint := figures.joint_of(hover.highlighted_box(context) or context.view_layer.objects.active):
-        part = figures.data(joint)
-        text = f"{'Unpin' if part.pinned else 'Pin'} {label(part.part)}"
+        part, attachment = figures.data(joint), attachments.stored_on(joint)
+        action = "Unpin" if part.pinned else "Detach" if attachment and attachment.is_in_place else "Pin"
+        text = f"{action} {label(part.part)}"
         menu.layout.separator()
         menu.layout.operator("humangl.toggle_pin", text=text, icon="PINNED").joint = joint.name
         menu.layout.operator("humangl.unpin_all", icon="UNPINNED")

@@ -30,7 +30,7 @@ class HUMANGL_PT_pose(TaskPanel):
         is_in_use = is_tool_in_use(context)
         column.operator("wm.tool_set_by_id", text="Pose Tool", icon="VIEW_PAN", depress=is_in_use).name = TOOL
         column.prop(figures.data(root), "use_limits")
-        column.separator()
+        column.prop(figures.data(root), "use_collision")
         if pose:
             column.operator("humangl.apply_pose", text="Apply").pose = pose
         saving = column.row(align=True)

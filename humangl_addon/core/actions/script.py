@@ -79,6 +79,8 @@ class Gesture:
     region: Region | None = None
     # The name of a figure or a prop that is scheduled too. Its face or its middle becomes the target.
     subject: str = ""
+    # Whether the arms that it moves keep out of the body.
+    uses_collision: bool = False
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,11 @@ class Skeleton:
         offsets, scales, boxes = (np.stack(field, axis=1) for field in fields)
         return cls(skeletons[0].body, offsets, scales, boxes)
 
+    def is_like(self, other: "Skeleton") -> bool:
+        """Returns whether the two have the same body and sizes, apart from rounding."""
+        pairs = (self.offsets, other.offsets), (self.boxes, other.boxes)
+        return self.body is other.body and all(np.allclose(a, b, atol=1e-6) for a, b in pairs)
+
     def rest(self) -> Pose:
         return Pose.rest(self.body)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
-from ..body.humanoid import ARMS, HANDS
+from ..body.humanoid import HANDS
 from ..body.surfaces import outermost
 from ..math import rotations as rot
 from ..math.arrays import (
@@ -33,12 +33,6 @@ Jacobians = Annotated[Array, "(..., 3, unknowns): how a point moves, or a part t
 
 # The solver's weights are tuned for a figure of this height. Other figures are scaled to it.
 STANDARD_HEIGHT = 1.75  # metres
-# An arm that is beside the trunk may swing inwards by this much.
-MAX_INWARD_SWING = 0.24  # sine of the angle
-# An arm counts as beside the trunk until it swings forwards by this much.
-BESIDE_TRUNK_MARGIN = 0.03  # sine of the angle
-# An arm that is in front of the trunk or above the shoulder may swing further inwards.
-INWARD_SWING_GAIN = 3  # inward sine per forward or upward sine
 
 
 @dataclass(frozen=True)
@@ -68,8 +62,12 @@ class Linkage:
         self.low, self.high = np.append(self.space.low, [-np.inf] * 3), np.append(self.space.high, [np.inf] * 3)
         # Entry [i, j] is 1 if joint j moves joint i, and 0 otherwise.
         self.is_moved_by = local_to_model(self.parents, np.eye(len(self.parts)), np.add)
+        # Entry [i, u] is 1 if unknown u moves joint i.
+        self.movers = np.column_stack([np.repeat(self.is_moved_by, 3, axis=1), np.ones((len(self.parts), 3))])
         self._scales = skeleton.scales[tree.joints]
-        self._handedness = local_to_model(self.parents, np.sign(self._scales.prod(-1)), np.multiply)
+        # Under a mirroring scale, a joint turns its points the other way.
+        handedness = local_to_model(self.parents, np.sign(self._scales.prod(-1)), np.multiply)
+        self._turn_signs = np.append(1, handedness[self.parents[1:]])
         # Each joint has two local matrices: the full transform, and the rotation alone.
         self._local_matrices = np.tile(np.eye(4), (len(self.parts), 2, 1, 1))
         self._local_matrices[:, 0, :3, 3] = skeleton.offsets[tree.joints] * self.scale
@@ -93,6 +91,12 @@ class Linkage:
         turns = model[:, 1, :3, :3]
         axes[1:] = turns[self.parents[1:]] @ axes[1:]
         return LinkageState(model[:, 0], turns, axes.swapaxes(1, 2))
+
+    def state_of(self, pose: Pose) -> LinkageState:
+        """Places any pose of this skeleton. The result has no axes, so it can only be measured."""
+        joints = np.array(list(self.skeleton.joints(pose, self.parts).values()))
+        joints[:, :3, 3] *= self.scale
+        return LinkageState(joints, rot.unit_columns(joints[:, :3, :3]), np.zeros((len(joints), 3, 3)))
 
     def rotations(self, unknowns: Unknowns) -> LocalRotations:
         return self.space.rotations(unknowns[:-3].reshape(-1, 3))
@@ -121,28 +125,37 @@ class Linkage:
         levers = subtree_sums[:, :3] - subtree_sums[:, 3:] * placed.joints[:, :3, 3]
         return subtree_sums[0, :3], self._jacobians_from_levers(placed, levers[None])[0]
 
-    def arm_clearances(self, placed: LinkageState) -> tuple[Scalars, Table]:
-        """Returns how far each upper arm is from swinging into the trunk, and the gradient of that clearance.
+    def gradients_along(
+        self, placed: LinkageState, movers: Table, points: ModelVectors, directions: ModelVectors
+    ) -> Table:
+        """Returns how fast each point moves along its direction with each unknown. Each has its row of `movers`."""
+        axes = placed.axes * self._turn_signs[:, None, None]
+        screws = np.concatenate([axes, rot.cross(placed.joints[:, None, :3, 3], axes)], axis=-1).reshape(-1, 6)
+        turning = np.concatenate([rot.cross(points, directions), directions], axis=-1) @ screws.T
+        return np.asarray(np.concatenate([turning, directions], axis=-1) * movers)
 
-        The shoulder's limit lets the arm cross the body, but a real arm can do that only in front or overhead.
-        """
-        clearances, gradients = np.zeros(2), np.zeros((2, len(self.start)))
-        for row, arm in enumerate(ARMS):
-            joint = self.index[arm.upper]
-            socket, arm_direction = placed.turns[self.parents[joint]], -placed.turns[joint, :, 2]
-            _, back, up = in_socket = arm_direction @ socket
-            is_in_front, is_raised = back < -BESIDE_TRUNK_MARGIN, up > 0
-            outwards = np.array([arm.side.sign, -INWARD_SWING_GAIN * is_in_front, INWARD_SWING_GAIN * is_raised])
-            clearances[row] = MAX_INWARD_SWING + outwards @ (in_socket + np.array([0, BESIDE_TRUNK_MARGIN, 0]))
-            gradients[row, 3 * joint : 3 * joint + 3] = placed.axes[joint] @ rot.cross(arm_direction, socket @ outwards)
-        return clearances, gradients
+    def largest_move(self, placed: LinkageState, step: Unknowns) -> float:
+        """Estimates how far a small step moves the joint or the end of a part that it moves most."""
+        origins = placed.joints[:, :3, 3]
+        spins = np.einsum("ja,jai->ji", step[:-3].reshape(-1, 3), placed.axes) * self._turn_signs[:, None]
+        ends = 2 * rot.transform(placed.joints[:, :3], self._centres) - origins
+        moves = rot.cross(self.is_moved_by @ spins, ends) - self.is_moved_by @ rot.cross(spins, origins) + step[-3:]
+        return float(rot.length(moves).max())
+
+    def can_move(self, free: Mask) -> Mask:
+        """Returns whether each joint's part moves with any of these unknowns."""
+        return np.asarray(self.movers @ free > 0)
+
+    def lowest_heights(self, placed: LinkageState) -> Scalars:
+        return np.asarray(np.einsum("jpi,ji->jp", self.hulls, placed.joints[:, 2]).min(-1))
 
     def _jacobians_from_levers(self, placed: LinkageState, levers: ModelVectors) -> Jacobians:
         jacobians = np.empty((len(levers), 3, len(self.start)))
-        # Under a mirroring scale, a joint turns its points the other way.
-        signs = np.append(1, self._handedness[self.parents[1:]])[:, None]
-        moves = rot.cross(placed.axes, (levers * signs)[:, :, None])
-        jacobians[..., :-3], jacobians[..., -3:] = moves.reshape(len(levers), -1, 3).swapaxes(1, 2), np.eye(3)
+        moves = rot.cross(placed.axes, (levers * self._turn_signs[:, None])[:, :, None])
+        jacobians[..., :-3], jacobians[..., -3:] = (
+            moves.reshape(len(levers), len(self.start) - 3, 3).swapaxes(1, 2),
+            np.eye(3),
+        )
         return jacobians
 
     def _hulls(self) -> LocalVectors:

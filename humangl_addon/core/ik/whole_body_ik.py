@@ -1,7 +1,7 @@
 """Whole-body inverse kinematics: damped least squares over weighted targets, within the joint limits.
 
-Each step linearises the problem and solves it, with the joint limits, the floor and the balance as inequality
-constraints. The weights act as priorities: pins weigh far more than targets, and targets weigh far more than the pull
+Each step linearises the problem and solves it, with the joint limits and a list of constraints as
+inequalities. The weights act as priorities: pins weigh far more than targets, and targets weigh far more than the pull
 back to the starting pose.
 """
 
@@ -13,7 +13,6 @@ import numpy as np
 from ..math import rotations as rot
 from ..math.arrays import (
     Bases,
-    Indices,
     LocalVectors,
     Mask,
     ModelRotations,
@@ -23,18 +22,16 @@ from ..math.arrays import (
     Table,
     Vectors,
 )
+from .constraints import METRES_PER_RADIAN, Constraint
 from .linkage import Jacobians, Linkage, LinkageState, Unknowns
 
 # Lengths in this module are for a figure of the standard height. Weights and damping have no unit.
+GOAL_WEIGHT = 30.0
 PIN_WEIGHT = 1e4
-CONSTRAINT_WEIGHT = 1e6
-# This converts an error of orientation to an equally important error of position.
-METRES_PER_RADIAN = 0.2
+LIMIT_WEIGHT = 1e6
 TURN_SLACK_SHARE = 0.01  # fraction of the error about a slack axis that still counts
 # A pin or a constraint is satisfied within this distance.
 TOLERANCE = 1e-4  # metres
-# The solver checks a part against the floor when the part is this near to it.
-FLOOR_MARGIN = 0.08  # metres
 # No unknown changes by more than MAX_STEP at once. The solver stops when all change by less than MIN_STEP.
 MAX_STEP = 0.3  # radians or metres
 MIN_STEP = 1e-3  # radians or metres
@@ -58,7 +55,7 @@ class Target:
     place: ModelVectors | None = None
     turn: ModelRotations | None = None
     point: LocalVectors = field(default_factory=lambda: np.zeros(3))
-    weight: float = 30.0
+    weight: float = GOAL_WEIGHT
     # The pull stops growing at this distance in metres, so that an unreachable target does not overpower the others.
     max_pull_distance: float = 3e-3
     # An error along `slack`, such as the line of sight, counts only by the fraction `slack_share`.
@@ -66,10 +63,17 @@ class Target:
     slack_share: float = 0.0
     # The part may rotate almost freely about this axis.
     turn_slack: ModelVectors | None = None
+    # With another part here, the place, the turn and the slack axes are in that part's space, and move with it.
+    anchor: str | None = None
 
     @property
     def is_pin(self) -> bool:
         return self.weight >= PIN_WEIGHT
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether the target is a pin to something outside the figure, which can therefore hold the figure."""
+        return self.is_pin and self.anchor is None
 
 
 @dataclass(frozen=True)
@@ -83,10 +87,7 @@ class Problem:
     friction: Unknowns
     # This returns the preferred values of the unknowns, which may depend on the pose.
     home: Callable[[LinkageState], Unknowns]
-    # Each joint's part must stay above its height here.
-    floors: Scalars
-    # (sides, 3): the centre of mass stays where x·a + y·b + c ≥ 0 for each row.
-    support: Table
+    constraints: Sequence[Constraint]
     # The approximate length of the lever arms that move the first target. It scales the damping.
     lever: float = 1.0
 
@@ -94,13 +95,16 @@ class Problem:
 @dataclass(frozen=True)
 class Solution:
     unknowns: Unknowns
-    # The error of the first target, and the worst error of any pin or constraint, in metres at the standard height.
+    # The worst error of a target that is neither soft nor a pin, and that of any pin or constraint. Both are in metres
+    # at the standard height.
     miss: float
     violation: float
+    # The unknowns that a bound has stopped in the last step.
+    is_stopped: Mask
 
 
 def solve(linkage: Linkage, problem: Problem, unknowns: Unknowns, max_steps: int) -> Solution:
-    """Solves the problem, starting from `unknowns`. The first target is the one that the user drags."""
+    """Solves the problem, starting from `unknowns`."""
     solver = _Solver(linkage, problem)
     unknowns, damping_scale, previous_step = np.clip(unknowns, problem.low, problem.high), 1.0, np.zeros(len(unknowns))
     for _ in range(max_steps if problem.free.any() else 0):
@@ -113,12 +117,12 @@ def solve(linkage: Linkage, problem: Problem, unknowns: Unknowns, max_steps: int
         unknowns, previous_step = np.clip(unknowns + step, problem.low, problem.high), step
         if np.abs(step).max() < MIN_STEP:
             break
-    state = solver.measure(unknowns)
+    state, is_stopped = solver.measure(unknowns), solver.stopped_unknowns(unknowns)
     for _ in range(MAX_RESTORING_STEPS):
         if state.violation < TOLERANCE or not problem.free.any():
             break
         state = solver.measure(np.clip(state.unknowns + solver.restoring_step(state), problem.low, problem.high))
-    return Solution(state.unknowns, float(state.misses[solver.is_first].max()), state.violation)
+    return Solution(state.unknowns, float(state.misses[solver.is_goal].max(initial=0)), state.violation, is_stopped)
 
 
 @dataclass(frozen=True)
@@ -152,45 +156,56 @@ class _Solver:
         self.metrics = np.array(
             [_metric(target.slack, target.slack_share) for target in position_goals]
             + [_metric(target.turn_slack, TURN_SLACK_SHARE) * METRES_PER_RADIAN for target in orientation_goals]
-        )
+        ).reshape(-1, 3, 3)
         goals = position_goals + orientation_goals
-        self.weights, self.max_pull_distances = np.array(
-            [(target.weight, target.max_pull_distance) for target in goals]
-        ).T
-        self.is_pin = np.array([target.is_pin for target in goals])
-        self.is_first = np.array([target is problem.targets[0] for target in goals])
-        # A part that cannot move gets no floor constraint, because the solver could not satisfy it.
-        is_free = problem.free[:-3].reshape(-1, 3).any(-1)
-        can_move = (linkage.is_moved_by @ is_free > 0) | problem.free[-3:].any()
-        self.floors = np.where(can_move, problem.floors, -np.inf)
-        self._min_clearances = np.minimum(linkage.arm_clearances(linkage.first)[0], 0)
+        self.weights = np.array([target.weight for target in goals])
+        self.max_pull_distances = np.array([target.max_pull_distance for target in goals])
+        self.is_pin = self.weights >= PIN_WEIGHT
+        self.is_goal = self.weights == GOAL_WEIGHT
+        self._anchored = np.flatnonzero([target.anchor is not None for target in goals])
+        self._anchors = np.array([linkage.index[target.anchor] for target in goals if target.anchor], int)
+        self._max_move = min((each.max_move for each in problem.constraints), default=np.inf)
         self._at_bounds = np.zeros((2, len(self.free)), bool)
 
     def measure(self, unknowns: Unknowns) -> _State:
-        linkage, placed = self.linkage, self.linkage.place(unknowns)
-        points = rot.transform(placed.joints[self.placed_joints, :3], self.points)
-        floor_joints, floor_points = self._floor_candidates(placed)
-        point_jacobians = linkage.point_jacobians(
-            placed, np.append(self.placed_joints, floor_joints), np.concatenate([points, floor_points])
-        )
-        errors, jacobians = self.places - points, point_jacobians[: len(points)]
-        if len(self.turns):
-            turns = _rotation_vectors(self.turns @ placed.turns[self.turned_joints].swapaxes(1, 2))
-            errors = np.concatenate([errors, turns])
-            jacobians = np.concatenate([jacobians, linkage.turn_jacobians(placed, self.turned_joints)])
-        gaps, gradients = floor_points[:, 2] - self.floors[floor_joints], point_jacobians[len(points) :, 2]
-        clearances, clearance_gradients = linkage.arm_clearances(placed)
-        gaps = np.append(gaps, METRES_PER_RADIAN * (clearances - self._min_clearances))
-        gradients = np.concatenate([gradients, METRES_PER_RADIAN * clearance_gradients])
-        if len(support := self.problem.support):
-            centre, jacobian = linkage.centre_of_mass(placed)
-            gaps = np.append(gaps, support[:, :2] @ centre[:2] + support[:, 2])
-            gradients = np.concatenate([gradients, support[:, :2] @ jacobian[:2]])
-        errors = rot.transform(self.metrics, errors)
+        placed = self.linkage.place(unknowns)
+        errors, jacobians = self._errors(placed)
         misses = rot.length(errors)
-        violation = max(misses[self.is_pin].max(initial=0), -gaps.min(initial=0))
-        jacobians = self.metrics @ jacobians[..., self.free]
+        found = [each.gaps(placed, self.problem.free) for each in self.problem.constraints]
+        gaps, gradients = np.concatenate([each.sizes for each in found]), np.vstack([each.gradients for each in found])
+        violation = max(misses[self.is_pin].max(initial=0), *(each.violation for each in found))
         return _State(unknowns, placed, errors, jacobians, misses, gaps, gradients[:, self.free], violation)
+
+    def stopped_unknowns(self, unknowns: Unknowns) -> Mask:
+        below, above = np.zeros((2, len(unknowns)), bool)
+        below[self.free], above[self.free] = self._at_bounds
+        linkage = self.linkage
+        return np.asarray(
+            (below & (unknowns < linkage.low + MIN_STEP)) | (above & (unknowns > linkage.high - MIN_STEP))
+        )
+
+    def _errors(self, placed: LinkageState) -> tuple[Vectors, Jacobians]:
+        """Returns each goal's error and Jacobian, with its slack taken out."""
+        linkage, count = self.linkage, len(self.points)
+        points = rot.transform(placed.joints[self.placed_joints, :3], self.points)
+        jacobians = linkage.point_jacobians(placed, self.placed_joints, points)
+        if len(self.turns):
+            jacobians = np.concatenate([jacobians, linkage.turn_jacobians(placed, self.turned_joints)])
+        places, turns, metrics = self.places.copy(), self.turns.copy(), self.metrics.copy()
+        for row, anchor in zip(self._anchored.tolist(), self._anchors[:, None]):
+            (joint,), (turn,) = placed.joints[anchor], placed.turns[anchor]
+            metrics[row] = metrics[row] @ turn.T
+            if row < count:
+                places[row] = joint[:3, :3] @ places[row] + joint[:3, 3]
+                jacobians[row] -= linkage.point_jacobians(placed, anchor, places[row, None])[0]
+            else:
+                turns[row - count] = turn @ turns[row - count]
+                jacobians[row] -= linkage.turn_jacobians(placed, anchor)[0]
+        errors = places - points
+        if len(turns):
+            turn_errors = _rotation_vectors(turns @ placed.turns[self.turned_joints].swapaxes(1, 2))
+            errors = np.concatenate([errors, turn_errors])
+        return rot.transform(metrics, errors), metrics @ jacobians[..., self.free]
 
     def step(self, state: _State, damping_scale: float) -> Unknowns:
         """Returns one damped least-squares step towards the targets."""
@@ -223,8 +238,8 @@ class _Solver:
         for round_number in range(MAX_ACTIVE_SET_ROUNDS):
             gradients = state.gap_gradients[violated]
             matrix = normal_matrix + PIN_WEIGHT * gradients.T @ gradients
-            matrix.flat[:: len(current) + 1] += diagonal + CONSTRAINT_WEIGHT * (below | above)
-            penalties = CONSTRAINT_WEIGHT * (low * below + high * above) - PIN_WEIGHT * state.gaps[violated] @ gradients
+            matrix.flat[:: len(current) + 1] += diagonal + LIMIT_WEIGHT * (below | above)
+            penalties = LIMIT_WEIGHT * (low * below + high * above) - PIN_WEIGHT * state.gaps[violated] @ gradients
             step = np.linalg.solve(matrix, right_side + penalties)
             guess = step < low, step > high, state.gaps + state.gap_gradients @ step < 0
             if round_number >= MAX_ACTIVE_SET_ROUNDS // 2:
@@ -235,21 +250,9 @@ class _Solver:
         self._at_bounds = np.array([below, above])
         full_step = np.zeros(len(state.unknowns))
         full_step[self.free] = np.clip(step, low, high)
+        if np.isfinite(self._max_move):
+            full_step *= self._max_move / max(self.linkage.largest_move(state.placed, full_step), self._max_move)
         return full_step
-
-    def _floor_candidates(self, placed: LinkageState) -> tuple[Indices, ModelVectors]:
-        """Returns the joints and points to keep above the floor: five low points of each part that is near it."""
-        heights = np.einsum("jpi,ji->jp", self.linkage.hulls, placed.joints[:, 2])
-        (near,) = np.nonzero(heights.min(-1) < self.floors + FLOOR_MARGIN)
-        if not len(near):
-            return near, np.zeros((0, 3))
-        points = self.linkage.hulls[near] @ placed.joints[near, :3].swapaxes(1, 2)
-        lowest = (points @ _UP_DIRECTIONS.T).argmin(1)
-        return np.repeat(near, len(_UP_DIRECTIONS)), np.take_along_axis(points, lowest[..., None], 1).reshape(-1, 3)
-
-
-# These point straight up and slightly to each side, so that a flat part is supported at its corners.
-_UP_DIRECTIONS = np.array([(0, 0, 1), (0.2, 0.2, 1), (0.2, -0.2, 1), (-0.2, 0.2, 1), (-0.2, -0.2, 1)])
 
 
 def _metric(slack: ModelVectors | None, share: float) -> Bases:

@@ -1,6 +1,6 @@
 """Decides what dragging each part does: which joints move first, and which parts stay in place."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any
@@ -9,12 +9,12 @@ import numpy as np
 
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
-from ..body.humanoid import CHAINS, FEET, HANDS, UPPER_CHEST, UPPER_LEGS
+from ..body.body import Body
+from ..body.humanoid import CHAINS, CHEST, FEET, HANDS, SPINE, UPPER_CHEST, UPPER_LEGS
 from ..ik.two_bone_ik import Limb, arms, legs, limb_ending_in
 from ..ik.whole_body_ik import PIN_WEIGHT, Target
 from ..math import rotations as rot
 from ..math.arrays import LocalVectors
-from .pulling import PullSetup, own_chain, pin
 
 # The settings of a soft IK target, which gives way to the dragged one. Soft targets keep a hand in place while a script
 # moves its elbow, keep a carried cup level, and keep the chest upright.
@@ -39,6 +39,29 @@ class DragKind(Enum):
 
 
 @dataclass(frozen=True)
+class PullSetup:
+    """Says which joints may move during a pull, and which parts must stay."""
+
+    # The joints that move first, and whether the hips' position moves with them.
+    leading: Sequence[str]
+    moves_hips: bool = False
+    # The pins, and any soft targets.
+    holds: Sequence[Target] = ()
+    whole_body: bool = True
+    # The feet that the centre of mass must stay over. It is empty if balance does not matter.
+    standing_on: Sequence[str] = ()
+    # The joints that the user has locked, and the axes along which a lock or a seat stops the hips from moving.
+    locked: Sequence[str] = ()
+    fixed_shift: tuple[bool, ...] = (False, False, False)
+    # More parts whose joints help when the whole body does.
+    helpers: Sequence[str] = ()
+    # The hands that are on a prop which the other hand carries.
+    shared_grips: Sequence[str] = ()
+    # Whether the target lays the part on a surface.
+    lands: bool = False
+
+
+@dataclass(frozen=True)
 class DragContext:
     """A figure at the start of a drag, with its pins, contacts and locks."""
 
@@ -51,6 +74,12 @@ class DragContext:
     carrying: Sequence[str] = ()
     locked: Sequence[str] = ()
     locked_shift: tuple[bool, ...] = (False, False, False)
+    # A pin for each part that is attached to something, and the hands among them that share a prop with the other hand.
+    attachments: Sequence[Target] = ()
+    shared_grips: Sequence[str] = ()
+
+    def without_attachments_of(self, parts: Collection[str]) -> "DragContext":
+        return replace(self, attachments=[each for each in self.attachments if each.part not in parts])
 
 
 def kind_of_drag(situation: DragContext, part: str, point: LocalVectors) -> DragKind:
@@ -60,33 +89,51 @@ def kind_of_drag(situation: DragContext, part: str, point: LocalVectors) -> Drag
         return DragKind.MOVE
     if limb_ending_in(skeleton, part):
         return DragKind.PLACE
-    if limb := _limb_with_segment(skeleton, part):
+    if limb := limb_with_segment(skeleton, part):
         is_bent = abs(rot.swing_and_twist(situation.pose.rotation(limb.lower))[0]) > MIN_SWIVEL_BEND
         is_at_joint = part == limb.upper or rot.length(point) < JOINT_GRAB_RADIUS * rot.length(limb.tip)
         return DragKind.SWIVEL if is_bent and is_at_joint else DragKind.SWING
     return DragKind.SWING if body.parts[part].side or not body.parts[part].bones else DragKind.LEAN
 
 
-def for_drag(situation: DragContext, part: str, kind: DragKind) -> PullSetup:
+def dragged_off(situation: DragContext, part: str, kind: DragKind) -> list[str]:
+    """Returns the parts that this drag takes off whatever they are attached to. A hand keeps a shared prop."""
+    body, parts = situation.skeleton.body, [part]
+    if kind == DragKind.SWIVEL and (limb := limb_with_segment(situation.skeleton, part)):
+        parts = [limb.upper, limb.lower]
+    elif kind in (DragKind.SWING, DragKind.TURN) and body.parts[part].side:
+        parts = list(body.branch(part))
+    elif kind == DragKind.LEAN and part in (SPINE, CHEST):
+        parts = [SPINE, CHEST]
+    elif kind == DragKind.TURN and part == body.top:
+        parts = []
+    return [each for each in parts if each not in situation.shared_grips]
+
+
+def for_drag(situation: DragContext, part: str, kind: DragKind, keeps_tilt: bool = True) -> PullSetup:
+    """Without `keeps_tilt`, a hand that holds a prop may turn it."""
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
+    common: dict[str, Any] = {"whole_body": False, "locked": situation.locked, "shared_grips": situation.shared_grips}
     if kind in (DragKind.PLACE, DragKind.MOVE, DragKind.LEAN):
-        return _for_moving(situation, part, whole_body=True)
-    if kind == DragKind.SWIVEL and (limb := _limb_with_segment(skeleton, part)):
-        holds = [*_hold_targets(situation, part), _pin_limb_end(limb, pose), *_tilt_targets(limb, pose)]
-        return PullSetup([limb.upper, limb.lower], holds=holds, whole_body=False, locked=situation.locked)
-    holds = _hold_targets(situation, part, released=body.branch(part) if part != body.top else ())
-    if part == body.top and any(hold.is_pin for hold in holds):
+        return for_moving(situation, part, whole_body=True, keeps_tilt=keeps_tilt)
+    if kind == DragKind.SWIVEL and (limb := limb_with_segment(skeleton, part)):
+        holds = hold_targets(situation, part)
+        if all(each.part != limb.last for each in situation.attachments):
+            holds += [_pin_limb_end(limb, pose), *_tilt_targets(limb, pose)]
+        return PullSetup([limb.upper, limb.lower], holds=holds, **common)
+    holds = hold_targets(situation, part, released=body.branch(part) if part != body.top else ())
+    if part == body.top and any(hold.is_fixed for hold in holds):
         # The hips tilt while the chest tries to keep its orientation. They shift only as far as the legs need.
         chest = body.part_for(UPPER_CHEST)
         holds += [Target(chest, turn=skeleton.orientation(pose, chest), **SOFT_TARGET)] * (chest != part)
         holds.append(Target(part, skeleton.joint(pose, part)[:3, 3], **WEAK_TARGET))
-        return PullSetup([part], True, holds, False, locked=situation.locked, fixed_shift=situation.locked_shift)
+        return PullSetup([part], True, holds, fixed_shift=situation.locked_shift, **common)
     leading = [part]
     if kind == DragKind.SWING:
         # A finger bends along its whole length, and a foot gives way to the floor.
         leading += [each for each in own_chain(body, part)[1:] if each not in HANDS and each in body.branch(*HANDS)]
         leading += [each for each in body.branch(part)[1:] if each in FEET and each not in situation.pinned]
-    return PullSetup(leading, False, holds, False, locked=situation.locked)
+    return PullSetup(leading, False, holds, **common)
 
 
 def drag_handle(skeleton: Skeleton, part: str, kind: DragKind, grabbed: LocalVectors) -> LocalVectors:
@@ -98,12 +145,12 @@ def drag_handle(skeleton: Skeleton, part: str, kind: DragKind, grabbed: LocalVec
         return np.zeros(3) if limb.has_end else limb.tip
     if kind == DragKind.MOVE:
         return np.zeros(3)
-    return np.asarray(grabbed * rot.Z) if kind == DragKind.LEAN or _limb_with_segment(skeleton, part) else grabbed
+    return np.asarray(grabbed * rot.Z) if kind == DragKind.LEAN or limb_with_segment(skeleton, part) else grabbed
 
 
 def for_reach(situation: DragContext, part: str, whole_body: bool) -> PullSetup:
     """Returns the setup for the Reach operator. When an elbow or knee is moved, its hand or foot tries to stay."""
-    setup, limb = _for_moving(situation, part, whole_body), _limb_with_segment(situation.skeleton, part)
+    setup, limb = for_moving(situation, part, whole_body), limb_with_segment(situation.skeleton, part)
     if limb and part == limb.lower and limb.has_end and all(hold.part != limb.last for hold in setup.holds):
         return replace(setup, holds=[*setup.holds, replace(_pin_limb_end(limb, situation.pose), **SOFT_TARGET)])
     return setup
@@ -111,28 +158,30 @@ def for_reach(situation: DragContext, part: str, whole_body: bool) -> PullSetup:
 
 def for_sitting_down(situation: DragContext, feet: Sequence[Target]) -> PullSetup:
     """Returns the setup that moves the hips onto a seat. The feet go to their new targets, unless they are pinned."""
-    holds = _hold_targets(situation, situation.skeleton.body.top, released=situation.skeleton.body.leg_parts)
+    holds = hold_targets(situation, situation.skeleton.body.top, released=situation.skeleton.body.leg_parts)
     holds += [foot for foot in feet if foot.part not in situation.pinned]
     return PullSetup(
         [situation.skeleton.body.top], True, holds, locked=situation.locked, fixed_shift=situation.locked_shift
     )
 
 
-def _for_moving(situation: DragContext, part: str, whole_body: bool) -> PullSetup:
+def for_moving(situation: DragContext, part: str, whole_body: bool, keeps_tilt: bool = True) -> PullSetup:
     """Returns the setup for moving a part to a position, as opposed to rotating it."""
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
     limb = limb_ending_in(skeleton, part) or next((leg for leg in legs(skeleton) if part in leg.extremity), None)
-    holds = _hold_targets(situation, part, released=limb.extremity if limb else ())
-    standing_on = [leg.last for leg in legs(skeleton) if any(hold.part == leg.last for hold in holds)]
-    is_seated = part != body.top and not set(situation.resting).isdisjoint((body.top, *UPPER_LEGS))
+    holds = hold_targets(situation, part, released=limb.extremity if limb else ())
+    keeps_tilt = keeps_tilt and not (situation.shared_grips and part in HANDS)
+    standing_on = [leg.last for leg in legs(skeleton) if any(hold.part == leg.last and hold.is_fixed for hold in holds)]
+    supported = {*situation.resting, *(each.part for each in situation.attachments if each.is_fixed)}
+    is_seated = part != body.top and not supported.isdisjoint((body.top, *UPPER_LEGS))
     # Balance is kept only for a figure that stands on its feet alone. A user who moves a leg or the hips controls the
     # balance directly.
     is_balancing = not (
         is_seated
         or part in (body.top, *body.leg_parts)
-        or {*situation.pinned, *situation.resting} - set(body.branch(part, *(leg.last for leg in legs(skeleton))))
+        or {*situation.pinned, *supported} - set(body.branch(part, *(leg.last for leg in legs(skeleton))))
     )
-    if limb and (limb.chain.is_leg or limb.last in situation.carrying):
+    if limb and keeps_tilt and (limb.chain.is_leg or limb.last in situation.carrying):
         holds += _tilt_targets(limb, pose)
     return PullSetup(
         own_chain(body, part),
@@ -142,18 +191,24 @@ def _for_moving(situation: DragContext, part: str, whole_body: bool) -> PullSetu
         standing_on if is_balancing else (),
         situation.locked,
         (True,) * 3 if is_seated else situation.locked_shift,
+        shared_grips=situation.shared_grips,
     )
 
 
-def _hold_targets(situation: DragContext, dragged: str, released: Sequence[str] = ()) -> list[Target]:
-    """Returns targets that hold the pinned parts, the feet that stand on something, and the tilt of carried props."""
+def hold_targets(situation: DragContext, dragged: str = "", released: Sequence[str] = ()) -> list[Target]:
+    """Returns targets that hold the pinned and attached parts, the feet that stand, and the tilt of carried props."""
     skeleton, pose = situation.skeleton, situation.pose
     holds = [pin(skeleton, pose, part) for part in situation.pinned if part != dragged]
+    holds += [each for each in situation.attachments if each.part not in situation.pinned or each.anchor]
+    held = [hold.part for hold in holds]
     for leg in legs(skeleton):
-        if leg.last not in (*released, *situation.pinned) and not set(situation.resting).isdisjoint(leg.extremity):
+        if leg.last not in (*released, *situation.pinned, *held) and not set(situation.resting).isdisjoint(
+            leg.extremity
+        ):
             holds.append(pin(skeleton, pose, leg.last) if leg.has_end else _pin_limb_end(leg, pose))
-    for arm in arms(skeleton):
-        if arm.last in situation.carrying and arm.last not in (dragged, *situation.pinned):
+    # A prop in both hands must be free to tilt, or the wrists could not follow it.
+    for arm in () if situation.shared_grips else arms(skeleton):
+        if arm.last in situation.carrying and arm.last not in (dragged, *held):
             holds += _tilt_targets(arm, pose)
     return holds
 
@@ -169,6 +224,19 @@ def _tilt_targets(limb: Limb, pose: Pose) -> list[Target]:
     return [Target(limb.end, turn=turn, turn_slack=slack, **SOFT_TARGET)] * limb.has_end
 
 
-def _limb_with_segment(skeleton: Skeleton, part: str) -> Limb | None:
+def limb_with_segment(skeleton: Skeleton, part: str) -> Limb | None:
     """Returns the limb whose upper or lower segment is this part, if there is one."""
     return next((Limb(skeleton, chain) for chain in CHAINS if part in (chain.upper, chain.lower)), None)
+
+
+def own_chain(body: Body, part: str) -> list[str]:
+    """Returns the joints that move a part without moving any other limb: those of its arm, its leg or the trunk."""
+    chain, name = [], part
+    while (row := body.parts[name]).parent and row.side == body.parts[part].side:
+        chain.append(name)
+        name = row.parent
+    return chain
+
+
+def pin(skeleton: Skeleton, pose: Pose, part: str) -> Target:
+    return Target(part, skeleton.joint(pose, part)[:3, 3], skeleton.orientation(pose, part), weight=PIN_WEIGHT)

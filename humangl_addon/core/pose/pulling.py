@@ -4,38 +4,27 @@ The joints nearest to the part move first, and the rest of the body helps only w
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
-from ..anim import pose_defaults
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
-from ..body.body import Body
-from ..body.humanoid import ARMS, CHAINS, COLLARBONES, FEET, HANDS, LOWER_LEGS, UPPER_ARMS
+from ..body.humanoid import CHAINS, HANDS
 from ..ik import whole_body_ik
-from ..ik.linkage import Linkage, LinkageState, Unknowns
-from ..ik.two_bone_ik import legs
-from ..ik.whole_body_ik import FRICTION_SPRING_ANGLE, PIN_WEIGHT, Problem, Solution, Target
+from ..ik.constraints import Balance, Constraint, Floor, ShoulderRange
+from ..ik.linkage import Linkage, Unknowns
+from ..ik.two_bone_ik import legs, limb_ending_in
+from ..ik.whole_body_ik import FRICTION_SPRING_ANGLE, Problem, Solution, Target
 from ..math import rotations as rot
 from ..math.arrays import Mask, ModelVectors, Table
 from ..math.headings import forwards, heading_of
+from .body_collision import Collision, Surroundings, collision_with_holds
+from .free_joints import MIN_JOINT_RANGE, free_unknowns
+from .pull_setups import PullSetup, own_chain
+from .pull_springs import STOOP_ANGLE, Springs
 
-# Each spring pulls a joint back to its pose at the start of the drag. It is (stiffness, friction), in the units of a
-# target's weight. Friction keeps a joint completely still until the joints with less have done what they can.
-LIMB_SPRING = (1e-5, 0.0)
-EXTREMITY_SPRING = (5e-5, 0.0)
-COLLARBONE_SPRING = (1e-3, 0.0)
-TRUNK_SPRING = (3e-4, 1.5e-4)
-HIPS_TURN_SPRING = (3e-4, 2.5e-4)
-HIPS_SHIFT_SPRING = (1e-3, 5e-4)
-STANDING_KNEE_SPRING = (3e-4, 0.0)
-# The trunk resists twisting more than bending, so it twists last.
-TWIST_STIFFNESS = 3  # times the spring for bending
-
-# A standing figure that bends over further than this bends its knees too.
-STOOP_ANGLE = np.radians(25)  # radians
-KNEE_BEND_PER_STOOP = 1.0  # radians at the knee for each radian past STOOP_ANGLE
 # A straight limb is given this bend before solving, so that it folds the right way.
 INITIAL_BEND = np.radians(2)  # radians
 
@@ -47,6 +36,8 @@ MAX_BALL_RATE = np.radians(2.4)  # radians per pixel, for each of the three angl
 # These lengths are for a figure of the standard height.
 FINGER_LEVER = 0.05  # metres; the usual distance from a finger's joint to its target, which scales the damping
 TARGET_TOLERANCE = 1e-3  # metres; a smaller miss counts as reaching the target
+LANDING_TOLERANCE = 4e-3  # metres; a part that has landed this near needs no other attempt
+MIN_SHOWN_MISS = 0.01  # metres; a joint limit is shown only if the part misses its target by more
 MAX_VIOLATION = 5e-4  # metres by which a pin or a constraint may be broken
 BALANCE_MARGIN = 0.05  # metres that the centre of mass may be outside the centres of the feet
 MOVE_PER_PIXEL = 0.002  # metres that a pixel counts as when a drag only rotates
@@ -55,50 +46,95 @@ STEPS_PER_MOVE = 5  # solver steps for each mouse move
 STEPS_PER_METRE = 150  # more steps, by how far the target has moved
 MAX_STEPS = 80  # solver steps
 MAX_RESTARTS = 24  # attempts from other starting poses
+MAX_SOLID_RESTARTS = 6  # further attempts, if the first result is inside something
 RESTART_SCATTER = 3  # radians by which a random starting pose may differ at each joint
 RESTART_TOLERANCE = 3 * TARGET_TOLERANCE  # metres by which a restart may miss the target
-MIN_JOINT_RANGE = 1e-3  # radians; an axis with less range is fixed
-
-
-@dataclass(frozen=True)
-class PullSetup:
-    """Says which joints may move during a pull, and which parts must stay."""
-
-    # The joints that move first, and whether the hips' position moves with them.
-    leading: Sequence[str]
-    moves_hips: bool = False
-    # The pins, and any soft targets.
-    holds: Sequence[Target] = ()
-    whole_body: bool = True
-    # The feet that the centre of mass must stay over. It is empty if balance does not matter.
-    standing_on: Sequence[str] = ()
-    # The joints that the user has locked, and the axes along which a lock or a seat stops the hips from moving.
-    locked: Sequence[str] = ()
-    fixed_shift: tuple[bool, ...] = (False, False, False)
 
 
 class Pull:
-    """The solver's state for one drag, or for one call of `reach`."""
+    """The solver's state for one drag, or for one call of `reach`. Without `surroundings`, nothing is solid."""
 
-    def __init__(self, skeleton: Skeleton, pose: Pose, part: str, setup: PullSetup, limited: bool) -> None:
-        self.setup, self.part = setup, part
-        self.linkage = linkage = Linkage(skeleton, pose, [part, *(hold.part for hold in setup.holds)], limited)
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        pose: Pose,
+        part: str,
+        setup: PullSetup,
+        limited: bool,
+        surroundings: Surroundings | None = None,
+    ) -> None:
+        self.setup, self.part, body = setup, part, skeleton.body
+        held = [name for hold in setup.holds for name in (hold.part, hold.anchor) if name]
+        self.linkage = linkage = Linkage(skeleton, pose, [part, *held, *setup.helpers], limited)
         self.unknowns, self._initial = linkage.start, linkage.first
-        self._stiffness, self._friction = self._springs()
+        self._springs = Springs(linkage, setup.leading, setup.moves_hips, bool(setup.standing_on))
         is_hinge = ((linkage.high - linkage.low)[:-3].reshape(-1, 3) > MIN_JOINT_RANGE).sum(-1) == 1
         self._rates = np.append(np.repeat(np.where(is_hinge, MAX_HINGE_RATE, MAX_BALL_RATE), 3), [np.inf] * 3)
-        lowest = np.einsum("jpi,ji->jp", linkage.hulls, self._initial.joints[:, 2]).min(-1)
-        self._lowest, self._support = lowest, self._support_polygon()
-        self._leading, self._movable = self._free_unknowns()
+        self._lowest, self._shoulders = linkage.lowest_heights(self._initial), ShoulderRange(linkage)
+        self._is_digit = part in body.branch(*HANDS) and part not in HANDS
+        is_solid = surroundings is not None and not self._is_digit
+        self._leading, self._movable, self._yielding = free_unknowns(linkage, part, setup, is_solid)
+        support = self._support_polygon()
+        self._balance = [Balance(linkage, support, ~self._yielding)] * bool(len(support))
+        self._holds = setup.holds
         self._last_place: ModelVectors | None = None
-        self._digits = set(skeleton.body.branch(*HANDS)) - set(HANDS)
+        self._solution = Solution(linkage.start, 0, 0, np.zeros(len(linkage.start), bool))
+        # The parts that move as one limb with the dragged part.
+        self.limb = body.branch(own_chain(body, part)[-1]) if body.parts[part].side else ()
+        # A prop in both hands moves both arms.
+        self.moving_limbs = (*self.limb, *(body.arm_parts if setup.shared_grips and part in HANDS else ()))
+        self.collision: Collision | None = None
+        if surroundings and is_solid:
+            self.collision = collision_with_holds(linkage, surroundings, setup.holds)
+            self.collision.keep_still(self._yielding, self.limb)
+        # While this is off, the figure goes through things.
+        self.is_solid = is_solid
 
-    def follow(self, target: Target, pixels: float, pixels_from_start: float, floor: float = 0.0) -> Pose:
-        """Solves one mouse move of this many pixels.
+    @property
+    def pose(self) -> Pose:
+        return self.linkage.pose_at(self.unknowns)
+
+    @property
+    def miss(self) -> float:
+        """How far the last move has stayed from its target, in metres at the standard height."""
+        return self._solution.miss
+
+    def stopped_joints(self) -> list[str]:
+        """Returns the joints whose limits keep the part from its target."""
+        is_stopped = (self._solution.is_stopped & ~self._yielding)[:-3].reshape(-1, 3)
+        # A straight elbow or knee is at the end of its range, but it is the limb's length that stops the part.
+        for joint in (self.linkage.index[chain.lower] for chain in CHAINS if chain.lower != self.part):
+            is_stopped[joint, 0] &= abs(self.unknowns[3 * joint]) > 2 * INITIAL_BEND
+        return list(compress(self.linkage.parts, np.asarray(is_stopped.any(-1)))) if self.miss > MIN_SHOWN_MISS else []
+
+    def touched(self, unknowns: Unknowns, free: Mask | None = None) -> set[str]:
+        """Returns the names of the parts and the objects that the dragged limb touches."""
+        if self.collision is None:
+            return set()
+        placed = self.linkage.place(unknowns)
+        return self.collision.touched_by(self.limb, placed, self._leading if free is None else free)
+
+    def depth(self, unknowns: Unknowns) -> float:
+        return self.collision.depth(self.linkage.place(unknowns)) if self.collision else 0.0
+
+    def is_clear(self, pose: Pose) -> bool:
+        """Returns whether another pose of this figure is no deeper in anything than the pull allows."""
+        return not (self.collision and self.collision.depth(self.linkage.state_of(pose)))
+
+    def follow(
+        self,
+        target: Target,
+        pixels: float,
+        pixels_from_start: float,
+        floor: float = 0.0,
+        holds: Sequence[Target] | None = None,
+    ) -> Pose:
+        """Solves one mouse move of this many pixels. `holds` are those of the setup, in new places.
 
         Each joint's speed is limited, so nothing pops. Its distance from the starting pose is limited by
         `pixels_from_start`, so the pose returns to that as the mouse does.
         """
+        self._holds = self.setup.holds if holds is None else holds
         linkage, before, problem = self.linkage, self.unknowns, self._problem(target, floor)
         place = self.start_position_of(target) if self._last_place is None else self._last_place
         if target.place is None:
@@ -113,52 +149,89 @@ class Pull:
             step = self._rates * (share * pixels + rot.TINY)
             low = np.maximum(linkage.low, np.clip(linkage.start - max_change, before - step, before + step))
             high = np.minimum(linkage.high, np.clip(linkage.start + max_change, before - step, before + step))
-            solution = self._solve_in_stages(replace(problem, low=low, high=high), before, steps)
+            self._solution = solution = self._solve_in_stages(replace(problem, low=low, high=high), before, steps)
             cosine = np.abs(rot.dot(linkage.rotations(solution.unknowns), turns)).min()
             if solution.violation < MAX_VIOLATION and 2 * np.arccos(min(cosine, 1)) <= MAX_JOINT_RATE * pixels:
                 self.unknowns = solution.unknowns
                 break
-        return linkage.pose_at(self.unknowns)
+        return self.pose
 
     def return_to_start(self) -> Pose:
         self.unknowns, self._last_place = self.linkage.start, None
+        self._solution, self.is_solid = replace(self._solution, miss=0), self.collision is not None
         return self.linkage.pose
 
-    def settle(self, target: Target, floor: float, landed: str | None = None) -> Pose:
-        """Continues from the last move towards the target, with no speed limit.
+    def try_from(self, unknowns: Unknowns, target: Target, floor: float, is_solid: bool) -> Solution:
+        """Solves for the target with no speed limit, and does not move the figure."""
+        was_solid, self.is_solid = self.is_solid, is_solid
+        problem, self.is_solid = self._problem(target, floor), was_solid
+        return self._solve_in_stages(problem, unknowns, MAX_STEPS // 2)
 
-        The floor does not stop the `landed` part, because the target already puts that on a surface.
+    def settle(
+        self, target: Target, floor: float, seeds: Sequence[Unknowns] = (), extras: Sequence[Target] = ()
+    ) -> Pose:
+        """Goes to the target with no speed limit: from the last move, or else from the start or one of the `seeds`.
+
+        The way there may lead through things, but the end is clear of them. `extras` are more soft targets.
         """
-        problem = self._problem(target, floor)
-        if landed:
-            problem.floors[self.linkage.is_moved_by[:, self.linkage.index[landed]] > 0] = -np.inf
-        attempts = [self._solve_in_stages(problem, self.unknowns, MAX_STEPS // 2)]
-        if attempts[0].miss > TARGET_TOLERANCE and (self.unknowns != self.linkage.start).any():
-            attempts.append(self._solve_in_stages(problem, self.linkage.start, MAX_STEPS // 2))
-        if valid := [each for each in attempts if each.violation < MAX_VIOLATION]:
-            self.unknowns = min(valid, key=lambda each: each.miss // TARGET_TOLERANCE).unknowns
-        return self.linkage.pose_at(self.unknowns)
+        self._holds, attempts = [*self.setup.holds, *extras], []
+        for number, unknowns in enumerate([self.unknowns, self.linkage.start, *seeds]):
+            if number == 1 and (self.unknowns == self.linkage.start).all():
+                continue
+            solution = self.try_from(unknowns, target, floor, is_solid=False)
+            is_too_far = solution.miss > LANDING_TOLERANCE
+            if self.depth(solution.unknowns):
+                solution = self.try_from(solution.unknowns, target, floor, is_solid=True)
+                if not number and (solution.violation > MAX_VIOLATION or solution.miss > LANDING_TOLERANCE):
+                    attempts.append(self.try_from(unknowns, target, floor, is_solid=True))
+            attempts.append(solution)
+            attempts = [each for each in attempts if each.violation < MAX_VIOLATION]
+            if any(each.miss < LANDING_TOLERANCE for each in attempts) or (attempts and is_too_far and number):
+                break
+        if attempts:
+            self._solution = min(attempts, key=lambda each: each.miss // TARGET_TOLERANCE)
+            self.unknowns = self._solution.unknowns
+        else:
+            self._solution = replace(self._solution, miss=np.inf)
+        return self.pose
 
     def reach(self, target: Target) -> Pose:
         """Solves for the target in one call. If a joint limit blocks the way, it restarts from random poses."""
+        self.is_solid = False
         linkage, problem = self.linkage, self._problem(target, 0.0)
         best = self._solve_in_stages(problem, linkage.start, MAX_STEPS)
         if best.violation > MAX_VIOLATION:
-            best = Solution(linkage.start, np.inf, 0)
+            best = replace(self._solution, miss=np.inf)
         # The restarts ignore balance, so the figure loses its balance only if that reaches the target.
-        problem, random = replace(problem, support=np.zeros((0, 3)), free=self._movable), np.random.default_rng(0)
+        problem, random = replace(self._unbalanced(problem), free=self._movable), np.random.default_rng(0)
         for attempt in range(MAX_RESTARTS if best.miss > TARGET_TOLERANCE and self._could_reach(target) else 0):
-            lowest, highest = linkage.start - RESTART_SCATTER, linkage.start + RESTART_SCATTER
-            scatter = random.uniform(*np.clip([linkage.low, linkage.high], lowest, highest))
             # The first attempt scatters nothing. The others scatter the leading joints and all the joints in turn.
             is_scattered = (self._leading if attempt % 2 else self._movable) & (attempt > 0)
-            is_scattered[:3] = is_scattered[-3:] = False
-            unknowns = np.where(is_scattered, scatter, best.unknowns if attempt % 2 else linkage.start)
+            unknowns = self.scattered(best.unknowns if attempt % 2 else linkage.start, is_scattered, random)
             tried = self._solve(problem, unknowns, MAX_STEPS)
             if tried.violation < MAX_VIOLATION and tried.miss < min(RESTART_TOLERANCE, best.miss):
                 best = tried
                 break
-        return linkage.pose_at(best.unknowns)
+        self._solution, self.unknowns = best, best.unknowns
+        if self.depth(best.unknowns):
+            self.unknowns = linkage.start
+            self.settle(target, 0.0, [best.unknowns, *self.random_seeds(MAX_SOLID_RESTARTS)])
+        return self.pose
+
+    def random_seeds(self, count: int) -> list[Unknowns]:
+        """Returns the starting pose with the leading joints turned at random, the same way on each call."""
+        random = np.random.default_rng(0)
+        return [self.scattered(self.linkage.start, self._leading, random) for _ in range(count)]
+
+    def scattered(self, unknowns: Unknowns, chosen: Mask, random: np.random.Generator) -> Unknowns:
+        linkage = self.linkage
+        lowest, highest = linkage.start - RESTART_SCATTER, linkage.start + RESTART_SCATTER
+        scatter, chosen = (
+            random.uniform(*np.clip([linkage.low, linkage.high], lowest, highest)),
+            chosen & ~self._yielding,
+        )
+        chosen[:3] = chosen[-3:] = False
+        return np.where(chosen, scatter, unknowns)
 
     def start_position_of(self, target: Target) -> ModelVectors:
         """Returns where the target's point was at the start of the drag."""
@@ -166,27 +239,31 @@ class Pull:
         return np.asarray(joint[:3, :3] @ target.point + joint[:3, 3] / self.linkage.scale)
 
     def _problem(self, target: Target, floor: float) -> Problem:
-        linkage = self.linkage
+        linkage, springs = self.linkage, self._springs
         # A part that starts below the floor may stay that low.
         floors = np.minimum(self._lowest, min(floor, 0) * linkage.scale)
         is_dragged = linkage.is_moved_by[:, linkage.index[self.part]] > 0
-        if floor > 0 and not self.setup.moves_hips:
+        if self.setup.lands:
+            # The target already puts that part on a surface.
+            floors[is_dragged] = -np.inf
+        elif floor > 0 and not self.setup.moves_hips:
             floors[is_dragged] = floor * linkage.scale
-        fixed = [linkage.index[hold.part] for hold in self.setup.holds if hold.is_pin and hold.turn is not None]
-        floors[fixed] = -np.inf
-        targets = [target, *self.setup.holds]
+        floors[[linkage.index[hold.part] for hold in self._holds if hold.is_fixed and hold.turn is not None]] = -np.inf
+        constraints: list[Constraint] = [Floor(linkage, floors), self._shoulders, *self._balance]
         return Problem(
-            targets,
+            [target, *self._holds],
             self._leading,
             linkage.low,
             linkage.high,
-            self._stiffness,
-            self._friction,
-            self._spring_pose,
-            floors,
-            self._support,
-            FINGER_LEVER if self.part in self._digits else 1.0,
+            springs.stiffness,
+            springs.friction,
+            springs.home,
+            [*constraints, self.collision] if self.collision and self.is_solid else constraints,
+            FINGER_LEVER if self._is_digit else 1.0,
         )
+
+    def _unbalanced(self, problem: Problem) -> Problem:
+        return replace(problem, constraints=[each for each in problem.constraints if not isinstance(each, Balance)])
 
     def _solve_in_stages(self, problem: Problem, unknowns: Unknowns, max_steps: int) -> Solution:
         """Solves with the leading joints alone, and then with the whole body if they are not enough.
@@ -197,26 +274,34 @@ class Pull:
         helpers_at_start = np.where(helpers, linkage.start, unknowns)
         if (
             np.abs(unknowns - helpers_at_start).max() < 2 * INITIAL_BEND
-            and np.abs(unknowns - helpers_at_start)[self._friction > 0].max() < 2 * FRICTION_SPRING_ANGLE
+            and np.abs(unknowns - helpers_at_start)[self._springs.friction > 0].max() < 2 * FRICTION_SPRING_ANGLE
         ):
-            unbalanced = replace(problem, support=np.zeros((0, 3)))
-            solution = self._solve(unbalanced, helpers_at_start, max_steps)
-            if not helpers.any() or (solution.miss < TARGET_TOLERANCE and solution.violation < MAX_VIOLATION):
+            solution = self._solve(self._unbalanced(problem), helpers_at_start, max_steps)
+            is_enough = solution.miss < TARGET_TOLERANCE or self._is_blocked(problem, solution)
+            if not helpers.any() or (is_enough and solution.violation < MAX_VIOLATION):
                 return solution
             unknowns = np.where(self._leading, solution.unknowns, unknowns)
         return self._solve(replace(problem, free=self._movable), unknowns, max_steps)
+
+    def _is_blocked(self, problem: Problem, solution: Solution) -> bool:
+        """Returns whether the limb is long enough, but something stops it. The body would then twist for nothing."""
+        target, limb = problem.targets[0], limb_ending_in(self.linkage.skeleton, self.part)
+        if self.collision not in problem.constraints or limb is None or target.place is None or self.setup.lands:
+            return False
+        socket = self._initial.joints[self.linkage.index[limb.upper], :3, 3] / self.linkage.scale
+        return bool(rot.length(target.place - socket) < limb.length and self.touched(solution.unknowns))
 
     def _solve(self, problem: Problem, unknowns: Unknowns, max_steps: int) -> Solution:
         """Runs the IK solver with the elbows and knees slightly bent, because a straight limb has no side to bend to.
 
         A long solve keeps that bend for the first half of its steps.
         """
-        low, high = problem.low.copy(), problem.high.copy()
+        low, high, is_posed = problem.low.copy(), problem.high.copy(), problem.free & ~self._yielding
         for chain in CHAINS:
             bend = 3 * self.linkage.index[chain.lower]
-            if problem.free[bend] and chain.is_leg:
+            if is_posed[bend] and chain.is_leg:
                 low[bend] = np.clip(INITIAL_BEND, low[bend], high[bend])
-            elif problem.free[bend]:
+            elif is_posed[bend]:
                 high[bend] = np.clip(-INITIAL_BEND, low[bend], high[bend])
         unknowns = np.clip(self._with_knees_bent(problem, unknowns), low, high)
         if max_steps > 2 * STEPS_PER_MOVE:
@@ -236,82 +321,12 @@ class Pull:
         unknowns, by = unknowns.copy(), target.place - self.start_position_of(target)
         for leg in legs(linkage.skeleton):
             knee = 3 * linkage.index[leg.lower]
-            if (
-                problem.free[knee]
-                and unknowns[knee] < STOOP_ANGLE
-                and any(hold.part == leg.last for hold in self.setup.holds)
-            ):
+            foot = next((hold for hold in self._holds if hold.part == leg.last and hold.anchor is None), None)
+            if problem.free[knee] and unknowns[knee] < STOOP_ANGLE and foot and foot.place is not None:
                 hip = self._initial.joints[linkage.index[leg.upper], :3, 3] / linkage.scale
-                span = hip + by - leg.position(linkage.pose)
+                span = hip + by - (leg.position(linkage.pose) + foot.place - self.start_position_of(foot))
                 unknowns[knee] = max(unknowns[knee], leg.bend_for(rot.length(span), 0.0, True))
         return unknowns
-
-    def _free_unknowns(self) -> tuple[Mask, Mask]:
-        """Returns two masks of unknowns: those that move first, and all that may move."""
-        linkage, setup, body = self.linkage, self.setup, self.linkage.skeleton.body
-        is_locked = linkage.unknowns_of(set(setup.locked) & linkage.index.keys())
-        usable = ~is_locked & (linkage.high - linkage.low > MIN_JOINT_RANGE)
-        usable[-3:] = np.logical_not(setup.fixed_shift)
-
-        def with_holds(parts: Sequence[str], moves_hips: bool) -> Mask:
-            moving = set(body.branch(*parts, *[body.top] * moves_hips))
-            chains = [part for hold in setup.holds if hold.part in moving for part in own_chain(body, hold.part)]
-            free = linkage.unknowns_of([*parts, *chains])
-            free[-3:] = moves_hips
-            return np.asarray(free & usable)
-
-        leading = with_holds(setup.leading, setup.moves_hips)
-        if not setup.whole_body:
-            return leading, leading
-        targeted = [linkage.index[each.part] for each in setup.holds] + [linkage.index[self.part]]
-        above = linkage.is_moved_by[targeted].any(0)
-        # The hips may move only if something holds the figure. Otherwise it would float after the cursor.
-        is_held = setup.moves_hips or any(hold.is_pin for hold in setup.holds) or any(setup.fixed_shift)
-        parts = [
-            part
-            for part, is_above in zip(linkage.parts, np.asarray(above))
-            if is_above and (is_held or part != body.top)
-        ]
-        return leading, with_holds(parts, is_held)
-
-    def _springs(self) -> tuple[Unknowns, Unknowns]:
-        """Returns the stiffness and the friction of each unknown."""
-        body, rows = self.linkage.skeleton.body, []
-        for part in self.linkage.parts:
-            if part in LOWER_LEGS and self.setup.standing_on:
-                rows.append(np.tile(STANDING_KNEE_SPRING, (3, 1)))
-            elif part in body.arm_parts + body.leg_parts:
-                rows.append(np.tile(EXTREMITY_SPRING if part in body.branch(*HANDS, *FEET) else LIMB_SPRING, (3, 1)))
-            elif part in COLLARBONES:
-                rows.append(np.tile(COLLARBONE_SPRING, (3, 1)))
-            else:
-                stiffness, friction = HIPS_TURN_SPRING if part == body.top else TRUNK_SPRING
-                rows.append(np.outer((1, 1, TWIST_STIFFNESS), (stiffness, friction * (part not in self.setup.leading))))
-        rows.append(np.tile(LIMB_SPRING if self.setup.moves_hips else HIPS_SHIFT_SPRING, (3, 1)))
-        stiffnesses, frictions = np.concatenate(rows).T
-        return stiffnesses, frictions
-
-    def _spring_pose(self, placed: LinkageState) -> Unknowns:
-        """Returns the pose that the springs pull towards.
-
-        This is the starting pose, except that the collarbones rise with the arms and the knees bend with a stoop.
-        """
-        linkage, home = self.linkage, self.linkage.start.copy()
-        for arm, collarbone in zip(ARMS, COLLARBONES):
-            if (joint := linkage.index.get(collarbone)) is not None:
-                chest, upper = linkage.parents[joint], linkage.index[arm.upper]
-                now, first = (
-                    pose_defaults.collarbone_lift(p.turns[chest, :, 2] @ p.turns[upper, :, 2])
-                    for p in (placed, self._initial)
-                )
-                home[3 * joint + 1] -= arm.side.sign * (now - first)
-        if self.setup.standing_on:
-            chest = linkage.parents[linkage.index[own_chain(linkage.skeleton.body, UPPER_ARMS[0])[-1]]]
-            now, first = (np.arccos(np.clip(each.turns[chest, 2, 2], -1, 1)) for each in (placed, self._initial))
-            home[[3 * linkage.index[knee] for knee in LOWER_LEGS]] += KNEE_BEND_PER_STOOP * max(
-                now - max(first, STOOP_ANGLE), 0
-            )
-        return home
 
     def _support_polygon(self) -> Table:
         """Returns an octagon around the centres of the feet, enlarged to contain the starting centre of mass."""
@@ -332,7 +347,7 @@ class Pull:
         linkage, joint = self.linkage, self.linkage.index[target.part]
         origins = self._initial.joints[:, :3, 3]
         bones = np.append(0, rot.length(origins[1:] - origins[linkage.parents[1:]]))
-        anchors = [linkage.index[hold.part] for hold in self.setup.holds if hold.is_pin]
+        anchors = [linkage.index[hold.part] for hold in self.setup.holds if hold.is_fixed]
         is_turned = linkage.is_moved_by[joint] * self._movable[:-3].reshape(-1, 3).any(-1)
         if not self._movable[-3:].any():
             anchors.append(int(is_turned.argmax()))
@@ -340,16 +355,3 @@ class Pull:
         spans = np.abs(linkage.is_moved_by[anchors] - linkage.is_moved_by[joint]) @ bones
         slack = float(rot.length(target.point)) * linkage.scale + TARGET_TOLERANCE
         return bool((rot.length(target.place * linkage.scale - origins[anchors]) <= spans + slack).all())
-
-
-def own_chain(body: Body, part: str) -> list[str]:
-    """Returns the joints that move a part without moving any other limb: those of its arm, its leg or the trunk."""
-    chain, name = [], part
-    while (row := body.parts[name]).parent and row.side == body.parts[part].side:
-        chain.append(name)
-        name = row.parent
-    return chain
-
-
-def pin(skeleton: Skeleton, pose: Pose, part: str) -> Target:
-    return Target(part, skeleton.joint(pose, part)[:3, 3], skeleton.orientation(pose, part), weight=PIN_WEIGHT)

@@ -1,34 +1,52 @@
-"""Builds the IK targets that lay a palm, a sole or the buttocks flat on a surface."""
+"""Builds the IK targets that lay a palm, a sole, an elbow, a knee, the back or the buttocks on a surface."""
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
-from ..body.humanoid import FEET, HANDS, UPPER_LEGS
+from ..body.humanoid import CHEST, FEET, HANDS, SPINE, UPPER_LEGS
 from ..ik.leg_ik import legs_of
 from ..ik.two_bone_ik import legs, limb_ending_in
 from ..ik.whole_body_ik import Target
 from ..math import rotations as rot
 from ..math.arrays import LocalVectors, ModelVectors
+from ..math.channels import transform_points
 from ..math.headings import forwards, leftwards
-from .pull_setups import SOFT_TARGET
+from .pull_setups import SOFT_TARGET, limb_with_segment
 
 FEET_AHEAD = 0.52  # leg lengths from the seat forwards to the feet
 MAX_KNEE_DROP = 0.05  # leg lengths that a seated knee may be below the hip
 SEATED_STANCE_WIDTH = 1.3  # times the distance between the feet at rest
 
 
-def _contact_face(skeleton: Skeleton, part: str) -> tuple[LocalVectors, LocalVectors] | None:
-    """Returns the centre and the normal of the side on which a part lands, or None if it has no such side."""
-    if part == skeleton.body.top:
-        return -rot.Z * seat_depth(skeleton), -rot.Z
+class ContactSpot(NamedTuple):
+    """Where a part meets a surface, in the space of its joint."""
+
+    point: LocalVectors
+    # The point stays this far from the surface. A round part, such as an elbow, is held by its middle, so it can roll.
+    standoff: float = 0.0
+    # The side that lies flat on the surface, if the part has one.
+    facing: LocalVectors | None = None
+
+
+def contact_spot(skeleton: Skeleton, part: str) -> ContactSpot:
+    body, box = skeleton.body, skeleton.box(part)
+    if part == body.top:
+        return ContactSpot(np.zeros(3), seat_depth(skeleton), -rot.Z)
     if limb := limb_ending_in(skeleton, part):
         facing = -rot.X * limb.chain.side.sign if limb.has_end and not limb.chain.is_leg else -rot.Z
-        return np.asarray(skeleton.box(part)[:3] @ (*facing / 2, 1)), facing
-    return None
+        return ContactSpot(box[:3] @ (*facing / 2, 1), 0.0, facing)
+    if (limb := limb_with_segment(skeleton, part)) and part == limb.lower:
+        # The elbow or the knee is whatever the two segments have beyond that joint.
+        lower = transform_points(box, body.parts[part].surface.hull)
+        upper = transform_points(skeleton.box(limb.upper), body.parts[limb.upper].surface.hull) - skeleton.offset(part)
+        beyond = np.concatenate([lower[lower[:, 2] >= 0], upper[upper[:, 2] <= 0]])
+        return ContactSpot(np.zeros(3), float(rot.length(beyond).max(initial=0)))
+    return ContactSpot(box[:3] @ (0, 0.5, 0, 1) if part in (SPINE, CHEST) else np.zeros(3))
 
 
 def seat_depth(skeleton: Skeleton) -> float:
@@ -43,18 +61,34 @@ def surface_target(skeleton: Skeleton, pose: Pose, part: str, place: ModelVector
 
     A palm may spin on the surface as its arm needs. A sole and the hips keep their heading.
     """
-    face = _contact_face(skeleton, part)
-    assert face
-    orientation = skeleton.orientation(pose, part)
-    turn = rot.multiply(rot.between(rot.rotate(orientation, face[1]), -normal), orientation)
+    point, standoff, facing = contact_spot(skeleton, part)
+    target, orientation = Target(part, place + standoff * normal, point=point), skeleton.orientation(pose, part)
+    if facing is None or part not in (skeleton.body.top, *FEET, *HANDS):
+        return target
+    turn = rot.multiply(rot.between(rot.rotate(orientation, facing), -normal), orientation)
     if part not in HANDS:
-        return Target(part, place, turn if part in (skeleton.body.top, *FEET) else None, face[0])
+        return replace(target, turn=turn)
     # The fingers prefer to point forwards on a table, and up on a wall.
     ahead = forwards(pose.heading()) + rot.Z
     along = rot.unit(ahead - normal * (ahead @ normal))
     turn = rot.multiply(rot.between(rot.rotate(turn, -rot.Z), along), turn)
-    turn = rot.multiply(rot.between(rot.rotate(turn, face[1]), -normal), turn)
-    return Target(part, place, turn, face[0], turn_slack=normal)
+    turn = rot.multiply(rot.between(rot.rotate(turn, facing), -normal), turn)
+    return replace(target, turn=turn, turn_slack=normal)
+
+
+def anchored(skeleton: Skeleton, pose: Pose, target: Target, anchor: str) -> Target:
+    """Converts a target from model space to the space of another part, so that it moves with that part."""
+    to_anchor, turned_back = (
+        np.linalg.pinv(skeleton.joint(pose, anchor)),
+        rot.inverse(skeleton.orientation(pose, anchor)),
+    )
+    return replace(
+        target,
+        anchor=anchor,
+        place=None if target.place is None else transform_points(to_anchor, target.place),
+        turn=None if target.turn is None else rot.multiply(turned_back, target.turn),
+        turn_slack=None if target.turn_slack is None else rot.rotate(turned_back, target.turn_slack),
+    )
 
 
 def seated_foot_targets(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floor: float) -> list[Target]:

@@ -81,7 +81,7 @@ def direction_digest(figure: Figure, timing: tuple[float, float], visibility: Vi
     stored = data(figure.root)
     rows = [*stored.beats, *stored.gestures]
     return digest_of(
-        (stored.start_frame, timing, placement_signature(figure.root)),
+        (stored.start_frame, timing, placement_signature(figure.root), *[False] * (not stored.use_collision)),
         sorted(_joint_signature(name, joint) for name, joint in figure.joints.items()),
         [*map(_beat_signature, stored.beats), *map(_gesture_signature, stored.gestures)],
         [(placement_signature(row.target), is_deleted(row.target, visibility)) if row.target else None for row in rows],

@@ -97,6 +97,7 @@ class BeatReader:
         """`scheduled` has the names of the figures and the props whose motion the schedule knows."""
         region = Region[row.region] if row.region in ("LEFT_ARM", "RIGHT_ARM") else None
         gesture = Gesture(row.kind, span[0] - self.first, span[1] - self.first, None, _pose_of(row), region)
+        gesture = replace(gesture, uses_collision=data(self.root).use_collision)
         if not (target := row.target if row_links.has_target(row) else None):
             return gesture
         if target.name_full in scheduled and target != self.root:

@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ...core.body.humanoid import HANDS
 from ...core.body.presets import BODIES
 from ...core.body.surfaces import CUBE, Surface
 from ...core.gl import hierarchy
@@ -100,7 +101,16 @@ class FigureArrays:
 
     @cached_property
     def pinned_boxes(self) -> list[Object]:
-        return [box for box in self.boxes if (joint := figures.joint_of(box)) and figures.data(joint).pinned]
+        """Holds the boxes of the parts that are pinned, or have been attached to something."""
+        joints = ((box, figures.data(joint)) for box in self.boxes if (joint := figures.joint_of(box)))
+        return [box for box, stored in joints if stored.pinned or stored.attached_to]
+
+    @cached_property
+    def hands_with_props(self) -> dict[Object, Object]:
+        """Maps the joint of each hand that holds something to the hand's box."""
+        joints = ((box, joint) for box in self.boxes if (joint := figures.joint_of(box)))
+        hands = ((box, joint) for box, joint in joints if figures.data(joint).part in HANDS)
+        return {joint: box for box, joint in hands if not all(map(figures.role, self.children[joint]))}
 
     @cached_property
     def roots_with_characters(self) -> list[Object]:

@@ -135,7 +135,7 @@ def _action_users(objects: Iterable[Object]) -> list[Any]:
 
 
 def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
-    """Redirects the copy's constraints, modifiers, beats and drivers from the original objects to their copies."""
+    """Redirects the copy's constraints, modifiers, beats, attachments and drivers to the other copies."""
     owners: list[Any] = [copy, *(copy.pose.bones if copy.pose else ())]
     constraints = [constraint for owner in owners for constraint in owner.constraints]
     further_targets = [target for each in constraints for target in getattr(each, "targets", ())]
@@ -146,6 +146,8 @@ def _remap_targets(copy: Object, copies: dict[Object, Object]) -> None:
     for row in (*data(copy).beats, *data(copy).gestures) if role(copy) == ROOT else ():
         if row.target in copies:
             row.target = copies[row.target]
+    if role(copy) and data(copy).attached_to in copies:
+        data(copy).attached_to = copies[data(copy).attached_to]
     for curve in copy.animation_data.drivers if copy.animation_data else ():
         for driver_target in (t for variable in curve.driver.variables for t in variable.targets):
             if driver_target.id in copies:

@@ -9,7 +9,6 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.anim.pose import Pose
-from ...core.anim.skeleton import Skeleton
 from ...core.ik import hip_height_refitting, leg_refitting
 from ...core.ik.two_bone_ik import legs
 from ...core.math import rotations as rot
@@ -20,7 +19,7 @@ from ..animation.rotation_modes import rotation_values
 from ..keying import beat_strips, keyed_motion, shared_actions
 from ..pose.posing import Poser
 
-# Lengths in metres, and dot products of quaternions, count as unchanged within this tolerance.
+# Dot products of quaternions count as unchanged within this tolerance.
 TOLERANCE = 1e-6
 # A take is a set of curves that play together, by joint: the active actions, or NLA strips with the same start.
 Take = Mapping[Object, Any]
@@ -66,7 +65,7 @@ def _regrounded_pose(before: MotionBeforeChange, after: Poser) -> Pose:
 def _needs_new_keys(before: MotionBeforeChange, after: Poser) -> bool:
     """Only the user's own keys are refitted. A performance is baked again for the new body instead."""
     has_own_keys = actions.curves_for(after.top, "location") or _user_strips(after.top)
-    return bool(has_own_keys) and not _are_alike(before.poser.skeleton, after.skeleton)
+    return bool(has_own_keys) and not before.poser.skeleton.is_like(after.skeleton)
 
 
 def _refit_keys(before: MotionBeforeChange, after: Poser, pose: Pose) -> Pose:
@@ -99,11 +98,6 @@ def _pose_to_show(pose: Pose, old_pose: Pose, old_keys: Pose, new_keys: Pose, fr
         if np.allclose(np.abs(rot.dot(old_pose.rotations, old_keys.rotations[row])), 1, atol=TOLERANCE):
             return new_keys.frames(row)
     return pose
-
-
-def _are_alike(old: Skeleton, new: Skeleton) -> bool:
-    pairs = (old.offsets, new.offsets), (old.boxes, new.boxes)
-    return old.body is new.body and all(np.allclose(a, b, atol=TOLERANCE) for a, b in pairs)
 
 
 def takes(poser: Poser, lead: Object) -> Iterator[Take]:

@@ -10,13 +10,13 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
-from ...core.body.proportions import Shape, sizes_for
+from ...core.body.proportions import RestPlacement, Shape, sizes_for
 from ...core.math.arrays import Scales
 from ..figure import characters
 from ..figure.figures import Figure, data, figure_of, with_mirror_joint
 from ..figure.measurements import places_of, resize_markers, store_shape
 from ..pose.posing import Poser
-from . import key_refitting
+from . import key_refitting, pose_keeping
 
 # As a fraction of the part's size. A smaller offset of a joint is rounding noise, and not a move by the user.
 MIN_USER_OFFSET = 1e-5
@@ -71,15 +71,20 @@ def reshaping(figures: Sequence[Figure]) -> Iterator[None]:
     rooted = [figure for figure in figures if figure.has_root]
     readings = [key_refitting.read(Poser(figure)) for figure in rooted if figure.is_whole and figure.root.is_editable]
     old_places = [places_of(figure) for figure in rooted]
-    yield
-    for figure, places in zip(rooted, old_places):
+    with pose_keeping.kept(rooted):
+        yield
+        _move_joints(rooted, old_places)
+        key_refitting.refit([(before, Poser(before.poser.figure)) for before in readings])
+
+
+def _move_joints(figures: Sequence[Figure], old_places: Sequence[dict[str, RestPlacement]]) -> None:
+    for figure, places in zip(figures, old_places):
         for name, place in resize_markers(figure).items():
             if joint := figure.joints.get(name):
                 # Transforms to Deltas adds the user's own move to the delta location, and that move must stay.
                 user_offset = np.array(joint.delta_location) - places[name].joint
                 is_moved = np.abs(user_offset) > MIN_USER_OFFSET * place.size.max()
                 joint.delta_location = (place.joint + user_offset * is_moved).tolist()
-    key_refitting.refit([(before, Poser(before.poser.figure)) for before in readings])
 
 
 def _resize(figure: Figure, joint: Object, size: Scales) -> None:

@@ -1,31 +1,33 @@
 """Poses a figure as the cursor pulls on one of its parts."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Object
 from mathutils import Quaternion, Vector
 
-from ...core.anim import pose_defaults
 from ...core.anim.pose import Pose
-from ...core.body.humanoid import FEET, HANDS, label
+from ...core.body.humanoid import FEET, label
 from ...core.errors import HumanGLError
-from ...core.ik.two_bone_ik import legs
 from ...core.ik.whole_body_ik import Target
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors
-from ...core.math.headings import forwards
-from ...core.pose import pull_setups, surface_placement
+from ...core.pose import landing, lift_off, pull_setups
+from ...core.pose.landing import Landing, Touchdown
 from ...core.pose.pull_setups import DragKind
 from ...core.pose.pulling import Pull
+from ...core.pose.sliding import Sliding
 from ...core.rotate import channel_rotation
 from ...core.rotate.drag import Drag, object_turn
+from .. import figure_cache
 from ..figure import figures
 from ..rotate import object_targets
 from ..viewport import Pane
+from . import attachment_following, attachments
 from .picking import PartHit, ray, under_the_mouse
 from .posing import Poser
-from .supports import situation_of, surroundings_of
+from .supports import Setting
 
 # The IK weight of an error along the line of sight, for each kind of drag. It is low for the hips, which may move back
 # to sit, and zero for a part that swings, which must follow its arc.
@@ -36,12 +38,11 @@ DEPTH_WEIGHTS = {
     DragKind.SWING: 0.0,
     DragKind.SWIVEL: 0.0,
 }
+# The point of a prop swings on an arc too, but it should not stray far from the plane of the drag.
+PROP_DEPTH_WEIGHT = 0.1
 WHEEL_STEP = 0.02  # fraction of the figure's height for each notch of the mouse wheel
 # The solver limits joint rotation by the length of the mouse move. A move of this length has no effective limit.
 UNLIMITED_MOVE = 1000.0  # pixels
-MIN_SEAT_NORMAL_Z = 0.7  # a surface whose unit normal has a lower Z is too steep to sit on
-RAY_CLEARANCE = 0.01  # metres between a surface and the start of a ray
-MIN_DOWNWARD_SLOPE = 1e-3  # a unit ray that descends less than this does not hit the floor
 
 
 class PartDrag:
@@ -57,49 +58,111 @@ class PartDrag:
         if poser.joints.get(self.part) != joint:
             raise HumanGLError(f"This is a second {label(self.part)}: turn it with Drag Rotate")
         self._subjects = object_targets.from_objects([joint]).subjects
-        self._surroundings = surroundings_of(context, poser)
-        self._situation = situation_of(poser, self._surroundings)
+        self._setting, self._scene = Setting(context, poser), context.scene
+        situation = self._setting.situation
         self._grabbed = poser.from_world(hit.point)
         self._point = (np.linalg.pinv(skeleton.joint(poser.start, self.part)) @ (*self._grabbed, 1))[:3]
-        self.kind = DragKind.TURN if trackball else pull_setups.kind_of_drag(self._situation, self.part, self._point)
+        self.kind = DragKind.TURN if trackball else pull_setups.kind_of_drag(situation, self.part, self._point)
         if self.kind == DragKind.TURN:
             # `channel_rotation` handles this joint's axis locks, so the solver treats it as unlocked.
-            self._situation = replace(self._situation, locked=[p for p in self._situation.locked if p != self.part])
-        setup = pull_setups.for_drag(self._situation, self.part, self.kind)
+            situation = replace(situation, locked=[part for part in situation.locked if part != self.part])
+        self._dragged_off = pull_setups.dragged_off(situation, self.part, self.kind)
+        self._situation = situation = situation.without_attachments_of(self._dragged_off)
+        setup = pull_setups.for_drag(situation, self.part, self.kind, keeps_tilt=not hit.is_on_a_prop)
         if self.kind != DragKind.MOVE and set(setup.leading) - set(FEET) <= set(setup.locked):
             poser.require_unlocked(self.part)
-        self._point = pull_setups.drag_handle(skeleton, self.part, self.kind, self._point)
-        self._pull = Pull(skeleton, poser.start, self.part, setup, poser.limited)
+        if not hit.is_on_a_prop:
+            self._point = pull_setups.drag_handle(skeleton, self.part, self.kind, self._point)
+        self._pull = Pull(skeleton, poser.start, self.part, setup, poser.limited, self._setting.surroundings)
+        self._sliding = Sliding(self._pull, self._setting.world)
         self._pose, self._pixels, self._pushes, self._last_pushes = poser.start, Vector((0, 0)), 0, 0
-        self._has_jumped = self._was_landed = False
+        self._has_jumped = False
+        self._target: Target | None = None
+        self._touchdown: Touchdown | None = None
+        can_land = self.kind != DragKind.TURN and not hit.is_on_a_prop
+        self._landing_part = landing.landing_part(situation, self.part) if can_land else None
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether the part goes to a position. The wheel then changes its depth, and Blender's snapping lands it."""
+        return self.kind in (DragKind.PLACE, DragKind.MOVE)
 
     @property
     def can_land(self) -> bool:
-        return self.kind in (DragKind.PLACE, DragKind.MOVE)
+        return self._landing_part is not None
+
+    @property
+    def stopped_joints(self) -> list[str]:
+        """The parts whose joint limits keep the dragged part from the cursor."""
+        return self._landing.stopped_joints if self._touchdown else self._pull.stopped_joints()
 
     def push(self, notches: int) -> None:
         """Moves the target away from the viewer. The pose changes at the next `pull`."""
-        self._pushes += notches * self.can_land
+        self._pushes += notches * self.is_placed
 
     def pull(self, pixels: Vector, sensitivity: float, lands: bool = False) -> None:
-        landed = self._pose_on_surface(pixels) if lands and self.can_land else None
-        jumps = self._was_landed or self._pushes != self._last_pushes
+        touchdown = self._landing.touchdown(*self._ray(pixels)) if lands and self.can_land else None
+        jumps = self._touchdown is not None or self._pushes != self._last_pushes
         moved = UNLIMITED_MOVE if jumps else (pixels - self._pixels).length
         self._has_jumped = self._has_jumped or jumps
-        self._pixels, self._last_pushes, self._was_landed = pixels.copy(), self._pushes, landed is not None
-        if landed:
-            self._pose = landed
+        self._pixels, self._last_pushes, self._touchdown = pixels.copy(), self._pushes, touchdown
+        if touchdown:
+            self._pose = self._landing.pose_on(touchdown, self._pull.unknowns)
         elif not (any(pixels[:]) or self._pushes):
-            self._pose, self._has_jumped = self._pull.return_to_start(), False
+            self._pose, self._has_jumped, self._target = self._pull.return_to_start(), False, None
         elif moved:
-            target = (
-                self._rotation_target(pixels, sensitivity)
-                if self.kind == DragKind.TURN
-                else self._position_target(pixels)
-            )
-            from_start = UNLIMITED_MOVE if self._has_jumped else pixels.length
-            self._pose = self._pull.follow(target, moved, from_start, self._floor_height())
+            self._pose = self._followed(pixels, sensitivity, moved)
         self.poser.write(self._pose)
+
+    def finish(self, context: Context) -> bool:
+        """Keys the pose and updates the attachments. Returns whether anything has changed."""
+        poser = self.poser
+        if self._target and not self._touchdown:
+            poser.write(self._sliding.finish(self._target, self._floor_height()))
+        if not poser.commit(context, dragged=self.part):
+            return False
+        for part in (*self._dragged_off, *[self._landing_part] * bool(self._touchdown)):
+            if part in poser.joints and part not in self._situation.shared_grips:
+                attachments.detach(poser.joints[part])
+        if self._touchdown and self._landing.has_landed and (target := self._attachable(self._touchdown)):
+            attachments.attach(poser, self._landing.part, target, self._touchdown.normal)
+        attachment_following.watch(poser.figure.root)
+        attachment_following.key_followers(context)
+        return True
+
+    @cached_property
+    def _landing(self) -> Landing:
+        assert self._landing_part
+        setting, arrays = self._setting, figure_cache.for_picking(self._scene).figure_arrays
+        is_hips = self._landing_part == self.poser.skeleton.body.top
+        figure_parts = frozenset(box.name for box in arrays.boxes) if is_hips else frozenset()
+        return Landing(
+            self._situation, self._landing_part, self.poser.limited, setting.world, setting.surroundings, figure_parts
+        )
+
+    def _attachable(self, touchdown: Touchdown) -> Object | None:
+        """Returns the object that the landed part stays on. A sole that simply stands on something needs none."""
+        figure, part = self.poser.figure, self._landing.part
+        if part in self._situation.shared_grips:
+            return None
+        if touchdown.is_own_part:
+            return figure.boxes.get(touchdown.name)
+        target = self._scene.objects.get(touchdown.name) if touchdown.name else figure.root
+        is_sole = part in figure.body.soles and touchdown.normal[2] >= landing.MIN_SEAT_NORMAL_Z
+        return None if is_sole and (target == figure.root or not figures.member_for(target)) else target
+
+    def _followed(self, pixels: Vector, sensitivity: float, moved: float) -> Pose:
+        from_start, floor = UNLIMITED_MOVE if self._has_jumped else pixels.length, self._floor_height()
+        if self.kind == DragKind.TURN:
+            return self._pull.follow(self._rotation_target(pixels, sensitivity), moved, from_start, floor)
+        target = self._position_target(pixels)
+        if self.kind == DragKind.MOVE:
+            target, holds = lift_off.lifted(self._situation, target, self._pull.setup.holds)
+            return self._pull.follow(target, moved, from_start, floor, holds)
+        if self.kind == DragKind.PLACE and not self.hit.is_on_a_prop:
+            target = self._sliding.on_visible_side(target, self._ray(pixels)[0], follows_set=not self._pushes)
+        self._target = target
+        return self._sliding.follow(target, moved, from_start, floor)
 
     def _ray(self, pixels: Vector) -> tuple[ModelVectors, ModelVectors]:
         eye, sight = ray(self.pane, self.mouse + pixels)
@@ -111,7 +174,7 @@ class PartDrag:
         cursor_point = under_the_mouse(pane, self.mouse + pixels, self.hit.point)
         pushed = sight * self._pushes * WHEEL_STEP * abs(self.poser.skeleton.height())
         offset = self.poser.from_world(cursor_point) - self._grabbed + pushed
-        depth_weight = 1.0 if self._pushes else DEPTH_WEIGHTS[self.kind]
+        depth_weight = 1.0 if self._pushes else PROP_DEPTH_WEIGHT if self.hit.is_on_a_prop else DEPTH_WEIGHTS[self.kind]
         target = Target(self.part, point=self._point, slack=sight, slack_share=depth_weight)
         return replace(target, place=self._pull.start_position_of(target) + offset)
 
@@ -126,33 +189,5 @@ class PartDrag:
         """Returns the height of the surface under the dragged part, which stops the part as the floor does."""
         skeleton = self.poser.skeleton
         middle = (skeleton.joint(self._pose, self.part) @ skeleton.box(self.part))[None, :3, 3]
-        level = float(self._surroundings.levels_under(middle)[0])
+        level = float(self._setting.world.levels_under(middle)[0])
         return min(level, float(skeleton.lowest(self._pose, skeleton.body.branch(self.part)))) if level > 0 else level
-
-    def _pose_on_surface(self, pixels: Vector) -> Pose | None:
-        """Returns a pose with the part on the surface under the cursor or on the root's floor, if there is one."""
-        skeleton, start, (eye, sight) = self.poser.skeleton, self.poser.start, self._ray(pixels)
-        hits = self._surroundings.raycast(eye[None], sight)
-        distance, normal = hits.distances[0], hits.normals[0]
-        if not np.isfinite(distance):
-            if not eye[2] > 0 > sight[2] + MIN_DOWNWARD_SLOPE:
-                return None
-            distance, normal = -eye[2] / sight[2], rot.Z
-        place, pull = eye + sight * distance, self._pull
-        target = surface_placement.surface_target(skeleton, start, self.part, place, normal)
-        if self.kind == DragKind.MOVE:
-            if normal[2] < MIN_SEAT_NORMAL_Z:
-                return None
-            # A ray finds the floor, because the soles are in the air if the figure comes from a higher seat.
-            ahead = place + surface_placement.FEET_AHEAD * legs(skeleton)[0].length * forwards(start.heading())
-            floor = float(self._surroundings.levels_under(ahead[None] + RAY_CLEARANCE * rot.Z)[0])
-            feet = surface_placement.seated_foot_targets(skeleton, start, place, floor)
-            ready = surface_placement.initial_seated_pose(skeleton, start, place, feet, self._situation.pinned)
-            setup = pull_setups.for_sitting_down(self._situation, feet)
-            return Pull(skeleton, ready, self.part, setup, self.poser.limited).settle(target, min(floor, 0))
-        # Relaxed fingers would go through the surface, so they are straightened.
-        digits = [part for part in skeleton.body.branch(self.part)[1:] if self.part in HANDS]
-        relaxed = pose_defaults.posed(skeleton.body, {})
-        are_relaxed = all(abs(start.rotation(part) @ relaxed.rotation(part)) > 1 - 1e-6 for part in digits)
-        pose = pull.settle(target, min(place[2], 0), self.part)
-        return pose.changed(dict.fromkeys(digits * are_relaxed, rot.IDENTITY))

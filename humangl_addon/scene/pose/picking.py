@@ -16,7 +16,7 @@ from ...core.math.arrays import WorldVectors
 from .. import figure_cache
 from ..figure import figures, measurements
 from ..figure.figure_arrays import FigureArrays
-from ..figure_cache import TransformCache
+from ..figure_cache import SceneCache, TransformCache
 from ..viewport import Pane
 from ..world.ray_casting import Solids
 from . import skin_picking
@@ -29,6 +29,8 @@ MIN_HAND_SIZE = 60  # pixels at a UI scale of 1
 class PartHit:
     box: Object
     point: WorldVectors
+    # The point is on a prop that this box's hand holds.
+    is_on_a_prop: bool = False
 
 
 def ray(pane: Pane, mouse: Vector) -> tuple[WorldVectors, WorldVectors]:
@@ -74,6 +76,8 @@ def pick(context: Context, pane: Pane, mouse: Vector) -> PartHit | None:
         distance, box = skin_picking.nearest_part(context, pane.space, root, eye, sight)
         if distance < nearest:
             nearest, found = distance, box
+    if held := _held_prop_hit(context, cache, eye, sight, nearest):
+        return held
     if found is None or _is_behind_a_wall(context, pane, cache.transform_cache, eye, sight, nearest):
         return None
     point = eye + sight * nearest
@@ -114,6 +118,23 @@ def _is_behind_a_wall(
     shading = pane.space.shading
     if shading.type == "WIREFRAME" or (shading.type == "SOLID" and shading.show_xray) or pane.space.local_view:
         return False
+    return bool(_walls(context, transform_cache).cast(eye[None], sight).distances[0] < distance)
+
+
+def _walls(context: Context, transform_cache: TransformCache) -> Solids:
     if transform_cache.walls is None:
         transform_cache.walls = Solids.shown(context, lambda obj: not figures.member_for(obj))
-    return bool(transform_cache.walls.cast(eye[None], sight).distances[0] < distance)
+    return transform_cache.walls
+
+
+def _held_prop_hit(
+    context: Context, cache: SceneCache, eye: WorldVectors, sight: WorldVectors, distance: float
+) -> PartHit | None:
+    """Returns a hit for the hand that holds the first object on the ray, if that is nearer than `distance`."""
+    hands = cache.figure_arrays.hands_with_props
+    if not hands:
+        return None
+    hits = _walls(context, cache.transform_cache).cast(eye[None], sight, distance)
+    prop = hits.objects[0]
+    box = next(filter(None, map(hands.get, figures.ancestors(prop))), None) if prop else None
+    return PartHit(box, eye + sight * hits.distances[0], is_on_a_prop=True) if box else None

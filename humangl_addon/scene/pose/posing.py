@@ -20,6 +20,8 @@ from ..keying import auto_keying, clip_keys, pose_keys
 
 # A quaternion component or a position in metres that changes by less than this is not written.
 MIN_CHANGE = 1e-7
+# Writing a pose and reading it again changes such a number by less than this.
+ROUNDING_ERROR = 1e-5
 
 
 class Poser(FigureModel):
@@ -35,6 +37,16 @@ class Poser(FigureModel):
                 raise HumanGLError(
                     f"The rotation of the {label(name)} is locked: unlock it in the joint's Transform panel"
                 )
+
+    def has_pose(self, pose: Pose) -> bool:
+        """Returns whether the figure had this pose when the poser was made."""
+        if pose.body is not self.start.body:
+            return False
+        turns, shift = (
+            rot.align(pose.rotations, self.start.rotations) - self.start.rotations,
+            pose.shift - self.start.shift,
+        )
+        return bool(max(np.abs(turns).max(), np.abs(shift).max()) < ROUNDING_ERROR)
 
     def write(self, pose: Pose) -> None:
         """Writes the pose to the joints. A joint that the pose does not change keeps its exact values."""

@@ -1,6 +1,7 @@
-"""Puts a prop in a hand."""
+"""Puts a prop in one hand, or in both."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
@@ -13,15 +14,16 @@ from mathutils.geometry import tessellate_polygon
 from ...core.body.humanoid import ARMS, HANDS, SIDES, Side
 from ...core.errors import HumanGLError
 from ...core.math import rotations as rot
-from ...core.math.arrays import Indices, LocalVectors, Scalars, WorldVectors
-from ...core.math.channels import transform_points
-from ...core.pose import grasping
+from ...core.math.arrays import Indices, LocalVectors, Matrices, Scalars, WorldVectors
+from ...core.math.channels import compose, transform_points
+from ...core.pose import grasping, second_grip
 from ..animation import actions
 from ..figure import figures, versioning
 from ..figure.figures import Figure
 from ..world import viewport_meshes
-from . import hand_sliders
+from . import attachment_following, attachments, hand_sliders
 from .posing import Poser
+from .supports import Setting
 
 _TRANSFORM_PATHS = ("location", "rotation_", "scale", "delta_")
 MAX_FINGER_GAP = 0.05  # fraction of the palm's length; a finger this close to the prop has reached it
@@ -67,40 +69,78 @@ def hand_for(context: Context, prop: Object, sides: str) -> tuple[Figure, Side]:
     return min(hands, key=rank)
 
 
-def hold(context: Context, figure: Figure, side: Side, prop: Object) -> bool:
-    """Parents the prop to the hand and closes the fingers. Returns whether every finger has reached the prop."""
-    joint = hand_of(figure, side)
-    _require_free(prop, joint)
+def hold(context: Context, figure: Figure, sides: Sequence[Side], prop: Object) -> bool:
+    """Puts the prop in these hands, and closes their fingers. Returns whether every finger has reached the prop.
+
+    The first hand becomes the prop's parent. A hand that joins it on the prop is attached to the prop.
+    """
+    first = holding_side(figure, prop) or sides[0]
+    second = next((side for side in sides if side != first), None)
+    _require_free(prop, hand_of(figure, first))
     if figures.data(figure.root).pivots == "CENTER":
         raise HumanGLError("With Center pivots, fingers come apart as they close. Add a figure with Joint pivots")
     points, triangles = _surface(context, prop)
     poser = Poser(figure)
     context.view_layer.update()
+    hand, to_hand = _hand_space(poser, first)
+    points, prop_world = transform_points(to_hand, points), np.array(prop.matrix_world, float)
+    distances, move, pose, gaps = _distances_to(points, triangles), np.eye(4), poser.start, []
+    if first in sides:
+        if not grasping.is_in_hand(hand, distances):
+            move = grasping.move_to_palm(hand, points, triangles, to_hand @ prop_world, distances)
+        pose, gap = grasping.close_on_prop(hand, pose, _seen_through(distances, np.linalg.inv(move)))
+        gaps.append(gap)
+    if second:
+        other, to_other = _hand_space(poser, second)
+        other_to_first = to_hand @ np.linalg.inv(to_other)
+        if first in sides or not grasping.is_in_hand(other, _seen_through(distances, other_to_first)):
+            setting, wrist = (
+                Setting(context, poser),
+                second_grip.wrist_for(hand, transform_points(move, points)[triangles]),
+            )
+            situation = replace(setting.situation, pose=pose)
+            pose = second_grip.with_both_hands(situation, hand, wrist, setting.surroundings, poser.limited)
+            turns = [poser.skeleton.orientation(pose, HANDS[SIDES.index(side)]) for side in (first, second)]
+            other_to_first = compose(wrist, rot.multiply(rot.inverse(turns[0]), turns[1]), np.ones(3))
+        pose, gap = grasping.close_on_prop(other, pose, _seen_through(distances, np.linalg.inv(move) @ other_to_first))
+        gaps.append(gap)
 
-    # The work is done in the hand's space without any non-uniform scale, which would shear the prop as it turned. The
-    # SVD separates the rotation from that scale (polar decomposition).
-    hand_world, prop_world = np.array(joint.matrix_world, float), np.array(prop.matrix_world, float)
+    if first in sides:
+        # The move goes into the parent inverse, so the prop's own channels stay as the user set them.
+        joint = hand_of(figure, first)
+        held = np.linalg.inv(to_hand @ np.array(joint.matrix_world, float)) @ move @ to_hand @ prop_world
+        prop.parent, prop.parent_type = joint, "OBJECT"
+        prop.matrix_parent_inverse = Matrix((held @ np.linalg.inv(np.array(prop.matrix_basis, float))).tolist())
+    poser.write(pose)
+    poser.commit(context)
+    if second:
+        attachments.attach(poser, HANDS[SIDES.index(second)], prop)
+    attachment_following.watch(figure.root)
+    return max(gaps) < MAX_FINGER_GAP * hand.palm_length
+
+
+def holding_side(figure: Figure, prop: Object) -> Side | None:
+    return next((side for side in SIDES if prop.parent == hand_of(figure, side)), None)
+
+
+def _hand_space(poser: Poser, side: Side) -> tuple[grasping.Hand, Matrices]:
+    """Returns the hand, and the matrix from world space to its own space.
+
+    That space has no non-uniform scale, which would shear the prop as it turned. The SVD separates the rotation from
+    that scale (polar decomposition).
+    """
+    hand_world = np.array(hand_of(poser.figure, side).matrix_world, float)
     left, scales, right = np.linalg.svd(hand_world[:3, :3])
     if scales.min() < 1e-6 * scales.max() or not scales.any():
-        raise HumanGLError(f'The hand of "{figure.root.name}" is scaled to nothing: give it a larger scale')
+        raise HumanGLError(f'The hand of "{poser.figure.root.name}" is scaled to nothing: give it a larger scale')
     to_world = hand_world.copy()
     to_world[:3, :3] = left @ right * scales.mean() / poser.metres
     to_hand = np.linalg.inv(to_world)
-    hand = grasping.Hand(poser.skeleton, side, to_hand[:3, :3] @ hand_world[:3, :3] / poser.metres)
+    return grasping.Hand(poser.skeleton, side, to_hand[:3, :3] @ hand_world[:3, :3] / poser.metres), to_hand
 
-    points = transform_points(to_hand, points)
-    distances, move = _distances_to(points, triangles), np.eye(4)
-    if not grasping.is_in_hand(hand, distances):
-        move = grasping.move_to_palm(hand, points, triangles, to_hand @ prop_world, distances)
-    pose, gap = grasping.close_on_prop(hand, poser.start, lambda at: distances((at - move[:3, 3]) @ move[:3, :3]))
 
-    # The move goes into the parent inverse, so the prop's own channels stay as the user set them.
-    held = np.linalg.inv(hand_world) @ to_world @ move @ to_hand @ prop_world
-    prop.parent, prop.parent_type = joint, "OBJECT"
-    prop.matrix_parent_inverse = Matrix((held @ np.linalg.inv(np.array(prop.matrix_basis, float))).tolist())
-    poser.write(pose)
-    poser.commit(context)
-    return gap < MAX_FINGER_GAP * hand.palm_length
+def _seen_through(distances: grasping.Distances, matrix: Matrices) -> grasping.Distances:
+    return lambda points: distances(transform_points(matrix, points))
 
 
 def _require_free(prop: Object, hand: Object) -> None:

@@ -1,51 +1,140 @@
-"""Reads what holds a figure: its pins, its locks, its props and whatever it rests on."""
+"""Reads what holds a figure and what is around it: pins, attachments, locks, props, the set and other figures."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Object
 
+from ...core.anim.pose import Pose
+from ...core.anim.skeleton import Skeleton
+from ...core.body.humanoid import HANDS, LOWER_ARMS
 from ...core.ik.two_bone_ik import arms
-from ...core.pose import surface_placement
+from ...core.math import rotations as rot
+from ...core.pose import settling, surface_placement
+from ...core.pose.body_collision import OtherPart, Surroundings
 from ...core.pose.pull_setups import DragContext
 from ...core.world.world import World
-from ..figure import figures
+from .. import figure_cache
+from ..figure import characters, figures
+from ..figure.figure_arrays import surface_of
 from ..figure.figures import data
 from ..world.ray_casting import Solids
+from ..world.scene_set import SceneSet
 from ..world.scene_world import SceneWorld
+from . import attachments
 from .posing import Poser
 
 # A part that is this close to a surface rests on it.
 RESTING_DISTANCE = 0.012  # fraction of the figure's height
+# Other figures are solid within this distance of the hips.
+MAX_FIGURE_DISTANCE = 3.0  # figure heights
+# Collision is solved for one figure at a time, so a change to more figures than this goes without it.
+MAX_SOLVED_FIGURES = 40
+# A figure whose hips are this near was put in the same place on purpose, and is not solid.
+SAME_PLACE_DISTANCE = 0.06  # figure heights
 
 
-def surroundings_of(context: Context, poser: Poser) -> World:
-    """Returns everything that the viewport shows but the figure, its character and its props."""
-    own = set(poser.figure.members)
-    solids = Solids.shown(context, lambda obj: own.isdisjoint([figures.member_for(obj), *figures.ancestors(obj)]))
-    return SceneWorld(solids, poser.to_world)
+class Setting:
+    """What is around one figure. A listener must pass `is_updated`, because it may not update the view layer."""
+
+    def __init__(self, context: Context, poser: Poser, is_updated: bool = False) -> None:
+        if not is_updated:
+            context.evaluated_depsgraph_get()
+        self._context, self._poser, self._set = context, poser, SceneSet(context)
+        self._own = set(poser.figure.members)
+
+    @cached_property
+    def world(self) -> World:
+        """Everything that the viewport shows but the figure, its character and its props."""
+        return self._world_of(lambda _obj: True)
+
+    @cached_property
+    def situation(self) -> DragContext:
+        return situation_of(self._poser, self.world)
+
+    @cached_property
+    def surroundings(self) -> Surroundings | None:
+        """What the figure can run into. It is None if collision is off."""
+        if not data(self._poser.figure.root).use_collision:
+            return None
+        return Surroundings(self._world_of(lambda obj: not figures.member_for(obj)), self._other_parts())
+
+    def cleared(self, pose: Pose, only: Sequence[str] = ()) -> Pose:
+        """Returns another pose of this figure, with its limbs pushed out of things. Pins do not apply to it."""
+        if self.surroundings is None:
+            return pose
+        skeleton = self._poser.skeleton
+        situation = DragContext(skeleton, pose, resting=resting_parts(skeleton, pose, self.world))
+        return settling.pushed_out(situation, self.surroundings, self._poser.limited, only)
+
+    def _world_of(self, counts: Callable[[Object], bool]) -> World:
+        def is_around(obj: Object) -> bool:
+            return self._own.isdisjoint([figures.member_for(obj), *figures.ancestors(obj)]) and counts(obj)
+
+        return SceneWorld(Solids(self._set, lambda obj: obj.visible_get() and is_around(obj)), self._poser.to_world)
+
+    def _other_parts(self) -> list[OtherPart]:
+        poser, arrays = self._poser, figure_cache.for_scene(self._context.scene).figure_arrays
+        if len(arrays.roots) < 2:
+            return []
+        height, hips = abs(poser.skeleton.height()), poser.skeleton.joint(poser.start, poser.skeleton.body.top)
+        matrices = np.linalg.pinv(poser.to_world) @ arrays.blender_matrices()
+        distances = rot.length(matrices[:, :3, 3] - (hips @ poser.skeleton.box(poser.skeleton.body.top))[:3, 3])
+        found = []
+        for number in np.unique(arrays.root_of_box[distances < MAX_FIGURE_DISTANCE * height]).tolist():
+            root, (rows,) = arrays.roots[number], np.nonzero(arrays.root_of_box == number)
+            if distances[rows[0]] < SAME_PLACE_DISTANCE * height or not self._own.isdisjoint(
+                [root, *figures.ancestors(root)]
+            ):
+                continue
+            following, has_character = self._following_boxes(root), characters.has_character_shape(root)
+            found += [
+                OtherPart(box.name, surface_of(box, root), matrices[row])
+                for row in rows.tolist()
+                if (box := arrays.boxes[row]) not in following and (has_character or box.visible_get())
+            ]
+        return found
+
+    def _following_boxes(self, root: Object) -> set[Object | None]:
+        """Returns the boxes of another figure that will move with this one, so that they must not stop it."""
+        other = figure_cache.shown_figure(root)
+        attached = [each.part for each in attachments.in_place(other) if each.target in self._own]
+        forearms = [forearm for hand, forearm in zip(HANDS, LOWER_ARMS) if hand in attached]
+        return set(map(other.boxes.get, other.body.branch(*attached, *forearms))) if attached else set()
 
 
-def has_pins(poser: Poser) -> bool:
-    return any(data(joint).pinned for joint in poser.joints.values())
+def is_held(poser: Poser) -> bool:
+    """Returns whether the figure has a pin or an attachment."""
+    return any(data(joint).pinned for joint in poser.joints.values()) or bool(attachments.in_place(poser.figure))
 
 
-def situation_of(poser: Poser, surroundings: World) -> DragContext:
-    skeleton, pose, body = poser.skeleton, poser.start, poser.skeleton.body
+def resting_parts(skeleton: Skeleton, pose: Pose, world: World) -> list[str]:
+    body = skeleton.body
     margin, joints = RESTING_DISTANCE * abs(skeleton.height()), skeleton.joints(pose)
     depths = skeleton.depths(joints)
     centres = np.array([(joint @ skeleton.box(part))[:3, 3] for part, joint in joints.items()])
     lowest = np.array(list(depths.values()))
     centres[:, 2] = np.maximum(centres[:, 2], lowest + margin)
-    levels = surroundings.levels_under(centres)
+    levels = world.levels_under(centres)
     is_resting = (lowest < levels + margin) | (np.abs(lowest) < margin)
     seat_height = joints[body.top][2, 3] - surface_placement.seat_depth(skeleton)
     is_resting[0] |= seat_height < levels[0] + 2 * margin
+    return [part for part, rests in zip(body.parts, is_resting.tolist()) if rests]
+
+
+def situation_of(poser: Poser, world: World) -> DragContext:
+    skeleton, pose = poser.skeleton, poser.start
     carriers = {data(joint).part for prop in poser.figure.props if (joint := figures.joint_of(prop.parent))}
+    attached = attachments.in_place(poser.figure)
     return DragContext(
         skeleton,
         pose,
         pinned=[part for part, joint in poser.joints.items() if data(joint).pinned],
-        resting=[part for part, rests in zip(body.parts, is_resting.tolist()) if rests],
+        resting=resting_parts(skeleton, pose, world),
         carrying=[arm.last for arm in arms(skeleton) if not carriers.isdisjoint(arm.extremity)],
         locked=[part for part, joint in poser.joints.items() if any(joint.lock_rotation)],
         locked_shift=tuple(poser.top.lock_location),
+        attachments=[settling.where_it_is(skeleton, pose, attachments.pin_for(poser, each)) for each in attached],
+        shared_grips=[each.part for each in attached if attachments.is_shared_grip(poser.figure, each)],
     )

@@ -16,7 +16,7 @@ from humangl_addon.core.pose.pulling import Pull
 from humangl_addon.core.pose.stored_poses import fit
 from humangl_addon.scene.figure.figures import figure_of
 from humangl_addon.scene.pose.posing import Poser
-from humangl_addon.scene.pose.supports import situation_of, surroundings_of
+from humangl_addon.scene.pose.supports import Setting
 from support import (
     add,
     angle_between,
@@ -191,7 +191,7 @@ def test_a_slow_drag_never_pops_and_the_way_back_restores_the_pose(drag, preset,
     root, _ = figure(preset, shape)
     bpy.ops.humangl.reset_pose()
     poser, (part, corners) = Poser(figure_of(root)), SLOW_DRAGS[drag]
-    situation, size = situation_of(poser, surroundings_of(bpy.context, poser)), root.humangl.height / 1.75
+    situation, size = Setting(bpy.context, poser).situation, root.humangl.height / 1.75
     grip = pull_setups.for_drag(situation, part, pull_setups.kind_of_drag(situation, part, np.zeros(3)))
     pull, corners = Pull(poser.skeleton, poser.start, part, grip, True), np.array([(0, 0, 0), *corners])
     along = np.cumsum(np.append(0, np.linalg.norm(np.diff(corners, axis=0), axis=1)))

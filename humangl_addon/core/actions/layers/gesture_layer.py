@@ -12,6 +12,7 @@ from ...math.easing import ease
 from ..gestures import look, nod, point, reach, talk, upper_body_pose, wave
 from ..gestures.aiming import EASE_TIME, straight_ahead
 from ..script import Gesture
+from . import arms_out_of_body
 
 # A maker returns the clip with the gesture at full weight. The times count from the gesture's start.
 GestureMaker = Callable[[Stage, Pose, Gesture, Seconds, ModelVectors], Pose]
@@ -41,5 +42,8 @@ def apply(stage: Stage, clip: Pose, gestures: Sequence[Gesture]) -> Pose:
             time_left = (gesture.last - gesture.first) / stage.fps - times
             full = MAKERS[gesture.kind](stage, base, gesture, times, targets)
             weights = ease(times, 0, EASE_TIME) * ease(time_left, 0, EASE_TIME)
-            rotations[window] = blended_within_limits(base, full, weights).rotations
+            played = blended_within_limits(base, full, weights)
+            if gesture.uses_collision:
+                played = arms_out_of_body.apply(stage, base, played, weights)
+            rotations[window] = played.rotations
     return Pose(clip.body, rotations, clip.shift)

@@ -1,0 +1,214 @@
+"""Lays a dragged part on whatever is under the cursor: the set, another figure, the floor or the figure's own body."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..anim import pose_defaults
+from ..anim.humanoid_poses import from_degrees
+from ..anim.pose import Pose
+from ..body.humanoid import CHEST, HANDS, SPINE
+from ..ik.linkage import Linkage, Unknowns
+from ..ik.two_bone_ik import Limb, legs, limb_ending_in
+from ..ik.whole_body_ik import Target
+from ..math import rotations as rot
+from ..math.arrays import ModelVectors
+from ..math.headings import forwards, heading_of
+from ..world.world import World
+from . import pull_setups, settling, surface_placement
+from .body_collision import Collision, Surroundings
+from .pull_setups import SOFT_TARGET, WEAK_TARGET, DragContext, limb_with_segment
+from .pulling import LANDING_TOLERANCE, Pull
+
+MIN_SEAT_NORMAL_Z = 0.7  # a surface whose unit normal has a lower Z is too steep to sit on
+RAY_CLEARANCE = 0.01  # metres between a surface and the start of a ray
+MIN_DOWNWARD_SLOPE = 1e-3  # a unit ray that descends less than this does not hit the floor
+# A part that ends further than this from its place has not landed.
+MAX_MISS = 0.03  # metres at the standard height
+# A landed elbow or knee holds its wrist or ankle this far off the surface.
+END_LIFT = 0.35  # lengths of the forearm or the shin
+SEEDS = 2  # random poses that are tried if the nearest way is blocked
+# A rider on another figure's back starts from these angles.
+RIDING_ANGLES = {
+    "UpperLeg": (-62, -42, 8),
+    "LowerLeg": (75, 0, 0),
+    "Foot": (20, 0, 0),
+    "UpperArm": (-55, -50, 0),
+    "LowerArm": (-60, 0, 0),
+}  # degrees
+
+
+class Touchdown(NamedTuple):
+    """A point on a surface. `name` is that of an object, or of the figure's own part. It is empty for the floor."""
+
+    place: ModelVectors
+    normal: ModelVectors
+    name: str = ""
+    is_own_part: bool = False
+
+
+def landing_part(situation: DragContext, dragged: str) -> str | None:
+    """Returns the part that a drag on this part lays down. A forearm or a shin stands for its elbow or knee."""
+    skeleton = situation.skeleton
+    if dragged in (skeleton.body.top, SPINE, CHEST) or limb_ending_in(skeleton, dragged):
+        return dragged
+    limb = limb_with_segment(skeleton, dragged)
+    return limb.lower if limb and limb.has_end else None
+
+
+class Landing:
+    """`world` has everything that rays can hit. `figure_parts` has the names of its objects that are other figures."""
+
+    def __init__(
+        self,
+        situation: DragContext,
+        part: str,
+        limited: bool,
+        world: World,
+        surroundings: Surroundings | None,
+        figure_parts: frozenset[str],
+    ) -> None:
+        skeleton, body = situation.skeleton, situation.skeleton.body
+        self.part, self._limited, self._world, self._surroundings = part, limited, world, surroundings
+        self._figure_parts = figure_parts
+        situation = situation.without_attachments_of({part} - set(situation.shared_grips))
+        self._situation = replace(situation, pose=_with_flat_hand(situation.pose, part))
+        self._limb = body.branch(pull_setups.own_chain(body, part)[-1]) if body.parts[part].side else ()
+        self._linkage = Linkage(skeleton, situation.pose, [], limited)
+        self._own_body = Collision(self._linkage, Surroundings()) if self._limb else None
+        self._pulls: dict[str | None, Pull] = {}
+        self.has_landed = False
+        self.stopped_joints: list[str] = []
+
+    def touchdown(self, eye: ModelVectors, sight: ModelVectors) -> Touchdown | None:
+        """Returns the first surface on the ray. The figure's own body is taken as it was when the drag started."""
+        hits = self._world.raycast(eye[None], sight)
+        distance, normal, name, is_own = float(hits.distances[0]), hits.normals[0], hits.names[0], False
+        if own := self._own_body:
+            rows, scale = np.flatnonzero([each not in self._limb for each in own.names]), self._linkage.scale
+            spans, normals = own.colliders(self._linkage.first).ray_spans(rows, eye * scale, sight, 0)
+            enters = np.where((spans[:, 0] < spans[:, 1]) & (spans[:, 0] > 0), spans[:, 0] / scale, np.inf)
+            if enters.min(initial=np.inf) < distance:
+                row = int(enters.argmin())
+                distance, normal, name, is_own = float(enters[row]), normals[row], own.names[rows[row]], True
+        if not np.isfinite(distance):
+            if not eye[2] > 0 > sight[2] + MIN_DOWNWARD_SLOPE:
+                return None
+            distance, normal = -eye[2] / sight[2], rot.Z
+        is_seat = normal[2] >= MIN_SEAT_NORMAL_Z or name in self._figure_parts
+        if self.part == self._situation.skeleton.body.top and not is_seat:
+            return None
+        return Touchdown(eye + sight * distance, normal, name, is_own)
+
+    def pose_on(self, touchdown: Touchdown, dragged: Unknowns) -> Pose:
+        """`dragged` has the unknowns that the drag had reached."""
+        situation = self._situation
+        if self.part == situation.skeleton.body.top:
+            return self._seated(touchdown) if touchdown.normal[2] >= MIN_SEAT_NORMAL_Z else self._riding(touchdown)
+        skeleton, pose, (place, normal, name, is_own) = situation.skeleton, situation.pose, touchdown
+        target, extras = surface_placement.surface_target(skeleton, pose, self.part, place, normal), []
+        if (limb := limb_with_segment(skeleton, self.part)) and limb.has_end:
+            extras = self._end_targets(limb, target, normal)
+        elif self.part in (SPINE, CHEST):
+            orientation = skeleton.orientation(pose, self.part)
+            flat = rot.multiply(rot.between(rot.rotate(orientation, -rot.Y), normal), orientation)
+            extras = [Target(self.part, turn=flat, **WEAK_TARGET)]
+        if is_own:
+            target, *extras = (surface_placement.anchored(skeleton, pose, each, name) for each in (target, *extras))
+        pull, floor = self._pull_for(target.anchor, dragged), min(float(place[2]), 0)
+        seeds = pull.random_seeds(SEEDS) if self._limb and self._surroundings else []
+        # A wrist can seldom lay the palm quite flat on the body, and the trunk should not twist to help it.
+        must_be_flat = target.turn is not None and not is_own
+        if must_be_flat:
+            pull.settle(target, floor, seeds, extras)
+        if not must_be_flat or pull.miss > LANDING_TOLERANCE:
+            extras += [replace(target, place=None, **SOFT_TARGET)] * (target.turn is not None)
+            pull.settle(replace(target, turn=None), floor, seeds, extras)
+        self.has_landed, self.stopped_joints = pull.miss < MAX_MISS, pull.stopped_joints()
+        return pull.pose
+
+    def _pull_for(self, anchor: str | None, dragged: Unknowns) -> Pull:
+        if anchor not in self._pulls:
+            situation, body = self._situation, self._situation.skeleton.body
+            moving = replace(situation, resting=[part for part in situation.resting if part not in self._limb])
+            setup = pull_setups.for_moving(moving, self.part, whole_body=True, keeps_tilt=False)
+            extremity = [
+                part for part in body.branch(self.part)[1:2] if limb_with_segment(situation.skeleton, self.part)
+            ]
+            setup = replace(
+                setup,
+                leading=[*setup.leading, *extremity],
+                # The surface carries the weight of a figure that leans its back or an elbow on it.
+                standing_on=setup.standing_on if limb_ending_in(situation.skeleton, self.part) else (),
+                helpers=[anchor] if anchor and not body.parts[anchor].side else [],
+                lands=True,
+            )
+            pull = Pull(situation.skeleton, situation.pose, self.part, setup, self._limited, self._surroundings)
+            if len(dragged) == len(pull.unknowns) and limb_ending_in(situation.skeleton, self.part):
+                pull.unknowns = dragged
+            self._pulls[anchor] = pull
+        return self._pulls[anchor]
+
+    def _end_targets(self, limb: Limb, joint: Target, normal: ModelVectors) -> list[Target]:
+        """A forearm lies forwards from its elbow and a shin backwards from its knee, unless their end is held."""
+        situation = self._situation
+        if limb.end in (*situation.pinned, *(each.part for each in situation.attachments)):
+            return []
+        assert joint.place is not None
+        ahead = forwards(situation.pose.heading()) * (-1 if limb.chain.is_leg else 1) + rot.Z * (not limb.chain.is_leg)
+        along = rot.unit(ahead - normal * (ahead @ normal)) + END_LIFT * normal
+        return [Target(limb.end, joint.place + float(rot.length(limb.tip)) * rot.unit(along), **WEAK_TARGET)]
+
+    def _seated(self, seat: Touchdown) -> Pose:
+        situation, place = self._situation, seat.place
+        skeleton, start = situation.skeleton, situation.pose
+        # A ray finds the floor, because the soles are in the air if the figure comes from a higher seat.
+        ahead = place + surface_placement.FEET_AHEAD * legs(skeleton)[0].length * forwards(start.heading())
+        floor = float(self._world.levels_under(ahead[None] + RAY_CLEARANCE * rot.Z)[0])
+        feet = surface_placement.seated_foot_targets(skeleton, start, place, floor)
+        held = [*situation.pinned, *(each.part for each in situation.attachments if each.is_fixed)]
+        ready = surface_placement.initial_seated_pose(skeleton, start, place, feet, held)
+        target = surface_placement.surface_target(skeleton, start, self.part, place, seat.normal)
+        return self._with_hips_on(target, ready, feet, min(floor, 0))
+
+    def _riding(self, back: Touchdown) -> Pose:
+        """The figure faces the surface, with its legs on both sides of it."""
+        situation, skeleton = self._situation, self._situation.skeleton
+        facing = rot.about(rot.Z, heading_of(-back.normal))
+        turn = rot.multiply(rot.between(rot.rotate(facing, rot.Y), back.normal), facing)
+        thickest = max(
+            float(rot.length(skeleton.box(part)[:3, 1])) for part in (self.part, skeleton.body.part_for(CHEST))
+        )
+        target = Target(self.part, back.place + back.normal * thickest / 2, turn)
+        held = {*situation.pinned, *(each.part for each in situation.attachments)}
+        angles = {
+            part: rotation
+            for part, rotation in from_degrees(RIDING_ANGLES).items()
+            if part in skeleton.body.parts and held.isdisjoint(skeleton.body.branch(part))
+        }
+        ready = situation.pose.changed(angles)
+        if not held:
+            move = target.place - skeleton.joint(ready, self.part)[:3, 3]
+            ready = ready.changed({self.part: turn}).moved(move)
+        return self._with_hips_on(target, ready, [], 0.0)
+
+    def _with_hips_on(self, target: Target, ready: Pose, feet: list[Target], floor: float) -> Pose:
+        situation = self._situation
+        setup = pull_setups.for_sitting_down(situation, feet)
+        pull = Pull(situation.skeleton, ready, self.part, setup, self._limited)
+        pose = pull.settle(target, floor)
+        self.has_landed, self.stopped_joints = pull.miss < MAX_MISS, pull.stopped_joints()
+        if self._surroundings is None:
+            return pose
+        standing = [foot.part for foot in feet if settling.miss_of(situation, pose, foot) < RAY_CLEARANCE]
+        landed = replace(situation, pose=pose, resting=standing)
+        return settling.pushed_out(landed, self._surroundings, self._limited, moves_hips=True)
+
+
+def _with_flat_hand(pose: Pose, part: str) -> Pose:
+    """Relaxed fingers would go through the surface, so they are straightened. Any other hand pose is the user's."""
+    digits = pose.body.branch(part)[1:] if part in HANDS else ()
+    relaxed = pose_defaults.posed(pose.body, {})
+    are_relaxed = all(abs(pose.rotation(digit) @ relaxed.rotation(digit)) > 1 - 1e-6 for digit in digits)
+    return pose.changed(dict.fromkeys(digits * are_relaxed, rot.IDENTITY))

@@ -1,0 +1,123 @@
+"""Corrects a pose that nobody is dragging: it brings parts back to their holds, and pushes limbs out of things."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
+from ..body.humanoid import HANDS, HEAD, NECK
+from ..ik import whole_body_ik
+from ..ik.constraints import Floor, ShoulderRange
+from ..ik.linkage import Linkage
+from ..ik.whole_body_ik import GOAL_WEIGHT, Problem, Target
+from ..math import rotations as rot
+from . import pull_setups, surface_placement
+from .body_collision import Surroundings, collision_with_holds
+from .free_joints import usable_unknowns
+from .pull_setups import SOFT_TARGET, WEAK_TARGET, DragContext, own_chain
+from .pull_springs import Springs
+from .pulling import MAX_VIOLATION, TARGET_TOLERANCE, Pull
+
+PUSHING_STEPS = 16  # solver steps
+
+
+def miss_of(situation: DragContext, pose: Pose, target: Target) -> float:
+    """Returns how far a part is from the place of its target, in metres."""
+    if target.place is None:
+        return 0.0
+    skeleton = situation.skeleton
+    place = (skeleton.joint(pose, target.anchor) @ (*target.place, 1))[:3] if target.anchor else target.place
+    return float(rot.length((skeleton.joint(pose, target.part) @ (*target.point, 1))[:3] - place))
+
+
+def where_it_is(skeleton: Skeleton, pose: Pose, hold: Target) -> Target:
+    """Moves a hold to where its part is now. A pin that starts broken would stop every other move."""
+    place = (skeleton.joint(pose, hold.part) @ (*hold.point, 1))[:3]
+    now = replace(hold, place=place, turn=None if hold.turn is None else skeleton.orientation(pose, hold.part))
+    return surface_placement.anchored(skeleton, pose, now, hold.anchor) if hold.anchor else now
+
+
+def reaching(situation: DragContext, goals: Sequence[Target], limited: bool, soft: Sequence[Target] = ()) -> Pose:
+    """Moves the parts as near to their goals as the holds allow. The limbs move first, and then the whole body.
+
+    If the parts cannot have their orientations too, their positions come first.
+    """
+    body, goals = situation.skeleton.body, [replace(goal, weight=GOAL_WEIGHT) for goal in goals]
+    parts = [target.part for target in (*goals, *soft)]
+    loosened = replace(
+        situation.without_attachments_of(parts),
+        pinned=[part for part in situation.pinned if part not in parts],
+        resting=[part for part in situation.resting if part == body.top or part not in body.branch(*parts)],
+    )
+    setup = pull_setups.for_moving(replace(loosened, carrying=()), parts[0], whole_body=True, keeps_tilt=False)
+    anchors = [goal.anchor for goal in goals if goal.anchor]
+    hands = [anchor for anchor in anchors if anchor in HANDS]
+    is_held = any(hold.is_fixed for hold in setup.holds) or any(setup.fixed_shift)
+    setup = replace(
+        setup,
+        leading=[joint for part in (*parts, *hands) for joint in own_chain(body, part)],
+        # A figure that only its goals hold must be free to go to them.
+        moves_hips=not is_held and any(goal.anchor is None for goal in goals),
+        standing_on=(),
+        helpers=[*parts, *anchors],
+        lands=True,
+    )
+    pull = Pull(situation.skeleton, situation.pose, parts[0], setup, limited)
+    first, *others = *goals, *soft
+    pull.settle(first, 0.0, extras=others)
+    if goals and pull.miss > TARGET_TOLERANCE:
+        places = [replace(goal, turn=None) for goal in goals]
+        turns = [replace(goal, place=None, **SOFT_TARGET) for goal in goals if goal.turn is not None]
+        pull.settle(places[0], 0.0, extras=[*places[1:], *turns, *soft])
+    return pull.pose
+
+
+def pushed_out(
+    situation: DragContext,
+    surroundings: Surroundings,
+    limited: bool,
+    only: Sequence[str] = (),
+    moves_hips: bool = False,
+) -> Pose:
+    """Turns the limbs and the head out of whatever they are in, while the holds stay.
+
+    With `only`, no other parts turn. With `moves_hips`, the trunk then gets out of things too.
+    """
+    skeleton, body = situation.skeleton, situation.skeleton.body
+    holds = [hold for hold in pull_setups.hold_targets(situation) if hold.is_pin]
+    linkage = Linkage(skeleton, situation.pose, [name for h in holds for name in (h.part, h.anchor) if name], limited)
+    collision, unknowns = collision_with_holds(linkage, surroundings, holds, pushes_out=True), linkage.start
+    if not (stuck := collision.stuck_parts(linkage.first)):
+        return situation.pose
+    springs, usable = Springs(linkage, (), False, False), usable_unknowns(linkage, situation.locked)
+    usable[-3:] = np.logical_not(situation.locked_shift)
+    floors = np.minimum(linkage.lowest_heights(linkage.first), 0)
+    # A hand tries to stay, so that it still touches what it touched.
+    hands = [pull_setups.pin(skeleton, situation.pose, hand) for hand in HANDS if hand in body.parts]
+    problem = Problem(
+        [*holds, *(replace(hand, **WEAK_TARGET) for hand in hands)],
+        usable,
+        linkage.low,
+        linkage.high,
+        springs.stiffness,
+        springs.friction,
+        lambda _placed: linkage.start,
+        (Floor(linkage, floors), ShoulderRange(linkage), collision),
+    )
+    # The groups are solved one at a time, so that one which cannot get free does not stop the others.
+    for group in (body.leg_parts, body.arm_parts, (NECK, HEAD), *[linkage.parts] * moves_hips):
+        is_whole, chains = group is linkage.parts, (own_chain(body, part) for part in stuck.intersection(group))
+        turning = group if is_whole else body.branch(*(chain[-1] for chain in chains))
+        free = linkage.unknowns_of(set(turning).intersection(group, linkage.parts, only or group))
+        free[-3:] = is_whole
+        if not stuck or not (free := free & usable).any():
+            continue
+        solved = whole_body_ik.solve(linkage, replace(problem, free=free), unknowns, PUSHING_STEPS).unknowns
+        new_depth, old_depth = (collision.gaps(linkage.place(each), free).violation for each in (solved, unknowns))
+        pose = linkage.pose_at(solved)
+        slips = [miss_of(situation, pose, hold) - miss_of(situation, situation.pose, hold) for hold in holds]
+        if new_depth < old_depth and max(slips, default=0) < MAX_VIOLATION:
+            unknowns, stuck = solved, collision.stuck_parts(linkage.place(solved))
+    return linkage.pose_at(unknowns)
