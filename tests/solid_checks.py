@@ -92,13 +92,16 @@ def assert_solid(*roots, without=()):
 
 
 def are_neighbours(first, second):
-    """Parts that share a joint. A finger belongs to its hand, and a collarbone and a bust to their chest."""
+    """Parts that share a joint, and the thighs and the waist, which meet inside the hips.
+
+    A finger belongs to its hand, and a collarbone and a bust to their chest.
+    """
     if first.root != second.root:
         return False
     joints = [_main_joint(each.box.parent) for each in (first, second)]
     parents = [_main_joint(joint.parent) for joint in joints]
-    are_thighs = all(each.part.endswith("UpperLeg") for each in (first, second))
-    return joints[0] == joints[1] or parents[0] == joints[1] or parents[1] == joints[0] or are_thighs
+    are_at_the_hips = all(each.part.endswith(("UpperLeg", "spine")) for each in (first, second))
+    return joints[0] == joints[1] or parents[0] == joints[1] or parents[1] == joints[0] or are_at_the_hips
 
 
 def _main_joint(joint):

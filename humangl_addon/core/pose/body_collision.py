@@ -6,7 +6,7 @@ Lengths in this module are for a figure of the standard height.
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import combinations
+from itertools import combinations, product
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +49,9 @@ class OtherPart(NamedTuple):
     name: str
     surface: Surface
     matrix: ModelMatrices
+    is_of_an_arm: bool = False
+    # The part of this figure that it is attached to, and will move with.
+    carrier: str | None = None
 
 
 @dataclass(frozen=True)
@@ -77,20 +80,31 @@ class Collision:
         pushes_out: bool = False,
     ) -> None:
         self._linkage, body = linkage, linkage.skeleton.body
-        own = _own_colliders(linkage)
-        others = [each for each in surroundings.other_parts if abs(np.linalg.det(each.matrix)) > MIN_VOLUME]
-        self.names = [*own, *(each.name for each in others)]
-        self.own_count, self._joints = len(own), np.array([linkage.index[part] for part in own], int)
+        own, to_standard = _own_colliders(linkage), np.diag([linkage.scale] * 3 + [1])
+        joints, others = [linkage.index[part] for part in own], []
+        pairs = [pair for pair in combinations(own, 2) if frozenset(pair) not in _neighbours(body)]
+        parts, passengers = list(own), []
+        for other in (each for each in surroundings.other_parts if abs(np.linalg.det(each.matrix)) > MIN_VOLUME):
+            shape = convex_shapes.of_surface(other.surface, rot.length(other.matrix[:3, :3].T))
+            if other.carrier in parts:
+                # A passenger is tested only against this figure's parts. It finds its own way around the rest.
+                joints.append(linkage.index[other.carrier])
+                own[other.name] = shape, np.linalg.inv(linkage.first.joints[joints[-1]]) @ to_standard @ other.matrix
+                passengers.append(other.name)
+            else:
+                others.append((other.name, shape, to_standard @ other.matrix))
+        self.names = [*own, *(name for name, _, _ in others)]
+        self.own_count, self._joints = len(own), np.array(joints, int)
         self._boxes = np.array([box for _, box in own.values()]).reshape(-1, 4, 4)
-        self._still = np.diag([linkage.scale] * 3 + [1]) @ np.array([each.matrix for each in others]).reshape(-1, 4, 4)
-        shapes = [convex_shapes.of_surface(each.surface, rot.length(each.matrix[:3, :3].T)) for each in others]
-        self._shapes = ShapeTable.of([*(shape for shape, _ in own.values()), *shapes])
+        self._still = np.array([matrix for _, _, matrix in others]).reshape(-1, 4, 4)
+        self._shapes = ShapeTable.of([*(shape for shape, _ in own.values()), *(shape for _, shape, _ in others)])
         self._set = SetContacts(surroundings.world, linkage.scale, len(self.names))
-        self._is_fixed = np.isin(list(own), list(fixed))
+        self._is_fixed = np.isin(list(own), [*fixed, *passengers])
         # Things outside the figure have the last row, which no unknown moves.
         self._movers = np.vstack([linkage.movers[self._joints], np.zeros(len(linkage.start))])
-        pairs = [pair for pair in combinations(own, 2) if frozenset(pair) not in _neighbours(body)]
-        self._own_pairs = np.array([[self.names.index(part) for part in pair] for pair in pairs], int).reshape(-1, 2)
+        numbers = {name: number for number, name in enumerate(own)}
+        pairs += product(parts, passengers)
+        self._own_pairs = np.array([(numbers[first], numbers[second]) for first, second in pairs], int).reshape(-1, 2)
         self._tests: dict[bytes, tuple[Indices, Indices]] = {}
         self._min_gaps = np.full((len(self.names), len(self.names)), -RESTING_DEPTH)
         # Contacts with these colliders do not move the `_yielding` unknowns.
@@ -198,6 +212,8 @@ def collision_with_holds(
 def _neighbours(body: Body) -> set[frozenset[str]]:
     """Returns the pairs of parts that overlap at their joints by design."""
     pairs = [UPPER_LEGS, *((part.name, part.parent) for part in body.table if part.parent)]
+    # A raised thigh presses into the belly, which is soft.
+    pairs += [(thigh, SPINE) for thigh in UPPER_LEGS]
     for collarbone in (body.parts[name] for name in COLLARBONES if name in body.parts):
         assert collarbone.parent
         pairs += [(part.name, collarbone.name) for part in body.table if part.parent == collarbone.parent]

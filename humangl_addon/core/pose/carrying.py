@@ -38,11 +38,12 @@ def followed(
     """Returns the situation's own pose if nothing needs to move, or if all the parts that would have to let go."""
     skeleton, start, height = situation.skeleton, situation.pose, abs(situation.skeleton.height())
     feet: list[Target] = []
-    if ride and (pose := _on_the_seat(situation, ride, IN_PLACE * height)) is not start:
-        situation, feet = (
-            replace(situation, pose=pose, resting=[skeleton.body.top], pinned=()),
-            _feet_under(situation, pose),
-        )
+    if ride:
+        top, pose = skeleton.body.top, _on_the_seat(situation, ride, IN_PLACE * height)
+        if pose is start:
+            situation = replace(situation, resting=[top, *situation.resting])
+        else:
+            situation, feet = replace(situation, pose=pose, resting=[top], pinned=()), _feet_under(situation, pose)
     goals, pose = list(attachments), situation.pose
     while feet or any(settling.miss_of(situation, pose, goal) > IN_PLACE * height for goal in goals):
         pose = settling.reaching(situation, goals, limited, feet)

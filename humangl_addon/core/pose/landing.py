@@ -9,11 +9,13 @@ from ..anim import pose_defaults
 from ..anim.humanoid_poses import from_degrees
 from ..anim.pose import Pose
 from ..body.humanoid import CHEST, HANDS, SPINE
+from ..ik.hands_above_floor import keep_hands_above_floor
 from ..ik.linkage import Linkage, Unknowns
 from ..ik.two_bone_ik import Limb, legs, limb_ending_in
 from ..ik.whole_body_ik import Target
 from ..math import rotations as rot
 from ..math.arrays import ModelVectors
+from ..math.easing import ease
 from ..math.headings import forwards, heading_of
 from ..world.world import World
 from . import pull_setups, settling, surface_placement
@@ -28,11 +30,16 @@ MIN_DOWNWARD_SLOPE = 1e-3  # a unit ray that descends less than this does not hi
 MAX_MISS = 0.03  # metres at the standard height
 # A landed elbow or knee holds its wrist or ankle this far off the surface.
 END_LIFT = 0.35  # lengths of the forearm or the shin
+NEARBY = 0.1  # metres at the standard height
+# No part of a figure that stands or sits can get further than this from its hips.
+MAX_REACH = 0.95  # figure heights
 SEEDS = 2  # random poses that are tried if the nearest way is blocked
+LOW_SEAT_HEIGHT = 0.35  # leg lengths
+MAX_SLOUCH = np.radians(22)
 # A rider on another figure's back starts from these angles.
 RIDING_ANGLES = {
-    "UpperLeg": (-62, -42, 8),
-    "LowerLeg": (75, 0, 0),
+    "UpperLeg": (-58, -46, 12),
+    "LowerLeg": (90, 0, 0),
     "Foot": (20, 0, 0),
     "UpperArm": (-55, -50, 0),
     "LowerArm": (-60, 0, 0),
@@ -78,8 +85,7 @@ class Landing:
         self._linkage = Linkage(skeleton, situation.pose, [], limited)
         self._own_body = Collision(self._linkage, Surroundings()) if self._limb else None
         self._pulls: dict[str | None, Pull] = {}
-        self.has_landed = False
-        self.stopped_joints: list[str] = []
+        self.has_landed, self._last_place = False, np.zeros(3)
 
     def touchdown(self, eye: ModelVectors, sight: ModelVectors) -> Touchdown | None:
         """Returns the first surface on the ray. The figure's own body is taken as it was when the drag started."""
@@ -97,9 +103,12 @@ class Landing:
                 return None
             distance, normal = -eye[2] / sight[2], rot.Z
         is_seat = normal[2] >= MIN_SEAT_NORMAL_Z or name in self._figure_parts
-        if self.part == self._situation.skeleton.body.top and not is_seat:
-            return None
-        return Touchdown(eye + sight * distance, normal, name, is_own)
+        skeleton, place = self._situation.skeleton, eye + sight * distance
+        hips = skeleton.joint(self._situation.pose, skeleton.body.top)[:3, 3]
+        is_possible = (
+            is_seat if self.part == skeleton.body.top else rot.length(place - hips) < MAX_REACH * skeleton.height()
+        )
+        return Touchdown(place, normal, name, is_own) if is_possible else None
 
     def pose_on(self, touchdown: Touchdown, dragged: Unknowns) -> Pose:
         """`dragged` has the unknowns that the drag had reached."""
@@ -114,21 +123,28 @@ class Landing:
             orientation = skeleton.orientation(pose, self.part)
             flat = rot.multiply(rot.between(rot.rotate(orientation, -rot.Y), normal), orientation)
             extras = [Target(self.part, turn=flat, **WEAK_TARGET)]
-        if is_own:
-            target, *extras = (surface_placement.anchored(skeleton, pose, each, name) for each in (target, *extras))
-        pull, floor = self._pull_for(target.anchor, dragged), min(float(place[2]), 0)
+        others = self._surroundings.other_parts if self._surroundings else ()
+        # A part of a figure that this one carries moves with this one too.
+        if anchor := name if is_own else next((each.carrier for each in others if each.name == name), None):
+            target, *extras = (surface_placement.anchored(skeleton, pose, each, anchor) for each in (target, *extras))
+        pull, floor = self._pull_for(target.anchor), min(float(place[2]), 0)
+        # The last pose is a good start only for a place that is close to the last one.
+        if not self.has_landed or rot.length(place - self._last_place) * self._linkage.scale > NEARBY:
+            is_a_good_start = len(dragged) == len(pull.unknowns) and limb_ending_in(skeleton, self.part)
+            pull.unknowns = dragged if is_a_good_start else pull.linkage.start
+        self._last_place = place
         seeds = pull.random_seeds(SEEDS) if self._limb and self._surroundings else []
-        # A wrist can seldom lay the palm quite flat on the body, and the trunk should not twist to help it.
-        must_be_flat = target.turn is not None and not is_own
+        # A wrist can seldom lay the palm quite flat on a body, and the trunk should not twist to help it.
+        must_be_flat = target.turn is not None and not is_own and name not in self._figure_parts
         if must_be_flat:
             pull.settle(target, floor, seeds, extras)
         if not must_be_flat or pull.miss > LANDING_TOLERANCE:
             extras += [replace(target, place=None, **SOFT_TARGET)] * (target.turn is not None)
             pull.settle(replace(target, turn=None), floor, seeds, extras)
-        self.has_landed, self.stopped_joints = pull.miss < MAX_MISS, pull.stopped_joints()
+        self.has_landed = pull.miss < MAX_MISS
         return pull.pose
 
-    def _pull_for(self, anchor: str | None, dragged: Unknowns) -> Pull:
+    def _pull_for(self, anchor: str | None) -> Pull:
         if anchor not in self._pulls:
             situation, body = self._situation, self._situation.skeleton.body
             moving = replace(situation, resting=[part for part in situation.resting if part not in self._limb])
@@ -145,8 +161,6 @@ class Landing:
                 lands=True,
             )
             pull = Pull(situation.skeleton, situation.pose, self.part, setup, self._limited, self._surroundings)
-            if len(dragged) == len(pull.unknowns) and limb_ending_in(situation.skeleton, self.part):
-                pull.unknowns = dragged
             self._pulls[anchor] = pull
         return self._pulls[anchor]
 
@@ -170,7 +184,18 @@ class Landing:
         held = [*situation.pinned, *(each.part for each in situation.attachments if each.is_fixed)]
         ready = surface_placement.initial_seated_pose(skeleton, start, place, feet, held)
         target = surface_placement.surface_target(skeleton, start, self.part, place, seat.normal)
-        return self._with_hips_on(target, ready, feet, min(floor, 0))
+        # On a low seat the pelvis rolls back and the spine bends forwards. That leaves the hips room to move.
+        lowness = 1 - ease((place[2] - floor) / legs(skeleton)[0].length, 0, LOW_SEAT_HEIGHT)
+        if lowness and target.turn is not None and SPINE in skeleton.body.parts and SPINE not in situation.locked:
+            slouch = rot.about(rot.X, lowness * MAX_SLOUCH)
+            turn = rot.multiply(target.turn, rot.inverse(slouch))
+            target, ready = (
+                replace(target, turn=turn),
+                ready if held else ready.changed({self.part: turn, SPINE: slouch}),
+            )
+        if not held:
+            ready = keep_hands_above_floor(skeleton, ready, (floor, floor))
+        return self._with_hips_on(target, ready, feet, min(floor, 0), self._surroundings)
 
     def _riding(self, back: Touchdown) -> Pose:
         """The figure faces the surface, with its legs on both sides of it."""
@@ -191,19 +216,24 @@ class Landing:
         if not held:
             move = target.place - skeleton.joint(ready, self.part)[:3, 3]
             ready = ready.changed({self.part: turn}).moved(move)
-        return self._with_hips_on(target, ready, [], 0.0)
+        # The carrier's arms make room afterwards.
+        solid = self._surroundings
+        solid = solid and replace(solid, other_parts=[each for each in solid.other_parts if not each.is_of_an_arm])
+        return self._with_hips_on(target, ready, [], 0.0, solid)
 
-    def _with_hips_on(self, target: Target, ready: Pose, feet: list[Target], floor: float) -> Pose:
+    def _with_hips_on(
+        self, target: Target, ready: Pose, feet: list[Target], floor: float, solid: Surroundings | None
+    ) -> Pose:
         situation = self._situation
         setup = pull_setups.for_sitting_down(situation, feet)
         pull = Pull(situation.skeleton, ready, self.part, setup, self._limited)
         pose = pull.settle(target, floor)
-        self.has_landed, self.stopped_joints = pull.miss < MAX_MISS, pull.stopped_joints()
-        if self._surroundings is None:
+        self.has_landed = pull.miss < MAX_MISS
+        if solid is None:
             return pose
         standing = [foot.part for foot in feet if settling.miss_of(situation, pose, foot) < RAY_CLEARANCE]
         landed = replace(situation, pose=pose, resting=standing)
-        return settling.pushed_out(landed, self._surroundings, self._limited, moves_hips=True)
+        return settling.pushed_out(landed, solid, self._limited, moves_hips=True)
 
 
 def _with_flat_hand(pose: Pose, part: str) -> Pose:

@@ -117,7 +117,8 @@ def for_drag(situation: DragContext, part: str, kind: DragKind, keeps_tilt: bool
     if kind in (DragKind.PLACE, DragKind.MOVE, DragKind.LEAN):
         return for_moving(situation, part, whole_body=True, keeps_tilt=keeps_tilt)
     if kind == DragKind.SWIVEL and (limb := limb_with_segment(skeleton, part)):
-        holds = hold_targets(situation, part)
+        # A foot that stands may roll onto its side, as it does when the knee goes out to sit cross-legged.
+        holds = hold_targets(situation, part, released=limb.extremity)
         if all(each.part != limb.last for each in situation.attachments):
             holds += [_pin_limb_end(limb, pose), *_tilt_targets(limb, pose)]
         return PullSetup([limb.upper, limb.lower], holds=holds, **common)
@@ -146,6 +147,15 @@ def drag_handle(skeleton: Skeleton, part: str, kind: DragKind, grabbed: LocalVec
     if kind == DragKind.MOVE:
         return np.zeros(3)
     return np.asarray(grabbed * rot.Z) if kind == DragKind.LEAN or limb_with_segment(skeleton, part) else grabbed
+
+
+def facing_the_viewer(situation: DragContext, pose: Pose, target: Target) -> Target:
+    """Returns a soft target that lets a dragged prop turn only about the line of sight."""
+    assert target.slack is not None
+    first, now = (situation.skeleton.orientation(each, target.part) for each in (situation.pose, pose))
+    change, axis = rot.multiply(now, rot.inverse(first)), rot.unit(target.slack)
+    about_the_axis = rot.unit(np.append(change[0], axis * (change[1:] @ axis)))
+    return Target(target.part, turn=rot.multiply(about_the_axis, first), turn_slack=axis, **SOFT_TARGET)
 
 
 def for_reach(situation: DragContext, part: str, whole_body: bool) -> PullSetup:

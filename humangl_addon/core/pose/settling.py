@@ -21,6 +21,8 @@ from .pull_springs import Springs
 from .pulling import MAX_VIOLATION, TARGET_TOLERANCE, Pull
 
 PUSHING_STEPS = 16  # solver steps
+RETRIES = 3
+RETRY_SCATTER = 0.5  # radians
 
 
 def miss_of(situation: DragContext, pose: Pose, target: Target) -> float:
@@ -106,6 +108,7 @@ def pushed_out(
         lambda _placed: linkage.start,
         (Floor(linkage, floors), ShoulderRange(linkage), collision),
     )
+    random = np.random.default_rng(0)
     # The groups are solved one at a time, so that one which cannot get free does not stop the others.
     for group in (body.leg_parts, body.arm_parts, (NECK, HEAD), *[linkage.parts] * moves_hips):
         is_whole, chains = group is linkage.parts, (own_chain(body, part) for part in stuck.intersection(group))
@@ -114,10 +117,16 @@ def pushed_out(
         free[-3:] = is_whole
         if not stuck or not (free := free & usable).any():
             continue
-        solved = whole_body_ik.solve(linkage, replace(problem, free=free), unknowns, PUSHING_STEPS).unknowns
-        new_depth, old_depth = (collision.gaps(linkage.place(each), free).violation for each in (solved, unknowns))
-        pose = linkage.pose_at(solved)
-        slips = [miss_of(situation, pose, hold) - miss_of(situation, situation.pose, hold) for hold in holds]
-        if new_depth < old_depth and max(slips, default=0) < MAX_VIOLATION:
-            unknowns, stuck = solved, collision.stuck_parts(linkage.place(solved))
+        first, depth = unknowns, collision.gaps(linkage.place(unknowns), free).violation
+        # A limb that is caught between two things may get free from a slightly different pose.
+        for scatter in (0, *[RETRY_SCATTER] * RETRIES * (not is_whole)):
+            seed = first + free * random.uniform(-scatter, scatter, len(first))
+            solved = whole_body_ik.solve(linkage, replace(problem, free=free), seed, PUSHING_STEPS).unknowns
+            new_depth, pose = collision.gaps(linkage.place(solved), free).violation, linkage.pose_at(solved)
+            slips = [miss_of(situation, pose, hold) - miss_of(situation, situation.pose, hold) for hold in holds]
+            if new_depth < (MAX_VIOLATION if scatter else depth) and max(slips, default=0) < MAX_VIOLATION:
+                unknowns, depth = solved, new_depth
+            if depth < MAX_VIOLATION:
+                break
+        stuck = collision.stuck_parts(linkage.place(unknowns))
     return linkage.pose_at(unknowns)

@@ -19,6 +19,7 @@ from ..math.headings import forwards, leftwards
 from .pull_setups import SOFT_TARGET, limb_with_segment
 
 FEET_AHEAD = 0.52  # leg lengths from the seat forwards to the feet
+FEET_AHEAD_ON_FLOOR = 0.68  # leg lengths; from a low seat the feet go further, or the knees would meet the chest
 MAX_KNEE_DROP = 0.05  # leg lengths that a seated knee may be below the hip
 SEATED_STANCE_WIDTH = 1.3  # times the distance between the feet at rest
 
@@ -95,10 +96,9 @@ def seated_foot_targets(skeleton: Skeleton, pose: Pose, seat: ModelVectors, floo
     """Returns targets that put the feet flat on the floor in front of a seat, or as near to it as they reach."""
     heading, targets = pose.heading(), []
     for leg in legs_of(skeleton):
+        ahead = max(FEET_AHEAD * leg.length, FEET_AHEAD_ON_FLOOR * leg.length - (seat[2] - floor) / 2)
         place = (
-            seat * (1, 1, 0)
-            + FEET_AHEAD * leg.length * forwards(heading)
-            + SEATED_STANCE_WIDTH * leg.rest_ankle[0] * leftwards(heading)
+            seat * (1, 1, 0) + ahead * forwards(heading) + SEATED_STANCE_WIDTH * leg.rest_ankle[0] * leftwards(heading)
         )
         # From a high seat the shins hang, and do not strain for the floor.
         hip = seat[2] + seat_depth(skeleton) + skeleton.offset(leg.limb.upper)[2]

@@ -3,7 +3,7 @@
 It changes only the joints' channels. It does nothing on a frame change, and a part that is out of reach lets go.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -56,6 +56,7 @@ class _Watch:
     joints: Matrices = field(default_factory=lambda: np.zeros(0))
     corners: Matrices = field(default_factory=lambda: np.zeros(0))
     start: _Start | None = None
+    is_behind: bool = False
 
 
 class _State:
@@ -71,14 +72,17 @@ class _State:
 _written: dict[tuple[int, bytes], Channels] = {}
 
 
-def watch(root: Object) -> None:
-    """Takes the figure as it is now as the start for later moves. Call this after its attachments have changed."""
+def watch(root: Object, kept: Collection[str] = ()) -> None:
+    """Takes the figure as it is now as the start for later moves. Call this after its attachments have changed.
+
+    The `kept` parts go back to their places, if their objects have moved during a drag of this figure.
+    """
     figure = figures.figure_of(root)
     stored = [each for joint in figure.joints.values() if (each := attachments.stored_on(joint))]
     _State.watches.pop(root, None)
     if stored and figure.is_whole:
         _State.has_had_attachments = True
-        _State.watches[root] = _restarted(_Watch(root), stored)
+        _State.watches[root] = _restarted(_Watch(root), stored, kept)
 
 
 def set_dragged(root: Object | None) -> None:
@@ -87,6 +91,7 @@ def set_dragged(root: Object | None) -> None:
 
 def key_followers(context: Context) -> None:
     """Auto-keys the figures that have followed an operator's edit. A listener may not make the actions for that."""
+    _State.dragged = None
     _follow_all(context, is_updated=False)
     for each in list(_State.watches.values()):
         if each.start and context.scene.tool_settings.use_keyframe_insert_auto:
@@ -151,8 +156,9 @@ def _stored_attachments(each: _Watch) -> list[Attachment]:
     return [one for joint in joints if (one := attachments.stored_on(joint))]
 
 
-def _restarted(each: _Watch, stored: list[Attachment]) -> _Watch:
-    each.attached, each.start = [one for one in stored if one.is_in_place], None
+def _restarted(each: _Watch, stored: list[Attachment], kept: Collection[str] = ()) -> _Watch:
+    each.attached, each.start = [one for one in stored if one.is_in_place or one.part in kept], None
+    each.is_behind = any(one.part in kept and not one.is_exact for one in each.attached)
     each.targets, each.floor, each.joints = _matrices(each)
     each.corners = _corners(each)
     return each
@@ -184,7 +190,8 @@ def _follow(context: Context, each: _Watch, is_updated: bool) -> None:
     has_moved, has_own_move = not np.array_equal(targets, each.targets), not np.array_equal(floor, each.floor)
     if not np.allclose(joints, each.joints, atol=floor_frame.ROUNDING_TOLERANCE * max(1, np.abs(floor).max())):
         _restarted(each, _stored_attachments(each))
-    elif has_moved or has_own_move:
+    elif has_moved or has_own_move or each.is_behind:
+        each.is_behind = False
         try:
             poser = Poser(figures.figure_of(each.root))
         except HumanGLError:

@@ -13,7 +13,7 @@ from ...core.errors import HumanGLError
 from ...core.ik.whole_body_ik import Target
 from ...core.math import rotations as rot
 from ...core.math.arrays import ModelVectors
-from ...core.pose import landing, lift_off, pull_setups
+from ...core.pose import landing, lift_off, pull_setups, settling
 from ...core.pose.landing import Landing, Touchdown
 from ...core.pose.pull_setups import DragKind
 from ...core.pose.pulling import Pull
@@ -22,6 +22,7 @@ from ...core.rotate import channel_rotation
 from ...core.rotate.drag import Drag, object_turn
 from .. import figure_cache
 from ..figure import figures
+from ..figure.figures import Figure
 from ..rotate import object_targets
 from ..viewport import Pane
 from . import attachment_following, attachments
@@ -38,8 +39,6 @@ DEPTH_WEIGHTS = {
     DragKind.SWING: 0.0,
     DragKind.SWIVEL: 0.0,
 }
-# The point of a prop swings on an arc too, but it should not stray far from the plane of the drag.
-PROP_DEPTH_WEIGHT = 0.1
 WHEEL_STEP = 0.02  # fraction of the figure's height for each notch of the mouse wheel
 # The solver limits joint rotation by the length of the mouse move. A move of this length has no effective limit.
 UNLIMITED_MOVE = 1000.0  # pixels
@@ -94,7 +93,7 @@ class PartDrag:
     @property
     def stopped_joints(self) -> list[str]:
         """The parts whose joint limits keep the dragged part from the cursor."""
-        return self._landing.stopped_joints if self._touchdown else self._pull.stopped_joints()
+        return [] if self._touchdown else self._pull.stopped_joints()
 
     def push(self, notches: int) -> None:
         """Moves the target away from the viewer. The pose changes at the next `pull`."""
@@ -102,12 +101,15 @@ class PartDrag:
 
     def pull(self, pixels: Vector, sensitivity: float, lands: bool = False) -> None:
         touchdown = self._landing.touchdown(*self._ray(pixels)) if lands and self.can_land else None
+        landed = self._landing.pose_on(touchdown, self._pull.unknowns) if touchdown else None
+        # A surface that is out of reach is ignored. The figure would only strain after it.
+        touchdown = touchdown if touchdown and self._landing.has_landed else None
         jumps = self._touchdown is not None or self._pushes != self._last_pushes
         moved = UNLIMITED_MOVE if jumps else (pixels - self._pixels).length
         self._has_jumped = self._has_jumped or jumps
         self._pixels, self._last_pushes, self._touchdown = pixels.copy(), self._pushes, touchdown
-        if touchdown:
-            self._pose = self._landing.pose_on(touchdown, self._pull.unknowns)
+        if touchdown and landed:
+            self._pose = landed
         elif not (any(pixels[:]) or self._pushes):
             self._pose, self._has_jumped, self._target = self._pull.return_to_start(), False, None
         elif moved:
@@ -124,9 +126,12 @@ class PartDrag:
         for part in (*self._dragged_off, *[self._landing_part] * bool(self._touchdown)):
             if part in poser.joints and part not in self._situation.shared_grips:
                 attachments.detach(poser.joints[part])
-        if self._touchdown and self._landing.has_landed and (target := self._attachable(self._touchdown)):
+        if self._touchdown and (target := self._attachable(self._touchdown)):
             attachments.attach(poser, self._landing.part, target, self._touchdown.normal)
-        attachment_following.watch(poser.figure.root)
+            if self.kind == DragKind.MOVE and (carrier := figures.root_for(target)) not in (None, poser.figure.root):
+                _make_room_for_a_rider(context, figures.figure_of(carrier))
+        kept = [each.part for each in self._situation.attachments]
+        attachment_following.watch(poser.figure.root, kept)
         attachment_following.key_followers(context)
         return True
 
@@ -134,8 +139,7 @@ class PartDrag:
     def _landing(self) -> Landing:
         assert self._landing_part
         setting, arrays = self._setting, figure_cache.for_picking(self._scene).figure_arrays
-        is_hips = self._landing_part == self.poser.skeleton.body.top
-        figure_parts = frozenset(box.name for box in arrays.boxes) if is_hips else frozenset()
+        figure_parts = frozenset(box.name for box in arrays.boxes)
         return Landing(
             self._situation, self._landing_part, self.poser.limited, setting.world, setting.surroundings, figure_parts
         )
@@ -159,7 +163,10 @@ class PartDrag:
         if self.kind == DragKind.MOVE:
             target, holds = lift_off.lifted(self._situation, target, self._pull.setup.holds)
             return self._pull.follow(target, moved, from_start, floor, holds)
-        if self.kind == DragKind.PLACE and not self.hit.is_on_a_prop:
+        if self.hit.is_on_a_prop:
+            holds = [*self._pull.setup.holds, pull_setups.facing_the_viewer(self._situation, self._pose, target)]
+            return self._pull.follow(target, moved, from_start, floor, holds)
+        if self.kind == DragKind.PLACE:
             target = self._sliding.on_visible_side(target, self._ray(pixels)[0], follows_set=not self._pushes)
         self._target = target
         return self._sliding.follow(target, moved, from_start, floor)
@@ -174,7 +181,7 @@ class PartDrag:
         cursor_point = under_the_mouse(pane, self.mouse + pixels, self.hit.point)
         pushed = sight * self._pushes * WHEEL_STEP * abs(self.poser.skeleton.height())
         offset = self.poser.from_world(cursor_point) - self._grabbed + pushed
-        depth_weight = 1.0 if self._pushes else PROP_DEPTH_WEIGHT if self.hit.is_on_a_prop else DEPTH_WEIGHTS[self.kind]
+        depth_weight = 1.0 if self._pushes else DEPTH_WEIGHTS[self.kind]
         target = Target(self.part, point=self._point, slack=sight, slack_share=depth_weight)
         return replace(target, place=self._pull.start_position_of(target) + offset)
 
@@ -191,3 +198,14 @@ class PartDrag:
         middle = (skeleton.joint(self._pose, self.part) @ skeleton.box(self.part))[None, :3, 3]
         level = float(self._setting.world.levels_under(middle)[0])
         return min(level, float(skeleton.lowest(self._pose, skeleton.body.branch(self.part)))) if level > 0 else level
+
+
+def _make_room_for_a_rider(context: Context, carrier: Figure) -> None:
+    """A rider's legs take the place of the carrier's hanging arms, which move out of their way."""
+    if carrier.is_whole and all(member.is_editable for member in carrier.members):
+        poser = Poser(carrier)
+        setting = Setting(context, poser)
+        if setting.surroundings:
+            arms = poser.skeleton.body.arm_parts
+            poser.write(settling.pushed_out(setting.situation, setting.surroundings, poser.limited, arms))
+            poser.commit(context)

@@ -18,7 +18,7 @@ from ...core.world.world import World
 from .. import figure_cache
 from ..figure import characters, figures
 from ..figure.figure_arrays import surface_of
-from ..figure.figures import data
+from ..figure.figures import Figure, data
 from ..world.ray_casting import Solids
 from ..world.scene_set import SceneSet
 from ..world.scene_world import SceneWorld
@@ -88,20 +88,23 @@ class Setting:
                 [root, *figures.ancestors(root)]
             ):
                 continue
-            following, has_character = self._following_boxes(root), characters.has_character_shape(root)
-            found += [
-                OtherPart(box.name, surface_of(box, root), matrices[row])
-                for row in rows.tolist()
-                if (box := arrays.boxes[row]) not in following and (has_character or box.visible_get())
-            ]
+            other, has_character = figure_cache.shown_figure(root), characters.has_character_shape(root)
+            carriers = self._carriers_of(other)
+            for box, matrix in ((arrays.boxes[row], matrices[row]) for row in rows.tolist()):
+                if (has_character or box.visible_get()) and (joint := figures.joint_of(box)):
+                    part = data(joint).part
+                    is_of_an_arm = part in other.body.arm_parts
+                    found.append(OtherPart(box.name, surface_of(box, root), matrix, is_of_an_arm, carriers.get(part)))
         return found
 
-    def _following_boxes(self, root: Object) -> set[Object | None]:
-        """Returns the boxes of another figure that will move with this one, so that they must not stop it."""
-        other = figure_cache.shown_figure(root)
-        attached = [each.part for each in attachments.in_place(other) if each.target in self._own]
-        forearms = [forearm for hand, forearm in zip(HANDS, LOWER_ARMS) if hand in attached]
-        return set(map(other.boxes.get, other.body.branch(*attached, *forearms))) if attached else set()
+    def _carriers_of(self, other: Figure) -> dict[str, str]:
+        """Maps each part of another figure that is attached to this one to the part that it will move with."""
+        carriers: dict[str, str] = {}
+        for each in attachments.in_place(other):
+            if carrier := attachments.anchor_of(self._poser.figure, each.target):
+                forearms = [forearm for hand, forearm in zip(HANDS, LOWER_ARMS) if hand == each.part]
+                carriers |= dict.fromkeys(other.body.branch(each.part, *forearms), carrier)
+        return carriers
 
 
 def is_held(poser: Poser) -> bool:

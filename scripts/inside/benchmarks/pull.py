@@ -1,4 +1,4 @@
-"""One mouse move of the Pose tool with four pins, the scene's update included, against a 60 Hz frame."""
+"""One mouse move of the Pose tool with four pins in a furnished room, with the scene's update, against a 60 Hz frame."""
 
 import sys
 from pathlib import Path
@@ -9,7 +9,7 @@ from mathutils import Vector
 from humangl_addon.scene import viewport
 from humangl_addon.scene.pose import part_dragging, picking
 
-from .. import driver, shots, stage
+from .. import driver, furniture, shots, stage
 from . import milliseconds, target
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[3] / "tests"))
@@ -20,15 +20,20 @@ FRAME, MOVES = 1000 / 60, 40
 
 def _move_time(preset: str, part: str, has_character: bool) -> float:
     stage.clear()
+    furniture.add_table((0, -0.75, 0), 0.1, (1.4, 0.8))
+    furniture.add_chair((0.55, 0.1, 0), -1)
+    furniture.add_sofa((0, 0.85, 0), 0)
+    stage.add_block("Floor", (-3, -3, -0.1), (3, 3, 0))
+    stage.add((-0.6, 0, 0), preset="MANNEQUIN")
     root = stage.add(preset=preset)
     if has_character:
         armature = Person(frozenset({"fingers"})).build()
         stage.select(root)
         bpy.ops.humangl.use_character(target=armature.name)
     bpy.ops.humangl.apply_pose(pose="GUARD")
-    for name in ("leftHand", "rightHand", "leftFoot", "rightFoot"):
+    for name in ("head" if part == "leftHand" else "leftHand", "rightHand", "leftFoot", "rightFoot"):
         stage.joints(root)[name].humangl.pinned = True
-    shots.look(1.5, 2.6, (0, 0, 1))
+    shots.look(1.1, 2.6, (0, 0, 1))
     with driver.in_viewport():
         context, pane = bpy.context, viewport.current(bpy.context)
         mouse = Vector(driver.on_screen(shots.middle(root, part))) - Vector((pane.region.x, pane.region.y))
@@ -45,7 +50,7 @@ def _move_time(preset: str, part: str, has_character: bool) -> float:
 def main(_arguments: list[str]) -> int:
     def measure() -> None:
         for title, preset in (("Adult", "ADULT"), ("Mannequin", "MANNEQUIN"), ("A character", "MANNEQUIN")):
-            for part in ("hips", "head"):
+            for part in ("hips", "head", "leftHand"):
                 time = _move_time(preset, part, has_character=title.upper() != preset)
                 target(f"{title}, {part}: {time:.1f} ms, {time / FRAME:.2f} of a frame (1 or less)", time <= FRAME)
 
