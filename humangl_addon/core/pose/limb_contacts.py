@@ -1,4 +1,4 @@
-"""Corrects a limb slightly, so that its hand or foot meets the floor or the body on a figure of any proportions.
+"""Corrects a limb slightly, so that its hand or foot meets the floor, the body or a handle on any figure.
 
 The skeleton may be a stack of several figures.
 """
@@ -17,6 +17,10 @@ from ..math import rotations as rot
 from ..math.arrays import ArrayLike, LocalVectors, ModelVectors, Vectors
 
 PALM_OFFSET = 0.32  # forearm lengths from the wrist to the middle of the palm
+# The middle of a handle in a fist, in forearm lengths from the wrist.
+HANDLE_ALONG_HAND = 0.35
+HANDLE_OFF_PALM = 0.12
+HANDLE_PASSES = 5
 _FAR_END = (0, 0, -0.5)  # the end of a part that is away from its joint, in the part's unit cube
 
 
@@ -35,6 +39,56 @@ class Touch:
     @property
     def arm(self) -> Chain:
         return next(arm for arm in ARMS if arm.side == humanoid.SIDE_OF[self.bone])
+
+
+@dataclass(frozen=True)
+class SharedHandle:
+    """A rule that the fist `hand` closes on the straight handle that the other fist holds.
+
+    A handle lies along the knuckles. `along` is the distance from the other fist towards its thumb, in forearm lengths.
+    """
+
+    hand: str
+    along: float
+    # Whether the fist keeps its own direction, as it does on the grip of a rifle.
+    is_across: bool = False
+
+
+def share_handle(skeleton: Skeleton, pose: Pose, rule: SharedHandle) -> Pose:
+    """Moves and turns the second fist onto the handle. A body that has no hands is unchanged."""
+    body = skeleton.body
+    arm, holder = ARMS if ARMS[0].end == rule.hand else ARMS[::-1]
+    if arm.end not in body.parts or holder.end not in body.parts:
+        return pose
+    held = _fist_centre(skeleton, pose, holder)
+    axis = rot.rotate(skeleton.orientation(pose, holder.end), -rot.Y)
+    along = rule.along * rot.length(skeleton.offset(holder.end))
+    for _ in range(HANDLE_PASSES):
+        if not rule.is_across:
+            pose = _with_knuckles_along(skeleton, pose, arm, axis)
+        pose = move_limb_end(skeleton, pose, arm, held + along[..., None] * axis - _fist_centre(skeleton, pose, arm))
+        # A fist that cannot reach its place slides along the handle.
+        along = rot.dot(_fist_centre(skeleton, pose, arm) - held, axis)
+    return pose
+
+
+def _fist_centre(skeleton: Skeleton, pose: Pose, arm: Chain) -> ModelVectors:
+    forearm = rot.length(skeleton.offset(arm.end))[..., None]
+    return _local_to_model(skeleton, pose, arm.end, forearm * (-arm.side.sign * HANDLE_OFF_PALM, 0, -HANDLE_ALONG_HAND))
+
+
+def _with_knuckles_along(skeleton: Skeleton, pose: Pose, arm: Chain, axis: ModelVectors) -> Pose:
+    """Turns a hand until its knuckles lie along `axis`, with the thumb towards the end that it is nearer to."""
+    limits, hand = skeleton.body.limits, skeleton.orientation(pose, arm.end)
+    knuckles = rot.rotate(hand, rot.Y)
+    wanted = rot.multiply(rot.between(knuckles, np.sign(rot.dot(knuckles, axis))[..., None] * axis), hand)
+    from_upper_arm = rot.multiply(rot.inverse(skeleton.orientation(pose, arm.upper)), wanted)
+    # A wrist hardly twists, so the forearm does that.
+    lower = pose.rotation(arm.lower)
+    twist = rot.swing_and_twist(rot.multiply(rot.inverse(lower), from_upper_arm))[..., 2]
+    lower = limits[arm.lower].clamp(rot.multiply(lower, rot.about(rot.Z, twist)))
+    wrist = limits[arm.end].clamp(rot.multiply(rot.inverse(lower), from_upper_arm))
+    return pose.changed({arm.lower: lower, arm.end: wrist})
 
 
 def apply_touch(skeleton: Skeleton, pose: Pose, touch: Touch) -> Pose:

@@ -12,12 +12,12 @@ from ..anim import pose_defaults
 from ..anim.humanoid_poses import BoneRotations, bones_from_pose
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
-from ..body.humanoid import FEET, HANDS, Chain, Side
+from ..body.humanoid import FEET, HANDS, HEAD, Chain, Side
 from ..ik.hands_above_floor import keep_hands_above_floor
 from ..ik.two_bone_ik import legs
 from ..math import rotations as rot
 from ..math.arrays import Angles, LocalRotations, Scalars
-from .limb_contacts import Touch, apply_touch, plant_on_floor
+from .limb_contacts import SharedHandle, Touch, apply_touch, plant_on_floor, share_handle
 
 # A contact's angle is found by a coarse-to-fine grid search. Each pass is (step in radians, steps to each side).
 # The first covers 45° each way, where several angles may touch the floor. Within one of its steps only one does, so
@@ -36,6 +36,10 @@ class Contact:
     joint: str
     part: str
     level: str | None = None
+    # Whether the joint swings to the left or right instead, as it must for a body that lies on its side.
+    is_sideways: bool = False
+    # How far above the floor the part rests, as on a table, in figure heights.
+    height: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class StoredPose:
     # Limbs that bend or straighten until their hand or foot is on the floor too.
     planted: tuple[Chain, ...] = ()
     touches: tuple[Touch, ...] = ()
+    handle: SharedHandle | None = None
     # Whether the pose adapts to a seat under the hips.
     is_seated: bool = False
 
@@ -73,6 +78,9 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
     pose = pose_defaults.posed(body, stored.rotations).moved(np.array([before.shift for before in befores]))
     if stored.support:
         pose = pose.clamped()
+        # A hand that props the head goes there first, because that decides where its elbow is.
+        for touch in [each for each in stored.touches if each.part == HEAD and stored.contacts] * 2:
+            pose = apply_touch(crowd, pose, touch)
         for contact in [each for each in stored.contacts if each.joint in body.parts] * 2:
             pose = _solve_contact(crowd, heights, pose, stored.support, contact)
         planted_parts = body.branch(*(limb.lower for limb in stored.planted))
@@ -82,7 +90,10 @@ def fit_all(stored: StoredPose, skeletons: Sequence[Skeleton], befores: Sequence
             pose = plant_on_floor(crowd, pose, limb)
         for touch in stored.touches * 2:
             pose = apply_touch(crowd, pose, touch)
-        pose = keep_hands_above_floor(crowd, pose)
+        if stored.handle:
+            pose = share_handle(crowd, pose, stored.handle)
+        if not stored.lift:
+            pose = keep_hands_above_floor(crowd, pose)
     pose = crowd.dropped(pose).moved(rot.Z * stored.lift * heights[:, None])
     rotations = np.broadcast_to(pose.rotations, (len(skeletons), len(body.table), 4))
     poses = [Pose(body, *each) for each in zip(rotations, pose.shift)]
@@ -128,13 +139,13 @@ def _with_heading(pose: Pose, heading: float) -> Pose:
 
 def _solve_contact(crowd: Skeleton, heights: Scalars, pose: Pose, support: str, contact: Contact) -> Pose:
     """Swings the contact's joint until its part is as low as the `support` part."""
-    body = crowd.body
+    body, axis = crowd.body, rot.Y if contact.is_sideways else rot.X
 
     def swung(angles: Angles) -> dict[str, LocalRotations]:
         turns = {contact.joint: angles}
         if contact.level and contact.level in body.parts:
             turns[contact.level] = -angles
-        rotations = {name: rot.multiply(rot.about(rot.X, by), pose.rotation(name)) for name, by in turns.items()}
+        rotations = {name: rot.multiply(rot.about(axis, by), pose.rotation(name)) for name, by in turns.items()}
         return {name: body.limits[name].clamp(q) if name in body.limits else q for name, q in rotations.items()}
 
     def resting_on(bone: str) -> Sequence[str]:
@@ -146,6 +157,6 @@ def _solve_contact(crowd: Skeleton, heights: Scalars, pose: Pose, support: str, 
         angles = best + step * np.arange(-count, count + 1)[:, None]
         tried = swung(angles)
         gaps = crowd.lowest(pose, resting_on(contact.part), tried) - crowd.lowest(pose, resting_on(support), tried)
-        costs = np.abs(gaps) / heights + SWING_COST * np.abs(angles)
+        costs = np.abs(gaps / heights - contact.height) + SWING_COST * np.abs(angles)
         best = best + step * (costs.argmin(axis=0) - count)
     return pose.changed(swung(best))
