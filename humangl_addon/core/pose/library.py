@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .pose_groups import action, floor, gesture, sitting, standing
+from .pose_groups import action, airborne, floor, gesture, sitting, standing, weapons
 from .stored_poses import StoredPose
 
 
@@ -15,6 +15,8 @@ GROUPS: dict[str, tuple[StoredPose, ...]] = {
     "Sitting": tuple(replace(pose, is_seated=True) for pose in sitting.POSES),
     "Floor": floor.POSES,
     "Action": action.POSES,
+    "Airborne": airborne.POSES,
+    "Weapons": weapons.POSES,
     "Gesture": gesture.POSES,
 }
 LIBRARY = {key_for(pose.name): pose for poses in GROUPS.values() for pose in poses}

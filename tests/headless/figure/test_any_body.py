@@ -63,10 +63,12 @@ def test_it_takes_every_library_pose(pose):
     adult, imp = add(), add(preset="IMP")
     select(adult, imp)
     bpy.ops.humangl.apply_pose(pose=pose)
-    assert extent(imp)[0][2] == approx(0, abs=1e-5)
-    # On its back, each body tips until both its own hips and its own chest are on the floor.
-    tipped = turn(imp, "hips") @ turn(adult, "hips").T if pose in ("LIE", "DAYDREAM") else np.eye(3)
-    assert turn(imp, "upperChest") == approx(tipped @ turn(adult, "chest"), abs=1e-4)
+    assert extent(imp)[0][2] == approx(LIBRARY[pose].lift * imp.humangl.height, abs=1e-5)
+    # When it lies, each body tips until both its own hips and its own chest or elbow are on the floor.
+    tipped = turn(imp, "hips") @ turn(adult, "hips").T if pose in ("LIE", "DAYDREAM", "SIDE_LIE") else np.eye(3)
+    # Each body leans as far as its own arm needs to reach the table.
+    if pose != "CHIN_ON_HAND":
+        assert turn(imp, "upperChest") == approx(tipped @ turn(adult, "chest"), abs=1e-4)
     assert turn(imp, "tail") == approx(tipped @ turn(adult, "hips"), abs=1e-4)
 
 

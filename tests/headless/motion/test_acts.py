@@ -48,7 +48,7 @@ def test_a_jump_that_is_beyond_it_is_named(low, high, cause):
         performed(figure(), [Beat("JUMP", ground.add("Box", low, high))], ground)
 
 
-@pytest.mark.parametrize("name", ["LUNGE", "CONTRAPPOSTO", "KNEEL", "LIE", "PUSH-UP"])
+@pytest.mark.parametrize("name", ["LUNGE", "CONTRAPPOSTO", "KNEEL", "LIE", "PUSH-UP", "LEAP", "FLY"])
 @pytest.mark.parametrize("body", ["ADULT", "MANNEQUIN"])
 def test_a_pose_is_taken_and_left_with_no_foot_sliding(body, name):
     skeleton, ground = figure(body), Boxes()

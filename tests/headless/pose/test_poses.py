@@ -63,7 +63,7 @@ def test_every_library_pose_is_within_the_limits_and_rests_on_the_floor(body):
     for name in LIBRARY:
         bpy.ops.humangl.apply_pose(pose=name)
         assert limit_excess(root) < 0.01, name
-        assert extent(root)[0][2] == approx(0, abs=1e-5), name
+        assert extent(root)[0][2] == approx(LIBRARY[name].lift * root.humangl.height, abs=1e-5), name
         for part in ON_THE_FLOOR.get(name, []) if "preset" not in body else []:
             assert corners(boxes(root)[part])[:, 2].min() < 0.025 * root.humangl.height, (name, part)
 

@@ -1,6 +1,7 @@
 """Poses on a seat. They all fit one that is as high as the underside of a level thigh."""
 
 from ..limb_contacts import Touch
+from ..stored_poses import Contact
 from .notation import pose
 
 # fmt: off
@@ -59,5 +60,23 @@ POSES = (
          leftUpperLeg=(-104, -15, 7), leftLowerLeg=(99, 0, 0), leftFoot=(-9, 3, 0), rightUpperLeg=(-103, -7, -3),
          rightLowerLeg=(104, 0, 0), rightFoot=(-17, 8, 0), UpperArm=(-101, -23, -45), LowerArm=(-144, 0, -13),
          Hand=(22, -58, 0)),
+    pose("Chin on Hand", "leftFoot", ("Flat", "Relaxed"), "rightFoot", Contact("spine", "rightLowerArm", height=0.43),
+         Touch("rightHand", "head", (-0.25, -0.41, -0.575)),
+         hips=(8, -1, 1), spine=(14, -6, 8), chest=(10, -7, 10), neck=(-10, 3, -8), head=(-18, 9, -10),
+         leftUpperLeg=(-97, -6, 7), leftLowerLeg=(84, 0, 0), leftFoot=(5, -2, 1), rightUpperLeg=(-99, -13, 7),
+         rightLowerLeg=(116, 0, 0), rightToes=(-25, 0, 0), rightThumbMetacarpal=(0, 6, -12),
+         leftUpperArm=(-68, -8, -51), leftLowerArm=(-94, 0, -40), leftHand=(-2, -1, -1), rightUpperArm=(-100, -18, -50),
+         rightLowerArm=(-141, 0, -80), rightHand=(9, -52, -4)),
+    pose("Ankle on Knee", "leftFoot", ("Cup", "Relaxed"), Touch("leftHand", "rightLowerLeg", (0.5, -0.1, -0.3)),
+         Touch("rightHand", "rightUpperLeg", (-0.3, -0.5, -0.25)),
+         hips=(-24, -3, -1), spine=(15, 2, 1), chest=(7, 2, 4), neck=(1, -2, 4), head=(2, -3, 5),
+         leftUpperLeg=(-64, -11, 11), leftLowerLeg=(92, 0, 0), leftFoot=(-3, -2, 0), rightUpperLeg=(-110, -18, 70),
+         rightLowerLeg=(117, 0, 0), rightFoot=(15, 0, 0), leftUpperArm=(-21, -19, -43), leftLowerArm=(-80, 0, -49),
+         leftHand=(5, -16, 0), rightUpperArm=(17, -12, -6), rightLowerArm=(-112, 0, -41), rightHand=(30, 12, 0)),
+    pose("Drive", "leftFoot", ("Grip", "Grip"), "rightFoot",
+         hips=(-17, 0, 0), spine=(4, 0, 0), chest=(4, 0, 2), neck=(4, 0, -1), head=(5, 0, -1),
+         leftUpperLeg=(-71, -16, 11), leftLowerLeg=(82, 0, 0), leftFoot=(8, -2, 1), rightUpperLeg=(-66, -4, 5),
+         rightLowerLeg=(51, 0, 0), rightFoot=(10, -3, 1), leftUpperArm=(-36, -11, -12), leftLowerArm=(-81, 0, -1),
+         leftHand=(30, 1, 0), rightUpperArm=(-43, -11, -9), rightLowerArm=(-75, 0, -10), rightHand=(30, 1, 0)),
 )
 # fmt: on

@@ -1,0 +1,52 @@
+"""Poses in the air."""
+
+from ..limb_contacts import Touch
+from .notation import Lift, pose
+
+# fmt: off
+POSES = (
+    pose("Leap", "hips", ("Open", "Open"), Lift(0.25),
+         hips=(28, 0, -10), spine=(-9, 0, 8), chest=(-7, 0, 12), neck=(-9, 1, -5), head=(-11, 1, -6),
+         leftUpperLeg=(-119, -30, 43), leftLowerLeg=(14, 0, 0), leftFoot=(42, 0, 0), rightUpperLeg=(25, -7, -6),
+         rightLowerLeg=(33, 0, 0), rightFoot=(48, 0, 0), leftUpperArm=(58, -42, 119), leftLowerArm=(-18, 0, -57),
+         leftHand=(0, 7, 0), rightUpperArm=(-90, -85, -2), rightLowerArm=(-19, 0, 5), rightHand=(0, 31, 0)),
+    pose("Flying Kick", "hips", ("Fist", "Fist"), Lift(0.35),
+         hips=(-42, 0, 55), spine=(4, -13, -8), chest=(5, -9, -10), neck=(13, -2, -15), head=(16, -2, -19),
+         leftUpperLeg=(-85, 11, 1), leftLowerLeg=(151, 0, 0), leftFoot=(30, 0, 0), rightUpperLeg=(-31, -40, 0),
+         rightLowerLeg=(5, 0, 0), rightFoot=(-12, 0, 0), leftUpperArm=(-18, -35, -18), leftLowerArm=(-113, 0, 0),
+         rightUpperArm=(-13, -39, 4), rightLowerArm=(-83, 0, 0)),
+    pose("Tuck Jump", "hips", ("Cup", "Cup"), Lift(0.35), Touch("leftHand", "leftLowerLeg", (0.5, -0.3, 0.15)),
+         Touch("rightHand", "rightLowerLeg", (-0.5, -0.3, 0.1)),
+         hips=(-8, 0, 0), spine=(20, 1, 0), chest=(13, 0, 0), neck=(-8, -1, 0), head=(-10, -1, 0),
+         leftUpperLeg=(-117, -10, 13), leftLowerLeg=(138, 0, 0), leftFoot=(45, 0, 0), rightUpperLeg=(-113, -12, 13),
+         rightLowerLeg=(141, 0, 0), rightFoot=(42, 0, 0), leftUpperArm=(-16, -30, -27), leftLowerArm=(-97, 0, 21),
+         leftHand=(-8, -2, 0), rightUpperArm=(-19, -30, -32), rightLowerArm=(-92, 0, 25), rightHand=(6, -6, 0)),
+    pose("Dive", "hips", ("Flat", "Flat"), Lift(0.2),
+         hips=(118, 0, 0), spine=(6, 0, 0), chest=(3, 0, 0), neck=(-4, 0, 0), head=(-5, 0, 0), leftUpperLeg=(-14, 1, 0),
+         leftLowerLeg=(5, 0, 0), leftFoot=(50, 0, 0), leftToes=(25, 0, 0), rightUpperLeg=(-10, 1, 0),
+         rightLowerLeg=(10, 0, 0), rightFoot=(50, 0, 0), rightToes=(25, 0, 0), leftUpperArm=(-125, -110, 3),
+         leftLowerArm=(-35, 0, -14), leftHand=(0, -2, 0), rightUpperArm=(-125, -110, 3), rightLowerArm=(-35, 0, -14),
+         rightHand=(0, -2, 0)),
+    pose("Fall", "hips", ("Spread", "Claw"), Lift(0.3),
+         hips=(-72, 5, 8), spine=(10, -1, -4), chest=(6, -5, -6), neck=(5, 3, -3), head=(6, 4, -4),
+         leftUpperLeg=(-81, -3, -8), leftLowerLeg=(70, 0, 0), leftFoot=(22, 0, 0), rightUpperLeg=(-40, -15, 21),
+         rightLowerLeg=(77, 0, 0), rightFoot=(35, 0, 0), leftUpperArm=(-22, -85, 10), leftLowerArm=(-65, 0, 17),
+         leftHand=(0, -25, 0), rightUpperArm=(-84, -40, -48), rightLowerArm=(-26, 0, 7), rightHand=(0, -34, 0)),
+    pose("Fly", "hips", ("Fist", "Fist"), Lift(0.4),
+         hips=(72, 0, 6), spine=(-10, 2, 0), chest=(-8, 2, 3), neck=(-18, 1, -4), head=(-23, 2, -6),
+         leftUpperLeg=(-42, -6, 5), leftLowerLeg=(98, 0, 0), leftFoot=(48, 0, 0), rightUpperLeg=(4, 0, 5),
+         rightLowerLeg=(5, 0, 0), rightFoot=(50, 0, 0), leftUpperArm=(24, -29, -18), leftLowerArm=(-114, 0, 0),
+         rightUpperArm=(-63, -138, 39), rightLowerArm=(-53, 0, -4), rightHand=(0, 10, 0)),
+    pose("Float", "hips", ("Relaxed", "Open"), Lift(0.15),
+         hips=(-4, 3, 5), spine=(-6, -3, -3), chest=(-7, -2, -4), neck=(-1, 0, -4), head=(-2, 0, -5),
+         leftUpperLeg=(-32, 2, 5), leftLowerLeg=(68, 0, 0), leftFoot=(48, 0, 0), leftToes=(15, 0, 0),
+         rightUpperLeg=(2, 3, 8), rightLowerLeg=(14, 0, 0), rightFoot=(50, 0, 0), rightToes=(15, 0, 0),
+         leftUpperArm=(20, -32, 45), leftLowerArm=(-49, 0, 52), leftHand=(0, -19, 0), rightUpperArm=(20, -44, 45),
+         rightLowerArm=(-58, 0, 59), rightHand=(0, -22, 0)),
+    pose("Star Jump", "hips", ("Spread", "Spread"), Lift(0.18),
+         hips=(2, 3, 0), spine=(-6, -2, 0), chest=(-6, -2, 0), neck=(-1, -2, 2), head=(-2, -2, 3),
+         leftUpperLeg=(-8, -40, 15), leftLowerLeg=(8, 0, 0), leftFoot=(38, 0, 0), rightUpperLeg=(-3, -35, 15),
+         rightLowerLeg=(20, 0, 0), rightFoot=(38, 0, 0), leftUpperArm=(-16, -121, 48), leftLowerArm=(-24, 0, 19),
+         leftHand=(0, -8, 0), rightUpperArm=(-19, -122, 39), rightLowerArm=(-19, 0, 25), rightHand=(0, -9, 0)),
+)
+# fmt: on

@@ -1,0 +1,52 @@
+"""Poses that hold a weapon. It lies along the knuckles of the right hand, or of the left hand for the rifle."""
+
+from ..limb_contacts import SharedHandle
+from .notation import pose
+
+# fmt: off
+POSES = (
+    pose("Sword Ready", "rightFoot", ("Grip", "Grip"), "leftFoot", SharedHandle("leftHand", -0.42),
+         hips=(4, 0, 14), spine=(0, 0, -7), chest=(-1, 0, -8), leftUpperLeg=(-5, -10, 6), leftLowerLeg=(39, 0, 0),
+         leftFoot=(-14, 12, 0), leftToes=(-22, 0, 0), rightUpperLeg=(-32, -10, 17), rightLowerLeg=(25, 0, 0),
+         rightFoot=(5, 0, 0), leftUpperArm=(-36, -22, -51), leftLowerArm=(-82, 0, 66), leftHand=(20, -1, 0),
+         rightUpperArm=(-51, -14, -52), rightLowerArm=(-72, 0, 75), rightHand=(28, 3, 0)),
+    pose("Sword Overhead", "leftFoot", ("Grip", "Grip"), "rightFoot", SharedHandle("leftHand", -0.42),
+         hips=(-1, 0, -16), spine=(-6, 0, 5), chest=(-7, 0, 7), neck=(7, -1, 2), head=(9, -1, 2),
+         leftUpperLeg=(-31, -13, 21), leftLowerLeg=(23, 0, 0), leftFoot=(10, 1, 0), rightUpperLeg=(2, -15, 6),
+         rightLowerLeg=(39, 0, 0), rightFoot=(-18, 16, 0), rightToes=(-20, 0, 0), leftUpperArm=(-113, -42, -34),
+         leftLowerArm=(-79, 0, 66), leftHand=(23, 4, 0), rightUpperArm=(-110, -56, -13), rightLowerArm=(-82, 0, 80),
+         rightHand=(21, 0, 0)),
+    pose("Sword Swing", "leftFoot", ("Grip", "Grip"), "rightFoot", SharedHandle("leftHand", -0.42),
+         hips=(13, -1, -3), spine=(5, -5, -3), chest=(3, -6, -5), neck=(-8, 5, 6), head=(-10, 6, 7),
+         leftUpperLeg=(-61, -23, 23), leftLowerLeg=(55, 0, 0), leftFoot=(-3, 2, -1), rightUpperLeg=(5, -26, 14),
+         rightLowerLeg=(33, 0, 0), rightFoot=(-6, 25, -3), rightToes=(-35, 0, 0), leftUpperArm=(-97, -36, -92),
+         leftLowerArm=(-71, 0, 72), leftHand=(23, 19, 12), rightUpperArm=(-61, -7, -34), rightLowerArm=(-76, 0, 80),
+         rightHand=(1, -18, 4)),
+    pose("Sword Low", "rightFoot", ("Grip", "Grip"), "leftFoot", SharedHandle("leftHand", -0.42),
+         hips=(21, 0, -6), spine=(10, 0, 0), chest=(6, 0, 0), neck=(-16, -1, 3), head=(-21, -1, 4),
+         leftUpperLeg=(-17, -22, 36), leftLowerLeg=(44, 0, 0), leftFoot=(-34, 19, 1), rightUpperLeg=(-63, -4, 5),
+         rightLowerLeg=(38, 0, 0), rightFoot=(5, 2, 0), leftUpperArm=(-14, -21, -57), leftLowerArm=(-81, 0, 72),
+         leftHand=(23, -5, 0), rightUpperArm=(-30, -12, -57), rightLowerArm=(-70, 0, 80), rightHand=(30, -5, 0)),
+    pose("Spear Thrust", "leftFoot", ("Grip", "Grip"), "rightFoot", SharedHandle("leftHand", 1.7),
+         hips=(13, 1, -54), spine=(0, 5, -5), chest=(0, 3, -5), neck=(-3, -7, 27), head=(-4, -9, 34),
+         leftUpperLeg=(-38, -59, 59), leftLowerLeg=(58, 0, 0), leftFoot=(-1, -1, -2), rightUpperLeg=(8, -20, -20),
+         rightLowerLeg=(5, 0, 0), rightFoot=(-28, 24, 12), leftUpperArm=(-50, -18, -2), leftLowerArm=(-25, 0, 72),
+         leftHand=(23, 48, 0), rightUpperArm=(-44, -15, -85), rightLowerArm=(-49, 0, 45), rightHand=(17, 0, 0)),
+    pose("Staff Guard", "leftFoot", ("Grip", "Grip"), "rightFoot", SharedHandle("leftHand", 1.9),
+         hips=(5, 0, -24), spine=(3, -1, 2), chest=(0, 1, 4), neck=(-2, 0, 8), head=(-2, 0, 10),
+         leftUpperLeg=(-35, -26, 27), leftLowerLeg=(42, 0, 0), leftFoot=(-4, 8, 0), rightUpperLeg=(-17, -21, 18),
+         rightLowerLeg=(44, 0, 0), rightFoot=(-24, 18, 0), leftUpperArm=(-24, -53, -1), leftLowerArm=(-133, 0, -72),
+         leftHand=(9, 18, 0), rightUpperArm=(2, -16, -18), rightLowerArm=(-114, 0, -39), rightHand=(30, 9, 0)),
+    pose("Axe Chop", "rightFoot", ("Grip", "Grip"), "leftFoot", SharedHandle("leftHand", -0.8),
+         hips=(-5, -3, -32), spine=(-9, -6, -13), chest=(-7, -5, -13), neck=(13, 14, 23), head=(16, 17, 29),
+         leftUpperLeg=(-23, -28, 34), leftLowerLeg=(29, 0, 0), leftFoot=(37, 11, -1), leftToes=(-25, 0, 0),
+         rightUpperLeg=(-21, -18, 7), rightLowerLeg=(52, 0, 0), rightFoot=(-26, 9, 0), leftUpperArm=(-48, -20, -30),
+         leftLowerArm=(-86, 0, 21), leftHand=(23, -17, -6), rightUpperArm=(-70, -6, -34), rightLowerArm=(-80, 0, 54),
+         rightHand=(18, 0, 0)),
+    pose("Aim Rifle", "leftFoot", ("Grip", "Grip"), "rightFoot", SharedHandle("rightHand", -1.05, is_across=True),
+         hips=(8, 1, -56), spine=(4, 7, -5), chest=(3, 4, -6), neck=(3, -8, 25), head=(3, -10, 31),
+         leftUpperLeg=(-21, -22, 25), leftLowerLeg=(32, 0, 0), leftFoot=(-9, 6, 11), rightUpperLeg=(-6, -6, 8),
+         rightLowerLeg=(5, 0, 0), rightFoot=(0, 13, 1), leftUpperArm=(-52, 4, -6), leftLowerArm=(-122, 0, 80),
+         leftHand=(30, -18, 15), rightUpperArm=(-35, -21, -7), rightLowerArm=(-135, 0, 42), rightHand=(6, 19, 4)),
+)
+# fmt: on
