@@ -158,9 +158,9 @@ def poses() -> None:
 def pulls() -> None:
     pictures = []
     for shot, caption in (
-        (shots.table, "Three drags and a pin"),
+        (shots.table, "Three drags"),
         (shots.stool, "Three drags"),
-        (shots.ladder, "Five drags, a pin and Grip"),
+        (shots.ladder, "Five drags and Grip"),
         (shots.handshake, "Two drags and Cup"),
     ):
         darkroom.studio(overlays=True)

@@ -91,7 +91,6 @@ def table() -> bpy.types.Object:
     root = figure()
     look(1.25, -0.1, (0.35, 0, 0.85))
     pull(root, "leftHand", (0.47, -0.08, TABLE), lands=True)
-    pin(root, "leftHand")
     pull(root, "rightFoot", (-0.2, -0.16, 0), lands=True)
     pull(root, "head", middle(root, "head") + Vector((0.03, 0, 0)))
     return root
@@ -113,12 +112,11 @@ def ladder() -> bpy.types.Object:
     for z in RUNGS:
         block((-0.3, LADDER - 0.04, z - 0.035), (0.3, LADDER + 0.04, z))
     root = figure()
-    look(1.15, 2.75, (0, -0.2, 1.1), 4)
+    look(1.15, 2.15, (0, -0.2, 1.1), 4)
     pull(root, "rightFoot", (-0.1, LADDER + 0.02, RUNGS[0]), lands=True)
     pull(root, "leftFoot", (0.12, LADDER + 0.02, RUNGS[1]), lands=True)
     pull(root, "hips", middle(root, "hips") + Vector((0, -0.05, 0.22)))
     pull(root, "leftHand", (0.2, LADDER + 0.02, RUNGS[4]), lands=True)
-    pin(root, "leftHand")
     pull(root, "rightHand", (-0.25, LADDER + 0.02, RUNGS[5]), lands=True)
     set_hands(root, "BOTH", "Grip")
     return root

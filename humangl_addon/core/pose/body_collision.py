@@ -137,7 +137,8 @@ class Collision:
     def stuck_parts(self, placed: LinkageState) -> set[str]:
         """Returns the figure's parts that are too deep in something."""
         contacts = self._contacts(placed, np.ones(len(self._linkage.start), bool))
-        is_deep = contacts.gaps < np.minimum(self._min_gaps_of(contacts.firsts, contacts.seconds), -MAX_DEPTH)
+        least = self._min_gaps_of(contacts.firsts, contacts.seconds)
+        is_deep = contacts.gaps < np.minimum(least - MIN_TOLERANCE, -MAX_DEPTH)
         return {
             self.names[row] for row in (*contacts.firsts[is_deep], *contacts.seconds[is_deep]) if row < self.own_count
         }

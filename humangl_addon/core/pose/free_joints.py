@@ -39,7 +39,11 @@ def free_unknowns(linkage: Linkage, part: str, setup: PullSetup, limbs_give_way:
         top = linkage.skeleton.body.top
         parts = [name for name in compress(linkage.parts, np.asarray(is_above)) if is_held or name != top]
         movable = leading | (_with_holds(linkage, setup, parts, is_held) & usable)
-    first, later = (_carried_limbs(linkage, free, movable) & usable & limbs_give_way for free in (leading, movable))
+    if not limbs_give_way:
+        return FreeUnknowns(leading, movable, np.zeros(len(usable), bool))
+    # A hanging arm also gives way to a leg that is raised.
+    moves_a_leg = part in linkage.skeleton.body.leg_parts
+    first, later = (_loose_limbs(linkage, free, movable, moves_a_leg) & usable for free in (leading, movable))
     return FreeUnknowns(leading | first, movable | later, later)
 
 
@@ -59,11 +63,11 @@ def _with_holds(linkage: Linkage, setup: PullSetup, parts: Sequence[str], moves_
     return free
 
 
-def _carried_limbs(linkage: Linkage, free: Mask, posed: Mask) -> Mask:
+def _loose_limbs(linkage: Linkage, free: Mask, posed: Mask, with_arms: bool) -> Mask:
     """Marks the limbs that the free unknowns carry along, if none of their own unknowns is among the `posed` ones."""
-    carried, can_move = np.zeros(len(free), bool), linkage.can_move(free)
+    loose, can_move = np.zeros(len(free), bool), linkage.can_move(free)
     for chain in CHAINS:
         own = linkage.unknowns_of(part for part in chain.bones if part in linkage.index)
-        if can_move[linkage.index[chain.upper]] and not (own & posed).any():
-            carried |= own
-    return carried
+        if (can_move[linkage.index[chain.upper]] or (with_arms and not chain.is_leg)) and not (own & posed).any():
+            loose |= own
+    return loose

@@ -8,7 +8,7 @@ import numpy as np
 from ..anim import pose_defaults
 from ..anim.humanoid_poses import from_degrees
 from ..anim.pose import Pose
-from ..body.humanoid import CHEST, HANDS, SPINE
+from ..body.humanoid import CHEST, FEET, HANDS, LOWER_ARMS, LOWER_LEGS, SPINE, UPPER_ARMS, UPPER_LEGS
 from ..ik.hands_above_floor import keep_hands_above_floor
 from ..ik.linkage import Linkage, Unknowns
 from ..ik.two_bone_ik import Limb, legs, limb_ending_in
@@ -33,16 +33,17 @@ END_LIFT = 0.35  # lengths of the forearm or the shin
 NEARBY = 0.1  # metres at the standard height
 # No part of a figure that stands or sits can get further than this from its hips.
 MAX_REACH = 0.95  # figure heights
+BALL_OF_FOOT = 0.42  # foot lengths in front of the middle of the sole
 SEEDS = 2  # random poses that are tried if the nearest way is blocked
 LOW_SEAT_HEIGHT = 0.35  # leg lengths
 MAX_SLOUCH = np.radians(22)
 # A rider on another figure's back starts from these angles.
 RIDING_ANGLES = {
-    "UpperLeg": (-58, -46, 12),
-    "LowerLeg": (90, 0, 0),
-    "Foot": (20, 0, 0),
-    "UpperArm": (-55, -50, 0),
-    "LowerArm": (-60, 0, 0),
+    **dict.fromkeys(UPPER_LEGS, (-58, -46, 12)),
+    **dict.fromkeys(LOWER_LEGS, (90, 0, 0)),
+    **dict.fromkeys(FEET, (20, 0, 0)),
+    **dict.fromkeys(UPPER_ARMS, (-55, -50, 0)),
+    **dict.fromkeys(LOWER_ARMS, (-60, 0, 0)),
 }  # degrees
 
 
@@ -137,6 +138,10 @@ class Landing:
         # A wrist can seldom lay the palm quite flat on a body, and the trunk should not twist to help it.
         must_be_flat = target.turn is not None and not is_own and name not in self._figure_parts
         if must_be_flat:
+            pull.settle(target, floor, seeds, extras)
+        if must_be_flat and self.part in FEET and pull.miss > LANDING_TOLERANCE:
+            # On a ladder or a steep stair, the shin has room only if the figure stands on the ball of its foot.
+            target = replace(target, point=target.point - BALL_OF_FOOT * skeleton.box(self.part)[:3, 1])
             pull.settle(target, floor, seeds, extras)
         if not must_be_flat or pull.miss > LANDING_TOLERANCE:
             extras += [replace(target, place=None, **SOFT_TARGET)] * (target.turn is not None)

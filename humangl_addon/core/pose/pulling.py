@@ -86,7 +86,7 @@ class Pull:
         self.collision: Collision | None = None
         if surroundings and is_solid:
             self.collision = collision_with_holds(linkage, surroundings, setup.holds)
-            self.collision.keep_still(self._yielding, self.limb)
+            self.collision.keep_still(self._yielding, set(self.limb).intersection(body.arm_parts))
         # While this is off, the figure goes through things.
         self.is_solid = is_solid
 

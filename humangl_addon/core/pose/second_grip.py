@@ -22,7 +22,7 @@ MIN_HANDLE_END = 0.3  # palm lengths
 # On a thicker prop, the palms face each other.
 MAX_HANDLE_THICKNESS = 0.75  # palm lengths
 # If the hands cannot meet where the prop is, both arms start from these angles, in front of the body.
-READY_ANGLES = {"UpperArm": (-35, -8, -25), "LowerArm": (-70, 0, 0), "Hand": (10, -20, 0)}  # degrees
+READY_ANGLES = ((-35, -8, -25), (-70, 0, 0), (10, -20, 0))  # degrees, from the shoulder to the wrist
 MAX_MISS = 1e-3  # figure heights
 
 
@@ -52,7 +52,7 @@ def with_both_hands(
     first, second = HANDS[side], HANDS[1 - side]
     goal = Target(second, np.linalg.solve(holding.stretch, wrist), rot.IDENTITY, anchor=first)
     free_arms = [arm for arm in ARMS if set(situation.pinned).isdisjoint(arm.bones)]
-    ready = {part: turn for part, turn in from_degrees(READY_ANGLES).items() if any(part in a.bones for a in free_arms)}
+    ready = from_degrees({part: angles for arm in free_arms for part, angles in zip(arm.bones, READY_ANGLES)})
     chest = skeleton.joint(start, pull_setups.own_chain(skeleton.body, first)[-1])
     is_in_front = (np.linalg.pinv(chest) @ skeleton.joint(start, first))[1, 3] < -2 * holding.palm_length
     only_second = start.changed({part: turn for part, turn in ready.items() if part in ARMS[1 - side].bones})

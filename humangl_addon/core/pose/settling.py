@@ -20,9 +20,10 @@ from .pull_setups import SOFT_TARGET, WEAK_TARGET, DragContext, own_chain
 from .pull_springs import Springs
 from .pulling import MAX_VIOLATION, TARGET_TOLERANCE, Pull
 
-PUSHING_STEPS = 16  # solver steps
-RETRIES = 3
-RETRY_SCATTER = 0.5  # radians
+PUSHING_STEPS = 24  # solver steps
+# A larger turn of a joint would make a library pose look like another pose.
+MAX_CORRECTION = np.radians(35)
+RETRY_SCATTERS = (0.3, 0.6, 0.9, 1.2)  # radians
 
 
 def miss_of(situation: DragContext, pose: Pose, target: Target) -> float:
@@ -82,10 +83,12 @@ def pushed_out(
     limited: bool,
     only: Sequence[str] = (),
     moves_hips: bool = False,
+    max_turn: float = np.inf,
 ) -> Pose:
     """Turns the limbs and the head out of whatever they are in, while the holds stay.
 
-    With `only`, no other parts turn. With `moves_hips`, the trunk then gets out of things too.
+    With `only`, no other parts turn. With `moves_hips`, the trunk then gets out of things too. A limb that would
+    have to turn further than `max_turn` stays as it is.
     """
     skeleton, body = situation.skeleton, situation.skeleton.body
     holds = [hold for hold in pull_setups.hold_targets(situation) if hold.is_pin]
@@ -109,8 +112,9 @@ def pushed_out(
         (Floor(linkage, floors), ShoulderRange(linkage), collision),
     )
     random = np.random.default_rng(0)
-    # The groups are solved one at a time, so that one which cannot get free does not stop the others.
-    for group in (body.leg_parts, body.arm_parts, (NECK, HEAD), *[linkage.parts] * moves_hips):
+    # The groups are solved one at a time, so that one which cannot get free does not stop the others. The arms come
+    # first, because a hand should leave a thigh and not push it away. They come again when the rest has moved.
+    for group in (body.arm_parts, (NECK, HEAD), body.leg_parts, *[linkage.parts] * moves_hips, body.arm_parts):
         is_whole, chains = group is linkage.parts, (own_chain(body, part) for part in stuck.intersection(group))
         turning = group if is_whole else body.branch(*(chain[-1] for chain in chains))
         free = linkage.unknowns_of(set(turning).intersection(group, linkage.parts, only or group))
@@ -119,12 +123,13 @@ def pushed_out(
             continue
         first, depth = unknowns, collision.gaps(linkage.place(unknowns), free).violation
         # A limb that is caught between two things may get free from a slightly different pose.
-        for scatter in (0, *[RETRY_SCATTER] * RETRIES * (not is_whole)):
+        for scatter in (0, *(each for each in RETRY_SCATTERS if each < max_turn and not is_whole)):
             seed = first + free * random.uniform(-scatter, scatter, len(first))
             solved = whole_body_ik.solve(linkage, replace(problem, free=free), seed, PUSHING_STEPS).unknowns
             new_depth, pose = collision.gaps(linkage.place(solved), free).violation, linkage.pose_at(solved)
             slips = [miss_of(situation, pose, hold) - miss_of(situation, situation.pose, hold) for hold in holds]
-            if new_depth < (MAX_VIOLATION if scatter else depth) and max(slips, default=0) < MAX_VIOLATION:
+            is_near = np.abs(solved - linkage.start).max() < max_turn
+            if new_depth < (MAX_VIOLATION if scatter else depth) and is_near and max(slips, default=0) < MAX_VIOLATION:
                 unknowns, depth = solved, new_depth
             if depth < MAX_VIOLATION:
                 break

@@ -44,9 +44,12 @@ _starts: dict[int, _Start] = {}
 
 
 @contextmanager
-def kept(changed: Sequence[Figure]) -> Iterator[None]:
-    """The `with` block changes these figures, and puts them on their floors again."""
-    can_solve = len(changed) <= MAX_SOLVED_FIGURES
+def kept(changed: Sequence[Figure], holds_only: bool = False) -> Iterator[None]:
+    """The `with` block changes these figures, and puts them on their floors again.
+
+    With `holds_only`, a figure that has no pin and no attachment keeps its rotations.
+    """
+    can_solve = len(changed) <= MAX_SOLVED_FIGURES and not holds_only
     posed = [figure for figure in changed if _is_posed_by_hand(figure) and (can_solve or _has_holds(figure))]
     readings = [(figure.root, *_read(Poser(figure))) for figure in posed]
     yield

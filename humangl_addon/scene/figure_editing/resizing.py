@@ -26,7 +26,7 @@ def set_shape(figures: Sequence[Figure], shape: Shape) -> None:
     """Applies a shape. A part that the user has resized keeps its ratio to the size that the shape gives it."""
     for figure in figures:
         characters.require_own_shape(figure.root)
-    with reshaping(figures):
+    with reshaping(figures, is_whole_shape=True):
         for figure in figures:
             store_shape(figure.root, shape)
             for name, size in sizes_for(figure.body, shape).items():
@@ -65,13 +65,13 @@ def reset_parts(parts: Sequence[tuple[Figure, list[Object]]]) -> None:
 
 
 @contextmanager
-def reshaping(figures: Sequence[Figure]) -> Iterator[None]:
+def reshaping(figures: Sequence[Figure], is_whole_shape: bool = False) -> Iterator[None]:
     """Moves the joints to fit the sizes that are set inside the `with` block, and keeps the figures on their floors."""
     # The joints of a cut-off limb cannot be laid out, but its boxes can still be resized.
     rooted = [figure for figure in figures if figure.has_root]
     readings = [key_refitting.read(Poser(figure)) for figure in rooted if figure.is_whole and figure.root.is_editable]
     old_places = [places_of(figure) for figure in rooted]
-    with pose_keeping.kept(rooted):
+    with pose_keeping.kept(rooted, holds_only=not is_whole_shape):
         yield
         _move_joints(rooted, old_places)
         key_refitting.refit([(before, Poser(before.poser.figure)) for before in readings])

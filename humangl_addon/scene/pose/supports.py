@@ -58,15 +58,22 @@ class Setting:
         """What the figure can run into. It is None if collision is off."""
         if not data(self._poser.figure.root).use_collision:
             return None
-        return Surroundings(self._world_of(lambda obj: not figures.member_for(obj)), self._other_parts())
+        return Surroundings(self._scenery, self._other_parts())
 
-    def cleared(self, pose: Pose, only: Sequence[str] = ()) -> Pose:
-        """Returns another pose of this figure, with its limbs pushed out of things. Pins do not apply to it."""
-        if self.surroundings is None:
+    def cleared(self, pose: Pose, only: Sequence[str]) -> Pose:
+        """Returns a library pose with these parts pushed out of the body and the set. Pins do not apply to it."""
+        skeleton, body = self._poser.skeleton, self._poser.skeleton.body
+        # A body with no hands is too coarse for a pose to be made clear of it.
+        if not data(self._poser.figure.root).use_collision or HANDS[0] not in body.parts:
             return pose
-        skeleton = self._poser.skeleton
-        situation = DragContext(skeleton, pose, resting=resting_parts(skeleton, pose, self.world))
-        return settling.pushed_out(situation, self.surroundings, self._poser.limited, only)
+        situation = DragContext(skeleton, pose, resting=resting_parts(skeleton, pose, self._scenery))
+        solid, limited = Surroundings(self._scenery), self._poser.limited
+        pushed = settling.pushed_out(situation, solid, limited, only, max_turn=settling.MAX_CORRECTION)
+        return pushed.moved((skeleton.lowest(pose) - skeleton.lowest(pushed)) * rot.Z) if body.top in only else pushed
+
+    @cached_property
+    def _scenery(self) -> World:
+        return self._world_of(lambda obj: not figures.member_for(obj))
 
     def _world_of(self, counts: Callable[[Object], bool]) -> World:
         def is_around(obj: Object) -> bool:

@@ -1,4 +1,4 @@
-"""One mouse move of the Pose tool with four pins in a furnished room, with the scene's update, against a 60 Hz frame."""
+"""One mouse move of the Pose tool with four pins in a furnished room, against a 60 Hz frame. It includes the update."""
 
 import sys
 from pathlib import Path

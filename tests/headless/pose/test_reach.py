@@ -20,6 +20,7 @@ from support import (
     random_vector,
     seeds,
     select,
+    shaped,
     snapshot,
     world,
 )
@@ -45,6 +46,8 @@ def tip(parts, end):
 def test_reach_lands_on_any_target_within_the_limits(preset, end):
     rng, root = random.Random(end), add((3, -2, 1), preset=preset)
     root.rotation_euler, root.scale = (0.4, -0.3, 2), (1.3, 0.8, -1.1)
+    # Many of these targets are inside the body.
+    root.humangl.use_collision = False
     parts, (upper, lower) = joints(root), LIMBS[end]
     parts[upper].parent.rotation_quaternion = euler(10, 5, -12)
     parts[upper].scale, parts[lower].rotation_mode = (1.1, 0.9, 1.2), "ZXY"
@@ -75,7 +78,7 @@ def test_reach_lands_on_any_target_within_the_limits(preset, end):
     ids=["forwards and overhead", "outwards and overhead", "a circle in front", "pedalling"],
 )
 def test_the_elbow_or_knee_does_not_jump_along_a_smooth_path(end, path):
-    parts = joints(add())
+    parts = joints(shaped(use_collision=False))
     upper, lower = (parts[name] for name in LIMBS[end])
     middles = []
     for t in np.linspace(0, 1, 60):
@@ -101,7 +104,7 @@ def test_no_target_passes_a_limit_unless_limits_are_off():
         assert limit_excess(root) < 0.01
         for side in ("left", "right"):
             bent, sideways, twisted = np.degrees(joints(root)[f"{side}LowerLeg"].matrix_basis.to_euler())
-            assert -0.01 < bent < 135.01 and (sideways, twisted) == approx((0, 0), abs=0.01)
+            assert -0.01 < bent < 155.01 and (sideways, twisted) == approx((0, 0), abs=0.01)
     root.humangl.use_limits = False
     bpy.ops.humangl.reach(part="leftFoot", target=(0.1, 0.5, 1.4))
     assert place(joints(root)["leftFoot"]) == approx((0.1, 0.5, 1.4), abs=1e-3)
@@ -117,7 +120,7 @@ def test_no_target_passes_a_limit_unless_limits_are_off():
         ),
         ("rightLowerArm", [(-150, 0, 0), (0, 0, 80)], [(5, 0, 0), (-155, 0, 0), (0, 10, 0)]),
         ("rightUpperLeg", [(-120, 0, 0), (30, 0, 0), (0, 45, 0), (0, -30, 0), (0, 0, 45)], [(50, 0, 0), (0, -45, 0)]),
-        ("leftLowerLeg", [(135, 0, 0)], [(-5, 0, 0), (140, 0, 0), (0, 0, 10)]),
+        ("leftLowerLeg", [(155, 0, 0)], [(-5, 0, 0), (160, 0, 0), (0, 0, 10)]),
     ],
 )
 def test_limits_span_the_clinical_ranges(name, allowed, forbidden):
@@ -158,7 +161,8 @@ def test_reach_says_what_is_wrong(cause):
 
 @pytest.mark.sweep
 def test_nudging_the_hips_of_a_lying_figure_leaves_its_arms():
-    root = add()
+    # With collision, arms that lie on the floor give way to it.
+    root = shaped(use_collision=False)
     bpy.ops.humangl.apply_pose(pose="LIE")
     before = joints(root)["leftUpperArm"].rotation_quaternion[:]
     for by in ((0, 0, -0.02), (0.03, 0, 0)):
