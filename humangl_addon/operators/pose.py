@@ -11,7 +11,7 @@ from bpy.types import Context, Event
 
 from ..core.anim.pose import Pose
 from ..core.body.body import Region
-from ..core.body.humanoid import LEFT, RIGHT
+from ..core.body.humanoid import LEFT, RIGHT, label
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.pose import head_aiming, partial_poses, stored_poses
@@ -21,7 +21,7 @@ from ..scene.animation import rotation_modes
 from ..scene.figure import figures
 from ..scene.figure_editing import placing
 from ..scene.keying import pose_keys
-from ..scene.pose import attachment_following, saved_poses
+from ..scene.pose import attachment_following, pair_posing, saved_poses
 from ..scene.pose.drop_to_floor import RestingSurfaces
 from ..scene.pose.posing import Poser
 from ..scene.pose.supports import MAX_SOLVED_FIGURES, Setting
@@ -112,10 +112,19 @@ class HUMANGL_OT_apply_pose(FigureOperator):
         options={"SKIP_SAVE"},
     )
 
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split, self.layout.enabled = True, not saved_poses.find_pair(self.pose)
+        self.layout.prop(self, "region")
+        self.layout.prop(self, "blend")
+
     def run(self, context: Context) -> None:
         if not np.isfinite(self.blend):
             raise HumanGLError("The blend must be a number from 0 to 1")
-        apply_stored(context, saved_poses.find(self.pose), Region[self.region], self.blend)
+        if pair := saved_poses.find_pair(self.pose):
+            if missed := pair_posing.apply(context, pair):
+                self.report({"INFO"}, f"The {label(missed[0])} cannot reach the other figure")
+        else:
+            apply_stored(context, saved_poses.find(self.pose), Region[self.region], self.blend)
 
 
 class HUMANGL_OT_save_pose(FigureOperator):

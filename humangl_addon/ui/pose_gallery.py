@@ -10,12 +10,14 @@ from bpy.types import Context
 
 from ..core.errors import HumanGLError
 from ..core.pose import thumbnail
-from ..core.pose.library import GROUPS, key_for
+from ..core.pose.library import GROUPS, PAIRS, key_for
+from ..core.pose.pair_poses import PairPose
 from ..core.pose.stored_poses import StoredPose
 from ..scene.pose import saved_poses
 from . import thumbnails
 
 SAVED = "Saved"
+FOR_TWO = "For Two"
 # An entry is an identifier, a name, a tooltip and an icon.
 Entry = tuple[str, str, str, int]
 
@@ -47,6 +49,11 @@ def _built_in_entry(pose: StoredPose) -> Entry:
     return key_for(pose.name), pose.name, "A built-in pose", _icon(pose.name, pose)
 
 
+def _pair_entry(pair: PairPose) -> Entry:
+    icon = thumbnails.icon(f"pose {pair.name}", partial(thumbnail.render_pair, pair))
+    return key_for(pair.name), pair.name, "A pose for two selected figures. The active one stays in its place", icon
+
+
 def _saved_entry(path: Path, modified_time: int) -> Entry:
     try:
         pose = saved_poses.read(path)
@@ -65,7 +72,8 @@ def _items(manager: Any, _context: Any) -> Any:
             ]
             Gallery.modified_times = modified_times
     elif group not in Gallery.items:
-        Gallery.items[group] = [(*_built_in_entry(pose), number) for number, pose in enumerate(GROUPS[group])]
+        entries = map(_pair_entry, PAIRS.values()) if group == FOR_TWO else map(_built_in_entry, GROUPS[group])
+        Gallery.items[group] = [(*entry, number) for number, entry in enumerate(entries)]
     return Gallery.items[group]
 
 
@@ -85,7 +93,7 @@ def _apply(manager: Any, context: Context) -> None:
 def register() -> None:
     owner: Any = bpy.types.WindowManager
     owner.humangl_pose_group = EnumProperty(
-        name="Group", description="Which poses to show", items=[(name, name, "") for name in (*GROUPS, SAVED)]
+        name="Group", description="Which poses to show", items=[(name, name, "") for name in (*GROUPS, FOR_TWO, SAVED)]
     )
     owner.humangl_pose = EnumProperty(name="Pose", items=_items, get=_get, set=_set, update=_apply)
 

@@ -11,7 +11,7 @@ from PIL import Image
 from humangl_addon.core.anim.hand_poses import HAND_POSES
 from humangl_addon.core.math.easing import ease
 from humangl_addon.core.pose import hand_pictures, thumbnail
-from humangl_addon.core.pose.library import GROUPS
+from humangl_addon.core.pose.library import GROUPS, PAIRS
 from humangl_addon.draw import chain
 
 from . import darkroom, demo, driver, shots, stage, streets, tutorial
@@ -153,6 +153,8 @@ def poses() -> None:
     for group, members in GROUPS.items():
         pictures = [darkroom.captioned(thumbnail.render(pose, 250), pose.name) for pose in members]
         darkroom.save(darkroom.sheet(pictures, 4 if len(pictures) % 4 == 0 else 5), f"poses-{group.lower()}")
+    pictures = [darkroom.captioned(thumbnail.render_pair(pair, 250), pair.name) for pair in PAIRS.values()]
+    darkroom.save(darkroom.sheet(pictures, 4), "poses-for-two")
 
 
 def pulls() -> None:

@@ -76,10 +76,11 @@ class Landing:
         world: World,
         surroundings: Surroundings | None,
         figure_parts: frozenset[str],
+        pushes_out: bool = False,
     ) -> None:
         skeleton, body = situation.skeleton, situation.skeleton.body
         self.part, self._limited, self._world, self._surroundings = part, limited, world, surroundings
-        self._figure_parts = figure_parts
+        self._figure_parts, self._pushes_out = figure_parts, pushes_out
         situation = situation.without_attachments_of({part} - set(situation.shared_grips))
         self._situation = replace(situation, pose=_with_flat_hand(situation.pose, part))
         self._limb = body.branch(pull_setups.own_chain(body, part)[-1]) if body.parts[part].side else ()
@@ -164,6 +165,7 @@ class Landing:
                 standing_on=setup.standing_on if limb_ending_in(situation.skeleton, self.part) else (),
                 helpers=[anchor] if anchor and not body.parts[anchor].side else [],
                 lands=True,
+                pushes_out=self._pushes_out,
             )
             pull = Pull(situation.skeleton, situation.pose, self.part, setup, self._limited, self._surroundings)
             self._pulls[anchor] = pull
@@ -217,7 +219,9 @@ class Landing:
             for part, rotation in from_degrees(RIDING_ANGLES).items()
             if part in skeleton.body.parts and held.isdisjoint(skeleton.body.branch(part))
         }
-        ready = situation.pose.changed(angles)
+        # The thighs keep their angle to the ground, however far the pelvis tips forwards.
+        angles |= {part: rot.multiply(rot.inverse(turn), facing, angles[part]) for part in UPPER_LEGS if part in angles}
+        ready = situation.pose.changed(angles).clamped(angles)
         if not held:
             move = target.place - skeleton.joint(ready, self.part)[:3, 3]
             ready = ready.changed({self.part: turn}).moved(move)

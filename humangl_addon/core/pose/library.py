@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from .pose_groups import action, airborne, floor, gesture, sitting, standing, weapons
+from .pose_groups import action, airborne, floor, gesture, pairs, sitting, standing, weapons
 from .stored_poses import StoredPose
 
 
@@ -20,3 +20,4 @@ GROUPS: dict[str, tuple[StoredPose, ...]] = {
     "Gesture": gesture.POSES,
 }
 LIBRARY = {key_for(pose.name): pose for poses in GROUPS.values() for pose in poses}
+PAIRS = {key_for(pair.name): pair for pair in pairs.POSES}

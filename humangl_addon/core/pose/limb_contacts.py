@@ -109,7 +109,7 @@ def _touch_gap(skeleton: Skeleton, pose: Pose, touch: Touch) -> ModelVectors:
     else:
         point = _cube_to_local(skeleton, toucher, _FAR_END)
     standoff = 2 * max(map(abs, touch.spot))
-    spot = _cube_to_local(skeleton, touch.part, standoff * _on_surface(body.parts[touch.part].surface, touch.spot))
+    spot = _cube_to_local(skeleton, touch.part, standoff * point_on_surface(body.parts[touch.part].surface, touch.spot))
     return np.asarray(
         _local_to_model(skeleton, pose, touch.part, spot) - _local_to_model(skeleton, pose, toucher, point)
     )
@@ -163,8 +163,14 @@ def _local_to_model(skeleton: Skeleton, pose: Pose, part: str | None, point: Loc
 
 
 @cache
-def _on_surface(surface: Surface, towards: Triple) -> Vectors:
+def point_on_surface(surface: Surface, towards: Triple) -> Vectors:
     """Returns the point where a ray from the centre of the unit cube last leaves the surface."""
-    corners = surface.vertices[surface.triangles].swapaxes(-1, -2)
-    shares = np.linalg.pinv(corners) @ towards
-    return np.asarray(towards / shares[(shares > -1e-9).all(-1)].sum(-1).min())
+    return np.asarray(towards / (normal_on_surface(surface, towards) @ towards))
+
+
+@cache
+def normal_on_surface(surface: Surface, towards: Triple) -> Vectors:
+    """Returns the normal at that point. Its length is one over the distance from the centre to that face's plane."""
+    inverses = np.linalg.pinv(surface.vertices[surface.triangles].swapaxes(-1, -2))
+    shares = inverses @ towards
+    return np.asarray(inverses[np.where((shares > -1e-9).all(-1), shares.sum(-1), np.inf).argmin()].sum(0))

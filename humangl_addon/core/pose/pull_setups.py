@@ -21,6 +21,8 @@ from ..math.arrays import LocalVectors
 SOFT_TARGET: dict[str, Any] = {"weight": 3.0, "max_pull_distance": 1e-3}
 # The settings of the still weaker target that keeps the hips in place while they tilt.
 WEAK_TARGET: dict[str, Any] = {"weight": 0.3, "max_pull_distance": 1e-3}
+# The settings of the target that keeps dragged hips from tipping over, only to get a little nearer to the cursor.
+STEADY_TARGET: dict[str, Any] = {"weight": 25.0}
 # A straighter limb has no elbow or knee to swivel.
 MIN_SWIVEL_BEND = np.radians(20)  # radians
 # A click this near to the elbow or knee grabs that joint.
@@ -59,6 +61,8 @@ class PullSetup:
     shared_grips: Sequence[str] = ()
     # Whether the target lays the part on a surface.
     lands: bool = False
+    # Whether parts that start inside something must come out.
+    pushes_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,7 +118,10 @@ def for_drag(situation: DragContext, part: str, kind: DragKind, keeps_tilt: bool
     """Without `keeps_tilt`, a hand that holds a prop may turn it."""
     skeleton, pose, body = situation.skeleton, situation.pose, situation.skeleton.body
     common: dict[str, Any] = {"whole_body": False, "locked": situation.locked, "shared_grips": situation.shared_grips}
-    if kind in (DragKind.PLACE, DragKind.MOVE, DragKind.LEAN):
+    if kind == DragKind.MOVE:
+        setup, level = for_moving(situation, part, whole_body=True), skeleton.orientation(pose, part)
+        return replace(setup, holds=[*setup.holds, Target(part, turn=level, **STEADY_TARGET)])
+    if kind in (DragKind.PLACE, DragKind.LEAN):
         return for_moving(situation, part, whole_body=True, keeps_tilt=keeps_tilt)
     if kind == DragKind.SWIVEL and (limb := limb_with_segment(skeleton, part)):
         # A foot that stands may roll onto its side, as it does when the knee goes out to sit cross-legged.

@@ -85,7 +85,7 @@ class Pull:
         self.moving_limbs = (*self.limb, *(body.arm_parts if setup.shared_grips and part in HANDS else ()))
         self.collision: Collision | None = None
         if surroundings and is_solid:
-            self.collision = collision_with_holds(linkage, surroundings, setup.holds)
+            self.collision = collision_with_holds(linkage, surroundings, setup.holds, setup.pushes_out)
             self.collision.keep_still(self._yielding, set(self.limb).intersection(body.arm_parts))
         # While this is off, the figure goes through things.
         self.is_solid = is_solid

@@ -14,11 +14,14 @@ from ..body.proportions import Shape
 from ..body.surfaces import Surface
 from ..math import rotations as rot
 from ..math.arrays import Colors, Indices, ModelRotations, Table, Vectors
-from . import stored_poses
+from . import pair_poses, stored_poses
+from .pair_poses import PairPose
 from .stored_poses import StoredPose
 
 # A view is a camera's rotation, as in Blender: the camera looks along its own −Z, with Y up.
 THREE_QUARTER_VIEW = rot.from_euler(np.radians((78, 0, 38)))
+_SIDE_VIEW = rot.from_euler(np.radians((80, 0, 70)))
+_FRONT_VIEW = rot.from_euler(np.radians((80, 0, 12)))
 # The direction to the light, in camera space: above, behind and to the left of the camera.
 _LIGHT = rot.unit((-0.6, 0.7, 1))
 _LANDMARKS = [bone for chain in CHAINS for bone in chain.bones]
@@ -41,6 +44,17 @@ def render(stored: StoredPose, size: int) -> Colors:
     return picture(skeleton, pose, size, view=view, min_width=_MIN_POSE_WIDTH)
 
 
+def render_pair(pair: PairPose, size: int) -> Colors:
+    skeleton = _mannequin()
+    poses, placement, _ = pair_poses.roughly_fitted(pair, [skeleton] * 2)
+    second = poses[1].turned(np.radians(pair.heading)).moved(placement[:3, 3])
+    view = _SIDE_VIEW if abs(pair.place[1]) > abs(pair.place[0]) else _FRONT_VIEW
+    corners, colors = map(
+        np.concatenate, zip(*(_lit_triangles(skeleton, pose, None, view) for pose in (poses[0], second)))
+    )
+    return _filling_the_picture(corners, colors, size, _MIN_POSE_WIDTH)
+
+
 def picture(
     skeleton: Skeleton,
     pose: Pose,
@@ -53,7 +67,10 @@ def picture(
 
     The parts fill the picture, but it spans at least `min_width` metres.
     """
-    corners, colors = _lit_triangles(skeleton, pose, parts, view)
+    return _filling_the_picture(*_lit_triangles(skeleton, pose, parts, view), size, min_width)
+
+
+def _filling_the_picture(corners: Vectors, colors: Vectors, size: int, min_width: float) -> Colors:
     low, high = corners.min((0, 1)), corners.max((0, 1))
     width = max((high - low)[:2].max() * _MARGIN, min_width)
     # Four samples to a pixel smooth the edges.

@@ -8,7 +8,8 @@ import bpy
 
 from ...core.errors import HumanGLError
 from ...core.pose import pose_files
-from ...core.pose.library import LIBRARY, key_for
+from ...core.pose.library import LIBRARY, PAIRS, key_for
+from ...core.pose.pair_poses import PairPose
 from ...core.pose.stored_poses import StoredPose
 
 MAX_NAME_LENGTH = 60  # characters
@@ -40,11 +41,16 @@ def find(name: str) -> StoredPose:
     return read(_require_file(name))
 
 
+def find_pair(name: str) -> PairPose | None:
+    """Finds a built-in pose for two. A saved pose with the same name wins, as in `find`."""
+    return PAIRS.get(name) or (None if _file_of(name) else PAIRS.get(key_for(name)))
+
+
 def save(pose: StoredPose, overwrite: bool) -> None:
     if len(pose.name) > MAX_NAME_LENGTH or not pose_files.is_valid_name(pose.name):
         raise HumanGLError(f"Give the pose a name of 1 to {MAX_NAME_LENGTH} characters")
     path = _file_of(pose.name)
-    if key_for(pose.name) in LIBRARY and not path:
+    if key_for(pose.name) in LIBRARY | PAIRS and not path:
         raise HumanGLError(f'"{pose.name}" is one of the built-in poses: choose another name')
     if path and not overwrite:
         raise HumanGLError(f'You have a pose called "{pose.name}" already: choose another name, or turn on Overwrite')
