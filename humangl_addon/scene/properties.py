@@ -20,6 +20,7 @@ from bpy.types import PropertyGroup
 from mathutils import Euler, Quaternion
 
 from ..core.anim import hand_poses
+from ..core.body.heads import MAX_HEADS, MIN_HEADS
 from ..core.body.presets import BODIES
 from ..core.body.proportions import Shape
 from ..core.errors import HumanGLError
@@ -165,6 +166,15 @@ def _shape_slider(field: str, description: str, **options: Any) -> Any:
     )
 
 
+def _get_heads(self: Any) -> float:
+    return measurements.heads_of(figure_of(self.id_data)) if self.role == ROOT else 0.0
+
+
+def _set_heads(self: Any, heads: float) -> None:
+    if self.role == ROOT and "stature" in (figure := figure_of(self.id_data)).body.sliders:
+        resizing.set_shape([figure], measurements.shape_with_heads(figure, heads))
+
+
 def _hand_slider(name: str, description: str, measure: hand_sliders.Measure, change: hand_sliders.Change) -> Any:
     return FloatProperty(
         name=name,
@@ -215,6 +225,23 @@ class ObjectData(PropertyGroup):
     head_size: _shape_slider("head_size", "Size of the head. The figure's height stays the same")
     arm_length: _shape_slider("arm_length", "Length of the arms and hands")
     leg_length: _shape_slider("leg_length", "Length of the legs. The figure's height stays the same")
+    heads: FloatProperty(
+        name="Heads",
+        description="Height in heads, from a chibi to a fashion figure. The figure's height stays the same",
+        default=7.75,
+        min=MIN_HEADS,
+        max=MAX_HEADS,
+        options=set(),
+        get=_get_heads,
+        set=_with_migration(_set_heads),
+    )
+    muscle: _shape_slider("muscle", "Size of the muscles of the chest, neck, arms and legs")
+    weight: _shape_slider("weight", "How slim or heavy the body is. It changes the belly most")
+    bust: _shape_slider("bust", "Size of the bust", default=0, min=0, max=1)
+    age: _shape_slider(
+        "age", "Age in years. The figure's height stays the same", default=30, min=2, max=100, precision=0, step=100
+    )
+    arm_gap: _shape_slider("arm_gap", "Moves the forearms outwards, to clear wide hips", default=0, min=0, max=1)
     hand_curl: _hand_slider(
         "Curl", "How far the fingers curl, from a flat hand to a fist", hand_poses.curl_of, hand_poses.curled
     )

@@ -35,7 +35,7 @@ class Skeleton:
     @classmethod
     def of_shape(cls, body: Body, shape: Shape) -> "Skeleton":
         sizes = sizes_for(body, shape)
-        places = places_for(body, sizes, "JOINT").values()
+        places = places_for(body, sizes, "JOINT", shape).values()
         boxes = compose(np.array([place.offset for place in places]), rot.IDENTITY, np.array(list(sizes.values())))
         return cls(body, np.array([place.joint for place in places]), np.ones((len(boxes), 3)), boxes)
 

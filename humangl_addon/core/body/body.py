@@ -13,6 +13,7 @@ from . import humanoid
 from .humanoid import COLLARBONES, RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
 from .limits import DEFAULT_LIMITS, Limit
 from .surfaces import CUBE, Surface, Triple
+from .traits import Trait
 
 # This is the key for the front of the head, in a palette and in a table of colours by part.
 FACE = "face"
@@ -58,6 +59,15 @@ class Part:
         return self.merges or ((self.name,) if self.name in humanoid.PARENTS else ())
 
     @property
+    def stem(self) -> str:
+        return self.name.removeprefix(self.side.prefix) if self.side else self.name
+
+    @property
+    def coarse_surface(self) -> Surface:
+        """The same shape with fewer triangles. Figures from earlier releases have these meshes."""
+        return self.surface.coarse or self.surface
+
+    @property
     def is_required(self) -> bool:
         return not humanoid.REQUIRED.isdisjoint(self.bones)
 
@@ -73,7 +83,7 @@ class Part:
         """The end of the part that is furthest from its joint."""
         if self.surface is CUBE:
             return tuple((self.centre + self.direction * self.size / 2).tolist())
-        points = self.surface.vertices * self.size + self.centre
+        points = self.coarse_surface.vertices * self.size + self.centre
         return tuple(points[np.linalg.norm(points - self.joint, axis=-1).argmax()].tolist())
 
     def in_unit_cube(self, point: Triple) -> Vectors:
@@ -123,6 +133,7 @@ class Body:
     table: tuple[Part, ...]
     palette: dict[str, Triple]
     landmarks: FaceLandmarks | None = None
+    traits: tuple[Trait, ...] = ()
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -162,7 +173,10 @@ class Body:
 
     @cached_property
     def sliders(self) -> frozenset[str]:
-        return frozenset(slider for part in self.table for axis in part.sliders for slider in axis.split())
+        """The fields of Shape that change this body, other than the height."""
+        stems = {part.stem for part in self.table}
+        of_traits = {trait.slider for trait in self.traits if not stems.isdisjoint({*trait.scales, *trait.shifts})}
+        return frozenset(slider for part in self.table for axis in part.sliders for slider in axis.split()) | of_traits
 
     @cached_property
     def arm_parts(self) -> tuple[str, ...]:

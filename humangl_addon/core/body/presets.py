@@ -3,6 +3,7 @@
 from .body import Body, FaceLandmarks, Part, paired
 from .limits import HEAD_WITH_NECK
 from .mannequin import MANNEQUIN
+from .traits import ADULT_TRAITS
 
 SKIN = (0.767, 0.634, 0.591)
 
@@ -50,7 +51,7 @@ ADULT = Body("Adult", "Seventeen boxes with human proportions", 1.75, (
     ),
 ), {"top": (.06, .55, .45), "bottom": (.12, .2, .45), "skin": (.9, .63, .46), "face": (.9, .63, .46),
     "hair": (.26, .12, .05), "shoes": (.88, .88, .85)},
-    FaceLandmarks((0, -.06, .915), (.019, -.06, .938), (.048, .004, .93)))
+    FaceLandmarks((0, -.06, .915), (.019, -.06, .938), (.048, .004, .93)), ADULT_TRAITS)
 # fmt: on
 
 BODIES = {"MANNEQUIN": MANNEQUIN, "ADULT": ADULT, "CLASSIC": CLASSIC}

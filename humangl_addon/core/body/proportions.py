@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from math import prod
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from .surfaces import Triple
 
 
 class Shape(NamedTuple):
-    """The height in metres, and the slider factors that multiply the preset's proportions."""
+    """The height in metres, and the sliders that change the body's proportions. The defaults change nothing."""
 
     height: float
     build: float = 1.0
@@ -24,6 +24,13 @@ class Shape(NamedTuple):
     arm_length: float = 1.0
     leg_length: float = 1.0
     waist: float = 1.0
+    muscle: float = 1.0
+    weight: float = 1.0
+    bust: float = 0.0  # from 0 to 1
+    age: float = 30.0  # years
+    arm_gap: float = 0.0  # from 0 to 1
+    # This sets the height in heads. With no other change, −1 gives about 2.5 heads, and 1 gives about 9.
+    stature: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -38,17 +45,20 @@ class RestPlacement:
 def sizes_for(body: Body, shape: Shape) -> dict[str, Scales]:
     """Returns the box sizes in metres. The body is `shape.height` tall, even with longer legs or a larger head."""
     sizes = {
-        name: np.array([prod(getattr(shape, s) for s in names.split()) for names in part.sliders]) * part.size
-        for name, part in body.parts.items()
+        name: np.array([prod(getattr(shape, s) for s in names.split()) for names in part.sliders]) * part.size * scale
+        for (name, part), scale in zip(body.parts.items(), _trait_effects(body, shape)[0])
     }
-    centres = _standing_centres(body, sizes)
-    height = max(centres[name][2] + size[2] / 2 for name, size in sizes.items())
+    height = standing_height(body, sizes, shape)
     return {name: size * (shape.height / height) for name, size in sizes.items()}
 
 
-def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str) -> dict[str, RestPlacement]:
+def standing_height(body: Body, sizes: Mapping[str, Scales], shape: Shape) -> float:
+    return float(max(centre[2] + sizes[name][2] / 2 for name, centre in _standing_centres(body, sizes, shape).items()))
+
+
+def places_for(body: Body, sizes: Mapping[str, Scales], pivots: str, shape: Shape) -> dict[str, RestPlacement]:
     offsets = {name: box_offset(part, sizes[name], pivots) for name, part in body.parts.items()}
-    joints = {name: centre - offsets[name] for name, centre in _standing_centres(body, sizes).items()}
+    joints = {name: centre - offsets[name] for name, centre in _standing_centres(body, sizes, shape).items()}
     return {
         name: RestPlacement(joints[name] - (joints[part.parent] if part.parent else 0), offsets[name], sizes[name])
         for name, part in body.parts.items()
@@ -61,18 +71,31 @@ def box_offset(part: Part, size: Scales, pivots: str) -> LocalVectors:
     return -_in_unit_cube(part, part.joint) * size + 0 if pivots == "JOINT" else np.zeros(3)
 
 
-def _standing_centres(body: Body, sizes: Mapping[str, Scales]) -> dict[str, ModelVectors]:
+def _standing_centres(body: Body, sizes: Mapping[str, Scales], shape: Shape) -> dict[str, ModelVectors]:
     """Returns the box centres. Each box touches its parent as in the table, and the lowest sole is on the floor."""
     centres: dict[str, ModelVectors] = {}
-    for name, part in body.parts.items():
+    for (name, part), shift in zip(body.parts.items(), _trait_effects(body, shape)[1]):
         if part.parent is None:
             centres[name] = np.zeros(3)
         else:
             contact = part.contact or part.joint
-            on_parent = centres[part.parent] + _in_unit_cube(body.parts[part.parent], contact) * sizes[part.parent]
+            in_parent = _in_unit_cube(body.parts[part.parent], contact) + shift
+            on_parent = centres[part.parent] + in_parent * sizes[part.parent]
             centres[name] = on_parent - _in_unit_cube(part, contact) * sizes[name]
     floor = np.array([0, 0, min(centres[name][2] - sizes[name][2] / 2 for name in body.soles)])
     return {name: centre - floor for name, centre in centres.items()}
+
+
+@lru_cache(maxsize=16)
+def _trait_effects(body: Body, shape: Shape) -> tuple[Scales, Vectors]:
+    """Returns a row for each part: the factors on its size, and its shift in its parent's unit cube."""
+    scales, shifts = np.ones((len(body.table), 3)), np.zeros((len(body.table), 3))
+    for trait in body.traits:
+        if amount := np.interp(getattr(shape, trait.slider), trait.values, trait.amounts):
+            scales *= np.array([trait.scale_of(part.stem) for part in body.table]) ** amount
+            shifts += np.array([trait.shifts.get(part.stem, (0, 0, 0)) for part in body.table]) * amount
+    shifts[:, 0] *= [part.side.sign if part.side else 1 for part in body.table]
+    return scales, shifts
 
 
 @cache

@@ -18,6 +18,8 @@ Ring = tuple[float, float, float, float, float]
 _AXES = {"X": (0, 1, 2), "Y": (1, 0, 2), "Z": (2, 0, 1)}
 # Products for many frames are computed in blocks, to limit the memory use.
 _BLOCK_SIZE = 1_000_000  # numbers
+# For fewer directions, dropping vertices costs more than it saves.
+_MIN_DIRECTIONS_TO_PRUNE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Surface:
     # The indexes of the mesh faces that get the colour of the figure's face.
     marked: frozenset[int] = frozenset()
     is_smooth: bool = True
+    # The same shape with fewer triangles, if there is one.
+    coarse: "Surface | None" = None
 
     @cached_property
     def triangles(self) -> Indices:
@@ -50,20 +54,34 @@ class Surface:
 
     @cached_property
     def hull(self) -> Vectors:
-        return outermost(self.vertices)
+        """The outermost points, for collision tests. A fine surface has no more of them than its coarse one."""
+        if self.coarse is None:
+            return outermost(self.vertices)
+        distances = (self.vertices**2).sum(-1) - 2 * self.coarse.hull @ self.vertices.T
+        return np.asarray(self.vertices[np.unique(distances.argmin(-1))])
 
     def min_projection(self, directions: Vectors) -> Scalars:
         """Returns the smallest dot product of any vertex with each direction."""
         if self is CUBE:
             return np.asarray(np.abs(directions) @ (-0.5, -0.5, -0.5))
-        flat, step = directions.reshape(-1, 3), _BLOCK_SIZE // len(self.vertices)
-        blocks = [(self.vertices @ flat[start : start + step].T).min(0) for start in range(0, len(flat), step)]
+        flat = directions.reshape(-1, 3)
+        vertices = self._candidates(flat) if len(flat) >= _MIN_DIRECTIONS_TO_PRUNE else self.vertices
+        step = _BLOCK_SIZE // len(vertices)
+        blocks = [(vertices @ flat[start : start + step].T).min(0) for start in range(0, len(flat), step)]
         return np.concatenate(blocks).reshape(directions.shape[:-1])
+
+    def _candidates(self, directions: Vectors) -> Vectors:
+        """Drops the vertices that cannot be the lowest in any of these directions, which in a clip are much alike."""
+        low, high = directions.min(0), directions.max(0)
+        middle, spread = (low + high) / 2, (high - low) / 2
+        from_lowest = self.vertices - self.vertices[(self.vertices @ middle).argmin()]
+        return np.asarray(self.vertices[~(from_lowest @ middle > np.abs(from_lowest) @ spread)])
 
     def mirrored(self) -> "Surface":
         if self is CUBE:
             return self
-        return replace(self, vertices=self.vertices * (-1, 1, 1), faces=tuple(face[::-1] for face in self.faces))
+        vertices, faces = self.vertices * (-1, 1, 1), tuple(face[::-1] for face in self.faces)
+        return replace(self, vertices=vertices, faces=faces, coarse=self.coarse and self.coarse.mirrored())
 
     def flattened(self) -> "Surface":
         """Returns the surface with every vertex below the floor moved up to the floor."""
@@ -96,12 +114,19 @@ def outermost(points: Vectors) -> Vectors:
 
 
 def loft(
-    axis: str, rings: Sequence[Ring], caps: tuple[float, float], sides: int, squareness: float = 2, dome: int = 2
+    axis: str,
+    rings: Sequence[Ring],
+    caps: tuple[float, float],
+    sides: int,
+    squareness: float = 2,
+    dome: int = 2,
+    max_error: float | None = None,
 ) -> Surface:
     """Builds a closed mesh through rings that are in rising order along the axis.
 
     A dome of `dome` bands closes each end, and `caps` gives the depths of the two domes. Each ring is a superellipse
-    with `sides` vertices and the exponent `squareness`.
+    with `sides` vertices and the exponent `squareness`. With `max_error`, more rings follow a smooth curve through
+    the given ones, until the mesh is about that near to the curve.
     """
     along, across, other = _AXES[axis]
     rows = np.array(rings, float)
@@ -114,6 +139,8 @@ def loft(
         return bands
 
     rows = np.concatenate([dome_rings(rows[0], -caps[0])[::-1], rows, dome_rings(rows[-1], caps[1])])
+    if max_error:
+        rows = _smoothed(rows, max_error)
     angles = np.arange(sides) * (2 * np.pi / sides)
     outline = np.stack([np.sin(angles), -np.cos(angles)], axis=-1)
     outline /= (np.abs(outline) ** squareness).sum(-1, keepdims=True) ** (1 / squareness)
@@ -134,16 +161,36 @@ def loft(
     return Surface(vertices, tuple(face[::-1] if axis == "Y" else face for face in faces))
 
 
+def _smoothed(rings: Table, max_error: float) -> Table:
+    """Adds rings on a monotone cubic curve from pole to pole. It never bulges past the given rings."""
+    steps = np.diff(rings, axis=0)
+    lengths = np.hypot(steps[:, 0], steps[:, 3:].mean(-1))[:, None]
+    slopes = steps / lengths
+    before, after = slopes[:-1], slopes[1:]
+    mean = (before * lengths[1:] + after * lengths[:-1]) / (lengths[1:] + lengths[:-1])
+    steepest = 3 * np.minimum(np.abs(before), np.abs(after)) * (before * after > 0)
+    # At a pole only the radii change, so that the end is round and not pointed.
+    poles = slopes[[0, -1]] * (0, 0, 0, 1, 1)
+    tangents = np.concatenate([poles[:1], np.clip(mean, -steepest, steepest), poles[1:]])
+    rows = [rings[:1]]
+    for ring, step, start, end in zip(rings, steps, tangents[:-1] * lengths, tangents[1:] * lengths):
+        bulge = max(np.abs(start - step).max(), np.abs(end - step).max()) / 4
+        count = max(round(np.sqrt(bulge / max_error)), 1)
+        t = np.arange(1, count + 1)[:, None] / count
+        rows.append(ring + t * step + t * (1 - t) * ((1 - t) * (start - step) - t * (end - step)))
+    return np.concatenate(rows)
+
+
 def ball(centre: Triple, radii: float | Triple, sides: int = 12) -> Surface:
     x, y, z = np.broadcast_to(radii, 3)
     return loft("Z", [(centre[2], centre[0], centre[1], x, y)], (z, z), sides, dome=max(sides // 4, 2))
 
 
-def rod(start: Triple, end: Triple, radii: tuple[float, float], sides: int = 8) -> Surface:
+def rod(start: Triple, end: Triple, radii: tuple[float, float], sides: int = 8, min_dome: int = 2) -> Surface:
     """Builds a tapered capsule, which has a hemisphere around each of its two points."""
     along = np.subtract(end, start)
     rings = [(at, 0, 0, radius, radius) for at, radius in zip((0, float(rot.length(along))), radii)]
-    upright = loft("Z", rings, radii, sides, dome=max(sides // 4, 2))
+    upright = loft("Z", rings, radii, sides, dome=max(sides // 4, min_dome))
     return replace(upright, vertices=rot.rotate(rot.between(rot.Z, along), upright.vertices) + start)
 
 

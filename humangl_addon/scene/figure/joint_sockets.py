@@ -14,11 +14,11 @@ import numpy as np
 from bpy.types import Mesh, Object
 from mathutils import Matrix
 
-from ...core.math.arrays import Vectors
+from ...core.body.body import Part
 from ...core.math.headings import heading_by_left
 from ..animation import actions, rotation_modes
 from ..transforms import world_matrix
-from . import floor_frame, measurements
+from . import floor_frame, measurements, meshes
 from .figures import Figure
 
 IDENTITY = Matrix.Identity(4)
@@ -95,7 +95,7 @@ def _refit_members(figure: Figure, snapshot: WorldSnapshot) -> None:
         if box and not floor_frame.is_close(box.matrix_parent_inverse, IDENTITY):
             if name not in snapshot.joints:
                 cube_to_joint = Matrix.LocRotScale(place.offset.tolist(), None, place.size.tolist())
-                cube_to_world = old_world(box) @ _cube_to_mesh(box, figure.body.parts[name].surface.vertices)
+                cube_to_world = old_world(box) @ _cube_to_mesh(box, figure.body.parts[name])
                 new_world[joint] = cube_to_world @ cube_to_joint.inverted_safe()
             mesh_in_joint = new_world[joint].inverted_safe() @ old_world(box)
             new_world[box] = new_world[joint] @ _reseat_box(box, mesh_in_joint)
@@ -110,10 +110,10 @@ def _refit_members(figure: Figure, snapshot: WorldSnapshot) -> None:
             prop.matrix_parent_inverse = new_world[prop.parent].inverted_safe() @ parent_space_of_prop
 
 
-def _cube_to_mesh(box: Object, original_vertices: Vectors) -> Matrix:
+def _cube_to_mesh(box: Object, part: Part) -> Matrix:
     """Returns the matrix from the unit cube to mesh space, by a least-squares fit of the original vertices."""
     mesh = cast(Mesh, box.data)
-    applied = measurements.applied_to_mesh(box)
+    applied, original_vertices = measurements.applied_to_mesh(box), meshes.surface_of(mesh, part).vertices
     if len(mesh.vertices) >= len(original_vertices):
         current_vertices = np.array([vertex.co for vertex in mesh.vertices[: len(original_vertices)]])
         source = np.c_[original_vertices, np.ones(len(original_vertices))]

@@ -4,6 +4,8 @@ import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
 
+from ...core.body import heads
+from ...core.body.humanoid import HEAD
 from ...core.body.presets import BODIES
 from ...core.body.proportions import RestPlacement, Shape, box_offset, places_for, sizes_for
 from . import characters, figures
@@ -40,9 +42,23 @@ def places_of(figure: Figure) -> dict[str, RestPlacement]:
             name: RestPlacement(np.array(data(joint).fitted_joint), np.array(data(joint).fitted_offset), sizes[name])
             for name, joint in figure.joints.items()
         }
+    shape = shape_of(figure.root)
     if not sizes.keys() >= body.parts.keys():
-        sizes = sizes_for(body, shape_of(figure.root)) | sizes
-    return places_for(body, sizes, data(figure.root).pivots)
+        sizes = sizes_for(body, shape) | sizes
+    return places_for(body, sizes, data(figure.root).pivots, shape)
+
+
+def heads_of(figure: Figure) -> float:
+    """Returns the standing height over the height of the head, with the sizes that the parts have now."""
+    sizes = {name: place.size for name, place in places_of(figure).items()}
+    if characters.has_character_shape(figure.root):
+        return shape_of(figure.root).height / float(sizes[figure.body.part_for(HEAD)][2])
+    return heads.heads_of(figure.body, shape_of(figure.root), sizes)
+
+
+def shape_with_heads(figure: Figure, wanted: float) -> Shape:
+    resized = {name: np.divide(data(joint).box_size, data(joint).base_size) for name, joint in figure.joints.items()}
+    return heads.with_heads(figure.body, shape_of(figure.root), wanted, resized)
 
 
 def applied_to_mesh(box: Object) -> Matrix | None:

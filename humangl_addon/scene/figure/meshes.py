@@ -8,6 +8,7 @@ from bpy.types import Mesh, Object
 from mathutils import Matrix
 
 from ...core.body.body import Part
+from ...core.body.surfaces import Surface
 from ...core.math.arrays import Table
 from ...core.math.channels import transform_points
 from .materials import FACE_SLOT
@@ -49,13 +50,20 @@ def is_ours(mesh: Mesh) -> bool:
     return mesh.name.startswith(PREFIX) and not mesh.library
 
 
+def surface_of(mesh: Mesh, part: Part) -> Surface:
+    """Returns the surface that the mesh was made from. A figure from an earlier release has the coarse one."""
+    faces = part.coarse_surface.faces
+    is_coarse = len(mesh.polygons) >= len(faces) and tuple(mesh.polygons[len(faces) - 1].vertices) == faces[-1]
+    return part.coarse_surface if is_coarse else part.surface
+
+
 def is_unedited(box: Object, part: Part, applied: Matrix | None) -> bool:
     """Returns whether a new mesh could replace the box's mesh without losing any of the user's work.
 
     `applied` is the transform that Ctrl+A has moved into the mesh.
     """
     mesh: Any = box.data
-    surface = part.surface
+    surface = surface_of(mesh, part)
     has_extra_data = box.vertex_groups or mesh.shape_keys or len(mesh.materials) > 1 + part.has_face
     has_extra_attributes = any(
         each.name not in ORIGINAL_ATTRIBUTES and not each.name.startswith(".") for each in mesh.attributes
