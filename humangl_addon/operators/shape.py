@@ -37,7 +37,10 @@ class HUMANGL_OT_set_shape(FigureOperator):
 class HUMANGL_OT_set_body(FigureOperator):
     bl_idname = "humangl.set_body"
     bl_label = "Set Body"
-    bl_description = "Change between Adult and Mannequin. The shape, colors, pose, keys and props stay"
+    bl_description = (
+        "Change between Adult and Mannequin, or add the parts that an older figure lacks. "
+        "The shape, colors, pose, keys and props stay"
+    )
 
     preset: EnumProperty(name="Body", items=presets, default=PRESET_NUMBERS["MANNEQUIN"])
 

@@ -88,6 +88,10 @@ MOTION_VIEWS = [
     ("GESTURES", "Gestures", "List the arm and head movements that play on top of the beats"),
     ("QUICK", "Quick", "Bake one motion, such as a walk, as ordinary keyframes"),
 ]
+SHAPE_VIEWS = [
+    ("BODY", "Body", "Change the whole body: its age, muscle and weight"),
+    ("PROPORTIONS", "Proportions", "Change the size of the head, shoulders, waist, hips, arms and legs"),
+]
 # The height is in scene units, so its range must fit a person in millimetres and in kilometres.
 HEIGHT: dict[str, Any] = {"unit": "LENGTH", "default": 1.75, "precision": 3, "step": 1, "min": 1e-4, "max": 1e6}
 STORED: set[Any] = {"HIDDEN"}
@@ -167,7 +171,7 @@ def _shape_slider(field: str, description: str, **options: Any) -> Any:
 
 
 def _get_heads(self: Any) -> float:
-    return measurements.heads_of(figure_of(self.id_data)) if self.role == ROOT else 0.0
+    return measurements.heads_of(figure_cache.shown_figure(self.id_data)) if self.role == ROOT else 0.0
 
 
 def _set_heads(self: Any, heads: float) -> None:
@@ -396,6 +400,7 @@ class SessionData(PropertyGroup):
 
     task: EnumProperty(name="Task", items=TASKS)
     motion_view: EnumProperty(name="Motion", items=MOTION_VIEWS)
+    shape_view: EnumProperty(name="Sliders", items=SHAPE_VIEWS)
     gl_error: FloatProperty(
         name="GL Error", description="The largest distance that Compare last measured", unit="LENGTH", options=set()
     )

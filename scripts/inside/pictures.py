@@ -6,9 +6,10 @@ from pathlib import Path
 
 import bpy
 from mathutils import Euler, Matrix, Vector
-from PIL import Image
+from PIL import Image, ImageDraw, ImageFont
 
 from humangl_addon.core.anim.hand_poses import HAND_POSES
+from humangl_addon.core.body.shape_presets import SHAPES
 from humangl_addon.core.math.easing import ease
 from humangl_addon.core.pose import hand_pictures, thumbnail
 from humangl_addon.core.pose.library import GROUPS
@@ -211,6 +212,25 @@ def shapes() -> None:
     darkroom.save(darkroom.sheet(pictures, 2), "shapes")
 
 
+def presets() -> None:
+    """Every preset shape at its own height, from the front and from the side."""
+    rows = []
+    for turn in (0.25, pi / 2):
+        darkroom.studio()
+        for number, shape in enumerate(SHAPES):
+            stage.add((0.8 * (number - 4), 0, 0), preset="MANNEQUIN").rotation_euler.z = turn
+            bpy.ops.humangl.set_shape(shape=shape)
+            bpy.ops.humangl.apply_pose(pose="STAND")
+        stage.select()
+        driver.look(Euler((1.55, 0, 0)).to_quaternion(), (0, 0, 0.9), 5.05, "ORTHO")
+        rows.append(darkroom.shot(1140, 390, shrink=1))
+    spacing = 0.8 * driver.region().width * driver.area().spaces.active.lens / (72 * 5.05)
+    for number, shape in enumerate(SHAPES):
+        place = 570 + (number - 4) * spacing, 372
+        ImageDraw.Draw(rows[0]).text(place, shape.title(), "white", ImageFont.load_default(17), "mm")
+    darkroom.save(darkroom.sheet(rows, 1).quantize(128, dither=Image.Dither.NONE), "presets")
+
+
 def mannequin() -> None:
     """Man, Woman and Child from the front and from other sides, and a head and a hand from close by."""
 
@@ -348,6 +368,7 @@ PICTURES = (
     hands,
     openpose,
     shapes,
+    presets,
     mannequin,
     export,
     mocap,

@@ -16,6 +16,8 @@ Triple = tuple[float, float, float]
 Ring = tuple[float, float, float, float, float]
 # Each row has the index of the axis, and then the indexes of the two other axes.
 _AXES = {"X": (0, 1, 2), "Y": (1, 0, 2), "Z": (2, 0, 1)}
+# This turns a ring into its position along the axis, its two low edges and its two high edges.
+_RING_TO_EDGES = np.array([(1, 0, 0, 0, 0), (0, 1, 0, 1, 0), (0, 0, 1, 0, 1), (0, -1, 0, 1, 0), (0, 0, -1, 0, 1)])
 # Products for many frames are computed in blocks, to limit the memory use.
 _BLOCK_SIZE = 1_000_000  # numbers
 # For fewer directions, dropping vertices costs more than it saves.
@@ -166,12 +168,15 @@ def _smoothed(rings: Table, max_error: float) -> Table:
     steps = np.diff(rings, axis=0)
     lengths = np.hypot(steps[:, 0], steps[:, 3:].mean(-1))[:, None]
     slopes = steps / lengths
-    before, after = slopes[:-1], slopes[1:]
+    # The curves run along the two edges of the outline. Curves of the centre and the radius could add up to a bulge.
+    before, after = slopes[:-1] @ _RING_TO_EDGES, slopes[1:] @ _RING_TO_EDGES
     mean = (before * lengths[1:] + after * lengths[:-1]) / (lengths[1:] + lengths[:-1])
     steepest = 3 * np.minimum(np.abs(before), np.abs(after)) * (before * after > 0)
     # At a pole only the radii change, so that the end is round and not pointed.
     poles = slopes[[0, -1]] * (0, 0, 0, 1, 1)
-    tangents = np.concatenate([poles[:1], np.clip(mean, -steepest, steepest), poles[1:]])
+    tangents = np.concatenate(
+        [poles[:1], np.clip(mean, -steepest, steepest) @ np.linalg.inv(_RING_TO_EDGES), poles[1:]]
+    )
     rows = [rings[:1]]
     for ring, step, start, end in zip(rings, steps, tangents[:-1] * lengths, tangents[1:] * lengths):
         bulge = max(np.abs(start - step).max(), np.abs(end - step).max()) / 4

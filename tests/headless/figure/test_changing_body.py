@@ -154,7 +154,7 @@ def test_work_on_a_box_is_kept(preset, part, work):
     root = add(preset=preset)
     is_kept = work(boxes(root)[part])
     change("ADULT" if preset == "MANNEQUIN" else "MANNEQUIN")
-    assert is_kept() and len(joints(root)) == (17 if preset == "MANNEQUIN" else 51)
+    assert is_kept() and len(joints(root)) == (17 if preset == "MANNEQUIN" else 52)
 
 
 def test_a_finger_s_pushed_down_action_is_kept():

@@ -70,8 +70,9 @@ def test_a_released_crowd_gives_up_a_figure_and_keeps_its_materials_when_laid_ou
 def test_a_released_pose_is_as_it_was():
     saved_poses.folder().mkdir(parents=True, exist_ok=True)
     shutil.copy(FILES / "saved_pose.json", saved_poses.folder())
-    root = add(preset="MANNEQUIN")
-    humangl.set_shape(shape="WOMAN")
+    # This is the Woman of that release, on which the pose was saved.
+    woman = {"build": 0.92, "shoulder_width": 0.97, "hip_width": 1.07, "arm_length": 0.98, "leg_length": 1.02}
+    root = support.shaped("MANNEQUIN", height=1.65, waist=0.88, **woman)
     try:
         humangl.apply_pose(pose="Fist 2")
     finally:

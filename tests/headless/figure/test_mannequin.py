@@ -27,7 +27,7 @@ from support import (
     world,
 )
 
-SHAPES = ["DEFAULT", "MAN", "WOMAN", "CHILD"]
+SHAPES = ["DEFAULT", "MAN", "WOMAN", "CHILD", "HERO", "HEAVY", "ELDERLY", "TEEN", "CHIBI"]
 SOLES = ("leftFoot", "rightFoot", "leftToes", "rightToes")
 
 
@@ -41,11 +41,11 @@ def degrees_about(axis, joint):
     return np.degrees(2 * np.arcsin(curves(joint)[:, axis + 1]))
 
 
-def test_it_has_51_smooth_parts_that_fill_their_unit_cubes_and_face_outwards():
+def test_it_has_52_smooth_parts_that_fill_their_unit_cubes_and_face_outwards():
     root = mannequin()
     meshes = [each.data for each in boxes(root).values()]
-    assert len(meshes) == 51 and joints(add()).keys() < joints(root).keys()
-    assert sum(len(face.vertices) - 2 for mesh in meshes for face in mesh.polygons) < 10_000
+    assert len(meshes) == 52 and joints(add()).keys() < joints(root).keys()
+    assert 15_000 < sum(len(face.vertices) - 2 for mesh in meshes for face in mesh.polygons) < 17_000
     for mesh in meshes:
         points = np.array([vertex.co for vertex in mesh.vertices])
         assert (*points.min(0), *points.max(0)) == approx((-0.5,) * 3 + (0.5,) * 3, abs=1e-6)
@@ -72,6 +72,8 @@ def test_each_part_follows_an_independent_chain():
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_joint_opens_a_gap_at_full_bend(shape):
     root = mannequin(shape)
+    # At zero the bust is wholly inside the chest, so their surfaces do not cross.
+    root.humangl.bust = 0.5
     bends = {"spine": (45, 0, 0), "chest": (35, 0, 0), "neck": (22, 0, 0), "head": (23, 0, 0)}
     bends |= {"leftShoulder": (0, -40, 0), "leftUpperArm": (0, -140, 0), "leftLowerArm": (-150, 0, 0)}
     bends |= {"leftHand": (0, 80, 0), "leftUpperLeg": (-125, 0, 0), "leftLowerLeg": (135, 0, 0)}
@@ -95,7 +97,7 @@ def test_man_woman_and_child_differ_in_outline_whatever_their_height():
         heads = root.humangl.height / np.ptp(corners(boxes(root)["head"])[:, 2])
         return shoulders / width["hips"], width["spine"] / width["hips"], heads
 
-    man, woman, child = map(outline, SHAPES[1:])
+    man, woman, child = map(outline, SHAPES[1:4])
     assert man[0] > 1.6 and woman[0] < 1.3 and woman[1] < 0.65 and man[1] > 0.8
     assert child[2] < 6 < 7.3 < min(man[2], woman[2])
 
