@@ -83,7 +83,7 @@ class Part:
         """The end of the part that is furthest from its joint."""
         if self.surface is CUBE:
             return tuple((self.centre + self.direction * self.size / 2).tolist())
-        points = self.coarse_surface.vertices * self.size + self.centre
+        points = self.surface.vertices * self.size + self.centre
         return tuple(points[np.linalg.norm(points - self.joint, axis=-1).argmax()].tolist())
 
     def in_unit_cube(self, point: Triple) -> Vectors:

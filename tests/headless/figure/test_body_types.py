@@ -115,6 +115,18 @@ def test_the_bust_is_inside_the_chest_at_zero_and_grows_out_of_it(shape):
     assert found[0] < -0.02 and 0 < found[1] < found[2] < found[3] < 0.06
 
 
+def test_the_bust_stays_on_the_chest_when_it_is_pulled_and_in_an_armature():
+    root = with_preset("MANNEQUIN", "WOMAN")
+    bust, chest = joints(root)["bust"], world(joints(root)["chest"])
+    ops.reach(part="bust", target=world(bust)[:3, 3] + (0.05, -0.15, -0.05))
+    assert bust.rotation_quaternion.angle == approx(0, abs=1e-3)
+    assert world(joints(root)["chest"]) != approx(chest, abs=0.01)
+    place = world(bust)[:3, 3]
+    ops.make_armature()
+    bone = bpy.context.active_object.pose.bones["bust"]
+    assert bone.parent.name == "chest" and bone.head[:] == approx(place, abs=1e-4)
+
+
 @pytest.mark.parametrize(("body", "shape"), list(product(BODIES, SHAPES)))
 def test_at_rest_the_arms_the_shins_and_the_head_are_clear(body, shape):
     root = with_preset(body, shape)

@@ -69,7 +69,7 @@ class Measured:
             for name, mesh in meshes.items()
         }
         self.hulls = {name: hull_planes(self.local[name]) for name in TRUNK}
-        self.limbs = [name for name in self.boxes if name not in TRUNK and "Shoulder" not in name]
+        self.limbs = [name for name in self.boxes if name not in (*TRUNK, "bust") and "Shoulder" not in name]
         self.update()
         self.overlaps = {name: self.depth(self.points[name]) for name in SOCKETED}
         # The end of a limb turns in its socket: a ball about the joint that holds all of it above the joint.

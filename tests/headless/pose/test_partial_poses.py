@@ -117,7 +117,8 @@ def test_clips_blend_with_a_weight_for_each_frame():
 @pytest.mark.parametrize("by_file", [False, True])
 def test_saved_and_copied_poses_hold_fingers_collarbones_and_toes(by_file):
     rng, source = random.Random(0), add(preset="MANNEQUIN")
-    for joint in joints(source).values():
+    # The bust is no humanoid bone, so a pose does not hold it.
+    for joint in (joint for name, joint in joints(source).items() if name != "bust"):
         turn_randomly(joint, rng)
     bpy.ops.humangl.save_pose(name="Odd")
     bpy.ops.humangl.copy_pose()
