@@ -20,6 +20,7 @@ _AXES = {"X": (0, 1, 2), "Y": (1, 0, 2), "Z": (2, 0, 1)}
 _RING_TO_EDGES = np.array([(1, 0, 0, 0, 0), (0, 1, 0, 1, 0), (0, 0, 1, 0, 1), (0, -1, 0, 1, 0), (0, 0, -1, 0, 1)])
 # Products for many frames are computed in blocks, to limit the memory use.
 _BLOCK_SIZE = 1_000_000  # numbers
+_SMALL_HULL = 60  # points, which are too few to be worth reducing
 # For fewer directions, dropping vertices costs more than it saves.
 _MIN_DIRECTIONS_TO_PRUNE = 100
 
@@ -56,11 +57,11 @@ class Surface:
 
     @cached_property
     def hull(self) -> Vectors:
-        """The outermost points, for collision tests. A fine surface has no more of them than its coarse one."""
-        if self.coarse is None:
-            return outermost(self.vertices)
-        distances = (self.vertices**2).sum(-1) - 2 * self.coarse.hull @ self.vertices.T
-        return np.asarray(self.vertices[np.unique(distances.argmin(-1))])
+        """The outermost points, for collision tests. For speed, a fine surface has about as many as its coarse one."""
+        points = outermost(self.vertices)
+        if self.coarse is None or len(points) <= _SMALL_HULL:
+            return points
+        return _best_outermost(self.vertices, len(self.coarse.hull))
 
     def min_projection(self, directions: Vectors) -> Scalars:
         """Returns the smallest dot product of any vertex with each direction."""
@@ -113,6 +114,19 @@ def outermost(points: Vectors) -> Vectors:
     on_grid_boundary = np.abs(directions).max(0) == 3
     furthest = (points @ directions[:, on_grid_boundary]).argmax(0)
     return np.asarray(points[np.unique(furthest)])
+
+
+def _best_outermost(points: Vectors, count: int) -> Vectors:
+    """Chooses up to `count` points. Each one fills the largest gap between those before it and the convex hull."""
+    grid = np.mgrid[-6:7, -6:7, -6:7].reshape(3, -1).T
+    reaches = points @ rot.unit(grid[np.abs(grid).max(-1) == 6]).T
+    furthest, shortfalls = reaches.argmax(0), reaches.max(0) - reaches
+    chosen = [*points.argmin(0), *points.argmax(0)]
+    gaps = shortfalls[chosen].min(0)
+    while len(chosen) < count:
+        chosen.append(furthest[gaps.argmax()])
+        gaps = np.minimum(gaps, shortfalls[chosen[-1]])
+    return np.asarray(points[np.unique(chosen)])
 
 
 def loft(

@@ -171,6 +171,15 @@ def test_the_lowest_point_of_a_mesh_is_exact_for_a_whole_clip(part):
         assert lowest == approx((points @ directions.T).min(0), abs=1e-5)
 
 
+def test_every_hull_is_small_and_within_8_mm_of_its_mesh():
+    directions = np.random.default_rng(0).normal(size=(3, 2000))
+    directions /= np.linalg.norm(directions, axis=0)
+    for name, box in boxes(add(preset="MANNEQUIN")).items():
+        hull = MANNEQUIN.parts[name].surface.hull @ world(box)[:3, :3].T + world(box)[:3, 3]
+        gaps = (corners(box) @ directions).max(0) - (hull @ directions).max(0)
+        assert len(hull) <= 128 and gaps.min() > -1e-5 and gaps.max() < 0.008, name
+
+
 def test_a_released_mannequin_is_unedited_takes_the_new_shapes_and_gains_a_bust(own_file):
     bpy.ops.wm.open_mainfile(filepath=str(RELEASED_FILE), load_ui=False)
     root = bpy.data.objects["Mannequin"]
