@@ -89,7 +89,7 @@ _OLD = Trait("age", (30, 50, 80, 100), (0, .22, 1, 1.3), {
     "Shoulder": (0, -.11, -.025),
 })
 # A real arm bends outwards at the elbow, which lets it hang clear of wide hips.
-_ARM_GAP = Trait("arm_gap", (0, 1), (0, 1), shifts={"LowerArm": (.13, 0, 0), "Hand": (.08, 0, 0)})
+_ARM_GAP = Trait("arm_gap", (0, 1), (0, 1), shifts={"LowerArm": (.17, 0, 0), "Hand": (.06, 0, 0)})
 # The table has the bust at its largest. It sinks into the chest, and at zero it is too small to get in the way.
 _SMALL_BUST = Trait("bust", (0, 1), (1, 0), {BUST: (.9, .5, .88)}, {BUST: (0, .01, .02)})
 _NO_BUST = Trait("bust", (0, .02), (1, 0), {BUST: (.05, .05, .05)})

@@ -49,6 +49,8 @@ def bust_beyond_chest(root):
 @pytest.mark.parametrize("shape", ["DEFAULT", "CHILD", "HERO"])
 def test_heads_is_read_from_the_real_sizes_and_set_within_the_same_height(body, shape):
     root = with_preset(body, shape)
+    # Collision would tilt the enlarged head off the chest, and heads are measured upright.
+    root.humangl.use_collision = False
     head = joints(root)["head"].humangl
     head.size = np.multiply(head.size, 1.1)
     assert root.humangl.heads == approx(measured_heads(root), abs=1e-3)
@@ -89,7 +91,7 @@ def test_a_chibi_is_round_and_plump_and_a_tall_figure_has_long_legs(body):
     ],
 )
 def test_each_slider_changes_its_parts_within_the_same_height(body, slider, value, grows, shrinks):
-    usual, root = shaped(body), shaped(body, **{slider: value})
+    usual, root = shaped(body), shaped(body, use_collision=False, **{slider: value})
     assert not grows or size(root, grows)[1] > 1.2 * size(usual, grows)[1]
     assert not shrinks or size(root, shrinks)[1] < 0.9 * size(usual, shrinks)[1]
     assert (extent(root)[0][2], extent(root)[1][2]) == approx((0, 1.75), abs=1e-5)
@@ -130,6 +132,7 @@ def test_the_bust_stays_on_the_chest_when_it_is_pulled_and_in_an_armature():
 @pytest.mark.parametrize(("body", "shape"), list(product(BODIES, SHAPES)))
 def test_at_rest_the_arms_the_shins_and_the_head_are_clear(body, shape):
     root = with_preset(body, shape)
+    assert all(joint.rotation_quaternion.angle == 0 for joint in joints(root).values())
     trees = {name: tree(box) for name, box in boxes(root).items()}
     pairs = [("leftLowerLeg", "rightLowerLeg"), ("head", "chest")]
     for side in ("left", "right"):
