@@ -13,6 +13,7 @@ from . import humanoid
 from .humanoid import COLLARBONES, RIGHT, SIDES, UPPER_ARMS, UPPER_LEGS, Side
 from .limits import DEFAULT_LIMITS, Limit
 from .surfaces import CUBE, Surface, Triple
+from .traits import Trait
 
 # This is the key for the front of the head, in a palette and in a table of colours by part.
 FACE = "face"
@@ -56,6 +57,15 @@ class Part:
     def bones(self) -> tuple[str, ...]:
         """The humanoid bones that the part stands for. A part such as a tail has none, and only follows its parent."""
         return self.merges or ((self.name,) if self.name in humanoid.PARENTS else ())
+
+    @property
+    def stem(self) -> str:
+        return self.name.removeprefix(self.side.prefix) if self.side else self.name
+
+    @property
+    def coarse_surface(self) -> Surface:
+        """The same shape with fewer triangles. Figures from earlier releases have these meshes."""
+        return self.surface.coarse or self.surface
 
     @property
     def is_required(self) -> bool:
@@ -123,6 +133,7 @@ class Body:
     table: tuple[Part, ...]
     palette: dict[str, Triple]
     landmarks: FaceLandmarks | None = None
+    traits: tuple[Trait, ...] = ()
 
     @cached_property
     def parts(self) -> dict[str, Part]:
@@ -162,7 +173,10 @@ class Body:
 
     @cached_property
     def sliders(self) -> frozenset[str]:
-        return frozenset(slider for part in self.table for axis in part.sliders for slider in axis.split())
+        """The fields of Shape that change this body, other than the height."""
+        stems = {part.stem for part in self.table}
+        of_traits = {trait.slider for trait in self.traits if not stems.isdisjoint({*trait.scales, *trait.shifts})}
+        return frozenset(slider for part in self.table for axis in part.sliders for slider in axis.split()) | of_traits
 
     @cached_property
     def arm_parts(self) -> tuple[str, ...]:
