@@ -13,6 +13,7 @@ import numpy as np
 
 from ..body.body import Body
 from ..body.humanoid import CHEST, COLLARBONES, HANDS, SPINE, UPPER_LEGS
+from ..body.mannequin import RIGID
 from ..body.surfaces import Surface
 from ..ik.constraints import Gaps
 from ..ik.linkage import Linkage, LinkageState
@@ -21,7 +22,7 @@ from ..math import rotations as rot
 from ..math.arrays import Indices, LocalMatrices, Mask, ModelMatrices, Scalars
 from ..math.channels import compose, transform_points
 from ..world import boxes, convex_shapes
-from ..world.colliders import Colliders, Contacts, ShapeTable
+from ..world.colliders import Colliders, ContactPoints, ShapeTable
 from ..world.convex_shapes import ConvexShape
 from ..world.set_contacts import SetContacts
 from ..world.world import World
@@ -32,6 +33,8 @@ MARGIN = 0.03  # metres
 RESTING_DEPTH = 0.001  # metres
 # The shapes have facets, so the solver may miss that depth by some of this.
 MAX_DEPTH = 0.004  # metres
+# A shallower overlap is not worth a change of the pose. The hulls of a resting hand and its thigh have one.
+STUCK_DEPTH = 0.008  # metres
 MIN_TOLERANCE = 2e-4  # metres
 # Two things that start deeper in each other than this ignore each other, or they could never be pulled apart.
 MAX_STARTING_DEPTH = 0.03  # metres
@@ -109,7 +112,7 @@ class Collision:
         self._min_gaps = np.full((len(self.names), len(self.names)), -RESTING_DEPTH)
         # Contacts with these colliders do not move the `_yielding` unknowns.
         self._is_pushing, self._yielding = np.zeros(len(own) + 1, bool), np.zeros(len(linkage.start), bool)
-        self._last: tuple[LinkageState, bytes, Contacts] | None = None
+        self._last: tuple[LinkageState, bytes, ContactPoints] | None = None
         self._allow_starting_depths(ignored, pushes_out)
 
     def keep_still(self, yielding: Mask, pushing: Collection[str]) -> None:
@@ -138,7 +141,7 @@ class Collision:
         """Returns the figure's parts that are too deep in something."""
         contacts = self._contacts(placed, np.ones(len(self._linkage.start), bool))
         least = self._min_gaps_of(contacts.firsts, contacts.seconds)
-        is_deep = contacts.gaps < np.minimum(least - MIN_TOLERANCE, -MAX_DEPTH)
+        is_deep = contacts.gaps < np.minimum(least - MIN_TOLERANCE, -STUCK_DEPTH)
         return {
             self.names[row] for row in (*contacts.firsts[is_deep], *contacts.seconds[is_deep]) if row < self.own_count
         }
@@ -150,7 +153,7 @@ class Collision:
         pairs = {(names[a], names[b]) for a, b in zip(contacts.firsts[is_touch], contacts.seconds[is_touch])}
         return {other for pair in pairs for part, other in (pair, pair[::-1]) if part in parts}
 
-    def _contacts(self, placed: LinkageState, free: Mask) -> Contacts:
+    def _contacts(self, placed: LinkageState, free: Mask) -> ContactPoints:
         if self._last and self._last[1] == free.tobytes() and np.array_equal(self._last[0].joints, placed.joints):
             return self._last[2]
         colliders, (pairs, moving) = self.colliders(placed), self._tests_for(free)
@@ -160,7 +163,9 @@ class Collision:
             own, others = np.nonzero(distances < radii[moving, None] + radii[self.own_count :] + MARGIN)
             pairs = np.concatenate([pairs, np.column_stack([moving[own], self.own_count + others])])
         between_parts = colliders.contacts(pairs[:, 0], pairs[:, 1], MARGIN, self._min_gaps_of)
-        contacts = Contacts.joined([between_parts, self._set.contacts(colliders, moving, MARGIN, self._min_gaps_of)])
+        contacts = ContactPoints.joined(
+            [between_parts, self._set.contacts(colliders, moving, MARGIN, self._min_gaps_of)]
+        )
         self._last = placed, free.tobytes(), contacts
         return contacts
 
@@ -219,6 +224,9 @@ def _neighbours(body: Body) -> set[frozenset[str]]:
         assert collarbone.parent
         pairs += [(part.name, collarbone.name) for part in body.table if part.parent == collarbone.parent]
         pairs += [(part.name, collarbone.parent) for part in body.table if part.parent == collarbone.name]
+    # A part that cannot turn, such as the bust, is a piece of its parent.
+    for piece in (part for part in body.table if part.limit is RIGID):
+        pairs += [(piece.name, other) for pair in pairs if piece.parent in pair for other in pair]
     return set(map(frozenset, pairs))
 
 

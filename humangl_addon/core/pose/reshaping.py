@@ -26,7 +26,7 @@ MAX_STEPS = 8
 IN_PLACE = 2e-4  # figure heights
 
 
-class Seat(NamedTuple):
+class SeatedPlace(NamedTuple):
     # Where the hips' joint belongs with the new shape.
     hips: ModelVectors
     # The height of the floor under the feet. It is None if they hang.
@@ -36,7 +36,7 @@ class Seat(NamedTuple):
 def on_its_holds(
     old: Skeleton,
     situation: DragContext,
-    seat: Seat | None,
+    seat: SeatedPlace | None,
     goals: Sequence[Target],
     surroundings: Surroundings | None,
     limited: bool,
@@ -55,7 +55,7 @@ def on_its_holds(
 
 
 def _seated(
-    old: Skeleton, situation: DragContext, seat: Seat, solid: Surroundings | None, limited: bool
+    old: Skeleton, situation: DragContext, seat: SeatedPlace, solid: Surroundings | None, limited: bool
 ) -> DragContext:
     new, pose, top = situation.skeleton, situation.pose, situation.skeleton.body.top
     shortening = float(rot.length(old.offset(LOWER_LEGS[0])) - rot.length(new.offset(LOWER_LEGS[0])))

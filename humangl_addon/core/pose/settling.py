@@ -21,6 +21,8 @@ from .pull_springs import Springs
 from .pulling import MAX_VIOLATION, TARGET_TOLERANCE, Pull
 
 PUSHING_STEPS = 24  # solver steps
+# The joints resist more than in a drag, so that they turn no further than they must.
+STIFFENING = 100  # factor
 # A larger turn of a joint would make a library pose look like another pose.
 MAX_CORRECTION = np.radians(35)
 RETRY_SCATTERS = (0.3, 0.6, 0.9, 1.2)  # radians
@@ -106,7 +108,7 @@ def pushed_out(
         usable,
         linkage.low,
         linkage.high,
-        springs.stiffness,
+        springs.stiffness * STIFFENING,
         springs.friction,
         lambda _placed: linkage.start,
         (Floor(linkage, floors), ShoulderRange(linkage), collision),

@@ -21,7 +21,7 @@ DEEP_OVERLAP = 0.012  # metres
 MinGaps = Callable[[Indices, Indices], Scalars]
 
 
-class Contacts(NamedTuple):
+class ContactPoints(NamedTuple):
     """Points at which two things touch, or nearly touch."""
 
     firsts: Indices
@@ -32,11 +32,11 @@ class Contacts(NamedTuple):
     gaps: Scalars
 
     @classmethod
-    def joined(cls, groups: Sequence["Contacts"]) -> "Contacts":
+    def joined(cls, groups: Sequence["ContactPoints"]) -> "ContactPoints":
         return cls(*map(np.concatenate, zip(NO_CONTACTS, *groups)))
 
 
-NO_CONTACTS = Contacts(np.zeros(0, int), np.zeros(0, int), np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0))
+NO_CONTACTS = ContactPoints(np.zeros(0, int), np.zeros(0, int), np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0))
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class Colliders:
         """Returns (rows, 4, points)."""
         return np.asarray(self.matrices[rows].astype(np.float32) @ self.shapes.points[rows])
 
-    def contacts(self, firsts: Indices, seconds: Indices, margin: float, min_gaps: MinGaps) -> Contacts:
+    def contacts(self, firsts: Indices, seconds: Indices, margin: float, min_gaps: MinGaps) -> ContactPoints:
         """Returns the contacts of these pairs that have a gap of less than `margin`."""
         is_near = self._boxes_are_near(firsts, seconds, margin)
         firsts, seconds = firsts[is_near], seconds[is_near]
@@ -97,7 +97,7 @@ class Colliders:
         normals, gaps = separating_planes(planes[pairs], plane_gaps, outwards, min_gaps(own, other))
         for pair in np.unique(pairs[gaps < -DEEP_OVERLAP]).tolist():
             normals[(pairs == pair) & (gaps < 0)] = planes[pair, heights[pair].min(1).argmax(), :3]
-        return Contacts(own, other, points[pairs, :3, columns], normals, gaps)
+        return ContactPoints(own, other, points[pairs, :3, columns], normals, gaps)
 
     def ray_spans(self, rows: Indices, origin: Vectors, direction: Vectors, radius: float) -> tuple[Table, Vectors]:
         """Returns where a ball on this ray enters and leaves each shape, and the normals where it enters.

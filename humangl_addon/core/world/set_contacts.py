@@ -12,7 +12,7 @@ from ..math import rotations as rot
 from ..math.arrays import Indices, Scalars, Table, Vectors
 from . import boxes
 from .boxes import Boxes
-from .colliders import NO_CONTACTS, Colliders, Contacts, MinGaps, deepest_of_each_group, separating_planes
+from .colliders import NO_CONTACTS, Colliders, ContactPoints, MinGaps, deepest_of_each_group, separating_planes
 from .convex_shapes import points_along
 from .world import World
 
@@ -54,7 +54,7 @@ class SetContacts:
         self._patch: _Patch | None = None
         self._near: dict[int, _Near] = {}
 
-    def contacts(self, colliders: Colliders, rows: Indices, margin: float, min_gaps: MinGaps) -> Contacts:
+    def contacts(self, colliders: Colliders, rows: Indices, margin: float, min_gaps: MinGaps) -> ContactPoints:
         """Returns the contacts of these colliders that have a gap of less than `margin`."""
         if not len(rows):
             return NO_CONTACTS
@@ -64,7 +64,7 @@ class SetContacts:
         near = self._near_each(patch, colliders, rows, margin + NEIGHBOURHOOD)
         on_faces = _face_contacts(patch, colliders, rows, [each.triangles for each in near], margin)
         on_edges = _edge_contacts(patch, colliders, rows, [each.points for each in near], margin, min_gaps)
-        return Contacts.joined([on_faces, on_edges])
+        return ContactPoints.joined([on_faces, on_edges])
 
     def _patch_around(self, colliders: Colliders, rows: Indices, margin: float) -> _Patch:
         half_sizes = np.abs(colliders.matrices[rows, :3, :3]).sum(-1) / 2 + margin
@@ -120,7 +120,9 @@ def _points_on_edges(triangles: Vectors, box: Boxes) -> tuple[Vectors, Indices]:
     return points[kept], edges[kept] // 3
 
 
-def _face_contacts(patch: _Patch, colliders: Colliders, rows: Indices, near: list[Indices], margin: float) -> Contacts:
+def _face_contacts(
+    patch: _Patch, colliders: Colliders, rows: Indices, near: list[Indices], margin: float
+) -> ContactPoints:
     """A point meets a triangle if the ray from its shape's centre through it does. The centre is on the free side."""
     owners, triangles = np.repeat(rows, list(map(len, near))), np.concatenate(near)
     if not len(owners):
@@ -140,12 +142,12 @@ def _face_contacts(patch: _Patch, colliders: Colliders, rows: Indices, near: lis
     pairs, columns = deepest_of_each_group(gaps, margin)
     owners = owners[pairs]
     points = rot.transform(colliders.matrices[owners, :3], colliders.shapes.points[owners, :, columns])
-    return Contacts(owners, patch.triangle_objects[triangles[pairs]], points, normals[pairs], gaps[pairs, columns])
+    return ContactPoints(owners, patch.triangle_objects[triangles[pairs]], points, normals[pairs], gaps[pairs, columns])
 
 
 def _edge_contacts(
     patch: _Patch, colliders: Colliders, rows: Indices, near: list[Indices], margin: float, min_gaps: MinGaps
-) -> Contacts:
+) -> ContactPoints:
     (numbers,) = np.nonzero(list(map(len, near)))
     if not len(numbers):
         return NO_CONTACTS
@@ -161,7 +163,7 @@ def _edge_contacts(
     planes, points = planes[shapes[kept]], points[kept]
     surface_normals = patch.point_normals[columns[kept]]
     normals, gaps = separating_planes(planes, rot.transform(planes, points), surface_normals, least[kept])
-    return Contacts(owners[kept], objects[kept], points[:, :3], -normals, gaps)
+    return ContactPoints(owners[kept], objects[kept], points[:, :3], -normals, gaps)
 
 
 def _lowest_of_each(groups: Indices, values: Scalars) -> Indices:

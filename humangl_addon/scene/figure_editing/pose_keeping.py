@@ -105,7 +105,7 @@ def _restore(poser: Poser, start: _Start, standoffs: dict[str, float]) -> None:
         attachments.store_turn_and_point(poser, each)
 
 
-def _solved(poser: Poser, old: DragContext, goals: list[Target], seat: reshaping.Seat | None) -> Pose:
+def _solved(poser: Poser, old: DragContext, goals: list[Target], seat: reshaping.SeatedPlace | None) -> Pose:
     new, pose = poser.skeleton, poser.start
     if old.skeleton.body is new.body:
         # The last change may have turned some limbs, so the rotations are taken from before it.
@@ -132,7 +132,7 @@ def _pin(old: DragContext, new: Skeleton, part: str) -> Target | None:
     return replace(pull_setups.pin(old.skeleton, old.pose, part), place=place, point=contact_spot(new, part).point)
 
 
-def _seat(old: DragContext, new: Skeleton, attached_hips: ModelVectors | None) -> reshaping.Seat | None:
+def _seat(old: DragContext, new: Skeleton, attached_hips: ModelVectors | None) -> reshaping.SeatedPlace | None:
     skeleton, top = old.skeleton, new.body.top
     hips, lowest = skeleton.joint(old.pose, top)[:3, 3], float(skeleton.lowest(old.pose))
     is_on_a_seat = top in old.resting and hips[2] - seat_depth(skeleton) > lowest + MIN_SEAT_HEIGHT * skeleton.height()
@@ -140,4 +140,4 @@ def _seat(old: DragContext, new: Skeleton, attached_hips: ModelVectors | None) -
         return None
     hips = hips + (seat_depth(new) - seat_depth(skeleton)) * rot.Z if attached_hips is None else attached_hips
     has_feet_down = is_on_a_seat and not set(old.resting).isdisjoint(skeleton.body.soles)
-    return reshaping.Seat(hips, lowest if has_feet_down else None)
+    return reshaping.SeatedPlace(hips, lowest if has_feet_down else None)

@@ -9,6 +9,7 @@ from mathutils import Quaternion, Vector
 
 from ...core.anim.pose import Pose
 from ...core.body.humanoid import FEET, label
+from ...core.body.mannequin import RIGID
 from ...core.errors import HumanGLError
 from ...core.ik.whole_body_ik import Target
 from ...core.math import rotations as rot
@@ -56,6 +57,9 @@ class PartDrag:
         poser, skeleton = self.poser, self.poser.skeleton
         if poser.joints.get(self.part) != joint:
             raise HumanGLError(f"This is a second {label(self.part)}: turn it with Drag Rotate")
+        if skeleton.body.parts[self.part].limit is RIGID:
+            joint = joint.parent
+            self.part = figures.data(joint).part
         self._subjects = object_targets.from_objects([joint]).subjects
         self._setting, self._scene = Setting(context, poser), context.scene
         situation = self._setting.situation

@@ -1,12 +1,12 @@
 """Every library pose on every shape, measured on Blender's meshes and matrices with none of the add-on's code."""
 
-import bmesh
 import bpy
 import numpy as np
 import pytest
 from pytest import approx
+from solid_checks import hull_planes
 
-from humangl_addon.core.pose.library import GROUPS, LIBRARY, key_for
+from humangl_addon.core.pose.library import GROUPS, LIBRARY, PAIRS, key_for
 from support import add, boxes, joints, limit_excess, select
 
 TRUNK = ("hips", "spine", "chest", "neck", "head")
@@ -125,15 +125,6 @@ def hangs_from(joint, other):
     return joint.parent is not None and (joint.parent == other or hangs_from(joint.parent, other))
 
 
-def hull_planes(points):
-    mesh = bmesh.new()
-    bmesh.ops.convex_hull(mesh, input=[mesh.verts.new(point) for point in points])
-    mesh.normal_update()
-    planes = np.array([(*face.normal, -face.normal.dot(face.verts[0].co)) for face in mesh.faces if face.calc_area()])
-    mesh.free()
-    return planes * -np.sign(planes[:, 3:])
-
-
 def figure(preset, shape):
     root = add(preset=preset)
     bpy.ops.humangl.set_shape(shape=shape)
@@ -141,7 +132,7 @@ def figure(preset, shape):
 
 
 def test_there_are_92_poses_in_groups_and_no_name_comes_twice():
-    assert len(LIBRARY) == sum(map(len, GROUPS.values())) >= 92
+    assert len(LIBRARY) == sum(map(len, GROUPS.values())) == 100 - len(PAIRS)
     assert min(map(len, GROUPS.values())) >= 8
 
 

@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from pytest import approx
+from solid_checks import assert_solid
 
 from inside import driver, shots
 from support import add, boxes, corners, joints, keys, limit_excess, world
@@ -44,6 +45,8 @@ def test_climbing_a_ladder():
     for part, rung in (("rightFoot", 0), ("leftFoot", 1), ("leftHand", 4), ("rightHand", 5)):
         assert bottom(root, part) == approx(shots.RUNGS[rung], abs=0.002), part
     assert limit_excess(root) < 0.05
+    bpy.ops.humangl.set_hand(pose="Flat")
+    assert_solid(root)
 
 
 def test_a_handshake_lays_one_palm_on_the_other():

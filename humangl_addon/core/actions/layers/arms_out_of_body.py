@@ -29,10 +29,10 @@ def apply(stage: Stage, base: Pose, played: Pose, weights: Signal) -> Pose:
     if not (parts := [part for arm in arms if any(is_turned[body.index[part]] for part in arm) for part in arm]):
         return played
     linkage = Linkage(skeleton, played.frames(int(weights.argmax())), [], limited=True)
-    collision, free = Collision(linkage, Surroundings(), pushes_out=True), linkage.unknowns_of(parts)
+    collision = Collision(linkage, Surroundings(), pushes_out=True)
 
     def is_clear(pose: Pose) -> bool:
-        return not collision.gaps(linkage.state_of(pose), free).violation
+        return collision.stuck_parts(linkage.state_of(pose)).isdisjoint(parts)
 
     samples = np.arange(0, played.frame_count, max(round(SAMPLE_TIME * stage.fps), 1))
     turns = np.zeros((len(samples), len(parts), 3))
