@@ -11,7 +11,7 @@ from bpy.types import Context, Event
 
 from ..core.anim.pose import Pose
 from ..core.body.body import Region
-from ..core.body.humanoid import LEFT, RIGHT, label
+from ..core.body.humanoid import LEFT, RIGHT
 from ..core.errors import HumanGLError
 from ..core.math import rotations as rot
 from ..core.pose import head_aiming, partial_poses, stored_poses
@@ -121,8 +121,8 @@ class HUMANGL_OT_apply_pose(FigureOperator):
         if not np.isfinite(self.blend):
             raise HumanGLError("The blend must be a number from 0 to 1")
         if pair := saved_poses.find_pair(self.pose):
-            if missed := pair_posing.apply(context, pair):
-                self.report({"INFO"}, f"The {label(missed[0])} cannot reach the other figure")
+            if not pair_posing.apply(context, pair):
+                self.report({"INFO"}, "Not every hand can reach the other figure")
         else:
             apply_stored(context, saved_poses.find(self.pose), Region[self.region], self.blend)
 

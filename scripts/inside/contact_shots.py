@@ -35,9 +35,9 @@ def cross_legged() -> bpy.types.Object:
     look(1.0, 0, (0, -0.1, 0.5), 2.8)
     pull(root, "hips", (0, 0.3, 0), lands=True)
     pull(root, "leftFoot", (-0.08, 0, 0.06), wheels=True)
-    pull(root, "leftUpperLeg", (0.33, 0.15, 0.05))
+    pull(root, "leftUpperLeg", (0.36, 0.15, 0))
     pull(root, "rightFoot", (0.1, -0.15, 0.06), wheels=True)
-    pull(root, "rightUpperLeg", (-0.33, 0.15, 0.05))
+    pull(root, "rightUpperLeg", (-0.36, 0.15, 0))
     return root
 
 
@@ -71,10 +71,10 @@ def sword_swung() -> tuple[bpy.types.Object, bpy.types.Object]:
 def hug() -> tuple[bpy.types.Object, bpy.types.Object]:
     left, right = figure((-0.19, 0.042, 0), pi / 2), figure((0.19, -0.042, 0), -pi / 2)
     look(0.9, 0, (0, 0, 1.1), 3)
-    pull(left, "rightHand", point_on(right, "spine", (0.42, 0.3, 0)), lands=True)
     pull(right, "leftHand", point_on(left, "chest", (-0.2, 0.36, 0.15)), lands=True)
-    pull(left, "leftUpperArm", middle(left, "leftUpperArm") + Vector((0.2, 0, 0.14)))
-    pull(left, "leftHand", point_on(right, "chest", (0.1, 0.36, 0.2)), lands=True)
+    pull(left, "rightHand", point_on(right, "spine", (0.4, 0.3, -0.1)), lands=True)
+    pull(left, "leftUpperArm", middle(left, "leftUpperArm") + Vector((0.2, 0, 0.18)))
+    pull(left, "leftHand", point_on(right, "chest", (-0.2, 0.25, 0.42)), lands=True)
     pull(right, "head", middle(right, "head") + Vector((-0.12, 0, -0.02)))
     return left, right
 

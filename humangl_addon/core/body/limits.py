@@ -81,7 +81,7 @@ _LIMITS_BY_STEM = {
     "LowerArm": Limit((-150, 0), (0, 0), (-80, 80)),
     "Hand": Limit((-30, 30), (-70, 80), (-15, 15)),
     # The hip and the knee have the range that they reach under the body's weight: cross-legged, or in a deep squat.
-    "UpperLeg": Limit((-135, 35), (-75, 30), (-45, 85)),
+    "UpperLeg": Limit((-145, 35), (-75, 30), (-45, 100)),
     "LowerLeg": Limit((0, 155), (0, 0), (0, 0)),
     "Foot": Limit((-40, 50), (-25, 25), (-25, 25)),
     "Toes": Limit((-70, 40), (0, 0), (0, 0)),

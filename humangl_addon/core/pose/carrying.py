@@ -43,7 +43,8 @@ def followed(
         if pose is start:
             situation = replace(situation, resting=[top, *situation.resting])
         else:
-            situation, feet = replace(situation, pose=pose, resting=[top], pinned=()), _feet_under(situation, pose)
+            feet = _feet_under(situation, pose)
+            situation = replace(situation, pose=pose, resting=[top, *situation.resting], pinned=())
     goals, pose = list(attachments), situation.pose
     while feet or any(settling.miss_of(situation, pose, goal) > IN_PLACE * height for goal in goals):
         pose = settling.reaching(situation, goals, limited, feet)

@@ -34,7 +34,7 @@ NEARBY = 0.1  # metres at the standard height
 # No part of a figure that stands or sits can get further than this from its hips.
 MAX_REACH = 0.95  # figure heights
 BALL_OF_FOOT = 0.42  # foot lengths in front of the middle of the sole
-SEEDS = 2  # random poses that are tried if the nearest way is blocked
+SEEDS = 8  # random poses that are tried if the nearest way is blocked
 LOW_SEAT_HEIGHT = 0.35  # leg lengths
 MAX_SLOUCH = np.radians(22)
 # A rider on another figure's back starts from these angles.

@@ -1,12 +1,13 @@
 """Poses for two figures, and how they are fitted to any two bodies."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
+from ..body.humanoid import HANDS, SIDES
 from ..body.surfaces import Triple
 from ..ik.linkage import Linkage
 from ..ik.two_bone_ik import legs
@@ -45,6 +46,8 @@ class PairPose:
     place: tuple[float, float]
     heading: float
     links: tuple[Link, ...]
+    # The two face each other, and the second role needs the taller figure.
+    has_taller_second: bool = False
 
 
 class FittedPair(NamedTuple):
@@ -64,6 +67,9 @@ def roughly_fitted(pair: PairPose, skeletons: list[Skeleton]) -> FittedPair:
 
 
 def fitted(pair: PairPose, skeletons: list[Skeleton]) -> FittedPair:
+    if pair.has_taller_second and skeletons[0].height() > skeletons[1].height():
+        links = tuple(link._replace(figure=1 - link.figure) for link in pair.links)
+        pair = replace(pair, poses=pair.poses[::-1], links=links)
     fit = roughly_fitted(pair, skeletons)
     is_riding = any(link.part == skeletons[link.figure].body.top for link in pair.links)
     for _ in range(0 if is_riding else MAX_STEPS_BACK):
@@ -71,11 +77,20 @@ def fitted(pair: PairPose, skeletons: list[Skeleton]) -> FittedPair:
             break
         fit.placement[:3, 3] += STEP_BACK * skeletons[0].height() * rot.unit(fit.placement[:3, 3])
     for link in pair.links:
-        _land(skeletons, fit, link, pair.links)
+        any(_land(skeletons, fit, each, pair.links) for each in _ways_to_make(link))
     for figure in (1, 0):
         solid = Surroundings(other_parts=_other_parts(skeletons, fit, figure))
         fit.poses[figure] = settling.pushed_out(_situation(skeletons, fit, figure), solid, limited=True)
     return fit
+
+
+def _ways_to_make(link: Link) -> list[Link]:
+    """If a hand cannot reach another hand, that one comes to it. One that cannot reach a back takes the side."""
+    x, y, z = link.spot
+    if link.other_part in HANDS:
+        palm = -SIDES[HANDS.index(link.part)].sign / 2, y, z
+        return [link, Link(1 - link.figure, link.other_part, link.part, palm)]
+    return [link, *(link._replace(spot=(x, y * share, z)) for share in (0.4, 0) if x and y)]
 
 
 def _bodies_overlap(skeletons: list[Skeleton], fit: FittedPair) -> bool:
@@ -89,7 +104,7 @@ def _bodies_overlap(skeletons: list[Skeleton], fit: FittedPair) -> bool:
     return not touched.isdisjoint(each.name for each in others)
 
 
-def _land(skeletons: list[Skeleton], fit: FittedPair, link: Link, links: tuple[Link, ...]) -> None:
+def _land(skeletons: list[Skeleton], fit: FittedPair, link: Link, links: tuple[Link, ...]) -> bool:
     skeleton, other = skeletons[link.figure], skeletons[1 - link.figure]
     link = link._replace(part=skeleton.body.part_for(link.part), other_part=other.body.part_for(link.other_part))
     # An arm that has yet to land is not where it will be, so it must not be in the way.
@@ -105,6 +120,7 @@ def _land(skeletons: list[Skeleton], fit: FittedPair, link: Link, links: tuple[L
     if landing.has_landed:
         fit.poses[link.figure] = pose
         fit.landed.append((link, normal))
+    return landing.has_landed
 
 
 def _situation(skeletons: list[Skeleton], fit: FittedPair, figure: int) -> DragContext:

@@ -47,6 +47,7 @@ STEPS_PER_METRE = 150  # more steps, by how far the target has moved
 MAX_STEPS = 80  # solver steps
 MAX_RESTARTS = 24  # attempts from other starting poses
 MAX_SOLID_RESTARTS = 6  # further attempts, if the first result is inside something
+MAX_FREED_POSES = 3  # of several poses that reach the target through things, only the shallowest are pushed out
 RESTART_SCATTER = 3  # radians by which a random starting pose may differ at each joint
 RESTART_TOLERANCE = 3 * TARGET_TOLERANCE  # metres by which a restart may miss the target
 
@@ -89,6 +90,8 @@ class Pull:
             self.collision.keep_still(self._yielding, set(self.limb).intersection(body.arm_parts))
         # While this is off, the figure goes through things.
         self.is_solid = is_solid
+        # The target of a limb that slides over things jumps at their edges, and the limb needs time to follow.
+        self.has_met_something = False
 
     @property
     def pose(self) -> Pose:
@@ -174,20 +177,24 @@ class Pull:
 
         The way there may lead through things, but the end is clear of them. `extras` are more soft targets.
         """
-        self._holds, attempts = [*self.setup.holds, *extras], []
-        for number, unknowns in enumerate([self.unknowns, self.linkage.start, *seeds]):
-            if number == 1 and (self.unknowns == self.linkage.start).all():
-                continue
-            solution = self.try_from(unknowns, target, floor, is_solid=False)
-            is_too_far = solution.miss > LANDING_TOLERANCE
-            if self.depth(solution.unknowns):
-                solution = self.try_from(solution.unknowns, target, floor, is_solid=True)
-                if not number and (solution.violation > MAX_VIOLATION or solution.miss > LANDING_TOLERANCE):
-                    attempts.append(self.try_from(unknowns, target, floor, is_solid=True))
-            attempts.append(solution)
-            attempts = [each for each in attempts if each.violation < MAX_VIOLATION]
-            if any(each.miss < LANDING_TOLERANCE for each in attempts) or (attempts and is_too_far and number):
-                break
+        self._holds, attempts = [*self.setup.holds, *extras], list[Solution]()
+
+        def has_landed(*solutions: Solution) -> bool:
+            attempts.extend(each for each in solutions if each.violation < MAX_VIOLATION)
+            return any(each.miss < LANDING_TOLERANCE for each in attempts)
+
+        def freed(through: Solution) -> Solution:
+            return self.try_from(through.unknowns, target, floor, True) if self.depth(through.unknowns) else through
+
+        first = self.try_from(self.unknowns, target, floor, is_solid=False)
+        if not has_landed(freed(first)):
+            starts = [self.linkage.start] * bool((self.unknowns != self.linkage.start).any())
+            # Other poses can only help if something is in the way, and not if the target is too far.
+            starts += list(seeds) * (first.miss < LANDING_TOLERANCE)
+            throughs = [self.try_from(each, target, floor, is_solid=False) for each in starts]
+            throughs.sort(key=lambda each: each.miss + self.depth(each.unknowns))
+            if not any(has_landed(freed(each)) for each in throughs[:MAX_FREED_POSES]) and self.collision:
+                has_landed(self.try_from(self.unknowns, target, floor, is_solid=True))
         if attempts:
             self._solution = min(attempts, key=lambda each: each.miss // TARGET_TOLERANCE)
             self.unknowns = self._solution.unknowns
@@ -289,7 +296,8 @@ class Pull:
         if self.collision not in problem.constraints or limb is None or target.place is None or self.setup.lands:
             return False
         socket = self._initial.joints[self.linkage.index[limb.upper], :3, 3] / self.linkage.scale
-        return bool(rot.length(target.place - socket) < limb.length and self.touched(solution.unknowns))
+        is_within_reach = rot.length(target.place - socket) < limb.length
+        return bool(is_within_reach and (self.has_met_something or self.touched(solution.unknowns)))
 
     def _solve(self, problem: Problem, unknowns: Unknowns, max_steps: int) -> Solution:
         """Runs the IK solver with the elbows and knees slightly bent, because a straight limb has no side to bend to.

@@ -53,6 +53,7 @@ class Sliding:
         enters, leaves = colliders.ray_spans(rows, origin * scale, sight, SLIDING_CLEARANCE)[0].T / scale
         for _ in range(MAX_STACKED_PARTS):
             distance = enters[(enters < distance) & (distance < leaves)].min(initial=distance)
+        pull.has_met_something |= distance < wanted
         return replace(target, place=target.place + (distance - wanted) * sight)
 
     def follow(self, target: Target, pixels: float, pixels_from_start: float, floor: float) -> Pose:

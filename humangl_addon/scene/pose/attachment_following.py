@@ -92,7 +92,10 @@ def set_dragged(root: Object | None) -> None:
 def key_followers(context: Context) -> None:
     """Auto-keys the figures that have followed an operator's edit. A listener may not make the actions for that."""
     _State.dragged = None
-    _follow_all(context, is_updated=False)
+    if not _State.watches:
+        return
+    context.view_layer.update()
+    _follow_all(context)
     for each in list(_State.watches.values()):
         if each.start and context.scene.tool_settings.use_keyframe_insert_auto:
             joints = figures.figure_of(each.root).joints
@@ -121,7 +124,7 @@ def after_update(update: Update) -> None:
         for each in _State.watches.values():
             _restarted(each, _stored_attachments(each))
     elif _State.watches:
-        _follow_all(bpy.context, is_updated=True)
+        _follow_all(bpy.context)
 
 
 def forget_objects() -> None:
@@ -143,9 +146,10 @@ def _drop_deleted() -> None:
     watches, _State.watches = list(_State.watches.values()), {}
     for each in watches:
         try:
-            each.attached = [one for one in each.attached if attachments.stored_on(one.joint) == one]
-            _State.watches[each.root] = each
-            if len(each.attached) != len(each.targets) or not each.root.users_collection:
+            is_intact = each.root.users_collection and all(attachments.stored_on(a.joint) == a for a in each.attached)
+            if is_intact:
+                _State.watches[each.root] = each
+            elif each.root.users_collection:
                 watch(each.root)
         except ReferenceError:  # the user has deleted the figure, or one of its joints
             continue
@@ -177,15 +181,15 @@ def _corners(each: _Watch) -> Matrices:
     return np.array([(*(world_matrix(p[0]) @ p[1]), *p[1]) if p else np.zeros(6) for p in points])
 
 
-def _follow_all(context: Context, is_updated: bool) -> None:
+def _follow_all(context: Context) -> None:
     _drop_deleted()
     for _ in range(ROUNDS):
         for each in list(_State.watches.values()):
             if each.root != _State.dragged:
-                _follow(context, each, is_updated)
+                _follow(context, each)
 
 
-def _follow(context: Context, each: _Watch, is_updated: bool) -> None:
+def _follow(context: Context, each: _Watch) -> None:
     targets, floor, joints = _matrices(each)
     has_moved, has_own_move = not np.array_equal(targets, each.targets), not np.array_equal(floor, each.floor)
     if not np.allclose(joints, each.joints, atol=floor_frame.ROUNDING_TOLERANCE * max(1, np.abs(floor).max())):
@@ -198,7 +202,7 @@ def _follow(context: Context, each: _Watch, is_updated: bool) -> None:
             return
         _store_places_on_applied_objects(poser, each)
         if each.start or not all(one.is_exact for one in each.attached):
-            _solve(context, poser, each, is_seat_left=has_own_move and not has_moved, is_updated=is_updated)
+            _solve(context, poser, each, is_seat_left=has_own_move and not has_moved)
         each.targets, each.floor, each.joints = _matrices(each)
         each.corners = _corners(each)
 
@@ -211,10 +215,10 @@ def _store_places_on_applied_objects(poser: Poser, each: _Watch) -> None:
             attachments.store_place(poser, one)
 
 
-def _solve(context: Context, poser: Poser, each: _Watch, is_seat_left: bool, is_updated: bool) -> None:
+def _solve(context: Context, poser: Poser, each: _Watch, is_seat_left: bool) -> None:
     state, top = _state_of(poser.figure.root, poser.joints.values(), each.attached), poser.skeleton.body.top
     setting, seat = (
-        supports.Setting(context, poser, is_updated),
+        supports.Setting(context, poser, is_updated=True),
         next((a for a in each.attached if a.part == top), None),
     )
     if each.start is None or not poser.has_pose(each.start.written):

@@ -16,8 +16,8 @@ from . import attachment_following, attachments
 from .posing import Poser
 
 
-def apply(context: Context, pair: PairPose) -> list[str]:
-    """The active figure stays, and the other one's root moves to it. Returns the parts that could not reach."""
+def apply(context: Context, pair: PairPose) -> bool:
+    """The active figure stays, and the other one's root moves to it. Returns whether all the contacts were made."""
     chosen, active = figures.selected(context), figures.root_for(context.view_layer.objects.active)
     if len(chosen) != 2:
         raise HumanGLError(f'"{pair.name}" is a pose for two: select two figures, not {len(chosen)}')
@@ -43,9 +43,7 @@ def apply(context: Context, pair: PairPose) -> list[str]:
         attachments.attach(posers[link.figure], link.part, target, normal)
     for poser in posers:
         attachment_following.watch(poser.figure.root)
-    landed = {(link.figure, link.part) for link, _ in fit.landed}
-    parts = ((link.figure, posers[link.figure].skeleton.body.part_for(link.part)) for link in pair.links)
-    return [part for figure, part in parts if (figure, part) not in landed]
+    return len(fit.landed) == len(pair.links)
 
 
 def _require_movable(posers: Sequence[Poser]) -> None:

@@ -158,7 +158,9 @@ def test_a_seated_figure_stays_on_its_seat_with_another_shape(preset, shape):
     seat = min(corners(boxes(root)[part])[:, 2].min() for part in ("hips", "leftUpperLeg"))
     assert seat == approx(0.45, abs=0.025) and corners(boxes(root)["leftFoot"])[:, 2].min() > -0.002
     ops.set_shape(shape="DEFAULT")
-    assert np.hstack(sum(channels(joints(root).values()), [])) == approx(np.hstack(sum(before, [])), abs=1e-5)
+    assert all(
+        np.hstack(new) == approx(np.hstack(old), abs=1e-5) for new, old in zip(channels(joints(root).values()), before)
+    )
 
 
 def test_a_pinned_hand_stays_through_a_new_shape_and_a_new_body():

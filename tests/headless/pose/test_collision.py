@@ -84,7 +84,7 @@ def test_library_poses_are_clear_of_the_body(shape):
 def test_a_gesture_keeps_the_arms_out_of_a_thick_body():
     depths = []
     for use_collision in (False, True):
-        root = shaped("MANNEQUIN", build=1.3, use_collision=use_collision)
+        root = shaped("MANNEQUIN", weight=1.5, use_collision=use_collision)
         select(root)
         ops.add_beat(kind="WAIT", seconds=3)
         ops.add_gesture(kind="POSE", pose="Arms Folded", frame_start=1, frame_end=60)

@@ -21,7 +21,7 @@ from support import add, bend, limit_excess
         ("leftLowerArm", (0, 0, 82), 2),
         ("leftHand", (0, 82, 0), 2),
         ("rightHand", (0, 72, 0), 2),
-        ("leftUpperLeg", (-137, 0, 0), 2),
+        ("leftUpperLeg", (-147, 0, 0), 2),
         ("leftUpperLeg", (0, 32, 0), 2),
         ("rightUpperLeg", (0, 77, 0), 2),
         ("leftFoot", (-42, 0, 0), 2),

@@ -151,7 +151,7 @@ def test_moving_a_table_with_g_takes_the_hand_along_and_undo_and_redo_agree(undo
         driver.tap("G")
         driver.tap("Z")
         driver.move_by(0, 12)
-        driver.move_by(0, 12)
+        driver.tick(2)
         assert channels(joints(root).values()) != before and attached(root)
         driver.tap("RET" if confirms else "ESC")
         driver.tick(2)

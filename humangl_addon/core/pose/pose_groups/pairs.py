@@ -37,7 +37,7 @@ POSES = (
     ), (-0.05, -0.2), 180, (
         Link(0, "leftHand", "spine", (-0.3, 0.5, 0.1)), Link(0, "rightHand", "spine", (0.35, 0.5, -0.05)),
         Link(1, "leftHand", "chest", (-0.25, 0.5, 0.15)), Link(1, "rightHand", "chest", (0.3, 0.5, 0.1)),
-    )),
+    ), has_taller_second=True),
     PairPose("Piggyback", (
         pose("", "leftFoot", "rightFoot", hips=(20, 0, 0), spine=(9, 0, 0), chest=(3, 0, 0), neck=(-12, 0, 0),
              head=(-12, 0, 0), UpperLeg=(-34, -7, 10), LowerLeg=(24, 0, 0), Foot=(-10, 6, 0),
