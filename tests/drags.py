@@ -5,7 +5,7 @@ import numpy as np
 from mathutils import Euler, Vector
 
 from humangl_addon.scene import viewport
-from humangl_addon.scene.pose import part_dragging, picking
+from humangl_addon.scene.pose import attachment_following, part_dragging, picking
 from inside import driver, furniture, shots
 from inside.stage import add_block
 from support import add, boxes, select
@@ -44,11 +44,12 @@ def drag(root, part, by, lands=False, trackball=False, pixels_per_move=PIXELS_PE
             bpy.context, picking.PartHit(boxes(root)[part], np.array(point)), pane, mouse, trackball
         )
         count = max(round(Vector(by).length / pixels_per_move), 1)
-        for step in range(1, count + 1):
-            grab.pull(Vector(by) * step / count, 0.01, lands and step == count)
-            if after_move:
-                after_move(grab)
-        grab.finish(bpy.context)
+        with attachment_following.paused_for([root]):
+            for step in range(1, count + 1):
+                grab.pull(Vector(by) * step / count, 0.01, lands and step == count)
+                if after_move:
+                    after_move(grab)
+            grab.finish(bpy.context)
     return grab
 
 

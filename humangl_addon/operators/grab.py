@@ -54,8 +54,7 @@ class HUMANGL_OT_grab(DragOperator):
         self.input = DragInput(press, preferences().sensitivity)
         self.session.undo = self.grab.poser.restore
         hover.show(pane.region, hit.box)
-        attachment_following.set_dragged(self.grab.poser.figure.root)
-        self.session.cleanup.callback(attachment_following.set_dragged, None)
+        self.session.cleanup.enter_context(attachment_following.paused_for([self.grab.poser.figure.root]))
         self.session.cleanup.callback(stopped_joints.show, [])
         keys = [("MOUSE_LMB", "Release to Confirm"), ("EVENT_ESC", "Cancel"), ("EVENT_SHIFT", "Precision")]
         keys += [("EVENT_CTRL", "Land on Surface")] * self.grab.can_land

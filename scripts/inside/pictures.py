@@ -1,6 +1,7 @@
 """One function for each picture in the docs."""
 
 import os
+from collections.abc import Callable, Sequence
 from math import pi
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from humangl_addon.core.pose import hand_pictures, thumbnail
 from humangl_addon.core.pose.library import GROUPS, PAIRS
 from humangl_addon.draw import chain
 
-from . import darkroom, demo, driver, shots, stage, streets, tutorial
+from . import contact_shots, darkroom, demo, driver, shots, stage, streets, tutorial
 
 
 def screenshot() -> None:
@@ -159,13 +160,18 @@ def poses() -> None:
 
 
 def pulls() -> None:
-    pictures = []
-    for shot, caption in (
+    shots_and_captions = (
         (shots.table, "Three drags"),
         (shots.stool, "Three drags"),
         (shots.ladder, "Five drags and Grip"),
         (shots.handshake, "Two drags and Cup"),
-    ):
+    )
+    _posed_by_mouse(shots_and_captions, 2, "pulls")
+
+
+def _posed_by_mouse(shots_and_captions: Sequence[tuple[Callable[[], object], str]], columns: int, name: str) -> None:
+    pictures = []
+    for shot, caption in shots_and_captions:
         darkroom.studio(overlays=True)
         darkroom.add_floor()
         # Every event redraws, so smoothing waits for the picture.
@@ -176,7 +182,19 @@ def pulls() -> None:
         driver.move(driver.on_screen(Vector((0, 0, 2.3))))
         pictures.append(darkroom.shot(440, 560, caption, shrink=1))
     driver.use_tool("builtin.select_box")
-    darkroom.save(darkroom.sheet(pictures, 2).quantize(192, dither=Image.Dither.NONE), "pulls")
+    darkroom.save(darkroom.sheet(pictures, columns).quantize(192, dither=Image.Dither.NONE), name)
+
+
+def contacts() -> None:
+    shots_and_captions = (
+        (contact_shots.chin_on_hand, "Three drags"),
+        (contact_shots.cross_legged, "Five drags"),
+        (contact_shots.sword_overhead, "Hold twice, and one drag"),
+        (contact_shots.sword_swung, "One more drag, on the blade"),
+        (contact_shots.hug, "Five drags"),
+        (contact_shots.piggyback, "Four drags"),
+    )
+    _posed_by_mouse(shots_and_captions, 3, "contacts")
 
 
 def hands() -> None:
@@ -367,6 +385,7 @@ PICTURES = (
     steps,
     poses,
     pulls,
+    contacts,
     hands,
     openpose,
     shapes,

@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..anim.pose import Pose
-from ..ik.two_bone_ik import legs
+from ..ik.two_bone_ik import arms, legs
 from ..ik.whole_body_ik import Target
 from ..math import rotations as rot
 from ..math.arrays import ModelRotations, ModelVectors
 from . import settling
 from .body_collision import Surroundings
-from .pull_setups import SOFT_TARGET, DragContext
+from .pull_setups import SOFT_TARGET, WEAK_TARGET, DragContext
 
 # A part that is this near to its place needs no solving.
 IN_PLACE = 2e-4  # figure heights
@@ -47,7 +47,7 @@ def followed(
             situation = replace(situation, pose=pose, resting=[top, *situation.resting], pinned=())
     goals, pose = list(attachments), situation.pose
     while feet or any(settling.miss_of(situation, pose, goal) > IN_PLACE * height for goal in goals):
-        pose = settling.reaching(situation, goals, limited, feet)
+        pose = settling.reaching(situation, goals, limited, [*feet, *_elbows(situation, goals)])
         misses = [settling.miss_of(situation, pose, goal) for goal in goals]
         if max(misses, default=0) < MAX_MISS * height:
             break
@@ -57,6 +57,19 @@ def followed(
         return pose
     held = [settling.where_it_is(skeleton, pose, goal) for goal in goals]
     return settling.pushed_out(replace(situation, pose=pose, attachments=held), solid, limited)
+
+
+def _elbows(situation: DragContext, goals: Sequence[Target]) -> list[Target]:
+    """A forearm tries to move as one piece with its hand, so that it stays clear of what the hand is on."""
+    skeleton, pose, targets = situation.skeleton, situation.pose, []
+    by_part = {goal.part: goal for goal in goals if goal.anchor is None}
+    for arm in arms(skeleton):
+        goal = by_part.get(arm.end)
+        if goal and goal.turn is not None and goal.place is not None and arm.lower not in by_part:
+            hand, elbow = skeleton.joint(pose, arm.end) @ (*goal.point, 1), skeleton.joint(pose, arm.lower)[:3, 3]
+            turn = rot.multiply(goal.turn, rot.inverse(skeleton.orientation(pose, arm.end)))
+            targets.append(Target(arm.lower, goal.place + rot.rotate(turn, elbow - hand[:3]), **WEAK_TARGET))
+    return targets
 
 
 def _on_the_seat(situation: DragContext, ride: Ride, tolerance: float) -> Pose:

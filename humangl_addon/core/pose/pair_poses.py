@@ -28,7 +28,7 @@ MAX_STEPS_BACK = 40
 STANDING_HEIGHT = 0.01  # figure heights
 
 
-class Link(NamedTuple):
+class Hold(NamedTuple):
     """A part of one figure lands on a part of the other. `figure` is 0 for the first one."""
 
     figure: int
@@ -45,7 +45,7 @@ class PairPose:
     # Where the second figure stands, in the first one's model space and in their mean height.
     place: tuple[float, float]
     heading: float
-    links: tuple[Link, ...]
+    holds: tuple[Hold, ...]
     # The two face each other, and the second role needs the taller figure.
     has_taller_second: bool = False
 
@@ -54,8 +54,8 @@ class FittedPair(NamedTuple):
     poses: list[Pose]
     # It goes from the second figure's model space to the first one's.
     placement: Matrices
-    # The links that could be made, each with the surface's normal in its own figure's model space.
-    landed: list[tuple[Link, ModelVectors]]
+    # The holds that could be made, each with the surface's normal in its own figure's model space.
+    landed: list[tuple[Hold, ModelVectors]]
 
 
 def roughly_fitted(pair: PairPose, skeletons: list[Skeleton]) -> FittedPair:
@@ -68,29 +68,29 @@ def roughly_fitted(pair: PairPose, skeletons: list[Skeleton]) -> FittedPair:
 
 def fitted(pair: PairPose, skeletons: list[Skeleton]) -> FittedPair:
     if pair.has_taller_second and skeletons[0].height() > skeletons[1].height():
-        links = tuple(link._replace(figure=1 - link.figure) for link in pair.links)
-        pair = replace(pair, poses=pair.poses[::-1], links=links)
+        holds = tuple(hold._replace(figure=1 - hold.figure) for hold in pair.holds)
+        pair = replace(pair, poses=pair.poses[::-1], holds=holds)
     fit = roughly_fitted(pair, skeletons)
-    is_riding = any(link.part == skeletons[link.figure].body.top for link in pair.links)
+    is_riding = any(hold.part == skeletons[hold.figure].body.top for hold in pair.holds)
     for _ in range(0 if is_riding else MAX_STEPS_BACK):
         if not _bodies_overlap(skeletons, fit):
             break
         fit.placement[:3, 3] += STEP_BACK * skeletons[0].height() * rot.unit(fit.placement[:3, 3])
-    for link in pair.links:
-        any(_land(skeletons, fit, each, pair.links) for each in _ways_to_make(link))
+    for hold in pair.holds:
+        any(_land(skeletons, fit, each, pair.holds) for each in _ways_to_make(hold))
     for figure in (1, 0):
         solid = Surroundings(other_parts=_other_parts(skeletons, fit, figure))
         fit.poses[figure] = settling.pushed_out(_situation(skeletons, fit, figure), solid, limited=True)
     return fit
 
 
-def _ways_to_make(link: Link) -> list[Link]:
+def _ways_to_make(hold: Hold) -> list[Hold]:
     """If a hand cannot reach another hand, that one comes to it. One that cannot reach a back takes the side."""
-    x, y, z = link.spot
-    if link.other_part in HANDS:
-        palm = -SIDES[HANDS.index(link.part)].sign / 2, y, z
-        return [link, Link(1 - link.figure, link.other_part, link.part, palm)]
-    return [link, *(link._replace(spot=(x, y * share, z)) for share in (0.4, 0) if x and y)]
+    x, y, z = hold.spot
+    if hold.other_part in HANDS:
+        palm = -SIDES[HANDS.index(hold.part)].sign / 2, y, z
+        return [hold, Hold(1 - hold.figure, hold.other_part, hold.part, palm)]
+    return [hold, *(hold._replace(spot=(x, y * share, z)) for share in (0.4, 0) if x and y)]
 
 
 def _bodies_overlap(skeletons: list[Skeleton], fit: FittedPair) -> bool:
@@ -104,22 +104,22 @@ def _bodies_overlap(skeletons: list[Skeleton], fit: FittedPair) -> bool:
     return not touched.isdisjoint(each.name for each in others)
 
 
-def _land(skeletons: list[Skeleton], fit: FittedPair, link: Link, links: tuple[Link, ...]) -> bool:
-    skeleton, other = skeletons[link.figure], skeletons[1 - link.figure]
-    link = link._replace(part=skeleton.body.part_for(link.part), other_part=other.body.part_for(link.other_part))
+def _land(skeletons: list[Skeleton], fit: FittedPair, hold: Hold, holds: tuple[Hold, ...]) -> bool:
+    skeleton, other = skeletons[hold.figure], skeletons[1 - hold.figure]
+    hold = hold._replace(part=skeleton.body.part_for(hold.part), other_part=other.body.part_for(hold.other_part))
     # An arm that has yet to land is not where it will be, so it must not be in the way.
-    is_free = not any(each.figure != link.figure for each, _ in fit.landed) and len({each.figure for each in links}) > 1
-    others = _other_parts(skeletons, fit, link.figure)
-    box = next(each for each in others if each.name == _name_of(link.other_part))
+    is_free = not any(each.figure != hold.figure for each, _ in fit.landed) and len({each.figure for each in holds}) > 1
+    others = _other_parts(skeletons, fit, hold.figure)
+    box = next(each for each in others if each.name == _name_of(hold.other_part))
     others = [each for each in others if not (is_free and each.is_of_an_arm) or each is box]
-    point = point_on_surface(box.surface, link.spot)
-    normal = rot.unit(normal_on_surface(box.surface, link.spot) @ np.linalg.inv(box.matrix[:3, :3]))
-    situation, names = _situation(skeletons, fit, link.figure), frozenset([box.name])
-    landing = Landing(situation, link.part, True, World(), Surroundings(other_parts=others), names, pushes_out=True)
+    point = point_on_surface(box.surface, hold.spot)
+    normal = rot.unit(normal_on_surface(box.surface, hold.spot) @ np.linalg.inv(box.matrix[:3, :3]))
+    situation, names = _situation(skeletons, fit, hold.figure), frozenset([box.name])
+    landing = Landing(situation, hold.part, True, World(), Surroundings(other_parts=others), names, pushes_out=True)
     pose = landing.pose_on(Touchdown(transform_points(box.matrix, point), normal, box.name), np.zeros(0))
     if landing.has_landed:
-        fit.poses[link.figure] = pose
-        fit.landed.append((link, normal))
+        fit.poses[hold.figure] = pose
+        fit.landed.append((hold, normal))
     return landing.has_landed
 
 
@@ -128,7 +128,7 @@ def _situation(skeletons: list[Skeleton], fit: FittedPair, figure: int) -> DragC
     skeleton, pose = skeletons[figure], fit.poses[figure]
     lowest = STANDING_HEIGHT * skeleton.height()
     standing = [leg.last for leg in legs(skeleton) if skeleton.lowest(pose, leg.extremity) < lowest]
-    held = [link.part if link.figure == figure else link.other_part for link, _ in fit.landed]
+    held = [hold.part if hold.figure == figure else hold.other_part for hold, _ in fit.landed]
     return DragContext(skeleton, pose, list(dict.fromkeys(held)), standing)
 
 

@@ -52,11 +52,15 @@ def kept(changed: Sequence[Figure], holds_only: bool = False) -> Iterator[None]:
     can_solve = len(changed) <= MAX_SOLVED_FIGURES and not holds_only
     posed = [figure for figure in changed if _is_posed_by_hand(figure) and (can_solve or _has_holds(figure))]
     readings = [(figure.root, *_read(Poser(figure))) for figure in posed]
-    yield
-    for root, start, standoffs in readings:
-        _restore(Poser(figures.figure_of(root)), start, standoffs)
-        if standoffs:
-            attachment_following.watch(root)
+    with attachment_following.paused_for(figure.root for figure in changed):
+        yield
+        if any(standoffs for _, _, standoffs in readings):
+            # Figures that are attached to these move first, because these may be attached to them too.
+            bpy.context.view_layer.update()
+        for root, start, standoffs in readings:
+            _restore(Poser(figures.figure_of(root)), start, standoffs)
+            if standoffs:
+                attachment_following.watch(root, standoffs.keys())
 
 
 def forget() -> None:

@@ -3,8 +3,10 @@
 It changes only the joints' channels. It does nothing on a frame change, and a part that is out of reach lets go.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -57,6 +59,13 @@ class _Watch:
     corners: Matrices = field(default_factory=lambda: np.zeros(0))
     start: _Start | None = None
     is_behind: bool = False
+    # Whether the last move was that of the figure's own root, and which parts could not follow it.
+    was_own_move: bool = False
+    let_go: list[Attachment] = field(default_factory=list)
+
+    @property
+    def is_riding(self) -> bool:
+        return any(one.joint.parent == self.root for one in self.attached)
 
 
 class _State:
@@ -64,8 +73,7 @@ class _State:
     watches: dict[Object, _Watch] = {}
     has_had_attachments = False
     is_stale = False
-    # The Pose tool is moving this root's figure.
-    dragged: Object | None = None
+    paused: set[Object] = set()
 
 
 # Blender may store its undo step before this module writes. This has what was written for each state that it saw.
@@ -85,13 +93,19 @@ def watch(root: Object, kept: Collection[str] = ()) -> None:
         _State.watches[root] = _restarted(_Watch(root), stored, kept)
 
 
-def set_dragged(root: Object | None) -> None:
-    _State.dragged = root
+@contextmanager
+def paused_for(roots: Iterable[Object]) -> Iterator[None]:
+    """An operator is posing these figures, so they follow nothing. Other figures still follow them."""
+    _State.paused = set(roots)
+    try:
+        yield
+    finally:
+        _State.paused = set()
 
 
 def key_followers(context: Context) -> None:
     """Auto-keys the figures that have followed an operator's edit. A listener may not make the actions for that."""
-    _State.dragged = None
+    _State.paused = set()
     if not _State.watches:
         return
     context.view_layer.update()
@@ -128,7 +142,7 @@ def after_update(update: Update) -> None:
 
 
 def forget_objects() -> None:
-    _State.watches, _State.dragged, _State.is_stale = {}, None, True
+    _State.watches, _State.paused, _State.is_stale = {}, set(), True
 
 
 def forget() -> None:
@@ -162,7 +176,7 @@ def _stored_attachments(each: _Watch) -> list[Attachment]:
 
 def _restarted(each: _Watch, stored: list[Attachment], kept: Collection[str] = ()) -> _Watch:
     each.attached, each.start = [one for one in stored if one.is_in_place or one.part in kept], None
-    each.is_behind = any(one.part in kept and not one.is_exact for one in each.attached)
+    each.let_go, each.is_behind = [], any(one.part in kept and not one.is_exact for one in each.attached)
     each.targets, each.floor, each.joints = _matrices(each)
     each.corners = _corners(each)
     return each
@@ -184,8 +198,9 @@ def _corners(each: _Watch) -> Matrices:
 def _follow_all(context: Context) -> None:
     _drop_deleted()
     for _ in range(ROUNDS):
-        for each in list(_State.watches.values()):
-            if each.root != _State.dragged:
+        # A rider comes first, because its carrier's hands may be on it.
+        for each in sorted(_State.watches.values(), key=lambda each: not each.is_riding):
+            if each.root not in _State.paused:
                 _follow(context, each)
 
 
@@ -201,8 +216,15 @@ def _follow(context: Context, each: _Watch) -> None:
         except HumanGLError:
             return
         _store_places_on_applied_objects(poser, each)
+        is_own_move = has_own_move and not has_moved
+        if is_own_move != each.was_own_move:
+            # Another kind of move starts from the result of the last one.
+            is_held = [one not in each.let_go for one in each.attached]
+            each.attached, each.targets = list(compress(each.attached, is_held)), each.targets[is_held]
+            each.start, each.was_own_move = None, is_own_move
         if each.start or not all(one.is_exact for one in each.attached):
-            _solve(context, poser, each, is_seat_left=has_own_move and not has_moved)
+            _solve(context, poser, each, is_seat_left=is_own_move)
+        each.let_go = [one for one in each.attached if not one.is_in_place]
         each.targets, each.floor, each.joints = _matrices(each)
         each.corners = _corners(each)
 

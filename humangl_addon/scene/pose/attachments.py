@@ -131,8 +131,15 @@ def pin_for(poser: Poser, attachment: Attachment) -> Target:
         correction = rot.multiply(correction, skeleton.orientation(poser.start, part))
         turn = np.array(data(attachment.joint).attached_turn)
         pin = replace(pin, turn=rot.unit(rot.multiply(rotation_of_target(poser, attachment), turn, correction)))
-    anchor = anchor_of(poser.figure, attachment.target)
+    anchor = anchor_of(poser.figure, attachment.target) or _carrier_of(poser.figure, attachment.target)
     return surface_placement.anchored(skeleton, poser.start, pin, anchor) if anchor else pin
+
+
+def _carrier_of(figure: Figure, target: Object) -> str | None:
+    """If the object belongs to a rider of this figure, returns the part that the rider sits on."""
+    joints = [each for each in (target, *figures.ancestors(target)) if figures.role(each) == figures.JOINT]
+    seat = stored_on(joints[-1]) if joints else None
+    return anchor_of(figure, seat.target) if seat and seat.is_in_place else None
 
 
 def _to_model(poser: Poser, obj: Object) -> ModelMatrices:

@@ -37,13 +37,13 @@ def apply(context: Context, pair: PairPose) -> bool:
         poser.write(pose)
         poser.commit(context, is_whole=True)
     posers = [Poser(poser.figure) for poser in posers]
-    for link, normal in fit.landed:
-        other = posers[1 - link.figure]
-        target = other.figure.boxes.get(link.other_part) or other.joints[link.other_part]
-        attachments.attach(posers[link.figure], link.part, target, normal)
+    for hold, normal in fit.landed:
+        other = posers[1 - hold.figure]
+        target = other.figure.boxes.get(hold.other_part) or other.joints[hold.other_part]
+        attachments.attach(posers[hold.figure], hold.part, target, normal)
     for poser in posers:
         attachment_following.watch(poser.figure.root)
-    return len(fit.landed) == len(pair.links)
+    return len(fit.landed) == len(pair.holds)
 
 
 def _require_movable(posers: Sequence[Poser]) -> None:

@@ -203,8 +203,8 @@ def test_a_box_is_held_between_both_palms():
     box = furniture.add_piece("Box", (1, 0, 0), 0, [((-0.12, -0.1, 0), (0.12, 0.1, 0.22))])
     select(box)
     ops.hold(side="BOTH")
-    palms = np.array([corners(boxes(root)[hand]).mean(0) for hand in ("leftHand", "rightHand")])
-    assert 0.2 < np.linalg.norm(palms[0] - palms[1]) < 0.29 and corners(box).mean(0)[1] < -0.2
+    apart = np.linalg.norm(place(root, "leftHand") - place(root, "rightHand"))
+    assert 0.23 < apart < 0.26 and corners(box).mean(0)[1] < -0.2
 
 
 def pair(name, shapes=("DEFAULT", "DEFAULT")):
@@ -223,7 +223,7 @@ def pair(name, shapes=("DEFAULT", "DEFAULT")):
 def test_a_pose_for_two_makes_all_its_contacts(name):
     roots = pair(name, ("MAN", "WOMAN"))
     attached = [joint for root in roots for joint in joints(root).values() if joint.humangl.attached_to]
-    assert len(attached) == len(PAIRS[name].links) and roots[0].location[:] == (0, 1, 0)
+    assert len(attached) == len(PAIRS[name].holds) and roots[0].location[:] == (0, 1, 0)
     assert max(map(limit_excess, roots)) < 0.05
     assert_solid(*roots)
 

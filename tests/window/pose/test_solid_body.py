@@ -36,7 +36,7 @@ def assert_holds(held):
     bpy.context.view_layer.update()
     for each in held:
         point = each.joint.matrix_world @ Vector(each.joint.humangl.attached_point)
-        assert (point - each.target.matrix_world @ Vector(each.joint.humangl.attached_place)).length < HOLD, each.part
+        assert (point - each.target.matrix_world @ Vector(each.joint.humangl.attached_place)).length < HOLD, each
 
 
 @pytest.mark.sweep

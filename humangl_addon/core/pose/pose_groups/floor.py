@@ -26,7 +26,7 @@ POSES = (
     pose("Recline", "hips", ("Open", "Flat"), "leftFoot", "rightFoot",
          Touch("leftHand", "leftUpperLeg", (0.6, -0.2, -0.22)), "rightHand",
          hips=(0, -62, 0), spine=(3, 18, 0), chest=(0, 14, 0), neck=(0, 11, 5), head=(0, 14, 7),
-         leftUpperLeg=(-40, -21, -5), leftLowerLeg=(74, 0, 0), leftFoot=(30, 25, 0), rightUpperLeg=(-38, 29, 15),
+         leftUpperLeg=(-28, -22, -5), leftLowerLeg=(74, 0, 0), leftFoot=(30, 25, 0), rightUpperLeg=(-38, 29, 15),
          rightLowerLeg=(49, 0, 0), rightFoot=(43, -23, 0), leftUpperArm=(5, -47, -49), leftLowerArm=(-77, 0, 29),
          leftHand=(23, -58, 0), rightUpperArm=(19, -45, 9), rightLowerArm=(-90, 0, -68), rightHand=(22, -18, 0)),
     pose("Hug Knees", "hips", ("Cup", "Cup"), "leftFoot", "rightFoot",
