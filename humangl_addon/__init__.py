@@ -20,13 +20,14 @@ from .operators import (
     mocap,
     modal,
     motion,
-    openpose,
+    pictures,
     pins,
     pose,
     reach,
     rotate,
     rotate_tool,
     shape,
+    tracing,
 )
 from .scene import dispatcher, properties
 from .ui import (
@@ -112,7 +113,11 @@ CLASSES: tuple[Any, ...] = (
     characters.HUMANGL_OT_apply_to_armature,
     export.HUMANGL_OT_make_armature,
     export.HUMANGL_OT_export_figure,
-    openpose.HUMANGL_OT_export_openpose,
+    pictures.HUMANGL_OT_export_picture,
+    pictures.HUMANGL_OT_export_openpose,
+    pictures.HUMANGL_OT_import_openpose,
+    tracing.HUMANGL_OT_trace_picture,
+    tracing.HUMANGL_OT_trace_joints,
     gl.HUMANGL_OT_compare,
     gl.HUMANGL_OT_show_step,
     gl.HUMANGL_OT_start_steps,

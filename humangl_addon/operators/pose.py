@@ -76,7 +76,7 @@ def apply_stored(context: Context, stored: StoredPose, region: Region = Region.W
         if not is_cleared:
             return poses
         parts = list(compress(skeletons[0].body.parts, skeletons[0].body.masks[region]))
-        return [Setting(context, poser).cleared(pose, parts) for poser, pose in zip(batch, poses)]
+        return [Setting(context, poser).cleared(stored, pose, parts) for poser, pose in zip(batch, poses)]
 
     repose_in_batches(context, fitted, is_whole=region is Region.WHOLE_BODY)
 

@@ -73,9 +73,11 @@ class HUMANGL_MT_apply_to_armature(ArmatureMenu):
 
 def _import_entry(menu: Any, _context: Context) -> None:
     menu.layout.operator("humangl.import_bvh", text="Motion Capture on HumanGL Figure (.bvh)")
+    menu.layout.operator("humangl.import_openpose", text="OpenPose on HumanGL Figures (.json)")
 
 
 def _export_entry(menu: Any, _context: Context) -> None:
+    menu.layout.operator("humangl.export_picture", text="Picture of HumanGL Figures (.png)")
     menu.layout.operator("humangl.export_openpose", text="OpenPose of HumanGL Figures (.png/.json)")
 
 

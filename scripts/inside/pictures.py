@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from math import pi
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 from mathutils import Euler, Matrix, Vector
@@ -203,15 +204,48 @@ def hands() -> None:
     darkroom.save(darkroom.sheet(pictures, 8), "hands")
 
 
-def openpose() -> None:
+def passes() -> None:
     darkroom.studio()
-    for x, preset, pose in ((-0.5, "MANNEQUIN", "Wave"), (0.6, "ADULT", "Stand")):
-        stage.add((x, 0, 0), preset=preset)
+    for x, pose in ((-0.55, "Guard"), (0.6, "Kick")):
+        stage.add((x, x / 2, 0), preset="MANNEQUIN").rotation_euler.z = -x
         bpy.ops.humangl.apply_pose(pose=pose)
-    stage.add_camera(stage.THREE_QUARTERS, (0, 0, 1), 3.4)
-    render = bpy.context.scene.render
-    render.resolution_x, render.resolution_y = 640, 640
-    bpy.ops.humangl.export_openpose(filepath=str(darkroom.IMAGES / "openpose.png"))
+    stage.add_camera(stage.THREE_QUARTERS, (0, 0, 0.9), 5.6)
+    names, pictures = ("Lines", "Shaded", "Depth", "Normal", "OpenPose"), []
+    with TemporaryDirectory() as folder:
+        bpy.ops.humangl.export_picture(filepath=f"{folder}/a.png", passes={*map(str.upper, names)}, width=400, height=400)
+        for name in names:
+            drawn = Image.open(f"{folder}/a_{name.lower()}.png").convert("RGBA")
+            pictures.append(Image.alpha_composite(Image.new("RGBA", drawn.size, "white"), drawn).convert("RGB"))
+    darkroom.save(darkroom.sheet(pictures, 5), "passes")
+
+
+def trace() -> None:
+    darkroom.studio()
+    model = stage.add(preset="MANNEQUIN")
+    bpy.ops.humangl.apply_pose(pose="Kick")
+    bpy.ops.humangl.set_colors(scheme="CLAY")
+    model.rotation_euler.z = 0.9
+    camera = stage.add_camera(Euler((pi / 2, 0, 0)).to_quaternion(), (0, 0, 0.9), 8)
+    camera.data.type, camera.data.ortho_scale = "ORTHO", 2.1 * 16 / 9
+    bpy.context.view_layer.update()
+    places = {name: joint.matrix_world.translation.copy() for name, joint in stage.joints(model).items()}
+    with TemporaryDirectory() as folder:
+        bpy.ops.humangl.export_picture(filepath=f"{folder}/a.png", passes={"SHADED"}, width=800, height=800)
+        darkroom.studio(overlays=True)
+        joints = stage.joints(stage.add(preset="MANNEQUIN"))
+        with driver.in_viewport():
+            bpy.ops.humangl.trace_picture(filepath=f"{folder}/a_shaded.png")
+        shots = [darkroom.shot(380, 360, "At the start")]
+        for caption, stems in (
+            ("Shoulders and hips placed", ("UpperArm", "UpperLeg")),
+            ("All placed", ("LowerArm", "Hand", "LowerLeg", "Foot")),
+        ):
+            for name in (side + stem for stem in stems for side in ("right", "left")):
+                on_picture = Vector((places[name].x, 0, places[name].z - 0.9 + 0.875))
+                driver.drag(driver.on_screen(joints[name].matrix_world.translation), driver.on_screen(on_picture))
+            shots.append(darkroom.shot(380, 360, caption))
+        driver.tap("RET")
+    darkroom.save(darkroom.sheet(shots, 3), "trace")
 
 
 def shapes() -> None:
@@ -387,7 +421,8 @@ PICTURES = (
     pulls,
     contacts,
     hands,
-    openpose,
+    passes,
+    trace,
     shapes,
     presets,
     mannequin,

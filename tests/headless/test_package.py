@@ -19,9 +19,9 @@ INSTALLED = Path(humangl_addon.__file__).parent
 LAYERS = ["core", "scene", "draw", "operators", "ui"]
 # Inside a layer, a package or a file imports only from those before it.
 ORDER = {
-    "core": "errors math body anim rotate gl openpose ik world pose retarget locomotion actions crowd",
+    "core": "errors math body anim rotate gl picture openpose ik world pose tracing retarget locomotion actions crowd",
     "scene": "units bulk_access transforms updates viewport view_navigation view_framing animation figure world "
-    "figure_cache keying rotate pose figure_editing gl retarget export directing crowd openpose properties dispatcher",
+    "figure_cache keying rotate pose figure_editing gl retarget export directing crowd pictures properties dispatcher",
 }
 
 

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Vector
 
 import support
-from humangl_addon.core.openpose.drawing import encode_png
+from humangl_addon.core.picture.png import encode_png
 from humangl_addon.draw import chain, gl_path
 from humangl_addon.scene import figure_cache
 from inside import driver

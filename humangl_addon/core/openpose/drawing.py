@@ -4,17 +4,14 @@ There is no anti-aliasing, because an image model reads the exact colours.
 """
 
 import colorsys
-import struct
-import zlib
 from collections.abc import Sequence
-from typing import Annotated
 
 import numpy as np
 
-from ..math.arrays import Array, ArrayLike
+from ..math.arrays import ArrayLike
+from ..picture.camera import Size
+from ..picture.png import Canvas, encode_png
 from .keypoints import BODY, LEFT_HAND, RIGHT_HAND, Keypoints
-
-Canvas = Annotated[Array, "(height, width, 3) bytes, from the top down"]
 
 # fmt: off
 LIMBS = ((1, 2), (1, 5), (2, 3), (3, 4), (5, 6), (6, 7), (1, 8), (8, 9), (9, 10), (1, 11), (11, 12), (12, 13), (1, 0),
@@ -29,11 +26,14 @@ HAND_EDGES = tuple((0 if end % 4 == 1 else end - 1, end) for end in range(1, 21)
 HAND_COLORS = np.round([colorsys.hsv_to_rgb(edge / len(HAND_EDGES), 1, 255) for edge in range(len(HAND_EDGES))])
 HAND_DOT_COLOR = (0, 0, 255)
 LIMB_BRIGHTNESS = 0.6  # factor on the colour
-RADIUS = 4  # pixels
-HAND_HALF_WIDTH = 1  # pixels
+# The preprocessors draw at this size, and then scale the picture.
+STANDARD_SIDE = 512  # pixels on the shorter side
+RADIUS = 4  # pixels at that size
+HAND_HALF_WIDTH = 1  # pixels at that size
+MIN_HALF_WIDTH = 0.75  # pixels
 
 
-def as_png(people: Sequence[Keypoints], size: tuple[int, int]) -> bytes:
+def as_png(people: Sequence[Keypoints], size: Size) -> bytes:
     canvas = np.zeros((size[1], size[0], 3), np.uint8)
     # The furthest person is drawn first, so that nearer people cover them.
     for person in sorted(people, key=lambda points: -np.nanmean(points[:, 2])):
@@ -42,16 +42,17 @@ def as_png(people: Sequence[Keypoints], size: tuple[int, int]) -> bytes:
 
 
 def _draw_person(canvas: Canvas, person: Keypoints) -> None:
-    body = person[BODY, :2]
+    body, scale = person[BODY, :2], min(canvas.shape[:2]) / STANDARD_SIDE
+    radius, hand_half_width = (max(each * scale, MIN_HALF_WIDTH) for each in (RADIUS, HAND_HALF_WIDTH))
     for (start, end), color in zip(LIMBS, COLORS):
-        _stroke(canvas, body[start], body[end], RADIUS, color * LIMB_BRIGHTNESS, is_ellipse=True)
+        _stroke(canvas, body[start], body[end], radius, color * LIMB_BRIGHTNESS, is_ellipse=True)
     for point, color in zip(body, COLORS):
-        _stroke(canvas, point, point, RADIUS, color)
+        _stroke(canvas, point, point, radius, color)
     for hand in (person[LEFT_HAND, :2], person[RIGHT_HAND, :2]):
         for (start, end), color in zip(HAND_EDGES, HAND_COLORS):
-            _stroke(canvas, hand[start], hand[end], HAND_HALF_WIDTH, color)
+            _stroke(canvas, hand[start], hand[end], hand_half_width, color)
         for point in hand:
-            _stroke(canvas, point, point, RADIUS, HAND_DOT_COLOR)
+            _stroke(canvas, point, point, radius, HAND_DOT_COLOR)
 
 
 def _stroke(
@@ -71,14 +72,3 @@ def _stroke(
         local.real / max(abs(half), 0.5) if is_ellipse else np.maximum(np.abs(local.real) - abs(half), 0) / half_width
     )
     patch[along**2 + (local.imag / half_width) ** 2 <= 1] = np.round(color)
-
-
-def encode_png(canvas: Canvas) -> bytes:
-    def chunk(kind: bytes, content: bytes) -> bytes:
-        return struct.pack(">I", len(content)) + kind + content + struct.pack(">I", zlib.crc32(kind + content))
-
-    height, width, _ = canvas.shape
-    # The format is 8-bit RGB. Each row starts with a filter byte, and 0 means no filter.
-    header = struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0)
-    rows = np.pad(canvas.reshape(height, -1), ((0, 0), (1, 0))).tobytes()
-    return b"\x89PNG\r\n\x1a\n" + chunk(b"IHDR", header) + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")

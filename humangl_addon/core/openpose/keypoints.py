@@ -1,25 +1,35 @@
-"""Locates OpenPose's keypoints on a body, projects them into the camera's picture, and writes them as JSON."""
+"""Locates OpenPose's keypoints on a body, and projects them into a camera's picture."""
 
-import json
-from collections.abc import Sequence
 from functools import cache
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from ..anim.pose import Pose
+from ..anim.skeleton import Skeleton
 from ..body.body import Body
 from ..body.humanoid import ARMS, HEAD, LEGS, SIDES
 from ..body.surfaces import Triple
-from ..math.arrays import Array, Vectors, WorldMatrices, WorldVectors
+from ..math import rotations as rot
+from ..math.arrays import Array, LocalVectors, ModelVectors, Vectors, WorldMatrices, WorldVectors
+from ..picture.camera import Camera
 
-# One person has 18 keypoints for the body, then 21 for the left hand and 21 for the right hand.
-Keypoints = Annotated[Array, "(60, 3): pixels from the top left corner, and depth. NaN where missing"]
-# These are indexes into the keypoints.
+Keypoints = Annotated[Array, "(62, 3): pixels from the top left corner, and depth. NaN where missing"]
+# These are indexes into the keypoints. Only files of 25 body points have the left and the right toe.
 BODY = slice(0, 18)
 LEFT_HAND = slice(18, 39)
 RIGHT_HAND = slice(39, 60)
+TOES = slice(60, 62)
+COUNT = TOES.stop
+HAND_POINTS = 21
+NOSE = 0
 NECK = 1
 SHOULDERS = [2, 5]
+FACE = [NOSE, 14, 15, 16, 17]
+LIMB_POINTS = {chain: [2 + 3 * row, 3 + 3 * row, 4 + 3 * row] for row, chain in enumerate((*ARMS[::-1], *LEGS[::-1]))}
+# Each face point looks this way from the head. The head hides it from a viewer who is more than its angle away.
+FACE_DIRECTIONS = rot.unit([(0, -1, 0), (-0.4, -1, 0), (0.4, -1, 0), (-1, 0, 0), (1, 0, 0)])
+FACE_VIEW_ANGLES = np.radians([110, 88, 88, 112, 112])
 
 
 class Anchor(NamedTuple):
@@ -28,13 +38,8 @@ class Anchor(NamedTuple):
     part: str
     in_unit_cube: Vectors
 
-
-class Camera(NamedTuple):
-    # The camera's world matrix, without its scale.
-    placement: WorldMatrices
-    # The four corners of the camera's frame, in the camera's own space.
-    frame: Vectors
-    is_orthographic: bool
+    def in_joint(self, skeleton: Skeleton) -> LocalVectors:
+        return np.asarray(skeleton.box(self.part)[:3] @ (*self.in_unit_cube, 1))
 
 
 @cache
@@ -58,17 +63,20 @@ def anchors(body: Body) -> list[Anchor | None]:
             *(anchor_at(HEAD, (sign * x, y, z)) for x, y, z in left_side for sign in (-1, 1)),
         ]
     # OpenPose's order is nose, neck, arms, legs, eyes and ears, with the right side first.
-    limbs = [joint(bone) for chain in (*ARMS[::-1], *LEGS[::-1]) for bone in chain.bones]
+    limbs = [joint(bone) for chain in LIMB_POINTS for bone in chain.bones]
     found = [face[0], None, *limbs, *face[1:]]
     for side, arm in zip(SIDES, ARMS):
         digits = [(*map(joint, digit), anchor_at(digit[-1], body.parts[digit[-1]].tip)) for digit in body.digits(side)]
-        found += [joint(arm.end), *(anchor for digit in digits for anchor in digit)] if digits else [None] * 21
+        found += [joint(arm.end), *(anchor for digit in digits for anchor in digit)] if digits else [None] * HAND_POINTS
+    for leg in LEGS:
+        last = body.parts[body.branch(leg.end)[-1]] if leg.end in body.parts else None
+        found.append(anchor_at(last.name, last.tip) if last else None)
     return found
 
 
 def in_world(body: Body, unit_cubes: dict[str, WorldMatrices]) -> WorldVectors:
-    """Returns the (60, 3) keypoints in world space. They are NaN on parts that are not in `unit_cubes`."""
-    points = np.full((RIGHT_HAND.stop, 3), np.nan)
+    """Returns the keypoints in world space. They are NaN on parts that are not in `unit_cubes`."""
+    points = np.full((COUNT, 3), np.nan)
     for number, anchor in enumerate(anchors(body)):
         if anchor and anchor.part in unit_cubes:
             points[number] = unit_cubes[anchor.part][:3] @ (*anchor.in_unit_cube, 1)
@@ -76,26 +84,26 @@ def in_world(body: Body, unit_cubes: dict[str, WorldMatrices]) -> WorldVectors:
     return points
 
 
-def projected(points: WorldVectors, camera: Camera, size: tuple[int, int]) -> Keypoints:
-    """Projects the points to pixels. Points behind the camera become NaN."""
-    in_camera = (points - camera.placement[:3, 3]) @ np.linalg.pinv(camera.placement[:3, :3]).T
-    depths = np.where(in_camera[:, 2:] < 0, -in_camera[:, 2:], np.nan)
-    on_frame = in_camera[:, :2] * (depths / depths if camera.is_orthographic else -camera.frame[0, 2] / depths)
-    (left, bottom), (right, top) = camera.frame[:, :2].min(0), camera.frame[:, :2].max(0)
-    return np.hstack([(on_frame - (left, top)) / (right - left, bottom - top) * size, depths])
+def in_model(skeleton: Skeleton, pose: Pose, rows: slice) -> ModelVectors:
+    """Returns these keypoints of a pose, or of each pose in a batch."""
+    wanted = anchors(skeleton.body)[rows]
+    joints = skeleton.joints(pose, list(dict.fromkeys(anchor.part for anchor in wanted if anchor)))
+    points = np.full((*next(iter(joints.values())).shape[:-2], len(wanted), 3), np.nan)
+    for number, anchor in enumerate(wanted):
+        if anchor:
+            points[..., number, :] = joints[anchor.part][..., :3, :] @ (*anchor.in_joint(skeleton), 1)
+    if rows is BODY:
+        points[..., NECK, :] = points[..., SHOULDERS, :].mean(-2)
+    return points
 
 
-def cropped(points: Keypoints, corner: tuple[int, int], size: tuple[int, int]) -> Keypoints:
-    """Makes the pixels relative to a rectangle. Points outside the rectangle become NaN."""
-    moved = points - (*corner, 0)
-    return np.where(((moved[:, :2] >= 0) & (moved[:, :2] <= size)).all(-1, keepdims=True), moved, np.nan)
-
-
-def as_json(people: Sequence[Keypoints], size: tuple[int, int]) -> bytes:
-    def flat(points: Keypoints) -> list[float]:
-        rows = [(0, 0, 0) if np.isnan(x) else (round(x, 3), round(y, 3), 1) for x, y, _ in points.tolist()]
-        return [number for row in rows for number in row]
-
-    lists = {"pose_keypoints_2d": BODY, "hand_left_keypoints_2d": LEFT_HAND, "hand_right_keypoints_2d": RIGHT_HAND}
-    listed = [{name: flat(person[part]) for name, part in lists.items()} for person in people]
-    return json.dumps({"canvas_width": size[0], "canvas_height": size[1], "people": listed}).encode()
+def seen_by(camera: Camera, body: Body, unit_cubes: dict[str, WorldMatrices]) -> Keypoints:
+    """Projects the keypoints. Those outside the picture become NaN, and so do face points that the head hides."""
+    points = in_world(body, unit_cubes)
+    if (head := unit_cubes.get(body.part_for(HEAD))) is not None:
+        directions = FACE_DIRECTIONS @ rot.unit_columns(head[:3, :3]).T
+        is_hidden = directions @ camera.towards_viewer(head[:3, 3]) < np.cos(FACE_VIEW_ANGLES)
+        points[np.compress(is_hidden, FACE)] = np.nan
+    projected = camera.project(points)
+    is_inside = ((projected[:, :2] >= 0) & (projected[:, :2] <= camera.size)).all(-1, keepdims=True)
+    return np.where(is_inside, projected, np.nan)

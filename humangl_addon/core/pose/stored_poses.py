@@ -12,7 +12,7 @@ from ..anim import pose_defaults
 from ..anim.humanoid_poses import BoneRotations, bones_from_pose
 from ..anim.pose import Pose
 from ..anim.skeleton import Skeleton
-from ..body.humanoid import FEET, HANDS, HEAD, Chain, Side
+from ..body.humanoid import FEET, HANDS, HEAD, OPPOSITES, Chain, Side
 from ..ik.hands_above_floor import keep_hands_above_floor
 from ..ik.two_bone_ik import legs
 from ..math import rotations as rot
@@ -57,6 +57,11 @@ class StoredPose:
     handle: SharedHandle | None = None
     # Whether the pose adapts to a seat under the hips.
     is_seated: bool = False
+
+    def hand_anchors(self) -> list[tuple[str, str]]:
+        """Returns each hand that a rule puts on another bone, with that bone."""
+        on_handle = [(self.handle.hand, OPPOSITES[self.handle.hand])] if self.handle else []
+        return [*((touch.arm.end, touch.part) for touch in self.touches), *on_handle]
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:
@@ -112,7 +117,7 @@ def standing(skeleton: Skeleton) -> Pose:
 
 def flipped(skeleton: Skeleton, pose: Pose) -> Pose:
     """Swaps left and right. The mirror plane goes through the root, or through the body if that has travelled."""
-    other_way = _copied_across(pose, pose.body.parts)
+    other_way = copied_across(pose, pose.body.parts)
     if has_travelled(skeleton, pose):
         return _with_heading(other_way, pose.heading())
     return replace(other_way, shift=pose.shift * (-1, 1, 1))
@@ -121,10 +126,10 @@ def flipped(skeleton: Skeleton, pose: Pose) -> Pose:
 def mirrored(pose: Pose, source: Side) -> Pose:
     """Copies the pose of the `source` side onto the other side."""
     body = pose.body
-    return _copied_across(pose, (p.name for p in body.table if p.side == source and p.opposite in body.parts))
+    return copied_across(pose, (p.name for p in body.table if p.side == source and p.opposite in body.parts))
 
 
-def _copied_across(pose: Pose, parts: Iterable[str]) -> Pose:
+def copied_across(pose: Pose, parts: Iterable[str]) -> Pose:
     return pose.changed({pose.body.opposites[part]: rot.mirrored(pose.rotation(part)) for part in parts})
 
 

@@ -91,7 +91,8 @@ class Poser(FigureModel):
                 edits.setdefault(joint, {})[path] = values
             if is_whole and settings.auto_keying_mode != "REPLACE_KEYS":
                 pose_keys.key_all_joints(self.figure, edits, settings.keyframe_type)
-            else:
+                edits = {owner: values for owner, values in edits.items() if owner == self.figure.root}
+            if edits:
                 auto_keying.key_changes(context, edits.items(), [self.figure])
         return bool(self._saved)
 

@@ -11,9 +11,10 @@ from ...core.anim.skeleton import Skeleton
 from ...core.body.humanoid import HANDS, LOWER_ARMS
 from ...core.ik.two_bone_ik import arms
 from ...core.math import rotations as rot
-from ...core.pose import settling, surface_placement
+from ...core.pose import pull_setups, settling, surface_placement
 from ...core.pose.body_collision import OtherPart, Surroundings
 from ...core.pose.pull_setups import DragContext
+from ...core.pose.stored_poses import StoredPose
 from ...core.world.world import World
 from .. import figure_cache
 from ..figure import characters, figures
@@ -60,13 +61,21 @@ class Setting:
             return None
         return Surroundings(self._scenery, self._other_parts())
 
-    def cleared(self, pose: Pose, only: Sequence[str]) -> Pose:
-        """Returns a library pose with these parts pushed out of the body and the set. Pins do not apply to it."""
+    def cleared(self, stored: StoredPose, pose: Pose, only: Sequence[str]) -> Pose:
+        """Returns a library pose with these parts pushed out of the body and the set. Pins do not apply to it.
+
+        Hands stay on what the pose has put them on.
+        """
         skeleton, body = self._poser.skeleton, self._poser.skeleton.body
         # A body with no hands is too coarse for a pose to be made clear of it.
         if not data(self._poser.figure.root).use_collision or HANDS[0] not in body.parts:
             return pose
-        situation = DragContext(skeleton, pose, resting=resting_parts(skeleton, pose, self._scenery))
+        holds = [
+            surface_placement.anchored(skeleton, pose, pull_setups.pin(skeleton, pose, hand), body.part_for(anchor))
+            for hand, anchor in stored.hand_anchors()
+        ]
+        resting = resting_parts(skeleton, pose, self._scenery)
+        situation = DragContext(skeleton, pose, resting=resting, attachments=holds)
         solid, limited = Surroundings(self._scenery), self._poser.limited
         pushed = settling.pushed_out(situation, solid, limited, only, max_turn=settling.MAX_CORRECTION)
         return pushed.moved((skeleton.lowest(pose) - skeleton.lowest(pushed)) * rot.Z) if body.top in only else pushed

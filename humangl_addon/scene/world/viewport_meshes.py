@@ -74,33 +74,33 @@ def shown(context: Context, objects: Container[Object]) -> dict[Object, list[Mes
 
 def _surface_of(evaluated: Object) -> MeshArrays:
     mesh: Any = evaluated.data
-    corner_points = _read(mesh.loops, "vertex_index", np.int32)
-    face_sizes = _read(mesh.polygons, "loop_total", np.int32)
+    corner_points = read_attribute(mesh.loops, "vertex_index", np.int32)
+    face_sizes = read_attribute(mesh.polygons, "loop_total", np.int32)
     materials = [slot.material and slot.material.original for slot in evaluated.material_slots] or [None]
     colors = {}
     for layer in sorted(mesh.color_attributes, key=lambda each: each.name != mesh.attributes.default_color_name):
-        values = _read(layer.data, "color", np.float32, 4)
+        values = read_attribute(layer.data, "color", np.float32, 4)
         colors[layer.name] = values[corner_points] if layer.domain == "POINT" else values
     uv_layers = sorted(mesh.uv_layers, key=lambda each: not each.active_render)
     return MeshArrays(
-        points=_read(mesh.vertices, "co", np.float32, 3),
-        edges=_read(mesh.edges, "vertices", np.int32, 2),
-        sharp_edges=_read(mesh.edges, "use_edge_sharp", bool),
-        seams=_read(mesh.edges, "use_seam", bool),
+        points=read_attribute(mesh.vertices, "co", np.float32, 3),
+        edges=read_attribute(mesh.edges, "vertices", np.int32, 2),
+        sharp_edges=read_attribute(mesh.edges, "use_edge_sharp", bool),
+        seams=read_attribute(mesh.edges, "use_seam", bool),
         face_sizes=face_sizes,
-        smooth=_read(mesh.polygons, "use_smooth", bool),
-        slots=_read(mesh.polygons, "material_index", np.int32).clip(0, len(materials) - 1),
+        smooth=read_attribute(mesh.polygons, "use_smooth", bool),
+        slots=read_attribute(mesh.polygons, "material_index", np.int32).clip(0, len(materials) - 1),
         corner_points=corner_points,
-        corner_edges=_read(mesh.loops, "edge_index", np.int32),
-        normals=_read(mesh.corner_normals, "vector", np.float32, 3),
-        uv_maps={layer.name: _read(layer.uv, "vector", np.float32, 2) for layer in uv_layers},
+        corner_edges=read_attribute(mesh.loops, "edge_index", np.int32),
+        normals=read_attribute(mesh.corner_normals, "vector", np.float32, 3),
+        uv_maps={layer.name: read_attribute(layer.uv, "vector", np.float32, 2) for layer in uv_layers},
         colors=colors,
         materials=materials,
         has_custom_normals=mesh.has_custom_normals,
     )
 
 
-def _read(items: Any, name: str, dtype: Any, *width: int) -> Table:
+def read_attribute(items: Any, name: str, dtype: Any, *width: int) -> Table:
     values = np.empty((len(items), *width), dtype)
     items.foreach_get(name, values.ravel())
     return values

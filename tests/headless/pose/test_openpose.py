@@ -7,17 +7,12 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Matrix, Vector
+from openpose_support import LIMBS, read_png
 from pytest import approx
 
 from inside import stage
 from support import add, bend, boxes, corners, empty, joints, snapshot, world
 
-LIMBS = [
-    side + part
-    for parts in (("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot"))
-    for side in ("right", "left")
-    for part in parts
-]
 DIGITS = [("ThumbMetacarpal", "ThumbProximal", "ThumbDistal")] + [
     (f"{finger}Proximal", f"{finger}Intermediate", f"{finger}Distal")
     for finger in ("Index", "Middle", "Ring", "Little")
@@ -85,7 +80,7 @@ def test_points_are_where_blender_projects_them(kind, lens, render, camera, expo
         for name, value in settings.items():
             set_for_test(owner, name, value)
     (person,) = export()
-    assert person["pose"][2:14] == expected(root) and person["pose"][:, 2].all()
+    assert person["pose"][2:14] == expected(root) and person["pose"][:16, 2].all()
     shoulders = [world(joints(root)[f"{side}UpperArm"])[:3, 3] for side in ("left", "right")]
     assert person["pose"][1] == approx(pixel(np.mean(shoulders, axis=0)), abs=0.05)
     for side in ("left", "right"):
@@ -193,10 +188,8 @@ def test_the_picture_has_the_formats_colours(camera, tmp_path, export):
     bend(root, leftUpperArm=(0, -50, 0), rightUpperArm=(0, 50, 0))
     (person,) = export()
     bpy.ops.humangl.export_openpose(filepath=str(tmp_path / "pose.png"))
-    image = bpy.data.images.load(str(tmp_path / "pose.png"))
-    assert image.size[:] == size()
-    pixels = np.round(np.reshape(image.pixels[:], (480, 640, 4))[::-1, :, :3] * 255).astype(np.uint8)
-    bpy.data.images.remove(image)
+    pixels = read_png(tmp_path / "pose.png")[..., :3].astype(np.uint8)
+    assert pixels.shape[1::-1] == size()
 
     def color(point):
         return pixels[int(point[1]), int(point[0])].tobytes().hex()
@@ -205,7 +198,37 @@ def test_the_picture_has_the_formats_colours(camera, tmp_path, export):
     assert [color(body[point]) for point in (1, 3, 6, 10, 13)] == ["ff5500", "ffff00", "00ff00", "00aaff", "5500ff"]
     assert [color((body[a] + body[b]) / 2) for a, b in ((2, 3), (9, 10), (12, 13))] == ["996600", "009966", "003399"]
     assert color(person["hand_left"][12]) == "0000ff" and color((0, 0)) == "000000"
-    assert pixels[int((body[9, 1] + body[10, 1]) / 2)].any(-1).sum() == approx(16, abs=2)
+    assert pixels[int((body[9, 1] + body[10, 1]) / 2)].any(-1).sum() == approx(15, abs=2)
+
+
+@pytest.mark.parametrize("percentage", [50, 100, 400])
+def test_sticks_are_8_pixels_wide_at_512(percentage, tmp_path, export, set_for_test):
+    add(preset="MANNEQUIN")
+    set_for_test(bpy.context.scene.render, "resolution_percentage", percentage)
+    body = export()[0]["pose"]
+    bpy.ops.humangl.export_openpose(filepath=str(tmp_path / "pose.png"))
+    both_shins = read_png(tmp_path / "pose.png")[int((body[9, 1] + body[10, 1]) / 2), :, :3].any(-1).sum()
+    assert both_shins == approx(16 * min(size()) / 512, abs=2)
+
+
+@pytest.mark.parametrize("preset", ["MANNEQUIN", "ADULT", "CLASSIC"])
+@pytest.mark.parametrize(
+    ("degrees", "seen"),
+    [(0, [0, 14, 15, 16, 17]), (-45, [0, 14, 15, 17]), (-90, [0, 15, 17]), (90, [0, 14, 16]), (180, [16, 17])],
+)
+def test_the_head_hides_the_far_face_points(preset, degrees, seen, camera, export):
+    add(preset=preset, height=1.75).rotation_euler.z = np.radians(degrees)
+    camera.location, camera.rotation_euler = (0, -6, 1.2), (np.pi / 2, 0, 0)
+    body = export()[0]["pose"]
+    assert [point for point in (0, 14, 15, 16, 17) if body[point, 2]] == seen and body[1:14, 2].all()
+
+
+def test_the_list_for_comfyui_holds_the_same_picture_with_a_face(tmp_path):
+    add()
+    for name, as_list in (("object.json", False), ("list.json", True)):
+        bpy.ops.humangl.export_openpose(filepath=str(tmp_path / name), as_list=as_list)
+    picture, listed = (json.loads((tmp_path / name).read_text()) for name in ("object.json", "list.json"))
+    assert listed == [picture] and len(picture["people"][0]["face_keypoints_2d"]) == 210
 
 
 @pytest.mark.parametrize(

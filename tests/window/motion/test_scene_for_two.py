@@ -7,7 +7,7 @@ from mathutils import Vector
 from scene_checks import assert_sound
 
 import support
-from humangl_addon.core.openpose.drawing import encode_png
+from humangl_addon.core.picture.png import encode_png
 from humangl_addon.draw import beat_bars
 from humangl_addon.scene.directing import beat_properties
 from inside import demo, driver

@@ -63,7 +63,7 @@ POSES = (
          hips=(-30, 0, 0), spine=(12, 7, -4), chest=(8, 7, -4), neck=(5, -7, 14), head=(7, -9, 18),
          leftUpperLeg=(-74, -9, -8), leftLowerLeg=(31, 0, 0), leftFoot=(26, -4, 0), rightUpperLeg=(-108, -22, 18),
          rightLowerLeg=(107, 0, 0), rightFoot=(33, -11, 1), leftUpperArm=(49, -6, 22), leftLowerArm=(-47, 0, 9),
-         leftHand=(19, -69, 0), rightUpperArm=(-68, 4, -94), rightLowerArm=(-21, 0, 5), rightHand=(-6, 15, 0)),
+         leftHand=(19, -69, 0), rightUpperArm=(-68, -2, -88), rightLowerArm=(-21, 0, 5), rightHand=(-6, 15, 0)),
     pose("Cross-Legged", "hips", Contact("leftUpperLeg", "leftFoot"), Contact("rightUpperLeg", "rightFoot"), "leftFoot",
          "rightFoot",
          hips=(-31, 0, 0), spine=(28, -1, 0), chest=(7, 2, 4), neck=(-2, 3, 5), head=(-2, 4, 6),

@@ -61,7 +61,7 @@ POSES = (
          rightLowerLeg=(104, 0, 0), rightFoot=(-17, 8, 0), UpperArm=(-101, -23, -45), LowerArm=(-144, 0, -13),
          Hand=(22, -58, 0)),
     pose("Chin on Hand", "leftFoot", ("Flat", "Relaxed"), "rightFoot", Contact("spine", "rightLowerArm", height=0.43),
-         Touch("rightHand", "head", (-0.25, -0.41, -0.575)),
+         Touch("rightHand", "head", (-0.26, -0.425, -0.595)),
          hips=(8, -1, 1), spine=(14, -6, 8), chest=(10, -7, 10), neck=(-10, 3, -8), head=(-18, 9, -10),
          leftUpperLeg=(-97, -6, 7), leftLowerLeg=(84, 0, 0), leftFoot=(5, -2, 1), rightUpperLeg=(-99, -13, 7),
          rightLowerLeg=(116, 0, 0), rightToes=(-25, 0, 0), rightThumbMetacarpal=(0, 6, -12),

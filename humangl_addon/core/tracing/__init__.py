@@ -1,0 +1,1 @@
+"""Finds the pose that matches points in a picture."""
