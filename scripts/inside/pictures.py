@@ -156,7 +156,18 @@ def poses() -> None:
     for group, members in GROUPS.items():
         pictures = [darkroom.captioned(thumbnail.render(pose, 250), pose.name) for pose in members]
         darkroom.save(darkroom.sheet(pictures, 4 if len(pictures) % 4 == 0 else 5), f"poses-{group.lower()}")
-    pictures = [darkroom.captioned(thumbnail.render_pair(pair, 250), pair.name) for pair in PAIRS.values()]
+    pictures = []
+    for pair in PAIRS.values():
+        darkroom.studio()
+        first, second = (stage.add((x, 0, 0), preset="MANNEQUIN") for x in (0, 2))
+        stage.select(second, first)
+        bpy.context.view_layer.objects.active = first
+        bpy.ops.humangl.apply_pose(pose=pair.name)
+        stage.select()
+        heading = 1.2 if abs(pair.place[1]) > abs(pair.place[0]) else 0.2
+        centre = (first.location + second.location) / 2 + Vector((0, 0, 1.1))
+        driver.look(Euler((1.4, 0, heading)).to_quaternion(), centre[:], 3.4, "ORTHO")
+        pictures.append(darkroom.shot(250, 270, pair.name))
     darkroom.save(darkroom.sheet(pictures, 4), "poses-for-two")
 
 
@@ -212,7 +223,9 @@ def passes() -> None:
     stage.add_camera(stage.THREE_QUARTERS, (0, 0, 0.9), 5.6)
     names, pictures = ("Lines", "Shaded", "Depth", "Normal", "OpenPose"), []
     with TemporaryDirectory() as folder:
-        bpy.ops.humangl.export_picture(filepath=f"{folder}/a.png", passes={*map(str.upper, names)}, width=400, height=400)
+        bpy.ops.humangl.export_picture(
+            filepath=f"{folder}/a.png", passes={*map(str.upper, names)}, width=400, height=400
+        )
         for name in names:
             drawn = Image.open(f"{folder}/a_{name.lower()}.png").convert("RGBA")
             pictures.append(Image.alpha_composite(Image.new("RGBA", drawn.size, "white"), drawn).convert("RGB"))

@@ -54,7 +54,8 @@ def spot_on(root: bpy.types.Object, part: str) -> driver.Point:
     (x, y), joint = driver.on_screen(middle(root, part)), stage.joints(root)[part]
     with driver.in_viewport():
         pane = viewport.current(bpy.context)
-        for dx, dy in sorted(product(range(-24, 25, 3), repeat=2), key=lambda step: hypot(*step)):
+        reach = max(pane.region.height // 45, 8) * 3
+        for dx, dy in sorted(product(range(-reach, reach + 1, 3), repeat=2), key=lambda step: hypot(*step)):
             hit = picking.pick(bpy.context, pane, Vector((x + dx - pane.region.x, y + dy - pane.region.y)))
             if hit and hit.box.parent == joint:
                 return x + dx, y + dy

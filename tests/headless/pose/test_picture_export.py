@@ -34,11 +34,15 @@ def export(tmp_path):
 def cast(camera, column, row):
     """The depth and the camera-space normal at the middle of a pixel, or None."""
     top_right, _, bottom_left, top_left = camera.data.view_frame(scene=bpy.context.scene)
-    on_frame = top_left + (top_right - top_left) * (column + 0.5) / WIDTH + (bottom_left - top_left) * (row + 0.5) / HEIGHT
+    on_frame = (
+        top_left + (top_right - top_left) * (column + 0.5) / WIDTH + (bottom_left - top_left) * (row + 0.5) / HEIGHT
+    )
     start = Vector((*on_frame.xy, 0)) if camera.data.type == "ORTHO" else Vector()
     matrix, turn = camera.matrix_world, camera.matrix_world.to_3x3()
     depsgraph = bpy.context.evaluated_depsgraph_get()
-    is_hit, point, _, face, obj, placed = bpy.context.scene.ray_cast(depsgraph, matrix @ start, turn @ (on_frame - start))
+    is_hit, point, _, face, obj, placed = bpy.context.scene.ray_cast(
+        depsgraph, matrix @ start, turn @ (on_frame - start)
+    )
     if not is_hit:
         return None
     # A ray cast gives the flat normal, so the smooth one is mixed from the face's corners.

@@ -56,5 +56,7 @@ def test_poses_from_the_real_clips(request, tmp_path):
             knee, elbow = (joints(root)[side + part] for part in ("LowerLeg", "LowerArm"))
             assert knee.matrix_basis.col[2].y < 1e-3 and elbow.matrix_basis.col[2].y > -1e-3
     print({name: round(float(np.mean(each)), 3) for name, each in errors.items()})
-    print(f"joints {np.mean(list(errors.values())):.3f}, miss {np.mean(misses):.4f}, worst {np.mean(misses, 1).max():.4f}")
+    print(
+        f"joints {np.mean(list(errors.values())):.3f}, miss {np.mean(misses):.4f}, worst {np.mean(misses, 1).max():.4f}"
+    )
     assert np.mean(list(errors.values())) < 0.12 and np.mean(misses) < 0.02

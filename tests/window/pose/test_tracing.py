@@ -40,7 +40,12 @@ def on_picture(picture, spot):
 
 def trace(root, picture, spots):
     for joint in (0, 3, 6, 9, 1, 2, 4, 5, 7, 8, 10, 11):
-        driver.drag(driver.on_screen(Vector(limb_points(root)[joint])), on_picture(picture, spots[joint]))
+        driver.move(driver.on_screen(Vector(limb_points(root)[joint])))
+        driver.press()
+        # A dot that is nearly in its place must still be dragged, because a click would flip it.
+        driver.move_by(10, 0)
+        driver.move(on_picture(picture, spots[joint]))
+        driver.release()
 
 
 def misses(root, picture, spots):
