@@ -64,7 +64,9 @@ def random_view(random, at):
     if bpy.context.scene.camera:
         bpy.data.objects.remove(bpy.context.scene.camera)
     rotation = Euler((np.radians(90 - random.uniform(-10, 30)), 0, random.uniform(0, 2 * np.pi))).to_quaternion()
-    return stage.add_camera(rotation, tuple(at), random.uniform(4, 7))
+    camera = stage.add_camera(rotation, tuple(at), random.uniform(4, 7))
+    bpy.context.view_layer.update()
+    return camera
 
 
 def joint_error(found, true):

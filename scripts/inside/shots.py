@@ -113,7 +113,7 @@ def ladder() -> bpy.types.Object:
     for z in RUNGS:
         block((-0.3, LADDER - 0.04, z - 0.035), (0.3, LADDER + 0.04, z))
     root = figure()
-    look(1.15, 2.15, (0, -0.2, 1.1), 4)
+    look(1.15, 2.3, (0, -0.2, 1.1), 4)
     pull(root, "rightFoot", (-0.1, LADDER + 0.02, RUNGS[0]), lands=True)
     pull(root, "leftFoot", (0.12, LADDER + 0.02, RUNGS[1]), lands=True)
     pull(root, "hips", middle(root, "hips") + Vector((0, -0.05, 0.22)))
