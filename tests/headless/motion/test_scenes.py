@@ -69,6 +69,7 @@ def test_the_demo_holds_when_the_furniture_moves_and_one_is_slower():
         pytest.param(6, id="long hands in a handover"),
         pytest.param(20, id="a box taken from behind the shoulder"),
         pytest.param(51, id="no way to the partner's side"),
+        pytest.param(104, id="a box that would swing into a bystander"),
     ],
 )
 def test_a_hard_scene_holds(seed):

@@ -1,5 +1,6 @@
 """The Walk With beat: two figures walk side by side, to the mark of the next Walk in either list, or straight on."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -29,6 +30,8 @@ ROOM_SAMPLE_SPACING = 0.1  # leg lengths
 MAX_START_OFFSET = 0.7  # gaps
 # The companion passes a point beside the guide at the same time as the guide, each time that it has gone this far.
 WAYPOINT_SPACING = 2.2  # leg lengths
+SIDESTEP = 0.45  # leg lengths
+SIDESTEP_BEARINGS = np.radians([90, -90, 45, -45, 180])
 # A companion that is slower than this sets the pace.
 MIN_SPEED_RATIO = 0.93  # share of the guide's speed
 
@@ -180,4 +183,21 @@ def _keep_beside(ensemble: Ensemble, me: Progress, guide: Progress, walk: Beat, 
         me.commit(draft.segments, draft.end_state)
         if not (beats := beats[len(draft.by_beat) :]):
             return
+    _make_room(ensemble, me, last)
     going.go(ensemble, me, last)
+
+
+def _make_room(ensemble: Ensemble, me: Progress, walk: Beat) -> None:
+    """Steps aside first if only that clears the walk, as when a carried prop would swing into a bystander."""
+    if me.state.stride or going.draft_for(ensemble, me, [walk])[1]:
+        return
+    stage = going.crowded_stage(ensemble, me)
+    for bearing in SIDESTEP_BEARINGS:
+        place = me.state.place + SIDESTEP * me.performer.leg_length * forwards(me.state.heading + bearing)
+        if stage.paths.clearances(place) < me.performer.agent.standing_clearance:
+            continue
+        step = going.walk_to(me, me.name, [Arrival(place, me.state.heading)], None)
+        with suppress(HumanGLError):
+            if going.draft_for(ensemble, me, [replace(step, stop=True), walk])[1]:
+                going.go(ensemble, me, step)
+                return
