@@ -22,6 +22,7 @@ BENCHMARKS = {
     "character": False,
     "export": False,
     "poses": False,
+    "pictures": False,
     "memory": False,
 }
 

@@ -28,7 +28,7 @@ from ..rotate import object_targets
 from ..viewport import Pane
 from . import attachment_following, attachments
 from .picking import PartHit, ray, under_the_mouse
-from .posing import Poser
+from .posing import ROUNDING_ERROR, Poser
 from .supports import Setting
 
 # The IK weight of an error along the line of sight, for each kind of drag. It is low for the hips, which may move back
@@ -201,7 +201,9 @@ class PartDrag:
         skeleton = self.poser.skeleton
         middle = (skeleton.joint(self._pose, self.part) @ skeleton.box(self.part))[None, :3, 3]
         level = float(self._setting.world.levels_under(middle)[0])
-        return min(level, float(skeleton.lowest(self._pose, skeleton.body.branch(self.part)))) if level > 0 else level
+        if level < ROUNDING_ERROR:
+            return level
+        return min(level, float(skeleton.lowest(self._pose, skeleton.body.branch(self.part))))
 
 
 def _make_room_for_a_rider(context: Context, carrier: Figure) -> None:

@@ -1,8 +1,10 @@
 """What the benchmarks share."""
 
+import os
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from io import StringIO
+from pathlib import Path
 from statistics import median
 from time import perf_counter
 
@@ -26,6 +28,10 @@ def milliseconds(action: Callable[[], object], repeats: int = 5, before: Callabl
 def fresh_figure() -> None:
     stage.clear()
     stage.add()
+
+
+def scratch(name: str) -> Path:
+    return Path(gettempdir(), name)
 
 
 def target(claim: str, is_met: bool) -> None:

@@ -6,13 +6,11 @@ It needs a window. Without one Blender never empties its queue of notifiers, whi
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from io import StringIO
-from pathlib import Path
-from tempfile import gettempdir
 
 import bpy
 
 from .. import driver, stage
-from . import milliseconds, target
+from . import milliseconds, scratch, target
 
 FEW, MANY = 10, 100
 MAX_RATIO = 13
@@ -46,10 +44,6 @@ def with_camera() -> None:
 
 def with_every_part_selected() -> None:
     ops.select_figure()
-
-
-def scratch(name: str) -> Path:
-    return Path(gettempdir(), name)
 
 
 # The figures' state, the operator and its options.
