@@ -41,8 +41,6 @@ RESTORING_DAMPING = 1e-2
 DAMPING_GROWTH = 4  # factor
 DAMPING_DECAY = 0.7  # factor
 MIN_DAMPING_SCALE = 0.3  # factor
-# Until a part has moved this far, the constraints are extrapolated between steps. The result is always measured.
-MAX_EXTRAPOLATED_MOVE = 0.01  # metres
 MAX_ACTIVE_SET_ROUNDS = 8
 MAX_RESTORING_STEPS = 8
 # Within this angle of the home pose, friction acts as a spring.
@@ -110,7 +108,7 @@ def solve(linkage: Linkage, problem: Problem, unknowns: Unknowns, max_steps: int
     solver = _Solver(linkage, problem)
     unknowns, damping_scale, previous_step = np.clip(unknowns, problem.low, problem.high), 1.0, np.zeros(len(unknowns))
     for _ in range(max_steps if problem.free.any() else 0):
-        step = solver.step(solver.estimate(unknowns), damping_scale)
+        step = solver.step(solver.measure(unknowns), damping_scale)
         # An unreachable target makes the linear steps overshoot and oscillate. More damping stops that.
         if step @ previous_step < 0:
             damping_scale = damping_scale * DAMPING_GROWTH
@@ -168,7 +166,6 @@ class _Solver:
         self._anchors = np.array([linkage.index[target.anchor] for target in goals if target.anchor], int)
         self._max_move = min((each.max_move for each in problem.constraints), default=np.inf)
         self._at_bounds = np.zeros((2, len(self.free)), bool)
-        self._measured: _State | None = None
 
     def measure(self, unknowns: Unknowns) -> _State:
         placed = self.linkage.place(unknowns)
@@ -177,20 +174,7 @@ class _Solver:
         found = [each.gaps(placed, self.problem.free) for each in self.problem.constraints]
         gaps, gradients = np.concatenate([each.sizes for each in found]), np.vstack([each.gradients for each in found])
         violation = max(misses[self.is_pin].max(initial=0), *(each.violation for each in found))
-        self._measured = _State(unknowns, placed, errors, jacobians, misses, gaps, gradients[:, self.free], violation)
-        return self._measured
-
-    def estimate(self, unknowns: Unknowns) -> _State:
-        """Works like `measure`, but skips the slow search for collisions after a small move."""
-        last = self._measured
-        if last is None or np.isinf(self._max_move):
-            return self.measure(unknowns)
-        change = unknowns - last.unknowns
-        if self.linkage.largest_move(last.placed, change) > MAX_EXTRAPOLATED_MOVE:
-            return self.measure(unknowns)
-        placed, gaps = self.linkage.place(unknowns), last.gaps + last.gap_gradients @ change[self.free]
-        errors, jacobians = self._errors(placed)
-        return _State(unknowns, placed, errors, jacobians, rot.length(errors), gaps, last.gap_gradients, last.violation)
+        return _State(unknowns, placed, errors, jacobians, misses, gaps, gradients[:, self.free], violation)
 
     def stopped_unknowns(self, unknowns: Unknowns) -> Mask:
         below, above = np.zeros((2, len(unknowns)), bool)

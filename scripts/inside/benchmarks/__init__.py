@@ -1,11 +1,11 @@
 """What the benchmarks share."""
 
-import os
 from collections.abc import Callable
 from contextlib import redirect_stdout
 from io import StringIO
 from pathlib import Path
 from statistics import median
+from tempfile import gettempdir
 from time import perf_counter
 
 from .. import stage
