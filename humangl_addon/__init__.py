@@ -63,6 +63,7 @@ CLASSES: tuple[Any, ...] = (
     figure.HUMANGL_OT_reset_part,
     crowd.HUMANGL_OT_add_crowd,
     crowd.HUMANGL_OT_lay_out_crowd,
+    crowd.HUMANGL_OT_realize_crowd,
     crowd.HUMANGL_OT_delete_crowd,
     crowd.HUMANGL_OT_make_figure,
     rotate.HUMANGL_OT_rotate,

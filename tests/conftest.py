@@ -47,6 +47,7 @@ def pytest_addoption(parser):
     parser.addoption("--shots", type=int, default=60, help="how many seeded shots on stairs and ramps to test")
     parser.addoption("--rooms", type=int, default=5, help="how many seeded rooms to test")
     parser.addoption("--scenes", type=int, default=1, help="how many seeded scenes of several figures to test")
+    parser.addoption("--streets", type=int, default=1, help="how many seeded streets with a crowd to test")
     parser.addoption("--drags", type=int, default=4, help="how many random drags to test on each body and preset")
     parser.addoption("--pictures", type=int, default=40, help="how many frames of the real clips to match")
     parser.addoption("--session-seed", type=int, default=0)

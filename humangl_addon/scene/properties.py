@@ -29,7 +29,7 @@ from ..core.math.continuity import to_channel_values
 from . import figure_cache
 from .animation import actions
 from .bulk_access import BulkAccess
-from .crowd.settings import CrowdSettings
+from .crowd.settings import CrowdPlace, CrowdSettings
 from .directing import auto_rebake, beat_properties
 from .figure import figures, measurements, painting, versioning
 from .figure.figures import BOX, JOINT, ROOT, data, figure_of
@@ -446,7 +446,15 @@ class SessionData(PropertyGroup):
 
 
 # The groups must be registered in this order.
-GROUPS: Any = (beat_properties.BeatRow, beat_properties.GestureRow, CrowdSettings, ObjectData, SceneData, SessionData)
+GROUPS: Any = (
+    beat_properties.BeatRow,
+    beat_properties.GestureRow,
+    CrowdPlace,
+    CrowdSettings,
+    ObjectData,
+    SceneData,
+    SessionData,
+)
 OWNERS: Any = ((bpy.types.Object, ObjectData), (bpy.types.Scene, SceneData), (bpy.types.WindowManager, SessionData))
 # A live character keeps these on its bones, where they survive a change of name.
 BONE_TEXTS = ("humangl_part", "humangl_following")

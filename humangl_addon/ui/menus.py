@@ -9,6 +9,7 @@ from ..core.body.humanoid import label
 from ..core.body.presets import BODIES
 from ..draw import hover
 from ..operators.rotate_options import METHODS
+from ..scene.crowd.settings import BUTTON_BODY
 from ..scene.figure import figures
 from ..scene.pose import attachments
 
@@ -21,7 +22,7 @@ class HUMANGL_MT_add(Menu):
             entry = self.layout.operator("humangl.add_figure", text=body.label, icon="OUTLINER_OB_ARMATURE")
             entry.preset, entry.step_aside, entry.variety = name, True, True
         self.layout.separator()
-        self.layout.operator("humangl.add_crowd", text="Crowd", icon="COMMUNITY")
+        self.layout.operator("humangl.add_crowd", text="Crowd", icon="COMMUNITY").body = BUTTON_BODY
 
 
 class HUMANGL_MT_rotate(Menu):

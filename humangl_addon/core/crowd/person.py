@@ -11,6 +11,9 @@ from ..math.headings import forwards
 from .layout import Layout
 from .loops import Loop
 
+# A longer move in one frame is a jump. The outer person of a pair goes faster in a bend.
+MAX_PACE = 3  # factor on the usual speed
+
 
 class CrowdRole(NamedTuple):
     """The motion of one person on each frame, relative to their position and heading on one reference frame."""
@@ -35,12 +38,12 @@ class CrowdRole(NamedTuple):
 def role_of_person(layout: Layout, person: int, loop: Loop, frames: Signal, now: int) -> CrowdRole:
     """Returns one person's motion relative to `frames[now]`, in the layout's units.
 
-    At the end of a lane the person walks straight on, instead of jumping back to its start.
+    A crowd from an earlier release has lanes that end. There the person walks straight on, instead of jumping back.
     """
     alone = layout.only(person)
     fields, (positions, headings, scales, poses) = alone.people, alone.at(frames)
     pace = scales[now] * loop.stride / loop.frames
-    jumps = np.flatnonzero(rot.length(np.diff(positions[:, :2], axis=0)) > 2 * pace)
+    jumps = np.flatnonzero(rot.length(np.diff(positions[:, :2], axis=0)) > MAX_PACE * pace + rot.TINY)
     for end, beyond in (
         (jumps[jumps >= now].min(initial=len(frames) - 1), np.greater),
         (jumps[jumps < now].max(initial=-1) + 1, np.less),

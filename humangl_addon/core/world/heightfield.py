@@ -29,7 +29,7 @@ class Base(NamedTuple):
 
 
 class Floors(NamedTuple):
-    """Each array is (layers, size, size). A column's lowest floor is in the first layer, and a missing one is NaN."""
+    """Each array is (layers, *shape). A column's lowest floor is in the first layer, and a missing one is NaN."""
 
     heights: Table
     ceilings: Table
@@ -45,11 +45,14 @@ class _Spans(NamedTuple):
     is_gentle: Mask
 
 
-def floors_of(triangles: Vectors, size: int, headroom: float, max_step: float, base: Base) -> Floors:
-    """`triangles` is (triangles, 3, 3), in metres from the corner of a grid that has `size` cells along each side."""
-    spans = _with_base(_spans_of(triangles, size), size, max_step, base)
+def floors_of(
+    triangles: Vectors, shape: tuple[int, int], headroom: float, max_step: float, base: Base, cell: float = CELL_SIZE
+) -> Floors:
+    """`triangles` is (triangles, 3, 3), in metres from the corner of a grid that has `shape` cells along X and Y."""
+    count = shape[0] * shape[1]
+    spans = _with_base(_spans_of(triangles, shape, cell), count, max_step, base)
     if not len(spans.columns):
-        nothing = np.full((1, size, size), np.nan, np.float32)
+        nothing = np.full((1, *shape), np.nan, np.float32)
         return Floors(nothing, nothing, np.zeros(nothing.shape, bool))
     columns, bottoms, tops, is_gentle = spans
     bottoms, tops = bottoms.astype(float), tops.astype(float)
@@ -64,9 +67,9 @@ def floors_of(triangles: Vectors, size: int, headroom: float, max_step: float, b
     (kept,) = np.nonzero(ceilings - highest >= headroom)
 
     layers = np.arange(len(kept)) - np.searchsorted(columns[kept], columns[kept])
-    found = np.full((3, layers.max() + 1, size * size), np.nan, np.float32)
+    found = np.full((3, layers.max() + 1, count), np.nan, np.float32)
     found[:, layers, columns[kept]] = highest[kept], ceilings[kept], (highest - highest_gentle)[kept]
-    heights, ceilings, above_gentle = found.reshape(3, -1, size, size)
+    heights, ceilings, above_gentle = found.reshape(3, -1, *shape)
     return Floors(heights, ceilings, above_gentle < SAME_SURFACE)
 
 
@@ -74,10 +77,10 @@ def _joined(groups: list[_Spans]) -> _Spans:
     return _Spans(*map(np.concatenate, zip(*groups)))
 
 
-def _with_base(spans: _Spans, size: int, max_step: float, base: Base) -> _Spans:
+def _with_base(spans: _Spans, count: int, max_step: float, base: Base) -> _Spans:
     if not np.isfinite(base.height):
         return spans
-    has_base = np.ones(size * size, bool)
+    has_base = np.ones(count, bool)
     if base.is_everywhere:
         spans = spans._replace(bottoms=spans.bottoms.clip(base.height), tops=spans.tops.clip(base.height))
     else:
@@ -86,17 +89,17 @@ def _with_base(spans: _Spans, size: int, max_step: float, base: Base) -> _Spans:
     return _joined([spans, _Spans(np.flatnonzero(has_base), level, level, np.ones(len(level), bool))])
 
 
-def _spans_of(triangles: Vectors, size: int) -> _Spans:
+def _spans_of(triangles: Vectors, shape: tuple[int, int], cell: float) -> _Spans:
     corners = triangles.transpose(1, 2, 0).astype(np.float32, order="C")
     (ax, ay, az), (bx, by, bz) = corners[1] - corners[0], corners[2] - corners[0]
     # These are the squared vertical and horizontal parts of each normal.
     upwards, sideways = (ax * by - ay * bx) ** 2, (ay * bz - az * by) ** 2 + (az * bx - ax * bz) ** 2
     is_gentle = sideways < np.tan(MAX_SLOPE) ** 2 * upwards
-    corners[:, :2] /= CELL_SIZE
+    corners[:, :2] /= cell
     lows, highs = corners.min(0), corners.max(0)
     firsts = np.floor(lows[:2] + BORDER).astype(int)
     lasts = np.maximum(np.floor(highs[:2] - BORDER).astype(int), firsts)
-    firsts, lasts = np.maximum(firsts, 0), np.minimum(lasts, size - 1)
+    firsts, lasts = np.maximum(firsts, 0), np.minimum(lasts, np.array(shape)[:, None] - 1)
     widths = np.maximum(lasts - firsts + 1, 0)
     counts = widths[0] * widths[1]
     # The bounds of a small triangle, or of a low and narrow one, are exact enough. A dense mesh has few others.
@@ -114,7 +117,7 @@ def _spans_of(triangles: Vectors, size: int) -> _Spans:
         (large,) = np.nonzero(~is_small[owners])
         bottoms[large], tops[large] = _heights_in_cells(corners.take(owners[large], -1), cells.take(large, -1))
         overlaps = bottoms <= tops
-        columns = cells[0] * size + cells[1]
+        columns = cells[0] * shape[1] + cells[1]
         parts.append(_Spans(columns[overlaps], bottoms[overlaps], tops[overlaps], is_gentle[owners[overlaps]]))
     return _joined(parts)
 

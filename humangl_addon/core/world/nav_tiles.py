@@ -44,8 +44,8 @@ class NavTile:
 def build(triangles: Vectors, headroom: float, max_step: float, base: Base) -> NavTile:
     """`triangles` is in metres from the corner of the tile's apron."""
     size = TILE_CELLS + 2 * APRON_CELLS
-    floors = floors_of(triangles, size, headroom, max_step, base)
-    heights, neighbours = floors.heights.ravel(), _straight_neighbours(floors, headroom, max_step)
+    floors = floors_of(triangles, (size, size), headroom, max_step, base)
+    heights, neighbours = floors.heights.ravel(), straight_neighbours(floors, headroom, max_step)
 
     is_walkable = floors.is_gentle.ravel()
     for _ in range(NOSE_CELLS):
@@ -66,18 +66,18 @@ def build(triangles: Vectors, headroom: float, max_step: float, base: Base) -> N
     return NavTile(heights, clearances, margins, np.moveaxis(layers[inner], 0, -1).copy())
 
 
-def _straight_neighbours(floors: Floors, headroom: float, max_step: float) -> Indices:
+def straight_neighbours(floors: Floors, headroom: float, max_step: float) -> Indices:
     """Returns the flat index of each floor's neighbours, as (4, floors). At the grid's edge, a floor is its own."""
-    size = floors.heights.shape[-1]
-    cells, neighbours = np.arange(size), []
+    (length, width), neighbours = floors.heights.shape[1:], []
     for across, along in DIRECTIONS[:4]:
-        rows, columns = (cells + across).clip(0, size - 1)[:, None], (cells + along).clip(0, size - 1)
+        rows = (np.arange(length) + across).clip(0, length - 1)[:, None]
+        columns = (np.arange(width) + along).clip(0, width - 1)
         found = np.full(floors.heights.shape, NO_LINK)
         beside = zip(floors.heights[:, rows, columns], floors.ceilings[:, rows, columns])
         for layer, (heights, ceilings) in enumerate(beside):
             opening = np.minimum(floors.ceilings, ceilings) - np.maximum(floors.heights, heights)
             is_linked = (np.abs(heights - floors.heights) <= max_step) & (opening >= STAIR_HEADROOM * headroom)
-            found = np.where(is_linked, (layer * size + rows) * size + columns, found)
+            found = np.where(is_linked, (layer * length + rows) * width + columns, found)
         neighbours.append(found.ravel())
     return np.array(neighbours)
 

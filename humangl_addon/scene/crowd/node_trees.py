@@ -1,17 +1,22 @@
-"""Builds a crowd's two Geometry Nodes trees. Each person's values come from mesh attributes, not from inputs."""
+"""Builds a crowd's Geometry Nodes trees. Each person's values come from mesh attributes, not from inputs."""
 
+from dataclasses import fields
+from math import pi
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Collection
 
-from ...core.crowd.layout import MAX_PEOPLE
+from ...core.crowd.layout import People
 
 COLUMN_WIDTH = 220  # node editor units
 ROW_HEIGHT = 230  # node editor units
-# These attributes hold a layout's `bends` and `sways`.
+# These attributes hold a layout's `bends`, `slopes` and `sways`.
 BEND = "bend"
+SLOPE = "slope"
 SWAY = "sway"
+# A larger crowd renders as instances, which take far less memory.
+MAX_RENDERED_AS_MESH = 1000  # people
 
 
 class _TreeBuilder:
@@ -45,6 +50,9 @@ class _TreeBuilder:
     def vector_math(self, operation: str, *values: Any, output: int = 0) -> Any:
         return self.add("ShaderNodeVectorMath", dict(enumerate(values)), output, operation=operation)
 
+    def components(self, vector: Any) -> list[Any]:
+        return list(self.add("ShaderNodeSeparateXYZ", {0: vector}).node.outputs)
+
     def attribute(self, name: str, kind: str = "FLOAT") -> Any:
         return self.add("GeometryNodeInputNamedAttribute", {"Name": name}, data_type=kind)
 
@@ -54,59 +62,90 @@ class _TreeBuilder:
         return self.add("GeometryNodeSampleIndex", inputs, data_type=kind)
 
 
-def splitting_tree(name: str, faces_per_pose: int) -> Any:
-    """Returns a tree that makes an instance of each pose. It does not depend on time, so Blender runs it once."""
-    tree = _TreeBuilder(name)
-    pose = tree.math("FLOOR", tree.math("DIVIDE", tree.add("GeometryNodeInputIndex"), faces_per_pose))
-    poses = tree.add("GeometryNodeSplitToInstances", {"Geometry": tree.geometry, "Group ID": pose}, domain="FACE")
-    tree.add("NodeGroupOutput", {0: poses})
-    return tree.group
-
-
-def playing_tree(name: str, poses: Object) -> Any:
+def playing_tree(name: str, poses: Collection) -> Any:
     """Returns a tree that places the people as `Layout.at` does. It reads the fields of `People` as attributes."""
     tree = _TreeBuilder(name)
-    frame, steps = tree.add("GeometryNodeInputSceneTime", output="Frame"), tree.attribute("lane_steps")
-    travelled = tree.math("MULTIPLY_ADD", tree.attribute("step_rate"), frame, tree.attribute("step"))
-    step = tree.math("FLOORED_MODULO", travelled, steps)
-    first_index = tree.math("ADD", tree.attribute("lane_start"), tree.math("FLOOR", step))
-    fraction, position = tree.math("FRACT", step), tree.add("GeometryNodeInputPosition")
-    indices = [first_index, tree.math("ADD", first_index, 1), tree.math("ADD", first_index, 2)]
-    points = [tree.sample(position, index) for index in indices]
-    behind, ahead = (
-        tree.vector_math("MULTIPLY_ADD", tree.vector_math("SUBTRACT", second, first), fraction, first)
-        for first, second in (points[:2], points[1:])
-    )
-    place = tree.vector_math("MULTIPLY", tree.vector_math("ADD", behind, ahead), (0.5, 0.5, 0.5))
-    # Y is reversed, because a heading of zero faces −Y.
-    facing = tree.vector_math("MULTIPLY", tree.vector_math("SUBTRACT", ahead, behind), (1, -1, 0))
-    x = tree.add("ShaderNodeSeparateXYZ", {0: facing})
-    heading, size = tree.math("ARCTAN2", x, x.node.outputs["Y"]), tree.attribute("size")
-    scale = tree.math("MULTIPLY", size, tree.vector_math("LENGTH", facing, output=1))
+    frame = tree.add("GeometryNodeInputSceneTime", output="Frame")
     played = tree.math("FLOOR", tree.math("MULTIPLY_ADD", tree.attribute("pose_rate"), frame, tree.attribute("pose")))
     pose = tree.math("FLOORED_MODULO", played, tree.attribute("loop_poses"))
     pose = tree.math("ADD", tree.attribute("loop_start"), pose)
-
-    here, there = (tree.sample(tree.attribute(BEND), index, "FLOAT") for index in indices[:2])
-    bend = tree.math("MULTIPLY", size, tree.math("MULTIPLY_ADD", tree.math("SUBTRACT", there, here), fraction, here))
-    sway = tree.vector_math("MULTIPLY", tree.sample(tree.attribute(SWAY, "FLOAT_VECTOR"), pose), bend)
-    shift = tree.add("ShaderNodeVectorRotate", {"Vector": sway, "Angle": heading}, rotation_type="Z_AXIS")
-    place = tree.vector_math("MULTIPLY_ADD", shift, tree.vector_math("MULTIPLY", scale, (1, 1, 0)), place)
-    turn = tree.add(
-        "ShaderNodeCombineXYZ", {"Z": tree.math("ADD", heading, tree.add("ShaderNodeSeparateXYZ", {0: sway}, "Z"))}
-    )
-
-    people = tree.add("GeometryNodeMeshToPoints", {"Mesh": tree.geometry, "Selection": steps, "Position": place})
-    # A person who restarts their lane gets another ID. Otherwise motion blur would smear them along the lane.
-    is_odd_lap = tree.math("FLOORED_MODULO", tree.math("FLOOR", tree.math("DIVIDE", travelled, steps)), 2)
-    identity = tree.math("MULTIPLY_ADD", is_odd_lap, MAX_PEOPLE, tree.add("GeometryNodeInputIndex"))
     instancing = {
-        "Points": tree.add("GeometryNodeSetID", {"Geometry": people, "ID": identity}),
-        "Instance": tree.add("GeometryNodeObjectInfo", {"Object": poses}, "Geometry"),
+        "Points": tree.geometry,
+        "Selection": tree.attribute("lane_steps"),
+        "Instance": tree.add("GeometryNodeCollectionInfo", {"Collection": poses, "Separate Children": True}),
         "Pick Instance": True,
         "Instance Index": pose,
-        "Rotation": turn,
-        "Scale": scale,
     }
-    tree.add("NodeGroupOutput", {0: tree.add("GeometryNodeInstanceOnPoints", instancing)})
+    people = tree.add("GeometryNodeInstanceOnPoints", instancing)
+    people = tree.add("GeometryNodeSetInstanceTransform", {0: people, "Transform": _transform(tree, frame, pose)})
+
+    # USD and Alembic export what renders, and they cannot follow an instance that changes its object on every frame.
+    count = tree.add("GeometryNodeAttributeDomainSize", {0: people}, "Instance Count", component="INSTANCES")
+    is_small = tree.math("LESS_THAN", count, MAX_RENDERED_AS_MESH + 0.5)
+    is_one_mesh = tree.math("GREATER_THAN", is_small, tree.add("GeometryNodeIsViewport"))
+    choices = {"Switch": is_one_mesh, "False": people, "True": _realized(tree, people)}
+    tree.add("NodeGroupOutput", {0: tree.add("GeometryNodeSwitch", choices, input_type="GEOMETRY")})
     return tree.group
+
+
+def realizing_tree(name: str) -> Any:
+    tree = _TreeBuilder(name)
+    tree.add("NodeGroupOutput", {0: _realized(tree, tree.geometry)})
+    return tree.group
+
+
+def _realized(tree: _TreeBuilder, people: Any) -> Any:
+    """Adds nodes that join the instances into one mesh, without the attributes that placed them."""
+    for attribute in (*(field.name for field in fields(People)), BEND, SLOPE, SWAY):
+        people = tree.add("GeometryNodeRemoveAttribute", {"Geometry": people, "Name": attribute})
+    return tree.add("GeometryNodeRealizeInstances", {0: people})
+
+
+def _transform(tree: _TreeBuilder, frame: Any, pose: Any) -> Any:
+    """Adds the nodes for a person's matrix. It is sheared, so that the soles lie on a slope under an upright body."""
+    travelled = tree.math("MULTIPLY_ADD", tree.attribute("step_rate"), frame, tree.attribute("step"))
+    step = tree.math("FLOORED_MODULO", travelled, tree.attribute("lane_steps"))
+    lane_start, size, fraction = tree.attribute("lane_start"), tree.attribute("size"), tree.math("FRACT", step)
+    first_index = tree.math("ADD", lane_start, tree.math("FLOOR", step))
+    indices = [first_index, tree.math("ADD", first_index, 1), tree.math("ADD", first_index, 2)]
+
+    def between(first: Any, second: Any) -> Any:
+        return tree.vector_math("MULTIPLY_ADD", tree.vector_math("SUBTRACT", second, first), fraction, first)
+
+    def on_lane(name: str) -> Any:
+        return between(*(tree.sample(tree.attribute(name, "FLOAT_VECTOR"), index) for index in indices[:2]))
+
+    def turned(vector: Any, angle: Any) -> Any:
+        return tree.add("ShaderNodeVectorRotate", {"Vector": vector, "Angle": angle}, rotation_type="Z_AXIS")
+
+    def angle_of(vector: Any) -> Any:
+        x, y, _ = tree.components(vector)
+        return tree.math("ARCTAN2", y, x)
+
+    position = tree.add("GeometryNodeInputPosition")
+    points = [tree.sample(position, index) for index in indices]
+    behind, ahead = between(*points[:2]), between(*points[1:])
+    middle = tree.vector_math("MULTIPLY", tree.vector_math("ADD", behind, ahead), (0.5, 0.5, 0.5))
+    # A heading of zero faces −Y.
+    heading = tree.math("ADD", angle_of(tree.vector_math("SUBTRACT", ahead, behind)), pi / 2)
+    ends = tree.sample(position, tree.math("ADD", lane_start, 1)), tree.sample(position, lane_start)
+    first_step = tree.vector_math("MULTIPLY", tree.vector_math("SUBTRACT", *ends), (1, 1, 0))
+    scale = tree.math("MULTIPLY", size, tree.vector_math("LENGTH", first_step, output=1))
+    uphill = turned(on_lane(SLOPE), angle_of(first_step))
+
+    def on_slope(vector: Any, angle: Any) -> Any:
+        level = tree.vector_math("MULTIPLY", turned(vector, angle), scale)
+        return tree.vector_math(
+            "MULTIPLY_ADD", tree.vector_math("DOT_PRODUCT", level, uphill, output=1), (0, 0, 1), level
+        )
+
+    bend = tree.vector_math("MULTIPLY", on_lane(BEND), size)
+    sway = tree.vector_math("MULTIPLY", tree.sample(tree.attribute(SWAY, "FLOAT_VECTOR"), pose), bend)
+    sway_x, sway_y, sway_turn = tree.components(sway)
+    offset = tree.add("ShaderNodeCombineXYZ", {0: tree.math("ADD", sway_x, tree.attribute("aside")), 1: sway_y})
+    place, turn = tree.vector_math("ADD", middle, on_slope(offset, heading)), tree.math("ADD", heading, sway_turn)
+    columns = {0: on_slope((1, 0, 0), turn), 1: on_slope((0, 1, 0), turn), 3: place}
+    cells = {
+        4 * column + row: cell for column, each in columns.items() for row, cell in enumerate(tree.components(each))
+    }
+    return tree.add("FunctionNodeCombineMatrix", cells | {10: scale})

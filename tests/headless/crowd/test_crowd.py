@@ -7,9 +7,10 @@ import addon_utils
 import bpy
 import numpy as np
 import pytest
+from crowd_support import add_crowd
 
 import support
-from humangl_addon.core.crowd.loops import BODY
+from humangl_addon.core.body.presets import ADULT as BODY
 from humangl_addon.core.crowd.neighbours import close_pairs
 from humangl_addon.scene.world.ray_casting import Solids
 from humangl_addon.scene.world.scenery import is_scenery
@@ -19,18 +20,6 @@ from support import boxes, census, joints, select
 FEET = [BODY.index[part] for part in BODY.soles]
 # An emulated Blender checks the API on a few frames.
 FRAMES = range(1, 6 if support.IS_EMULATED else 251)
-
-
-@pytest.fixture(autouse=True)
-def no_node_trees():
-    bpy.data.batch_remove(list(bpy.data.node_groups))
-    yield
-    bpy.data.batch_remove(list(bpy.data.node_groups))
-
-
-def add_crowd(**options):
-    assert bpy.ops.humangl.add_crowd(**options) == {"FINISHED"}
-    return bpy.context.view_layer.objects.active
 
 
 def people(frame=None):

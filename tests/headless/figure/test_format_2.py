@@ -60,8 +60,8 @@ def test_a_released_crowd_gives_up_a_figure_and_keeps_its_materials_when_laid_ou
             instances = bpy.context.evaluated_depsgraph_get().object_instances
             places = np.array([each.matrix_world.translation[:] for each in instances if each.is_instance])
             assert (len(places), support.orphans()) == (6, [])
-            (poses,) = (obj for obj in bpy.data.objects if obj.name.startswith("HumanGL Crowd Poses"))
-            assert painted <= {material.name for material in poses.data.materials}
+            poses = bpy.data.collections["HumanGL Crowd Poses"].objects
+            assert painted <= {material.name for pose in poses for material in pose.data.materials}
         bpy.context.scene.cursor.location = places[2]
         humangl.make_figure()
         assert bpy.context.object.location[:] == pytest.approx(places[2], abs=1e-3)

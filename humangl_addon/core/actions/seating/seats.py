@@ -84,7 +84,7 @@ def top_heights(stage: Stage, mark: Mark, points: ModelVectors) -> Scalars:
 def seats_on(stage: Stage, mark: Mark, start: ModelVectors) -> list[Seat]:
     """Returns the places of a solid mark, best first: the free ones, and then the nearest to `start`."""
     places = [
-        place for side in _facing_sides(stage, sides_of(stage, mark, start)) for place in _places(stage, side, start)
+        place for side in facing_sides(stage, sides_of(stage, mark, start)) for place in _places(stage, side, start)
     ]
     half_width = stage.performer.agent.half_width
 
@@ -187,7 +187,7 @@ def _middle_of_top(stage: Stage, mark: Mark) -> ModelVectors:
     return np.asarray(grid[np.abs(heights - level) < unevenness].mean(0) + level * rot.Z)
 
 
-def _facing_sides(stage: Stage, sides: list[tuple[Seat, float]]) -> list[Seat]:
+def facing_sides(stage: Stage, sides: list[tuple[Seat, float]]) -> list[Seat]:
     """Keeps the sides that are opposite the highest backrest. With no backrest, it keeps those that face a table."""
     highest = max(backrest for _, backrest in sides)
     seats = [seat for seat, backrest in sides if backrest == highest]
