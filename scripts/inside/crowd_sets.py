@@ -66,7 +66,7 @@ def city_street(folder: Path) -> list[Object]:
     pavement = stage.add_block("Pavement", (-half, 4.5, 0), (half, 10, PAVEMENT + 0.001))
     square = stage.add_block("Square", (-half, -26, 0), (half, -4.5, PAVEMENT))
     steps = [
-        stage.add_block("Step", (-6 - 0.32 * (7 - step), -21, 0), (-6, -14, PAVEMENT + 0.15 * (step + 1)))
+        stage.add_block("Step", (-8.24 + 0.32 * step, -21, 0), (-7.92 + 0.32 * step, -14, PAVEMENT + 0.15 * (step + 1)))
         for step in range(7)
     ]
     terrace = stage.add_block("Terrace", (-6, -26, 0), (12, -12, PAVEMENT + 1.2))

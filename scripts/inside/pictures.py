@@ -442,7 +442,8 @@ PICTURES = (
     export,
     mocap,
     characters,
-    streets.crowds,
+    streets.crowd_street,
+    streets.crowd_audience,
     tutorial.getting_started,
 )
 

@@ -12,7 +12,8 @@ TREAD = 0.3
 
 
 def clear() -> None:
-    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.materials, *bpy.data.actions])
+    crowd_poses = [each for each in bpy.data.collections if each.name.startswith("HumanGL Crowd Poses")]
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.materials, *bpy.data.actions, *crowd_poses])
 
 
 def add(at: tuple[float, float, float] = (0, 0, 0), **options: object) -> bpy.types.Object:

@@ -1,5 +1,6 @@
 """The preset colour schemes, and random colours for the people of a crowd."""
 
+from collections.abc import Mapping, Sequence
 from random import Random
 
 from .body import FACE, Body
@@ -32,6 +33,18 @@ _PALETTE_CHOICES = {
     "hair": ((0.1, 0.045, 0.02), (0.02, 0.02, 0.02), (0.45, 0.28, 0.06), (0.4, 0.4, 0.4)),
     "shoes": ((0.88, 0.88, 0.85), (0.05, 0.04, 0.04)),
 }
+# fmt: off
+# These are mostly quiet colours, so that a crowd does not draw the eye from its set.
+STREET_CLOTHES = {
+    "top": (
+        (0.8, 0.8, 0.77), (0.03, 0.05, 0.12), (0.42, 0.08, 0.06), (0.25, 0.36, 0.5), (0.5, 0.36, 0.2),
+        (0.04, 0.04, 0.045), (0.13, 0.19, 0.1), (0.7, 0.46, 0.1), (0.32, 0.33, 0.35), (0.07, 0.24, 0.26),
+        (0.68, 0.6, 0.47), (0.56, 0.3, 0.28),
+    ),
+    "bottom": ((0.05, 0.08, 0.17), (0.03, 0.03, 0.035), (0.38, 0.31, 0.2), (0.14, 0.2, 0.3), (0.12, 0.12, 0.13)),
+    "shoes": ((0.7, 0.7, 0.68), (0.03, 0.025, 0.025), (0.12, 0.06, 0.03)),
+}
+# fmt: on
 
 
 def scheme(body: Body, name: str) -> dict[str, Triple]:
@@ -46,9 +59,11 @@ def scheme(body: Body, name: str) -> dict[str, Triple]:
     return colors
 
 
-def random_colors(body: Body, random: Random) -> dict[str, Triple]:
+def random_colors(
+    body: Body, random: Random, choices: Mapping[str, Sequence[Triple]] = _PALETTE_CHOICES
+) -> dict[str, Triple]:
     skin = random.choice(_SKIN_COLORS)
-    palette = body.palette | {paint: random.choice(colors) for paint, colors in _PALETTE_CHOICES.items()}
+    palette = body.palette | {paint: random.choice(colors) for paint, colors in choices.items()}
     return body.colors(palette | {"skin": skin, FACE: skin if "hair" in body.palette else _darker(skin)})
 
 

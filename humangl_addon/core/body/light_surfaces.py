@@ -14,13 +14,13 @@ from .traits import BUST
 # Each row has the number of rings, the number of vertices in a ring, and the squareness of a ring.
 DETAIL = {
     "hips": (3, 8, 2.4),
-    "spine": (2, 8, 2.3),
-    "chest": (4, 8, 2.5),
+    "spine": (2, 8, 2.1),
+    "chest": (5, 8, 2.1),
     "neck": (2, 5, 2.0),
     "head": (5, 8, 2.0),
     BUST: (2, 6, 3.0),
-    "Shoulder": (2, 5, 2.0),
-    "UpperArm": (3, 6, 2.0),
+    "Shoulder": (2, 4, 2.0),
+    "UpperArm": (4, 6, 2.0),
     "LowerArm": (3, 5, 2.0),
     "Hand": (2, 4, 2.0),
     "UpperLeg": (3, 7, 2.0),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from random import Random
 
-from ..body.color_schemes import random_colors
+from ..body.color_schemes import STREET_CLOTHES, random_colors
 from ..body.presets import BODIES
 from ..body.proportions import Shape
 from ..body.shape_presets import SHAPES, random_shape
@@ -48,4 +48,4 @@ def looks_of(body: str, motion: str) -> Iterator[Look]:
         height = min(max(shape.height, MANNEQUIN_HEIGHTS[0]), MANNEQUIN_HEIGHTS[1])
         shape = shape._replace(height=height, build=shape.build * random.uniform(*BUILD_RANGE))
         speed = random.uniform(*STYLE_SPEEDS[style]) / STYLES[style].speed
-        yield Look(shape, random_colors(BODIES[body], random), speed, body, style)
+        yield Look(shape, random_colors(BODIES[body], random, STREET_CLOTHES), speed, body, style)

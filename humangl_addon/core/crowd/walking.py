@@ -7,14 +7,15 @@ import numpy as np
 from numpy.random import Generator
 
 from ..math import rotations as rot
-from ..math.arrays import Indices, Scalars, Vectors
+from ..math.arrays import Indices, Scalars
 from . import grids, layout, standing
 from .cornering import MIN_BEND_RADIUS
 from .layout import MAX_SCALE, MIN_SCALE, Layout, People
 from .loops import Loop
 from .plots import Plot
 from .requests import ENOUGH_PLOTS, ENOUGH_ROOM, CrowdRequest, NoRoomError, weighted_order
-from .routes import FOOT_OFFSET, Route, RouteFinder, Walker
+from .route_heights import on_the_ground
+from .routes import Route, RouteFinder, Walker
 from .site import Site
 
 # In a bend, people who follow each other come nearer, so they start further apart.
@@ -27,8 +28,6 @@ STANDING_SHARE = 0.4
 MAX_EXTRA_GAP = 3.0  # metres
 # Routes beyond those that the people need are left empty once there are this many points, to keep the file small.
 ENOUGH_POINTS = 40_000
-# The ground is measured at these points along each foot's line.
-STEP_POINTS = np.linspace(-0.4, 0.4, 4)  # lengths of a body in full step
 # The sway is made for gentle bends, so it stops growing in a bend that is tighter than this.
 MIN_SWAY_RADIUS = 0.6  # share of the walker's bend radius
 
@@ -163,7 +162,7 @@ def _lane_layout(
     looks = allowed[(random.integers(len(allowed), size=slot_count)[slots] + (asides < 0)) % len(allowed)]
     scales, count, steps = speed / speeds[looks], len(slots), len(route.points)
 
-    points, uphill = _on_the_ground(lane, walker, site)
+    points, uphill = on_the_ground(route, lane.plot, site.world, walker)
     first_step = route.chords[0]
     along = rot.unit(first_step)
     slopes = uphill @ np.array([along, rot.cross(rot.Z, along)])[:, :2].T
@@ -183,25 +182,3 @@ def _lane_layout(
     following = (rows + 1) % steps
     halfway_bends, halfway_slopes = (bends[rows] + bends[following]) / 2, (slopes[rows] + slopes[following]) / 2
     return Layout(lane.plot.in_model(points[rows]), people, halfway_bends, halfway_slopes, np.zeros((0, 3)))
-
-
-def _on_the_ground(lane: _Lane, walker: Walker, site: Site) -> tuple[Vectors, Vectors]:
-    """Returns the route's points at the height of the soles, and the slope of the soles along X and Y.
-
-    The soles lie on a plane that rests on the ground. On stairs, that plane touches the edges of the steps.
-    """
-    route, lefts = lane.route, lane.route.lefts
-    aheads = rot.cross(lefts, rot.Z)
-    to_feet = np.array(
-        [(side * (0.7 * FOOT_OFFSET + route.aside), at * walker.length) for side in (-1, 1) for at in STEP_POINTS]
-    )
-    offsets = to_feet @ np.stack([lefts, aheads], axis=1)
-    heights, uphill = lane.plot.planes_under(site.world, route.points, offsets)
-    uphill = (np.roll(uphill, 1, axis=0) + 2 * uphill + np.roll(uphill, -1, axis=0)) / 4
-    levels = (heights - (offsets[..., :2] * uphill[:, None]).sum(-1)).max(1)
-    # Each level is smoothed with its neighbours, which are first carried along the slope to its own point.
-    carried = [
-        np.roll(levels, shift) + ((route.points - np.roll(route.points, shift, axis=0))[:, :2] * uphill).sum(-1)
-        for shift in (-1, 1)
-    ]
-    return route.points + ((sum(carried) + 2 * levels) / 4)[:, None] * rot.Z, uphill

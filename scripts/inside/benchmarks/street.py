@@ -10,20 +10,22 @@ import gpu
 import numpy as np
 from mathutils import Euler
 
-from humangl_addon.core.crowd.loops import loops_for
+from humangl_addon.core.crowd import loops
 from humangl_addon.scene.animation import actions, keyframes
 
-from .. import driver, stage
+from .. import crowd_sets, driver, stage
 from . import milliseconds, target
 
 FIGURES = 100
+# A third of the town is buildings.
+TOWN_AREA = 5.8  # square metres for each person
 OTHER_MOTIONS = (("RUN", False), ("IDLE", False), ("JUMP", False), ("WALK", True))
 
 
 def clear() -> None:
     stage.clear()
     bpy.data.batch_remove(list(bpy.data.node_groups))
-    loops_for.cache_clear()
+    loops.forget()
 
 
 def remove_keys() -> None:
@@ -92,12 +94,32 @@ def unrepeating_bakes() -> Iterator[tuple[str, float]]:
     yield "after earlier keys", milliseconds(bpy.ops.humangl.animate, 1, stand)
 
 
-def crowd_costs(people: int) -> np.ndarray:
+def crowd_costs(people: int, body: str, is_in_town: bool) -> np.ndarray:
     """Making it, a frame, and its file."""
-    making = milliseconds(lambda: bpy.ops.humangl.add_crowd(count=people), 3, clear)
+
+    def prepare() -> None:
+        clear()
+        stage.select(*crowd_sets.town((TOWN_AREA * people) ** 0.5) if is_in_town else ())
+
+    making = milliseconds(lambda: bpy.ops.humangl.add_crowd(count=people, body=body), 1, prepare)
     costs = making, frame_time(), file_megabytes()
-    print(f"{people:,} walkers: made in {making:.0f} ms, a frame in {costs[1]:.1f} ms, {costs[2]:.1f} MB")
+    kind = f"{body.title()}s {'among buildings' if is_in_town else 'on open ground'}"
+    print(f"{people:,} {kind}: made in {making:.0f} ms, a frame in {costs[1]:.1f} ms, {costs[2]:.1f} MB")
     return np.array(costs)
+
+
+def check_crowds(body: str, is_in_town: bool, frame: float, making: float, max_share: int, max_file: int) -> None:
+    """`frame` and `making` are the times of the full figures."""
+    many, ours = crowd_costs(100_000, body, is_in_town), crowd_costs(10_000, body, is_in_town)
+    print(f"a frame of 10,000 with drawing: {frame_time(is_drawn=True):.0f} ms")
+    target(f"a frame of 10,000 takes {ours[1] / frame:.2f}x the figures' (under 0.5x)", ours[1] < frame / 2)
+    share = ours[0] / making
+    target(
+        f"making them takes {share:.2f}x adding and animating the figures ({max_share}x or less)", share <= max_share
+    )
+    target(f"their file is {ours[2]:.1f} MB, uncompressed (under {max_file})", ours[2] < max_file)
+    for name, ratio in zip(("to make", "for a frame", "in a file"), many / ours):
+        target(f"100,000 cost {ratio:.1f}x as much {name} (12x or less)", ratio <= 12)
 
 
 def run() -> None:
@@ -112,15 +134,9 @@ def run() -> None:
         baking = bake_time("WALK")
         frame, drawn, bare = frame_time(), frame_time(is_drawn=True), bare_bake_time()
         print(f"{FIGURES} figures: added in {adding:.0f} ms, baked in {baking:.0f} ms, a frame in {frame:.1f} ms")
-        many, ours = crowd_costs(100_000), crowd_costs(10_000)
-        print(f"a frame with drawing: 10,000 walkers {frame_time(is_drawn=True):.0f} ms, the figures {drawn:.0f} ms")
-        print(f"drawn by {gpu.platform.renderer_get()}")
-    target(f"a frame of 10,000 takes {ours[1] / frame:.2f}x the figures' (under 0.5x)", ours[1] < frame / 2)
-    share = ours[0] / (adding + baking)
-    target(f"making them takes {share:.2f}x adding and animating the figures (1x or less)", share <= 1)
-    target(f"their file is {ours[2]:.1f} MB, uncompressed (under 20)", ours[2] < 20)
-    for name, ratio in zip(("to make", "for a frame", "in a file"), many / ours):
-        target(f"100,000 cost {ratio:.1f}x as much {name} (12x or less)", ratio <= 12)
+        print(f"a frame of the figures with drawing: {drawn:.0f} ms, by {gpu.platform.renderer_get()}")
+        check_crowds("MANNEQUIN", True, frame, adding + baking, max_share=2, max_file=40)
+        check_crowds("ADULT", False, frame, adding + baking, max_share=1, max_file=20)
     print(f"the figures' bake takes {baking / bare:.1f}x a bare loop's {bare:.0f} ms")
 
 

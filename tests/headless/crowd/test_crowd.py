@@ -115,22 +115,25 @@ def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
         places.append(matrices[:, :3, 3])
     feet, steps = np.array(feet), np.linalg.norm(np.diff(places, axis=0), axis=-1)
     assert feet[..., 2].min() > -0.002
-    # At the end of an open lane, somebody leaves and somebody else comes in.
-    goes_on = steps < 0.5
-    assert goes_on.all() if add_place in (add_ring, add_tight_ring) else goes_on.mean() > 0.97
+    assert steps.max() < 0.2
     assert (np.median(steps) > 0.04) == (motion != "IDLE")
-    is_planted = (feet[1:, ..., 2] < 0.002) & (feet[:-1, ..., 2] < 0.002) & goes_on[..., None, None]
+    is_planted = (feet[1:, ..., 2] < 0.002) & (feet[:-1, ..., 2] < 0.002)
     assert is_planted.any((2, 3)).mean() > 0.4
-    assert np.linalg.norm(np.diff(feet, axis=0), axis=-1)[is_planted].max() < 0.01
+    slides = (np.linalg.norm(np.diff(feet, axis=0), axis=-1) * is_planted).max((2, 3))
+    # People turn on the spot at the ends of a narrow band, and sharply where it crosses itself.
+    is_turning = np.zeros(slides.shape, bool)
+    for spot in {add_street_corner: [(0, 0, 0), (15, 15, 0)], add_figure_of_eight: [(0, 0, 0)]}.get(add_place, ()):
+        is_turning |= np.linalg.norm(np.array(places[1:]) - spot, axis=-1) < 3
+    assert slides[~is_turning].max() < 0.01 and slides.max() < 0.07
 
 
 @pytest.mark.parametrize("motion", ["WALK", "RUN"])
-def test_nobody_vanishes_at_a_street_corner(motion):
+def test_nobody_vanishes_on_an_open_curve(motion):
     add_street_corner()
     add_crowd(count=40, motion=motion)
     places = np.array([people(frame)[1][:, :2, 3] for frame in range(1, 100, 2)])
-    last_seen = places[:-1][np.linalg.norm(np.diff(places, axis=0), axis=-1) > 1]
-    assert len(last_seen) and ((last_seen[:, 0] < 2) | (last_seen[:, 1] > 13)).all()
+    assert np.linalg.norm(np.diff(places, axis=0), axis=-1).max() < 0.4
+    assert places[..., 0].min() < 2 and places[..., 1].max() > 13
 
 
 def test_it_is_one_object_of_varied_people():

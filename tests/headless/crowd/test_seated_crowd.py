@@ -32,7 +32,9 @@ def test_each_person_has_a_place_and_faces_the_right_way(body):
     shot = Shot.of([1, 60])
     assert crowd.humangl.crowd.count == shot.shown.shape[1] == 7
     assert_seated(shot, set_tree())
-    assert np.abs(shot.bodies(0)[..., 2].min(1)).max() < 0.02
+    # On the highest chair, a short person's feet do not reach the floor.
+    soles = np.sort(shot.bodies(0)[..., 2].min(1))
+    assert np.abs(soles[:-1]).max() < 0.01 and soles[-1] < 0.06
     for piece, count in (*((chair, 1) for chair in chairs), (sofa, 3)):
         is_on_it = np.linalg.norm(shot.places[0] - piece.location, axis=-1) < 1
         front = -support.world(piece)[:2, 1]
