@@ -33,7 +33,8 @@ from .looks import Look, looks_of
 # A gait has a pose for every frame, so a high frame rate leaves room for fewer looks.
 MAX_LOOKS = 32
 # No look is added once the loops of one motion have this many poses. Each pose is a mesh in the file.
-MAX_POSES = {"ADULT": 1400, "MANNEQUIN": 480}
+MAX_GAIT_POSES = {"ADULT": 600, "MANNEQUIN": 480}
+MAX_IDLE_POSES = {"ADULT": 1400, "MANNEQUIN": 640}
 MIN_LOOKS = 10
 # Standing and sitting are slow enough to hold each pose for a few frames.
 IDLE_POSES = 56  # poses per loop
@@ -102,9 +103,10 @@ def loop_of(look: Look, motion: str, fps: float, seat: SeatSize | None = None, i
 def loops_for(body: str, motion: str, fps: float) -> tuple[Loop, ...]:
     """Returns the loops of people who stand, walk or run."""
     loops, looks = list[Loop](), looks_of(body, motion)
+    max_poses = (MAX_GAIT_POSES if motion in GAIT_NAMES else MAX_IDLE_POSES)[body]
     idle_poses = IDLE_POSES if body == "ADULT" else FEW_IDLE_POSES
     while len(loops) < MAX_LOOKS and (
-        len(loops) < MIN_LOOKS or sum(loop.clip.frame_count for loop in loops) < MAX_POSES[body]
+        len(loops) < MIN_LOOKS or sum(loop.clip.frame_count for loop in loops) < max_poses
     ):
         loops.append(loop_of(next(looks), motion, fps, idle_poses=idle_poses))
     return tuple(loops)

@@ -1,7 +1,8 @@
 """The place that holds a crowd: some meshes, a band along a curve, or open ground. It is in the crowd's model space."""
 
 from dataclasses import dataclass
-from math import pi
+from itertools import pairwise
+from math import ceil, pi
 
 import numpy as np
 
@@ -15,7 +16,10 @@ from ..world.world import World
 
 MAX_ROAD_WIDTH = 200  # metres
 ROAD_STEP = 0.5  # metres
+MIN_ROAD_STEPS = 80
 MAX_ROAD_STEPS = 40_000
+# A wider band is made of several strips, because a heightfield is slow to make from long, thin triangles.
+MAX_STRIP_WIDTH = 8.0  # metres
 # A curve's corners are rounded over the first of these lengths that lets the inner lane bend gently.
 ROUNDING_LENGTHS = (1.5, 3.0, 4.5, 6.5, 9.0, 12.5)  # metres
 # The rounding uses enough samples that the corners between them do not count as bends.
@@ -72,7 +76,7 @@ def along_curve(world: World, line: ModelVectors, is_closed: bool, width: float,
     if width > MAX_ROAD_WIDTH:
         raise HumanGLError(f"A band along a curve is at most {MAX_ROAD_WIDTH} m wide: use a mesh for a wider crowd")
     track = _rounded(line, is_closed, bend_radius + width / 2)
-    shares = np.linspace(0, 1, int(np.clip(track.distances[-1] / ROAD_STEP, 80, MAX_ROAD_STEPS)))
+    shares = np.linspace(0, 1, int(np.clip(track.distances[-1] / ROAD_STEP, MIN_ROAD_STEPS, MAX_ROAD_STEPS)))
     points, headings = track.at(shares * track.distances[-1])
     line = np.concatenate([line, line[:1]]) if is_closed else line
     distances = arc_lengths(line)
@@ -81,8 +85,9 @@ def along_curve(world: World, line: ModelVectors, is_closed: bool, width: float,
     drops = world.raycast(points + EASY_STEP * rot.Z, -rot.Z, EASY_STEP + MAX_CURVE_HEIGHT).distances - EASY_STEP
     is_on_set = np.isfinite(drops)
     points[is_on_set, 2] -= drops[is_on_set]
-    aside = width / 2 * leftwards(headings)
-    band = _strip(points - aside, points + aside)
+    edges = np.linspace(-width / 2, width / 2, ceil(width / MAX_STRIP_WIDTH) + 1)
+    lines = points + edges[:, None, None] * leftwards(headings)
+    band = np.concatenate([_strip(right, left) for right, left in pairwise(lines)], axis=1)
     is_in_the_air = ~(is_on_set[1:] & is_on_set[:-1])
     return Place(band.reshape(-1, 3, 3), band[is_in_the_air].reshape(-1, 3, 3), keeps_right=True)
 

@@ -37,9 +37,10 @@ class CrowdRequest:
 
 class NoRoomError(HumanGLError):
     def __init__(self, room: int, count: int, advice: str = "") -> None:
-        if room and not advice:
+        if not advice and room:
             advice = " at this spacing. For more people, use a larger place or a smaller spacing"
-        advice = advice or ": the place is too small, too steep or too full. Use a larger, flatter or emptier one"
+        elif not advice:
+            advice = ": the place is too small, too steep or too full of things. Use a larger, flatter or emptier one"
         super().__init__(f"There is room for {room:,} of the {count:,} people{advice}")
         self.room = room
 

@@ -36,14 +36,17 @@ def on_the_ground(route: Route, plot: Plot, world: World, walker: Walker) -> tup
     if is_at_a_step.any():
         offsets = offsets_at(STEP_POINTS, is_at_a_step)
         heights = plot.planes_under(world, route.points[is_at_a_step], offsets)[0]
-        levels[is_at_a_step] = (heights - _rises(offsets, uphill[is_at_a_step, None])).max(1)
+        # The edge of a step may be just before the sample that finds the step.
+        margins = rot.length(uphill[is_at_a_step]) * (STEP_POINTS[1] - STEP_POINTS[0]) * walker.length
+        levels[is_at_a_step] = (heights - _rises(offsets, uphill[is_at_a_step, None])).max(1) + margins
 
     # Each level is smoothed with its neighbours, which are first carried along the slope to its own point.
     before, after = (
         np.roll(levels, shift) + _rises(route.points - np.roll(route.points, shift, axis=0), uphill)
         for shift in (1, -1)
     )
-    return route.points + ((before + 2 * levels + after) / 4)[:, None] * rot.Z, uphill
+    smooth = (before + 2 * levels + after) / 4
+    return route.points + np.where(is_at_a_step, np.maximum(smooth, levels), smooth)[:, None] * rot.Z, uphill
 
 
 def _rises(offsets: Vectors, uphill: Vectors) -> Scalars:

@@ -38,7 +38,9 @@ def test_on_a_street_nobody_is_inside_anything_or_anybody_and_nobody_jumps(stree
     some = Shot(shot.matrices[::3], shot.shown[::3], shot.poses)
     assert some.touching_pairs() == 0
     assert max(depths_in(tree, points).max() for points in some.outer_points()) < 0.03
-    assert heights_above(tree, some.places).max() < 0.2
+    # People glide over the edges of steps, so they may be about one step above the ground.
+    floating = np.array([heights_above(tree, points).min(1) for points in some.outer_points()])
+    assert floating.max() < 0.25 and np.percentile(floating, 75) < 0.01
     # Some go up to a terrace, and some come down.
     climbs = shot.places[-1, :, 2] - shot.places[0, :, 2]
     assert climbs.max() > 1 and climbs.min() < -1
