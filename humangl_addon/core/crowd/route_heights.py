@@ -9,12 +9,12 @@ from .plots import Plot
 from .routes import FOOT_OFFSET, Route, Walker
 
 # The ground is measured at these points along each foot's line. It takes more of them to find the edge of a step.
-SLOPE_POINTS = np.linspace(-0.4, 0.4, 4)  # lengths of a body in full step
+SLOPE_POINTS = np.linspace(-0.4, 0.4, 5)  # lengths of a body in full step
 STEP_POINTS = np.linspace(-0.6, 0.6, 25)  # lengths of a body in full step
 # Ground that differs from a plane by more than this has a step in it.
 MIN_STEP_HEIGHT = 0.06  # metres
 # On curved ground the plane may be this far below the highest sample, so that it floats less above the lowest.
-SOLE_GIVE = 0.018  # metres
+SOLE_GIVE = 0.015  # metres
 
 
 def on_the_ground(route: Route, plot: Plot, world: World, walker: Walker) -> tuple[Vectors, Vectors]:
@@ -41,12 +41,13 @@ def on_the_ground(route: Route, plot: Plot, world: World, walker: Walker) -> tup
         levels[is_at_a_step] = (heights - _rises(offsets, uphill[is_at_a_step, None])).max(1) + margins
 
     # Each level is smoothed with its neighbours, which are first carried along the slope to its own point.
+    # Smoothing must not lower it, or the feet would sink into the top of a ramp.
     before, after = (
         np.roll(levels, shift) + _rises(route.points - np.roll(route.points, shift, axis=0), uphill)
         for shift in (1, -1)
     )
     smooth = (before + 2 * levels + after) / 4
-    return route.points + np.where(is_at_a_step, np.maximum(smooth, levels), smooth)[:, None] * rot.Z, uphill
+    return route.points + np.maximum(smooth, levels)[:, None] * rot.Z, uphill
 
 
 def _rises(offsets: Vectors, uphill: Vectors) -> Scalars:

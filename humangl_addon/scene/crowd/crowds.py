@@ -182,5 +182,8 @@ def _assign_node_tree(context: Context, modifier: Any, loops: Sequence[Loop]) ->
     fps, old = timeline.frame_rate(context.scene), modifier.node_group
     if old is None or old[RECIPE_PROPERTY] != pose_meshes.recipe(loops, fps):
         modifier.node_group = pose_meshes.new_tree(loops, fps, old)
+    # The USD exporter writes only as many materials as the object has slots. The user can also edit them there.
+    for material in pose_meshes.materials_of(modifier.node_group).values():
+        modifier.id_data.data.materials.append(material)
     if old:
         pose_meshes.release(old)

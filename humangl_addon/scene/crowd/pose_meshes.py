@@ -29,7 +29,7 @@ POSE_NAME = f".{NAME} Pose"
 
 def new_tree(loops: Sequence[Loop], fps: float, old_tree: Any = None) -> Any:
     """Returns a node tree that plays these loops, and makes its poses. It reuses the materials of `old_tree`."""
-    paints, pool = _materials_of(old_tree) if old_tree else {}, materials.MaterialPool()
+    paints, pool = materials_of(old_tree) if old_tree else {}, materials.MaterialPool()
     poses, number = bpy.data.collections.new(f"{NAME} Poses"), 0
     for loop in loops:
         for color in _face_colors(loop.look):
@@ -94,7 +94,7 @@ def _look_of(row: Any) -> Look:
     return Look(Shape(**row["shape"]), colors, row["speed"], row.get("body", "ADULT"), row.get("style", "NORMAL"))
 
 
-def _materials_of(tree: Any) -> dict[Triple, Material]:
+def materials_of(tree: Any) -> dict[Triple, Material]:
     """Returns the material that stands for each colour, which the user may have edited."""
     held: Any = _held_by(tree)
     rows = json.loads(tree[RECIPE_PROPERTY])["looks"]

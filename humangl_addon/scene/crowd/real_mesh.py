@@ -31,7 +31,9 @@ def add(context: Context, crowd: Object, people: int) -> None:
     people_now = bpy.data.meshes.new_from_object(crowd.evaluated_get(context.evaluated_depsgraph_get()))
     with _edited(crowd) as (mesh, editable):
         editable.from_mesh(people_now)
-        for material in people_now.materials:
+        paints = dict.fromkeys([*people_now.materials, *mesh.materials])
+        mesh.materials.clear()
+        for material in paints:
             mesh.materials.append(material)
     bpy.data.meshes.remove(people_now)
 
@@ -41,9 +43,8 @@ def remove(crowd: Object) -> None:
         tree = modifier.node_group
         crowd.modifiers.remove(modifier)
         unused_data.remove_unused([tree], lambda _: True)
-        with _edited(crowd) as (mesh, editable):
+        with _edited(crowd) as (_, editable):
             bmesh.ops.delete(editable, geom=list(editable.faces), context="FACES")
-            mesh.materials.clear()
 
 
 @contextmanager

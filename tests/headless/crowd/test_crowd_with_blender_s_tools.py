@@ -50,10 +50,17 @@ def test_make_instances_real_gives_one_object_for_each_person():
     assert_same_points(points_of_meshes(), expected)
 
 
-@pytest.mark.parametrize(
-    ("ending", "is_real"), [("usdc", False), ("abc", False), ("obj", False), ("fbx", True), ("glb", True)]
-)
+@pytest.mark.parametrize(("ending", "is_real"), [("usdc", False), ("obj", False), ("fbx", True), ("glb", True)])
 def test_an_export_has_the_people(ending, is_real, tmp_path, set_for_test):
+    check_export(ending, is_real, tmp_path, set_for_test)
+
+
+def test_an_alembic_export_has_the_people(tmp_path, set_for_test):
+    """Only the official wheels have USD and Alembic, and they run only the first case of a test."""
+    check_export("abc", False, tmp_path, set_for_test)
+
+
+def check_export(ending, is_real, tmp_path, set_for_test):
     writer, reader, options = FORMATS[ending]
     write, read, path = operator(writer), operator(reader), str(tmp_path / f"crowd.{ending}")
     set_for_test(bpy.context.scene, "frame_end", 4)
