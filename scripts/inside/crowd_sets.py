@@ -102,7 +102,7 @@ def auditorium(rows: int, chairs_in_row: int) -> list[Object]:
             )
             tiers[-1].matrix_basis = Matrix.Rotation(0.62 * number / radius, 4, "Z") @ tiers[-1].matrix_basis
     stage.paint(chairs, "Chair", (0.3, 0.07, 0.05))
-    stage.paint(tiers, "Tier", (0.36, 0.33, 0.29))
+    stage.paint(tiers, "Tier", (0.3, 0.2, 0.11))
     return chairs
 
 

@@ -36,7 +36,7 @@ def crowd_audience() -> None:
         bpy.ops.humangl.apply_pose(pose="WAVE")
         stage.select(*crowd_sets.auditorium(6, 14))
         bpy.ops.humangl.add_crowd(count=70, motion="SIT", body="MANNEQUIN")
-        _take("crowd_audience", (-3, -3, 3.4), (0, 8, 0.5), 38)
+        _take("crowd_audience", (-3, -3.5, 3.2), (0.2, 8, 0.7), 35)
 
 
 def _take(name: str, eye: tuple[float, float, float], at: tuple[float, float, float], lens: float) -> None:

@@ -39,7 +39,7 @@ class Look:
 def looks_of(body: str, motion: str) -> Iterator[Look]:
     """Yields looks without end."""
     random = Random(1)
-    for build, style in cycle(MANNEQUIN_TYPES):
+    for (build, style), top in zip(cycle(MANNEQUIN_TYPES), cycle(STREET_CLOTHES["top"])):
         if body == "ADULT":
             shape, colors = random_shape(BODIES[body].height, random), random_colors(BODIES[body], random)
             yield Look(shape, colors, random.uniform(*ADULT_SPEEDS))
@@ -48,4 +48,4 @@ def looks_of(body: str, motion: str) -> Iterator[Look]:
         height = min(max(shape.height, MANNEQUIN_HEIGHTS[0]), MANNEQUIN_HEIGHTS[1])
         shape = shape._replace(height=height, build=shape.build * random.uniform(*BUILD_RANGE))
         speed = random.uniform(*STYLE_SPEEDS[style]) / STYLES[style].speed
-        yield Look(shape, random_colors(BODIES[body], random, STREET_CLOTHES), speed, body, style)
+        yield Look(shape, random_colors(BODIES[body], random, STREET_CLOTHES | {"top": (top,)}), speed, body, style)

@@ -10,7 +10,7 @@ from .loops import Loop, bystander_loops, loops_for
 from .places import Place
 from .requests import CrowdRequest, NoRoomError
 from .routes import SLACK
-from .site import CELL_SIZES, Site, Surroundings
+from .site import CELL_SIZES, CrowdSurroundings, Site
 
 OPEN_GROUND_FACTOR = 3.5  # multiple of the area that the people need
 # Open ground for walkers is longer than a square by this factor, and narrower by the same factor.
@@ -19,7 +19,9 @@ OPEN_GROUND_STRETCH = 1.3
 OPEN_GROUND_GROWTH = (1, 1.5, 2.5)
 
 
-def lay_out(place: Place | None, surroundings: Surroundings, request: CrowdRequest) -> tuple[Sequence[Loop], Layout]:
+def lay_out(
+    place: Place | None, surroundings: CrowdSurroundings, request: CrowdRequest
+) -> tuple[Sequence[Loop], Layout]:
     if place:
         return _lay_out_on(place, surroundings, request)
     length, width = _open_ground_size(request)
@@ -33,7 +35,7 @@ def lay_out(place: Place | None, surroundings: Surroundings, request: CrowdReque
 
 
 def band_along(
-    line: ModelVectors, is_closed: bool, width: float, surroundings: Surroundings, request: CrowdRequest
+    line: ModelVectors, is_closed: bool, width: float, surroundings: CrowdSurroundings, request: CrowdRequest
 ) -> Place:
     """A band is never too narrow for one line of standing people, or for one lane in each direction."""
     loops = loops_for(request.body, request.motion, request.fps)
@@ -48,7 +50,7 @@ def band_along(
     )
 
 
-def _lay_out_on(place: Place, surroundings: Surroundings, request: CrowdRequest) -> tuple[Sequence[Loop], Layout]:
+def _lay_out_on(place: Place, surroundings: CrowdSurroundings, request: CrowdRequest) -> tuple[Sequence[Loop], Layout]:
     loops = loops_for(request.body, request.motion, request.fps)
     site = Site(place, surroundings, request.spacing, request.seed)
     if request.motion == "IDLE":

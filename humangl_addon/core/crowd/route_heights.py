@@ -6,7 +6,7 @@ from ..math import rotations as rot
 from ..math.arrays import Mask, Scalars, Vectors
 from ..world.world import World
 from .plots import Plot
-from .routes import FOOT_OFFSET, Route, Walker
+from .routes import FOOT_OFFSET, ClosedRoute, Walker
 
 # The ground is measured at these points along each foot's line. It takes more of them to find the edge of a step.
 SLOPE_POINTS = np.linspace(-0.4, 0.4, 5)  # lengths of a body in full step
@@ -17,7 +17,7 @@ MIN_STEP_HEIGHT = 0.06  # metres
 SOLE_GIVE = 0.015  # metres
 
 
-def on_the_ground(route: Route, plot: Plot, world: World, walker: Walker) -> tuple[Vectors, Vectors]:
+def on_the_ground(route: ClosedRoute, plot: Plot, world: World, walker: Walker) -> tuple[Vectors, Vectors]:
     """Returns the route's points at the height of the plane, and the plane's slope along X and Y."""
     widest, lefts = FOOT_OFFSET + route.aside, route.lefts
     sides, axes = np.linspace(-widest, widest, 4 if route.aside else 2), np.stack([lefts, rot.cross(lefts, rot.Z)], 1)

@@ -66,7 +66,7 @@ class Walker(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Route:
+class ClosedRoute:
     # The points are the same distance apart, and the last one leads to the first.
     points: Vectors
     # On a route for pairs, each of the two walks this far from the line. Otherwise it is 0.
@@ -108,9 +108,9 @@ class RouteFinder:
         self._to_set = np.minimum(plot.clearances(self._reach + walker.half_width), self._to_density_line())
         self._to_set = np.minimum(self._to_set - walker.half_width, plot.to_border() - walker.across / 2)
         self._to_routes, self._to_failures = np.full((2, *plot.tops.shape), FAR, np.float32)
-        self.routes: list[Route] = []
+        self.routes: list[ClosedRoute] = []
 
-    def find(self) -> list[Route]:
+    def find(self) -> list[ClosedRoute]:
         rounds = 0
         for _ in range(MAX_ROUNDS):
             is_for_pairs, count = self._has_pairs and rounds % PAIR_PERIOD == 1, len(self.routes)
@@ -130,7 +130,7 @@ class RouteFinder:
         for length, line in sorted(zip(lengths, outlines), key=lambda each: -each[0]):
             if length < min(min_length, tau * self._walker.bend_radius):
                 break
-            route = Route(_evened(_smoothed(_evened(line))), aside)
+            route = ClosedRoute(_evened(_smoothed(_evened(line))), aside)
             is_gentle_ring = route.turns.sum() > 0 and self._is_gentle(route)
             if length < min_length and not is_gentle_ring:
                 continue
@@ -154,10 +154,10 @@ class RouteFinder:
         radii = np.where(is_centre, np.minimum(room, self._wide_radius + cell), 0)
         return grids.outlines(grids.union_of_discs(radii, cell), cell)
 
-    def _is_gentle(self, route: Route) -> bool:
+    def _is_gentle(self, route: ClosedRoute) -> bool:
         return bool(np.abs(route.turns).max() * self._walker.bend_radius <= route.step)
 
-    def _is_bad(self, route: Route, to_routes: Table) -> Mask:
+    def _is_bad(self, route: ClosedRoute, to_routes: Table) -> Mask:
         points, cell, width = route.points, self._plot.cell, self._walker.across + 2 * route.aside
         room = grids.sampled(np.minimum(self._to_set, to_routes), cell, points)
         is_bad = (room < route.aside) | (np.abs(route.turns) * (MIN_TURN_RADIUS + route.aside) > route.step)
@@ -166,7 +166,7 @@ class RouteFinder:
         is_bad[one[meets_itself]] = is_bad[other[meets_itself]] = True
         return np.asarray(is_bad | self._is_along_a_kerb(route))
 
-    def _is_along_a_kerb(self, route: Route) -> Mask:
+    def _is_along_a_kerb(self, route: ClosedRoute) -> Mask:
         to_left = (FOOT_OFFSET + route.aside) * route.lefts
         rise = self._plot.heights_at(route.points + to_left) - self._plot.heights_at(route.points - to_left)
         steps = rise - 2 * (self._plot.slopes_at(route.points) * to_left[:, :2]).sum(-1)

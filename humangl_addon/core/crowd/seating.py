@@ -22,7 +22,7 @@ from .layout import Layout
 from .loops import Loop, SeatSize, seated_loops
 from .neighbours import close_pairs
 from .requests import CrowdRequest, NoRoomError
-from .site import Surroundings
+from .site import CrowdSurroundings
 
 # Each person on a long seat gets at least this width. A seat that is narrower than the minimum is left out.
 PLACE_WIDTH = 0.66  # metres
@@ -41,7 +41,7 @@ LOOKS = 24
 
 
 def lay_out(
-    furniture: Sequence[tuple[Mark, Hashable]], surroundings: Surroundings, request: CrowdRequest
+    furniture: Sequence[tuple[Mark, Hashable]], surroundings: CrowdSurroundings, request: CrowdRequest
 ) -> tuple[Sequence[Loop], Layout]:
     """Each piece of furniture comes with a key, which is the same for its copies. A count of 0 fills every seat."""
     places, random = _free(_places_on(furniture, surroundings, request), surroundings), request.random()
@@ -72,7 +72,7 @@ def lay_out(
 
 
 def _places_on(
-    furniture: Sequence[tuple[Mark, Hashable]], surroundings: Surroundings, request: CrowdRequest
+    furniture: Sequence[tuple[Mark, Hashable]], surroundings: CrowdSurroundings, request: CrowdRequest
 ) -> list[Seat]:
     body, world = BODIES[request.body], surroundings.world
     stage = Stage(Performer(Skeleton.of_shape(body, Shape(body.height))), world, request.fps)
@@ -128,7 +128,7 @@ def _copied(place: Seat, mark: Mark) -> Seat:
     return Seat(mark, edge, place.heading + turn, place.depth, place.floor + edge[2] - place.edge[2])
 
 
-def _free(places: list[Seat], surroundings: Surroundings) -> list[Seat]:
+def _free(places: list[Seat], surroundings: CrowdSurroundings) -> list[Seat]:
     hips = np.array([place.edge - HIPS_INSET * forwards(place.heading) for place in places])
     points = np.concatenate([surroundings.figure_points, hips])
     one, other = close_pairs(points, TAKEN_DISTANCE)

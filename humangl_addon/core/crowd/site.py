@@ -39,14 +39,14 @@ FIGURE_RADIUS = 0.35  # metres
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class CrowdSurroundings:
     world: World
     # (points, 3): where the parts of the scene's figures are, on all frames.
     figure_points: ModelVectors
 
 
 class Site:
-    def __init__(self, place: Place, surroundings: Surroundings, gap: float, seed: int) -> None:
+    def __init__(self, place: Place, surroundings: CrowdSurroundings, gap: float, seed: int) -> None:
         """`gap` is the smallest distance between two people."""
         self.place, self.world, heading = place, surroundings.world, place.heading()
         self._axes = np.array([leftwards(heading), -forwards(heading), rot.Z])

@@ -15,7 +15,7 @@ from .loops import Loop
 from .plots import Plot
 from .requests import ENOUGH_PLOTS, ENOUGH_ROOM, CrowdRequest, NoRoomError, weighted_order
 from .route_heights import on_the_ground
-from .routes import Route, RouteFinder, Walker
+from .routes import ClosedRoute, RouteFinder, Walker
 from .site import Site
 
 # In a bend, people who follow each other come nearer, so they start further apart.
@@ -35,7 +35,7 @@ MIN_SWAY_RADIUS = 0.6  # share of the walker's bend radius
 @dataclass(frozen=True)
 class _Lane:
     plot: Plot
-    route: Route
+    route: ClosedRoute
     # The distance from each person or pair to the next is at least this.
     gap: float
 
@@ -78,7 +78,7 @@ def _lanes_on(site: Site, walker: Walker, request: CrowdRequest) -> list[_Lane]:
     """Tries roomy routes first. If the people do not fit on those, it packs the routes closely."""
     gap, most_room = gap_of(walker, request), 0
     for is_packed in (False, True):
-        lanes, room, found = list[_Lane](), 0, dict[bytes, list[Route]]()
+        lanes, room, found = list[_Lane](), 0, dict[bytes, list[ClosedRoute]]()
         for number, plot in enumerate(site.plots()):
             # Empty plots are often the same, and then share their routes.
             if (key := plot.tops.tobytes() + plot.weights.tobytes()) not in found:

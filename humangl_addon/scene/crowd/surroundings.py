@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 from ...core.crowd import places, placing
 from ...core.crowd.places import Place
 from ...core.crowd.requests import CrowdRequest
-from ...core.crowd.site import Surroundings
+from ...core.crowd.site import CrowdSurroundings
 from ...core.errors import HumanGLError
 from ...core.math.arrays import Matrices, ModelVectors, Table
 from ...core.math.channels import transform_points
@@ -45,7 +45,7 @@ class CrowdSet:
             )
 
         self.solids = Solids(self.scene_set, counts, frame, self.scene_set.resting_matrices, with_wires=True)
-        self.surroundings = Surroundings(SceneWorld(self.solids, np.linalg.inv(from_world)), self._figure_points())
+        self.surroundings = CrowdSurroundings(SceneWorld(self.solids, np.linalg.inv(from_world)), self._figure_points())
 
     def place(self, width: float, density: str, request: CrowdRequest) -> Place | None:
         """`width` is in metres, and `density` is the name of a vertex group or is empty."""
