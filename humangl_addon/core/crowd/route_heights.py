@@ -10,7 +10,7 @@ from .routes import FOOT_OFFSET, ClosedRoute, Walker
 
 # The ground is measured at these points along each foot's line. It takes more of them to find the edge of a step.
 SLOPE_POINTS = np.linspace(-0.4, 0.4, 5)  # lengths of a body in full step
-STEP_POINTS = np.linspace(-0.6, 0.6, 25)  # lengths of a body in full step
+STEP_POINTS = np.linspace(-0.52, 0.52, 25)  # lengths of a body in full step
 # Ground that differs from a plane by more than this has a step in it.
 MIN_STEP_HEIGHT = 0.06  # metres
 # On curved ground the plane may be this far below the highest sample, so that it floats less above the lowest.
@@ -36,8 +36,8 @@ def on_the_ground(route: ClosedRoute, plot: Plot, world: World, walker: Walker) 
     if is_at_a_step.any():
         offsets = offsets_at(STEP_POINTS, is_at_a_step)
         heights = plot.planes_under(world, route.points[is_at_a_step], offsets)[0]
-        # The edge of a step may be just before the sample that finds the step.
-        margins = rot.length(uphill[is_at_a_step]) * (STEP_POINTS[1] - STEP_POINTS[0]) * walker.length
+        # The edge of a step lies somewhere between two samples.
+        margins = rot.length(uphill[is_at_a_step]) * (STEP_POINTS[1] - STEP_POINTS[0]) * walker.length / 2
         levels[is_at_a_step] = (heights - _rises(offsets, uphill[is_at_a_step, None])).max(1) + margins
 
     # Each level is smoothed with its neighbours, which are first carried along the slope to its own point.
