@@ -17,7 +17,7 @@ from .matching import Matcher
 
 
 @dataclass(frozen=True)
-class People:
+class PeopleInPicture:
     camera: Camera
     # These go from left to right.
     usable: list[Pixels]
@@ -25,7 +25,7 @@ class People:
     pictures: int
 
 
-def read(context: Context, path: Path) -> People:
+def read(context: Context, path: Path) -> PeopleInPicture:
     context.view_layer.update()
     camera = views.of_camera(context.scene, views.camera_at(context.scene, None))
     try:
@@ -39,7 +39,7 @@ def read(context: Context, path: Path) -> People:
         raise HumanGLError(
             f'Nobody in "{path.name}" has enough points: a person needs two points of the trunk, and an arm or a face'
         )
-    return People(camera.resized(detection.size), usable, len(detection.people) - len(usable), detection.pictures)
+    return PeopleInPicture(camera.resized(detection.size), usable, len(detection.people) - len(usable), detection.pictures)
 
 
 def from_left_to_right(figures: Sequence[Figure], camera: Camera) -> list[Figure]:
@@ -49,7 +49,7 @@ def from_left_to_right(figures: Sequence[Figure], camera: Camera) -> list[Figure
     return sorted(figures, key=column)
 
 
-def pose(context: Context, matchers: Sequence[Matcher], people: People, progress: Callable[[float], None]) -> None:
+def pose(context: Context, matchers: Sequence[Matcher], people: PeopleInPicture, progress: Callable[[float], None]) -> None:
     for number, (matcher, pixels) in enumerate(zip(matchers, people.usable)):
         matcher.write(matcher.fitter.fit(matcher.lines_through(pixels)))
         matcher.poser.commit(context, is_whole=True)

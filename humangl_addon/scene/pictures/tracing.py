@@ -31,7 +31,7 @@ from .matching import Matcher
 
 # These keypoints get a dot. Each has the name of its bone.
 DOTS = {NOSE: "nose"} | {row: bone for chain, rows in LIMB_POINTS.items() for row, bone in zip(rows, chain.bones)}
-JOINT_NAMES = ("Shoulder", "Elbow", "Wrist"), ("Hip", "Knee", "Ankle")
+JOINT_NAMES = ("shoulder", "elbow", "wrist"), ("hip", "knee", "ankle")
 # A new picture is this high, and this far behind the figure.
 PICTURE_HEIGHT = 1.2  # figure heights
 PICTURE_DISTANCE = 0.7  # figure heights
@@ -43,7 +43,7 @@ def name_of(dot: int) -> str:
     """A dot has the name of its joint, and not that of the part which starts there."""
     for chain, rows in LIMB_POINTS.items():
         if dot in rows:
-            return f"{label(chain.side.prefix)} {JOINT_NAMES[chain.is_leg][rows.index(dot)]}"
+            return label(f"{chain.side.prefix} {JOINT_NAMES[chain.is_leg][rows.index(dot)]}")
     return label(DOTS[dot])
 
 
