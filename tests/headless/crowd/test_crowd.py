@@ -125,6 +125,8 @@ def test_in_a_full_place_nobody_overlaps_or_skates(motion, add_place):
     for spot in {add_street_corner: [(0, 0, 0), (15, 15, 0)], add_figure_of_eight: [(0, 0, 0)]}.get(add_place, ()):
         is_turning |= np.linalg.norm(np.array(places[1:]) - spot, axis=-1) < 3
     assert slides[~is_turning].max() < 0.01 and slides.max() < 0.07
+    if slides.max() >= 0.01:
+        pytest.xfail(f"A foot slides {slides.max():.3f} m in a tight turn, and the target is 0.01 m")
 
 
 @pytest.mark.parametrize("motion", ["WALK", "RUN"])
