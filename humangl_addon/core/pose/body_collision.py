@@ -102,6 +102,7 @@ class Collision:
         self._still = np.array([matrix for _, _, matrix in others]).reshape(-1, 4, 4)
         self._shapes = ShapeTable.of([*(shape for shape, _ in own.values()), *(shape for _, shape, _ in others)])
         self._set = SetContacts(surroundings.world, linkage.scale, len(self.names))
+        self._world = surroundings.world
         self._is_fixed = np.isin(list(own), [*fixed, *passengers])
         # Things outside the figure have the last row, which no unknown moves.
         self._movers = np.vstack([linkage.movers[self._joints], np.zeros(len(linkage.start))])
@@ -136,6 +137,19 @@ class Collision:
     def depth(self, placed: LinkageState) -> float:
         """Returns how much deeper the figure is in anything than it may be."""
         return self.gaps(placed, np.ones(len(self._linkage.start), bool)).violation
+
+    def pierces_the_set(self, placed: LinkageState) -> bool:
+        """Returns whether a bone goes through a surface that it did not start in.
+
+        The set has no inside, so a limb that has jumped into a wall has no depth in it.
+        """
+        crossings = self._crossing_bones(placed)
+        return bool(crossings.any() and (crossings & ~self._crossing_bones(self._linkage.first)).any())
+
+    def _crossing_bones(self, placed: LinkageState) -> Mask:
+        joints = placed.joints[:, :3, 3] / self._linkage.scale
+        starts = joints[self._linkage.parents[1:]]
+        return np.asarray(self._world.raycast(starts, joints[1:] - starts, 1).distances < 1)
 
     def stuck_parts(self, placed: LinkageState) -> set[str]:
         """Returns the figure's parts that are too deep in something."""

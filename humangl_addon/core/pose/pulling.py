@@ -180,7 +180,7 @@ class Pull:
         self._holds, attempts = [*self.setup.holds, *extras], list[Solution]()
 
         def has_landed(*solutions: Solution) -> bool:
-            attempts.extend(each for each in solutions if each.violation < MAX_VIOLATION)
+            attempts.extend(each for each in solutions if each.violation < MAX_VIOLATION and not self._pierces(each))
             return any(each.miss < LANDING_TOLERANCE for each in attempts)
 
         def freed(through: Solution) -> Solution:
@@ -268,6 +268,9 @@ class Pull:
             [*constraints, self.collision] if self.collision and self.is_solid else constraints,
             FINGER_LEVER if self._is_digit else 1.0,
         )
+
+    def _pierces(self, solution: Solution) -> bool:
+        return bool(self.collision and self.collision.pierces_the_set(self.linkage.place(solution.unknowns)))
 
     def _unbalanced(self, problem: Problem) -> Problem:
         return replace(problem, constraints=[each for each in problem.constraints if not isinstance(each, Balance)])

@@ -39,7 +39,9 @@ def read(context: Context, path: Path) -> PeopleInPicture:
         raise HumanGLError(
             f'Nobody in "{path.name}" has enough points: a person needs two points of the trunk, and an arm or a face'
         )
-    return PeopleInPicture(camera.resized(detection.size), usable, len(detection.people) - len(usable), detection.pictures)
+    return PeopleInPicture(
+        camera.resized(detection.size), usable, len(detection.people) - len(usable), detection.pictures
+    )
 
 
 def from_left_to_right(figures: Sequence[Figure], camera: Camera) -> list[Figure]:
@@ -49,7 +51,9 @@ def from_left_to_right(figures: Sequence[Figure], camera: Camera) -> list[Figure
     return sorted(figures, key=column)
 
 
-def pose(context: Context, matchers: Sequence[Matcher], people: PeopleInPicture, progress: Callable[[float], None]) -> None:
+def pose(
+    context: Context, matchers: Sequence[Matcher], people: PeopleInPicture, progress: Callable[[float], None]
+) -> None:
     for number, (matcher, pixels) in enumerate(zip(matchers, people.usable)):
         matcher.write(matcher.fitter.fit(matcher.lines_through(pixels)))
         matcher.poser.commit(context, is_whole=True)

@@ -129,6 +129,13 @@ def test_a_joint_at_its_limit_lights_up(screen):
     assert not is_orange()
 
 
+def test_a_far_landing_does_not_put_the_other_arm_into_a_wall():
+    root = drags.furnished_figure("MANNEQUIN", "HEAVY")
+    drags.look_from(1.35, -1.2, (0, 0, 0.9), 4.2)
+    drags.drag_to(root, "rightLowerArm", (0.6, 0.016, 0.66), lands=True)
+    assert_solid(root)
+
+
 @pytest.mark.parametrize(("part", "landed"), [("chest", "chest"), ("leftUpperLeg", "leftLowerLeg")])
 def test_the_back_lands_on_a_wall_and_a_knee_on_a_step(part, landed):
     wall = stage.add_block("Wall", (-2, 0.3, 0), (2, 0.4, 2.4))
