@@ -44,6 +44,9 @@ MOVE_PER_PIXEL = 0.002  # metres that a pixel counts as when a drag only rotates
 
 STEPS_PER_MOVE = 5  # solver steps for each mouse move
 STEPS_PER_METRE = 150  # more steps, by how far the target has moved
+# With many pins the whole body moves and touches things, so a step is slow. The next mouse move does the rest.
+MANY_PINS = 4
+STEPS_SAVED_WITH_MANY_PINS = 2
 MAX_STEPS = 80  # solver steps
 MAX_RESTARTS = 24  # attempts from other starting poses
 MAX_SOLID_RESTARTS = 6  # further attempts, if the first result is inside something
@@ -145,6 +148,8 @@ class Pull:
         else:
             distance = float(rot.length(target.place - place)) * linkage.scale
         steps = min(STEPS_PER_MOVE + int(STEPS_PER_METRE * distance), MAX_STEPS)
+        if self.collision and sum(hold.is_pin for hold in self._holds) >= MANY_PINS:
+            steps -= STEPS_SAVED_WITH_MANY_PINS
         self._last_place = target.place
         turns, max_change = linkage.rotations(before), self._rates * (pixels_from_start + rot.TINY)
         # If a pin breaks or a joint turns too fast, half the step is tried. If that fails too, nothing moves.

@@ -11,10 +11,14 @@ from pytest import approx
 from solid_checks import MAX_DEPTH, Solids, assert_solid
 
 from humangl_addon.core.body.shape_presets import SHAPES
+from humangl_addon.core.ik.linkage import Linkage
+from humangl_addon.core.pose.body_collision import Collision
 from humangl_addon.scene.figure.figures import figure_of
 from humangl_addon.scene.pose import attachments
+from humangl_addon.scene.pose.posing import Poser
+from humangl_addon.scene.pose.supports import Setting
 from inside import contact_shots, driver, shots, stage
-from support import add, boxes, channels, corners, joints, limit_excess, select, world
+from support import add, boxes, channels, corners, euler, joints, limit_excess, select, world
 
 HOLD = 0.002
 
@@ -129,11 +133,16 @@ def test_a_joint_at_its_limit_lights_up(screen):
     assert not is_orange()
 
 
-def test_a_far_landing_does_not_put_the_other_arm_into_a_wall():
-    root = drags.furnished_figure("MANNEQUIN", "HEAVY")
-    drags.look_from(1.35, -1.2, (0, 0, 0.9), 4.2)
-    drags.drag_to(root, "rightLowerArm", (0.6, 0.016, 0.66), lands=True)
-    assert_solid(root)
+def test_an_arm_that_has_jumped_into_a_wall_is_noticed():
+    stage.add_block("Wall", (0.4, -2, 0), (2, 2, 2.4))
+    poser = Poser(figure_of(add(preset="MANNEQUIN")))
+    linkage = Linkage(poser.skeleton, poser.start, [], True)
+    collision = Collision(linkage, Setting(bpy.context, poser).surroundings)
+    raised = [
+        poser.start.changed({arm: np.array(euler(0, y, 0))})
+        for arm, y in (("leftUpperArm", -90), ("rightUpperArm", 90))
+    ]
+    assert [collision.pierces_the_set(linkage.state_of(pose)) for pose in raised] == [True, False]
 
 
 @pytest.mark.parametrize(("part", "landed"), [("chest", "chest"), ("leftUpperLeg", "leftLowerLeg")])
