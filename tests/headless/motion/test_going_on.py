@@ -67,7 +67,9 @@ def test_any_unit_scale_gives_the_same_in_real_metres(action, unit, set_for_test
     for metres in (1, unit):
         set_for_test(scene.unit_settings, "scale_length", metres)
         scene.frame_set(1)
-        select()
+        # The first figure is solid, and would be a giant around the second one.
+        for obj in list(scene.objects):
+            bpy.data.objects.remove(obj)
         if action == "capture":
             bpy.ops.humangl.import_bvh(filepath=str(tmp_path / "walk.bvh"))
             root = bpy.context.active_object
