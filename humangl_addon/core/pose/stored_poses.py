@@ -58,10 +58,13 @@ class StoredPose:
     # Whether the pose adapts to a seat under the hips.
     is_seated: bool = False
 
-    def hand_anchors(self) -> list[tuple[str, str]]:
-        """Returns each hand that a rule puts on another bone, with that bone."""
-        on_handle = [(self.handle.hand, OPPOSITES[self.handle.hand])] if self.handle else []
-        return [*((touch.arm.end, touch.part) for touch in self.touches), *on_handle]
+    def touched_bones(self) -> tuple[tuple[str, str], ...]:
+        """Returns each hand that lies on another bone, with that bone."""
+        return tuple((touch.arm.end, touch.part) for touch in self.touches)
+
+    def shared_handles(self) -> tuple[tuple[str, str], ...]:
+        """Returns the hand that closes on a handle, if any, with the hand that holds that handle."""
+        return ((self.handle.hand, OPPOSITES[self.handle.hand]),) if self.handle else ()
 
 
 def store(name: str, skeleton: Skeleton, pose: Pose) -> StoredPose:

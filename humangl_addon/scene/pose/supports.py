@@ -70,14 +70,19 @@ class Setting:
         # A body with no hands is too coarse for a pose to be made clear of it.
         if not data(self._poser.figure.root).use_collision or HANDS[0] not in body.parts:
             return pose
-        holds = [
-            surface_placement.anchored(skeleton, pose, pull_setups.pin(skeleton, pose, hand), body.part_for(anchor))
-            for hand, anchor in stored.hand_anchors()
-        ]
         resting = resting_parts(skeleton, pose, self._scenery)
-        situation = DragContext(skeleton, pose, resting=resting, attachments=holds)
-        solid, limited = Surroundings(self._scenery), self._poser.limited
-        pushed = settling.pushed_out(situation, solid, limited, only, max_turn=settling.MAX_CORRECTION)
+        solid, limited, pushed = Surroundings(self._scenery), self._poser.limited, pose
+        # The arms get clear first, with their hands fixed. Then a hand that touches the body lifts its fingers out.
+        passes = [stored.touched_bones() + stored.shared_handles()]
+        if stored.touches and body.branch(HANDS[0])[1:]:
+            passes.append(stored.shared_handles())
+        for anchors in passes:
+            holds = [
+                surface_placement.anchored(skeleton, pushed, pull_setups.pin(skeleton, pushed, hand), body.part_for(on))
+                for hand, on in anchors
+            ]
+            situation = DragContext(skeleton, pushed, resting=resting, attachments=holds)
+            pushed = settling.pushed_out(situation, solid, limited, only, max_turn=settling.MAX_CORRECTION)
         return pushed.moved((skeleton.lowest(pose) - skeleton.lowest(pushed)) * rot.Z) if body.top in only else pushed
 
     @cached_property

@@ -8,7 +8,7 @@ import pytest
 from bvh_writer import Family, text
 from pytest import approx
 
-from support import FRONT, add, bend, curves, extent, eye, film, joints, look, rotate, select, world
+from support import FRONT, add, bend, curves, extent, eye, film, joints, look, rotate, world
 
 
 def animate(motion, first, last):

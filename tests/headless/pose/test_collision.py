@@ -77,7 +77,8 @@ def test_library_poses_are_clear_of_the_body(shape):
     for name in LIBRARY:
         ops.apply_pose(pose=name)
         depths[name] = solids.deepest()
-    assert {name: found for name, found in depths.items() if found[0] > 0.01} == {}
+    too_deep = {name: found for name, found in depths.items() if found[0] > 0.01}
+    assert not too_deep, str(too_deep)
 
 
 @pytest.mark.sweep

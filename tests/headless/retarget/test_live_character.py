@@ -30,7 +30,10 @@ def assert_exact_contacts(armature, preset="MANNEQUIN", seat_height=0.42):
 
     shoulder = joints(root)["leftUpperArm"].matrix_world.translation
     target = shoulder + Vector((0.1, -0.25, -0.1))
+    # A stout character's own body can be in the way to this point.
+    root.humangl.use_collision = False
     ops.reach(part="leftHand", target=target)
+    root.humangl.use_collision = True
     bpy.context.view_layer.update()
     assert (armature.matrix_world @ armature.pose.bones[hand].head - target).length < 0.01
     ops.reset_pose()
