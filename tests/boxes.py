@@ -70,12 +70,12 @@ class Boxes(World):
         return np.max([-points[..., 2], *((d - points @ n.T).min(-1) for _, n, d in self.solids)], axis=0)
 
 
-def skin(skeleton, clip, parts):
+def skin(skeleton, clip, parts, every=3):
     """(frames, points, 3)"""
     points = []
     for part, joint in skeleton.joints(clip, parts).items():
         box, vertices = joint @ skeleton.box(part), skeleton.body.parts[part].surface.vertices
-        vertices = BOX_POINTS if len(vertices) == 8 else vertices[::3]
+        vertices = BOX_POINTS if len(vertices) == 8 else vertices[::every]
         points.append(vertices @ box[:, :3, :3].swapaxes(1, 2) + box[:, None, :3, 3])
     return np.concatenate(points, axis=1)
 

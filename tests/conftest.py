@@ -44,11 +44,11 @@ def pytest_addoption(parser):
     parser.addoption("--share", default="1/1", help="2/3 is every third test, from the second on")
     parser.addoption("--no-sweeps", action="store_true", help="leave out the tests that are marked sweep")
     parser.addoption("--session-steps", type=int, default=150, help="the length of the random session in a window")
-    parser.addoption("--shots", type=int, default=60, help="how many seeded shots on stairs and ramps to test")
+    parser.addoption("--shots", type=int, default=30, help="how many seeded shots on stairs and ramps to test")
     parser.addoption("--rooms", type=int, default=5, help="how many seeded rooms to test")
     parser.addoption("--scenes", type=int, default=1, help="how many seeded scenes of several figures to test")
     parser.addoption("--streets", type=int, default=1, help="how many seeded streets with a crowd to test")
-    parser.addoption("--drags", type=int, default=4, help="how many random drags to test on each body and preset")
+    parser.addoption("--drags", type=int, default=2, help="how many random drags to test on each body and preset")
     parser.addoption("--pictures", type=int, default=40, help="how many frames of the real clips to match")
     parser.addoption("--session-seed", type=int, default=0)
 

@@ -82,7 +82,7 @@ def judge(course, beats, skeleton, performance, fps, has_thick_thighs=False):
         elif beat.kind in ("WALK", "RUN"):
             assert longest_flight(own_depths, fps) <= LONGEST_FLIGHT, "it runs in the air"
         if beat.kind == "SIT":
-            hips = boxes.skin(skeleton, clip.frames([last]), ["hips", "leftUpperLeg", "rightUpperLeg"])[0]
+            hips = boxes.skin(skeleton, clip.frames([last]), ["hips", "leftUpperLeg", "rightUpperLeg"], every=1)[0]
             assert abs(course.depth(hips[None]).max()) < 0.02
             lowest = points_on(skeleton, end, ["hips"], np.asarray)[:, 2].min()
             # Thick thighs hold the pelvis off the seat.

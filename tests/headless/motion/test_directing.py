@@ -26,7 +26,7 @@ MEASURED = {
 }
 PELVIC_TILT = 12
 # In these, a knee or an ankle of the shortest legs is at its limit on steep ground. docs/directing.md says so.
-KNOWN_MISSES = (43, 68, 80, 103, 181)
+KNOWN_MISSES = (68, 80, 103, 181)
 SLIDER_ENDS = dict.fromkeys(
     ("leg_length", "arm_length", "build", "hip_width", "shoulder_width", "head_size"), (0.6, 1.6)
 )
