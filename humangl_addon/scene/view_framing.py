@@ -3,8 +3,7 @@
 import numpy as np
 from mathutils import Quaternion, Vector
 
-from ..core.math import cube
-from ..core.world.boxes import Boxes
+from ..core.world.boxes import Boxes, corners_of
 from .viewport import VIEWPORT_SENSOR, Pane
 
 MIN_VISIBLE_SIZE = 0.3  # fraction of the view's height; anything smaller is hard to see
@@ -25,7 +24,7 @@ def free_span(pane: Pane) -> tuple[int, int]:
 
 
 def is_easy_to_see(pane: Pane, bounds: Boxes) -> bool:
-    lens, corners = pane.lens(), [Vector(corner) for corner in _corners_of(bounds).tolist()]
+    lens, corners = pane.lens(), [Vector(corner) for corner in corners_of(bounds).tolist()]
     if lens.is_perspective and any(lens.seen(corner).z >= 0 for corner in corners):
         return False
     pixels, (left, right) = np.array([lens.pixel_of(corner) for corner in corners]), free_span(pane)
@@ -36,7 +35,7 @@ def is_easy_to_see(pane: Pane, bounds: Boxes) -> bool:
 def frame(pane: Pane, bounds: Boxes, rotation: Quaternion, margin: float = 0) -> None:
     """Moves the view to show `bounds`. `margin` is the space to leave around them, as a fraction of their size."""
     region, view, (left, right) = pane.region, pane.view, free_span(pane)
-    width, height, depth = np.ptp(_corners_of(bounds) @ np.array(rotation.to_matrix()), axis=0) * (1 + margin)
+    width, height, depth = np.ptp(corners_of(bounds) @ np.array(rotation.to_matrix()), axis=0) * (1 + margin)
     focal = pane.space.lens / VIEWPORT_SENSOR * max(region.width, region.height)
     distance = focal * max(width / max(right - left, 1), height / (FRAMED_SIZE * region.height)) + depth / 2
     off_centre = ((left + right) / 2 - region.width / 2) * distance / focal
@@ -44,7 +43,3 @@ def frame(pane: Pane, bounds: Boxes, rotation: Quaternion, margin: float = 0) ->
         view.view_perspective = "PERSP"
     view.view_rotation, view.view_distance = rotation, distance
     view.view_location = Vector(bounds.mean(0).tolist()) - rotation @ Vector((off_centre, 0, 0))
-
-
-def _corners_of(bounds: Boxes) -> Boxes:
-    return np.asarray(bounds.mean(0) + np.asarray(cube.CORNERS)[:, :3] * (bounds[1] - bounds[0]))

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
+from ..math import cube
 from ..math import rotations as rot
 from ..math.arrays import Array, Mask, Matrices, Scalars, Vectors
 
@@ -18,6 +19,10 @@ def around(points: Vectors) -> Boxes:
 def hull(boxes: Boxes) -> Boxes:
     """Returns the smallest box that contains all the boxes."""
     return around(boxes.reshape(-1, 3))
+
+
+def corners_of(box: Boxes) -> Vectors:
+    return np.asarray(box.mean(0) + cube.CORNERS * (box[1] - box[0]))
 
 
 def grown(boxes: Boxes, margin: float | Scalars) -> Boxes:

@@ -7,7 +7,6 @@ import numpy as np
 from bpy.types import Context, Object
 
 from ...core.errors import HumanGLError
-from ...core.math import cube
 from ...core.math import rotations as rot
 from ...core.math.arrays import Indices, LocalVectors, Matrices, Vectors
 from ...core.math.channels import transform_points
@@ -29,8 +28,7 @@ class _LocalMesh:
         corner_numbers = read_attribute(mesh.loop_triangles, "loops", np.int32, 3)
         self.normals: LocalVectors = read_attribute(mesh.corner_normals, "vector", np.float32, 3)[corner_numbers]
         self.slots: Indices = read_attribute(mesh.loop_triangles, "material_index", np.int32)
-        low, high = boxes.around(points)
-        self.box_corners: LocalVectors = (low + high) / 2 + np.asarray(cube.CORNERS)[:, :3] * (high - low)
+        self.box_corners: LocalVectors = boxes.corners_of(boxes.around(points))
 
     def placed(self, matrix: Matrices, colors: Vectors, owner: int) -> Triangles:
         linear = matrix[:3, :3]
